@@ -1,0 +1,52 @@
+#include "proto/base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FIRST_CAPACITY = 128, KEPT_CAPACITY = 4 << 20 };
+
+bool buffer_reserve(buffer *b, size_t extra) {
+    if (b->data != NULL && extra <= b->capacity - b->size)
+        return true;
+    size_t capacity = size_max(size_max(b->size + extra, 2 * b->capacity), FIRST_CAPACITY);
+    char *data = extra < SIZE_MAX / 4 ? realloc(b->data, capacity) : NULL;
+    if (data == NULL) {
+        b->failed = true;
+        return false;
+    }
+    b->data = data;
+    b->capacity = capacity;
+    return true;
+}
+
+void buffer_fini(buffer *b) {
+    free(b->data);
+    *b = (buffer){0};
+}
+
+void buffer_recycle(buffer *b) {
+    if (b->capacity > KEPT_CAPACITY)
+        buffer_fini(b);
+    buffer_clear(b);
+}
+
+void buffer_printf(buffer *b, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (!buffer_reserve(b, size + 1))
+        return;
+    va_start(arguments, format);
+    vsnprintf(b->data + b->size, size + 1, format, arguments);
+    va_end(arguments);
+    b->size += size;
+}
+
+const char *buffer_text(buffer *b) {
+    if (b->failed || !buffer_reserve(b, 1))
+        return "";
+    b->data[b->size] = '\0';
+    return b->data;
+}

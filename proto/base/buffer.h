@@ -1,0 +1,57 @@
+/* Growable bytes, which also serve as growable arrays. A zeroed buffer is empty.
+ *
+ * A failed allocation sets `failed`, which stays set until the buffer is cleared, so a writer can append many
+ * times and check once. */
+#pragma once
+
+#include "proto/base/span.h"
+
+typedef struct {
+    char *data;
+    size_t size;
+    size_t capacity;
+    bool failed;
+} buffer;
+
+#define BUFFER_COUNT(b, type) ((b)->size / sizeof(type))
+#define BUFFER_ITEMS(b, type) ((type *)(void *)(b)->data)
+
+/* Makes room for `extra` more bytes without changing the size. */
+bool buffer_reserve(buffer *b, size_t extra);
+void buffer_fini(buffer *b);
+/* Empties the buffer, and gives its memory back if an unusual input made it large. */
+void buffer_recycle(buffer *b);
+void buffer_printf(buffer *b, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The contents with a terminator that the size does not count, or "" after a failure. */
+const char *buffer_text(buffer *b);
+
+/* Adds `size` uninitialised bytes and returns them, or NULL. */
+static inline void *buffer_extend(buffer *b, size_t size) {
+    if ((b->data == NULL || size > b->capacity - b->size) && !buffer_reserve(b, size))
+        return NULL;
+    b->size += size;
+    return b->data + b->size - size;
+}
+
+static inline bool buffer_append(buffer *b, const void *data, size_t size) {
+    void *room = buffer_extend(b, size);
+    if (room != NULL && size > 0)
+        memcpy(room, data, size);
+    return room != NULL;
+}
+
+static inline void buffer_clear(buffer *b) {
+    b->size = 0;
+    b->failed = false;
+}
+
+static inline span buffer_span(const buffer *b) {
+    return (span){b->data ? b->data : "", b->size};
+}
+
+/* Moves the contents out, leaving `b` empty. */
+static inline buffer buffer_take(buffer *b) {
+    buffer taken = *b;
+    *b = (buffer){0};
+    return taken;
+}

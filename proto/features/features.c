@@ -1,0 +1,106 @@
+/* Collects one row's features and puts them in their one canonical form. */
+#include "proto/features/features.h"
+
+#include "proto/base/sort.h"
+#include "proto/wire/limits.h"
+
+#include <inttypes.h>
+
+static void each_buffer(feature_maker *m, void (*act)(buffer *)) {
+    buffer *all[] = {&m->indices, &m->values,    &m->named_features, &m->named_ends, &m->names,
+                     &m->entries, &m->crossable, &m->folded,         &m->words};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        act(all[i]);
+}
+
+void features_begin(feature_maker *m, const feature_settings *settings, bool named) {
+    each_buffer(m, buffer_clear);
+    m->settings = settings;
+    m->named = named;
+    m->added = 0;
+}
+
+void features_recycle(feature_maker *m) {
+    each_buffer(m, buffer_recycle);
+}
+
+void features_fini(feature_maker *m) {
+    each_buffer(m, buffer_fini);
+}
+
+bool check_index(uint64_t index, fault *f) {
+    return index < INDEX_LIMIT ||
+           fail(f, FAULT_TOO_LARGE, "index %" PRIu64 " is not below the limit of %d (2^28)", index,
+                INDEX_LIMIT);
+}
+
+static bool keep_name(feature_maker *m, named_feature named, fault *f) {
+    if (m->names.size > 4 * (size_t)MAX_MESSAGE_BYTES)
+        return fail(f, FAULT_TOO_LARGE, "the names to explain are over the limit of %d bytes",
+                    4 * MAX_MESSAGE_BYTES);
+    return (buffer_append(&m->named_features, &named, sizeof named) && !m->names.failed) || fail_memory(f);
+}
+
+static inline bool add_entry(feature_maker *m, uint32_t index, double value, size_t name_start, fault *f) {
+    if (!fits_float(value))
+        return refuse(f, "the value %g is not a finite float32", value);
+    if (++m->added > MAX_FEATURES)
+        return fail(f, FAULT_TOO_LARGE, "the message makes more than the limit of %d features", MAX_FEATURES);
+    float rounded = (float)value;
+    if (rounded == 0)
+        return true;
+    uint32_t bits = 0;
+    memcpy(&bits, &rounded, sizeof bits);
+    uint64_t entry = (uint64_t)index << 32 | bits;
+    if (!buffer_append(&m->entries, &entry, sizeof entry))
+        return fail_memory(f);
+    return !m->named ||
+           keep_name(m, (named_feature){index, rounded, name_start, m->names.size - name_start}, f);
+}
+
+bool features_add(feature_maker *m, uint32_t index, double value, fault *f) {
+    return add_entry(m, index, value, m->names.size, f);
+}
+
+bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f) {
+    return add_entry(m, (uint32_t)(hash & ((1U << m->settings->bits) - 1)), value, name_start, f);
+}
+
+static double entry_value(uint64_t entry) {
+    float value = 0;
+    memcpy(&value, &(uint32_t){(uint32_t)entry}, sizeof value);
+    return (double)value;
+}
+
+/* The value is part of the sort key, so the order in which repeats arrived cannot change their sum. */
+static bool merge_entries(feature_maker *m, size_t *count, fault *f) {
+    uint64_t *entries = BUFFER_ITEMS(&m->entries, uint64_t);
+    size_t total = BUFFER_COUNT(&m->entries, uint64_t);
+    if (!buffer_reserve(&m->indices, 4 * total) || !buffer_reserve(&m->values, 4 * total))
+        return fail_memory(f);
+    sort_keys(entries, total);
+    *count = 0;
+    for (size_t i = 0; i < total;) {
+        uint32_t index = (uint32_t)(entries[i] >> 32);
+        double sum = 0;
+        for (; i < total && entries[i] >> 32 == index; i++)
+            sum += entry_value(entries[i]);
+        if (!fits_float(sum))
+            return refuse(f, "the repeats of index %u add up to %g, which is not a finite float32", index,
+                          sum);
+        if ((float)sum == 0)
+            continue;
+        buffer_append(&m->indices, &index, sizeof index);
+        buffer_append(&m->values, &(float){(float)sum}, sizeof(float));
+        ++*count;
+    }
+    return true;
+}
+
+bool features_end_row(feature_maker *m, size_t *count, fault *f) {
+    if (!features_add_crosses(m, f) || !merge_entries(m, count, f))
+        return false;
+    buffer_clear(&m->entries);
+    size_t end = BUFFER_COUNT(&m->named_features, named_feature);
+    return !m->named || buffer_append(&m->named_ends, &end, sizeof end) || fail_memory(f);
+}

@@ -1,0 +1,26 @@
+/* A model's settings that decide how names and text become indices. */
+#pragma once
+
+#include "proto/wire/pack.h"
+
+#define FEATURE_SETTING_KEYS "bits", "ngrams", "word_counts", "crosses"
+
+enum { TOKENISER_VERSION = 1, MAX_NGRAMS = 5, MAX_CROSSES = 256 };
+
+typedef struct {
+    uint64_t left; /* hashes of the two fields' names */
+    uint64_t right;
+} cross;
+
+typedef struct {
+    unsigned bits;
+    unsigned ngrams;
+    bool word_counts;
+    buffer crosses;
+    buffer cross_names; /* msgpack: an array of pairs of folded names */
+} feature_settings;
+
+/* Starts from the defaults, and takes the keys of `map` that are present. Call _fini even if it fails. */
+bool feature_settings_read(feature_settings *s, const object *map, fault *f);
+void feature_settings_pack(const feature_settings *s, fields *map);
+void feature_settings_fini(feature_settings *s);

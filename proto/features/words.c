@@ -1,0 +1,81 @@
+/* The features of `text`: its words and word n-grams. */
+#include "proto/features/features.h"
+
+#include "proto/features/hash.h"
+#include "proto/features/tokeniser.h"
+#include "proto/wire/limits.h"
+
+/* The last few words, newest first. `hashes[n]` is of the n + 1 newest words. */
+typedef struct {
+    span words[MAX_NGRAMS];
+    uint64_t hashes[MAX_NGRAMS];
+    size_t count;
+} window;
+
+static void slide(window *w, span newest, size_t longest) {
+    w->count = size_min(w->count + 1, longest);
+    for (size_t n = w->count; n-- > 1;) {
+        w->words[n] = w->words[n - 1];
+        w->hashes[n] = hash_after(w->hashes[n - 1], newest);
+    }
+    w->words[0] = newest;
+    w->hashes[0] = hash_after(SEED_WORD, newest);
+}
+
+/* Empties the set of hashes seen, sized so that it never fills. A word and its gap take two bytes or more. */
+static bool clear_seen(feature_maker *m, size_t text_size, fault *f) {
+    size_t most = size_min((text_size / 2 + 1) * (m->settings->ngrams + 1), MAX_FEATURES + 1);
+    size_t slots = 16;
+    while (slots < 3 * most / 2)
+        slots *= 2;
+    buffer_clear(&m->words);
+    void *seen = buffer_extend(&m->words, slots * sizeof(uint64_t));
+    if (seen == NULL)
+        return fail_memory(f);
+    memset(seen, 0, m->words.size);
+    return true;
+}
+
+static bool seen_before(feature_maker *m, uint64_t hash) {
+    uint64_t *seen = BUFFER_ITEMS(&m->words, uint64_t);
+    size_t mask = BUFFER_COUNT(&m->words, uint64_t) - 1;
+    uint64_t key = hash | 1; /* 0 marks a free slot */
+    size_t slot = (hash >> 32) & mask;
+    while (seen[slot] != 0 && seen[slot] != key)
+        slot = (slot + 1) & mask;
+    bool found = seen[slot] == key;
+    seen[slot] = key;
+    return found;
+}
+
+static bool add_words(feature_maker *m, uint64_t hash, const span *newest_first, size_t count, fault *f) {
+    if (!m->settings->word_counts && seen_before(m, hash))
+        return true;
+    size_t name_start = m->names.size;
+    for (size_t n = count; m->named && n-- > 0;) {
+        buffer_append(&m->names, newest_first[n].data, newest_first[n].size);
+        buffer_append(&m->names, " ", n > 0);
+    }
+    return features_add_hashed(m, hash, 1, name_start, f) || fail_at(f, "text: ");
+}
+
+bool features_read_text(feature_maker *m, const object *text, fault *f) {
+    span given;
+    if (!read_text(text, "text", &given, f))
+        return false;
+    if (!text_fold(given, &m->folded))
+        return fail_memory(f);
+    if (!clear_seen(m, m->folded.size, f))
+        return false;
+    tokeniser t = {.rest = buffer_span(&m->folded)};
+    window last = {0};
+    for (word w; tokeniser_next(&t, &w);) {
+        if (w.pair.size > 0 && !add_words(m, hash_after(SEED_WORD, w.pair), &w.pair, 1, f))
+            return false;
+        slide(&last, w.text, m->settings->ngrams);
+        for (size_t n = 0; n < last.count; n++)
+            if (!add_words(m, last.hashes[n], last.words, n + 1, f))
+                return false;
+    }
+    return true;
+}

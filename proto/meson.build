@@ -1,0 +1,39 @@
+base = declare_dependency(
+  link_with: static_library(
+    'base',
+    files('base/buffer.c', 'base/dict.c', 'base/fault.c', 'base/sort.c', 'base/text.c'),
+    include_directories: root,
+    dependencies: utf8proc,
+  ),
+  include_directories: root,
+  dependencies: [libm, utf8proc],
+)
+
+vector_kernels = []
+if host_machine.cpu_family() == 'x86_64'
+  vector_kernels = static_library('avx2', 'scoring/kernels_avx2.c', c_args: '-mavx2', include_directories: root)
+endif
+
+proto = declare_dependency(
+  link_with: static_library(
+    'proto',
+    files(
+      'features/features.c',
+      'features/fields.c',
+      'features/settings.c',
+      'features/tokeniser.c',
+      'features/words.c',
+      'scoring/kernels.c',
+      'wire/address.c',
+      'wire/batch.c',
+      'wire/guard.c',
+      'wire/label.c',
+      'wire/pack.c',
+      'wire/packed.c',
+      'wire/unpack.c',
+    ),
+    link_with: vector_kernels,
+    dependencies: [base, msgpack, xxhash],
+  ),
+  dependencies: [base, msgpack, xxhash],
+)

@@ -1,0 +1,41 @@
+#include "proto/scoring/loops.h"
+
+INLINE double dot_strided(const double *w, size_t stride, const row *x) {
+    double lane[KERNEL_LANES] = {0};
+    size_t blocks = whole_blocks(x);
+    for (size_t i = 0; i < blocks; i += KERNEL_LANES)
+        for (size_t j = 0; j < KERNEL_LANES; j++)
+            lane[j] += w[stride * row_index(x, i + j)] * row_value(x, i + j);
+    double even = (lane[0] + lane[4]) + (lane[2] + lane[6]);
+    double odd = (lane[1] + lane[5]) + (lane[3] + lane[7]);
+    return (even + odd) + dot_rest(w, stride, blocks, x);
+}
+
+static double dot(const double *w, const row *x) {
+    return BY_SHAPE(x, dot_strided, w, 1);
+}
+
+static void add(double *w, const row *x, double step) {
+    BY_SHAPE(x, add_rest, w, 1, 0, step);
+}
+
+static pair dot_pairs(const double *w, const row *x) {
+    return (pair){BY_SHAPE(x, dot_strided, w, 2), BY_SHAPE(x, dot_strided, w + 1, 2)};
+}
+
+static void add_pairs(double *w, const row *x, pair step) {
+    BY_SHAPE(x, add_rest, w, 2, 0, step.first);
+    BY_SHAPE(x, add_rest, w + 1, 2, 0, step.second);
+}
+
+const kernels kernels_portable = {
+    "portable", dot, add, dot_pairs, add_pairs, survey_values, count_index_descents,
+};
+
+const kernels *kernels_best(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return &kernels_avx2;
+#endif
+    return &kernels_portable;
+}

@@ -1,0 +1,40 @@
+/* The inner loops, once in portable C and once for AVX2. Both give the same bits.
+ *
+ * That takes one order of summation. The products of a row's whole blocks of eight go into eight lanes by
+ * their place in the row. The lanes are added as ((0+4) + (2+6)) + ((1+5) + (3+7)). The products left over
+ * are summed from left to right, and added last. A dense row with no zeros is its own sparse form, so those
+ * two agree too. */
+#pragma once
+
+#include "proto/scoring/row.h"
+
+enum { KERNEL_LANES = 8 };
+
+typedef struct {
+    double first;
+    double second;
+} pair;
+
+typedef struct {
+    bool all_finite;
+    bool any_zero;
+} value_survey;
+
+typedef struct {
+    const char *name;
+    /* w · x, and w += step x, on one weight an index. */
+    double (*dot)(const double *w, const row *x);
+    void (*add)(double *w, const row *x, double step);
+    /* The same on two vectors whose weights alternate. */
+    pair (*dot_pairs)(const double *w, const row *x);
+    void (*add_pairs)(double *w, const row *x, pair step);
+    value_survey (*survey)(const f32le *values, size_t count);
+    /* How many indices are no greater than the one before. */
+    size_t (*count_descents)(const u32le *indices, size_t count);
+} kernels;
+
+extern const kernels kernels_portable;
+extern const kernels kernels_avx2; /* only on x86-64 */
+
+/* The fastest that this CPU runs. */
+const kernels *kernels_best(void);

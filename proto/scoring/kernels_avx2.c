@@ -1,0 +1,119 @@
+/* Compiled with -mavx2. Scattered weights are loaded one by one, since the gather instructions are slower on
+ * many processors. */
+#include "proto/scoring/loops.h"
+
+#include <immintrin.h>
+
+INLINE __m256d four_values(const row *x, size_t i) {
+    if (x->values == NULL)
+        return _mm256_set1_pd(1);
+    return _mm256_cvtps_pd(_mm_castsi128_ps(_mm_loadu_si128((const __m128i_u *)(x->values + i))));
+}
+
+INLINE __m256d four_weights(const double *w, const row *x, size_t i) {
+    if (x->indices == NULL)
+        return _mm256_loadu_pd(w + i);
+    const u32le *at = x->indices + i;
+    return _mm256_setr_pd(w[at[0]], w[at[1]], w[at[2]], w[at[3]]);
+}
+
+INLINE __m128d add_halves(__m256d v) {
+    return _mm256_castpd256_pd128(v) + _mm256_extractf128_pd(v, 1);
+}
+
+INLINE double dot_shaped(const double *w, const row *x) {
+    __m256d low = _mm256_setzero_pd();
+    __m256d high = low;
+    size_t blocks = whole_blocks(x);
+    for (size_t i = 0; i < blocks; i += KERNEL_LANES) {
+        low += four_weights(w, x, i) * four_values(x, i);
+        high += four_weights(w, x, i + 4) * four_values(x, i + 4);
+    }
+    __m128d even_odd = add_halves(low + high);
+    return (even_odd[0] + even_odd[1]) + dot_rest(w, 1, blocks, x);
+}
+
+INLINE void add_shaped(double *w, double step, const row *x) {
+    size_t i = 0;
+    for (; i + 4 <= x->count; i += 4) {
+        __m256d sum = four_weights(w, x, i) + _mm256_set1_pd(step) * four_values(x, i);
+        if (x->indices == NULL)
+            _mm256_storeu_pd(w + i, sum);
+        for (size_t j = 0; x->indices != NULL && j < 4; j++)
+            w[x->indices[i + j]] = sum[j];
+    }
+    add_rest(w, 1, i, step, x);
+}
+
+INLINE size_t pair_offset(const row *x, size_t i) {
+    return 2 * (size_t)row_index(x, i);
+}
+
+INLINE __m256d two_pairs(const double *w, const row *x, size_t i) {
+    if (x->indices == NULL)
+        return _mm256_loadu_pd(w + 2 * i);
+    return _mm256_loadu2_m128d(w + pair_offset(x, i + 1), w + pair_offset(x, i));
+}
+
+INLINE void store_two_pairs(double *w, const row *x, size_t i, __m256d pairs) {
+    if (x->indices == NULL)
+        _mm256_storeu_pd(w + 2 * i, pairs);
+    else
+        _mm256_storeu2_m128d(w + pair_offset(x, i + 1), w + pair_offset(x, i), pairs);
+}
+
+/* (a, b, c, d) as (a, a, b, b), and as (c, c, d, d). */
+#define FRONT_TWICE(v) _mm256_permute4x64_pd(v, 0x50)
+#define BACK_TWICE(v) _mm256_permute4x64_pd(v, 0xFA)
+
+INLINE pair dot_pairs_shaped(const double *w, const row *x) {
+    __m256d lanes[4] = {0};
+    size_t blocks = whole_blocks(x);
+    for (size_t i = 0; i < blocks; i += KERNEL_LANES) {
+        __m256d low = four_values(x, i);
+        __m256d high = four_values(x, i + 4);
+        lanes[0] += two_pairs(w, x, i) * FRONT_TWICE(low);
+        lanes[1] += two_pairs(w, x, i + 2) * BACK_TWICE(low);
+        lanes[2] += two_pairs(w, x, i + 4) * FRONT_TWICE(high);
+        lanes[3] += two_pairs(w, x, i + 6) * BACK_TWICE(high);
+    }
+    __m128d rest = _mm_setzero_pd();
+    for (size_t i = blocks; i < x->count; i++)
+        rest += _mm_loadu_pd(w + pair_offset(x, i)) * _mm_set1_pd(row_value(x, i));
+    __m128d sum = add_halves((lanes[0] + lanes[2]) + (lanes[1] + lanes[3])) + rest;
+    return (pair){sum[0], sum[1]};
+}
+
+INLINE void add_pairs_shaped(double *w, pair step, const row *x) {
+    __m256d steps = _mm256_setr_pd(step.first, step.second, step.first, step.second);
+    size_t i = 0;
+    for (; i + 4 <= x->count; i += 4) {
+        __m256d values = four_values(x, i);
+        store_two_pairs(w, x, i, two_pairs(w, x, i) + steps * FRONT_TWICE(values));
+        store_two_pairs(w, x, i + 2, two_pairs(w, x, i + 2) + steps * BACK_TWICE(values));
+    }
+    for (; i < x->count; i++) {
+        double *at = w + pair_offset(x, i);
+        _mm_storeu_pd(at, _mm_loadu_pd(at) + _mm256_castpd256_pd128(steps) * _mm_set1_pd(row_value(x, i)));
+    }
+}
+
+static double dot(const double *w, const row *x) {
+    return BY_SHAPE(x, dot_shaped, w);
+}
+
+static void add(double *w, const row *x, double step) {
+    BY_SHAPE(x, add_shaped, w, step);
+}
+
+static pair dot_pairs(const double *w, const row *x) {
+    return BY_SHAPE(x, dot_pairs_shaped, w);
+}
+
+static void add_pairs(double *w, const row *x, pair step) {
+    BY_SHAPE(x, add_pairs_shaped, w, step);
+}
+
+const kernels kernels_avx2 = {
+    "avx2", dot, add, dot_pairs, add_pairs, survey_values, count_index_descents,
+};

@@ -1,0 +1,47 @@
+/* The plain loops that both sets of kernels are made of. Each set compiles them for its own CPU. */
+#pragma once
+
+#include "proto/scoring/kernels.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* Calls `loop(..., row)` in a way that lets the compiler drop the tests for absent arrays from each copy. */
+#define BY_SHAPE(x, loop, ...)                                                                               \
+    ((x)->indices == NULL  ? loop(__VA_ARGS__, &(row){NULL, (x)->values, (x)->count})                        \
+     : (x)->values == NULL ? loop(__VA_ARGS__, &(row){(x)->indices, NULL, (x)->count})                       \
+                           : loop(__VA_ARGS__, &(row){(x)->indices, (x)->values, (x)->count}))
+
+INLINE size_t whole_blocks(const row *x) {
+    return x->count - x->count % KERNEL_LANES;
+}
+
+INLINE double dot_rest(const double *w, size_t stride, size_t from, const row *x) {
+    double sum = 0;
+    for (size_t i = from; i < x->count; i++)
+        sum += w[stride * row_index(x, i)] * row_value(x, i);
+    return sum;
+}
+
+INLINE void add_rest(double *w, size_t stride, size_t from, double step, const row *x) {
+    for (size_t i = from; i < x->count; i++)
+        w[stride * row_index(x, i)] += step * row_value(x, i);
+}
+
+INLINE value_survey survey_values(const f32le *values, size_t count) {
+    const u32le *bits = (const u32le *)values;
+    uint32_t least = UINT32_MAX;
+    uint32_t most = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t magnitude = bits[i] & 0x7FFFFFFFU;
+        least = magnitude < least ? magnitude : least;
+        most = magnitude > most ? magnitude : most;
+    }
+    return (value_survey){.all_finite = most < 0x7F800000U, .any_zero = least == 0};
+}
+
+INLINE size_t count_index_descents(const u32le *indices, size_t count) {
+    uint32_t descents = 0;
+    for (size_t i = 1; i < count; i++)
+        descents += indices[i] <= indices[i - 1];
+    return descents;
+}

@@ -1,0 +1,20 @@
+/* One address names a daemon's three sockets. */
+#pragma once
+
+#include "proto/base/fault.h"
+
+#define DEFAULT_ADDRESS "tcp://127.0.0.1:7410"
+
+typedef enum { SOCKET_RPC, SOCKET_INGEST, SOCKET_PUBLISH, SOCKET_ROLES } socket_role;
+
+enum { ADDRESS_BYTES = 300 };
+
+typedef struct {
+    char text[ADDRESS_BYTES];
+    char endpoints[SOCKET_ROLES][ADDRESS_BYTES];
+    char place[ADDRESS_BYTES]; /* the host, or the folder */
+    bool is_ipc;
+    bool is_ipv6;
+} address;
+
+bool address_parse(const char *text, address *a, fault *f);

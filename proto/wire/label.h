@@ -1,0 +1,21 @@
+/* A label is an integer or a string: 1, 1.0 and true are one label, and "1" is another. */
+#pragma once
+
+#include "proto/base/text.h"
+#include "proto/wire/pack.h"
+
+typedef struct {
+    span text; /* its data is NULL for an integer */
+    int64_t number;
+} label;
+
+static inline bool label_equal(const label *a, const label *b) {
+    if (a->text.data == NULL || b->text.data == NULL)
+        return a->text.data == b->text.data && a->number == b->number;
+    return span_equal(a->text, b->text);
+}
+
+/* The label borrows its text from `o`. */
+bool label_read(const object *o, const char *field, label *y, fault *f);
+void label_pack(buffer *out, const label *y);
+quotation label_quote(const label *y);

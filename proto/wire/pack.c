@@ -1,0 +1,74 @@
+#include "proto/wire/pack.h"
+
+enum { MAP16 = 0xDE, MAP16_BYTES = 3 };
+
+static int write_bytes(void *out, const char *data, size_t size) {
+    return buffer_append(out, data, size) ? 0 : -1;
+}
+
+#define PACKER(out) (&(msgpack_packer){out, write_bytes})
+
+void pack_nil(buffer *out) {
+    msgpack_pack_nil(PACKER(out));
+}
+
+void pack_bool(buffer *out, bool value) {
+    (value ? msgpack_pack_true : msgpack_pack_false)(PACKER(out));
+}
+
+void pack_int(buffer *out, int64_t value) {
+    msgpack_pack_int64(PACKER(out), value);
+}
+
+void pack_uint(buffer *out, uint64_t value) {
+    msgpack_pack_uint64(PACKER(out), value);
+}
+
+void pack_float(buffer *out, float value) {
+    msgpack_pack_float(PACKER(out), value);
+}
+
+void pack_double(buffer *out, double value) {
+    msgpack_pack_double(PACKER(out), value);
+}
+
+void pack_text(buffer *out, span text) {
+    msgpack_pack_str_with_body(PACKER(out), text.data, text.size);
+}
+
+void pack_bin(buffer *out, span bytes) {
+    msgpack_pack_bin_with_body(PACKER(out), bytes.data, bytes.size);
+}
+
+void *pack_bin_room(buffer *out, size_t size) {
+    msgpack_pack_bin(PACKER(out), size);
+    return buffer_extend(out, size);
+}
+
+void pack_array(buffer *out, size_t count) {
+    msgpack_pack_array(PACKER(out), count);
+}
+
+void pack_map(buffer *out, size_t count) {
+    msgpack_pack_map(PACKER(out), count);
+}
+
+void pack_object(buffer *out, const object *o) {
+    msgpack_pack_object(PACKER(out), *o);
+}
+
+fields fields_open(buffer *out) {
+    fields map = {out, out->size, 0};
+    buffer_append(out, (uint8_t[MAP16_BYTES]){MAP16, 0, 0}, MAP16_BYTES);
+    return map;
+}
+
+buffer *field(fields *map, const char *key) {
+    map->count++;
+    if (!map->out->failed) {
+        map->out->data[map->start + 1] = (char)(map->count >> 8);
+        map->out->data[map->start + 2] = (char)map->count;
+    }
+    pack_text(map->out, span_of(key));
+    return map->out;
+}
