@@ -1,0 +1,79 @@
+/* A learner is one file that exports one of these descriptors, and one line in learners.c. Storing,
+ * publishing, help and the checking of settings all follow from the descriptor.
+ *
+ * A learner is binary. A model with many classes runs one on each of its score columns. */
+#pragma once
+
+#include "daemon/learn/table.h"
+#include "proto/scoring/kernels.h"
+
+enum { MAX_PARAMETERS = 6, MAX_TERMS = 8 };
+
+typedef struct {
+    const char *name;
+    const char *help;
+    double usual; /* the default */
+    double least;
+    double most;
+    const char *const *words; /* if given, the value is one of these, and is kept as its place in the list */
+    bool is_switch;           /* if set, the value is a boolean, kept as 0 or 1 */
+} parameter;
+
+/* What a learner works on. The indices of the rows that it is given are positions in `cells`. */
+typedef struct {
+    double *cells;
+    void *state; /* the learner's own struct, of doubles only, since it is stored as such */
+    double lambda;
+    const double *parameters; /* in the descriptor's order */
+    const kernels *kernels;
+    const table *table;
+    bool touched; /* the learner sets this when it writes the cells of the row's features */
+} column;
+
+/* The model that predicts: a feature's weight is the sum of its first `terms` slots, each times its factor.
+ */
+typedef struct {
+    double bias;
+    double factors[MAX_TERMS];
+} serving;
+
+typedef struct {
+    const char *name;
+    const char *help;
+    parameter parameters[MAX_PARAMETERS];
+    size_t slots;
+    size_t terms;
+    size_t state_bytes;
+    bool gives_probabilities; /* the score is a log-odds */
+
+    /* Optional: refuses settings that cannot go together. */
+    bool (*check)(double lambda, const double *parameters, fault *f);
+    /* Optional: sets what in the state does not start at zero. */
+    void (*start)(column *c);
+    /* Learns that `x` has the label `y`, -1 or 1, and returns the score that was served for it beforehand. */
+    double (*learn)(column *c, const row *x, double y, double weight);
+    double (*score)(const column *c, const row *x);
+    serving (*serve)(const column *c);
+} learner;
+
+/* Every learner, then NULL. The first is the default. */
+extern const learner *const learners[];
+
+const learner *learner_find(span name);
+size_t learner_parameter_count(const learner *l);
+
+static inline double serving_weight(const serving *s, const double *slots, size_t terms) {
+    double weight = 0;
+    for (size_t k = 0; k < terms; k++)
+        weight += s->factors[k] * slots[k];
+    return weight;
+}
+
+static inline double column_dot(const column *c, const row *x) {
+    return c->kernels->dot(c->cells, x);
+}
+
+static inline void column_add(column *c, const row *x, double step) {
+    c->kernels->add(c->cells, x, step);
+    c->touched = true;
+}

@@ -1,0 +1,19 @@
+#include "daemon/learn/learner.h"
+
+extern const learner learner_average, learner_perceptron, learner_pegasos;
+
+const learner *const learners[] = {&learner_average, &learner_perceptron, &learner_pegasos, NULL};
+
+const learner *learner_find(span name) {
+    const learner *const *l = learners;
+    while (*l != NULL && !span_is(name, (*l)->name))
+        l++;
+    return *l;
+}
+
+size_t learner_parameter_count(const learner *l) {
+    size_t count = 0;
+    while (count < MAX_PARAMETERS && l->parameters[count].name != NULL)
+        count++;
+    return count;
+}

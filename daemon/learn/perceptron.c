@@ -1,0 +1,40 @@
+/* The perceptron (Rosenblatt, 1958), for an example of weight w:
+ *
+ *     if y (θ·x + θ₀) ≤ 0:   θ += w y x,   θ₀ += w y
+ */
+#include "daemon/learn/learner.h"
+
+typedef struct {
+    double bias;
+} state;
+
+static double score(const column *c, const row *x) {
+    const state *s = c->state;
+    return column_dot(c, x) + s->bias;
+}
+
+static double learn(column *c, const row *x, double y, double weight) {
+    state *s = c->state;
+    double served = score(c, x);
+    if (y * served <= 0) {
+        column_add(c, x, weight * y);
+        s->bias += weight * y;
+    }
+    return served;
+}
+
+static serving serve(const column *c) {
+    const state *s = c->state;
+    return (serving){s->bias, {1}};
+}
+
+const learner learner_perceptron = {
+    .name = "perceptron",
+    .help = "the perceptron: moves on each mistake",
+    .slots = 1,
+    .terms = 1,
+    .state_bytes = sizeof(state),
+    .learn = learn,
+    .score = score,
+    .serve = serve,
+};

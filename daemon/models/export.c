@@ -1,0 +1,44 @@
+#include "daemon/models/export.h"
+
+#include <xxhash.h>
+
+#define MAGIC "PERCEPT\n"
+
+enum {
+    EXPORT_VERSION = 1,
+    MAGIC_BYTES = sizeof MAGIC - 1,
+    HEADER_BYTES = MAGIC_BYTES + 4,
+    CHECKSUM_BYTES = 8
+};
+
+bool export_write(model *m, buffer *file, fault *f) {
+    buffer positions = {0};
+    table_list_by_index(&m->table, &positions);
+    buffer_append(file, MAGIC, MAGIC_BYTES);
+    buffer_append(file, &(uint32_t){EXPORT_VERSION}, sizeof(uint32_t));
+    records_write(m, (record_parts){.description = true}, &positions, file);
+    buffer_fini(&positions);
+    if (!file->failed)
+        buffer_append(file, &(uint64_t){XXH3_64bits(file->data, file->size)}, CHECKSUM_BYTES);
+    return !file->failed || fail_memory(f);
+}
+
+static bool check_file(span file, fault *f) {
+    if (file.size < HEADER_BYTES + CHECKSUM_BYTES || !span_starts(file, span_of(MAGIC)))
+        return refuse(f, "the file is not a perceptd export");
+    uint32_t version = *(const u32le *)(file.data + MAGIC_BYTES);
+    if (version > EXPORT_VERSION)
+        return refuse(f, "the export has format version %u, which is newer than this daemon's %d", version,
+                      EXPORT_VERSION);
+    size_t size = file.size - CHECKSUM_BYTES;
+    return XXH3_64bits(file.data, size) == *(const u64le *)(file.data + size) ||
+           refuse(f, "the export is damaged or cut short: its checksum is wrong");
+}
+
+model *export_read(span file, size_t room, fault *f) {
+    if (!check_file(file, f))
+        return NULL;
+    replay r = {.room = room};
+    span run = {file.data + HEADER_BYTES, file.size - HEADER_BYTES - CHECKSUM_BYTES};
+    return replay_finish(&r, replay_run(&r, run, f), f);
+}

@@ -1,0 +1,57 @@
+#include "daemon/models/feed.h"
+
+enum { SLICE_CELLS = 1 << 17 };
+
+void feed_attach(feed *fd, model *m, bool with_history) {
+    *fd = (feed){.model = m, .with_history = with_history, .revision = m->revision};
+    table_watch(&m->table, &fd->changes);
+}
+
+void feed_detach(feed *fd) {
+    if (fd->model != NULL)
+        table_unwatch(&fd->model->table, &fd->changes);
+    changes_fini(&fd->changes);
+    *fd = (feed){0};
+}
+
+void feed_start_sweep(feed *fd) {
+    fd->sweeping = true;
+    fd->cursor = 0;
+}
+
+void feed_want_all(feed *fd) {
+    fd->changes.everything = true;
+}
+
+static void take_slice(feed *fd, size_t length, buffer *positions, cut *out) {
+    const table *t = &fd->model->table;
+    out->begins = fd->cursor == 0;
+    table_list(t, fd->cursor, fd->cursor + length, positions);
+    fd->cursor += length;
+    out->completes = fd->cursor >= table_used(t);
+    fd->sweeping = !out->completes;
+}
+
+bool feed_take(feed *fd, cut *out) {
+    model *m = fd->model;
+    size_t slice = SLICE_CELLS / size_max(table_stride(&m->table), 1) + 1;
+    bool all = fd->changes.everything || (fd->sweeping && fd->cursor == 0 && slice >= table_used(&m->table));
+    buffer positions = {0};
+    *out = (cut){0};
+    changes_take(&fd->changes, all ? NULL : &positions);
+    if (all)
+        feed_start_sweep(fd);
+    /* A slice at least as long as the changes lets the sweep keep pace with any rate of learning. */
+    if (fd->sweeping)
+        take_slice(fd, all ? table_used(&m->table) : size_max(slice, 2 * BUFFER_COUNT(&positions, uint32_t)),
+                   &positions, out);
+    record_parts parts = {out->begins || fd->revision != m->revision, fd->with_history, out->begins};
+    records_write(m, parts, &positions, &out->run);
+    fd->revision = m->revision;
+    buffer_fini(&positions);
+    if (!out->run.failed)
+        return true;
+    buffer_fini(&out->run);
+    feed_want_all(fd);
+    return false;
+}

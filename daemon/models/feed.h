@@ -1,0 +1,38 @@
+/* Follows a model, and hands over what changed as records.
+ *
+ * A feed can also sweep: each cut then carries the next slice of the table beside the changes. The records
+ * from the beginning of a sweep to its completion are the whole model as it stood at the completion. That is
+ * how a large model is copied, and how its stored records are folded, without pausing the learning. */
+#pragma once
+
+#include "daemon/models/record.h"
+
+typedef struct {
+    model *model;
+    bool with_history;
+    changes changes;
+    uint64_t revision; /* of the last description that was handed over */
+    bool sweeping;
+    size_t cursor;
+} feed;
+
+typedef struct {
+    buffer run;
+    bool begins;
+    bool completes;
+} cut;
+
+/* The feed must stay where it is until feed_detach(). */
+void feed_attach(feed *fd, model *m, bool with_history);
+/* Harmless on a zeroed or detached feed. */
+void feed_detach(feed *fd);
+void feed_start_sweep(feed *fd);
+/* The next cut will be a whole sweep by itself. */
+void feed_want_all(feed *fd);
+/* False when out of memory. Nothing is lost then: the next cut holds everything. */
+bool feed_take(feed *fd, cut *out);
+
+/* Roughly how many doubles have changed. */
+static inline size_t feed_backlog(const feed *fd) {
+    return fd->changes.count * table_stride(&fd->model->table);
+}

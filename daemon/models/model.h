@@ -1,0 +1,80 @@
+/* One model: its settings, its learner's state and its counters. Nothing here does I/O or reads a clock.
+ *
+ * `room` is the number of bytes by which a model may grow. */
+#pragma once
+
+#include "daemon/models/producers.h"
+#include "daemon/models/settings.h"
+#include "proto/wire/batch.h"
+
+#define ANY_ROOM (SIZE_MAX / 4)
+
+typedef struct {
+    settings settings;
+    table table;
+    buffer states; /* the learner's, one for each column */
+    uint64_t examples;
+    uint64_t mistakes;
+    uint64_t version;
+    buffer notes;      /* a msgpack map that clients keep with the model, or empty */
+    uint64_t revision; /* rises when the classes or the notes change */
+    producers producers;
+} model;
+
+/* Memory that learning and predicting reuse. Zero it. */
+typedef struct {
+    placement placement;
+    buffer targets;
+    buffer scores;
+} workspace;
+
+/* Takes the settings over, even if it fails. */
+model *model_create(settings *s, fault *f);
+void model_destroy(model *m);
+size_t model_bytes(const model *m);
+bool model_set_notes(model *m, const object *notes, fault *f);
+/* Gives an open model a class and its column. */
+bool model_add_class(model *m, const label *y, size_t room, fault *f);
+void model_drop_classes(model *m, size_t kept);
+
+/* Learns the whole batch, or fails and changes nothing. */
+bool model_learn(model *m, const batch *b, size_t room, workspace *w, fault *f);
+/* Adds `labels`, `scores` and so on to a reply. With `explained` above 0, the batch must have its names. */
+bool model_predict(const model *m, const batch *b, size_t explained, workspace *w, fields *reply, fault *f);
+/* Adds the settings, the counters and the weights that predict. */
+bool model_snapshot(const model *m, fields *out, fault *f);
+
+void workspace_recycle(workspace *w);
+void workspace_fini(workspace *w);
+
+/* For the files of this folder. */
+bool check_work(const batch *b, size_t columns, fault *f);
+bool explain_example(const model *m, const batch *b, size_t example, size_t column, size_t most, buffer *out);
+
+static inline row_set batch_rows(const batch *b) {
+    return (row_set){b->rows, b->count, b->nonzeros, b->width};
+}
+
+static inline size_t model_columns(const model *m) {
+    return table_columns(&m->table);
+}
+
+/* Points `c` at another of the model's columns. */
+static inline void model_select(const model *m, size_t place, column *c) {
+    c->cells = table_cells(&m->table, place);
+    c->state = m->states.data + place * m->settings.learner->state_bytes;
+}
+
+/* Ready for model_select(). */
+static inline column model_column(const model *m) {
+    return (column){.lambda = m->settings.lambda,
+                    .parameters = m->settings.parameters,
+                    .kernels = kernels_best(),
+                    .table = &m->table};
+}
+
+static inline serving model_serving(const model *m, size_t place) {
+    column c = model_column(m);
+    model_select(m, place, &c);
+    return m->settings.learner->serve(&c);
+}

@@ -1,0 +1,30 @@
+/* A model's restore points, and which of the automatic ones to keep. */
+#pragma once
+
+#include "proto/base/dict.h"
+#include "proto/wire/pack.h"
+
+#define AUTOMATIC_PREFIX "auto-"
+
+enum { POINT_PERIOD_S = 600 };
+
+/* A value in a dict of tags, oldest first. A point is no copy: it only keeps these records from being
+ * deleted. */
+typedef struct {
+    uint64_t first;
+    uint64_t last;
+    int64_t time_s;
+    uint64_t examples;
+} point;
+
+typedef struct {
+    char text[32];
+} automatic_tag;
+
+automatic_tag points_automatic_tag(int64_t time_s);
+bool point_is_automatic(const point *p);
+/* An automatic point that is not worth keeping, or NULL. Of each ten minutes, hour and day the first point is
+ * kept, for the last two of each that have one. */
+point *points_find_spare(const dict *points);
+size_t points_count_manual(const dict *points);
+void points_pack(const dict *points, buffer *out);

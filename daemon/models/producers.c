@@ -1,0 +1,120 @@
+#include "daemon/models/producers.h"
+
+#include "proto/wire/limits.h"
+
+enum { BYTES_EACH = 160 };
+
+uint64_t producers_next_seq(const producers *p, span name) {
+    const producer *who = dict_find(&p->by_name, name);
+    return who ? who->next_seq : 1;
+}
+
+producer *producers_claim(producers *p, span name, fault *f) {
+    producer *who = dict_find(&p->by_name, name);
+    if (who != NULL)
+        return who;
+    if (dict_count(&p->by_name) >= MAX_PRODUCERS) {
+        fault_set(f, FAULT_TOO_LARGE,
+                  "the model has the limit of %d producers; each is forgotten after %d idle hours",
+                  MAX_PRODUCERS, PRODUCER_IDLE_S / 3600);
+        return NULL;
+    }
+    who = dict_add(&p->by_name, name, sizeof *who);
+    if (who == NULL)
+        (void)fail_memory(f);
+    return who;
+}
+
+void producers_advance(producers *p, producer *who, uint64_t next_seq, int64_t now_s) {
+    who->next_seq = next_seq;
+    who->seen_s = now_s;
+    if (!who->changed) {
+        who->changed = true;
+        who->next_changed = p->changed;
+        p->changed = who;
+    }
+}
+
+void producers_abandon(producers *p, producer *who) {
+    if (who->next_seq == 0)
+        dict_remove(&p->by_name, who);
+}
+
+static void forget_changes(producers *p) {
+    for (; p->changed != NULL; p->changed = p->changed->next_changed)
+        p->changed->changed = false;
+}
+
+bool producers_expire(producers *p, int64_t now_s) {
+    size_t before = dict_count(&p->by_name);
+    DICT_EACH (producer, who, &p->by_name) {
+        if (now_s - who->seen_s <= PRODUCER_IDLE_S)
+            continue;
+        forget_changes(p); /* the next record holds the whole table */
+        p->some_removed = true;
+        dict_remove(&p->by_name, who);
+    }
+    return dict_count(&p->by_name) < before;
+}
+
+size_t producers_bytes(const producers *p) {
+    return dict_count(&p->by_name) * BYTES_EACH;
+}
+
+void producers_fini(producers *p) {
+    dict_fini(&p->by_name);
+    *p = (producers){0};
+}
+
+static void pack_producer(const producer *who, buffer *out) {
+    pack_array(out, 3);
+    pack_text(out, dict_key(who));
+    pack_uint(out, who->next_seq);
+    pack_int(out, who->seen_s);
+}
+
+void producers_write(producers *p, bool all, fields *record) {
+    if (all || p->some_removed) {
+        pack_array(field(record, "all_producers"), dict_count(&p->by_name));
+        DICT_EACH (producer, who, &p->by_name)
+            pack_producer(who, record->out);
+    } else if (p->changed != NULL) {
+        size_t count = 0;
+        for (const producer *who = p->changed; who != NULL; who = who->next_changed)
+            count++;
+        pack_array(field(record, "producers"), count);
+        for (const producer *who = p->changed; who != NULL; who = who->next_changed)
+            pack_producer(who, record->out);
+    }
+    forget_changes(p);
+    p->some_removed = false;
+}
+
+static bool apply_producer(producers *p, const object *entry, fault *f) {
+    if (entry->type != MSGPACK_OBJECT_ARRAY || entry->via.array.size != 3)
+        return refuse(f, "a producer must be a list of three");
+    const object *parts = entry->via.array.ptr;
+    span name;
+    uint64_t next_seq = 0;
+    uint64_t seen_s = 0;
+    if (!read_text(&parts[0], "a producer's name", &name, f) ||
+        !read_uint(&parts[1], "a producer's position", 1, UINT64_MAX, &next_seq, f) ||
+        !read_uint(&parts[2], "a producer's time", 0, INT64_MAX, &seen_s, f))
+        return false;
+    producer *who = producers_claim(p, name, f);
+    if (who != NULL)
+        *who = (producer){.next_seq = next_seq, .seen_s = (int64_t)seen_s};
+    return who != NULL;
+}
+
+bool producers_apply(producers *p, const object *record, fault *f) {
+    const object *list = object_get(record, "all_producers");
+    if (list != NULL)
+        producers_fini(p);
+    else if ((list = object_get(record, "producers")) == NULL)
+        return true;
+    bool ok = read_type(list, "producers", MSGPACK_OBJECT_ARRAY, f);
+    for (uint32_t i = 0; ok && i < list->via.array.size; i++)
+        ok = apply_producer(p, &list->via.array.ptr[i], f);
+    return ok;
+}

@@ -1,0 +1,61 @@
+#include "daemon/models/record.h"
+
+enum { RECORD_CELLS = 1 << 17, PREFETCH_FEATURES = 16 };
+
+static void write_description(const model *m, fields *record) {
+    fields values = fields_open(field(record, "settings"));
+    settings_pack(&m->settings, &values);
+    settings_pack_chosen(&m->settings, field(record, "chosen"));
+    if (m->settings.classes.kind == CLASSES_OPEN)
+        classes_pack(&m->settings.classes, field(record, "classes"));
+    if (m->notes.size > 0)
+        buffer_append(field(record, "notes"), m->notes.data, m->notes.size);
+}
+
+static void write_cells(const table *t, const uint32_t *positions, size_t count, fields *record) {
+    u32le *indices = pack_bin_room(field(record, "indices"), count * sizeof *indices);
+    for (size_t i = 0; indices != NULL && i < count; i++)
+        indices[i] = table_index(t, positions[i]);
+    size_t slots = t->slots;
+    f64le *out = pack_bin_room(field(record, "cells"), count * table_stride(t) * sizeof *out);
+    for (size_t k = 0; out != NULL && k < table_columns(t); k++) {
+        const double *cells = table_cells(t, k);
+        for (size_t i = 0; i < count; i++) {
+            __builtin_prefetch(cells + positions[size_min(i + PREFETCH_FEATURES, count - 1)] * slots);
+            for (size_t slot = 0; slot < slots; slot++)
+                *out++ = cells[positions[i] * slots + slot];
+        }
+    }
+}
+
+static void write_record(model *m, record_parts parts, const uint32_t *positions, size_t count, buffer *run) {
+    size_t start = run->size;
+    buffer_extend(run, sizeof(uint32_t));
+    fields record = fields_open(run);
+    if (parts.description)
+        write_description(m, &record);
+    if (parts.history) {
+        pack_uint(field(&record, "version"), m->version);
+        producers_write(&m->producers, parts.whole, &record);
+    }
+    pack_uint(field(&record, "examples"), m->examples);
+    pack_uint(field(&record, "mistakes"), m->mistakes);
+    pack_bin(field(&record, "state"), buffer_span(&m->states));
+    write_cells(&m->table, positions, count, &record);
+    if (!run->failed)
+        *(u32le *)(run->data + start) = (uint32_t)(run->size - start - sizeof(uint32_t));
+}
+
+void records_write(model *m, record_parts parts, const buffer *positions, buffer *run) {
+    size_t stride = size_max(table_stride(&m->table), 1);
+    size_t count = BUFFER_COUNT(positions, uint32_t);
+    size_t most = size_max(RECORD_CELLS / stride, 64);
+    run->failed |= positions->failed;
+    /* All at once, since growing by steps would copy a large run several times. */
+    buffer_reserve(run, count * (stride * sizeof(double) + sizeof(uint32_t)) +
+                            (count / most + 1) * (m->states.size + 512));
+    write_record(m, parts, BUFFER_ITEMS(positions, uint32_t), size_min(count, most), run);
+    for (size_t done = most; done < count; done += most)
+        write_record(m, (record_parts){0}, BUFFER_ITEMS(positions, uint32_t) + done,
+                     size_min(count - done, most), run);
+}

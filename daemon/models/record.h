@@ -1,0 +1,30 @@
+/* A record holds the present value of part of a model's state. Applying a model's records in order rebuilds
+ * it without running a learner. docs/formats.md describes them.
+ *
+ * Records travel in runs: each is preceded by its size, as a little-endian 32-bit number. */
+#pragma once
+
+#include "daemon/models/model.h"
+
+typedef struct {
+    bool description; /* settings, classes and notes */
+    bool history;     /* what belongs to the model's place in a daemon: its version and its producers */
+    bool whole;       /* all of that history, not only what changed */
+} record_parts;
+
+/* Appends to `run` as many records as it takes to hold the counters, the parts, and the cells at `positions`.
+ */
+void records_write(model *m, record_parts parts, const buffer *positions, buffer *run);
+
+/* Rebuilds a model. Zero it and set `room`. */
+typedef struct {
+    model *model;
+    size_t room; /* for the whole model */
+    unpacker unpacker;
+    placement placement;
+} replay;
+
+bool replay_record(replay *r, span record, fault *f);
+bool replay_run(replay *r, span run, fault *f);
+/* Releases the rest, and returns the model if `ok`. */
+model *replay_finish(replay *r, bool ok, fault *f);

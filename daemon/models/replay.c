@@ -1,0 +1,127 @@
+/* Reads records. An imported file reaches this code, so it trusts nothing. */
+#include "daemon/models/record.h"
+
+#include "proto/wire/limits.h"
+
+static size_t room_left(const replay *r) {
+    return r->room - size_min(r->room, model_bytes(r->model));
+}
+
+static bool apply_open_classes(replay *r, const object *list, fault *f) {
+    const classes *known = &r->model->settings.classes;
+    if (!read_type(list, "classes", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    if (known->kind != CLASSES_OPEN)
+        return refuse(f, "classes are added to a model that is not open");
+    for (size_t i = classes_count(known); i < list->via.array.size; i++) {
+        label y;
+        if (!label_read(&list->via.array.ptr[i], "a class", &y, f))
+            return false;
+        if (classes_find(known, &y) < i)
+            return refuse(f, "classes holds %s twice", label_quote(&y).text);
+        if (!model_add_class(r->model, &y, room_left(r), f))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_description(replay *r, const object *record, fault *f) {
+    if (r->model == NULL) {
+        settings s;
+        if (!settings_restore(&s, object_get(record, "settings"), object_get(record, "chosen"), f))
+            return false;
+        r->model = model_create(&s, f);
+        if (r->model == NULL)
+            return false;
+    }
+    const object *list = object_get(record, "classes");
+    const object *notes = object_get(record, "notes");
+    return (list == NULL || apply_open_classes(r, list, f)) &&
+           (notes == NULL || model_set_notes(r->model, notes, f));
+}
+
+static bool read_numbers(const object *record, const char *key, size_t expected, const f64le **numbers,
+                         fault *f) {
+    const void *data = NULL;
+    size_t count = 0;
+    if (!read_elements(object_get(record, key), key, sizeof(double), &data, &count, f))
+        return false;
+    if (count != expected)
+        return refuse(f, "%s has %zu numbers where %zu belong", key, count, expected);
+    *numbers = data;
+    bool finite = true;
+    for (size_t i = 0; i < count; i++)
+        finite &= fabs((*numbers)[i]) < INFINITY;
+    return finite || refuse(f, "%s holds a number that is not finite", key);
+}
+
+static bool apply_counters(model *m, const object *record, fault *f) {
+    const object *version = object_get(record, "version");
+    const f64le *state = NULL;
+    if ((version != NULL && !read_uint(version, "version", 0, INT64_MAX, &m->version, f)) ||
+        !read_uint(object_get(record, "examples"), "examples", 0, INT64_MAX, &m->examples, f) ||
+        !read_uint(object_get(record, "mistakes"), "mistakes", 0, m->examples, &m->mistakes, f) ||
+        !read_numbers(record, "state", m->states.size / sizeof(double), &state, f))
+        return false;
+    if (m->states.size > 0)
+        memcpy(m->states.data, state, m->states.size);
+    return true;
+}
+
+static bool apply_cells(replay *r, const object *record, fault *f) {
+    table *t = &r->model->table;
+    const void *indices = NULL;
+    const f64le *in = NULL;
+    row x = {0};
+    if (!read_elements(object_get(record, "indices"), "indices", sizeof(uint32_t), &indices, &x.count, f) ||
+        !read_numbers(record, "cells", x.count * table_stride(t), &in, f))
+        return false;
+    x.indices = indices;
+    uint32_t highest = 0;
+    for (size_t i = 0; i < x.count; i++)
+        highest = x.indices[i] > highest ? x.indices[i] : highest;
+    if (x.count == 0)
+        return true;
+    if (!check_index(highest, f) ||
+        !table_place(t, (row_set){&x, 1, x.count, (size_t)highest + 1}, room_left(r), &r->placement, f))
+        return false;
+    const u32le *positions = r->placement.rows[0].indices;
+    for (size_t k = 0; k < table_columns(t); k++)
+        for (size_t i = 0; i < x.count; i++)
+            for (size_t slot = 0; slot < t->slots; slot++)
+                table_cells(t, k)[positions[i] * t->slots + slot] = *in++;
+    return true;
+}
+
+bool replay_record(replay *r, span record, fault *f) {
+    static const char *const keys[] = {"settings",  "chosen",        "classes", "notes",   "version",
+                                       "examples",  "mistakes",      "state",   "indices", "cells",
+                                       "producers", "all_producers", NULL};
+    object map;
+    return unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) && check_keys(&map, keys, f) &&
+           apply_description(r, &map, f) && apply_counters(r->model, &map, f) &&
+           producers_apply(&r->model->producers, &map, f) && apply_cells(r, &map, f);
+}
+
+bool replay_run(replay *r, span run, fault *f) {
+    for (span record; run.size > 0;) {
+        if (!span_take_sized(&run, &record))
+            return refuse(f, "a record is cut short");
+        if (!replay_record(r, record, f))
+            return false;
+    }
+    return true;
+}
+
+model *replay_finish(replay *r, bool ok, fault *f) {
+    model *m = r->model;
+    placement_fini(&r->placement);
+    unpacker_fini(&r->unpacker);
+    r->model = NULL;
+    if (ok && m == NULL)
+        fault_set(f, FAULT_BAD_REQUEST, "there are no records");
+    if (ok)
+        return m;
+    model_destroy(m);
+    return NULL;
+}

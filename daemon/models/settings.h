@@ -1,0 +1,36 @@
+/* What `create` can set, checked in one place. */
+#pragma once
+
+#include "daemon/learn/learner.h"
+#include "daemon/models/classes.h"
+#include "proto/features/settings.h"
+
+enum { MAX_SETTINGS = 32 };
+
+typedef struct {
+    const learner *learner;
+    double lambda;
+    double parameters[MAX_PARAMETERS];
+    classes classes;
+    feature_settings features;
+    uint32_t chosen; /* a bit for each of settings_keys() that someone gave, as against a default */
+} settings;
+
+/* Writes the name of every setting of every learner, then NULL, and returns how many there are. */
+size_t settings_keys(const char *keys[MAX_SETTINGS + 1]);
+
+/* The settings that `given` holds, over those chosen in `current`, over the defaults. Other keys of `given`
+ * are passed over. Either may be NULL. On failure there is nothing to release. */
+bool settings_merge(settings *s, const settings *current, const object *given, fault *f);
+/* Reads back what settings_pack() and settings_pack_chosen() wrote. */
+bool settings_restore(settings *s, const object *values, const object *chosen, fault *f);
+void settings_fini(settings *s);
+
+/* Every setting in force, as `create` would take it. */
+void settings_pack(const settings *s, fields *map);
+/* The same for a reply: `classes` is always the list of labels, beside `open`. */
+void settings_report(const settings *s, fields *map);
+void settings_pack_chosen(const settings *s, buffer *out);
+
+/* If `b` differs from `a`, sets `name` to the first setting in which it does, and otherwise to NULL. */
+bool settings_compare(const settings *a, const settings *b, const char **name, fault *f);

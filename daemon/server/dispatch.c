@@ -1,0 +1,148 @@
+#include "daemon/server/call.h"
+#include "daemon/server/log.h"
+
+#include <inttypes.h>
+
+#define COMMON_KEYS "op", "model", "id"
+#define KEYS(...)                                                                                            \
+    (const char *const[]) {                                                                                  \
+        COMMON_KEYS, __VA_ARGS__                                                                             \
+    }
+
+enum { NEEDS_MODEL = 1, WRITES = 2, PUSHABLE = 4, REJECTION_LOG_MS = 5000 };
+
+typedef struct {
+    const char *name;
+    bool (*run)(call *);
+    unsigned traits;
+    const char *const *keys; /* NULL: the settings */
+} operation;
+
+static const operation operations[] = {
+    {"learn", op_learn, NEEDS_MODEL | WRITES | PUSHABLE, KEYS(LABELLED_KEYS, "producer", "seq", NULL)},
+    {"predict", op_predict, NEEDS_MODEL, KEYS(UNLABELLED_KEYS, "explain", NULL)},
+    {"hello", op_hello, 0, KEYS(NULL)},
+    {"create", op_create, WRITES | PUSHABLE, NULL},
+    {"annotate", op_annotate, NEEDS_MODEL | WRITES, KEYS("notes", NULL)},
+    {"snapshot", op_snapshot, NEEDS_MODEL, KEYS(NULL)},
+    {"stats", op_stats, NEEDS_MODEL, KEYS(NULL)},
+    {"list", op_list, 0, KEYS(NULL)},
+    {"drop", op_drop, NEEDS_MODEL | WRITES | PUSHABLE, KEYS(NULL)},
+    {"save", op_save, NEEDS_MODEL | WRITES, KEYS("tag", "delete", NULL)},
+    {"rollback", op_rollback, NEEDS_MODEL, KEYS("tag", NULL)},
+    {"export", op_export, 0, KEYS("transfer", "offset", NULL)},
+    {"import", op_import, 0, KEYS("transfer", "offset", "size", "data", NULL)},
+};
+
+static bool find_operation(const object *request, bool pushed, const operation **found, fault *f) {
+    const object *given = object_get(request, "op");
+    span name = span_of("learn");
+    if ((given != NULL || !pushed) && !read_text(given, "op", &name, f))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(operations); i++) {
+        if (!span_is(name, operations[i].name))
+            continue;
+        *found = &operations[i];
+        return !pushed || (operations[i].traits & PUSHABLE) ||
+               refuse(f, "op %s needs a reply, so it cannot be pushed", QUOTE(name));
+    }
+    return refuse(f, "unknown op %s", QUOTE(name));
+}
+
+static bool check_request_keys(const operation *op, const object *request, fault *f) {
+    if (op->keys != NULL)
+        return check_keys(request, op->keys, f);
+    const char *keys[MAX_SETTINGS + 4] = {COMMON_KEYS};
+    settings_keys(keys + 3);
+    return check_keys(request, keys, f);
+}
+
+static bool check_size(span message, fault *f) {
+    return message.size <= MAX_MESSAGE_BYTES ||
+           fail(f, FAULT_TOO_LARGE, "the message has %zu bytes, over the limit of %d (16 MiB)", message.size,
+                MAX_MESSAGE_BYTES);
+}
+
+static bool find_model(call *c) {
+    const object *given = call_get(c, "model");
+    c->name = span_of(DEFAULT_MODEL);
+    if (given != NULL && !read_name(given, "model", &c->name, c->fault))
+        return false;
+    c->entry = dict_find(&c->server->catalog.entries, c->name);
+    return true;
+}
+
+static void add_next_seq(const call *c) {
+    const object *name = call_get(c, "producer");
+    if (c->entry != NULL && name != NULL && name->type == MSGPACK_OBJECT_STR)
+        pack_uint(field(c->out, "next_seq"),
+                  producers_next_seq(&c->entry->model->producers, object_span(name)));
+}
+
+void dispatch_reject(server *s, entry *e, const fault *f) {
+    if (e == NULL)
+        e = dict_find(&s->catalog.entries, span_of(DEFAULT_MODEL));
+    e->rejected++;
+    s->unlogged_rejections++;
+    uint64_t now_ms = uv_now(&s->loop);
+    if (now_ms < s->next_rejection_log_ms)
+        return;
+    log_line(LOG_CAUTION, "refused %" PRIu64 " pushed message%s, the last for %s: %s", s->unlogged_rejections,
+             s->unlogged_rejections == 1 ? "" : "s", dict_key(e).data, f->message);
+    s->unlogged_rejections = 0;
+    s->next_rejection_log_ms = now_ms + REJECTION_LOG_MS;
+}
+
+static void report_failure(const call *c, const operation *op, bool pushed) {
+    c->server->refusals[c->fault->code]++;
+    reply_fail(c->reply, c->fault);
+    if (pushed)
+        dispatch_reject(c->server, c->entry, c->fault);
+    else if (op != NULL && op->run == op_learn && c->entry != NULL)
+        c->entry->rejected++;
+}
+
+void dispatch(server *s, span message, bool pushed, reply *r) {
+    fault f;
+    object request;
+    call c = {.server = s, .reply = r, .out = &r->fields, .fault = &f};
+    const operation *op = NULL;
+    /* A message that is too large is decoded all the same, so that its error can carry its id. */
+    bool ok = unpack_map(&s->unpacker, message, MAX_ITEMS, &request, &f);
+    c.request = ok ? &request : NULL;
+    reply_open(r, call_get(&c, "id"));
+    ok = ok && find_model(&c) && find_operation(&request, pushed, &op, &f);
+    ok = check_size(message, &f) && ok && check_request_keys(op, &request, &f) &&
+         (c.entry != NULL || !(op->traits & NEEDS_MODEL) || catalog_find(s, c.name, &f) != NULL) &&
+         op->run(&c);
+    if (!ok)
+        report_failure(&c, op, pushed);
+    if (!pushed && op != NULL && op->run == op_learn)
+        add_next_seq(&c);
+    /* A refusal waits too: its next_seq vouches for earlier messages. */
+    if (!pushed && op != NULL && (op->traits & WRITES))
+        r->ticket = journal_ticket(&s->journal);
+}
+
+job *call_defer(call *c, void (*done)(job *)) {
+    if (!replies_make_room(&c->server->replies, c->reply)) {
+        (void)fail_memory(c->fault);
+        return NULL;
+    }
+    job *j = job_create(c->server, c->name, done, c->fault);
+    if (j != NULL) {
+        j->reply = c->reply;
+        j->reply->deferred = true;
+    }
+    return j;
+}
+
+void reply_resume(job *j, bool written) {
+    if (!j->input.ok) {
+        j->server->refusals[j->input.fault.code]++;
+        reply_fail(j->reply, &j->input.fault);
+    } else if (written) {
+        j->reply->ticket = journal_ticket(&j->server->journal);
+    }
+    j->reply->deferred = false;
+}

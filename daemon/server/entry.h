@@ -1,0 +1,48 @@
+/* A named model, with what each part of the server keeps about it. */
+#pragma once
+
+#include "daemon/models/feed.h"
+#include "daemon/models/points.h"
+
+#include <sys/queue.h>
+
+#define DEFAULT_MODEL "default"
+
+typedef enum { TOPIC_SNAPSHOT, TOPIC_VERSION, TOPIC_KINDS } topic_kind;
+
+/* The model's records in the store. */
+typedef struct {
+    feed feed;
+    uint64_t first;
+    uint64_t last;
+    size_t bytes;      /* of the records from first to last */
+    size_t base_bytes; /* what they came to just after the last folding */
+    uint64_t sweep_first;
+    size_t sweep_bytes;
+    bool changed;
+    TAILQ_ENTRY(entry) link; /* among the changed */
+    dict points;
+    int64_t point_period; /* the last ten minutes in which an automatic point was considered */
+} entry_journal;
+
+typedef struct {
+    unsigned subscriptions[TOPIC_KINDS];
+    unsigned due;            /* a bit for each kind */
+    TAILQ_ENTRY(entry) link; /* among those with something due */
+    unsigned joined;         /* the same */
+    bool rendering;
+    uint64_t epoch; /* of the last snapshot */
+    uint64_t version;
+} entry_publication;
+
+/* A value in the catalog's dict, whose key is the name. */
+typedef struct entry {
+    model *model;
+    uint64_t epoch;
+    uint64_t rejected;
+    size_t counted_bytes;
+    entry_journal journal;
+    entry_publication publication;
+} entry;
+
+typedef TAILQ_HEAD(entry_list, entry) entry_list;

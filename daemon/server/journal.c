@@ -1,0 +1,206 @@
+#include "daemon/server/journal.h"
+
+#include "daemon/server/log.h"
+
+enum {
+    /* Changes that no reply waits for are committed this soon. */
+    LAZY_COMMIT_MS = 200,
+    /* Cutting this many changed doubles takes about a millisecond. */
+    LONGEST_BACKLOG = 1 << 17,
+    FOLD_SLACK_BYTES = 32 << 10,
+    ROW_OVERHEAD_BYTES = 64,
+};
+
+static void on_timer(uv_timer_t *timer) {
+    journal *j = timer->data;
+    j->wanted = true;
+}
+
+static void commit_soon(journal *j) {
+    if (!uv_is_active((uv_handle_t *)&j->timer))
+        uv_timer_start(&j->timer, on_timer, LAZY_COMMIT_MS, 0);
+}
+
+void journal_init(journal *j, uv_loop_t *loop, bool durable) {
+    j->durable = durable;
+    TAILQ_INIT(&j->changed);
+    uv_timer_init(loop, &j->timer);
+    j->timer.data = j;
+}
+
+static void set_changed(journal *j, entry *e, bool changed) {
+    if (e->journal.changed)
+        TAILQ_REMOVE(&j->changed, e, journal.link);
+    if (changed)
+        TAILQ_INSERT_TAIL(&j->changed, e, journal.link);
+    e->journal.changed = changed;
+}
+
+/* Numbers the cut's records, and moves the chain's start up to a sweep that has completed. */
+static void extend_chain(entry_journal *log, const cut *taken) {
+    if (taken->begins) {
+        log->sweep_first = log->last + 1;
+        log->sweep_bytes = 0;
+    }
+    span run = buffer_span(&taken->run);
+    for (span record; span_take_sized(&run, &record); log->last++) {
+        log->bytes += record.size + ROW_OVERHEAD_BYTES;
+        log->sweep_bytes += record.size + ROW_OVERHEAD_BYTES;
+    }
+    if (taken->completes) {
+        log->first = log->sweep_first;
+        log->bytes = log->base_bytes = log->sweep_bytes;
+    }
+}
+
+static bool queue_cut(journal *j, entry *e) {
+    entry_journal *log = &e->journal;
+    if (!log->feed.sweeping &&
+        log->bytes > 2 * size_min(log->base_bytes, model_bytes(e->model)) + FOLD_SLACK_BYTES)
+        feed_start_sweep(&log->feed);
+    cut taken;
+    if (!writer_reserve(&j->writer, 1) || !feed_take(&log->feed, &taken))
+        return false;
+    change *c = writer_add(&j->writer, CHANGE_APPEND, dict_key(e), span_of(""));
+    c->number = log->last + 1;
+    extend_chain(log, &taken);
+    c->chain = (chain){.first = log->first, .last = log->last, .examples = e->model->examples};
+    c->run = taken.run;
+    c->collect = taken.completes;
+    j->writer.queued_bytes += taken.run.size;
+    set_changed(j, e, log->feed.sweeping);
+    return true;
+}
+
+void journal_follow(journal *j, entry *e, bool stored) {
+    if (!j->durable)
+        return;
+    feed_attach(&e->journal.feed, e->model, true);
+    if (!stored) {
+        feed_want_all(&e->journal.feed);
+        journal_note(j, e);
+    }
+}
+
+void journal_note(journal *j, entry *e) {
+    if (!j->durable)
+        return;
+    if (!e->journal.changed) {
+        set_changed(j, e, true);
+        commit_soon(j);
+    }
+    if (!e->journal.feed.changes.everything && feed_backlog(&e->journal.feed) > LONGEST_BACKLOG)
+        j->wanted |= queue_cut(j, e);
+}
+
+uint64_t journal_ticket(journal *j) {
+    if (!j->durable)
+        return 0;
+    j->wanted = true;
+    return j->writer.next_ticket;
+}
+
+/* An entry that is still sweeping goes to the back of the list, so each is cut once. */
+static bool queue_all_cuts(journal *j) {
+    const entry *last = TAILQ_LAST(&j->changed, entry_list);
+    for (entry *e = NULL; e != last;) {
+        e = TAILQ_FIRST(&j->changed);
+        if (!queue_cut(j, e))
+            return false;
+    }
+    return true;
+}
+
+void journal_turn(journal *j) {
+    if (!j->wanted || j->writer.busy || j->writer.failed)
+        return;
+    j->wanted = false;
+    uv_timer_stop(&j->timer);
+    if (!queue_all_cuts(j)) {
+        log_line(LOG_CAUTION, "out of memory for a commit; trying again");
+        commit_soon(j);
+        return;
+    }
+    writer_start(&j->writer);
+    j->wanted = !TAILQ_EMPTY(&j->changed);
+}
+
+bool journal_is_settled(const journal *j) {
+    return !j->writer.busy && !j->wanted && j->writer.queued.size == 0 && TAILQ_EMPTY(&j->changed);
+}
+
+static change *queue_change(journal *j, change_kind kind, const entry *e, span tag, fault *f) {
+    if (!writer_reserve(&j->writer, 1)) {
+        (void)fail_memory(f);
+        return NULL;
+    }
+    j->wanted = true;
+    return writer_add(&j->writer, kind, dict_key(e), tag);
+}
+
+void journal_release(journal *j, entry *e) {
+    set_changed(j, e, false);
+    feed_detach(&e->journal.feed);
+    dict_fini(&e->journal.points);
+    e->journal = (entry_journal){0};
+}
+
+bool journal_drop(journal *j, entry *e, fault *f) {
+    if (queue_change(j, CHANGE_DROP, e, span_of(""), f) == NULL)
+        return false;
+    journal_release(j, e);
+    return true;
+}
+
+/* Makes the queued chain equal to the model. */
+static bool catch_up(journal *j, entry *e) {
+    if (j->durable)
+        return !e->journal.changed || queue_cut(j, e);
+    feed_attach(&e->journal.feed, e->model, false);
+    feed_want_all(&e->journal.feed);
+    bool ok = queue_cut(j, e);
+    feed_detach(&e->journal.feed);
+    return ok;
+}
+
+bool journal_save(journal *j, entry *e, span tag, int64_t now_s, fault *f) {
+    entry_journal *log = &e->journal;
+    point *p =
+        catch_up(j, e) && writer_reserve(&j->writer, 1) ? dict_ensure(&log->points, tag, sizeof *p) : NULL;
+    if (p == NULL)
+        return fail_memory(f);
+    change *c = queue_change(j, CHANGE_SAVE, e, tag, f);
+    c->collect = p->last != 0;
+    *p = (point){log->first, log->last, now_s, e->model->examples};
+    c->chain = (chain){.first = p->first, .last = p->last, .time_s = now_s, .examples = p->examples};
+    return true;
+}
+
+bool journal_unsave(journal *j, entry *e, point *p, fault *f) {
+    change *c = queue_change(j, CHANGE_UNSAVE, e, dict_key(p), f);
+    if (c == NULL)
+        return false;
+    c->collect = true;
+    dict_remove(&e->journal.points, p);
+    return true;
+}
+
+void journal_save_by_age(journal *j, entry *e, int64_t now_s) {
+    if (!j->durable || e->journal.point_period == now_s / POINT_PERIOD_S)
+        return;
+    e->journal.point_period = now_s / POINT_PERIOD_S;
+    fault ignored; /* without the memory for a point, learning goes on */
+    bool ok = e->model->examples > 0 &&
+              journal_save(j, e, span_of(points_automatic_tag(now_s).text), now_s, &ignored);
+    for (point *spare; ok && (spare = points_find_spare(&e->journal.points)) != NULL;)
+        ok = journal_unsave(j, e, spare, &ignored);
+}
+
+bool journal_read(journal *j, entry *e, const point *p, reading *into, fault *f) {
+    change *c = queue_change(j, CHANGE_READ, e, dict_key(p), f);
+    if (c == NULL)
+        return false;
+    c->chain = (chain){.first = p->first, .last = p->last};
+    c->reading = into;
+    return true;
+}

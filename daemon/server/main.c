@@ -1,0 +1,38 @@
+#include "daemon/server/log.h"
+#include "daemon/server/server.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+static void prepare_process(void) {
+    /* A closed log pipe or a limit on file size should be an error to report, not a death. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* This also sets the mode of ipc sockets: for the owner and the group. */
+    umask(S_IRWXO);
+    /* Out of descriptors, ZeroMQ's ipc listener aborts and its tcp listener spins. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+int main(int argc, char **argv) {
+    options o;
+    fault f;
+    int status = 0;
+    options_outcome outcome = options_parse(&o, argc, argv, &f);
+    if (outcome == OPTIONS_WRONG) {
+        log_line(LOG_FAILURE, "%s (see perceptd --help)", f.message);
+        status = 2;
+    } else if (outcome == OPTIONS_RUN) {
+        prepare_process();
+        status = server_run(&o, &f) ? 0 : 1;
+        if (status == 0)
+            log_line(LOG_NEWS, "stopped");
+        else
+            log_line(LOG_FAILURE, "%s", f.message);
+    }
+    options_fini(&o);
+    return status;
+}

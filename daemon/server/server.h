@@ -1,0 +1,54 @@
+/* The daemon: one libuv loop, which alone changes models. */
+#pragma once
+
+#include "daemon/server/catalog.h"
+#include "daemon/server/journal.h"
+#include "daemon/server/options.h"
+#include "daemon/server/publisher.h"
+#include "daemon/server/sockets.h"
+#include "daemon/server/transfers.h"
+
+typedef enum { PHASE_SERVING, PHASE_DRAINING, PHASE_SETTLING } phase;
+
+struct server {
+    const options *options;
+    uv_loop_t loop; /* its data is the server */
+    sockets sockets;
+    catalog catalog;
+    journal journal;
+    replies replies;
+    publisher publisher;
+    jobs jobs;
+    transfers transfers;
+
+    /* Reused from one request to the next. */
+    unpacker unpacker;
+    batch batch;
+    workspace workspace;
+    reply unread; /* for pushed messages */
+
+    uint64_t refusals[FAULT_CODES];
+    uint64_t unlogged_rejections;
+    uint64_t next_rejection_log_ms;
+
+    phase phase;
+    bool closing;
+    uint64_t stop_asked_ms;
+    uint64_t last_push_ms;
+    uv_poll_t polls[SOCKET_ROLES];
+    uv_prepare_t before_sleep;
+    uv_idle_t stay_awake;
+    uv_signal_t signals[2];
+    uv_timer_t chores;
+    uv_timer_t stop_timer;
+    uint64_t chore_rounds;
+};
+
+/* Serves until a signal or a failed commit stops it. */
+bool server_run(const options *o, fault *f);
+
+/* For server.c, loop.c and intake.c. */
+void loop_start(server *s);
+/* Reads and carries out a few messages from one socket. */
+void intake_turn(server *s, socket_role role);
+bool intake_is_open(const server *s, socket_role role);

@@ -1,0 +1,62 @@
+#include "daemon/store/database.h"
+
+#include <errno.h>
+#include <xxhash.h>
+
+static const char *const texts[SQL_STATEMENTS] = {
+    [SQL_BEGIN] = "BEGIN IMMEDIATE",
+    [SQL_COMMIT] = "COMMIT",
+    [SQL_APPEND] = "INSERT INTO records (model, number, checksum, body) VALUES (?1, ?2, ?3, ?4)",
+    [SQL_PUT_CHAIN] = "REPLACE INTO chains (model, tag, first, last, time, examples, checksum)"
+                      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+    [SQL_REMOVE_CHAIN] = "DELETE FROM chains WHERE model = ?1 AND tag = ?2",
+    [SQL_COLLECT] = "DELETE FROM records WHERE model = ?1 AND NOT EXISTS"
+                    " (SELECT 1 FROM chains WHERE model = ?1 AND records.number BETWEEN first AND last)",
+    [SQL_DROP_CHAINS] = "DELETE FROM chains WHERE model = ?1",
+    [SQL_READ] = "SELECT number, checksum, body FROM records WHERE model = ?1 AND number BETWEEN ?2 AND ?3"
+                 " ORDER BY number",
+};
+
+bool database_fail(const store *s, const char *doing, fault *f) {
+    /* SQLite keeps no errno for a failed commit, so take the thread's. */
+    int system_error = sqlite3_system_errno(s->db) ? sqlite3_system_errno(s->db) : errno;
+    int code = sqlite3_errcode(s->db) & 0xFF;
+    bool from_system = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error != 0;
+    return fail(f, FAULT_SYSTEM, "%s: cannot %s: %s%s%s", s->path, doing, sqlite3_errmsg(s->db),
+                from_system ? ": " : "", from_system ? strerror(system_error) : "");
+}
+
+bool database_run(store *s, const char *sql, const char *doing, fault *f) {
+    return sqlite3_exec(s->db, sql, NULL, NULL, NULL) == SQLITE_OK || database_fail(s, doing, f);
+}
+
+sqlite3_stmt *database_statement(store *s, statement which, const char *model, fault *f) {
+    sqlite3_stmt **prepared = &s->statements[which];
+    if (*prepared == NULL && sqlite3_prepare_v2(s->db, texts[which], -1, prepared, NULL) != SQLITE_OK) {
+        database_fail(s, "read", f);
+        return NULL;
+    }
+    sqlite3_reset(*prepared);
+    if (model != NULL)
+        sqlite3_bind_text(*prepared, 1, model, -1, SQLITE_STATIC);
+    return *prepared;
+}
+
+void database_close(store *s) {
+    for (size_t i = 0; i < SQL_STATEMENTS; i++) {
+        sqlite3_finalize(s->statements[i]);
+        s->statements[i] = NULL;
+    }
+    sqlite3_close(s->db);
+    s->db = NULL;
+}
+
+/* The name and number are covered too, so a record cannot pass for another. */
+uint64_t record_checksum(const char *model, uint64_t number, span record) {
+    return XXH3_64bits_withSeed(record.data, record.size, XXH3_64bits_withSeed(model, strlen(model), number));
+}
+
+uint64_t chain_checksum(const chain *c) {
+    uint64_t numbers[] = {c->first, c->last, (uint64_t)c->time_s, c->examples};
+    return record_checksum(c->model, XXH3_64bits(numbers, sizeof numbers), span_of(c->tag));
+}

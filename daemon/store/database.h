@@ -1,0 +1,38 @@
+/* What the files of the store share. */
+#pragma once
+
+#include "daemon/store/store.h"
+
+#include <limits.h>
+#include <sqlite3.h>
+
+typedef enum {
+    SQL_BEGIN,
+    SQL_COMMIT,
+    SQL_APPEND,
+    SQL_PUT_CHAIN,
+    SQL_REMOVE_CHAIN,
+    SQL_COLLECT,
+    SQL_DROP_CHAINS,
+    SQL_READ,
+    SQL_STATEMENTS
+} statement;
+
+struct store {
+    sqlite3 *db;
+    sqlite3_stmt *statements[SQL_STATEMENTS];
+    int folder_fd;
+    char path[PATH_MAX];
+};
+
+/* Names the cause of the connection's last error, and is false. */
+bool database_fail(const store *s, const char *doing, fault *f);
+bool database_run(store *s, const char *sql, const char *doing, fault *f);
+/* The statement, reset, with `model` as its first parameter unless that is NULL. */
+sqlite3_stmt *database_statement(store *s, statement which, const char *model, fault *f);
+void database_close(store *s);
+
+uint64_t record_checksum(const char *model, uint64_t number, span record);
+uint64_t chain_checksum(const chain *c);
+
+bool store_load(store *s, const store_reader *reader, fault *f);

@@ -1,0 +1,114 @@
+/* Opening, locking and closing the state folder. */
+#include "daemon/store/database.h"
+
+#include "daemon/store/folder.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define STORE_VERSION 1
+#define APPLICATION_ID 1346588756 /* "PCPT" */
+#define TEXT(number) #number
+#define PRAGMA(name, number) "PRAGMA " name " = " TEXT(number) ";"
+
+static const char schema[] =
+    "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; BEGIN;"
+    "CREATE TABLE records (model TEXT NOT NULL, number INTEGER NOT NULL, checksum INTEGER NOT NULL,"
+    " body BLOB NOT NULL, UNIQUE (model, number));"
+    "CREATE TABLE chains (model TEXT NOT NULL, tag TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT "
+    "NULL,"
+    " time INTEGER NOT NULL, examples INTEGER NOT NULL, checksum INTEGER NOT NULL, PRIMARY KEY (model, tag))"
+    " WITHOUT ROWID;" PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", STORE_VERSION) "COMMIT";
+
+/* Debian's build zeroes deleted pages, which would write every folded record twice more. The checkpoint puts
+ * on disk whatever a failed sync had left only in the kernel's cache, before any of it is called a duplicate.
+ */
+static const char for_writing[] =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
+    "PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = 33554432;"
+    "PRAGMA wal_checkpoint(TRUNCATE)";
+
+static bool connect(store *s, fault *f) {
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(s->path, &s->db, flags, NULL) != SQLITE_OK)
+        return database_fail(s, "open", f);
+    sqlite3_busy_timeout(s->db, 5000);
+    return true;
+}
+
+static bool read_number(store *s, const char *sql, int *number, fault *f) {
+    sqlite3_stmt *query = NULL;
+    bool ok = (sqlite3_prepare_v2(s->db, sql, -1, &query, NULL) == SQLITE_OK &&
+               sqlite3_step(query) == SQLITE_ROW) ||
+              database_fail(s, "read", f);
+    *number = ok ? sqlite3_column_int(query, 0) : 0;
+    sqlite3_finalize(query);
+    return ok;
+}
+
+static bool check_format(store *s, bool *empty, fault *f) {
+    int tables = 0;
+    int application = 0;
+    int version = 0;
+    if (!read_number(s, "SELECT count(*) FROM sqlite_schema", &tables, f) ||
+        !read_number(s, "PRAGMA application_id", &application, f) ||
+        !read_number(s, "PRAGMA user_version", &version, f))
+        return false;
+    *empty = tables == 0 && application == 0 && version == 0;
+    if (!*empty && application != APPLICATION_ID)
+        return fail(f, FAULT_SYSTEM, "%s is not a perceptd database", s->path);
+    return version <= STORE_VERSION ||
+           fail(f, FAULT_SYSTEM, "%s has format version %d, which is newer than this daemon's %d", s->path,
+                version, STORE_VERSION);
+}
+
+/* Reads through a connection that writes nothing: exclusive locking keeps it from the shared-memory file, and
+ * it does not checkpoint a log that it found. */
+static bool inspect(store *s, const store_reader *reader, bool *empty, fault *f) {
+    bool had_log = faccessat(s->folder_fd, "state.db-wal", F_OK, 0) == 0;
+    bool ok = connect(s, f);
+    if (ok)
+        sqlite3_db_config(s->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log, NULL);
+    ok = ok && database_run(s, "PRAGMA locking_mode = EXCLUSIVE", "read", f) && check_format(s, empty, f) &&
+         (*empty || store_load(s, reader, f));
+    database_close(s);
+    return ok;
+}
+
+static bool open_folder(store *s, const char *folder, const store_reader *reader, fault *f) {
+    if (!folder_lock(folder, 0700, NULL, &s->folder_fd, f))
+        return fail_at(f, "the state folder ");
+    /* Absolute, so that SQLite takes no folder's name for a URI. */
+    char absolute[PATH_MAX];
+    if (realpath(folder, absolute) == NULL ||
+        snprintf(s->path, sizeof s->path, "%s/state.db", absolute) >= (int)sizeof s->path)
+        return fail(f, FAULT_SYSTEM, "the state folder's path is too long: %s", folder);
+    bool empty = false;
+    return inspect(s, reader, &empty, f) && connect(s, f) &&
+           (!empty || database_run(s, schema, "create", f)) && database_run(s, for_writing, "write", f) &&
+           (fsync(s->folder_fd) == 0 || fail(f, FAULT_SYSTEM, "cannot sync %s: %s", folder, strerror(errno)));
+}
+
+store *store_open(const char *folder, const store_reader *reader, fault *f) {
+    store *s = malloc(sizeof *s);
+    if (s == NULL) {
+        (void)fail_memory(f);
+        return NULL;
+    }
+    *s = (store){.folder_fd = -1, .path = ":memory:"};
+    if (folder ? open_folder(s, folder, reader, f) : connect(s, f) && database_run(s, schema, "create", f))
+        return s;
+    store_close(s);
+    return NULL;
+}
+
+void store_close(store *s) {
+    if (s == NULL)
+        return;
+    database_close(s);
+    if (s->folder_fd >= 0)
+        close(s->folder_fd);
+    free(s);
+}

@@ -1,0 +1,46 @@
+/* The state folder: numbered records for each model, in SQLite. The store never looks inside a record.
+ * One thread at a time may use a store. docs/formats.md describes the tables. */
+#pragma once
+
+#include "proto/base/buffer.h"
+#include "proto/base/fault.h"
+
+typedef struct store store;
+
+/* The records that make up a model as it is now (the tag is "") or as it was at a restore point. */
+typedef struct {
+    const char *model;
+    const char *tag;
+    uint64_t first;
+    uint64_t last;
+    int64_t time_s;
+    uint64_t examples;
+} chain;
+
+/* Shown what a folder holds: each model's live chain, then its records, then its other chains. */
+typedef struct {
+    void *context;
+    bool (*chain)(void *context, const chain *c, fault *f);
+    bool (*record)(void *context, span record, fault *f);
+} store_reader;
+
+/* Creates and locks the folder, and reads it. A folder that is damaged or of a newer format is left as it
+ * was. With no folder, the store lives in memory. */
+store *store_open(const char *folder, const store_reader *reader, fault *f);
+void store_close(store *s);
+
+/* Changes go between these two. Once the commit returns they are on disk. After a failure, only close the
+ * store. */
+bool store_begin(store *s, fault *f);
+bool store_commit(store *s, fault *f);
+
+/* Adds a run of records, each preceded by its size in 32 bits, numbering them from `number`. */
+bool store_append(store *s, const char *model, uint64_t number, span run, fault *f);
+bool store_put_chain(store *s, const chain *c, fault *f);
+bool store_remove_chain(store *s, const char *model, const char *tag, fault *f);
+/* Deletes the model's records that are part of no chain. */
+bool store_collect(store *s, const char *model, fault *f);
+bool store_drop(store *s, const char *model, fault *f);
+
+/* Appends the chain's records to `run`, in the form that store_append() takes. */
+bool store_read(store *s, const chain *c, buffer *run, fault *f);
