@@ -1,0 +1,117 @@
+/* Collecting examples. */
+#include "clients/c/batch.h"
+
+static void each_buffer(percept_batch *b, void (*act)(buffer *)) {
+    buffer *all[] = {&b->indptr, &b->indices, &b->values, &b->named, &b->text, &b->labels, &b->examples};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        act(all[i]);
+}
+
+percept_batch *percept_batch_create(void) {
+    percept_batch *batch = calloc(1, sizeof *batch);
+    if (batch != NULL)
+        percept_batch_clear(batch);
+    return batch;
+}
+
+void percept_batch_destroy(percept_batch *batch) {
+    if (batch != NULL)
+        each_buffer(batch, buffer_fini);
+    free(batch);
+}
+
+void percept_batch_clear(percept_batch *batch) {
+    each_buffer(batch, buffer_clear);
+    buffer_append(&batch->indptr, &(uint32_t){0}, sizeof(uint32_t));
+    batch->open = (example_parts){.weight = 1};
+    batch->needs_maps = batch->needs_values = batch->needs_weights = batch->needs_classes = batch->borrows =
+        false;
+}
+
+size_t percept_batch_count(const percept_batch *batch) {
+    return batch->borrows ? batch->borrowed.count : BUFFER_COUNT(&batch->examples, example_parts);
+}
+
+size_t percept_batch_bytes(const percept_batch *batch) {
+    const percept_rows *rows = &batch->borrowed;
+    if (batch->borrows && rows->columns > 0)
+        return rows->count * (rows->columns + 2) * 4;
+    if (batch->borrows)
+        return (size_t)(rows->indptr[rows->count] - rows->indptr[0]) * (rows->values ? 8 : 4) +
+               rows->count * 12;
+    return batch->indices.size + batch->values.size + batch->named.size + batch->text.size +
+           batch->labels.size + percept_batch_count(batch) * 16;
+}
+
+void percept_batch_borrow(percept_batch *batch, const percept_rows *rows) {
+    percept_batch_clear(batch);
+    batch->borrows = true;
+    batch->borrowed = *rows;
+}
+
+void percept_add_indexed(percept_batch *batch, const uint32_t *indices, const float *values, size_t count) {
+    uint32_t *kept_indices = buffer_extend(&batch->indices, count * sizeof *indices);
+    float *kept_values = buffer_extend(&batch->values, count * sizeof *values);
+    for (size_t i = 0; kept_indices != NULL && i < count; i++)
+        kept_indices[i] = indices ? indices[i] : (uint32_t)i;
+    for (size_t i = 0; kept_values != NULL && i < count; i++)
+        kept_values[i] = values ? values[i] : 1;
+    for (size_t i = 0; values != NULL && !batch->needs_values && i < count; i++)
+        batch->needs_values = values[i] != 1;
+}
+
+static buffer *add_name(percept_batch *batch, const char *name) {
+    batch->needs_maps = true;
+    batch->open.named_count++;
+    pack_text(&batch->named, span_of(name));
+    return &batch->named;
+}
+
+void percept_add_number(percept_batch *batch, const char *name, double value) {
+    pack_double(add_name(batch, name), value);
+}
+
+void percept_add_category(percept_batch *batch, const char *name, const char *category) {
+    pack_text(add_name(batch, name), span_of(category));
+}
+
+void percept_add_text(percept_batch *batch, const char *text) {
+    if (batch->open.has_text)
+        buffer_append(&batch->text, " ", 1);
+    buffer_append(&batch->text, text, strlen(text));
+    batch->needs_maps = batch->open.has_text = true;
+}
+
+static void begin_label(percept_batch *batch, bool is_text) {
+    size_t count = BUFFER_COUNT(&batch->examples, example_parts);
+    batch->labels.size = count ? BUFFER_ITEMS(&batch->examples, example_parts)[count - 1].label_end : 0;
+    batch->open.has_label = true;
+    batch->open.label_is_text = is_text;
+}
+
+void percept_set_label(percept_batch *batch, int64_t label) {
+    begin_label(batch, false);
+    batch->open.label = label;
+    batch->needs_classes |= label < INT32_MIN || label > INT32_MAX;
+}
+
+void percept_set_label_text(percept_batch *batch, const char *label) {
+    begin_label(batch, true);
+    buffer_append(&batch->labels, label, strlen(label));
+    batch->needs_classes = true;
+}
+
+void percept_set_weight(percept_batch *batch, double weight) {
+    batch->open.weight = (float)weight;
+    batch->needs_weights |= weight != 1;
+}
+
+void percept_end_example(percept_batch *batch) {
+    batch->open.named_end = batch->named.size;
+    batch->open.text_end = batch->text.size;
+    batch->open.label_end = batch->labels.size;
+    buffer_append(&batch->indptr, &(uint32_t){(uint32_t)BUFFER_COUNT(&batch->indices, uint32_t)},
+                  sizeof(uint32_t));
+    buffer_append(&batch->examples, &batch->open, sizeof batch->open);
+    batch->open = (example_parts){.weight = 1};
+}

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "clients/c/link.h"
+#include "clients/c/value.h"
+#include "proto/base/dict.h"
+#include "proto/wire/limits.h"
+
+/* A request that is not yet answered. */
+typedef struct {
+    zmq_msg_t message;
+    uint64_t id;
+    size_t examples; /* that it has the daemon learn */
+    bool repeatable;
+} flight;
+
+struct percept_client {
+    destination to;
+    int timeout_ms;
+    link_state rpc;
+    link_state ingest;
+
+    flight flights[MAX_IN_FLIGHT]; /* a ring, oldest first, which is the order of the replies */
+    size_t first;
+    size_t count;
+    size_t bytes;
+    uint64_t last_id;
+
+    char producer[40]; /* empty until it is needed, and after a failure */
+    int64_t named_s;
+    dict last_seqs; /* by model */
+    percept_progress progress;
+};
+
+/* A request being written. It starts with its operation, its model and a new id. */
+typedef struct {
+    buffer body;
+    fields fields;
+    uint64_t id;
+} request;
+
+void request_open(request *r, percept_client *c, const char *op, const char *model);
+/* These release the request. The first only waits for room in the ring; the second waits for the reply. */
+bool request_send(percept_client *c, request *r, size_t examples, bool repeatable, percept_error *error);
+percept_value *request_call(percept_client *c, request *r, bool repeatable, percept_error *error);
+void flights_abandon(percept_client *c);

@@ -1,0 +1,139 @@
+/* Writing a batch into a request. */
+#include "clients/c/batch.h"
+
+#include "proto/base/dict.h"
+
+static span slice(const buffer *b, size_t start, size_t end) {
+    return (span){buffer_span(b).data + start, end - start};
+}
+
+static const example_parts *parts_of(const percept_batch *b, size_t i) {
+    return &BUFFER_ITEMS(&b->examples, example_parts)[i];
+}
+
+static const example_parts *parts_before(const percept_batch *b, size_t i) {
+    static const example_parts none;
+    return i > 0 ? parts_of(b, i - 1) : &none;
+}
+
+static void pack_label(const percept_batch *b, size_t i, buffer *out) {
+    if (parts_of(b, i)->label_is_text)
+        pack_text(out, slice(&b->labels, parts_before(b, i)->label_end, parts_of(b, i)->label_end));
+    else
+        pack_int(out, parts_of(b, i)->label);
+}
+
+static void pack_example(const percept_batch *b, size_t i, bool labelled, buffer *out) {
+    const example_parts *parts = parts_of(b, i);
+    const uint32_t *indptr = BUFFER_ITEMS(&b->indptr, uint32_t);
+    fields map = fields_open(out);
+    pack_map(field(&map, "x"), indptr[i + 1] - indptr[i] + parts->named_count);
+    for (size_t at = indptr[i]; at < indptr[i + 1]; at++) {
+        pack_uint(out, BUFFER_ITEMS(&b->indices, uint32_t)[at]);
+        pack_float(out, BUFFER_ITEMS(&b->values, float)[at]);
+    }
+    span named = slice(&b->named, parts_before(b, i)->named_end, parts->named_end);
+    buffer_append(out, named.data, named.size);
+    if (parts->has_text)
+        pack_text(field(&map, "text"), slice(&b->text, parts_before(b, i)->text_end, parts->text_end));
+    if (labelled)
+        pack_label(b, i, field(&map, "y"));
+    if (labelled && parts->weight != 1)
+        pack_float(field(&map, "weight"), parts->weight);
+}
+
+static void pack_elements(fields *packed, const char *key, const void *elements, size_t start, size_t count) {
+    pack_bin(field(packed, key), (span){count ? (const char *)elements + 4 * start : "", 4 * count});
+}
+
+static void pack_rows(const percept_rows *rows, fields *packed) {
+    if (rows->columns > 0) {
+        pack_uint(field(packed, "columns"), rows->columns);
+        pack_elements(packed, "values", rows->values, 0, rows->count * rows->columns);
+        return;
+    }
+    uint32_t start = rows->indptr[0];
+    u32le *indptr = pack_bin_room(field(packed, "indptr"), (rows->count + 1) * sizeof *indptr);
+    for (size_t i = 0; indptr != NULL && i <= rows->count; i++)
+        indptr[i] = rows->indptr[i] - start;
+    pack_elements(packed, "indices", rows->indices, start, rows->indptr[rows->count] - start);
+    if (rows->values != NULL)
+        pack_elements(packed, "values", rows->values, start, rows->indptr[rows->count] - start);
+}
+
+/* Labels as places in a list. A label's msgpack form is its key in that list. */
+static void pack_coded_labels(const percept_batch *b, fields *packed) {
+    dict classes = {0};
+    buffer key = {0};
+    size_t count = percept_batch_count(b);
+    i32le *codes = pack_bin_room(field(packed, "labels"), count * sizeof *codes);
+    for (size_t i = 0; codes != NULL && i < count && !packed->out->failed; i++) {
+        buffer_clear(&key);
+        pack_label(b, i, &key);
+        int32_t *code = key.failed ? NULL : dict_ensure(&classes, buffer_span(&key), sizeof *code);
+        packed->out->failed = code == NULL;
+        if (code != NULL && *code == 0)
+            *code = (int32_t)dict_count(&classes);
+        codes[i] = code ? *code - 1 : 0;
+    }
+    pack_array(field(packed, "classes"), dict_count(&classes));
+    DICT_EACH (int32_t, code, &classes)
+        buffer_append(packed->out, dict_key(code).data, dict_key(code).size);
+    buffer_fini(&key);
+    dict_fini(&classes);
+}
+
+static void pack_own_labels(const percept_batch *b, fields *packed) {
+    size_t count = percept_batch_count(b);
+    f32le *weights =
+        b->needs_weights ? pack_bin_room(field(packed, "weights"), count * sizeof *weights) : NULL;
+    for (size_t i = 0; weights != NULL && i < count; i++)
+        weights[i] = parts_of(b, i)->weight;
+    if (b->needs_classes) {
+        pack_coded_labels(b, packed);
+        return;
+    }
+    i32le *labels = pack_bin_room(field(packed, "labels"), count * sizeof *labels);
+    for (size_t i = 0; labels != NULL && i < count; i++)
+        labels[i] = (int32_t)parts_of(b, i)->label;
+}
+
+static void pack_packed(const percept_batch *b, bool labelled, buffer *out) {
+    percept_rows own = {.count = percept_batch_count(b),
+                        .indptr = BUFFER_ITEMS(&b->indptr, uint32_t),
+                        .indices = BUFFER_ITEMS(&b->indices, uint32_t),
+                        .values = b->needs_values ? BUFFER_ITEMS(&b->values, float) : NULL};
+    const percept_rows *rows = b->borrows ? &b->borrowed : &own;
+    fields packed = fields_open(out);
+    pack_rows(rows, &packed);
+    if (labelled && !b->borrows)
+        pack_own_labels(b, &packed);
+    if (labelled && rows->labels != NULL)
+        pack_elements(&packed, "labels", rows->labels, 0, rows->count);
+    if (labelled && rows->weights != NULL)
+        pack_elements(&packed, "weights", rows->weights, 0, rows->count);
+}
+
+static bool check_batch(const percept_batch *b, bool labelled, percept_error *error) {
+    if (b->indptr.failed || b->indices.failed || b->values.failed || b->named.failed || b->text.failed ||
+        b->labels.failed || b->examples.failed)
+        return error_memory(error);
+    for (size_t i = 0; labelled && !b->borrows && i < percept_batch_count(b); i++)
+        if (!parts_of(b, i)->has_label)
+            return error_fail(error, "bad_request", "example %zu of the batch has no label", i);
+    return true;
+}
+
+bool batch_write(const percept_batch *b, bool labelled, fields *request, percept_error *error) {
+    if (!check_batch(b, labelled, error))
+        return false;
+    buffer_reserve(request->out, percept_batch_bytes(b) + 256);
+    if (!b->needs_maps || b->borrows) {
+        pack_packed(b, labelled, field(request, "packed"));
+        return true;
+    }
+    pack_array(field(request, "examples"), percept_batch_count(b));
+    for (size_t i = 0; i < percept_batch_count(b); i++)
+        pack_example(b, i, labelled, request->out);
+    return true;
+}

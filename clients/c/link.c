@@ -1,0 +1,116 @@
+#include "clients/c/link.h"
+
+#include "proto/wire/limits.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void set_option(void *socket, int option, int value) {
+    zmq_setsockopt(socket, option, &value, sizeof value);
+}
+
+/* ZMQ_HEARTBEAT_* is never set: with a full receive queue it aborts the process. */
+static void configure(const link_state *l) {
+    static const int marks[SOCKET_ROLES] = {4 * MAX_IN_FLIGHT, 64, 64};
+    set_option(l->socket, ZMQ_SNDHWM, marks[l->role]);
+    set_option(l->socket, ZMQ_RCVHWM, marks[l->role]);
+    set_option(l->socket, ZMQ_SNDTIMEO, LINK_TICK_MS);
+    set_option(l->socket, ZMQ_RCVTIMEO, LINK_TICK_MS);
+    set_option(l->socket, ZMQ_RECONNECT_IVL, LINK_TICK_MS);
+    set_option(l->socket, ZMQ_IMMEDIATE, l->role == SOCKET_INGEST);
+    set_option(l->socket, ZMQ_IPV6, l->to->address.is_ipv6);
+    set_option(l->socket, ZMQ_TCP_KEEPALIVE, 1);
+    set_option(l->socket, ZMQ_TCP_KEEPALIVE_IDLE, 10);
+    set_option(l->socket, ZMQ_TCP_KEEPALIVE_INTVL, 2);
+}
+
+static void close_sockets(link_state *l, int linger_ms) {
+    if (l->socket != NULL) {
+        zmq_socket_monitor(l->socket, NULL, 0);
+        set_option(l->socket, ZMQ_LINGER, linger_ms);
+        zmq_close(l->socket);
+    }
+    if (l->monitor != NULL)
+        zmq_close(l->monitor);
+    l->socket = l->monitor = NULL;
+    l->connected = false;
+}
+
+static bool start_monitor(link_state *l) {
+    char endpoint[32];
+    snprintf(endpoint, sizeof endpoint, "inproc://monitor-%u", l->openings++);
+    l->monitor = zmq_socket(l->context, ZMQ_PAIR);
+    if (l->monitor == NULL)
+        return false;
+    set_option(l->monitor, ZMQ_RCVHWM, 0); /* a full monitor would block ZeroMQ's own thread */
+    return zmq_socket_monitor(l->socket, endpoint, ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED) ==
+               0 &&
+           zmq_connect(l->monitor, endpoint) == 0;
+}
+
+bool link_open(link_state *l, percept_error *error) {
+    static const int types[SOCKET_ROLES] = {ZMQ_DEALER, ZMQ_PUSH, ZMQ_SUB};
+    close_sockets(l, 0);
+    if (l->context == NULL)
+        l->context = zmq_ctx_new();
+    l->socket = zmq_socket(l->context, types[l->role]);
+    if (l->socket != NULL) {
+        configure(l);
+        if (start_monitor(l) && zmq_connect(l->socket, l->to->address.endpoints[l->role]) == 0)
+            return true;
+    }
+    error_set(error, "system", "cannot connect to %s: %s", l->to->address.text, zmq_strerror(errno));
+    close_sockets(l, 0);
+    return false;
+}
+
+void link_close(link_state *l, int linger_ms) {
+    close_sockets(l, linger_ms);
+    while (l->context != NULL && zmq_ctx_term(l->context) != 0 && errno == EINTR) {
+    }
+    l->context = NULL;
+}
+
+bool link_was_lost(link_state *l) {
+    bool lost = false;
+    uint16_t event = 0; /* the start of an event's first frame; its second names the endpoint */
+    while (zmq_recv(l->monitor, &event, sizeof event, ZMQ_DONTWAIT) >= 0) {
+        zmq_recv(l->monitor, &(char){0}, 1, 0);
+        lost |= l->connected && event == ZMQ_EVENT_DISCONNECTED;
+        l->connected = event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
+        l->ever_connected |= l->connected;
+    }
+    return lost;
+}
+
+bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeout_ms, percept_error *error) {
+    int64_t silent_ms = clock_ms() - silent_since_ms;
+    const char *where = l->to->address.text;
+    if (!l->ever_connected && (silent_ms >= FIRST_CONTACT_MS || silent_ms >= timeout_ms))
+        return error_fail(error, "no_daemon", "no daemon at %s", where);
+    if (silent_ms < timeout_ms)
+        return true;
+    if (l->connected)
+        return error_fail(error, "timeout", "the daemon at %s has not answered for %g s", where,
+                          timeout_ms / 1e3);
+    return error_fail(error, "no_daemon", "no daemon at %s: it went away, and was not back in %g s", where,
+                      timeout_ms / 1e3);
+}
+
+static void free_body(void *data, void *hint) {
+    (void)hint;
+    free(data);
+}
+
+bool message_from_buffer(zmq_msg_t *message, buffer *body, percept_error *error) {
+    if (body->size > MAX_MESSAGE_BYTES)
+        error_set(error, "too_large", "the message has %zu bytes, over the limit of %d (16 MiB)", body->size,
+                  MAX_MESSAGE_BYTES);
+    else if (body->failed || zmq_msg_init_data(message, body->data, body->size, free_body, NULL) != 0)
+        (void)error_memory(error);
+    else
+        return buffer_take(body).data != NULL;
+    buffer_fini(body);
+    return false;
+}

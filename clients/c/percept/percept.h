@@ -1,0 +1,158 @@
+/* libpercept: the C client of perceptd. docs/clients.md has examples.
+ *
+ * A function that can fail returns false or NULL and fills the caller's percept_error, which may be NULL.
+ * Nothing prints, exits or waits without a time-out. Strings are UTF-8 and arguments are borrowed. One thread
+ * at a time may use a handle, unless it says otherwise. A NULL model means "default". */
+#ifndef PERCEPT_PERCEPT_H
+#define PERCEPT_PERCEPT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct percept_error {
+    /* One of the protocol's codes, or "no_daemon", "timeout", "interrupted" (the connection broke during a
+     * request that is not safe to repeat) or "system". */
+    char code[32];
+    char message[768];
+} percept_error;
+
+const char *percept_version(void);
+
+/* Replies and published messages: trees of values. Every function takes NULL, as a value that is absent. */
+
+typedef struct percept_value percept_value;
+
+typedef enum percept_type {
+    PERCEPT_NIL,
+    PERCEPT_BOOLEAN,
+    PERCEPT_INTEGER,
+    PERCEPT_FLOAT,
+    PERCEPT_TEXT,
+    PERCEPT_BYTES,
+    PERCEPT_ARRAY,
+    PERCEPT_MAP
+} percept_type;
+
+percept_type percept_type_of(const percept_value *value);
+const percept_value *percept_get(const percept_value *map, const char *key);
+/* The entries of an array or a map. */
+size_t percept_count(const percept_value *value);
+const percept_value *percept_at(const percept_value *value, size_t place);
+const percept_value *percept_key_at(const percept_value *map, size_t place);
+/* Both take booleans, integers and floats, and give 0 for anything else. */
+double percept_number(const percept_value *value);
+int64_t percept_integer(const percept_value *value);
+/* The bytes of a text or a byte string. They are not terminated, and may be unaligned. */
+const char *percept_bytes(const percept_value *value, size_t *size);
+/* One line of JSON, to free() afterwards, or NULL without memory. Byte strings are written as null. */
+char *percept_json(const percept_value *value);
+/* Frees a whole reply or message. */
+void percept_free(percept_value *root);
+
+/* Batches of examples. Add an example's features, label and weight in any order, and then end it. A lack of
+ * memory is reported when the batch is sent. */
+
+typedef struct percept_batch percept_batch;
+
+percept_batch *percept_batch_create(void);
+void percept_batch_destroy(percept_batch *batch);
+void percept_batch_clear(percept_batch *batch);
+size_t percept_batch_count(const percept_batch *batch);
+/* About the size of its message. A quarter of a MiB is enough for full speed, and 16 MiB is the limit. */
+size_t percept_batch_bytes(const percept_batch *batch);
+
+/* With NULL indices they are 0, 1, 2...; with NULL values all are 1. */
+void percept_add_indexed(percept_batch *batch, const uint32_t *indices, const float *values, size_t count);
+void percept_add_number(percept_batch *batch, const char *name, double value);
+/* Several categories under one name are a list of tags. */
+void percept_add_category(percept_batch *batch, const char *name, const char *category);
+void percept_add_text(percept_batch *batch, const char *text);
+void percept_set_label(percept_batch *batch, int64_t label);
+void percept_set_label_text(percept_batch *batch, const char *label);
+void percept_set_weight(percept_batch *batch, double weight);
+void percept_end_example(percept_batch *batch);
+
+/* Examples that are already in arrays: sparse rows (CSR), or with `columns` above 0 a dense matrix. */
+typedef struct percept_rows {
+    size_t count;
+    size_t columns;
+    const uint32_t *indptr; /* count + 1 places in `indices` and `values`; the first need not be 0 */
+    const uint32_t *indices;
+    const float *values;   /* sparse: NULL means all 1 */
+    const int32_t *labels; /* NULL for predictions */
+    const float *weights;  /* NULL means all 1 */
+} percept_rows;
+
+/* Makes the batch stand for these rows, with no copy, until it is cleared. Add nothing to it meanwhile. */
+void percept_batch_borrow(percept_batch *batch, const percept_rows *rows);
+
+/* Clients. */
+
+typedef struct percept_client percept_client;
+
+/* A NULL address means $PERCEPT_ADDRESS, or else tcp://127.0.0.1:7410. The daemon is first reached on first
+ * use, which fails with "no_daemon" if it is not there within three seconds. */
+percept_client *percept_connect(const char *address, percept_error *error);
+/* Call percept_flush() first: what is not yet acknowledged is abandoned. */
+void percept_disconnect(percept_client *client);
+/* How long a daemon that was reached may stay silent or away. The default is 30,000. */
+void percept_set_timeout(percept_client *client, int timeout_ms);
+
+/* Sends the batch without waiting for its acknowledgement, unless many are outstanding. The batch may be
+ * reused at once. Batches are resent if the daemon restarts, and each counts once.
+ *
+ * A refusal is reported by a later call on the client. The batches before the refused one are learned, and it
+ * and those after it for the same model are not: percept_acknowledged() tells how far it got. */
+bool percept_learn(percept_client *client, const char *model, const percept_batch *batch,
+                   percept_error *error);
+/* Waits until every batch is learned and on the daemon's disk. */
+bool percept_flush(percept_client *client, percept_error *error);
+
+typedef struct percept_progress {
+    uint64_t examples;
+    uint64_t judged; /* fewer than `examples` if a restart swallowed an acknowledgement with its count of
+                        mistakes */
+    uint64_t mistakes;
+} percept_progress;
+
+/* The totals of this client's acknowledged batches. */
+percept_progress percept_acknowledged(const percept_client *client);
+
+/* Fire and forget: at most once, and a refusal shows only in the daemon's stats and log. */
+bool percept_push(percept_client *client, const char *model, const percept_batch *batch,
+                  percept_error *error);
+
+/* The reply has "labels" and "scores". `options_json` is NULL or more fields, such as {"explain": true}. */
+percept_value *percept_predict(percept_client *client, const char *model, const percept_batch *batch,
+                               const char *options_json, percept_error *error);
+
+/* Any other operation, such as "create", "stats" or "snapshot". `fields_json` is NULL or a JSON object. */
+percept_value *percept_request(percept_client *client, const char *op, const char *model,
+                               const char *fields_json, percept_error *error);
+
+/* Write a model's whole training state to a descriptor, and replace or create a model from a regular file's.
+ */
+bool percept_export(percept_client *client, const char *model, int fd, percept_error *error);
+percept_value *percept_import(percept_client *client, const char *model, int fd, percept_error *error);
+
+/* Subscriptions. One may outlive its client, and it reconnects by itself. */
+
+typedef struct percept_subscription percept_subscription;
+
+/* `topic` is a prefix, such as "snapshot/default/" or "version/". */
+percept_subscription *percept_subscribe(percept_client *client, const char *topic, percept_error *error);
+void percept_unsubscribe(percept_subscription *subscription);
+/* The next message. Fails with "timeout" if none comes in time. */
+percept_value *percept_receive(percept_subscription *subscription, int timeout_ms, percept_error *error);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

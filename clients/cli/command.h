@@ -1,0 +1,85 @@
+/* One call of the command line. */
+#pragma once
+
+#include "clients/cli/input/reader.h"
+
+/* Groups of flags, and what a verb takes. */
+enum {
+    FOR_ALL = 1,
+    FOR_SETTINGS = 2,
+    FOR_FILES = 4,
+    FOR_LEARN = 8,
+    FOR_PREDICT = 16,
+    FOR_WATCH = 32,
+    FOR_EXPORT = 64,
+    FOR_SAVE = 128,
+};
+
+typedef struct command command;
+
+typedef struct {
+    const char *name;
+    const char *operand; /* as the help names it, or NULL */
+    unsigned groups;
+    bool (*run)(command *c, fault *f);
+    const char *help;
+} verb;
+
+struct command {
+    const verb *verb;
+    const char *operand;
+    const char *address;
+    const char *model; /* NULL if none was named */
+    uint64_t timeout_s;
+    bool json;
+    bool help;
+    bool version;
+
+    json_t *settings; /* for `create` */
+    reader_options input;
+    column_choice choices[MAX_COLUMN_CHOICES];
+    bool skip_bad;
+    uint64_t epochs;
+    bool shuffle;
+    uint64_t seed;
+    bool explain;
+    uint64_t count;
+    bool weights;
+    bool deleting;
+
+    percept_client *client;
+};
+
+/* Every verb, then one with no name. */
+extern const verb verbs[];
+
+/* Call command_fini() even if it fails. */
+bool command_parse(command *c, int argc, char **argv, fault *f);
+void command_fini(command *c);
+void command_print_help(const command *c);
+
+static inline const char *command_model(const command *c) {
+    return c->model ? c->model : "default";
+}
+
+/* Sends a request about the command's model, and returns the reply's own fields. Releases `fields`. */
+json_t *ask(command *c, const char *op, json_t *fields, fault *f);
+/* The same from a reply, or from the error if that is NULL. Releases the reply. */
+json_t *reply_to_json(percept_value *reply, const percept_error *error, fault *f);
+/* Is false. */
+bool fault_from(fault *f, const percept_error *error);
+
+void print_stats(const command *c, const json_t *stats);
+
+bool verb_learn(command *c, fault *f);
+bool verb_predict(command *c, fault *f);
+bool verb_eval(command *c, fault *f);
+bool verb_create(command *c, fault *f);
+bool verb_drop(command *c, fault *f);
+bool verb_list(command *c, fault *f);
+bool verb_stats(command *c, fault *f);
+bool verb_watch(command *c, fault *f);
+bool verb_export(command *c, fault *f);
+bool verb_import(command *c, fault *f);
+bool verb_save(command *c, fault *f);
+bool verb_rollback(command *c, fault *f);

@@ -1,0 +1,232 @@
+/* The flags: one row each, from which both the parsing and the help follow. */
+#include "clients/cli/command.h"
+
+#include <getopt.h>
+
+enum { FIRST_FLAG = 256 };
+
+typedef struct flag flag;
+
+struct flag {
+    const char *name;
+    const char *value; /* as the help names it; NULL for a switch */
+    unsigned group;
+    bool (*set)(command *c, const flag *self, const char *value, fault *f);
+    size_t where; /* an offset in the command, or a role */
+    const char *help;
+};
+
+#define AT(member) offsetof(command, member)
+#define MEMBER(type) (*(type *)(void *)((char *)c + self->where))
+
+static bool set_switch(command *c, const flag *self, const char *value, fault *f) {
+    (void)value, (void)f;
+    MEMBER(bool) = true;
+    return true;
+}
+
+static bool set_text(command *c, const flag *self, const char *value, fault *f) {
+    MEMBER(const char *) = value;
+    return value[0] != '\0' || refuse(f, "the value is empty");
+}
+
+static bool set_count(command *c, const flag *self, const char *value, fault *f) {
+    uint64_t least = self->where == AT(seed) ? 0 : 1;
+    uint64_t most = self->where == AT(timeout_s) ? 1000000 : INT64_MAX;
+    char *end = NULL;
+    MEMBER(uint64_t) = strtoull(value, &end, 10);
+    return (is_digit(value[0]) && *end == '\0' && MEMBER(uint64_t) >= least && MEMBER(uint64_t) <= most) ||
+           refuse(f, "%s is not a whole number from %d to %llu", QUOTE(span_of(value)), (int)least,
+                  (unsigned long long)most);
+}
+
+static bool set_format(command *c, const flag *self, const char *value, fault *f) {
+    (void)self;
+    c->input.format = format_find(value);
+    return c->input.format != NULL ||
+           refuse(f, "%s is not libsvm, vw, csv, tsv or jsonl", QUOTE(span_of(value)));
+}
+
+static bool set_delimiter(command *c, const flag *self, const char *value, fault *f) {
+    (void)self;
+    value = strcmp(value, "\\t") == 0 || strcmp(value, "tab") == 0 ? "\t" : value;
+    c->input.delimiter = value[0];
+    return (strlen(value) == 1 && (unsigned char)value[0] < 0x80 && !strchr("\"\r\n", value[0])) ||
+           refuse(f, "it must be one ASCII character, or \"tab\"");
+}
+
+static bool set_decimal(command *c, const flag *self, const char *value, fault *f) {
+    (void)self;
+    c->input.columns.point = value[0];
+    return strcmp(value, ".") == 0 || strcmp(value, ",") == 0 || refuse(f, "it must be \".\" or \",\"");
+}
+
+static bool set_role(command *c, const flag *self, const char *value, fault *f) {
+    column_options *o = &c->input.columns;
+    if (o->choice_count == MAX_COLUMN_CHOICES)
+        return refuse(f, "more than %d columns are named", MAX_COLUMN_CHOICES);
+    c->choices[o->choice_count++] = (column_choice){(role)self->where, value};
+    o->choices = c->choices;
+    return true;
+}
+
+static bool put_setting(command *c, span key, json_t *value, fault *f) {
+    return json_object_setn_new(c->settings, key.data, key.size, value) == 0 || refuse(f, "it is not UTF-8");
+}
+
+static json_t *setting_value(const char *text) {
+    double number = 0;
+    if (strcmp(text, "true") == 0 || strcmp(text, "false") == 0)
+        return json_boolean(text[0] == 't');
+    if (!number_parse(span_of(text), &number) || !isfinite(number))
+        return json_string(text);
+    return fabs(number) < 0x1p53 && number == trunc(number) ? json_integer((json_int_t)number)
+                                                            : json_real(number);
+}
+
+/* The daemon checks the value, so that settings are checked in one place. */
+static bool set_setting(command *c, const flag *self, const char *value, fault *f) {
+    if (self->value == NULL)
+        return put_setting(c, span_of("word_counts"), json_true(), f);
+    if (self->where == JSON_REAL && !number_parse(span_of(value), &(double){0}))
+        return refuse(f, "%s is not a number", QUOTE(span_of(value)));
+    return put_setting(c, span_of(self->name), setting_value(value), f);
+}
+
+static bool set_any_setting(command *c, const flag *self, const char *value, fault *f) {
+    (void)self;
+    span rest = span_of(value);
+    span key = span_take_until(&rest, '=');
+    return rest.size > 0 ? put_setting(c, key, setting_value(rest.data), f)
+                         : refuse(f, "it must be NAME=VALUE");
+}
+
+static bool set_classes(command *c, const flag *self, const char *value, fault *f) {
+    if (strcmp(value, "open") == 0)
+        return set_setting(c, self, value, f);
+    json_t *list = json_array();
+    bool ok = put_setting(c, span_of("classes"), list, f);
+    for (span rest = span_of(value); ok && rest.size > 0;) {
+        file_label y;
+        ok = label_parse(text_trim(span_take_until(&rest, ',')), '.', &y, f);
+        json_array_append_new(list,
+                              y.is_number ? json_integer(y.number) : json_stringn(y.text.data, y.text.size));
+    }
+    return ok && (json_array_size(list) >= 2 ||
+                  refuse(f, "give two or more labels with commas between, or \"open\""));
+}
+
+static bool set_cross(command *c, const flag *self, const char *value, fault *f) {
+    (void)self;
+    span right = span_of(value);
+    span left = span_take_until(&right, ',');
+    if (json_object_get(c->settings, "crosses") == NULL)
+        put_setting(c, span_of("crosses"), json_array(), f);
+    json_t *pair =
+        left.size > 0 && right.size > 0 ? json_pack("[s%s]", left.data, left.size, right.data) : NULL;
+    return json_array_append_new(json_object_get(c->settings, "crosses"), pair) == 0 ||
+           refuse(f, "it must be two names with a comma between");
+}
+
+static const flag flags[] = {
+    {"label", "COL", FOR_FILES, set_role, ROLE_LABEL, "the label's column: a name, or a number from 1"},
+    {"text", "COL", FOR_FILES, set_role, ROLE_TEXT, "a column of text (repeatable, as are the next three)"},
+    {"categorical", "COL", FOR_FILES, set_role, ROLE_CATEGORY,
+     "a column of categories, even if they look like numbers"},
+    {"numeric", "COL", FOR_FILES, set_role, ROLE_NUMBER, "a column of numbers, even if many cells are not"},
+    {"ignore", "COL", FOR_FILES, set_role, ROLE_IGNORED, "a column to leave out"},
+    {"no-header", NULL, FOR_FILES, set_switch, AT(input.no_header), "the table's first row is data"},
+    {"format", "NAME", FOR_FILES, set_format, 0,
+     "libsvm, vw, csv, tsv or jsonl (from the name, else libsvm)"},
+    {"encoding", "NAME", FOR_FILES, set_text, AT(input.encoding), "of the file (UTF-8)"},
+    {"delimiter", "C", FOR_FILES, set_delimiter, 0, "between fields (from the first rows)"},
+    {"decimal", "C", FOR_FILES, set_decimal, 0, "the decimal mark, . or , (from the numbers)"},
+    {"skip-bad", NULL, FOR_FILES, set_switch, AT(skip_bad), "count bad rows and go on"},
+    {"epochs", "T", FOR_LEARN, set_count, AT(epochs), "passes over the file (1)"},
+    {"shuffle", NULL, FOR_LEARN, set_switch, AT(shuffle),
+     "a new random order each pass; holds the rows in memory"},
+    {"seed", "N", FOR_LEARN, set_count, AT(seed), "for --shuffle (0)"},
+    {"algorithm", "NAME", FOR_SETTINGS, set_setting, 0, "one that perceptd --help lists (average)"},
+    {"lambda", "L", FOR_SETTINGS, set_setting, JSON_REAL, "regularisation, 0 to 10 (0.0001)"},
+    {"classes", "LIST", FOR_SETTINGS, set_classes, 0, "NEG,POS, a longer list, or open (from the labels)"},
+    {"bits", "N", FOR_SETTINGS, set_setting, JSON_REAL, "names and words are hashed into 2^N weights (20)"},
+    {"ngrams", "N", FOR_SETTINGS, set_setting, JSON_REAL, "runs of up to N words are features too (1)"},
+    {"word-counts", NULL, FOR_SETTINGS, set_setting, 0, "a word's value is how often it comes, not 1"},
+    {"cross", "A,B", FOR_SETTINGS, set_cross, 0, "add the products of two named fields (repeatable)"},
+    {"set", "NAME=VALUE", FOR_SETTINGS, set_any_setting, 0, "a setting of the algorithm's own (repeatable)"},
+    {"explain", NULL, FOR_PREDICT, set_switch, AT(explain), "add the features that moved each score most"},
+    {"count", "N", FOR_WATCH, set_count, AT(count), "stop after N updates"},
+    {"weights", NULL, FOR_EXPORT, set_switch, AT(weights), "write a table of index and weight instead"},
+    {"delete", NULL, FOR_SAVE, set_switch, AT(deleting), "delete the restore point instead"},
+    {"model", "NAME", FOR_ALL, set_text, AT(model), "which model (default)"},
+    {"address", "ADDRESS", FOR_ALL, set_text, AT(address),
+     "of the daemon ($PERCEPT_ADDRESS, else tcp://127.0.0.1:7410)"},
+    {"timeout", "SECONDS", FOR_ALL, set_count, AT(timeout_s),
+     "to wait for a daemon that is silent or restarting (30)"},
+    {"json", NULL, FOR_ALL, set_switch, AT(json), "print one JSON object"},
+    {"help", NULL, FOR_ALL, set_switch, AT(help), "this text; after a verb, its own flags"},
+    {"version", NULL, FOR_ALL, set_switch, AT(version), "the version"},
+};
+
+void command_print_help(const command *c) {
+    const verb *v = c->verb;
+    if (v != NULL) {
+        printf("Usage: percept %s%s%s [FLAG]...\n  %s\n", v->name, v->operand ? " " : "",
+               v->operand ? v->operand : "", v->help);
+    } else {
+        puts("Usage: percept VERB [FLAG]...\nThe command line of perceptd, the online-learning "
+             "daemon.\n\nVerbs:");
+        for (v = verbs; v->name != NULL; v++)
+            printf("  %s %-*s %s\n", v->name, 20 - (int)strlen(v->name), v->operand ? v->operand : "",
+                   v->help);
+    }
+    puts("\nFlags, with their defaults:");
+    for (const flag *x = flags; x < flags + COUNT_OF(flags); x++)
+        if (x->group & (v->groups | FOR_ALL))
+            printf("  --%s %-*s %s\n", x->name, 18 - (int)strlen(x->name), x->value ? x->value : "", x->help);
+}
+
+static bool take_words(command *c, char **words, int count, fault *f) {
+    for (const verb *v = verbs; count > 0 && v->name != NULL; v++)
+        c->verb = strcmp(v->name, words[0]) == 0 ? v : c->verb;
+    c->help |= count > 0 && strcmp(words[0], "help") == 0;
+    if (c->help || c->version)
+        return true;
+    if (c->verb == NULL)
+        return count > 0 ? refuse(f, "unknown verb %s", QUOTE(span_of(words[0])))
+                         : refuse(f, "a verb is needed");
+    int wanted = c->verb->operand ? 2 : 1;
+    if (count < wanted)
+        return refuse(f, "%s needs a %s", c->verb->name, c->verb->operand);
+    c->operand = c->input.path = words[wanted - 1];
+    return count == wanted || refuse(f, "unexpected argument %s%s", QUOTE(span_of(words[wanted])),
+                                     wanted == 1 ? "; a model is named with --model" : "");
+}
+
+bool command_parse(command *c, int argc, char **argv, fault *f) {
+    *c = (command){.epochs = 1, .settings = json_object()};
+    struct option known[COUNT_OF(flags) + 1] = {0};
+    bool given[COUNT_OF(flags)] = {0};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        known[i] = (struct option){flags[i].name, flags[i].value != NULL, NULL, FIRST_FLAG + (int)i};
+    for (int code; (code = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+        c->help |= code == 'h';
+        if (code == ':' || code == '?')
+            return refuse(f, code == ':' ? "%s needs a value" : "unknown flag %s",
+                          QUOTE(span_of(argv[optind - 1])));
+        const flag *x = code == 'h' ? NULL : &flags[code - FIRST_FLAG];
+        if (x != NULL && !(given[x - flags] = x->set(c, x, optarg, f)))
+            return fail_at(f, "--%s: ", x->name);
+    }
+    if (!take_words(c, argv + optind, argc - optind, f))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(flags) && !c->help && !c->version; i++)
+        if (given[i] && !(flags[i].group & (c->verb->groups | FOR_ALL)))
+            return refuse(f, "--%s is not a flag of %s", flags[i].name, c->verb->name);
+    return true;
+}
+
+void command_fini(command *c) {
+    percept_disconnect(c->client);
+    json_decref(c->settings);
+}

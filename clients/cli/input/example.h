@@ -1,0 +1,52 @@
+/* One row of a file, checked whole before any of it joins a batch. */
+#pragma once
+
+#include "clients/cli/input/number.h"
+#include "proto/base/fault.h"
+#include "proto/base/text.h"
+
+#include <percept/percept.h>
+
+/* A label as a file spells it. */
+typedef struct {
+    bool is_number;
+    int64_t number;
+    span text; /* empty if the row has no label */
+} file_label;
+
+/* A zeroed example is empty. */
+typedef struct {
+    file_label label;
+    double weight;
+    buffer indices;
+    buffer values;
+    buffer parts; /* names, categories and text */
+} example;
+
+void example_clear(example *e);
+void example_fini(example *e);
+bool example_add_number(example *e, span name, double value, fault *f);
+void example_add_category(example *e, span name, span category);
+void example_add_text(example *e, span text);
+/* Refuses a row that memory or a message cannot hold. */
+bool example_check(const example *e, fault *f);
+bool refuse_feature(uint64_t index, double value, fault *f);
+
+/* Adds the features and the weight to the batch's open example. */
+void example_put(const example *e, percept_batch *batch);
+/* Appends to `store` a copy, from which example_view() makes an example that borrows from it. */
+void example_store(const example *e, buffer *store);
+example example_view(char *stored);
+
+/* Reads a cell such as 1, +1, 1.0 or spam. The label borrows the cell. */
+bool label_parse(span cell, char point, file_label *y, fault *f);
+
+enum { FEATURE_INDEX_LIMIT = 1 << 28 };
+
+static inline bool example_add_indexed(example *e, uint64_t index, double value, fault *f) {
+    if (index >= FEATURE_INDEX_LIMIT || !number_fits(value))
+        return refuse_feature(index, value, f);
+    buffer_append(&e->indices, &(uint32_t){(uint32_t)index}, sizeof(uint32_t));
+    buffer_append(&e->values, &(float){(float)value}, sizeof(float));
+    return true;
+}

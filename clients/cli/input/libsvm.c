@@ -1,0 +1,64 @@
+/* LIBSVM: a label, then index:value pairs. A query id and a comment are passed over. */
+#include "clients/cli/input/reader.h"
+
+static bool refuse_word(span rest, fault *f) {
+    span word = take_word(&rest);
+    if (span_has(word, '|') || span_has(rest, '|'))
+        return refuse(f, "this looks like Vowpal Wabbit's format; give --format vw");
+    if (!span_has(word, ':'))
+        return refuse(f, "%s is not index:value; if the file is not LIBSVM, give --format", QUOTE(word));
+    span value = word;
+    span index = span_take_until(&value, ':');
+    bool whole = index.size > 0;
+    for (size_t i = 0; i < index.size; i++)
+        whole &= is_digit(index.data[i]);
+    return whole ? refuse(f, "the value of %s is not a finite number", QUOTE(word))
+                 : refuse(f, "the index of %s is not a whole number from 0", QUOTE(word));
+}
+
+/* Takes "index:value" off the start of `rest`. */
+static inline bool take_pair(span *rest, uint64_t *index, double *value) {
+    size_t size = 0;
+    for (; size < rest->size && is_digit(rest->data[size]); size++)
+        *index = size_min(*index * 10 + (uint64_t)(rest->data[size] - '0'), FEATURE_INDEX_LIMIT);
+    if (size == 0 || size == rest->size || rest->data[size] != ':')
+        return false;
+    span after = span_after(*rest, size + 1);
+    if (!number_take(&after, value) || (after.size > 0 && after.data[0] != ' ' && after.data[0] != '\t'))
+        return false;
+    *rest = after;
+    return true;
+}
+
+static bool read_features(example *e, span rest, fault *f) {
+    while (rest.size > 0) {
+        uint64_t index = 0;
+        double value = 0;
+        if (rest.data[0] == ' ' || rest.data[0] == '\t') {
+            rest = span_after(rest, 1);
+        } else if (take_pair(&rest, &index, &value)) {
+            if (!example_add_indexed(e, index, value, f))
+                return false;
+        } else if (span_starts(rest, span_of("qid:"))) {
+            take_word(&rest);
+        } else {
+            return refuse_word(rest, f);
+        }
+    }
+    return true;
+}
+
+static read_status parse(reader *r, span line, fault *f) {
+    line = text_trim(span_take_until(&line, '#'));
+    if (line.size == 0)
+        return READ_IDLE;
+    span rest = line;
+    span first = take_word(&rest);
+    if (span_has(first, ':') || span_has(first, '|'))
+        rest = line;
+    else if (!read_leading_label(r, first, f))
+        return READ_BAD;
+    return read_as(READ_BAD, r->labels_only || read_features(&r->example, rest, f));
+}
+
+const format format_libsvm = {"libsvm", (const char *const[]){"svm", "libsvm", NULL}, .parse = parse};

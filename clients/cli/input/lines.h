@@ -1,0 +1,45 @@
+/* An input as numbered lines of UTF-8. Its start can be read several times, even from a pipe. */
+#pragma once
+
+#include "clients/cli/input/source.h"
+
+#include <iconv.h>
+
+typedef enum {
+    EXTENT_SAMPLE, /* the first rows */
+    EXTENT_SURVEY, /* all of a file, or the first rows of a pipe */
+    EXTENT_FINAL,  /* everything; after this a pipe cannot be rewound */
+} extent;
+
+typedef struct {
+    source source;
+    const char *encoding;
+    iconv_t converter;
+    buffer undecoded;
+    buffer text;
+    size_t next; /* in the text */
+    size_t kept; /* the text before this may be discarded */
+    size_t number;
+    size_t kept_number;
+    size_t last_number; /* of the extent */
+    size_t sample_lines;
+    bool holding; /* all text is kept, since the source cannot be rewound */
+    bool after_return;
+    bool has_bad_bytes;
+    size_t first_bad_number;
+    read_status ending; /* READ_OK until the source has ended or failed */
+    fault failure;
+    int64_t deadline_ms;
+} lines;
+
+/* On a slow pipe it waits for `least_lines` that are not blank. Call lines_close() even if it fails. */
+bool lines_open(lines *l, const char *path, const char *encoding, size_t least_lines, fault *f);
+void lines_close(lines *l);
+void lines_rewind(lines *l, extent how_far);
+/* The line has no line end, but a '\n' follows it in memory. It lasts until the next call. */
+read_status lines_next(lines *l, span *line, fault *f);
+/* Begins a row: lines_back() will return to this point. */
+void lines_mark(lines *l);
+void lines_back(lines *l);
+/* Says that a line is not in the encoding, and is false. */
+bool lines_refuse_bytes(const lines *l, fault *f);

@@ -1,0 +1,153 @@
+#include "clients/cli/input/reader.h"
+
+static const format *const formats[] = {&format_libsvm, &format_vw, &format_csv, &format_tsv, &format_jsonl};
+
+const format *format_find(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcmp(name, formats[i]->name) == 0)
+            return formats[i];
+    return NULL;
+}
+
+static span take_extension(span *path) {
+    const char *dot = memrchr(path->data, '.', path->size);
+    span extension = span_after(*path, dot ? (size_t)(dot - path->data) + 1 : path->size);
+    path->size -= extension.size + (dot != NULL);
+    return extension;
+}
+
+static const format *format_of_path(span path) {
+    span extension = take_extension(&path);
+    if (is_one_of(extension, (const char *const[]){"gz", NULL}))
+        extension = take_extension(&path);
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (is_one_of(extension, formats[i]->extensions))
+            return formats[i];
+    return &format_libsvm;
+}
+
+const char *reader_name(const reader *r) {
+    return strcmp(r->options.path, "-") == 0 ? "standard input" : r->options.path;
+}
+
+bool reader_blame(const reader *r, fault *f) {
+    if (r->row_number == 0)
+        return fail_at(f, "%s: ", reader_name(r));
+    return fail_at(f, "%s:%zu: ", reader_name(r), r->row_number);
+}
+
+read_status reader_next_line(reader *r, span *line, fault *f) {
+    read_status status;
+    do {
+        lines_mark(&r->lines);
+        r->row_number = r->lines.number + 1;
+        status = lines_next(&r->lines, line, f);
+    } while (status == READ_OK && text_trim(*line).size == 0);
+    return status;
+}
+
+static read_status next_cells(reader *r, fault *f) {
+    buffer_clear(&r->cells);
+    read_status status = r->format->cells(r, f);
+    return r->cells.failed ? read_as(READ_FAILED, fail_memory(f)) : status;
+}
+
+static read_status next_example(reader *r, fault *f) {
+    if (r->format->cells != NULL) {
+        read_status status = next_cells(r, f);
+        return status == READ_OK ? read_as(READ_BAD, columns_convert(&r->columns, &r->cells, r->labels_only,
+                                                                     &r->example, f))
+                                 : status;
+    }
+    for (span line;;) {
+        read_status status = reader_next_line(r, &line, f);
+        if (status != READ_OK || (status = r->format->parse(r, line, f)) != READ_IDLE)
+            return status; /* a parser is idle on a comment */
+    }
+}
+
+read_status reader_next(reader *r, fault *f) {
+    example_clear(&r->example);
+    read_status status = next_example(r, f);
+    if (status == READ_OK && !example_check(&r->example, f))
+        status = READ_BAD;
+    if (status == READ_BAD || status == READ_FAILED)
+        reader_blame(r, f);
+    return status;
+}
+
+void reader_rewind(reader *r, extent how_far) {
+    lines_rewind(&r->lines, how_far);
+    r->row_number = 0;
+}
+
+/* Bad rows are passed over here, and reported when their turn comes. */
+static void survey(reader *r, extent how_far) {
+    fault ignored;
+    reader_rewind(r, how_far);
+    columns_begin_survey(&r->columns);
+    for (read_status status; (status = next_cells(r, &ignored)) == READ_OK || status == READ_BAD;) {
+        example_clear(&r->example);
+        if (status == READ_OK)
+            columns_survey(&r->columns, &r->cells);
+    }
+    r->row_number = 0;
+}
+
+static bool prepare_columns(reader *r, const json_t *kept, fault *f) {
+    if (!columns_init(&r->columns, &r->options.columns, kept, f) ||
+        (r->format->begin && !r->format->begin(r, f)))
+        return false;
+    survey(r, EXTENT_SAMPLE);
+    if (r->columns.rows == 0 && r->lines.first_bad_number > 0) {
+        r->row_number = r->lines.first_bad_number;
+        return lines_refuse_bytes(&r->lines, f);
+    }
+    if (!columns_assign(&r->columns, f))
+        return false;
+    if (columns_undecided(&r->columns) && r->lines.source.seekable)
+        survey(r, EXTENT_SURVEY);
+    return columns_decide(&r->columns, f);
+}
+
+static bool refuse_column_flags(const reader *r, fault *f) {
+    const reader_options *o = &r->options;
+    return (o->columns.choice_count == 0 && o->delimiter == 0 && !o->no_header) ||
+           refuse(f, "the format is %s, which has no columns; give --format csv, tsv or jsonl",
+                  r->format->name);
+}
+
+bool reader_open(reader *r, const reader_options *options, const json_t *kept, fault *f) {
+    *r = (reader){.options = *options};
+    r->format = options->format ? options->format : format_of_path(span_of(options->path));
+    r->options.no_header |= r->format->begin != NULL && json_is_false(json_object_get(kept, "header"));
+    size_t least_lines = r->format->begin != NULL && !r->options.no_header ? 2 : 1;
+    bool ok = lines_open(&r->lines, options->path, options->encoding ? options->encoding : "UTF-8",
+                         least_lines, f) &&
+              (r->format->cells ? prepare_columns(r, kept, f) : refuse_column_flags(r, f));
+    return ok || reader_blame(r, f);
+}
+
+void reader_close(reader *r) {
+    json_decref(r->json);
+    table_state_destroy(r->table);
+    buffer_fini(&r->scratch);
+    buffer_fini(&r->cells);
+    columns_fini(&r->columns);
+    example_fini(&r->example);
+    lines_close(&r->lines);
+}
+
+bool read_leading_label(reader *r, span word, fault *f) {
+    file_label *y = &r->example.label;
+    if (word.size > 0 && word.data[0] == '{')
+        return refuse(f, "this looks like JSON; give --format jsonl");
+    if (span_has(word, ',') || span_has(word, ';'))
+        return refuse(f, "%s is several labels, and an example takes one; for a table give --format csv",
+                      QUOTE(word));
+    if (!label_parse(word, '.', y, f))
+        return false;
+    span start = word;
+    return y->is_number || !number_take(&start, &(double){0}) ||
+           refuse(f, "the label %s is not a number", QUOTE(word));
+}

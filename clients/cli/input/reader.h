@@ -1,0 +1,75 @@
+/* Reads examples from a file or a pipe in any of the formats, in constant memory. */
+#pragma once
+
+#include "clients/cli/input/columns.h"
+#include "clients/cli/input/lines.h"
+
+typedef struct reader reader;
+
+typedef struct {
+    const char *name;
+    const char *const *extensions;
+    /* Formats of features give an example for each line that is not blank. */
+    read_status (*parse)(reader *r, span line, fault *f);
+    /* Formats of columns give cells, which the columns turn into an example. */
+    read_status (*cells)(reader *r, fault *f);
+    /* Optional: looks at the first rows. */
+    bool (*begin)(reader *r, fault *f);
+} format;
+
+extern const format format_libsvm, format_vw, format_csv, format_tsv, format_jsonl;
+
+typedef struct {
+    const char *path;
+    const format *format; /* NULL: from the path */
+    const char *encoding; /* NULL: UTF-8 */
+    char delimiter;       /* 0: from the first rows */
+    bool no_header;
+    column_options columns;
+} reader_options;
+
+struct reader {
+    reader_options options;
+    const format *format;
+    lines lines;
+    size_t row_number; /* the line on which the last row began */
+    example example;
+    bool labels_only; /* the formats may skip the rest */
+    columns columns;
+    buffer cells;
+    buffer scratch;
+    struct table_state *table; /* of CSV and TSV */
+    json_t *json;              /* of JSON Lines */
+};
+
+const format *format_find(const char *name);
+
+/* `kept` is what the model knows of columns, or NULL. Call reader_close() even if it fails. */
+bool reader_open(reader *r, const reader_options *options, const json_t *kept, fault *f);
+void reader_close(reader *r);
+void reader_rewind(reader *r, extent how_far);
+/* Fills `r->example`. The message of a fault starts with the file and the line. */
+read_status reader_next(reader *r, fault *f);
+/* Puts the file and the last row's line before the fault's message, and is false. */
+bool reader_blame(const reader *r, fault *f);
+const char *reader_name(const reader *r);
+
+/* For the formats. */
+read_status reader_next_line(reader *r, span *line, fault *f);
+void table_state_destroy(struct table_state *t);
+
+/* Takes the next word of a line, which is empty at its end. */
+static inline span take_word(span *rest) {
+    const char *at = rest->data;
+    const char *end = at + rest->size;
+    while (at < end && (*at == ' ' || *at == '\t'))
+        at++;
+    const char *start = at;
+    while (at < end && *at != ' ' && *at != '\t')
+        at++;
+    *rest = (span){at, (size_t)(end - at)};
+    return (span){start, (size_t)(at - start)};
+}
+
+/* The first word of a LIBSVM or Vowpal Wabbit line. */
+bool read_leading_label(reader *r, span word, fault *f);

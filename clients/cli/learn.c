@@ -1,0 +1,152 @@
+#include "clients/cli/setup.h"
+#include "clients/cli/show.h"
+#include "proto/base/clock.h"
+
+#include <unistd.h>
+
+enum { PROGRESS_MS = 100 };
+
+typedef struct {
+    bool created;
+    bool on_terminal;
+    int64_t start_ms;
+    int64_t shown_ms; /* 0 while no progress is on the screen */
+    buffer stored;    /* all rows, when they cannot be read again in the order wanted */
+    buffer order;     /* of held_row */
+} load;
+
+typedef struct {
+    size_t offset;
+    const known_label *label;
+} held_row;
+
+static double seconds_spent(const load *l) {
+    return fmax((double)(clock_ms() - l->start_ms), 1) / 1000;
+}
+
+static void show_progress(const stream *s, bool idle) {
+    load *l = s->context;
+    if (!l->on_terminal || (!idle && clock_ms() - (l->shown_ms ? l->shown_ms : l->start_ms) < PROGRESS_MS))
+        return;
+    l->shown_ms = clock_ms();
+    percept_progress p = percept_acknowledged(s->command->client);
+    /* The cursor returns to the start, so that a message takes the line's place. */
+    fprintf(stderr, "%s examples  %s/s  %s wrong\033[K\r", grouped((double)p.examples).text,
+            grouped((double)p.examples / seconds_spent(l)).text,
+            percent((double)p.mistakes, (double)p.judged).text);
+}
+
+/* The model is created only now, so that a file with no good row leaves nothing behind. */
+static bool send_batch(stream *s, bool idle, fault *f) {
+    load *l = s->context;
+    percept_client *client = s->command->client;
+    percept_error error;
+    if (!(l->created || (l->created = setup_create(s, f))) || !setup_keep_columns(s, f))
+        return false;
+    if (!percept_learn(client, s->command->model, s->batch, &error) ||
+        (idle && !percept_flush(client, &error)))
+        return fault_from(f, &error);
+    show_progress(s, idle);
+    return true;
+}
+
+static bool hold_row(stream *s, const example *e, const known_label *y, fault *f) {
+    load *l = s->context;
+    buffer_append(&l->order, &(held_row){l->stored.size, y}, sizeof(held_row));
+    example_store(e, &l->stored);
+    return !(l->stored.failed || l->order.failed) ||
+           fail(f, FAULT_OUT_OF_MEMORY,
+                "the rows do not fit in memory, as --shuffle, or --epochs on a pipe, needs");
+}
+
+/* SplitMix64, so that a seed gives the same order everywhere. */
+static uint64_t next_random(uint64_t *state) {
+    uint64_t z = *state += 0x9E3779B97F4A7C15U;
+    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9U;
+    z = (z ^ z >> 27) * 0x94D049BB133111EBU;
+    return z ^ z >> 31;
+}
+
+static bool send_held(stream *s, uint64_t *random, fault *f) {
+    load *l = s->context;
+    held_row *order = BUFFER_ITEMS(&l->order, held_row);
+    size_t count = BUFFER_COUNT(&l->order, held_row);
+    for (size_t i = 0; i < count; i++) {
+        size_t other = s->command->shuffle ? i + next_random(random) % (count - i) : i;
+        held_row chosen = order[other];
+        order[other] = order[i];
+        order[i] = chosen;
+        example e = example_view(l->stored.data + chosen.offset);
+        if (!stream_check_signals(f) || !stream_add(s, &e, chosen.label, f))
+            return false;
+    }
+    return true;
+}
+
+static bool run_epochs(stream *s, fault *f) {
+    const command *c = s->command;
+    bool held = c->shuffle || (c->epochs > 1 && !s->reader.lines.source.seekable);
+    s->take = held ? hold_row : stream_add;
+    if (!stream_run(s, f))
+        return false;
+    if (s->rows == 0)
+        return refuse(f, "%s has no examples%s", reader_name(&s->reader),
+                      s->skipped ? " that could be read" : "");
+    s->repeating = true;
+    uint64_t random = c->seed;
+    for (uint64_t epoch = held ? 0 : 1; epoch < c->epochs; epoch++)
+        if (!(held ? send_held(s, &random, f) : stream_run(s, f)))
+            return false;
+    return stream_send(s, true, f);
+}
+
+static void summarise(const stream *s) {
+    percept_progress p = percept_acknowledged(s->command->client);
+    double seconds = seconds_spent(s->context);
+    double examples = (double)p.examples;
+    if (s->command->json) {
+        json_t *summary = json_pack("{sssIsIsIsf}", "model", command_model(s->command), "learned",
+                                    (json_int_t)p.examples, "mistakes", (json_int_t)p.mistakes, "skipped",
+                                    (json_int_t)s->skipped, "seconds", seconds);
+        print_json(summary);
+        json_decref(summary);
+        return;
+    }
+    char skipped[80] = "";
+    if (s->skipped > 0)
+        snprintf(skipped, sizeof skipped, ", skipped %s bad row%s", grouped((double)s->skipped).text,
+                 s->skipped == 1 ? "" : "s");
+    say("%s learned %s example%s in %.2f s (%s/s), %s wrong before learning%s", command_model(s->command),
+        grouped(examples).text, p.examples == 1 ? "" : "s", seconds, grouped(examples / seconds).text,
+        percent((double)p.mistakes, (double)p.judged).text, skipped);
+}
+
+static bool load_file(stream *s, fault *f) {
+    const load *l = s->context;
+    percept_error error;
+    stream_catch_signals();
+    bool ok = run_epochs(s, f);
+    if (!percept_flush(s->command->client, &error))
+        ok = fault_from(f, &error);
+    if (l->shown_ms != 0)
+        fputs("\033[K", stderr);
+    if (ok) {
+        summarise(s);
+        return true;
+    }
+    fault cause = *f;
+    uint64_t learned = percept_acknowledged(s->command->client).examples;
+    return fail(f, cause.code, "%s; %s row%s learned%s", cause.message, grouped((double)learned).text,
+                learned == 1 ? " was" : "s were",
+                s->stopped_at_bad_row && s->rows > 0 ? ", and --skip-bad would go on past it" : "");
+}
+
+bool verb_learn(command *c, fault *f) {
+    load l = {.on_terminal = isatty(STDERR_FILENO), .start_ms = clock_ms()};
+    stream s = {.send = send_batch, .context = &l};
+    bool ok = stream_open(&s, c, true, true, f) && setup_plan(&s, f) && load_file(&s, f);
+    stream_close(&s);
+    buffer_fini(&l.order);
+    buffer_fini(&l.stored);
+    return ok;
+}

@@ -1,0 +1,58 @@
+#include "clients/cli/command.h"
+#include "clients/cli/show.h"
+
+#include <errno.h>
+
+const verb verbs[] = {
+    {"learn", "FILE", FOR_FILES | FOR_SETTINGS | FOR_LEARN, verb_learn,
+     "stream a file, or - for standard input, into a model"},
+    {"predict", "FILE", FOR_FILES | FOR_PREDICT, verb_predict, "print a label and a score for each row"},
+    {"eval", "FILE", FOR_FILES, verb_eval, "score a labelled file without learning from it"},
+    {"create", NULL, FOR_SETTINGS, verb_create, "create a model, or set up one that has learned nothing"},
+    {"drop", NULL, 0, verb_drop, "delete a model and its restore points"},
+    {"list", NULL, 0, verb_list, "print the names of the models"},
+    {"stats", NULL, 0, verb_stats, "show a model's settings and how it is doing"},
+    {"watch", NULL, FOR_WATCH, verb_watch, "follow the models as they learn"},
+    {"export", "FILE", FOR_EXPORT, verb_export, "write a model's whole training state"},
+    {"import", "FILE", 0, verb_import, "create or replace a model from an export"},
+    {"save", "TAG", FOR_SAVE, verb_save, "make a restore point"},
+    {"rollback", "TAG", 0, verb_rollback, "return a model to a restore point"},
+    {0},
+};
+
+static bool run(command *c, fault *f) {
+    if (c->help)
+        command_print_help(c);
+    else if (c->version)
+        printf("percept %s\n", percept_version());
+    else if (!c->verb->run(c, f))
+        return false;
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           fail(f, FAULT_SYSTEM, "cannot write the output: %s", strerror(errno));
+}
+
+static bool connect(command *c, fault *f) {
+    percept_error error;
+    if (c->help || c->version)
+        return true;
+    c->client = percept_connect(c->address, &error);
+    if (c->client != NULL && c->timeout_s > 0)
+        percept_set_timeout(c->client, (int)c->timeout_s * 1000);
+    return c->client != NULL || fault_from(f, &error);
+}
+
+int main(int argc, char **argv) {
+    command c;
+    fault f;
+    int status = 0;
+    if (!command_parse(&c, argc, argv, &f) || !connect(&c, &f)) {
+        say("%s (see percept%s%s --help)", f.message, c.verb ? " " : "", c.verb ? c.verb->name : "");
+        status = 2;
+    } else if (!run(&c, &f)) {
+        fflush(stdout);
+        say("%s", f.message);
+        status = 1;
+    }
+    command_fini(&c);
+    return status;
+}

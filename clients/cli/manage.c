@@ -1,0 +1,95 @@
+/* The verbs that are one request each. */
+#include "clients/cli/command.h"
+#include "clients/cli/show.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* Prints the reply as JSON or through `tell`, and releases it. */
+static bool report(const command *c, json_t *reply, void (*tell)(const command *, const json_t *)) {
+    if (reply != NULL && c->json)
+        print_json(reply);
+    else if (reply != NULL)
+        tell(c, reply);
+    json_decref(reply);
+    return reply != NULL;
+}
+
+static void tell_created(const command *c, const json_t *reply) {
+    say("%s the model %s, with the algorithm %s",
+        json_is_true(json_object_get(reply, "created")) ? "created" : "set up", command_model(c),
+        text_at(reply, "algorithm"));
+}
+
+bool verb_create(command *c, fault *f) {
+    return report(c, ask(c, "create", json_incref(c->settings), f), tell_created);
+}
+
+static void tell_dropped(const command *c, const json_t *reply) {
+    (void)reply;
+    say("%s the model %s", strcmp(command_model(c), "default") == 0 ? "emptied" : "dropped",
+        command_model(c));
+}
+
+bool verb_drop(command *c, fault *f) {
+    return report(c, ask(c, "drop", NULL, f), tell_dropped);
+}
+
+static void print_names(const command *c, const json_t *reply) {
+    (void)c;
+    const json_t *names = json_object_get(reply, "models");
+    for (size_t i = 0; i < json_array_size(names); i++)
+        puts(json_string_value(json_array_get(names, i)));
+}
+
+bool verb_list(command *c, fault *f) {
+    return report(c, ask(c, "list", NULL, f), print_names);
+}
+
+bool verb_stats(command *c, fault *f) {
+    return report(c, ask(c, "stats", NULL, f), print_stats);
+}
+
+static json_t *ask_about_tag(command *c, const char *op, fault *f) {
+    json_t *fields = json_pack("{ss}", "tag", c->operand);
+    if (fields == NULL) {
+        (void)refuse(f, "the tag is not UTF-8");
+        return NULL;
+    }
+    if (c->deleting)
+        json_object_set_new(fields, "delete", json_true());
+    return ask(c, op, fields, f);
+}
+
+static void tell_saved(const command *c, const json_t *reply) {
+    if (c->deleting)
+        say("deleted the restore point %s of %s", c->operand, command_model(c));
+    else
+        say("saved %s as %s, at %s examples", command_model(c), c->operand,
+            grouped(number_at(reply, "examples")).text);
+}
+
+bool verb_save(command *c, fault *f) {
+    return report(c, ask_about_tag(c, "save", f), tell_saved);
+}
+
+static void tell_replaced(const command *c, const json_t *reply) {
+    const char *undo = text_at(reply, "undo");
+    say("%s now has the %s examples of %s%s%s", command_model(c), grouped(number_at(reply, "examples")).text,
+        c->operand, undo[0] ? "; to undo this, roll back to " : "", undo);
+}
+
+bool verb_rollback(command *c, fault *f) {
+    return report(c, ask_about_tag(c, "rollback", f), tell_replaced);
+}
+
+bool verb_import(command *c, fault *f) {
+    int fd = strcmp(c->operand, "-") == 0 ? dup(STDIN_FILENO) : open(c->operand, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail(f, FAULT_SYSTEM, "%s: %s", c->operand, strerror(errno));
+    percept_error error;
+    json_t *reply = reply_to_json(percept_import(c->client, c->model, fd, &error), &error, f);
+    close(fd);
+    return report(c, reply, tell_replaced) || fail_at(f, "%s: ", c->operand);
+}

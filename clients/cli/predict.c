@@ -1,0 +1,125 @@
+#include "clients/cli/show.h"
+#include "clients/cli/stream.h"
+
+/* With --json, the reply's lists are gathered as text until the end. */
+static const char *const list_names[] = {"labels", "scores", "probabilities", "explanations"};
+
+typedef struct {
+    buffer line;
+    buffer lists[COUNT_OF(list_names)];
+    size_t rows;
+    json_t *classes;
+} output;
+
+/* Of a score for each class, the winner's. */
+static double winning(const percept_value *numbers) {
+    double best = percept_number(percept_count(numbers) > 0 ? percept_at(numbers, 0) : numbers);
+    for (size_t k = 1; k < percept_count(numbers); k++)
+        best = fmax(best, percept_number(percept_at(numbers, k)));
+    return best;
+}
+
+static void print_rows(const percept_value *reply, buffer *line) {
+    const percept_value *predicted = percept_get(reply, "labels");
+    const percept_value *scores = percept_get(reply, "scores");
+    const percept_value *explanations = percept_get(reply, "explanations");
+    for (size_t i = 0; i < percept_count(predicted); i++) {
+        add_label(line, percept_at(predicted, i));
+        buffer_printf(line, "\t%s", exact(winning(percept_at(scores, i))).text);
+        const percept_value *reasons = percept_at(explanations, i);
+        for (size_t k = 0; k < percept_count(reasons); k++) {
+            buffer_append(line, "\t", 1);
+            add_label(line, percept_get(percept_at(reasons, k), "feature"));
+            buffer_printf(line, " %+.4g",
+                          percept_number(percept_get(percept_at(reasons, k), "contribution")));
+        }
+        buffer_append(line, "\n", 1);
+    }
+    print_buffer(line);
+}
+
+static int append_json(const char *text, size_t size, void *out) {
+    return buffer_append(out, text, size) ? 0 : -1;
+}
+
+/* A list that first appears after skipped rows starts with their nulls. */
+static void gather(output *o, size_t list, const json_t *value) {
+    buffer *out = &o->lists[list];
+    for (size_t missed = out->size == 0 ? o->rows : 0; missed > 0; missed--)
+        buffer_printf(out, "null, ");
+    json_dump_callback(value, append_json, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    buffer_printf(out, ", ");
+}
+
+static void gather_rows(output *o, const json_t *reply, size_t count) {
+    for (size_t i = 0; i < count; i++, o->rows++) {
+        for (size_t k = 0; k < COUNT_OF(list_names); k++) {
+            const json_t *value = json_array_get(json_object_get(reply, list_names[k]), i);
+            if (value != NULL || k < 2 || o->lists[k].size > 0)
+                gather(o, k, value ? value : json_null());
+        }
+    }
+}
+
+static bool send_batch(stream *s, bool idle, fault *f) {
+    output *o = s->context;
+    const command *c = s->command;
+    percept_error error;
+    percept_value *reply =
+        percept_predict(c->client, c->model, s->batch, c->explain ? "{\"explain\": true}" : NULL, &error);
+    if (reply != NULL && !c->json) {
+        print_rows(reply, &o->line);
+        percept_free(reply);
+        return !idle || fflush(stdout) == 0 || fail(f, FAULT_SYSTEM, "cannot write the output");
+    }
+    json_t *json = reply_to_json(reply, &error, f);
+    gather_rows(o, json, json_array_size(json_object_get(json, "labels")));
+    json_decref(o->classes);
+    o->classes = json_incref(json_object_get(json, "classes"));
+    json_decref(json);
+    return json != NULL;
+}
+
+/* A skipped row keeps its place, so that the output lines up with the file. */
+static void skip_row(stream *s) {
+    if (s->command->json)
+        gather_rows(s->context, NULL, 1);
+    else
+        puts("\t");
+}
+
+static bool print_gathered(const output *o, fault *f) {
+    for (size_t k = 0; k < COUNT_OF(list_names); k++) {
+        if (o->lists[k].failed)
+            return fail_memory(f);
+        if (k >= 2 && o->lists[k].size == 0)
+            continue;
+        printf("%s\"%s\": [", k == 0 ? "{" : ", ", list_names[k]);
+        fwrite(buffer_span(&o->lists[k]).data, 1, o->lists[k].size - size_min(o->lists[k].size, 2), stdout);
+        putchar(']');
+    }
+    if (o->classes != NULL) {
+        printf(", \"classes\": ");
+        json_dumpf(o->classes, stdout, JSON_ENSURE_ASCII);
+    }
+    puts("}");
+    return true;
+}
+
+bool verb_predict(command *c, fault *f) {
+    output o = {0};
+    stream s = {.take = stream_add, .send = send_batch, .skip = skip_row, .context = &o};
+    bool ok = stream_open(&s, c, false, false, f) && labels_from_stats(&s.labels, s.stats, f);
+    if (ok)
+        tell_columns(&s.reader);
+    ok = ok && stream_run(&s, f) && (!c->json || print_gathered(&o, f));
+    if (ok && s.skipped > 0)
+        say("skipped %s bad row%s, left empty in the output", grouped((double)s.skipped).text,
+            s.skipped == 1 ? "" : "s");
+    stream_close(&s);
+    json_decref(o.classes);
+    for (size_t k = 0; k < COUNT_OF(list_names); k++)
+        buffer_fini(&o.lists[k]);
+    buffer_fini(&o.line);
+    return ok;
+}

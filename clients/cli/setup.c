@@ -1,0 +1,104 @@
+#include "clients/cli/setup.h"
+
+#include "clients/cli/show.h"
+
+enum { CLASSES_TOLD = 12 };
+
+static bool same_setting(const json_t *stats, const char *key, const json_t *value) {
+    const json_t *current = json_object_get(stats, key);
+    if (strcmp(key, "classes") == 0 && json_is_true(json_object_get(stats, "open")))
+        return json_is_string(value);
+    return json_is_number(value) ? json_number_value(value) == json_number_value(current)
+                                 : json_equal(value, current);
+}
+
+/* `create` would replace the settings of a model that has learned nothing. A load must not. */
+static bool check_overrides(const stream *s, fault *f) {
+    json_t *given = s->command->settings;
+    for (void *at = json_object_iter(given); at != NULL; at = json_object_iter_next(given, at)) {
+        const char *key = json_object_iter_key(at);
+        if (number_at(s->stats, "examples") == 0 && was_chosen(s->stats, key) &&
+            !same_setting(s->stats, key, json_object_iter_value(at)))
+            return refuse(f,
+                          "the model %s was set up with another %s; change it with \"percept create\", or "
+                          "name a new model with --model",
+                          command_model(s->command), key);
+    }
+    return true;
+}
+
+static void tell_classes(const labels *l, const json_t *setting) {
+    buffer list = {0};
+    if (json_is_array(setting)) {
+        add_plain(&list, setting);
+        say("classes: %s (the second is the positive one)", buffer_text(&list));
+    } else if (setting != NULL) {
+        for (size_t i = 0; i < size_min(labels_count(l), CLASSES_TOLD); i++)
+            buffer_printf(&list, "%s (%s), ", labels_at(l, i)->label.text.data,
+                          grouped((double)labels_at(l, i)->rows).text);
+        say("classes, with their rows: %sand %s", buffer_text(&list),
+            labels_count(l) > CLASSES_TOLD ? "more" : "any that come later");
+    }
+    buffer_fini(&list);
+}
+
+static bool decide_classes(stream *s, fault *f) {
+    json_t *setting = NULL;
+    if (!labels_decide(&s->labels, s->reader.lines.source.seekable, &setting, f))
+        return fail_at(f, "%s: ", reader_name(&s->reader));
+    tell_classes(&s->labels, setting);
+    json_object_set_new(s->command->settings, "classes", setting);
+    return true;
+}
+
+/* The wrong encoding is a matter of the whole file, so nothing is learned that a second try would learn
+ * again. */
+static bool check_encoding(stream *s, fault *f) {
+    reader *r = &s->reader;
+    if (r->lines.first_bad_number == 0 || s->command->skip_bad)
+        return true;
+    r->row_number = r->lines.first_bad_number;
+    lines_refuse_bytes(&r->lines, f);
+    return reader_blame(r, f);
+}
+
+bool setup_plan(stream *s, fault *f) {
+    const json_t *given = json_object_get(s->command->settings, "classes");
+    bool settled = number_at(s->stats, "examples") > 0 || was_chosen(s->stats, "classes");
+    bool deciding = !settled && given == NULL;
+    if (!check_overrides(s, f))
+        return false;
+    labels_survey(&s->labels, &s->reader, deciding ? EXTENT_SURVEY : EXTENT_SAMPLE);
+    if (!check_encoding(s, f))
+        return false;
+    tell_columns(&s->reader);
+    s->labels.words_allowed |= json_is_string(given);
+    if (deciding)
+        return decide_classes(s, f);
+    return settled ? labels_from_stats(&s->labels, s->stats, f) : labels_set(&s->labels, given, f);
+}
+
+static bool tell_daemon(stream *s, const char *op, json_t *fields, fault *f) {
+    json_t *reply = fields ? ask(s->command, op, fields, f) : NULL;
+    json_decref(reply);
+    return fields ? reply != NULL : fail_memory(f);
+}
+
+bool setup_create(stream *s, fault *f) {
+    json_t *given = s->command->settings;
+    return (s->stats != NULL && json_object_size(given) == 0) ||
+           tell_daemon(s, "create", json_incref(given), f);
+}
+
+bool setup_keep_columns(stream *s, fault *f) {
+    columns *c = &s->reader.columns;
+    if (!c->changed)
+        return true;
+    c->changed = false;
+    json_t *notes = json_copy(json_object_get(s->stats, "notes"));
+    notes = notes ? notes : json_object();
+    json_object_set_new(notes, "columns", columns_to_json(c));
+    if (!c->has_kept)
+        json_object_set_new(notes, "header", json_boolean(!s->reader.options.no_header));
+    return tell_daemon(s, "annotate", json_pack("{so}", "notes", notes), f);
+}

@@ -1,0 +1,41 @@
+/* Printing. Users' text passes through here, so that it stays text wherever it lands. */
+#pragma once
+
+#include "proto/base/text.h"
+
+#include <jansson.h>
+#include <percept/percept.h>
+#include <stdio.h>
+
+typedef struct {
+    char text[40];
+} numeral;
+
+/* One line on standard error. */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* The fewest digits that read back as the same double. */
+numeral exact(double value);
+/* 1,234,567 */
+numeral grouped(double count);
+/* 12.34%, or a dash when `whole` is 0. */
+numeral percent(double part, double whole);
+
+/* Appends an integer or a text as one cell of a tab-separated table, which no spreadsheet will take for a
+ * formula. */
+void add_label(buffer *out, const percept_value *label);
+/* Appends a JSON value for a person to read. */
+void add_plain(buffer *out, const json_t *value);
+/* Appends `text`, with spaces to fill `width` columns: after it if `width` is negative, else before it. */
+void add_padded(buffer *out, span text, int width);
+/* Writes the buffer to standard output, and empties it. */
+void print_buffer(buffer *out);
+void print_json(const json_t *value);
+
+static inline double number_at(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+static inline const char *text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}

@@ -1,0 +1,70 @@
+/* A model's stats for a person to read. */
+#include "clients/cli/command.h"
+#include "clients/cli/show.h"
+
+#include <time.h>
+
+#define ROW "%-15s "
+
+static void add_setting(buffer *out, const json_t *stats, const char *key) {
+    buffer_printf(out, ROW, key);
+    add_plain(out, json_object_get(stats, key));
+    bool open = strcmp(key, "classes") == 0 && json_is_true(json_object_get(stats, "open"));
+    buffer_printf(out, "%s\n", open ? " (open)" : "");
+}
+
+static void add_settings(buffer *out, const json_t *stats) {
+    static const char *const always[] = {"model", "algorithm", "classes", NULL};
+    for (const char *const *key = always; *key != NULL; key++)
+        add_setting(out, stats, *key);
+    const json_t *chosen = json_object_get(stats, "chosen");
+    for (size_t i = 0; i < json_array_size(chosen); i++) {
+        const char *key = json_string_value(json_array_get(chosen, i));
+        if (!is_one_of(span_of(key), always))
+            add_setting(out, stats, key);
+    }
+}
+
+static void add_columns(buffer *out, const json_t *list) {
+    for (role r = ROLE_NUMBER; r < ROLES; r++) {
+        json_t *names = json_array();
+        for (size_t i = 0; i < json_array_size(list); i++)
+            if (strcmp(text_at(json_array_get(list, i), "role"), role_name(r)) == 0)
+                json_array_append(names, json_object_get(json_array_get(list, i), "name"));
+        if (json_array_size(names) > 0) {
+            buffer_printf(out, ROW "%s: ", "columns", role_name(r));
+            add_plain(out, names);
+            buffer_printf(out, "\n");
+        }
+        json_decref(names);
+    }
+}
+
+static void add_points(buffer *out, const json_t *points) {
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        const json_t *p = json_array_get(points, i);
+        char when[48] = "";
+        struct tm local;
+        if (localtime_r(&(time_t){(time_t)number_at(p, "time")}, &local) != NULL)
+            strftime(when, sizeof when, "%F %T %Z", &local);
+        buffer_printf(out, ROW "%s  %s  %s examples\n", "restore point", text_at(p, "tag"), when,
+                      grouped(number_at(p, "examples")).text);
+    }
+}
+
+void print_stats(const command *c, const json_t *stats) {
+    (void)c;
+    buffer out = {0};
+    double examples = number_at(stats, "examples");
+    add_settings(&out, stats);
+    add_columns(&out, json_object_get(json_object_get(stats, "notes"), "columns"));
+    buffer_printf(&out, ROW "%s\n", "examples", grouped(examples).text);
+    buffer_printf(&out, ROW "%s (%s)\n", "mistakes", grouped(number_at(stats, "mistakes")).text,
+                  percent(number_at(stats, "mistakes"), examples).text);
+    buffer_printf(&out, ROW "%s\n", "rejected", grouped(number_at(stats, "rejected")).text);
+    buffer_printf(&out, ROW "%s\n", "version", grouped(number_at(stats, "version")).text);
+    buffer_printf(&out, ROW "%s KiB\n", "memory", grouped(number_at(stats, "memory_bytes") / 1024).text);
+    add_points(&out, json_object_get(stats, "restore_points"));
+    print_buffer(&out);
+    buffer_fini(&out);
+}

@@ -1,0 +1,121 @@
+#include "clients/cli/stream.h"
+
+#include "clients/cli/show.h"
+#include "proto/base/clock.h"
+
+#include <signal.h>
+
+enum { BATCH_BYTES = 256 << 10, BATCH_WAIT_MS = 5, TOLD_BAD_ROWS = 5, SCORES_A_BATCH = 1 << 18 };
+
+static volatile sig_atomic_t
+    interrupted; // NOLINT(*-avoid-non-const-global-variables): a handler has no other way
+
+static void on_signal(int number) {
+    (void)number;
+    interrupted = 1;
+}
+
+void stream_catch_signals(void) {
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+bool stream_check_signals(fault *f) {
+    return !interrupted || fail(f, FAULT_SYSTEM, "interrupted");
+}
+
+bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault *f) {
+    s->command = c;
+    if ((s->batch = percept_batch_create()) == NULL)
+        return fail_memory(f);
+    s->stats = ask(c, "stats", NULL, f);
+    if (s->stats == NULL && !(learning && f->code == FAULT_UNKNOWN_MODEL))
+        return false;
+    bool has_learned = number_at(s->stats, "examples") > 0;
+    if (!learning && !has_learned)
+        say("warning: the model %s has learned nothing yet", command_model(c));
+    c->input.columns.learning = learning;
+    c->input.columns.needs_label = needs_labels;
+    s->opened = true;
+    return reader_open(&s->reader, &c->input, has_learned ? json_object_get(s->stats, "notes") : NULL, f);
+}
+
+void stream_close(stream *s) {
+    labels_fini(&s->labels);
+    if (s->opened)
+        reader_close(&s->reader);
+    json_decref(s->stats);
+    percept_batch_destroy(s->batch);
+}
+
+bool stream_send(stream *s, bool idle, fault *f) {
+    bool ok = percept_batch_count(s->batch) == 0 || s->send(s, idle, f);
+    percept_batch_clear(s->batch);
+    return ok;
+}
+
+bool stream_add(stream *s, const example *e, const known_label *y, fault *f) {
+    example_put(e, s->batch);
+    if (y != NULL && y->label.is_number)
+        percept_set_label(s->batch, y->label.number);
+    else if (y != NULL)
+        percept_set_label_text(s->batch, y->label.text.data);
+    percept_end_example(s->batch);
+    bool full = percept_batch_bytes(s->batch) >= BATCH_BYTES ||
+                percept_batch_count(s->batch) * labels_count(&s->labels) >= SCORES_A_BATCH;
+    return !full || stream_send(s, false, f);
+}
+
+static read_status next_row(stream *s, const known_label **y, fault *f) {
+    reader *r = &s->reader;
+    read_status status = reader_next(r, f);
+    if (status != READ_OK || !r->options.columns.needs_label)
+        return status;
+    *y = labels_resolve(&s->labels, &r->example.label, f);
+    return read_as(READ_BAD, *y != NULL || reader_blame(r, f));
+}
+
+static bool skip_row(stream *s, fault *f) {
+    if (!s->repeating && ++s->skipped <= TOLD_BAD_ROWS)
+        say("skipped %s%s", f->message,
+            s->skipped == TOLD_BAD_ROWS ? " (further bad rows are only counted)" : "");
+    if (s->skip == NULL)
+        return true;
+    bool ok = stream_send(s, false, f);
+    if (ok)
+        s->skip(s);
+    return ok;
+}
+
+/* Sends what came before a failure, whose fault stands unless that fails too. */
+static bool stop(stream *s, fault *f) {
+    fault sending;
+    if (!stream_send(s, true, &sending))
+        *f = sending;
+    return false;
+}
+
+bool stream_run(stream *s, fault *f) {
+    lines *input = &s->reader.lines;
+    reader_rewind(&s->reader, EXTENT_FINAL);
+    for (bool ok = true; ok;) {
+        const known_label *y = NULL;
+        read_status status = stream_check_signals(f) ? next_row(s, &y, f) : READ_FAILED;
+        if (status == READ_OK) {
+            s->rows++;
+            ok = s->take(s, &s->reader.example, y, f);
+            if (input->deadline_ms == NO_DEADLINE)
+                input->deadline_ms = clock_ms() + BATCH_WAIT_MS;
+        } else if (status == READ_IDLE) {
+            ok = stream_send(s, true, f);
+            input->deadline_ms = NO_DEADLINE;
+        } else if (status == READ_END) {
+            return stream_send(s, true, f);
+        } else {
+            s->stopped_at_bad_row = status == READ_BAD && !s->command->skip_bad;
+            ok = status == READ_BAD && s->command->skip_bad ? skip_row(s, f) : stop(s, f);
+        }
+    }
+    return false;
+}

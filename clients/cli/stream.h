@@ -1,0 +1,43 @@
+/* A file on its way to a model in batches: what learn, predict and eval share. */
+#pragma once
+
+#include "clients/cli/command.h"
+#include "clients/cli/labels.h"
+
+typedef struct stream stream;
+
+struct stream {
+    command *command;
+    json_t *stats; /* of the model; NULL if it is yet to be created */
+    reader reader;
+    bool opened;
+    labels labels;
+    percept_batch *batch;
+    size_t skipped;
+    size_t rows;
+    bool repeating; /* its bad rows have been counted */
+    bool stopped_at_bad_row;
+
+    /* Called for each row with its class, or NULL if labels are not needed. */
+    bool (*take)(stream *s, const example *e, const known_label *y, fault *f);
+    /* Sends the batch. `idle` says that no more input is at hand. */
+    bool (*send)(stream *s, bool idle, fault *f);
+    /* Optional: called for a skipped row, after the rows before it were sent. */
+    void (*skip)(stream *s);
+    void *context;
+};
+
+/* Asks about the model and opens the file. Call stream_close() even if it fails. */
+bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault *f);
+void stream_close(stream *s);
+/* Reads to the end. The rows before a bad one are sent. */
+bool stream_run(stream *s, fault *f);
+/* Adds a row to the batch, and sends it when it is full. */
+bool stream_add(stream *s, const example *e, const known_label *y, fault *f);
+bool stream_send(stream *s, bool idle, fault *f);
+/* From now on, the first SIGINT or SIGTERM ends stream_run() with a fault, rather than the process. */
+void stream_catch_signals(void);
+bool stream_check_signals(fault *f);
+
+/* Tells the user how the columns are read. */
+void tell_columns(const reader *r);

@@ -1,0 +1,69 @@
+/* What the user is told about the columns of a table. */
+#include "clients/cli/input/rows.h"
+#include "clients/cli/show.h"
+#include "clients/cli/stream.h"
+
+enum { NAMES_LISTED = 40, ROWS_TO_JUDGE = 20 };
+
+static bool is_new_with_role(const column *col, role r) {
+    return !col->kept && col->role == r;
+}
+
+static bool is_absent(const column *col, role r) {
+    (void)r;
+    return col->position == 0 && col->role != ROLE_LABEL && col->role != ROLE_IGNORED;
+}
+
+static void tell_list(const columns *c, const char *title, bool (*wanted)(const column *, role), role r) {
+    buffer list = {0};
+    size_t count = 0;
+    DICT_EACH (column, col, &c->by_name)
+        if (wanted(col, r) && count++ < NAMES_LISTED)
+            buffer_printf(&list, "%s%s", count > 1 ? ", " : "", dict_key(col).data);
+    if (count > NAMES_LISTED)
+        buffer_printf(&list, " and %zu more", count - NAMES_LISTED);
+    if (count > 0)
+        say("%s: %s", title, buffer_text(&list));
+    buffer_fini(&list);
+}
+
+static void tell_doubts(const column *col) {
+    const column_survey *seen = &col->seen;
+    if (is_new_with_role(col, ROLE_CATEGORY) && 2 * seen->prose > seen->filled)
+        say("warning: the column %s looks like prose; --text would learn from its words",
+            QUOTE(dict_key(col)));
+    else if (is_new_with_role(col, ROLE_CATEGORY) && 2 * seen->numbers >= seen->filled &&
+             seen->codes < seen->filled)
+        say("warning: the column %s mixes numbers with other cells; --numeric would report those",
+            QUOTE(dict_key(col)));
+    if (is_new_with_role(col, ROLE_NUMBER) && seen->filled >= ROWS_TO_JUDGE &&
+        seen->rises + 1 >= seen->filled)
+        say("warning: the column %s only counts the rows; --ignore leaves it out", QUOTE(dict_key(col)));
+}
+
+static void tell_layout(const reader *r) {
+    const table_state *t = r->table;
+    if (t->header_number > 1)
+        say("the header is line %zu; the lines above it are left out", t->header_number);
+    for (size_t i = 0; i < t->least_fields; i++)
+        if (BUFFER_ITEMS(&t->columns, column *)[i] == NULL)
+            say("column %zu has no name, and is left out", i + 1);
+    if (r->columns.point == ',')
+        say("numbers are read with a decimal comma");
+}
+
+void tell_columns(const reader *r) {
+    static const char *const titles[ROLES] = {"empty so far", "numbers", "categories",
+                                              "text",         "label",   "ignored"};
+    static const role order[] = {ROLE_LABEL,    ROLE_TEXT,      ROLE_NUMBER,
+                                 ROLE_CATEGORY, ROLE_UNDECIDED, ROLE_IGNORED};
+    const columns *c = &r->columns;
+    if (r->table != NULL)
+        tell_layout(r);
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        tell_list(c, titles[order[i]], is_new_with_role, order[i]);
+    if (c->present > 0)
+        tell_list(c, "warning: the model has learned from columns that are missing here", is_absent, ROLES);
+    DICT_EACH (column, col, &c->by_name)
+        tell_doubts(col);
+}

@@ -1,0 +1,145 @@
+/* Follows the models' heartbeats: a live table on a terminal, and otherwise a line for each update. */
+#include "clients/cli/command.h"
+#include "clients/cli/show.h"
+#include "proto/base/clock.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { HISTORY = 20, DRAW_MS = 100, SILENT_MS = 3000, NAME_WIDTH = 16 };
+
+typedef struct {
+    double epoch;
+    double version;
+    double examples;
+    double mistakes;
+    int64_t heard_ms;
+    double rate;
+    double errors[HISTORY]; /* between updates, newest last */
+    size_t error_count;
+} watched;
+
+typedef struct {
+    dict models;
+    size_t drawn_lines;
+    int64_t drawn_ms;
+    int64_t heard_ms;
+    bool told_of_silence;
+} screen;
+
+/* Says whether the model has changed. */
+static bool note_heartbeat(watched *w, const json_t *beat) {
+    watched before = *w;
+    w->epoch = number_at(beat, "epoch");
+    w->version = number_at(beat, "version");
+    w->examples = number_at(beat, "examples");
+    w->mistakes = number_at(beat, "mistakes");
+    w->heard_ms = clock_ms();
+    bool continues = w->epoch == before.epoch;
+    double learned = w->examples - (continues ? before.examples : 0);
+    w->rate = continues ? 1000 * learned / fmax((double)(w->heard_ms - before.heard_ms), 1) : 0;
+    if (learned > 0) {
+        memmove(w->errors, w->errors + 1, sizeof w->errors - sizeof w->errors[0]);
+        w->errors[HISTORY - 1] = (w->mistakes - (continues ? before.mistakes : 0)) / learned;
+        w->error_count = size_min(w->error_count + 1, HISTORY);
+    }
+    return !continues || w->version != before.version;
+}
+
+static numeral recent_error(const watched *w) {
+    return percent(w->errors[HISTORY - 1], w->error_count > 0);
+}
+
+static void add_sparkline(buffer *out, const watched *w) {
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    double highest = 1e-9;
+    for (size_t i = HISTORY - w->error_count; i < HISTORY; i++)
+        highest = fmax(highest, w->errors[i]);
+    for (size_t i = 0; i < HISTORY; i++)
+        buffer_printf(out, "%s",
+                      i < HISTORY - w->error_count ? " "
+                                                   : bars[(int)lround(fmax(w->errors[i], 0) / highest * 7)]);
+}
+
+/* Lines are cut at the terminal's edge, since one that wrapped would throw off the count to move up by. */
+static void draw(screen *s) {
+    struct winsize size = {0};
+    size_t most = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 3 ? size.ws_row - 3U : 21;
+    size_t width = NAME_WIDTH;
+    dict_sort(&s->models);
+    DICT_EACH (watched, w, &s->models)
+        width = size_max(width, dict_key(w).size);
+    buffer out = {0};
+    if (s->drawn_lines > 0)
+        buffer_printf(&out, "\033[%zuA", s->drawn_lines);
+    buffer_printf(&out, "\033[?7l\033[J%-*s %13s %10s %7s %-*s %8s\n", (int)width, "model", "examples",
+                  "a second", "wrong", HISTORY, "", "version");
+    s->drawn_lines = 1;
+    DICT_EACH (watched, w, &s->models) {
+        if (s->drawn_lines++ > most) {
+            buffer_printf(&out, "and %zu more; --model picks one\n", dict_count(&s->models) - most);
+            break;
+        }
+        buffer_printf(&out, "%-*s %13s %10s %7s ", (int)width, dict_key(w).data, grouped(w->examples).text,
+                      clock_ms() - w->heard_ms > SILENT_MS ? "silent" : grouped(w->rate).text,
+                      recent_error(w).text);
+        add_sparkline(&out, w);
+        buffer_printf(&out, " %8.0f\n", w->version);
+    }
+    buffer_printf(&out, "\033[?7h");
+    print_buffer(&out);
+    buffer_fini(&out);
+    s->drawn_ms = clock_ms();
+}
+
+static void print_update(const command *c, const watched *w, const json_t *beat) {
+    if (c->json)
+        print_json(beat);
+    else
+        printf("%s\tversion %.0f\t%.0f examples\t%.0f/s\t%s wrong\n", dict_key(w).data, w->version,
+               w->examples, w->rate, recent_error(w).text);
+}
+
+/* Says whether it was an update. */
+static bool take_heartbeat(const command *c, screen *s, percept_value *message, bool as_table) {
+    fault ignored;
+    json_t *beat = reply_to_json(message, NULL, &ignored);
+    watched *w = beat ? dict_ensure(&s->models, span_of(text_at(beat, "model")), sizeof *w) : NULL;
+    bool changed = w != NULL && note_heartbeat(w, beat);
+    if (changed && !as_table)
+        print_update(c, w, beat);
+    json_decref(beat);
+    s->heard_ms = clock_ms();
+    s->told_of_silence = false;
+    return changed;
+}
+
+static void follow(const command *c, percept_subscription *subscription) {
+    bool as_table = isatty(STDOUT_FILENO) && !c->json;
+    screen s = {.heard_ms = clock_ms()};
+    for (uint64_t updates = 0; (c->count == 0 || updates < c->count) && fflush(stdout) == 0;) {
+        percept_value *message = percept_receive(subscription, DRAW_MS, NULL);
+        if (message != NULL)
+            updates += take_heartbeat(c, &s, message, as_table);
+        if (as_table && (clock_ms() - s.drawn_ms >= DRAW_MS || (c->count > 0 && updates == c->count)))
+            draw(&s);
+        if (!as_table && !s.told_of_silence && clock_ms() - s.heard_ms > SILENT_MS) {
+            say("nothing is being published: the daemon is away, or has no such model; still listening");
+            s.told_of_silence = true;
+        }
+    }
+    dict_fini(&s.models);
+}
+
+bool verb_watch(command *c, fault *f) {
+    buffer topic = {0};
+    buffer_printf(&topic, "version/%s%s", c->model ? c->model : "", c->model ? "/" : "");
+    percept_error error;
+    percept_subscription *subscription = percept_subscribe(c->client, buffer_text(&topic), &error);
+    buffer_fini(&topic);
+    if (subscription == NULL)
+        return fault_from(f, &error);
+    follow(c, subscription);
+    percept_unsubscribe(subscription);
+    return true;
+}

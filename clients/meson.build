@@ -1,0 +1,81 @@
+public_headers = include_directories('c')
+install_headers('c/percept/percept.h', subdir: 'percept')
+
+libpercept = shared_library(
+  'percept',
+  files(
+    'c/batch.c',
+    'c/client.c',
+    'c/encode.c',
+    'c/error.c',
+    'c/flights.c',
+    'c/json.c',
+    'c/link.c',
+    'c/subscription.c',
+    'c/transfer.c',
+    'c/value.c',
+  ),
+  include_directories: public_headers,
+  dependencies: [proto, jansson, threads, zmq],
+  version: meson.project_version(),
+  soversion: 0,
+  install: true,
+)
+percept = declare_dependency(link_with: libpercept, include_directories: public_headers)
+
+libdir = get_option('prefix') / get_option('libdir')
+import('pkgconfig').generate(
+  name: 'percept',
+  description: 'The C client of perceptd, the online-learning daemon',
+  # The run path lets a program start from a prefix that the loader does not search.
+  libraries: ['-L${libdir}', '-lpercept'] + (get_option('prefix') == '/usr' ? [] : ['-Wl,-rpath,${libdir}']),
+)
+
+input_needs = [base, percept, jansson, zlib, cc.find_library('csv', has_headers: 'csv.h')]
+input = declare_dependency(
+  link_with: static_library(
+    'input',
+    files(
+      'cli/input/columns.c',
+      'cli/input/convert.c',
+      'cli/input/example.c',
+      'cli/input/jsonl.c',
+      'cli/input/layout.c',
+      'cli/input/libsvm.c',
+      'cli/input/lines.c',
+      'cli/input/number.c',
+      'cli/input/reader.c',
+      'cli/input/rows.c',
+      'cli/input/source.c',
+      'cli/input/survey.c',
+      'cli/input/table.c',
+      'cli/input/vw.c',
+    ),
+    dependencies: input_needs,
+  ),
+  dependencies: input_needs,
+)
+
+percept_command = executable(
+  'percept',
+  files(
+    'cli/ask.c',
+    'cli/eval.c',
+    'cli/export.c',
+    'cli/flags.c',
+    'cli/labels.c',
+    'cli/learn.c',
+    'cli/main.c',
+    'cli/manage.c',
+    'cli/predict.c',
+    'cli/setup.c',
+    'cli/show.c',
+    'cli/stats.c',
+    'cli/stream.c',
+    'cli/tell.c',
+    'cli/watch.c',
+  ),
+  dependencies: input,
+  install: true,
+  install_rpath: get_option('prefix') == '/usr' ? '' : libdir,
+)

@@ -1,0 +1,46 @@
+project(
+  'perceptd',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release'],
+)
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DPERCEPT_VERSION="@0@"'.format(meson.project_version()),
+  # The same examples must give the same bits on every machine, so no multiply and add may be fused.
+  '-ffp-contract=off',
+  '-fno-math-errno',
+  '-fvisibility=hidden',
+  cc.get_supported_arguments(
+    '-Wconversion',
+    '-Wformat=2',
+    '-Wmissing-prototypes',
+    '-Wstrict-prototypes',
+    '-Wvla',
+    '-Wno-format-truncation',
+    '-Wno-missing-field-initializers',
+  ),
+  language: 'c',
+)
+
+root = include_directories('.')
+jansson = dependency('jansson')
+libm = cc.find_library('m')
+libuv = dependency('libuv')
+msgpack = dependency('msgpack-c', 'msgpack')
+sqlite = dependency('sqlite3')
+threads = dependency('threads')
+utf8proc = dependency('libutf8proc')
+xxhash = dependency('libxxhash')
+zlib = dependency('zlib')
+zmq = dependency('libzmq')
+cc.has_header('uthash.h', required: true)
+
+subdir('proto')
+subdir('daemon')
+subdir('clients')
