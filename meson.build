@@ -44,3 +44,6 @@ cc.has_header('uthash.h', required: true)
 subdir('proto')
 subdir('daemon')
 subdir('clients')
+if not get_option('tests').disabled()
+  subdir('tests')
+endif

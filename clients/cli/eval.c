@@ -166,7 +166,8 @@ bool verb_eval(command *c, fault *f) {
     }
     ok = ok && stream_run(&s, f) && (s.rows > 0 || refuse(f, "%s has no examples", reader_name(&s.reader)));
     labels_sort(&s.labels);
- if (ok) (c->json ? print_as_json : print_as_text)(&s);
+    if (ok)
+        (c->json ? print_as_json : print_as_text)(&s);
     stream_close(&s);
     dict_fini(&t.pairs);
     buffer_fini(&t.truths);

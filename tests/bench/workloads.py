@@ -1,0 +1,58 @@
+"""Synthetic streams in which no row repeats, with 5% of the labels flipped.
+
+news    47,236 features of Zipf frequency, about 75 a row, rows of length 1
+clicks  2**24 features of Zipf frequency, 39 draws a row, every value 1
+dense   128 normal features
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+NAMES = ["news", "clicks", "dense"]
+
+
+@dataclass
+class Workload:
+    name: str
+    width: int
+    indptr: np.ndarray
+    indices: np.ndarray
+    values: np.ndarray
+    labels: np.ndarray
+
+    def write_arrays(self, path):
+        """For driver.c: rows, dense columns or 0, whether values follow, and then the arrays."""
+        head = np.array([len(self.labels), self.width * (self.name == "dense"), self.name != "clicks"], "<u4")
+        with open(path, "wb") as file:
+            for array in (head, self.labels, self.indptr, self.indices, self.values):
+                array.tofile(file)
+
+
+def zipf_pattern(rng, draws, width):
+    """Each row's distinct features, rising, from ranks whose logarithm is uniform."""
+    ranks = (float(width) ** rng.random(draws.sum())).astype(np.int64) - 1
+    keys = np.sort(np.repeat(np.arange(len(draws)) << 32, draws) | rng.permutation(width)[ranks])
+    keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    return np.searchsorted(keys >> 32, np.arange(len(draws) + 1)), keys & 0xFFFFFFFF
+
+
+def generate(name, rows):
+    rng = np.random.default_rng(1)
+    width = {"news": 47_236, "clicks": 2**24, "dense": 128}[name]
+    if name == "dense":
+        indptr, indices = np.arange(rows + 1) * width, np.arange(rows * width) % width
+        values = rng.normal(0, width**-0.5, len(indices))
+    else:
+        indptr, indices = zipf_pattern(rng, rng.integers(30, 170, rows) if name == "news" else np.full(rows, 39), width)
+        values = rng.uniform(0.2, 1.2, len(indices)) if name == "news" else np.ones(len(indices))
+
+    def row_sums(terms):
+        return np.add.reduceat(terms, indptr[:-1])
+
+    if name == "news":
+        values /= np.repeat(np.sqrt(row_sums(values * values)), np.diff(indptr))
+    truth = row_sums(values * rng.normal(size=width)[indices])
+    positive = (truth > np.median(truth)) ^ (rng.random(rows) < 0.05)
+    return Workload(name, width, indptr.astype("<u4"), indices.astype("<u4"), values.astype("<f4"),
+                    (2 * positive - 1).astype("<i4"))

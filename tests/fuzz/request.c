@@ -1,0 +1,38 @@
+/* One map serves as a model's settings, and then as examples to learn, predict and explain. */
+#include "proto/wire/limits.h"
+#include "tests/fuzz/exercise.h"
+#include "tests/fuzz/fuzz.h"
+
+static void use_examples(model *m, const object *request, fault *f) {
+    batch b = {0};
+    workspace w = {0};
+    buffer out = {0};
+    fields reply = fields_open(&out);
+    for (int round = 0; round < 2; round++)
+        if (batch_read(&b, request, (batch_options){&m->settings.features, .labelled = true}, f))
+            model_learn(m, &b, FUZZ_ROOM, &w, f);
+    for (size_t explained = 0; explained < 2; explained++)
+        if (batch_read(&b, request, (batch_options){&m->settings.features, .named = explained}, f))
+            model_predict(m, &b, explained, &w, &reply, f);
+    buffer_fini(&out);
+    workspace_fini(&w);
+    batch_fini(&b);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    unpacker u = {0};
+    object request;
+    settings s;
+    fault f = {0};
+    if (unpack_map(&u, (span){(const char *)data, size}, MAX_ITEMS, &request, &f) &&
+        settings_merge(&s, NULL, &request, &f)) {
+        model *m = model_create(&s, &f);
+        model_set_notes(m, object_get(&request, "notes"), &f);
+        use_examples(m, &request, &f);
+        exercise(m);
+    }
+    if (!text_is_valid(span_of(f.message)))
+        abort();
+    unpacker_fini(&u);
+    return 0;
+}

@@ -1,0 +1,52 @@
+cmocka = dependency('cmocka', required: get_option('tests'))
+pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
+sanitized = get_option('b_sanitize') != 'none'
+
+if cmocka.found()
+  support = static_library('support', 'unit/support.c', dependencies: [models, cmocka, jansson])
+  wrapped = ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc']
+  foreach name : ['allocation', 'client', 'features', 'kernels', 'models', 'numbers', 'wire']
+    program = executable(
+      'test_' + name,
+      'unit/test_@0@.c'.format(name),
+      dependencies: [models, input, cmocka],
+      link_with: support,
+      c_args: '-DPERCEPTD="@0@"'.format(perceptd.full_path()),
+      link_args: name == 'allocation' ? wrapped : [],
+    )
+    test(name, program, depends: perceptd, suite: 'unit', timeout: 300)
+  endforeach
+endif
+
+foreach name : ['export', 'record', 'request', 'snapshot', 'text']
+  program = executable(
+    'fuzz_' + name,
+    ['fuzz/@0@.c'.format(name)] + (get_option('fuzz') ? [] : ['fuzz/replay.c']),
+    dependencies: [models, input, zmq],
+    objects: name == 'snapshot' ? libpercept.extract_all_objects(recursive: false) : [],
+    link_args: get_option('fuzz') ? ['-fsanitize=fuzzer'] : [],
+  )
+  test(name, program, args: meson.current_source_dir() / 'fuzz/corpus' / name, suite: 'corpus', timeout: 300)
+endforeach
+
+# These are loaded into programs that may not have the sanitizers' runtime.
+helpers = []
+foreach name : ['faults', 'plain']
+  helpers += shared_module(name, 'system/@0@.c'.format(name), dependencies: libm, override_options: 'b_sanitize=none')
+endforeach
+
+executable('driver', 'bench/driver.c', dependencies: [models, percept])
+executable('example_client', '../docs/examples/client.c', dependencies: percept)
+
+if pytest.found()
+  test(
+    'system',
+    pytest,
+    args: ['-q', '-ra', '-n', '3', '-p', 'no:cacheprovider', meson.current_source_dir() / 'system'],
+    env: {'PERCEPT_BUILD': meson.project_build_root(), 'PERCEPT_SANITIZED': sanitized ? '1' : '0'},
+    depends: [perceptd, percept_command, helpers],
+    suite: 'system',
+    is_parallel: false,
+    timeout: 1800,
+  )
+endif

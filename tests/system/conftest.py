@@ -1,0 +1,43 @@
+import tempfile
+
+import pytest
+from harness import ROOT, Daemon
+
+
+@pytest.fixture
+def make_daemon():
+    """Daemons that are not yet started. Their folders have short paths, as ipc needs."""
+    made = []
+
+    def make(*flags, **options):
+        folder = tempfile.TemporaryDirectory(prefix="perceptd-")
+        made.append((Daemon(folder.name, *flags, **options), folder))
+        return made[-1][0]
+
+    yield make
+    for daemon, folder in made:
+        with folder:
+            daemon.close()
+
+
+@pytest.fixture
+def daemon(make_daemon):
+    return make_daemon("--publish-interval", 20).start()
+
+
+@pytest.fixture
+def data():
+    folder = ROOT.parent / "shared/data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file

@@ -1,0 +1,54 @@
+/* Preloaded into a daemon to make its disk and clock misbehave. A fault is on while a file of its name exists
+ * in the folder $FAULTS. The size of the file "clock" is the number of seconds by which the time runs ahead.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#pragma GCC visibility push(default)
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+
+static bool is_on(const char *fault, struct stat *file) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%s", getenv("FAULTS"), fault);
+    return stat(path, file) == 0;
+}
+
+static bool strikes(const char *fault, int error) {
+    bool on = is_on(fault, &(struct stat){0});
+    errno = on ? error : 0;
+    return on;
+}
+
+static bool sync_fails(void) {
+    while (strikes("stall", 0))
+        usleep(1000);
+    return strikes("sync", EIO);
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+int fsync(int fd) {
+    return sync_fails() ? -1 : REAL(fsync)(fd);
+}
+
+int fdatasync(int fd) {
+    return sync_fails() ? -1 : REAL(fdatasync)(fd);
+}
+
+ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset) {
+    return strikes("full", ENOSPC) ? -1 : REAL(pwrite64)(fd, data, size, offset);
+}
+
+time_t time(time_t *out) {
+    struct stat file;
+    time_t now = REAL(time)(NULL) + (is_on("clock", &file) ? file.st_size : 0);
+    if (out != NULL)
+        *out = now;
+    return now;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

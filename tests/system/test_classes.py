@@ -1,0 +1,61 @@
+"""Named features, many classes and explanations, on the wire."""
+
+import numpy as np
+import pytest
+from harness import ALGORITHMS, dense, stream
+
+
+def test_two_named_classes_are_signs_by_another_name(daemon):
+    x, y = stream(1, 200, 8)
+    daemon.call("learn", packed=dense(x, y))
+    daemon.call("create", model="named", classes=["ham", "spam"])
+    daemon.call("learn", model="named", packed=dense(x, y > 0, classes=["ham", "spam"]))
+    signs, named = (daemon.call("predict", model=name, packed=dense(x)) for name in ("default", "named"))
+    assert named["scores"] == signs["scores"]
+    assert named["labels"] == ["spam" if label == 1 else "ham" for label in signs["labels"]]
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("classes", [[0, 1, 2], "open"])
+def test_each_class_is_one_binary_learner_against_the_rest(daemon, algorithm, classes):
+    x, _ = stream(2, 300, 6)
+    y = np.argmax(x[:, :3], axis=1)
+    daemon.call("create", algorithm=algorithm, classes=classes)
+    daemon.call("learn", packed=dense(x, y))
+    reply = daemon.call("predict", packed=dense(x))
+    scores = np.array(reply["scores"])
+    assert reply["labels"] == [reply["classes"][k] for k in scores.argmax(axis=1)]
+    for place, label in enumerate(reply["classes"]):
+        first = np.argmax(y == label) if classes == "open" else 0
+        daemon.call("create", model=f"m{label}", algorithm=algorithm)
+        daemon.call("learn", model=f"m{label}", packed=dense(x[first:], y[first:] == label))
+        assert daemon.call("predict", model=f"m{label}", packed=dense(x))["scores"] == list(scores[:, place])
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_class_that_comes_after_a_million_examples_is_predicted(daemon, algorithm):
+    daemon.call("create", algorithm=algorithm, classes="open")
+    for labels in (np.arange(500_000) % 2, np.arange(500_000) % 2, np.arange(300) % 3):
+        daemon.call("learn", packed=dense(np.eye(3)[labels], labels))
+    assert daemon.call("predict", packed=dense(np.eye(3)))["labels"] == [0, 1, 2]
+
+
+def test_one_and_true_are_one_label_and_its_string_another(daemon):
+    daemon.call("create", classes="open")
+    assert daemon.call("predict", x=[1])["labels"] == [None]
+    daemon.call("learn", examples=[{"x": [1], "y": y} for y in (1, 1.0, True, "1", -2**63)])
+    assert "examples[1]" in daemon.refusal("learn", examples=[{"x": [], "y": "new"}, {"x": [], "y": ""}])[1]
+    assert daemon.call("stats")["classes"] == [1, "1", -2**63]
+
+
+def test_an_explanation_names_the_features_and_adds_up(daemon):
+    daemon.call("create", crosses=[["city", "size"]])
+    example = {"x": {"Size": 3, "city": "Oslo", 7: 0.5}, "text": "Free money"}
+    daemon.call("learn", examples=[{**example, "y": 1}, {"text": "money", "y": -1}])
+    reply = daemon.call("predict", explain=True, **example)
+    reasons = reply["explanations"][0]
+    assert [r["feature"] for r in reasons[-2:]] == ["money", 7]
+    assert {r["feature"] for r in reasons[:-2]} == {"size", "city=Oslo * size", "city=Oslo", "free"}
+    total = sum(r["contribution"] for r in reasons) + daemon.call("snapshot")["bias"][0]
+    assert total == pytest.approx(reply["scores"][0], abs=1e-12)
+    assert daemon.call("predict", explain=2, **example)["explanations"][0] == reasons[:2]

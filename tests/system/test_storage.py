@@ -1,0 +1,221 @@
+"""The state folder under a bad disk and under damage; exports and restore points."""
+
+import contextlib
+import os
+import shutil
+import sqlite3
+import subprocess
+
+import msgpack
+import numpy as np
+import pytest
+import zmq
+from harness import ALGORITHMS, BUILD, PATIENCE_S, PERCEPT, ROOT, dense, scattered, unpack, wait_for
+
+FIXTURES = ROOT / "tests/system/fixtures"
+
+
+@pytest.fixture
+def faulty(make_daemon):
+    daemon = make_daemon()
+    daemon.env = {"LD_PRELOAD": str(BUILD / "tests/libfaults.so"), "FAULTS": str(daemon.folder),
+                  "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    return daemon.start()
+
+
+def files(daemon):
+    return {path.name: path.read_bytes() for path in daemon.state.iterdir()}
+
+
+def edit(daemon, sql):
+    with contextlib.closing(sqlite3.connect(daemon.state / "state.db")) as db, db:
+        return db.execute(sql).fetchall()
+
+
+@pytest.mark.parametrize("fault, cause", [("full", "disk is full"), ("sync", "Input/output error")])
+def test_a_failed_commit_acknowledges_nothing_and_names_the_cause(faulty, fault, cause):
+    faulty.call("learn", x=[1], y=1, producer="p", seq=1)
+    (faulty.folder / fault).touch()
+    second = {"x": [0, 1], "y": -1, "producer": "p", "seq": 2}
+    for _ in range(2):
+        faulty.rpc.send(msgpack.packb({"op": "learn", **second}))
+    assert faulty.process.wait(PATIENCE_S) == 1 and cause in faulty.log()
+    assert not faulty.rpc.poll(0)
+    (faulty.folder / fault).unlink()
+    faulty.start().call("learn", **second)
+    assert faulty.examples() == 2
+
+
+def test_replies_wait_for_the_disk_and_predictions_do_not(faulty):
+    faulty.call("learn", x=[1], y=1)
+    (faulty.folder / "stall").touch()
+    clients = [faulty.socket(zmq.DEALER) for _ in range(2)]
+    for client in clients:
+        client.send(msgpack.packb({"op": "learn", "x": [1], "y": 1, "producer": "p", "seq": 1}))
+    wait_for(lambda: faulty.examples() == 2)
+    for _ in range(200):
+        faulty.call("predict", x=[1])
+    assert not any(client.poll(0) for client in clients)
+    (faulty.folder / "stall").unlink()
+    assert sorted(unpack(client.recv())["learned"] for client in clients) == [0, 1]
+
+
+def test_pushed_examples_reach_the_disk_unasked(daemon):
+    daemon.socket(zmq.PUSH).send(msgpack.packb({"x": [1], "y": 1}))
+    wait_for(lambda: edit(daemon, "SELECT examples FROM chains") == [(1,)])
+    daemon.crash_and_restart()
+    assert daemon.examples() == 1
+
+
+@pytest.mark.parametrize("sql, words", [
+    ("UPDATE records SET body = zeroblob(length(body)) WHERE model = 'spam' AND number = 2",
+     'record 2 of model "spam" is damaged'),
+    ("DELETE FROM records WHERE model = 'spam' AND number = 3", 'record 3 of model "spam" is missing'),
+    ("UPDATE chains SET last = 2 WHERE model = 'spam'", 'model "spam" is damaged'),
+    ("DELETE FROM chains WHERE model = 'spam'", 'of model "spam" is damaged'),
+    ("PRAGMA user_version = 2", "newer than this daemon's 1"),
+    ("PRAGMA application_id = 7", "not a perceptd database"),
+])
+def test_damage_and_newer_formats_are_refused_untouched(daemon, sql, words):
+    daemon.call("create", model="spam")
+    for index in range(2):
+        daemon.call("learn", model="spam", x={index: 1, 99: 0.5}, y=index)
+    daemon.stop()
+    edit(daemon, sql)
+    before = files(daemon)
+    assert words in daemon.refuses_to_start()
+    assert files(daemon) == before
+
+
+def test_damage_beside_a_crashs_log_is_refused_untouched(daemon):
+    daemon.call("learn", x={7: 0.15625, 99: 1}, y=1)
+    daemon.stop()
+    daemon.start().call("create", model="logged")
+    daemon.kill()
+    path = daemon.state / "state.db"
+    path.write_bytes(path.read_bytes().replace(b"SQLite format 3", b"SQLite f0rmat 3"))
+    log = daemon.state / "state.db-wal"
+    assert log.stat().st_size > 0
+    before = files(daemon)
+    assert "state.db" in daemon.refuses_to_start()
+    assert files(daemon) == before
+
+
+def test_disk_use_follows_the_model_and_not_the_stream(daemon):
+    sizes = []
+    for _ in range(2):
+        for seed in range(400):
+            daemon.call("learn", packed=scattered(seed, 20, 2000))
+        sizes.append(edit(daemon, "SELECT sum(length(body)) FROM records WHERE number >= "
+                                  "(SELECT first FROM chains WHERE tag = '')")[0][0])
+    assert max(sizes) < 5 * len(daemon.bits())
+    daemon.stop()
+    assert daemon.disk() < 1 << 20
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_an_import_carries_on_with_the_same_bits(daemon, make_daemon, tmp_path, algorithm):
+    daemon.call("create", algorithm=algorithm, **{"lambda": 0.2})
+    daemon.call("learn", packed=scattered(1, 300, 5000))
+    daemon.cli("export", tmp_path / "model")
+    other = make_daemon().start()
+    other.cli("import", tmp_path / "model", "--model", "copy")
+    other.crash_and_restart()
+    daemon.call("learn", packed=scattered(2, 300, 5000))
+    other.call("learn", model="copy", packed=scattered(2, 300, 5000))
+    assert other.bits("copy") == daemon.bits()
+
+
+def test_a_model_larger_than_any_message_is_exported_and_imported(daemon, tmp_path):
+    daemon.call("learn", packed=dense(np.random.default_rng(1).normal(size=(1, 3_500_000)), [1]))
+    daemon.cli("export", tmp_path / "a")
+    assert (tmp_path / "a").stat().st_size > 64 << 20
+    daemon.cli("import", tmp_path / "a", "--model", "copy")
+    daemon.cli("export", tmp_path / "b", "--model", "copy")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+def test_a_failed_export_leaves_the_old_file(daemon, tmp_path, write):
+    path = write("model", "precious")
+    daemon.call("learn", packed=scattered(1, 300, 5000))
+    daemon.cli("export", path, "--model", "absent", status=1)
+    limited = subprocess.run(["sh", "-c", 'trap "" XFSZ; ulimit -f 1; exec "$@"', "sh", PERCEPT, "export", path,
+                              "--address", daemon.address], capture_output=True, text=True)
+    assert limited.returncode == 1 and "File too large" in limited.stderr
+    assert path.read_text() == "precious" and os.listdir(tmp_path) == ["model"]
+
+
+def test_a_bad_import_changes_nothing(daemon, write):
+    daemon.call("learn", x=[1], y=1)
+    good = daemon.bits()
+    for content, words in [(good[:-1], "cut short"), (b"", "not a perceptd export"),
+                           (good[:8] + b"\2" + good[9:], "format version 2")]:
+        assert words in daemon.cli("import", write("bad", content), status=1).stderr
+    assert daemon.bits() == good
+
+
+def test_the_table_of_weights_is_exact(daemon):
+    daemon.call("learn", packed=scattered(1, 50, 200))
+    theta, bias = daemon.weights()
+    rows = [line.split("\t") for line in daemon.cli("export", "-", "--weights").stdout.splitlines()]
+    assert rows[0] == ["index", "weight"] and (rows[1][0], float(rows[1][1])) == ("bias", bias)
+    assert {int(i): float(w) for i, w in rows[2:]} == {i: w for i, w in enumerate(theta) if w}
+
+
+@pytest.mark.parametrize("flags", [[], ["--in-memory"]])
+def test_a_rollback_replaces_the_model_whole_and_can_be_undone(make_daemon, flags):
+    daemon = make_daemon(*flags).start()
+    daemon.call("create", classes="open")
+    daemon.call("learn", text="good", y="a")
+    daemon.cli("save", "good")
+    saved = daemon.bits()
+    for seed in range(60):  # enough to fold the records that the point needs
+        daemon.call("learn", packed=scattered(seed, 20, 2000))
+    spoilt = daemon.bits()
+    if not flags:
+        daemon.crash_and_restart()
+    daemon.cli("rollback", "good")
+    assert daemon.bits() == saved and daemon.call("stats")["classes"] == ["a"]
+    daemon.cli("rollback", "before-rollback")
+    assert daemon.bits() == spoilt
+    daemon.cli("save", "good", "--delete")
+    assert "no restore point" in daemon.cli("rollback", "good", status=1).stderr
+
+
+def test_a_damaged_restore_point_is_refused_and_the_model_stays(daemon):
+    daemon.call("learn", x=[1], y=1)
+    daemon.call("save", tag="old")
+    for seed in range(60):
+        daemon.call("learn", packed=scattered(seed, 20, 2000))
+    before = daemon.bits()
+    edit(daemon, "UPDATE records SET checksum = 1 WHERE number = (SELECT last FROM chains WHERE tag = 'old')")
+    assert "is damaged" in daemon.refusal("rollback", tag="old")[1]
+    assert daemon.bits() == before
+
+
+def test_automatic_points_hold_the_model_from_before_a_bad_batch(faulty):
+    faulty.call("learn", x=[1], y=1)
+    for step in range(1, 30):
+        good = faulty.bits()
+        (faulty.folder / "clock").write_bytes(bytes(step * 600))
+        faulty.call("learn", x={step: 1}, y=step % 2)
+    points = faulty.call("stats")["restore_points"]
+    assert 3 <= len(points) <= 6
+    faulty.call("rollback", tag=max(points, key=lambda point: point["time"])["tag"])
+    assert faulty.bits() == good
+
+
+@pytest.mark.parametrize("version", sorted(path.name for path in FIXTURES.iterdir() if path.is_dir()))
+def test_what_a_release_wrote_opens_whole(make_daemon, version):
+    daemon = make_daemon()
+    shutil.copytree(FIXTURES / version / "state", daemon.state)
+    daemon.start()
+    expected = unpack((FIXTURES / version / "expected.msgpack").read_bytes())
+    assert set(daemon.call("list")["models"]) == {"default", *expected["scores"]}
+    for name, scores in expected["scores"].items():
+        daemon.cli("import", FIXTURES / version / f"{name}.percept", "--model", "imported")
+        assert daemon.call("learn", model=name, producer="p", seq=2, x=[], y=1)["duplicate"]
+        for model in (name, "imported"):
+            daemon.call("learn", model=model, examples=expected["more"])
+            assert daemon.call("predict", model=model, **expected["probe"])["scores"] == scores
+        assert daemon.call("rollback", model=name, tag="first")["examples"] == 3

@@ -1,0 +1,177 @@
+/* Fails each allocation of an operation in turn. The linker routes the project's calls through the wrappers
+ * here. */
+#include "tests/unit/support.h"
+
+// NOLINTBEGIN(*-reserved-identifier,*-avoid-non-const-global-variables,bugprone-macro-parentheses)
+static long countdown = -1; /* the allocation that finds it at 0 fails */
+static long allocations;
+
+static bool fails(void) {
+    allocations++;
+    return countdown >= 0 && countdown-- == 0;
+}
+
+#define WRAP(name, failure, parameters, arguments)                                                           \
+    void *__real_##name parameters;                                                                          \
+    void *__wrap_##name parameters;                                                                          \
+    void *__wrap_##name parameters {                                                                         \
+        return fails() ? failure : __real_##name arguments;                                                  \
+    }
+
+WRAP(malloc, NULL, (size_t size), (size))
+WRAP(calloc, NULL, (size_t count, size_t size), (count, size))
+WRAP(realloc, NULL, (void *old, size_t size), (old, size))
+WRAP(aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
+// NOLINTEND(*-reserved-identifier,*-avoid-non-const-global-variables,bugprone-macro-parentheses)
+
+static const char settings_json[] = "{'classes': 'open', 'ngrams': 2, 'bits': 11, 'crosses': [['a', 'b']]}";
+static const char first_json[] = "{'text': 'first', 'y': 'one'}";
+static const char features_json[] =
+    "'x': {'a': 1, 'b': ['c', 'd']}, 'text': 'à b c d e f g h i j k l m n o p q r s t u v w x y z "
+    "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20'";
+
+static message *request_with(const char *more) {
+    buffer json = {0};
+    buffer_printf(&json, "{%s%s}", features_json, more);
+    message *m = message_create(buffer_text(&json));
+    buffer_fini(&json);
+    return m;
+}
+
+static model *begun_model(void) {
+    model *m = model_from(settings_json);
+    teach(m, first_json);
+    return m;
+}
+
+static bool disarm(bool ok, const fault *f) {
+    bool injected = countdown < 0;
+    countdown = -1;
+    assert_true(ok || (injected && f->code == FAULT_OUT_OF_MEMORY));
+    return ok;
+}
+
+static bool learn_failing(model *m, const message *request, long nth) {
+    batch b = {0};
+    workspace w = {0};
+    fault f;
+    countdown = nth;
+    bool ok =
+        disarm(batch_read(&b, &request->map, (batch_options){&m->settings.features, .labelled = true}, &f) &&
+                   model_learn(m, &b, ANY_ROOM, &w, &f),
+               &f);
+    workspace_fini(&w);
+    batch_fini(&b);
+    return ok;
+}
+
+static bool attempt_learning(long nth) {
+    model *m = begun_model();
+    model *twin = begun_model();
+    message *request = request_with(", 'y': 'two'");
+    bool ok = learn_failing(m, request, nth);
+    if (!ok) {
+        assert_same_state(m, twin);
+        assert_true(learn_failing(m, request, -1));
+    }
+    assert_true(learn_failing(twin, request, -1));
+    assert_same_state(m, twin);
+    message_destroy(request);
+    model_destroy(twin);
+    model_destroy(m);
+    return ok;
+}
+
+static bool attempt_reading(long nth) {
+    model *m = begun_model();
+    message *request = request_with("");
+    batch b = {0};
+    workspace w = {0};
+    buffer out = {0};
+    fault f;
+    countdown = nth;
+    fields reply = fields_open(&out);
+    bool ok =
+        disarm(batch_read(&b, &request->map, (batch_options){&m->settings.features, .named = true}, &f) &&
+                   model_predict(m, &b, 5, &w, &reply, &f) && model_snapshot(m, &reply, &f),
+               &f);
+    buffer_fini(&out);
+    workspace_fini(&w);
+    batch_fini(&b);
+    message_destroy(request);
+    model_destroy(m);
+    return ok;
+}
+
+static bool attempt_export_and_import(long nth) {
+    model *m = begun_model();
+    buffer file = {0};
+    fault f;
+    countdown = nth;
+    model *copy = export_write(m, &file, &f) ? export_read(buffer_span(&file), ANY_ROOM, &f) : NULL;
+    bool ok = disarm(copy != NULL, &f);
+    if (ok)
+        assert_same_state(m, copy);
+    model_destroy(copy);
+    buffer_fini(&file);
+    model_destroy(m);
+    return ok;
+}
+
+/* Whether the marking or the cut fails, a later cut has the change. */
+static bool attempt_recording(long nth) {
+    model *m = model_from(settings_json);
+    message *request = request_with(", 'y': 'two'");
+    feed fd;
+    cut cuts[3];
+    feed_attach(&fd, m, true);
+    feed_want_all(&fd);
+    assert_true(feed_take(&fd, &cuts[0]));
+    bool ok = learn_failing(m, request, nth);
+    countdown = nth % 8;
+    feed_take(&fd, &cuts[1]);
+    countdown = -1;
+    assert_true(feed_take(&fd, &cuts[2]));
+    replay r = {.room = ANY_ROOM};
+    for (size_t i = 0; i < COUNT_OF(cuts); i++) {
+        assert_true(replay_run(&r, buffer_span(&cuts[i].run), &(fault){0}));
+        buffer_fini(&cuts[i].run);
+    }
+    assert_same_state(m, r.model);
+    replay_finish(&r, false, &(fault){0});
+    feed_detach(&fd);
+    message_destroy(request);
+    model_destroy(m);
+    return ok;
+}
+
+TEST(a_failed_allocation_is_an_error_that_changes_nothing) {
+    bool (*const attempts[])(long) = {attempt_learning, attempt_reading, attempt_export_and_import,
+                                      attempt_recording};
+    for (size_t i = 0; i < COUNT_OF(attempts); i++) {
+        long failures = 0;
+        for (long nth = 0; nth < 150; nth++)
+            failures += !attempts[i](nth);
+        assert_in_range(failures, 10, 140);
+    }
+}
+
+TEST(learning_known_features_allocates_nothing) {
+    model *m = begun_model();
+    message *request = request_with(", 'y': 'two'");
+    batch b = {0};
+    workspace w = {0};
+    for (int round = 0; round < 3; round++) {
+        allocations = 0;
+        assert_true(batch_read(&b, &request->map, (batch_options){&m->settings.features, .labelled = true},
+                               &(fault){0}));
+        assert_true(model_learn(m, &b, ANY_ROOM, &w, &(fault){0}));
+        assert_int_equal(allocations > 0, round == 0);
+    }
+    workspace_fini(&w);
+    batch_fini(&b);
+    message_destroy(request);
+    model_destroy(m);
+}
+
+RUN(T(a_failed_allocation_is_an_error_that_changes_nothing), T(learning_known_features_allocates_nothing))

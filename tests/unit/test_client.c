@@ -1,0 +1,112 @@
+/* libpercept against a daemon of its own. PERCEPTD names the program. */
+#include "tests/unit/support.h"
+
+#include <percept/percept.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    char folder[32];
+    pid_t daemon;
+    percept_client *client;
+    percept_batch *batch;
+    percept_error error;
+} fixture;
+
+static int set_up(void **state) {
+    fixture *x = *state = calloc(1, sizeof *x);
+    char address[64];
+    snprintf(x->folder, sizeof x->folder, "/tmp/perceptd-XXXXXX");
+    snprintf(address, sizeof address, "ipc://%s", mkdtemp(x->folder));
+    char *words[] = {PERCEPTD, "--in-memory", "--publish-interval", "10", "--listen", address, NULL};
+    x->client = percept_connect(address, NULL);
+    x->batch = percept_batch_create();
+    return posix_spawn(&x->daemon, words[0], NULL, NULL, words, environ);
+}
+
+static int tear_down(void **state) {
+    fixture *x = *state;
+    percept_batch_destroy(x->batch);
+    percept_disconnect(x->client);
+    int status = 0;
+    kill(x->daemon, SIGTERM);
+    waitpid(x->daemon, &status, 0);
+    char lock[64];
+    snprintf(lock, sizeof lock, "%s/lock", x->folder);
+    unlink(lock);
+    rmdir(x->folder);
+    free(x);
+    return status;
+}
+
+static void one_example(percept_batch *batch, int64_t y) {
+    percept_batch_clear(batch);
+    percept_add_indexed(batch, NULL, (float[]){1, 2}, 2);
+    percept_set_label(batch, y);
+    percept_end_example(batch);
+}
+
+static int64_t examples_of(fixture *x) {
+    percept_value *stats = percept_request(x->client, "stats", NULL, NULL, &x->error);
+    assert_non_null(stats);
+    int64_t examples = percept_integer(percept_get(stats, "examples"));
+    percept_free(stats);
+    return examples;
+}
+
+static void pushes_reach_a_subscriber(void **state) {
+    fixture *x = *state;
+    percept_subscription *subscription = percept_subscribe(x->client, "snapshot/default/", &x->error);
+    one_example(x->batch, 1);
+    for (int i = 0; i < 500; i++)
+        assert_true(percept_push(x->client, NULL, x->batch, &x->error));
+    for (int64_t examples = 0; examples < 500;) {
+        percept_value *snapshot = percept_receive(subscription, 60000, &x->error);
+        assert_non_null(snapshot);
+        examples = percept_integer(percept_get(snapshot, "examples"));
+        percept_free(snapshot);
+    }
+    percept_unsubscribe(subscription);
+    subscription = percept_subscribe(x->client, "snapshot/absent/", &x->error);
+    assert_null(percept_receive(subscription, 1, &x->error));
+    assert_string_equal(x->error.code, "timeout");
+    percept_unsubscribe(subscription);
+}
+
+static void a_refusal_stops_the_pipeline_at_that_batch_and_the_client_goes_on(void **state) {
+    fixture *x = *state;
+    bool ok = true;
+    for (int i = 0; ok && i < 1000; i++) {
+        one_example(x->batch, i == 600 ? 7 : 1);
+        ok = percept_learn(x->client, NULL, x->batch, &x->error);
+    }
+    assert_false(ok && percept_flush(x->client, &x->error));
+    assert_string_equal(x->error.code, "bad_request");
+    assert_int_equal(percept_acknowledged(x->client).examples, 600);
+    one_example(x->batch, -1);
+    assert_true(percept_learn(x->client, NULL, x->batch, &x->error));
+    assert_int_equal(examples_of(x), 601);
+}
+
+static void borrowed_rows_may_start_inside_their_arrays(void **state) {
+    fixture *x = *state;
+    percept_batch_borrow(x->batch, &(percept_rows){.count = 1,
+                                                   .indptr = (uint32_t[]){2, 3},
+                                                   .indices = (uint32_t[]){5, 6, 1},
+                                                   .labels = (int32_t[]){1},
+                                                   .weights = (float[]){3}});
+    assert_true(percept_learn(x->client, NULL, x->batch, &x->error));
+    percept_batch_borrow(x->batch, &(percept_rows){.count = 1, .columns = 2, .values = (float[]){9, 2}});
+    percept_value *reply = percept_predict(x->client, NULL, x->batch, NULL, &x->error);
+    assert_near(percept_number(percept_at(percept_get(reply, "scores"), 0)), 3 * 2 + 3, 0);
+    percept_free(reply);
+}
+
+#define WITH_DAEMON(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+RUN(WITH_DAEMON(pushes_reach_a_subscriber),
+    WITH_DAEMON(a_refusal_stops_the_pipeline_at_that_batch_and_the_client_goes_on),
+    WITH_DAEMON(borrowed_rows_may_start_inside_their_arrays))

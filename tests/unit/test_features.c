@@ -1,0 +1,57 @@
+#include "tests/unit/support.h"
+
+/* The example's features as "name:value", in the order in which they were made. */
+static void assert_features(const char *settings_json, const char *example_json, const char *expected) {
+    model *m = model_from(settings_json);
+    message *request = message_create(example_json);
+    batch b = {0};
+    assert_true(
+        batch_read(&b, &request->map, (batch_options){&m->settings.features, .named = true}, &(fault){0}));
+    buffer list = {0};
+    const named_feature *all = BUFFER_ITEMS(&b.maker.named_features, named_feature);
+    size_t count = BUFFER_COUNT(&b.maker.named_features, named_feature);
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&list, "%s%.*s:%g", i ? "," : "", (int)all[i].name_size,
+                      b.maker.names.data + all[i].name_start, (double)all[i].value);
+    assert_string_equal(buffer_text(&list), expected);
+    assert_true(m->settings.features.word_counts || b.rows[0].count == count);
+    buffer_fini(&list);
+    batch_fini(&b);
+    message_destroy(request);
+    model_destroy(m);
+}
+
+TEST(words_are_folded_and_count_once) {
+    assert_features("{}", "{'text': 'Free, FREE money2go!'}", "free:1,money2go:1");
+    assert_features("{}", "{'text': 'ПРИВЕТ, привет — Мир'}", "привет:1,мир:1");
+    assert_features("{}", "{'text': 'CAFÉ cafe\\u0301 Straße STRASSE ｆｕｌｌ'}", "café:1,strasse:1,full:1");
+    assert_features("{}", "{'text': 'हिन्दी भाषा 👍'}", "हिन्दी:1,भाषा:1,👍:1");
+    assert_features("{}", "{'text': ' ... '}", "");
+}
+
+TEST(scripts_without_spaces_give_characters_and_pairs) {
+    assert_features("{}", "{'text': '東京都。ok京'}", "東:1,東京:1,京:1,京都:1,都:1,ok:1");
+}
+
+TEST(settings_add_ngrams_counts_and_crosses) {
+    assert_features("{'ngrams': 3}", "{'text': 'a b c'}", "a:1,b:1,a b:1,c:1,b c:1,a b c:1");
+    assert_features("{'word_counts': true}", "{'text': 'a b a'}", "a:1,b:1,a:1");
+    assert_features("{'crosses': [['Age', 'tags']]}", "{'x': {'age': 3, 'tags': ['x', 'y'], 'other': 2}}",
+                    "age:3,tags=x:1,tags=y:1,other:2,age * tags=x:3,age * tags=y:3");
+    assert_features("{'crosses': [['a', 'a']]}", "{'x': {'a': 3}}", "a:3,a * a:9");
+}
+
+TEST(names_are_folded_and_categories_are_exact) {
+    assert_features("{}", "{'x': {' Size ': 2, 'OK': true, 'no': false, 'City': ['Oslo', 'oslo']}}",
+                    "size:2,ok:1,city=Oslo:1,city=oslo:1");
+}
+
+TEST(data_is_never_read_as_syntax) {
+    assert_features(
+        "{}", "{'x': {'a': 'b=c', 'a=b': 'c', 'a=b=c': 1, 'url:x|y z': 1, '3': 1, '#3': 1}, 'text': '3'}",
+        "a=b=c:1,a=b=c:1,a=b=c:1,url:x|y z:1,3:1,:1,3:1");
+}
+
+RUN(T(words_are_folded_and_count_once), T(scripts_without_spaces_give_characters_and_pairs),
+    T(settings_add_ngrams_counts_and_crosses), T(names_are_folded_and_categories_are_exact),
+    T(data_is_never_read_as_syntax))

@@ -1,0 +1,77 @@
+#include "tests/unit/support.h"
+
+enum { WIDTH = 400, LONGEST = 70 };
+
+typedef struct {
+    char bytes[1 + 8 * LONGEST]; /* the arrays start at an odd address */
+    double weights[2 * WIDTH];
+    row x;
+} sample;
+
+static void draw(sample *s, uint64_t *seed, size_t count, int shape) {
+    u32le *indices = (u32le *)(s->bytes + 1);
+    f32le *values = (f32le *)(indices + LONGEST);
+    for (size_t i = 0; i < count; i++) {
+        indices[i] = (uint32_t)(5 * i + random_bits(seed) % 5);
+        values[i] = (float)(random_real(seed) * exp(9 * random_real(seed)));
+    }
+    for (size_t i = 0; i < COUNT_OF(s->weights); i++)
+        s->weights[i] = random_real(seed) * exp(9 * random_real(seed));
+    s->x = (row){shape == 0 ? NULL : indices, shape == 1 ? NULL : values, count};
+}
+
+static void compare(const kernels *fast, sample *s) {
+    const kernels *plain = &kernels_portable;
+    double twin[COUNT_OF(s->weights)];
+    memcpy(twin, s->weights, sizeof twin);
+    pair pairs[] = {fast->dot_pairs(twin, &s->x), plain->dot_pairs(twin, &s->x)};
+    double dots[] = {fast->dot(twin, &s->x), plain->dot(twin, &s->x)};
+    assert_memory_equal(&pairs[0], &pairs[1], sizeof(pair));
+    assert_memory_equal(&dots[0], &dots[1], sizeof(double));
+    fast->add(twin, &s->x, 0.3);
+    fast->add_pairs(twin, &s->x, (pair){-0.7, 1e5 / 3});
+    plain->add(s->weights, &s->x, 0.3);
+    plain->add_pairs(s->weights, &s->x, (pair){-0.7, 1e5 / 3});
+    assert_memory_equal(twin, s->weights, sizeof twin);
+}
+
+TEST(vector_kernels_give_the_portable_bits) {
+    if (kernels_best() == &kernels_portable)
+        skip();
+    uint64_t seed = 1;
+    sample s;
+    for (size_t round = 0; round < 12 * (size_t)LONGEST; round++) {
+        draw(&s, &seed, round % LONGEST, (int)(round / LONGEST % 3));
+        compare(kernels_best(), &s);
+    }
+}
+
+TEST(the_dot_product_is_the_plain_sum) {
+    uint64_t seed = 2;
+    sample s;
+    for (size_t count = 0; count < LONGEST; count++) {
+        draw(&s, &seed, count, 2);
+        long double sum = 0;
+        for (size_t i = 0; i < count; i++)
+            sum += (long double)s.weights[s.x.indices[i]] * s.x.values[i];
+        assert_near(kernels_portable.dot(s.weights, &s.x), (double)sum, 1e-10);
+    }
+}
+
+TEST(a_survey_finds_one_odd_value_anywhere) {
+    const kernels *all[] = {&kernels_portable, kernels_best()};
+    const float odd[] = {NAN, -INFINITY, -0.0F, 1e-45F};
+    for (size_t n = 0; n < 2 * COUNT_OF(odd) * LONGEST; n++) {
+        float values[LONGEST];
+        for (size_t i = 0; i < LONGEST; i++)
+            values[i] = 3e38F;
+        size_t kind = n / LONGEST % COUNT_OF(odd);
+        values[n % LONGEST] = odd[kind];
+        value_survey found = all[n / LONGEST / COUNT_OF(odd)]->survey(values, LONGEST);
+        assert_int_equal(found.all_finite, kind >= 2);
+        assert_int_equal(found.any_zero, kind == 2);
+    }
+}
+
+RUN(T(vector_kernels_give_the_portable_bits), T(the_dot_product_is_the_plain_sum),
+    T(a_survey_finds_one_odd_value_anywhere))

@@ -1,0 +1,184 @@
+#include "tests/unit/support.h"
+
+#include "daemon/models/points.h"
+#include "proto/wire/limits.h"
+
+#include <stdio.h>
+
+static model *model_of(const learner *l, const char *more) {
+    char json[128];
+    snprintf(json, sizeof json, "{'algorithm': '%s'%s}", l->name, more);
+    return model_from(json);
+}
+
+TEST(the_average_is_over_every_example) {
+    model *m = model_from("{}");
+    for (int i = 0; i < 2; i++)
+        teach(m, "{'examples': [{'x': {'#1': 1}, 'y': 1}, {'x': {'#2': 1}, 'y': -1}]}");
+    assert_near(served_weight(m, 0, 1), 1, 0);
+    assert_near(served_weight(m, 0, 2), -0.75, 0);
+    assert_near(model_serving(m, 0).bias, 0.25, 0);
+    model_destroy(m);
+}
+
+TEST(pegasos_survives_a_scale_of_zero_and_leaves_no_denormal) {
+    model *m = model_from("{'algorithm': 'pegasos', 'lambda': 10}");
+    uint64_t seed = 1;
+    teach_noise(m, &seed, 200, 2400, 2);
+    for (int round = 0; round < 40; round++) {
+        teach_noise(m, &seed, 500, 24, 2);
+        for (uint32_t index = 0; index < 2400; index++)
+            assert_true(fpclassify(served_weight(m, 0, index)) == FP_NORMAL ||
+                        served_weight(m, 0, index) == 0);
+    }
+    assert_near(served_weight(m, 0, 2399), 0, 0);
+    model_destroy(m);
+}
+
+TEST(a_table_changes_form_both_ways_and_no_result_shows_it) {
+    for (const learner *const *l = learners; *l != NULL; l++) {
+        model *dense = model_of(*l, "");
+        model *sparse = model_of(*l, "");
+        uint64_t seeds[] = {5, 5};
+        sparse->table.width = INDEX_LIMIT; /* as if it had seen a far index */
+        teach_noise(dense, &seeds[0], 3000, 6000, 2);
+        teach_noise(sparse, &seeds[1], 3000, 6000, 2);
+        assert_true(dense->table.direct && !sparse->table.direct);
+        assert_same_state(dense, sparse);
+        teach(dense, "{'x': {'#268435455': 1}, 'y': 1}");
+        teach(sparse, "{'x': {'#268435455': 1}, 'y': 1}");
+        assert_false(dense->table.direct);
+        assert_true(model_bytes(dense) < 4 << 20);
+        assert_same_state(dense, sparse);
+        model_destroy(dense);
+        model_destroy(sparse);
+    }
+}
+
+TEST(a_batch_over_the_budget_changes_nothing_and_keeps_no_memory) {
+    model *m = model_from("{'classes': 'open'}");
+    model *twin = model_from("{'classes': 'open'}");
+    teach(m, "{'text': 'a b', 'y': 'one'}");
+    teach(twin, "{'text': 'a b', 'y': 'one'}");
+    buffer request = {0};
+    buffer_printf(&request, "{'y': 'two', 'text': '");
+    for (int i = 0; i < 500; i++)
+        buffer_printf(&request, "w%d ", i);
+    buffer_printf(&request, "'}");
+    fault f;
+    assert_false(try_learning(m, buffer_text(&request), 8000, &f));
+    assert_mentions(&f, "max-memory");
+    assert_int_equal(model_bytes(m), model_bytes(twin));
+    assert_same_state(m, twin);
+    buffer_fini(&request);
+    model_destroy(twin);
+    model_destroy(m);
+}
+
+/* Keeps what a store would: the records since the last complete sweep began. */
+static void take_into(feed *fd, buffer *log, size_t *sweep_start, size_t *folds) {
+    cut taken;
+    assert_true(feed_take(fd, &taken));
+    *sweep_start = taken.begins ? log->size : *sweep_start;
+    buffer_append(log, taken.run.data, taken.run.size);
+    if (taken.completes) {
+        *folds += !taken.begins;
+        log->size -= *sweep_start;
+        memmove(log->data, log->data + *sweep_start, log->size);
+    }
+    buffer_fini(&taken.run);
+}
+
+static size_t follow_with_sweeps(model *m, uint32_t width, int classes) {
+    feed fd;
+    feed_attach(&fd, m, true);
+    feed_want_all(&fd);
+    buffer log = {0};
+    uint64_t seed = 9;
+    size_t sweep_start = 0;
+    size_t folds = 0;
+    for (int round = 0; round < 16; round++) {
+        teach_noise(m, &seed, round == 1 ? 4000 : 40, width, round < 9 ? 2 : classes);
+        if (!fd.sweeping && round % 3 == 0)
+            feed_start_sweep(&fd);
+        take_into(&fd, &log, &sweep_start, &folds);
+        replay r = {.room = ANY_ROOM};
+        model *copy = replay_finish(&r, replay_run(&r, buffer_span(&log), &(fault){0}), &(fault){0});
+        assert_non_null(copy);
+        assert_same_state(m, copy);
+        model_destroy(copy);
+    }
+    buffer_fini(&log);
+    feed_detach(&fd);
+    model_destroy(m);
+    return folds;
+}
+
+TEST(records_rebuild_the_model_at_every_step_of_a_sweep) {
+    assert_true(follow_with_sweeps(model_from("{}"), 240000, 2) >= 2);
+    assert_true(follow_with_sweeps(model_from("{'classes': 'open'}"), 1 << 24, 4) >= 2);
+    follow_with_sweeps(model_from("{'algorithm': 'pegasos', 'lambda': 10}"), 240000, 2);
+}
+
+TEST(an_export_refuses_any_damaged_byte) {
+    model *m = model_from("{'classes': ['a', 'b']}");
+    teach(m, "{'text': 'some words', 'y': 'a'}");
+    buffer file = {0};
+    fault f;
+    assert_true(export_write(m, &file, &f));
+    for (size_t i = 0; i < file.size; i++) {
+        assert_null(export_read((span){file.data, i}, ANY_ROOM, &f));
+        file.data[i] ^= 2;
+        assert_null(export_read(buffer_span(&file), ANY_ROOM, &f));
+        file.data[i] ^= 2;
+    }
+    model *copy = export_read(buffer_span(&file), ANY_ROOM, &f);
+    assert_same_state(m, copy);
+    model_destroy(copy);
+    buffer_fini(&file);
+    model_destroy(m);
+}
+
+TEST(a_full_table_refuses_new_producers_and_only_idle_ones_expire) {
+    producers p = {0};
+    fault f;
+    for (int i = 0; i < MAX_PRODUCERS; i++)
+        producers_advance(&p, producers_claim(&p, (span){(const char *)&i, sizeof i}, &f), 7,
+                          i == 0 ? 1000 : 0);
+    span first = {(const char *)&(int){0}, sizeof(int)};
+    assert_null(producers_claim(&p, span_of("new"), &f));
+    assert_non_null(producers_claim(&p, first, &f));
+    assert_false(producers_expire(&p, PRODUCER_IDLE_S));
+    assert_true(producers_expire(&p, PRODUCER_IDLE_S + 1));
+    assert_int_equal(dict_count(&p.by_name), 1);
+    assert_int_equal(producers_next_seq(&p, first), 7);
+    buffer record = {0};
+    fields map = fields_open(&record);
+    producers_write(&p, false, &map);
+    assert_non_null(memmem(record.data, record.size, "all_producers", strlen("all_producers")));
+    buffer_fini(&record);
+    producers_fini(&p);
+}
+
+TEST(automatic_points_stay_few_and_reach_back_a_day) {
+    dict points = {0};
+    dict_add(&points, span_of("mine"), sizeof(point));
+    for (int64_t now_s = 86400; now_s < 5 * (int64_t)86400; now_s += POINT_PERIOD_S) {
+        ((point *)dict_add(&points, span_of(points_automatic_tag(now_s).text), sizeof(point)))->time_s =
+            now_s;
+        for (point *spare; (spare = points_find_spare(&points)) != NULL;)
+            dict_remove(&points, spare);
+        assert_in_range(dict_count(&points), 2, 7);
+        assert_non_null(dict_find(&points, span_of(points_automatic_tag(now_s).text)));
+        const point *oldest = dict_next(dict_find(&points, span_of("mine")));
+        assert_true(oldest->time_s <= (now_s > 2 * (int64_t)86400 ? now_s - 86400 : 86400));
+    }
+    dict_fini(&points);
+}
+
+RUN(T(the_average_is_over_every_example), T(pegasos_survives_a_scale_of_zero_and_leaves_no_denormal),
+    T(a_table_changes_form_both_ways_and_no_result_shows_it),
+    T(a_batch_over_the_budget_changes_nothing_and_keeps_no_memory),
+    T(records_rebuild_the_model_at_every_step_of_a_sweep), T(an_export_refuses_any_damaged_byte),
+    T(a_full_table_refuses_new_producers_and_only_idle_ones_expire),
+    T(automatic_points_stay_few_and_reach_back_a_day))
