@@ -15,6 +15,7 @@ add_project_arguments(
   # The same examples must give the same bits on every machine, so no multiply and add may be fused.
   '-ffp-contract=off',
   '-fno-math-errno',
+  '-fno-trapping-math',
   '-fvisibility=hidden',
   cc.get_supported_arguments(
     '-Wconversion',

@@ -2,7 +2,8 @@
 #include "clients/c/batch.h"
 
 static void each_buffer(percept_batch *b, void (*act)(buffer *)) {
-    buffer *all[] = {&b->indptr, &b->indices, &b->values, &b->named, &b->text, &b->labels, &b->examples};
+    buffer *all[] = {&b->indptr, &b->indices, &b->values, &b->named,
+                     &b->text,   &b->labels,  &b->keys,   &b->examples};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         act(all[i]);
 }
@@ -40,7 +41,7 @@ size_t percept_batch_bytes(const percept_batch *batch) {
         return (size_t)(rows->indptr[rows->count] - rows->indptr[0]) * (rows->values ? 8 : 4) +
                rows->count * 12;
     return batch->indices.size + batch->values.size + batch->named.size + batch->text.size +
-           batch->labels.size + percept_batch_count(batch) * 16;
+           batch->labels.size + batch->keys.size + percept_batch_count(batch) * 16;
 }
 
 void percept_batch_borrow(percept_batch *batch, const percept_rows *rows) {
@@ -106,7 +107,15 @@ void percept_set_weight(percept_batch *batch, double weight) {
     batch->needs_weights |= weight != 1;
 }
 
+void percept_set_key(percept_batch *batch, const char *key) {
+    size_t count = BUFFER_COUNT(&batch->examples, example_parts);
+    batch->keys.size = count ? BUFFER_ITEMS(&batch->examples, example_parts)[count - 1].key_end : 0;
+    pack_text(&batch->keys, span_of(key));
+    batch->needs_maps = true;
+}
+
 void percept_end_example(percept_batch *batch) {
+    batch->open.key_end = batch->keys.size;
     batch->open.named_end = batch->named.size;
     batch->open.text_end = batch->text.size;
     batch->open.label_end = batch->labels.size;

@@ -8,6 +8,7 @@ typedef struct {
     size_t named_end;
     size_t named_count;
     size_t text_end;
+    size_t key_end;
     size_t label_end; /* a text label is the bytes since the last example's */
     int64_t label;
     bool has_label;
@@ -23,9 +24,10 @@ struct percept_batch {
     buffer named; /* msgpack keys and values */
     buffer text;
     buffer labels;
+    buffer keys;
     buffer examples; /* of example_parts */
     example_parts open;
-    bool needs_maps; /* some example has names or text */
+    bool needs_maps; /* some example has names, text or a key */
     bool needs_values;
     bool needs_weights;
     bool needs_classes; /* some label does not fit an int32 */

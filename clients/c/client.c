@@ -130,8 +130,8 @@ percept_value *percept_predict(percept_client *client, const char *model, const 
 }
 
 static bool is_repeatable(const char *op) {
-    static const char *const harmless[] = {"hello",    "create", "annotate", "predict",
-                                           "snapshot", "stats",  "list"};
+    static const char *const harmless[] = {"hello", "create",   "annotate", "predict",
+                                           "label", "snapshot", "stats",    "list"};
     for (size_t i = 0; i < COUNT_OF(harmless); i++)
         if (strcmp(op, harmless[i]) == 0)
             return true;

@@ -36,6 +36,9 @@ static void pack_example(const percept_batch *b, size_t i, bool labelled, buffer
     buffer_append(out, named.data, named.size);
     if (parts->has_text)
         pack_text(field(&map, "text"), slice(&b->text, parts_before(b, i)->text_end, parts->text_end));
+    span key = slice(&b->keys, parts_before(b, i)->key_end, parts->key_end);
+    if (key.size > 0)
+        buffer_append(field(&map, "key"), key.data, key.size);
     if (labelled)
         pack_label(b, i, field(&map, "y"));
     if (labelled && parts->weight != 1)
@@ -116,7 +119,7 @@ static void pack_packed(const percept_batch *b, bool labelled, buffer *out) {
 
 static bool check_batch(const percept_batch *b, bool labelled, percept_error *error) {
     if (b->indptr.failed || b->indices.failed || b->values.failed || b->named.failed || b->text.failed ||
-        b->labels.failed || b->examples.failed)
+        b->labels.failed || b->keys.failed || b->examples.failed)
         return error_memory(error);
     for (size_t i = 0; labelled && !b->borrows && i < percept_batch_count(b); i++)
         if (!parts_of(b, i)->has_label)

@@ -52,6 +52,63 @@ static void add_points(buffer *out, const json_t *points) {
     }
 }
 
+static numeral figure(const json_t *quality, const char *key, bool as_percent) {
+    const json_t *value = json_object_get(quality, key);
+    numeral n = percent(json_number_value(value), json_is_number(value));
+    if (!as_percent && json_is_number(value))
+        snprintf(n.text, sizeof n.text, "%.4f", json_number_value(value));
+    return n;
+}
+
+static void add_quality(buffer *out, const json_t *lifetime, const json_t *recent) {
+    static const struct {
+        const char *key;
+        const char *title;
+        bool as_percent;
+    } rows[] = {{"error", "error", true},         {"baseline", "majority error", true},
+                {"precision", "precision", true}, {"recall", "recall", true},
+                {"log_loss", "log loss", false},  {"auc", "AUC", false}};
+    buffer_printf(out, "\n" ROW "%13s %10s\n", "before learning", "lifetime", "recent");
+    buffer_printf(out, ROW "%13s %10s\n", "examples", grouped(number_at(lifetime, "examples")).text,
+                  grouped(number_at(recent, "examples")).text);
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (json_object_get(lifetime, rows[i].key) != NULL)
+            buffer_printf(out, ROW "%13s %10s\n", rows[i].title,
+                          figure(lifetime, rows[i].key, rows[i].as_percent).text,
+                          figure(recent, rows[i].key, rows[i].as_percent).text);
+}
+
+static void add_standings(buffer *out, const json_t *stats) {
+    const json_t *all = json_object_get(stats, "standings");
+    bool binary = json_array_size(json_object_get(stats, "classes")) == 2 &&
+                  !json_is_true(json_object_get(stats, "open"));
+    if (json_array_size(all) > 0)
+        buffer_printf(out, "\n" ROW "%13s %10s\n", "standings", "squared error",
+                      binary ? "error" : "per class");
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        const json_t *member = json_array_get(all, i);
+        double serves = number_at(member, "serves");
+        buffer_printf(out, ROW "%13s %10s%s", text_at(member, "member"), figure(member, "loss", false).text,
+                      figure(member, "error", true).text, serves > 0 ? "  serves" : "");
+        if (serves > 0 && !binary)
+            buffer_printf(out, " %.0f class%s", serves, serves == 1 ? "" : "es");
+        buffer_printf(out, "\n");
+    }
+}
+
+static void add_keys(buffer *out, json_t *counts) {
+    size_t shown = 0;
+    for (void *at = json_object_iter(counts); at != NULL; at = json_object_iter_next(counts, at)) {
+        double count = json_number_value(json_object_iter_value(at));
+        if (count > 0 && shown++ == 0)
+            buffer_printf(out, ROW, "keys");
+        if (count > 0)
+            buffer_printf(out, "%s%s %s", shown > 1 ? ", " : "", grouped(count).text,
+                          json_object_iter_key(at));
+    }
+    buffer_printf(out, "%s", shown > 0 ? "\n" : "");
+}
+
 void print_stats(const command *c, const json_t *stats) {
     (void)c;
     buffer out = {0};
@@ -64,7 +121,12 @@ void print_stats(const command *c, const json_t *stats) {
     buffer_printf(&out, ROW "%s\n", "rejected", grouped(number_at(stats, "rejected")).text);
     buffer_printf(&out, ROW "%s\n", "version", grouped(number_at(stats, "version")).text);
     buffer_printf(&out, ROW "%s KiB\n", "memory", grouped(number_at(stats, "memory_bytes") / 1024).text);
+    add_keys(&out, json_object_get(stats, "keys"));
     add_points(&out, json_object_get(stats, "restore_points"));
+    if (examples > 0) {
+        add_quality(&out, json_object_get(stats, "lifetime"), json_object_get(stats, "recent"));
+        add_standings(&out, stats);
+    }
     print_buffer(&out);
     buffer_fini(&out);
 }

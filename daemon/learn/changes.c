@@ -2,18 +2,10 @@
 
 enum { BLOCK_POSITIONS = 4096, BLOCK_WORDS = BLOCK_POSITIONS / 64 };
 
-static bool grow_zeroed(buffer *b, size_t size) {
-    if (size <= b->size)
-        return true;
-    size_t extra = size - b->size;
-    void *added = buffer_extend(b, extra);
-    return added != NULL && memset(added, 0, extra) != NULL;
-}
-
 void changes_fit(changes *c, size_t positions, size_t most_marks) {
     c->most_marks = most_marks;
-    if (!grow_zeroed(&c->bits, (positions / 64 + 1) * sizeof(uint64_t)) ||
-        !grow_zeroed(&c->blocks, positions / BLOCK_POSITIONS + 1))
+    if (!buffer_grow_zeroed(&c->bits, (positions / 64 + 1) * sizeof(uint64_t)) ||
+        !buffer_grow_zeroed(&c->blocks, positions / BLOCK_POSITIONS + 1))
         c->everything = true;
 }
 

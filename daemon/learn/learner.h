@@ -7,7 +7,9 @@
 #include "daemon/learn/table.h"
 #include "proto/scoring/kernels.h"
 
-enum { MAX_PARAMETERS = 6, MAX_TERMS = 8 };
+#include <math.h>
+
+enum { MAX_PARAMETERS = 6, MAX_TERMS = 12 };
 
 typedef struct {
     const char *name;
@@ -27,7 +29,8 @@ typedef struct {
     const double *parameters; /* in the descriptor's order */
     const kernels *kernels;
     const table *table;
-    bool touched; /* the learner sets this when it writes the cells of the row's features */
+    double *scratch; /* for learning: the descriptor's `scratch` doubles for each feature of the row */
+    bool touched;    /* the learner sets this when it writes the cells of the row's features */
 } column;
 
 /* The model that predicts: a feature's weight is the sum of its first `terms` slots, each times its factor.
@@ -37,12 +40,22 @@ typedef struct {
     double factors[MAX_TERMS];
 } serving;
 
+/* How one member of a learner that has several has done lately. */
+typedef struct {
+    const char *name;
+    double loss;
+    double error;
+    bool serves;
+} standing;
+
 typedef struct {
     const char *name;
     const char *help;
     parameter parameters[MAX_PARAMETERS];
     size_t slots;
     size_t terms;
+    size_t scratch;
+    size_t members;
     size_t state_bytes;
     bool gives_probabilities; /* the score is a log-odds */
 
@@ -54,7 +67,12 @@ typedef struct {
     double (*learn)(column *c, const row *x, double y, double weight);
     double (*score)(const column *c, const row *x);
     serving (*serve)(const column *c);
+    /* Needed if there are members. */
+    standing (*rank)(const column *c, size_t member);
 } learner;
+
+#define FORGET_PARAMETER                                                                                     \
+    { "forget", "the share of a feature's past that fades each time it learns, 0 to 0.5 (0)", 0, 0, 0.5 }
 
 /* Every learner, then NULL. The first is the default. */
 extern const learner *const learners[];
@@ -76,4 +94,24 @@ static inline double column_dot(const column *c, const row *x) {
 static inline void column_add(column *c, const row *x, double step) {
     c->kernels->add(c->cells, x, step);
     c->touched = true;
+}
+
+/* The dot product with one slot of features that have several. */
+static inline double column_dot_slot(const column *c, const row *x, size_t slots, size_t slot) {
+    double sum = 0;
+    for (size_t i = 0; i < x->count; i++)
+        sum += c->cells[row_index(x, i) * slots + slot] * row_value(x, i);
+    return sum;
+}
+
+static inline double row_square(const row *x) {
+    double sum = 0;
+    for (size_t i = 0; i < x->count; i++)
+        sum += row_value(x, i) * row_value(x, i);
+    return sum;
+}
+
+/* What is left of a fading sum. It ends at 0, and never lingers among the denormals. */
+static inline double faded(double sum, double kept) {
+    return fabs(sum) < 1e-250 ? 0 : sum * kept;
 }

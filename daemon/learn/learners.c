@@ -1,8 +1,11 @@
 #include "daemon/learn/learner.h"
 
-extern const learner learner_average, learner_perceptron, learner_pegasos;
+extern const learner learner_average, learner_perceptron, learner_pegasos, learner_auto, learner_logistic,
+    learner_ftrl, learner_arow, learner_pa;
 
-const learner *const learners[] = {&learner_average, &learner_perceptron, &learner_pegasos, NULL};
+const learner *const learners[] = {&learner_average, &learner_perceptron, &learner_pegasos,
+                                   &learner_auto,    &learner_logistic,   &learner_ftrl,
+                                   &learner_arow,    &learner_pa,         NULL};
 
 const learner *learner_find(span name) {
     const learner *const *l = learners;

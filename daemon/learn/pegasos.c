@@ -3,14 +3,25 @@
  *
  *     θ *= 1 − ηλ
  *     if m ≤ 1:   θ += η w y x,   θ₀ += η w y
+ *
+ * The paper's own η = 1/(λt), and its projection of θ into the ball of radius 1/√λ, are options.
  */
 #include "daemon/learn/scaled.h"
+
+enum { SCHEDULE, PROJECT };
+enum { SCHEDULE_SQRT, SCHEDULE_INVERSE };
 
 typedef struct {
     double t;
     double bias;
     double scale;
+    double square; /* |θ|², followed only for the projection */
 } state;
+
+static bool check(double lambda, const double *parameters, fault *f) {
+    return lambda >= 1e-12 || (parameters[SCHEDULE] == SCHEDULE_SQRT && parameters[PROJECT] == 0) ||
+           refuse(f, "the inverse schedule and the projection need a lambda of 1e-12 or more");
+}
 
 static void start(column *c) {
     state *s = c->state;
@@ -22,16 +33,32 @@ static double score(const column *c, const row *x) {
     return scaled_dot(c, s->scale, x) + s->bias;
 }
 
+/* Follows θ = shrink θ + step x, given θ·x from before, and then projects. */
+static void project(column *c, const row *x, double dot, double shrink, double step) {
+    state *s = c->state;
+    s->square = fmax(faded(s->square, shrink * shrink) + step * (2 * shrink * dot + step * row_square(x)), 0);
+    if (s->square * c->lambda > 1) {
+        scaled_multiply(c, &s->scale, 1 / sqrt(s->square * c->lambda));
+        s->square = 1 / c->lambda;
+    }
+}
+
 static double learn(column *c, const row *x, double y, double weight) {
     state *s = c->state;
     s->t += 1;
-    double eta = 1 / sqrt(s->t);
-    double served = score(c, x);
-    scaled_multiply(c, &s->scale, 1 - eta * c->lambda);
-    if (y * served <= 1) {
-        scaled_add(c, s->scale, x, eta * weight * y);
-        s->bias += eta * weight * y;
+    bool inverse = c->parameters[SCHEDULE] == SCHEDULE_INVERSE;
+    double eta = 1 / (inverse ? c->lambda * s->t : sqrt(s->t));
+    double shrink = 1 - (inverse ? 1 / s->t : eta * c->lambda);
+    double dot = scaled_dot(c, s->scale, x);
+    double served = dot + s->bias;
+    double step = y * served <= 1 ? eta * weight * y : 0;
+    scaled_multiply(c, &s->scale, shrink);
+    if (step != 0) {
+        scaled_add(c, s->scale, x, step);
+        s->bias += step;
     }
+    if (c->parameters[PROJECT] != 0)
+        project(c, x, dot, shrink, step);
     return served;
 }
 
@@ -43,9 +70,17 @@ static serving serve(const column *c) {
 const learner learner_pegasos = {
     .name = "pegasos",
     .help = "a linear SVM, regularised by lambda",
+    .parameters =
+        {
+            [SCHEDULE] = {"schedule", "the step is sqrt: 1/√t, or inverse: 1/(λt) (sqrt)",
+                          .words = (const char *const[]){"sqrt", "inverse", NULL}},
+            [PROJECT] = {"project", "true keeps the weights within a length of 1/√λ (false)",
+                         .is_switch = true},
+        },
     .slots = 1,
     .terms = 1,
     .state_bytes = sizeof(state),
+    .check = check,
     .start = start,
     .learn = learn,
     .score = score,

@@ -3,8 +3,6 @@
 
 #include "daemon/learn/learner.h"
 
-#include <math.h>
-
 /* Scales and cells stay above this or are zero, so no product of the two is a denormal. */
 #define SCALED_LEAST 1e-150
 

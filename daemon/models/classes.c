@@ -76,7 +76,9 @@ void classes_pack(const classes *c, buffer *out) {
         label_pack(out, classes_label(c, i));
 }
 
-bool classes_refuse(const classes *c, const label *y, fault *f) {
+bool classes_check(const classes *c, const label *y, fault *f) {
+    if (c->kind == CLASSES_OPEN || classes_find(c, y) < classes_count(c))
+        return true;
     if (c->kind == CLASSES_SIGNS)
         return refuse(
             f, "the label %s is not 1, 0, -1 or a boolean; create the model with classes to use others",

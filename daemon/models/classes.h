@@ -25,8 +25,8 @@ size_t classes_find(const classes *c, const label *y);
 bool classes_add(classes *c, const label *y, fault *f);
 void classes_truncate(classes *c, size_t count);
 void classes_pack(const classes *c, buffer *out);
-/* Says that `y` is no class of this model, and is false. */
-bool classes_refuse(const classes *c, const label *y, fault *f);
+/* Refuses a label that is no class, and cannot become one. */
+bool classes_check(const classes *c, const label *y, fault *f);
 
 /* A binary model has one score column for its two classes. Others have one a class. */
 static inline bool classes_are_binary(const classes *c) {

@@ -38,7 +38,7 @@ static bool check_file(span file, fault *f) {
 model *export_read(span file, size_t room, fault *f) {
     if (!check_file(file, f))
         return NULL;
-    replay r = {.room = room};
+    replay r = {.room = room, .foreign = true};
     span run = {file.data + HEADER_BYTES, file.size - HEADER_BYTES - CHECKSUM_BYTES};
     return replay_finish(&r, replay_run(&r, run, f), f);
 }

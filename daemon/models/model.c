@@ -6,7 +6,8 @@ enum { BOOKKEEPING_BYTES = 1024 };
 
 static bool add_column(model *m, size_t room, fault *f) {
     const learner *l = m->settings.learner;
-    if (!buffer_reserve(&m->states, l->state_bytes))
+    if (!buffer_reserve(&m->states, l->state_bytes) ||
+        (!m->quality.binary && !quality_set_classes(&m->quality, model_columns(m) + 1)))
         return fail_memory(f);
     if (!table_add_column(&m->table, room, f))
         return false;
@@ -28,20 +29,23 @@ model *model_create(settings *s, fault *f) {
     }
     m->settings = *s;
     m->table.slots = s->learner->slots;
-    size_t columns = classes_are_binary(&s->classes) ? 1 : classes_count(&s->classes);
-    while (model_columns(m) < columns) {
-        if (!add_column(m, ANY_ROOM, f)) {
-            model_destroy(m);
-            return NULL;
-        }
-    }
-    return m;
+    bool binary = classes_are_binary(&s->classes);
+    bool ok =
+        quality_start(&m->quality, s->window, binary, s->learner->gives_probabilities) || fail_memory(f);
+    while (ok && model_columns(m) < (binary ? 1 : classes_count(&s->classes)))
+        ok = add_column(m, ANY_ROOM, f);
+    if (ok)
+        return m;
+    model_destroy(m);
+    return NULL;
 }
 
 void model_destroy(model *m) {
     if (m == NULL)
         return;
+    keys_fini(&m->keys);
     producers_fini(&m->producers);
+    quality_fini(&m->quality);
     buffer_fini(&m->notes);
     buffer_fini(&m->states);
     table_fini(&m->table);
@@ -51,7 +55,8 @@ void model_destroy(model *m) {
 
 size_t model_bytes(const model *m) {
     return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&m->table) + m->states.size + m->notes.size +
-           m->settings.classes.labels.size + producers_bytes(&m->producers);
+           m->settings.classes.labels.size + producers_bytes(&m->producers) + quality_bytes(&m->quality) +
+           m->keys.bytes;
 }
 
 bool model_set_notes(model *m, const object *notes, fault *f) {
@@ -85,6 +90,7 @@ bool model_add_class(model *m, const label *y, size_t room, fault *f) {
 void model_drop_classes(model *m, size_t kept) {
     classes_truncate(&m->settings.classes, kept);
     table_drop_columns(&m->table, kept);
+    quality_set_classes(&m->quality, kept);
     m->states.size = kept * m->settings.learner->state_bytes;
 }
 
@@ -98,14 +104,20 @@ bool check_work(const batch *b, size_t columns, fault *f) {
                 b->nonzeros, columns, MAX_PRODUCTS);
 }
 
+static void each_buffer(workspace *w, void (*act)(buffer *)) {
+    buffer *all[] = {&w->targets, &w->scores, &w->scratch, &w->served, &w->fates, &w->key_name};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        act(all[i]);
+}
+
 void workspace_recycle(workspace *w) {
     placement_recycle(&w->placement);
-    buffer_recycle(&w->targets);
-    buffer_recycle(&w->scores);
+    batch_recycle(&w->lessons);
+    each_buffer(w, buffer_recycle);
 }
 
 void workspace_fini(workspace *w) {
     placement_fini(&w->placement);
-    buffer_fini(&w->targets);
-    buffer_fini(&w->scores);
+    batch_fini(&w->lessons);
+    each_buffer(w, buffer_fini);
 }

@@ -3,7 +3,9 @@
  * `room` is the number of bytes by which a model may grow. */
 #pragma once
 
+#include "daemon/models/keys.h"
 #include "daemon/models/producers.h"
+#include "daemon/models/quality.h"
 #include "daemon/models/settings.h"
 #include "proto/wire/batch.h"
 
@@ -18,7 +20,9 @@ typedef struct {
     uint64_t version;
     buffer notes;      /* a msgpack map that clients keep with the model, or empty */
     uint64_t revision; /* rises when the classes or the notes change */
+    quality quality;
     producers producers;
+    keys keys;
 } model;
 
 /* Memory that learning and predicting reuse. Zero it. */
@@ -26,7 +30,17 @@ typedef struct {
     placement placement;
     buffer targets;
     buffer scores;
+    buffer scratch;
+    batch lessons; /* remembered rows with their labels */
+    buffer served; /* a served_scores for each of those */
+    buffer fates;
+    buffer key_name;
 } workspace;
+
+typedef struct {
+    const double *scores;
+    size_t count;
+} served_scores;
 
 /* Takes the settings over, even if it fails. */
 model *model_create(settings *s, fault *f);
@@ -44,10 +58,26 @@ bool model_predict(const model *m, const batch *b, size_t explained, workspace *
 /* Adds the settings, the counters and the weights that predict. */
 bool model_snapshot(const model *m, fields *out, fault *f);
 
+/* Adds the counters, the quality, the keys' counts and any standings. */
+void model_report(const model *m, fields *out);
+
+/* Keeps the batch's rows under its keys, with the scores that model_predict() has just left in `w`. */
+bool model_remember(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,
+                    fault *f);
+/* Learns from those of the batch's keys that are waiting: all of them, or on failure none. */
+bool model_label(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,
+                 fault *f);
+/* Lets some keys go that are too old or too many, and counts them in `changed`. They go even if it fails to
+ * learn their expired_label. */
+bool model_expire(model *m, int64_t now_ms, size_t room, workspace *w, size_t *changed, fault *f);
+
 void workspace_recycle(workspace *w);
 void workspace_fini(workspace *w);
 
 /* For the files of this folder. */
+/* Unless `served` is NULL, the model is judged by those scores and not by its present ones. */
+bool model_learn_served(model *m, const batch *b, const served_scores *served, size_t room, workspace *w,
+                        fault *f);
 bool check_work(const batch *b, size_t columns, fault *f);
 bool explain_example(const model *m, const batch *b, size_t example, size_t column, size_t most, buffer *out);
 

@@ -1,4 +1,5 @@
 #include "daemon/models/model.h"
+#include "proto/scoring/probability.h"
 
 typedef struct {
     const model *model;
@@ -8,12 +9,8 @@ typedef struct {
     bool binary;
 } scored;
 
-static size_t best_column(const scored *s, size_t example) {
-    const double *scores = s->scores + example * s->columns;
-    size_t best = 0;
-    for (size_t k = 1; k < s->columns; k++)
-        best = scores[k] > scores[best] ? k : best;
-    return best;
+static size_t pick(const scored *s, size_t example) {
+    return class_picked(s->scores + example * s->columns, s->columns, s->binary);
 }
 
 static void pack_labels(const scored *s, buffer *out) {
@@ -23,17 +20,19 @@ static void pack_labels(const scored *s, buffer *out) {
         if (s->columns == 0)
             pack_nil(out);
         else
-            label_pack(out, classes_label(known, s->binary ? s->scores[i] > 0 : best_column(s, i)));
+            label_pack(out, classes_label(known, pick(s, i)));
     }
 }
 
-static void pack_scores(const scored *s, buffer *out) {
+static void pack_scores(const scored *s, bool as_probabilities, buffer *out) {
     pack_array(out, s->count);
     for (size_t i = 0; i < s->count; i++) {
+        const double *scores = s->scores + i * s->columns;
+        double total = as_probabilities && !s->binary ? sigmoid_sum(scores, s->columns) : 1;
         if (!s->binary)
             pack_array(out, s->columns);
         for (size_t k = 0; k < s->columns; k++)
-            pack_double(out, s->scores[i * s->columns + k]);
+            pack_double(out, as_probabilities ? sigmoid(scores[k]) / total : scores[k]);
     }
 }
 
@@ -42,7 +41,7 @@ static bool pack_explanations(const scored *s, const batch *b, size_t most, buff
     for (size_t i = 0; i < s->count; i++) {
         if (s->columns == 0)
             pack_array(out, 0);
-        else if (!explain_example(s->model, b, i, best_column(s, i), most, out))
+        else if (!explain_example(s->model, b, i, s->binary ? 0 : pick(s, i), most, out))
             return false;
     }
     return true;
@@ -67,7 +66,9 @@ bool model_predict(const model *m, const batch *b, size_t explained, workspace *
     score_rows(m, w->placement.rows, b->count, scores);
     scored s = {m, scores, b->count, model_columns(m), classes_are_binary(&m->settings.classes)};
     pack_labels(&s, field(reply, "labels"));
-    pack_scores(&s, field(reply, "scores"));
+    pack_scores(&s, false, field(reply, "scores"));
+    if (m->settings.learner->gives_probabilities)
+        pack_scores(&s, true, field(reply, "probabilities"));
     if (!s.binary)
         classes_pack(&m->settings.classes, field(reply, "classes"));
     pack_uint(field(reply, "version"), m->version);

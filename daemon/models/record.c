@@ -28,19 +28,28 @@ static void write_cells(const table *t, const uint32_t *positions, size_t count,
     }
 }
 
-static void write_record(model *m, record_parts parts, const uint32_t *positions, size_t count, buffer *run) {
+static void write_head(model *m, record_parts parts, fields *record) {
+    if (parts.description)
+        write_description(m, record);
+    if (parts.history) {
+        pack_uint(field(record, "version"), m->version);
+        producers_write(&m->producers, parts.whole, record);
+        keys_write(&m->keys, parts.whole, record);
+    }
+    pack_uint(field(record, "examples"), m->examples);
+    pack_uint(field(record, "mistakes"), m->mistakes);
+    quality_write(&m->quality, field(record, "quality"));
+    pack_bin(field(record, "state"), buffer_span(&m->states));
+}
+
+/* Only the first record of a run has `parts`. */
+static void write_record(model *m, const record_parts *parts, const uint32_t *positions, size_t count,
+                         buffer *run) {
     size_t start = run->size;
     buffer_extend(run, sizeof(uint32_t));
     fields record = fields_open(run);
-    if (parts.description)
-        write_description(m, &record);
-    if (parts.history) {
-        pack_uint(field(&record, "version"), m->version);
-        producers_write(&m->producers, parts.whole, &record);
-    }
-    pack_uint(field(&record, "examples"), m->examples);
-    pack_uint(field(&record, "mistakes"), m->mistakes);
-    pack_bin(field(&record, "state"), buffer_span(&m->states));
+    if (parts != NULL)
+        write_head(m, *parts, &record);
     write_cells(&m->table, positions, count, &record);
     if (!run->failed)
         *(u32le *)(run->data + start) = (uint32_t)(run->size - start - sizeof(uint32_t));
@@ -52,10 +61,9 @@ void records_write(model *m, record_parts parts, const buffer *positions, buffer
     size_t most = size_max(RECORD_CELLS / stride, 64);
     run->failed |= positions->failed;
     /* All at once, since growing by steps would copy a large run several times. */
-    buffer_reserve(run, count * (stride * sizeof(double) + sizeof(uint32_t)) +
-                            (count / most + 1) * (m->states.size + 512));
-    write_record(m, parts, BUFFER_ITEMS(positions, uint32_t), size_min(count, most), run);
+    buffer_reserve(run, count * (stride * sizeof(double) + sizeof(uint32_t)) + count / most * 64 +
+                            m->states.size + quality_bytes(&m->quality) + 512);
+    write_record(m, &parts, BUFFER_ITEMS(positions, uint32_t), size_min(count, most), run);
     for (size_t done = most; done < count; done += most)
-        write_record(m, (record_parts){0}, BUFFER_ITEMS(positions, uint32_t) + done,
-                     size_min(count - done, most), run);
+        write_record(m, NULL, BUFFER_ITEMS(positions, uint32_t) + done, size_min(count - done, most), run);
 }

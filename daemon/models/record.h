@@ -8,7 +8,7 @@
 
 typedef struct {
     bool description; /* settings, classes and notes */
-    bool history;     /* what belongs to the model's place in a daemon: its version and its producers */
+    bool history;     /* what belongs to the model's place in a daemon: its version, producers and keys */
     bool whole;       /* all of that history, not only what changed */
 } record_parts;
 
@@ -19,7 +19,8 @@ void records_write(model *m, record_parts parts, const buffer *positions, buffer
 /* Rebuilds a model. Zero it and set `room`. */
 typedef struct {
     model *model;
-    size_t room; /* for the whole model */
+    size_t room;  /* for the whole model */
+    bool foreign; /* the records come from outside, so their numbers must be finite */
     unpacker unpacker;
     placement placement;
 } replay;

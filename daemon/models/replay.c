@@ -40,8 +40,8 @@ static bool apply_description(replay *r, const object *record, fault *f) {
            (notes == NULL || model_set_notes(r->model, notes, f));
 }
 
-static bool read_numbers(const object *record, const char *key, size_t expected, const f64le **numbers,
-                         fault *f) {
+static bool read_numbers(const replay *r, const object *record, const char *key, size_t expected,
+                         const f64le **numbers, fault *f) {
     const void *data = NULL;
     size_t count = 0;
     if (!read_elements(object_get(record, key), key, sizeof(double), &data, &count, f))
@@ -50,18 +50,23 @@ static bool read_numbers(const object *record, const char *key, size_t expected,
         return refuse(f, "%s has %zu numbers where %zu belong", key, count, expected);
     *numbers = data;
     bool finite = true;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; r->foreign && i < count; i++)
         finite &= fabs((*numbers)[i]) < INFINITY;
     return finite || refuse(f, "%s holds a number that is not finite", key);
 }
 
-static bool apply_counters(model *m, const object *record, fault *f) {
+static bool apply_counters(const replay *r, const object *record, fault *f) {
+    model *m = r->model;
     const object *version = object_get(record, "version");
+    const object *stored_quality = object_get(record, "quality");
     const f64le *state = NULL;
+    if (stored_quality == NULL)
+        return true;
     if ((version != NULL && !read_uint(version, "version", 0, INT64_MAX, &m->version, f)) ||
         !read_uint(object_get(record, "examples"), "examples", 0, INT64_MAX, &m->examples, f) ||
         !read_uint(object_get(record, "mistakes"), "mistakes", 0, m->examples, &m->mistakes, f) ||
-        !read_numbers(record, "state", m->states.size / sizeof(double), &state, f))
+        !quality_apply(&m->quality, stored_quality, f) ||
+        !read_numbers(r, record, "state", m->states.size / sizeof(double), &state, f))
         return false;
     if (m->states.size > 0)
         memcpy(m->states.data, state, m->states.size);
@@ -74,7 +79,7 @@ static bool apply_cells(replay *r, const object *record, fault *f) {
     const f64le *in = NULL;
     row x = {0};
     if (!read_elements(object_get(record, "indices"), "indices", sizeof(uint32_t), &indices, &x.count, f) ||
-        !read_numbers(record, "cells", x.count * table_stride(t), &in, f))
+        !read_numbers(r, record, "cells", x.count * table_stride(t), &in, f))
         return false;
     x.indices = indices;
     uint32_t highest = 0;
@@ -94,13 +99,15 @@ static bool apply_cells(replay *r, const object *record, fault *f) {
 }
 
 bool replay_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {"settings",  "chosen",        "classes", "notes",   "version",
-                                       "examples",  "mistakes",      "state",   "indices", "cells",
-                                       "producers", "all_producers", NULL};
+    static const char *const keys[] = {
+        "settings", "chosen", "classes",  "notes",      "version",   "examples",
+        "mistakes", "state",  "indices",  "cells",      "producers", "all_producers",
+        "quality",  "keys",   "all_keys", "key_counts", NULL};
     object map;
     return unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) && check_keys(&map, keys, f) &&
-           apply_description(r, &map, f) && apply_counters(r->model, &map, f) &&
-           producers_apply(&r->model->producers, &map, f) && apply_cells(r, &map, f);
+           apply_description(r, &map, f) && apply_counters(r, &map, f) &&
+           keys_apply(&r->model->keys, &map, f) && producers_apply(&r->model->producers, &map, f) &&
+           apply_cells(r, &map, f);
 }
 
 bool replay_run(replay *r, span run, fault *f) {

@@ -7,7 +7,8 @@
 #define DEFAULT_LAMBDA 1e-4
 #define MAX_LAMBDA 10
 
-static const char *const common_keys[] = {"algorithm", "lambda", "classes", FEATURE_SETTING_KEYS};
+static const char *const common_keys[] = {"algorithm", "lambda",      "classes",   FEATURE_SETTING_KEYS,
+                                          "window",    "key_seconds", "key_bytes", "expired_label"};
 
 static size_t place_of(const char *const *keys, span key) {
     size_t place = 0;
@@ -67,13 +68,36 @@ static bool read_parameter(const parameter *p, const object *given, double *valu
     return p->words[place] != NULL || refuse(f, "%s cannot be %s: %s", p->name, QUOTE(word), p->help);
 }
 
+static bool read_size(const object *map, const char *key, uint64_t least, uint64_t most, uint64_t *value,
+                      fault *f) {
+    return object_get(map, key) == NULL || read_uint(object_get(map, key), key, least, most, value, f);
+}
+
+static bool read_expired_label(settings *s, const object *given, fault *f) {
+    label y;
+    s->expired_label.kind = CLASSES_NAMED;
+    return given == NULL || (label_read(given, "expired_label", &y, f) &&
+                             (classes_check(&s->classes, &y, f) || fail_at(f, "expired_label: ")) &&
+                             classes_add(&s->expired_label, &y, f));
+}
+
+static bool read_feedback_values(settings *s, const object *map, fault *f) {
+    static const parameter key_seconds = {"key_seconds", NULL, 3600, 0.001, 1e8};
+    s->window = 1000;
+    s->key_bytes = 64 << 20;
+    return read_size(map, "window", 100, 1000000000, &s->window, f) &&
+           read_parameter(&key_seconds, object_get(map, "key_seconds"), &s->key_seconds, f) &&
+           read_size(map, "key_bytes", 1 << 10, MAX_KEY_BYTES, &s->key_bytes, f) &&
+           read_expired_label(s, object_get(map, "expired_label"), f);
+}
+
 static bool read_values(settings *s, const object *map, fault *f) {
     static const parameter lambda = {"lambda", NULL, DEFAULT_LAMBDA, 0, MAX_LAMBDA, NULL, false};
     *s = (settings){0};
     bool ok = read_algorithm(s, object_get(map, "algorithm"), f) &&
               read_parameter(&lambda, object_get(map, "lambda"), &s->lambda, f) &&
               classes_read(&s->classes, object_get(map, "classes"), f) &&
-              feature_settings_read(&s->features, map, f);
+              feature_settings_read(&s->features, map, f) && read_feedback_values(s, map, f);
     for (size_t i = 0; ok && i < learner_parameter_count(s->learner); i++) {
         const parameter *p = &s->learner->parameters[i];
         ok = read_parameter(p, object_get(map, p->name), &s->parameters[i], f);
@@ -164,6 +188,7 @@ bool settings_restore(settings *s, const object *values, const object *chosen, f
 
 void settings_fini(settings *s) {
     classes_fini(&s->classes);
+    classes_fini(&s->expired_label);
     feature_settings_fini(&s->features);
 }
 
@@ -180,6 +205,11 @@ static void pack_all_but_classes(const settings *s, fields *map) {
             pack_double(field(map, p->name), s->parameters[i]);
     }
     feature_settings_pack(&s->features, map);
+    pack_uint(field(map, "window"), s->window);
+    pack_double(field(map, "key_seconds"), s->key_seconds);
+    pack_uint(field(map, "key_bytes"), s->key_bytes);
+    if (s->expired_label.labels.size > 0)
+        label_pack(field(map, "expired_label"), classes_label(&s->expired_label, 0));
 }
 
 void settings_pack(const settings *s, fields *map) {

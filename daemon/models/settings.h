@@ -13,7 +13,11 @@ typedef struct {
     double parameters[MAX_PARAMETERS];
     classes classes;
     feature_settings features;
-    uint32_t chosen; /* a bit for each of settings_keys() that someone gave, as against a default */
+    uint64_t window;
+    double key_seconds;
+    uint64_t key_bytes;
+    classes expired_label; /* a list of one, or of none */
+    uint32_t chosen;       /* a bit for each of settings_keys() that someone gave, as against a default */
 } settings;
 
 /* Writes the name of every setting of every learner, then NULL, and returns how many there are. */

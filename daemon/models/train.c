@@ -16,8 +16,7 @@ static bool find_targets(model *m, const batch *b, size_t most_bytes, uint32_t *
         targets[i] = (uint32_t)classes_find(known, &y);
         if (targets[i] < count)
             continue;
-        if (!(known->kind == CLASSES_OPEN ? model_add_class(m, &y, room_left(m, most_bytes), f)
-                                          : classes_refuse(known, &y, f)))
+        if (!classes_check(known, &y, f) || !model_add_class(m, &y, room_left(m, most_bytes), f))
             return batch_blame_label(b, i, f);
         count++;
     }
@@ -30,49 +29,80 @@ static void prefetch_cells(const double *cells, size_t slots, const row *x) {
             __builtin_prefetch(cells + x->indices[i] * slots + slot);
 }
 
+/* A batch is read once, so it should not push the weights out of the cache. */
+static void prefetch_input(const row *x) {
+    for (size_t i = 0; x->indices != NULL && i < x->count; i += 16)
+        __builtin_prefetch(x->indices + i, 0, 0);
+    for (size_t i = 0; x->values != NULL && i < x->count; i += 16)
+        __builtin_prefetch(x->values + i, 0, 0);
+}
+
 static void mark_if_touched(column *c, const row *x) {
     if (c->touched)
         table_mark(c->table, x);
     c->touched = false;
 }
 
-static void learn_binary(model *m, const batch *b, const row *rows, const uint32_t *targets) {
+/* What both loops work from. */
+typedef struct {
+    const batch *batch;
+    const row *rows;
+    const uint32_t *targets;
+    const served_scores *served;
+    column column;
+} course;
+
+static inline void judge(model *m, const course *all, size_t i, served_scores now) {
+    if (all->served != NULL)
+        now = (served_scores){all->served[i].scores, size_min(all->served[i].count, model_columns(m))};
+    m->mistakes += quality_count(&m->quality, now.scores, now.count, all->targets[i]);
+}
+
+static void learn_binary(model *m, course all) {
     const learner *l = m->settings.learner;
+    const batch *b = all.batch;
+    column *c = &all.column;
     bool outgrows_cache = table_bytes(&m->table) > CACHED_BYTES;
-    column c = model_column(m);
-    model_select(m, 0, &c);
+    model_select(m, 0, c);
     for (size_t i = 0; i < b->count; i++) {
+        if (i + 2 * PREFETCH_ROWS < b->count)
+            prefetch_input(&all.rows[i + 2 * PREFETCH_ROWS]);
         if (outgrows_cache && i + PREFETCH_ROWS < b->count)
-            prefetch_cells(c.cells, l->slots, &rows[i + PREFETCH_ROWS]);
-        double score = l->learn(&c, &rows[i], 2.0 * targets[i] - 1, batch_weight(b, i));
-        m->mistakes += (uint32_t)(score > 0) != targets[i];
-        mark_if_touched(&c, &rows[i]);
+            prefetch_cells(c->cells, l->slots, &all.rows[i + PREFETCH_ROWS]);
+        double score = l->learn(c, &all.rows[i], 2.0 * all.targets[i] - 1, batch_weight(b, i));
+        judge(m, &all, i, (served_scores){&score, 1});
+        mark_if_touched(c, &all.rows[i]);
     }
 }
 
 /* One against the rest. A class takes part from the example that first shows it, wherever the batch began. */
-static void learn_classes(model *m, const batch *b, const row *rows, const uint32_t *targets, size_t known) {
+static void learn_classes(model *m, course all, size_t known, double *scores) {
     const learner *l = m->settings.learner;
-    column c = model_column(m);
-    for (size_t i = 0; i < b->count; i++) {
-        size_t best = SIZE_MAX;
-        double best_score = -INFINITY;
-        size_t active = size_max(known, (size_t)targets[i] + 1);
+    column *c = &all.column;
+    for (size_t i = 0; i < all.batch->count; i++) {
+        size_t active = size_max(known, (size_t)all.targets[i] + 1);
         for (size_t k = 0; k < active; k++) {
-            model_select(m, k, &c);
-            double score = l->learn(&c, &rows[i], k == targets[i] ? 1 : -1, batch_weight(b, i));
-            if (k < known && score > best_score) {
-                best = k;
-                best_score = score;
-            }
+            model_select(m, k, c);
+            scores[k] = l->learn(c, &all.rows[i], k == all.targets[i] ? 1 : -1, batch_weight(all.batch, i));
         }
+        judge(m, &all, i, (served_scores){scores, known});
         known = active;
-        m->mistakes += best != targets[i];
-        mark_if_touched(&c, &rows[i]);
+        mark_if_touched(c, &all.rows[i]);
     }
 }
 
-bool model_learn(model *m, const batch *b, size_t room, workspace *w, fault *f) {
+/* Room for a score of each class, and then for the learner's own use. */
+static bool make_scratch(const model *m, const batch *b, workspace *w, fault *f) {
+    size_t each = m->settings.learner->scratch;
+    size_t longest = 0;
+    for (size_t i = 0; each > 0 && i < b->count; i++)
+        longest = size_max(longest, b->rows[i].count);
+    return buffer_reserve(&w->scratch, (model_columns(m) + longest * each) * sizeof(double)) ||
+           fail_memory(f);
+}
+
+bool model_learn_served(model *m, const batch *b, const served_scores *served, size_t room, workspace *w,
+                        fault *f) {
     if (b->count == 0)
         return true;
     size_t most_bytes = model_bytes(m) + room;
@@ -82,16 +112,24 @@ bool model_learn(model *m, const batch *b, size_t room, workspace *w, fault *f) 
     if (targets == NULL)
         return fail_memory(f);
     if (!find_targets(m, b, most_bytes, targets, f) || !check_work(b, model_columns(m), f) ||
+        !make_scratch(m, b, w, f) ||
         !table_place(&m->table, batch_rows(b), room_left(m, most_bytes), &w->placement, f)) {
-        if (model_columns(m) > known)
+        if (m->settings.classes.kind == CLASSES_OPEN)
             model_drop_classes(m, known);
         return false;
     }
-    if (classes_are_binary(&m->settings.classes))
-        learn_binary(m, b, w->placement.rows, targets);
+    course all = {b, w->placement.rows, targets, served, model_column(m)};
+    double *scores = BUFFER_ITEMS(&w->scratch, double);
+    all.column.scratch = scores + model_columns(m);
+    if (m->quality.binary)
+        learn_binary(m, all);
     else
-        learn_classes(m, b, w->placement.rows, targets, known);
+        learn_classes(m, all, known, scores);
     m->examples += b->count;
     m->version++;
     return true;
+}
+
+bool model_learn(model *m, const batch *b, size_t room, workspace *w, fault *f) {
+    return model_learn_served(m, b, NULL, room, w, f);
 }

@@ -11,6 +11,7 @@ typedef struct {
     reply *reply;
     fields *out; /* the reply's */
     fault *fault;
+    bool writes; /* the reply waits for a commit */
 } call;
 
 /* Decodes a message, carries it out and fills the reply, whatever the message holds. `pushed` is for the
@@ -37,6 +38,9 @@ bool op_drop(call *c);
 bool op_snapshot(call *c);
 bool op_learn(call *c);
 bool op_predict(call *c);
+bool op_label(call *c);
+/* The end of a prediction that has keys. */
+bool remember_keys(call *c);
 bool op_save(call *c);
 bool op_rollback(call *c);
 bool op_export(call *c);

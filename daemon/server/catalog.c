@@ -63,19 +63,30 @@ static entry *add_entry(server *s, span name, fault *f) {
     return e;
 }
 
+/* Positions belong to the name: a message that was acknowledged stays a duplicate after a rollback. So do
+ * waiting keys, unless their rows were made under other settings. */
+static void hand_history_over(model *from, model *to) {
+    to->version = from->version + 1;
+    to->producers = from->producers;
+    from->producers = (producers){0};
+    const char *differing = NULL;
+    if (settings_compare(&from->settings, &to->settings, &differing, &(fault){0}) && differing == NULL) {
+        to->keys = from->keys;
+        from->keys = (keys){0};
+    }
+}
+
 entry *catalog_install(server *s, span name, model *m, fault *f) {
     entry *e = dict_find(&s->catalog.entries, name);
     if (!catalog_check_room(s, e, model_bytes(m), f) || (e == NULL && (e = add_entry(s, name, f)) == NULL)) {
         model_destroy(m);
         return NULL;
     }
-    /* Positions belong to the name: a message that was acknowledged stays a duplicate after a rollback. */
     producers_fini(&m->producers);
+    keys_fini(&m->keys);
     m->version = 0;
     if (e->model != NULL) {
-        m->producers = e->model->producers;
-        e->model->producers = (producers){0};
-        m->version = e->model->version + 1;
+        hand_history_over(e->model, m);
         unseat(s, e);
     }
     catalog_seat(s, e, m, false);

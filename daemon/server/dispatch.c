@@ -20,7 +20,8 @@ typedef struct {
 
 static const operation operations[] = {
     {"learn", op_learn, NEEDS_MODEL | WRITES | PUSHABLE, KEYS(LABELLED_KEYS, "producer", "seq", NULL)},
-    {"predict", op_predict, NEEDS_MODEL, KEYS(UNLABELLED_KEYS, "explain", NULL)},
+    {"predict", op_predict, NEEDS_MODEL, KEYS(UNLABELLED_KEYS, "key", "explain", NULL)},
+    {"label", op_label, NEEDS_MODEL | WRITES | PUSHABLE, KEYS("key", "y", "weight", "examples", NULL)},
     {"hello", op_hello, 0, KEYS(NULL)},
     {"create", op_create, WRITES | PUSHABLE, NULL},
     {"annotate", op_annotate, NEEDS_MODEL | WRITES, KEYS("notes", NULL)},
@@ -98,7 +99,7 @@ static void report_failure(const call *c, const operation *op, bool pushed) {
     reply_fail(c->reply, c->fault);
     if (pushed)
         dispatch_reject(c->server, c->entry, c->fault);
-    else if (op != NULL && op->run == op_learn && c->entry != NULL)
+    else if (op != NULL && (op->run == op_learn || op->run == op_label) && c->entry != NULL)
         c->entry->rejected++;
 }
 
@@ -120,7 +121,7 @@ void dispatch(server *s, span message, bool pushed, reply *r) {
     if (!pushed && op != NULL && op->run == op_learn)
         add_next_seq(&c);
     /* A refusal waits too: its next_seq vouches for earlier messages. */
-    if (!pushed && op != NULL && (op->traits & WRITES))
+    if (!pushed && op != NULL && (c.writes || (op->traits & WRITES)))
         r->ticket = journal_ticket(&s->journal);
 }
 

@@ -110,6 +110,8 @@ void loop_start(server *s) {
     uv_prepare_init(&s->loop, &s->before_sleep);
     uv_prepare_start(&s->before_sleep, on_before_sleep);
     uv_timer_init(&s->loop, &s->stop_timer);
+    uv_timer_init(&s->loop, &s->expiry_timer);
+    expiry_start(s);
     uv_timer_init(&s->loop, &s->chores);
     uv_timer_start(&s->chores, on_chores, CHORE_MS, CHORE_MS);
 }

@@ -70,8 +70,7 @@ bool op_stats(call *c) {
     pack_text(field(c->out, "model"), c->name);
     settings_report(&m->settings, c->out);
     settings_pack_chosen(&m->settings, field(c->out, "chosen"));
-    pack_uint(field(c->out, "examples"), m->examples);
-    pack_uint(field(c->out, "mistakes"), m->mistakes);
+    model_report(m, c->out);
     pack_uint(field(c->out, "rejected"), e->rejected);
     pack_uint(field(c->out, "epoch"), e->epoch);
     pack_uint(field(c->out, "version"), m->version);

@@ -40,6 +40,7 @@ struct server {
     uv_idle_t stay_awake;
     uv_signal_t signals[2];
     uv_timer_t chores;
+    uv_timer_t expiry_timer;
     uv_timer_t stop_timer;
     uint64_t chore_rounds;
 };
@@ -49,6 +50,8 @@ bool server_run(const options *o, fault *f);
 
 /* For server.c, loop.c and intake.c. */
 void loop_start(server *s);
+/* Lets keys expire for as long as any model has some. */
+void expiry_start(server *s);
 /* Reads and carries out a few messages from one socket. */
 void intake_turn(server *s, socket_role role);
 bool intake_is_open(const server *s, socket_role role);

@@ -20,6 +20,14 @@ bool buffer_reserve(buffer *b, size_t extra) {
     return true;
 }
 
+bool buffer_grow_zeroed(buffer *b, size_t size) {
+    if (size <= b->size)
+        return true;
+    size_t extra = size - b->size;
+    void *added = buffer_extend(b, extra);
+    return added != NULL && memset(added, 0, extra) != NULL;
+}
+
 void buffer_fini(buffer *b) {
     free(b->data);
     *b = (buffer){0};

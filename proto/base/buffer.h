@@ -18,6 +18,8 @@ typedef struct {
 
 /* Makes room for `extra` more bytes without changing the size. */
 bool buffer_reserve(buffer *b, size_t extra);
+/* Adds zeros until the buffer has at least `size` bytes. */
+bool buffer_grow_zeroed(buffer *b, size_t size);
 void buffer_fini(buffer *b);
 /* Empties the buffer, and gives its memory back if an unusual input made it large. */
 void buffer_recycle(buffer *b);

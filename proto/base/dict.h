@@ -9,9 +9,11 @@ typedef struct {
 } dict;
 
 /* The value being visited may be removed. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments declare variables
 #define DICT_EACH(type, item, d)                                                                             \
     for (type *item = dict_first(d), *item##_next; item && (item##_next = dict_next(item), true);            \
          item = item##_next)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void *dict_find(const dict *d, span key);
 /* Adds a key that is absent, and returns its zeroed value or NULL. */

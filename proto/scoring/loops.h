@@ -5,6 +5,12 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+#ifdef __x86_64__
+#define FOR_AVX2 __attribute__((target("avx2")))
+#else
+#define FOR_AVX2
+#endif
+
 /* Calls `loop(..., row)` in a way that lets the compiler drop the tests for absent arrays from each copy. */
 #define BY_SHAPE(x, loop, ...)                                                                               \
     ((x)->indices == NULL  ? loop(__VA_ARGS__, &(row){NULL, (x)->values, (x)->count})                        \

@@ -16,6 +16,7 @@ typedef enum { FORM_ONE, FORM_EXAMPLES, FORM_PACKED } batch_form;
 typedef struct {
     batch_form form;
     bool labelled;
+    bool by_key;
     size_t count;
     const row *rows;
     size_t nonzeros;
@@ -24,22 +25,29 @@ typedef struct {
     const i32le *codes;   /* places in `labels`, or without those the integer labels themselves; or NULL */
     const f32le *weights; /* NULL: all 1 */
 
+    const label *keys; /* one an example, or NULL. A key is written as a label is. */
     feature_maker maker;
     buffer row_list;
     buffer label_list;
     buffer weight_list;
+    buffer key_list;
 } batch;
 
 typedef struct {
     const feature_settings *features;
     bool labelled;
-    bool named; /* keep the features' names, for an explanation */
+    bool by_key; /* the examples have keys in place of features */
+    bool named;  /* keep the features' names, for an explanation */
 } batch_options;
 
 bool batch_read(batch *b, const object *request, batch_options options, fault *f);
 /* Gives back what a large request took. */
 void batch_recycle(batch *b);
 void batch_fini(batch *b);
+/* Fills a recycled batch with borrowed rows. False without memory. */
+void batch_add(batch *b, const row *x, const label *y, double weight);
+bool batch_end(batch *b);
+
 /* Puts the place of example `i`'s label before the fault's message, and is false. */
 bool batch_blame_label(const batch *b, size_t i, fault *f);
 
@@ -59,4 +67,5 @@ bool packed_read(batch *b, const object *packed, fault *f);
 row *batch_begin(batch *b, size_t count, fault *f);
 /* Points the rows, which hold their counts, at what the feature maker has made. */
 void batch_adopt_made_rows(batch *b);
+bool batch_read_key(batch *b, const object *key, fault *f);
 bool check_weight(double weight, fault *f);

@@ -136,10 +136,23 @@ static bool read_labels(batch *b, const object *packed, fault *f) {
     return classes == NULL || read_classes(b, classes, f);
 }
 
+static bool read_keys(batch *b, const object *keys, fault *f) {
+    if (!read_type(keys, "keys", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    if (keys->via.array.size != b->count)
+        return refuse(f, "keys has %u entries for %zu examples", keys->via.array.size, b->count);
+    for (size_t i = 0; i < b->count; i++)
+        if (!batch_read_key(b, &keys->via.array.ptr[i], f))
+            return fail_at(f, "keys[%zu]: ", i);
+    return true;
+}
+
+#define ROW_KEYS "indptr", "indices", "values", "columns"
+
 bool packed_read(batch *b, const object *packed, fault *f) {
-    static const char *const keys[] = {"labels",  "weights", "classes", "indptr",
-                                       "indices", "values",  "columns", NULL};
-    if (!check_keys(packed, b->labelled ? keys : keys + 3, f))
+    static const char *const to_learn[] = {ROW_KEYS, "labels", "weights", "classes", NULL};
+    static const char *const to_predict[] = {ROW_KEYS, "keys", NULL};
+    if (!check_keys(packed, b->labelled ? to_learn : to_predict, f))
         return false;
     row all = {0};
     size_t descents = 0;
@@ -149,5 +162,6 @@ bool packed_read(batch *b, const object *packed, fault *f) {
     b->nonzeros = all.count;
     if (!usable_in_place(b, &all, descents) && !remake_rows(b, f))
         return false;
-    return !b->labelled || read_labels(b, packed, f);
+    const object *keys = object_get(packed, "keys");
+    return b->labelled ? read_labels(b, packed, f) : keys == NULL || read_keys(b, keys, f);
 }

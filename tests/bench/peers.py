@@ -17,3 +17,8 @@ def rerun_among_peers():
         subprocess.run(["micromamba", "create", "-qy", "-p", ENVIRONMENT, "-c", "conda-forge", *PACKAGES], check=True)
     if python.exists() and Path(sys.prefix) != ENVIRONMENT:
         os.execv(python, [str(python), *sys.argv])
+
+
+def vw_name():
+    import vowpalwabbit
+    return f"Vowpal Wabbit {vowpalwabbit.__version__}"

@@ -111,6 +111,12 @@ class Daemon:
             self.stop()
         assert self.process is None or self.process.returncode in (0, 1, -signal.SIGKILL), self.log()
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
     def log(self):
         return self.log_path.read_text()
 

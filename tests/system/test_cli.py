@@ -51,7 +51,8 @@ def test_eval_reports_each_class(daemon, write):
 def test_managing_models(daemon):
     assert daemon.json("--model", "m", "create", "--classes", "-1,two,3.0")["classes"] == [-1, "two", 3]
     assert daemon.cli("list").stdout == "default\nm\n"
-    assert ["classes", "-1,", "two,", "3"] in [row.split() for row in daemon.cli("stats", "--model", "m").stdout.split("\n")]
+    rows = daemon.cli("stats", "--model", "m").stdout.splitlines()
+    assert ["classes", "-1,", "two,", "3"] in [row.split() for row in rows]
     assert daemon.json("drop", "--model", "m")["models"] == ["default"]
     assert 'no model "m"' in daemon.cli("stats", "--model", "m", status=1).stderr
 

@@ -95,7 +95,8 @@ def test_the_columns_are_kept_with_the_model(daemon, write):
                 for row in rows]
     unlabelled = write("b.csv", table([row[:0:-1] + ["9"] for row in rows], header[:0:-1] + ["new"]))
     assert daemon.json("predict", unlabelled, "--model", "copy")["scores"] == expected
-    assert daemon.json("predict", write("c.csv", table([row[1:] for row in rows], None)), "--no-header")["scores"] == expected
+    unlabelled = write("c.csv", table([row[1:] for row in rows], None))
+    assert daemon.json("predict", unlabelled, "--no-header")["scores"] == expected
     assert daemon.json("eval", write("d.csv", table(rows, header)))["examples"] == len(rows)
     assert "none of the columns" in daemon.cli("predict", write("e.csv", "p,q\n1,2\n"), status=1).stderr
 
@@ -118,7 +119,8 @@ def test_rows_are_read_as_meant(daemon, write, name, content, examples):
     path = write(name, content)
     daemon.cli("learn", path)
     assert_learned_as(daemon, [{"x": x, "y": y} for x, y in examples])
-    assert daemon.json("predict", path)["scores"] == daemon.call("predict", examples=[{"x": x} for x, _ in examples])["scores"]
+    expected = daemon.call("predict", examples=[{"x": x} for x, _ in examples])["scores"]
+    assert daemon.json("predict", path)["scores"] == expected
 
 
 def test_vowpal_wabbits_importance_is_the_weight(daemon, write):

@@ -78,7 +78,8 @@ def test_mutated_requests_all_get_a_reply(daemon):
     exported = daemon.bits()
     seeds = [{"op": "learn", "packed": PACKED, "producer": "p", "seq": 1}, {"op": "save", "tag": "t"},
              {"op": "predict", "x": {"a": ["b"], 1: 2}, "text": "é 語", "explain": 2}, {"op": "rollback", "tag": "t"},
-             {"op": "create", "model": "m", "classes": ["a", 1, 2], "crosses": [["a", "b"]]}, {"op": "drop", "model": "m"},
+             {"op": "create", "model": "m", "classes": ["a", 1, 2], "crosses": [["a", "b"]]},
+             {"op": "drop", "model": "m"},
              {"op": "import", "size": len(exported), "data": exported}, {"op": "export", "transfer": 1, "offset": 0}]
     outcomes = set()
     for _ in range(3000):

@@ -76,6 +76,8 @@ void percept_add_text(percept_batch *batch, const char *text);
 void percept_set_label(percept_batch *batch, int64_t label);
 void percept_set_label_text(percept_batch *batch, const char *label);
 void percept_set_weight(percept_batch *batch, double weight);
+/* For a prediction whose label will come later. Give a key to every example of the batch, or to none. */
+void percept_set_key(percept_batch *batch, const char *key);
 void percept_end_example(percept_batch *batch);
 
 /* Examples that are already in arrays: sparse rows (CSR), or with `columns` above 0 a dense matrix. */
@@ -132,7 +134,7 @@ bool percept_push(percept_client *client, const char *model, const percept_batch
 percept_value *percept_predict(percept_client *client, const char *model, const percept_batch *batch,
                                const char *options_json, percept_error *error);
 
-/* Any other operation, such as "create", "stats" or "snapshot". `fields_json` is NULL or a JSON object. */
+/* Any other operation, such as "create", "stats" or "label". `fields_json` is NULL or a JSON object. */
 percept_value *percept_request(percept_client *client, const char *op, const char *model,
                                const char *fields_json, percept_error *error);
 

@@ -1,0 +1,46 @@
+/* Passive-aggressive learning, PA-I (Crammer, Dekel, Keshet, Shalev-Shwartz and Singer, 2006): the shortest
+ * step that gives the example a margin of 1, up to a cap. The bias is a feature of value 1. For an example of
+ * weight w, with m = y (θ·x + θ₀):
+ *
+ *     if m < 1:   τ = min(w c, (1 − m) / (|x|² + 1)),   θ += τ y x,   θ₀ += τ y
+ */
+#include "daemon/learn/learner.h"
+
+enum { CAP };
+
+typedef struct {
+    double bias;
+} state;
+
+static double score(const column *c, const row *x) {
+    const state *s = c->state;
+    return column_dot(c, x) + s->bias;
+}
+
+static double learn(column *c, const row *x, double y, double weight) {
+    state *s = c->state;
+    double served = score(c, x);
+    if (y * served < 1) {
+        double tau = fmin(weight * c->parameters[CAP], (1 - y * served) / (row_square(x) + 1));
+        column_add(c, x, tau * y);
+        s->bias += tau * y;
+    }
+    return served;
+}
+
+static serving serve(const column *c) {
+    const state *s = c->state;
+    return (serving){s->bias, {1}};
+}
+
+const learner learner_pa = {
+    .name = "pa",
+    .help = "passive-aggressive: corrects each margin at once, and so follows drift",
+    .parameters = {[CAP] = {"c", "the longest step; smaller suits noisy labels (0.1)", 0.1, 1e-9, 1e9}},
+    .slots = 1,
+    .terms = 1,
+    .state_bytes = sizeof(state),
+    .learn = learn,
+    .score = score,
+    .serve = serve,
+};

@@ -1,0 +1,183 @@
+/* Labels that come later: remembering predictions, learning from their labels, and letting them expire. */
+#include "daemon/models/model.h"
+#include "proto/wire/limits.h"
+
+enum { EXPIRED_AT_ONCE = 256 };
+
+typedef struct {
+    key_entry *entry;
+    key_count outcome;
+} fate;
+
+static span name_of(const label *key, workspace *w) {
+    buffer_clear(&w->key_name);
+    label_pack(&w->key_name, key);
+    return buffer_span(&w->key_name);
+}
+
+static fate *begin_fates(workspace *w, size_t count) {
+    buffer_clear(&w->fates);
+    return buffer_reserve(&w->key_name, 2 * (size_t)MAX_LABEL_BYTES)
+               ? buffer_extend(&w->fates, count * sizeof(fate))
+               : NULL;
+}
+
+static void report_fates(keys *k, const fate *fates, size_t count, fields *reply) {
+    static const char *const words[] = {[KEYS_REMEMBERED] = "remembered",
+                                        [KEYS_LABELLED] = "learned",
+                                        [KEYS_REPEATED] = "repeated",
+                                        [KEYS_UNKNOWN] = "unknown",
+                                        [KEYS_LATE] = "expired"};
+    pack_array(field(reply, "outcomes"), count);
+    for (size_t i = 0; i < count; i++) {
+        k->counts[fates[i].outcome]++;
+        pack_text(reply->out, span_of(words[fates[i].outcome]));
+    }
+}
+
+static prediction prediction_at(const model *m, const batch *b, const workspace *w, size_t i) {
+    return (prediction){b->rows[i], BUFFER_ITEMS(&w->scores, f64le) + i * model_columns(m), model_columns(m)};
+}
+
+static bool check_room(const model *m, const batch *b, size_t room, workspace *w, fault *f) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < b->count; i++) {
+        prediction p = prediction_at(m, b, w, i);
+        bytes += keys_bytes_for(name_of(&b->keys[i], w), &p);
+    }
+    if (bytes > m->settings.key_bytes)
+        return fail(f, FAULT_TOO_LARGE, "the keys of this message take %zu bytes, over the model's key_bytes",
+                    bytes);
+    return size_min(m->keys.bytes + bytes, m->settings.key_bytes) <= m->keys.bytes + room ||
+           fail(f, FAULT_OUT_OF_MEMORY, "the keys would pass the daemon's max-memory");
+}
+
+bool model_remember(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,
+                    fault *f) {
+    fate *fates = begin_fates(w, b->count);
+    if (fates == NULL)
+        return fail_memory(f);
+    if (!check_room(m, b, room, w, f))
+        return false;
+    for (size_t i = 0; i < b->count; i++) {
+        span name = name_of(&b->keys[i], w);
+        prediction p = prediction_at(m, b, w, i);
+        fates[i].outcome = dict_find(&m->keys.waiting, name) ? KEYS_REPEATED : KEYS_REMEMBERED;
+        if (fates[i].outcome == KEYS_REPEATED || keys_remember(&m->keys, name, &p, now_ms))
+            continue;
+        while (i-- > 0)
+            if (fates[i].outcome == KEYS_REMEMBERED)
+                keys_settle(&m->keys, keys_find(&m->keys, name_of(&b->keys[i], w)), KEY_FORGOTTEN, now_ms);
+        return fail_memory(f);
+    }
+    report_fates(&m->keys, fates, b->count, reply);
+    return true;
+}
+
+static void begin_lessons(workspace *w) {
+    batch_recycle(&w->lessons);
+    buffer_clear(&w->served);
+}
+
+static void add_lesson(workspace *w, const key_entry *e, const label *y, double weight) {
+    batch_add(&w->lessons, &e->kept.x, y, weight);
+    buffer_append(&w->served, &(served_scores){e->room, e->kept.score_count}, sizeof(served_scores));
+}
+
+static bool learn_lessons(model *m, size_t room, workspace *w, fault *f) {
+    if (!batch_end(&w->lessons) || w->served.failed)
+        return fail_memory(f);
+    return model_learn_served(m, &w->lessons, BUFFER_ITEMS(&w->served, served_scores), room, w, f);
+}
+
+static bool is_overdue(const model *m, const key_entry *e, int64_t now_ms) {
+    return (double)(now_ms - e->time_ms) >= 1000 * m->settings.key_seconds;
+}
+
+static fate claim(model *m, span name, int64_t now_ms) {
+    key_entry *e = keys_find(&m->keys, name);
+    if (e == NULL)
+        return (fate){NULL, KEYS_UNKNOWN};
+    if (e->claimed || e->state == KEY_LABELLED)
+        return (fate){NULL, KEYS_REPEATED};
+    if (e->state == KEY_EXPIRED || is_overdue(m, e, now_ms))
+        return (fate){NULL, KEYS_LATE};
+    e->claimed = true;
+    return (fate){e, KEYS_LABELLED};
+}
+
+static bool check_labels(const model *m, const batch *b, fault *f) {
+    for (size_t i = 0; i < b->count; i++)
+        if (!classes_check(&m->settings.classes, &b->labels[i], f))
+            return batch_blame_label(b, i, f);
+    return true;
+}
+
+bool model_label(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,
+                 fault *f) {
+    fate *fates = begin_fates(w, b->count);
+    if (fates == NULL)
+        return fail_memory(f);
+    if (!check_labels(m, b, f))
+        return false;
+    begin_lessons(w);
+    for (size_t i = 0; i < b->count; i++) {
+        fates[i] = claim(m, name_of(&b->keys[i], w), now_ms);
+        if (fates[i].entry != NULL)
+            add_lesson(w, fates[i].entry, &b->labels[i], batch_weight(b, i));
+    }
+    bool ok = learn_lessons(m, room, w, f);
+    for (size_t i = 0; i < b->count; i++) {
+        if (fates[i].entry != NULL)
+            fates[i].entry->claimed = false;
+        if (fates[i].entry != NULL && ok)
+            keys_settle(&m->keys, fates[i].entry, KEY_LABELLED, now_ms);
+    }
+    if (ok) {
+        pack_uint(field(reply, "learned"), w->lessons.count);
+        pack_uint(field(reply, "version"), m->version);
+        report_fates(&m->keys, fates, b->count, reply);
+    }
+    return ok;
+}
+
+/* A settled key only serves to answer a second label, so it makes way first. */
+static size_t forget_settled(model *m, int64_t now_ms) {
+    size_t count = 0;
+    DICT_EACH (key_entry, e, &m->keys.settled) {
+        if (m->keys.bytes <= m->settings.key_bytes && (count >= EXPIRED_AT_ONCE || !is_overdue(m, e, now_ms)))
+            break;
+        keys_settle(&m->keys, e, KEY_FORGOTTEN, now_ms);
+        count++;
+    }
+    return count;
+}
+
+/* How many of the oldest waiting keys must go. */
+static size_t gather_expiring(const model *m, int64_t now_ms, workspace *w) {
+    size_t count = 0;
+    size_t bytes = m->keys.bytes;
+    begin_lessons(w);
+    DICT_EACH (key_entry, e, &m->keys.waiting) {
+        if (count == EXPIRED_AT_ONCE || (bytes <= m->settings.key_bytes && !is_overdue(m, e, now_ms)))
+            break;
+        if (m->settings.expired_label.labels.size > 0)
+            add_lesson(w, e, classes_label(&m->settings.expired_label, 0), 1);
+        bytes -= keys_bytes_for(dict_key(e), &e->kept);
+        count++;
+    }
+    return count;
+}
+
+bool model_expire(model *m, int64_t now_ms, size_t room, workspace *w, size_t *changed, fault *f) {
+    size_t forgotten = forget_settled(m, now_ms);
+    size_t count = gather_expiring(m, now_ms, w);
+    bool ok = learn_lessons(m, room, w, f);
+    for (size_t i = 0; i < count; i++) {
+        key_entry *e = dict_first(&m->keys.waiting);
+        m->keys.counts[is_overdue(m, e, now_ms) ? KEYS_EXPIRED : KEYS_EVICTED]++;
+        keys_settle(&m->keys, e, KEY_EXPIRED, now_ms);
+    }
+    *changed = forgotten + count;
+    return ok;
+}
