@@ -56,6 +56,8 @@ typedef struct {
     lanes annealed;
     double adaptive;
     double plain;
+    double centre;
+    double variance;
 } direction;
 
 /* What one example's update adds up. */
@@ -108,15 +110,22 @@ INLINE void observe(feature *f, state *s, lesson *l, double x, direction *d) {
         shrink(f, s, l, ADAPTIVE, sqrt(old_variances / (before * variance)), x, share * old_mean);
     for (size_t family = ANNEALED; 1.5 * old_squares < before * square && family < MEMBERS; family += SIZES)
         shrink(f, s, l, family, sqrt(old_squares / (before * square)), x, 0);
-    double plain = x / square;
+    d->plain = x / square;
+    d->centre = centre;
+    d->variance = variance;
+}
+
+/* This has a loop of its own, so that the processor can overlap the divisions of many features. */
+INLINE void orient(feature *f, lesson *l, double x, direction *d) {
+    double plain = d->plain;
+    double centre = d->centre;
     double energy = f->energy += l->energy * plain * x;
-    double adaptive = (x - centre) / (variance * sqrt(energy + 0.1));
-    lanes annealed = plain / (l->priors + (1 + penalties) * energy);
-    l->adaptive_reach += adaptive * (x - centre);
-    l->drag += adaptive * centre;
-    l->annealed_reach += annealed * x;
+    d->adaptive = (x - centre) / (d->variance * sqrt(energy + 0.1));
+    d->annealed = plain / (l->priors + (1 + penalties) * energy);
+    l->adaptive_reach += d->adaptive * (x - centre);
+    l->drag += d->adaptive * centre;
+    l->annealed_reach += d->annealed * x;
     l->steady_reach += plain * x;
-    *d = (direction){annealed, adaptive, plain};
 }
 
 /* Moves the biases, and gives each member's multiple of its features' directions. On a wrong answer the
@@ -179,6 +188,8 @@ INLINE double learn_shaped(const column *c, double y, double weight, const row *
     direction *directions = (direction *)c->scratch;
     for (size_t i = 0; i < x->count; i++)
         observe(feature_at(c, x, i), s, &l, row_value(x, i), &directions[i]);
+    for (size_t i = 0; i < x->count; i++)
+        orient(feature_at(c, x, i), &l, row_value(x, i), &directions[i]);
     double steps[MEMBERS];
     choose_steps(s, &l, y, weight, steps);
     for (size_t i = 0; i < x->count; i++)

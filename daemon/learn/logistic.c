@@ -79,7 +79,7 @@ static serving serve(const column *c) {
 const learner learner_logistic = {
     .name = "logistic",
     .help = "logistic regression with adaptive steps, at any scale of features; gives probabilities",
-    .parameters = {[STEP] = {"step", "the learning rate (2)", 2, 1e-9, 1e6}, [FORGET] = FORGET_PARAMETER},
+    .parameters = {[STEP] = {"step", "the learning rate (1)", 1, 1e-9, 1e6}, [FORGET] = FORGET_PARAMETER},
     .slots = SLOTS,
     .terms = 1,
     .state_bytes = sizeof(state),

@@ -1,7 +1,7 @@
 /* Learning from a batch: first all that can fail, then the updates, which cannot. */
 #include "daemon/models/model.h"
 
-enum { CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 2 };
+enum { CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 4 };
 
 static size_t room_left(const model *m, size_t most_bytes) {
     return most_bytes - size_min(most_bytes, model_bytes(m));
@@ -24,17 +24,9 @@ static bool find_targets(model *m, const batch *b, size_t most_bytes, uint32_t *
 }
 
 static void prefetch_cells(const double *cells, size_t slots, const row *x) {
-    for (size_t i = 0; x->indices != NULL && i < x->count; i++)
-        for (size_t slot = 0; slot < slots; slot += 8)
-            __builtin_prefetch(cells + x->indices[i] * slots + slot);
-}
-
-/* A batch is read once, so it should not push the weights out of the cache. */
-static void prefetch_input(const row *x) {
-    for (size_t i = 0; x->indices != NULL && i < x->count; i += 16)
-        __builtin_prefetch(x->indices + i, 0, 0);
-    for (size_t i = 0; x->values != NULL && i < x->count; i += 16)
-        __builtin_prefetch(x->values + i, 0, 0);
+    for (size_t slot = 0; x->indices != NULL && slot < slots; slot += 8)
+        for (size_t i = 0; i < x->count; i++)
+            __builtin_prefetch(cells + slot + x->indices[i] * slots, 0, 2);
 }
 
 static void mark_if_touched(column *c, const row *x) {
@@ -65,8 +57,7 @@ static void learn_binary(model *m, course all) {
     bool outgrows_cache = table_bytes(&m->table) > CACHED_BYTES;
     model_select(m, 0, c);
     for (size_t i = 0; i < b->count; i++) {
-        if (i + 2 * PREFETCH_ROWS < b->count)
-            prefetch_input(&all.rows[i + 2 * PREFETCH_ROWS]);
+
         if (outgrows_cache && i + PREFETCH_ROWS < b->count)
             prefetch_cells(c->cells, l->slots, &all.rows[i + PREFETCH_ROWS]);
         double score = l->learn(c, &all.rows[i], 2.0 * all.targets[i] - 1, batch_weight(b, i));

@@ -121,7 +121,7 @@ bool batch_read(batch *b, const object *request, batch_options options, fault *f
     features_begin(&b->maker, options.features, options.named);
     b->labelled = options.labelled;
     b->by_key = options.by_key;
-    const object *packed = object_get(request, "packed");
+    const object *packed = b->by_key ? NULL : object_get(request, "packed");
     const object *examples = object_get(request, "examples");
     b->form = packed ? FORM_PACKED : examples ? FORM_EXAMPLES : FORM_ONE;
     if (packed != NULL)

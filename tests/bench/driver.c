@@ -5,12 +5,10 @@
  */
 #include "daemon/models/model.h"
 
-#include <fcntl.h>
 #include <percept/percept.h>
 #include <stdio.h>
-#include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
 
 enum { BATCH_FEATURES = 1 << 16 };
 
@@ -27,16 +25,22 @@ static void require(bool ok, const char *why) {
     exit(1);
 }
 
-static percept_rows load(const char *path) {
-    int fd = open(path, O_RDONLY);
-    require(fd >= 0, "cannot open the workload");
-    const uint32_t *head =
-        mmap(NULL, (size_t)lseek(fd, 0, SEEK_END), PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
-    require(head != MAP_FAILED, "cannot map the workload");
-    percept_rows all = {.count = head[0], .columns = head[1], .labels = (const int32_t *)head + 3};
-    all.indptr = head + 3 + all.count;
+/* Into huge pages, where NumPy puts the peer's arrays too. */
+static percept_rows load(const char *path, size_t *width) {
+    FILE *file = fopen(path, "rb");
+    struct stat about;
+    pages memory = {0};
+    require(file != NULL && stat(path, &about) == 0 && pages_resize(&memory, (size_t)about.st_size) &&
+                fread(memory.cells, (size_t)about.st_size, 1, file) == 1,
+            "cannot read the workload");
+    fclose(file);
+    const uint32_t *head = (const uint32_t *)memory.cells;
+    *width = head[1];
+    percept_rows all = {
+        .count = head[0], .columns = head[2] ? head[1] : 0, .labels = (const int32_t *)head + 4};
+    all.indptr = head + 4 + all.count;
     all.indices = all.indptr + all.count + 1;
-    all.values = head[2] ? (const float *)(all.indices + all.indptr[all.count]) : NULL;
+    all.values = head[3] ? (const float *)(all.indices + all.indptr[all.count]) : NULL;
     return all;
 }
 
@@ -64,20 +68,19 @@ static model *new_model(const char *algorithm) {
     return model_create(&s, &f);
 }
 
-static void learn_in_memory(const percept_rows *all, const char *algorithm) {
+static void learn_in_memory(const percept_rows *all, size_t width, const char *algorithm) {
     static row rows[BATCH_FEATURES];
     model *m = new_model(algorithm);
     workspace w = {0};
     fault f;
     for (size_t start = 0; start < all->count;) {
         percept_rows part = batch_at(all, start);
-        batch b = {.count = part.count, .rows = rows, .codes = part.labels, .width = all->columns};
+        batch b = {.count = part.count, .rows = rows, .codes = part.labels, .width = width};
         for (size_t i = 0; i < part.count; i++) {
             size_t at = part.indptr[i];
             rows[i] = (row){all->columns ? NULL : all->indices + at, all->values ? all->values + at : NULL,
                             part.indptr[i + 1] - at};
             b.nonzeros += rows[i].count;
-            b.width = size_max(b.width, (size_t)row_index(&rows[i], rows[i].count - 1) + 1);
         }
         require(model_learn(m, &b, ANY_ROOM, &w, &f), f.message);
         start += part.count;
@@ -100,9 +103,13 @@ static void learn_over_socket(const percept_rows *all, const char *name) {
 
 int main(int argc, char **argv) {
     require(argc == 4, "usage: driver memory|socket FILE NAME");
-    percept_rows all = load(argv[2]);
+    size_t width = 0;
+    percept_rows all = load(argv[2], &width);
     double start_s = now_s();
-    (strcmp(argv[1], "memory") == 0 ? learn_in_memory : learn_over_socket)(&all, argv[3]);
+    if (strcmp(argv[1], "memory") == 0)
+        learn_in_memory(&all, width, argv[3]);
+    else
+        learn_over_socket(&all, argv[3]);
     printf("%.9f\n", now_s() - start_s);
     return 0;
 }

@@ -22,8 +22,8 @@ class Workload:
     labels: np.ndarray
 
     def write_arrays(self, path):
-        """For driver.c: rows, dense columns or 0, whether values follow, and then the arrays."""
-        head = np.array([len(self.labels), self.width * (self.name == "dense"), self.name != "clicks"], "<u4")
+        """For driver.c: rows, width, whether they are dense, whether values follow, and then the arrays."""
+        head = np.array([len(self.labels), self.width, self.name == "dense", self.name != "clicks"], "<u4")
         with open(path, "wb") as file:
             for array in (head, self.labels, self.indptr, self.indices, self.values):
                 array.tofile(file)

@@ -22,6 +22,8 @@ static inline void exercise(model *m) {
     model_learn(m, &b, FUZZ_ROOM, &w, &f);
     model_predict(m, &b, 0, &w, &out, &f);
     model_snapshot(m, &out, &f);
+    model_expire(m, INT64_MAX, FUZZ_ROOM, &w, &(size_t){0}, &f);
+    model_report(m, &out);
     workspace_fini(&w);
     buffer_fini(&file);
     model_destroy(copy);

@@ -4,7 +4,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fault f;
-    replay r = {.room = FUZZ_ROOM};
+    replay r = {.room = FUZZ_ROOM, .foreign = true};
     exercise(replay_finish(&r, replay_run(&r, (span){(const char *)data, size}, &f), &f));
     return 0;
 }

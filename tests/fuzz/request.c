@@ -1,4 +1,4 @@
-/* One map serves as a model's settings, and then as examples to learn, predict and explain. */
+/* One map serves as a model's settings, and then as examples to learn, predict, explain and label. */
 #include "proto/wire/limits.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"
@@ -12,8 +12,11 @@ static void use_examples(model *m, const object *request, fault *f) {
         if (batch_read(&b, request, (batch_options){&m->settings.features, .labelled = true}, f))
             model_learn(m, &b, FUZZ_ROOM, &w, f);
     for (size_t explained = 0; explained < 2; explained++)
-        if (batch_read(&b, request, (batch_options){&m->settings.features, .named = explained}, f))
-            model_predict(m, &b, explained, &w, &reply, f);
+        if (batch_read(&b, request, (batch_options){&m->settings.features, .named = explained}, f) &&
+            model_predict(m, &b, explained, &w, &reply, f) && b.keys != NULL)
+            model_remember(m, &b, 0, FUZZ_ROOM, &w, &reply, f);
+    if (batch_read(&b, request, (batch_options){.labelled = true, .by_key = true}, f))
+        model_label(m, &b, 0, FUZZ_ROOM, &w, &reply, f);
     buffer_fini(&out);
     workspace_fini(&w);
     batch_fini(&b);

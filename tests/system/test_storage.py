@@ -219,3 +219,4 @@ def test_what_a_release_wrote_opens_whole(make_daemon, version):
             daemon.call("learn", model=model, examples=expected["more"])
             assert daemon.call("predict", model=model, **expected["probe"])["scores"] == scores
         assert daemon.call("rollback", model=name, tag="first")["examples"] == 3
+        assert daemon.call("stats", model=name)["keys"]["remembered"] == 1

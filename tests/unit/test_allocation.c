@@ -24,7 +24,8 @@ WRAP(realloc, NULL, (void *old, size_t size), (old, size))
 WRAP(aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
 // NOLINTEND(*-reserved-identifier,*-avoid-non-const-global-variables,bugprone-macro-parentheses)
 
-static const char settings_json[] = "{'classes': 'open', 'ngrams': 2, 'bits': 11, 'crosses': [['a', 'b']]}";
+static const char settings_json[] =
+    "{'algorithm': 'auto', 'classes': 'open', 'ngrams': 2, 'bits': 11, 'crosses': [['a', 'b']]}";
 static const char first_json[] = "{'text': 'first', 'y': 'one'}";
 static const char features_json[] =
     "'x': {'a': 1, 'b': ['c', 'd']}, 'text': 'à b c d e f g h i j k l m n o p q r s t u v w x y z "
@@ -145,9 +146,45 @@ static bool attempt_recording(long nth) {
     return ok;
 }
 
+static bool try_keys(model *m, bool labelling, long nth) {
+    message *request =
+        message_create(labelling ? "{'examples': [{'key': 1, 'y': 'one'}, {'key': 2, 'y': 'two'}]}"
+                                 : "{'examples': [{'key': 1, 'x': [1]}, {'key': 2, 'text': 'a'}]}");
+    batch b = {0};
+    workspace w = {0};
+    buffer out = {0};
+    fields reply = fields_open(&out);
+    fault f;
+    countdown = nth;
+    bool ok =
+        batch_read(&b, &request->map, (batch_options){&m->settings.features, labelling, labelling}, &f) &&
+        (labelling
+             ? model_label(m, &b, 0, ANY_ROOM, &w, &reply, &f)
+             : model_predict(m, &b, 0, &w, &reply, &f) && model_remember(m, &b, 0, ANY_ROOM, &w, &reply, &f));
+    assert_int_equal(dict_count(&m->keys.waiting), disarm(ok, &f) == labelling ? 0 : 2);
+    buffer_fini(&out);
+    workspace_fini(&w);
+    batch_fini(&b);
+    message_destroy(request);
+    return ok;
+}
+
+static bool attempt_late_labels(long nth) {
+    model *m = begun_model();
+    bool ok = true;
+    for (int labelling = 0; labelling < 2; labelling++) {
+        bool done = try_keys(m, labelling, nth);
+        assert_true(done || try_keys(m, labelling, -1));
+        ok &= done;
+    }
+    assert_int_equal(m->examples, 3);
+    model_destroy(m);
+    return ok;
+}
+
 TEST(a_failed_allocation_is_an_error_that_changes_nothing) {
     bool (*const attempts[])(long) = {attempt_learning, attempt_reading, attempt_export_and_import,
-                                      attempt_recording};
+                                      attempt_recording, attempt_late_labels};
     for (size_t i = 0; i < COUNT_OF(attempts); i++) {
         long failures = 0;
         for (long nth = 0; nth < 150; nth++)

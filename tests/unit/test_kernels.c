@@ -1,5 +1,7 @@
 #include "tests/unit/support.h"
 
+#include "proto/scoring/probability.h"
+
 enum { WIDTH = 400, LONGEST = 70 };
 
 typedef struct {
@@ -73,5 +75,44 @@ TEST(a_survey_finds_one_odd_value_anywhere) {
     }
 }
 
-RUN(T(vector_kernels_give_the_portable_bits), T(the_dot_product_is_the_plain_sum),
+static void compare_learning(const learner *l) {
+    static double cells[2][WIDTH * 16];
+    double states[2][64] = {0};
+    double scratch[LONGEST * 8];
+    double parameters[MAX_PARAMETERS];
+    assert_true(l->slots <= 16 && l->scratch <= 8 && l->state_bytes <= sizeof states[0]);
+    memset(cells, 0, sizeof cells);
+    for (size_t i = 0; i < MAX_PARAMETERS; i++)
+        parameters[i] = l->parameters[i].usual;
+    for (size_t side = 0; side < 2; side++) {
+        column c = {
+            cells[side],       states[side], 1e-4, parameters, side ? kernels_best() : &kernels_portable,
+            .scratch = scratch};
+        if (l->start != NULL)
+            l->start(&c);
+        uint64_t seed = 3;
+        sample s;
+        for (size_t round = 0; round < 6 * (size_t)LONGEST; round++) {
+            draw(&s, &seed, round % LONGEST, (int)(round % 3));
+            double expected = l->score(&c, &s.x);
+            assert_true(l->learn(&c, &s.x, random_real(&seed) > 0 ? 1 : -1, 1.5) == expected);
+        }
+    }
+    assert_memory_equal(cells[0], cells[1], sizeof cells[0]);
+    assert_memory_equal(states[0], states[1], sizeof states[0]);
+}
+
+TEST(every_learner_gives_the_same_bits_on_either_kernel) {
+    for (const learner *const *l = learners; *l != NULL; l++)
+        compare_learning(*l);
+}
+
+TEST(the_sigmoid_agrees_with_libm) {
+    for (int i = -40000; i <= 40000; i++)
+        assert_near(sigmoid(i / 1000.0) * (1 + exp(-i / 1000.0)), 1, 1e-15);
+    assert_true(sigmoid(0) == 0.5 && sigmoid(INFINITY) == 1 && sigmoid(-1e300) > 1e-18);
+}
+
+RUN(T(every_learner_gives_the_same_bits_on_either_kernel), T(the_sigmoid_agrees_with_libm),
+    T(vector_kernels_give_the_portable_bits), T(the_dot_product_is_the_plain_sum),
     T(a_survey_finds_one_odd_value_anywhere))

@@ -1,0 +1,99 @@
+"""Labels that come later."""
+
+import msgpack
+import pytest
+import zmq
+from harness import ALGORITHMS, scattered, sparse, stream, wait_for
+
+
+def counts(daemon):
+    return {name: count for name, count in daemon.call("stats")["keys"].items() if count}
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_late_labels_teach_what_direct_ones_do_across_crashes(daemon, algorithm):
+    x, y = stream(1, 60, 10)
+    for name in ("default", "direct"):
+        daemon.call("create", model=name, algorithm=algorithm)
+    assert daemon.call("predict", packed=sparse(x, keys=list(range(60))))["outcomes"] == ["remembered"] * 60
+    for start in (0, 30):
+        daemon.crash_and_restart()
+        examples = [{"key": i, "y": int(y[i])} for i in range(start, start + 30)]
+        assert daemon.call("label", examples=examples)["learned"] == 30
+    daemon.crash_and_restart()
+    daemon.call("learn", model="direct", packed=sparse(x, y))
+    late, direct = daemon.call("snapshot"), daemon.call("snapshot", model="direct")
+    assert all(late[key] == direct[key] for key in ("indices", "weights", "bias"))
+    assert late["mistakes"] == sum(y > 0), "the model is judged by what it served, which was all negative"
+
+
+def test_unknown_and_repeated_keys_are_answered_and_counted(daemon):
+    daemon.call("predict", key="a", text="first")
+    reply = daemon.call("predict", examples=[{"key": key, "text": "second"} for key in "abb"])
+    assert reply["outcomes"] == ["repeated", "remembered", "repeated"] and len(reply["labels"]) == 3
+    reply = daemon.call("label", examples=[{"key": key, "y": 1} for key in "aza"])
+    assert (reply["learned"], reply["outcomes"]) == (1, ["learned", "unknown", "repeated"])
+    daemon.crash_and_restart()
+    assert daemon.call("label", key="a", y=1)["outcomes"] == ["repeated"]
+    assert counts(daemon) == {"waiting": 1, "remembered": 2, "labelled": 1, "repeated": 4, "unknown": 1}
+    reasons = daemon.call("predict", text="first second", explain=True)["explanations"][0]
+    assert [reason["feature"] for reason in reasons] == ["first"]
+
+
+def test_a_refused_message_leaves_its_keys_waiting(daemon):
+    daemon.call("predict", examples=[{"key": key, "x": [1]} for key in "ab"])
+    assert "examples[1]: y" in daemon.refusal("label", examples=[{"key": "a", "y": 1}, {"key": "b", "y": "no"}])[1]
+    assert "key is missing" in daemon.refusal("label", y=1)[1]
+    assert "examples[1]: key" in daemon.refusal("predict", examples=[{"x": [1]}, {"key": "c", "x": [1]}])[1]
+    assert "examples[1]: key" in daemon.refusal("predict", examples=[{"key": "c", "x": [1]}, {"x": [1]}])[1]
+    assert "key" in daemon.refusal("learn", key="a", x=[1], y=1)[1]
+    assert counts(daemon) == {"waiting": 2, "remembered": 2}
+    daemon.socket(zmq.PUSH).send(msgpack.packb({"op": "label", "key": "a", "y": 1, "weight": 2}))
+    wait_for(lambda: daemon.examples() == 1)
+    assert daemon.weights()[1] == 2
+
+
+@pytest.mark.parametrize("settings, learned", [({"expired_label": "no"}, 1), ({}, 0)])
+def test_a_key_expires_even_across_a_restart(daemon, settings, learned):
+    daemon.call("create", classes=["no", "click"], key_seconds=1.5, **settings)
+    daemon.call("predict", key="ad", x={"ad": "shoes"})
+    daemon.crash_and_restart()
+    wait_for(lambda: "expired" in counts(daemon))
+    assert daemon.call("label", key="ad", y="click")["outcomes"] == ["expired"]
+    daemon.crash_and_restart()
+    assert counts(daemon) == {"remembered": 1, "expired": 1, "late": 1} and daemon.examples() == learned
+    assert daemon.call("predict", x={"ad": "shoes"})["scores"] == [-2 * learned]
+    wait_for(lambda: daemon.call("label", key="ad", y="click")["outcomes"] == ["unknown"])
+
+
+def test_the_oldest_keys_make_way_and_memory_and_disk_stay_bounded(daemon):
+    daemon.call("create", key_bytes=100_000, expired_label=0)
+    rows = {key: value for key, value in scattered(1, 100, 200).items() if key != "labels"}
+    for start in range(0, 20_000, 100):
+        daemon.call("predict", packed={**rows, "keys": list(range(start, start + 100))})
+    daemon.crash_and_restart()
+    now = counts(daemon)
+    assert 200 < now["waiting"] < 400 and now["evicted"] == daemon.examples() == 20_000 - now["waiting"]
+    assert daemon.call("stats")["memory_bytes"] < 150_000 and (daemon.state / "state.db").stat().st_size < 2 << 20
+    oldest = 20_000 - now["waiting"]
+    outcomes = daemon.call("label", examples=[{"key": key, "y": 1} for key in (0, oldest)])["outcomes"]
+    assert outcomes == ["unknown", "learned"]
+    code, message = daemon.refusal("predict", examples=[{"key": key, "x": [1]} for key in range(1000)])
+    assert code == "too_large" and "key_bytes" in message
+
+
+def test_keys_outlive_a_rollback_and_a_new_class_can_come_by_label(daemon):
+    daemon.call("create", classes="open", algorithm="auto")
+    daemon.call("predict", key="before any class", text="a")
+    daemon.call("save", tag="empty")
+    daemon.call("learn", examples=[{"text": name, "y": name} for name in "xyz"])
+    daemon.call("predict", key="of three classes", text="z")
+    daemon.call("rollback", tag="empty")
+    daemon.crash_and_restart()
+    examples = [{"key": key, "y": "new"} for key in ("before any class", "of three classes")]
+    assert daemon.call("label", examples=examples)["learned"] == 2
+    assert daemon.call("stats")["classes"] == ["new"]
+
+
+def test_an_expired_label_must_be_a_class(daemon):
+    assert "expired_label" in daemon.refusal("create", classes=["a", "b"], expired_label="c")[1]
