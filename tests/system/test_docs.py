@@ -1,0 +1,78 @@
+"""What the docs show is what happens."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import BUILD, PATIENCE_S, PERCEPT, PERCEPTD, ROOT, SANITIZED
+
+DOCS = ROOT / "docs"
+EXAMPLES = DOCS / "examples"
+PATH = ":".join([*(str(Path(program).parent) for program in (PERCEPT, PERCEPTD, sys.executable)), os.environ["PATH"]])
+
+
+def shell(command, cwd=EXAMPLES, **env):
+    done = subprocess.run(command, shell=True, cwd=cwd, env={**os.environ, "PATH": PATH, **env}, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=5 * PATIENCE_S)
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+@pytest.mark.parametrize("page, cwd", [("docs/tutorial.md", EXAMPLES), ("README.md", ROOT)])
+def test_the_shown_commands_print_what_is_shown(make_daemon, page, cwd):
+    daemon = make_daemon(tcp=True).start()
+    blocks = "".join(re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.S))
+    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", blocks, re.M)
+    assert len(steps) >= 2
+    for command, shown in steps:
+        printed = shell(command, cwd, PERCEPT_ADDRESS=daemon.address)
+        assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed, re.S), printed
+
+
+def test_the_plain_client_pushes_subscribes_and_predicts(make_daemon, write):
+    daemon = make_daemon(tcp=True).start()
+    program = (EXAMPLES / "plain_client.py").read_text()
+    assert program in (DOCS / "protocol.md").read_text()
+    moved = re.sub(r":741(\d)", lambda port: f":{daemon.port + int(port[1])}", program)
+    assert shell(f"python3 {write('client.py', moved)}") == "published after 100 examples\npredicted [1]\n"
+
+
+def test_the_hash_vectors(daemon):
+    vectors = re.findall(r"^\| `(\{.*\})` \| .* \| `(\w{16})` \| (\d+) \|$", (DOCS / "features.md").read_text(), re.M)
+    assert len(vectors) == 8
+    for example, digits, index in vectors:
+        for bits, expected in ((20, int(index)), (28, int(digits, 16) % 2**28)):
+            daemon.call("drop")
+            daemon.call("create", ngrams=2, crosses=[["size", "city"]], bits=bits)
+            daemon.call("learn", y=1, **json.loads(example))
+            assert expected in np.frombuffer(daemon.call("snapshot")["indices"], "<u4")
+
+
+def test_the_demo_runs_and_cleans_up(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("d")
+    printed = shell("./demo.sh", TMPDIR=str(folder))
+    assert len(re.findall(r"accuracy \d", printed)) == 3 and printed.count("pegasos\tversion") == 5
+    assert not list(folder.iterdir())
+
+
+def test_every_link_leads_to_a_file():
+    links = [(page, link) for page in [ROOT / "README.md", *DOCS.glob("*.md")]
+             for link in re.findall(r"\]\(([^)#]+)", page.read_text())]
+    assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.skipif(SANITIZED, reason="it makes a build of its own")
+def test_it_installs_under_any_prefix_and_a_program_builds_against_it(daemon, tmp_path):
+    prefix = tmp_path / "prefix"
+    shell(f"meson setup {tmp_path}/build --prefix {prefix} --libdir lib -Dtests=disabled -Dbuildtype=plain"
+          f" && meson install -C {tmp_path}/build && rm -r {tmp_path}/build", ROOT)
+    env = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "PERCEPT_ADDRESS": daemon.address, "LD_LIBRARY_PATH": ""}
+    build = "cc -Wall -Werror {0}/{1}.c -o {1} $(pkg-config --cflags --libs percept) && ./{1}"
+    assert shell(build.format(EXAMPLES, "client"), tmp_path, **env) == "spam\n"
+    assert shell("bin/percept list", prefix, **env) == "default\nmail\n"
+    assert shell("bin/perceptd --version", prefix) == shell("daemon/perceptd --version", BUILD)
