@@ -105,6 +105,7 @@ void labels_survey(labels *l, reader *r, extent how_far) {
     fault ignored;
     reader_rewind(r, how_far);
     r->labels_only = true;
+    const known_label *last = NULL;
     for (read_status status; (status = reader_next(r, &ignored)) == READ_OK || status == READ_BAD;) {
         const file_label *y = &r->example.label;
         if (status == READ_BAD || y->text.size == 0 || dict_count(&l->surveyed) == MOST_SPELLINGS)
@@ -114,9 +115,19 @@ void labels_survey(labels *l, reader *r, extent how_far) {
         known_label *seen = dict_ensure(&l->surveyed, y->text, sizeof *seen);
         if (seen != NULL)
             *seen = (known_label){{y->is_number, y->number, dict_key(seen)}, 0, seen->rows + 1};
+        l->turns += seen != last;
+        last = seen;
     }
     r->labels_only = false;
     l->words_allowed |= l->words > l->numbers; /* otherwise a word is a mistake, and never a class */
+}
+
+bool labels_are_grouped(const labels *l) {
+    double rows = (double)(l->numbers + l->words);
+    double turns_by_chance = rows;
+    DICT_EACH (known_label, seen, &l->surveyed)
+        turns_by_chance -= (double)seen->rows * (double)seen->rows / rows;
+    return 10 * (double)l->turns < turns_by_chance;
 }
 
 static int commonest_first(const void *a, const void *b) {

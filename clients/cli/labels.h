@@ -19,6 +19,7 @@ typedef struct {
     dict surveyed; /* each spelling in the file, to its count */
     size_t numbers;
     size_t words;
+    size_t turns; /* rows whose label is not that of the row before */
     bool words_allowed;
     buffer key;
 } labels;
@@ -30,6 +31,8 @@ bool labels_set(labels *l, const json_t *setting, fault *f);
 bool labels_from_stats(labels *l, const json_t *stats, fault *f);
 /* Counts the labels in an extent of the file. */
 void labels_survey(labels *l, reader *r, extent how_far);
+/* Whether the surveyed rows come in long runs of one label, as in a sorted file. */
+bool labels_are_grouped(const labels *l);
 /* Chooses classes from the survey, takes them, and gives the setting, which is NULL for signs. */
 bool labels_decide(labels *l, bool saw_all, json_t **setting, fault *f);
 /* Has labels_at() give open classes in alphabetical order. Each keeps its `place`. */

@@ -72,6 +72,9 @@ bool setup_plan(stream *s, fault *f) {
     if (!check_encoding(s, f))
         return false;
     tell_columns(&s->reader);
+    if (!s->command->shuffle && labels_are_grouped(&s->labels))
+        say("warning: the rows come in long runs of one label, so the model will lean to the last; see "
+            "--shuffle");
     s->labels.words_allowed |= json_is_string(given);
     if (deciding)
         return decide_classes(s, f);

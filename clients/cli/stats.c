@@ -6,6 +6,11 @@
 
 #define ROW "%-15s "
 
+static bool is_binary(const json_t *stats) {
+    return json_array_size(json_object_get(stats, "classes")) == 2 &&
+           !json_is_true(json_object_get(stats, "open"));
+}
+
 static void add_setting(buffer *out, const json_t *stats, const char *key) {
     buffer_printf(out, ROW, key);
     add_plain(out, json_object_get(stats, key));
@@ -78,10 +83,16 @@ static void add_quality(buffer *out, const json_t *lifetime, const json_t *recen
                           figure(recent, rows[i].key, rows[i].as_percent).text);
 }
 
+static void add_positive_class(buffer *out, const json_t *stats) {
+    buffer_printf(out, "Precision and recall are %s", is_binary(stats) ? "of " : "means over the classes");
+    if (is_binary(stats))
+        add_plain(out, json_array_get(json_object_get(stats, "classes"), 1));
+    buffer_printf(out, ".\n");
+}
+
 static void add_standings(buffer *out, const json_t *stats) {
     const json_t *all = json_object_get(stats, "standings");
-    bool binary = json_array_size(json_object_get(stats, "classes")) == 2 &&
-                  !json_is_true(json_object_get(stats, "open"));
+    bool binary = is_binary(stats);
     if (json_array_size(all) > 0)
         buffer_printf(out, "\n" ROW "%13s %10s\n", "standings", "squared error",
                       binary ? "error" : "per class");
@@ -125,6 +136,7 @@ void print_stats(const command *c, const json_t *stats) {
     add_points(&out, json_object_get(stats, "restore_points"));
     if (examples > 0) {
         add_quality(&out, json_object_get(stats, "lifetime"), json_object_get(stats, "recent"));
+        add_positive_class(&out, stats);
         add_standings(&out, stats);
     }
     print_buffer(&out);

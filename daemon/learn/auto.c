@@ -20,6 +20,7 @@
 #include "daemon/learn/learner.h"
 
 enum { SIZES = 4, ADAPTIVE = 0, ANNEALED = SIZES, STEADY = 2 * SIZES };
+enum { WILDEST = 30 }; /* times a feature's root mean square */
 
 /* A number for each member of one family. */
 typedef double lanes __attribute__((vector_size(SIZES * sizeof(double)), aligned(sizeof(double)), may_alias));
@@ -58,6 +59,7 @@ typedef struct {
     double plain;
     double centre;
     double variance;
+    double value; /* as it is learned */
 } direction;
 
 /* What one example's update adds up. */
@@ -92,10 +94,22 @@ INLINE double centring(const feature *f, double per_count, double per_t) {
     return f->spread > 0 ? presence * presence * (1 - per_count * per_count) : 0;
 }
 
+/* One wild value would widen a feature's scale for good, and so silence it. It is learned as a tamer one. */
+INLINE double tame(const feature *f, lesson *l, double x, double squares) {
+    if (x * x * f->count <= WILDEST * WILDEST * squares)
+        return x;
+    double tamed = copysign(WILDEST * sqrt(squares / f->count), x);
+    for (size_t family = 0; family < MEMBERS; family += SIZES)
+        FAMILY(l->scores, family) += FAMILY(f->weights, family) * (tamed - x);
+    return tamed;
+}
+
 INLINE void observe(feature *f, state *s, lesson *l, double x, direction *d) {
     double before = f->count;
     double old_mean = f->mean;
     double old_spread = f->spread;
+    double old_squares = old_spread + before * old_mean * old_mean;
+    d->value = x = tame(f, l, x, old_squares);
     double per_count = 1 / ++f->count;
     f->mean += (x - old_mean) * per_count;
     f->spread += (x - old_mean) * (x - f->mean);
@@ -105,7 +119,7 @@ INLINE void observe(feature *f, state *s, lesson *l, double x, direction *d) {
     double variance = f->spread * per_count + offset;
     double square = f->spread * per_count + f->mean * f->mean;
     double old_variances = old_spread + before * offset;
-    double old_squares = old_spread + before * old_mean * old_mean;
+
     if (1.5 * old_variances < before * variance)
         shrink(f, s, l, ADAPTIVE, sqrt(old_variances / (before * variance)), x, share * old_mean);
     for (size_t family = ANNEALED; 1.5 * old_squares < before * square && family < MEMBERS; family += SIZES)
@@ -116,7 +130,8 @@ INLINE void observe(feature *f, state *s, lesson *l, double x, direction *d) {
 }
 
 /* This has a loop of its own, so that the processor can overlap the divisions of many features. */
-INLINE void orient(feature *f, lesson *l, double x, direction *d) {
+INLINE void orient(feature *f, lesson *l, direction *d) {
+    double x = d->value;
     double plain = d->plain;
     double centre = d->centre;
     double energy = f->energy += l->energy * plain * x;
@@ -189,11 +204,11 @@ INLINE double learn_shaped(const column *c, double y, double weight, const row *
     for (size_t i = 0; i < x->count; i++)
         observe(feature_at(c, x, i), s, &l, row_value(x, i), &directions[i]);
     for (size_t i = 0; i < x->count; i++)
-        orient(feature_at(c, x, i), &l, row_value(x, i), &directions[i]);
+        orient(feature_at(c, x, i), &l, &directions[i]);
     double steps[MEMBERS];
     choose_steps(s, &l, y, weight, steps);
     for (size_t i = 0; i < x->count; i++)
-        move(feature_at(c, x, i), &directions[i], steps, l.energy * row_value(x, i));
+        move(feature_at(c, x, i), &directions[i], steps, l.energy * directions[i].value);
     return served;
 }
 

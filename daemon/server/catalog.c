@@ -64,13 +64,12 @@ static entry *add_entry(server *s, span name, fault *f) {
 }
 
 /* Positions belong to the name: a message that was acknowledged stays a duplicate after a rollback. So do
- * waiting keys, unless their rows were made under other settings. */
+ * waiting keys, unless their rows were made under other feature settings. */
 static void hand_history_over(model *from, model *to) {
     to->version = from->version + 1;
     to->producers = from->producers;
     from->producers = (producers){0};
-    const char *differing = NULL;
-    if (settings_compare(&from->settings, &to->settings, &differing, &(fault){0}) && differing == NULL) {
+    if (feature_settings_equal(&from->settings.features, &to->settings.features)) {
         to->keys = from->keys;
         from->keys = (keys){0};
     }

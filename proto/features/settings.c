@@ -71,6 +71,11 @@ void feature_settings_pack(const feature_settings *s, fields *map) {
     pack_uint(field(map, "tokeniser"), TOKENISER_VERSION);
 }
 
+bool feature_settings_equal(const feature_settings *a, const feature_settings *b) {
+    return a->bits == b->bits && a->ngrams == b->ngrams && a->word_counts == b->word_counts &&
+           span_equal(buffer_span(&a->crosses), buffer_span(&b->crosses));
+}
+
 void feature_settings_fini(feature_settings *s) {
     buffer_fini(&s->crosses);
     buffer_fini(&s->cross_names);

@@ -23,4 +23,5 @@ typedef struct {
 /* Starts from the defaults, and takes the keys of `map` that are present. Call _fini even if it fails. */
 bool feature_settings_read(feature_settings *s, const object *map, fault *f);
 void feature_settings_pack(const feature_settings *s, fields *map);
+bool feature_settings_equal(const feature_settings *a, const feature_settings *b);
 void feature_settings_fini(feature_settings *s);

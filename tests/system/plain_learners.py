@@ -113,8 +113,10 @@ def auto(examples, theta):
     for t, (x, y, w) in enumerate(examples, 1):
         total_weight, nonzeros = total_weight + w, nonzeros + np.count_nonzero(x)
         error = w * np.mean([m.judge(x, y, w * t / total_weight, t) for m in members])
-        shares = {}
+        x, shares = x.copy(), {}
         for j in np.flatnonzero(x):
+            if seen[j]:
+                x[j] = np.clip(x[j], *np.array([-30, 30]) * np.mean(np.square(seen[j])) ** 0.5)
             seen[j].append(x[j])
             energy[j] += error * x[j] ** 2 / np.mean(np.square(seen[j]))
             shares[j] = (len(seen[j]) / t) ** 8 * (1 - len(seen[j]) ** -2) * (len(set(seen[j])) > 1)

@@ -49,6 +49,9 @@ SAVED = {
     "unfinished.csv": CLEAN.rstrip(),
     "semicolons.csv": table(changed(2, lambda size: size.replace(".", ",")), delimiter=";"),
     "thousands.csv": table(changed(2, lambda size: size.replace("1200", "1,200"))),
+    "dollars.csv": table(changed(2, lambda size: size and "$" + size.replace("1200", "1,200"))).replace("$-", "-$"),
+    "euros.csv": table(changed(2, lambda size: size and size.replace(".", ",") + "\u00a0€"), delimiter=";"),
+    "percent.csv": table(changed(2, lambda size: size and f"{float(size):.1%}")),
     "tabs.csv": table(delimiter="\t"),
     "tabs.tsv": table(delimiter="\t"),
     "quoted.csv": table(quoting=csv.QUOTE_ALL),
@@ -251,3 +254,8 @@ def test_each_public_file_loads_or_is_refused_with_its_reason(daemon, data, name
     summary = daemon.json("learn", data / name, *flags)
     assert summary["learned"] == expected
     assert name != "ag_news.csv.gz" or summary["mistakes"] / expected <= 0.215
+
+
+def test_a_file_sorted_by_label_is_warned_of(daemon, write):
+    assert "--shuffle" not in daemon.cli("learn", write("mixed.svm", "1 1:1\n-1 2:1\n" * 100)).stderr
+    assert "--shuffle" in daemon.cli("learn", write("sorted.svm", "1 1:1\n" * 100 + "-1 2:1\n" * 100)).stderr

@@ -1,5 +1,7 @@
 """Labels that come later."""
 
+import time
+
 import msgpack
 import pytest
 import zmq
@@ -97,3 +99,21 @@ def test_keys_outlive_a_rollback_and_a_new_class_can_come_by_label(daemon):
 
 def test_an_expired_label_must_be_a_class(daemon):
     assert "expired_label" in daemon.refusal("create", classes=["a", "b"], expired_label="c")[1]
+
+
+def test_keys_outlive_new_settings_unless_those_change_the_features(daemon):
+    daemon.call("predict", key="a", text="first")
+    daemon.call("create", algorithm="logistic", key_seconds=600)
+    assert counts(daemon)["waiting"] == 1
+    daemon.call("create", bits=10)
+    assert daemon.call("label", key="a", y=1)["outcomes"] == ["unknown"]
+
+
+def test_a_label_is_learned_after_the_keys_that_expired_before_it(daemon):
+    daemon.call("create", key_seconds=0.02, expired_label=0)
+    for key in range(5):
+        daemon.call("predict", key=key, x=[1])
+        overdue = time.time() + 0.021
+        wait_for(lambda: time.time() > overdue)
+        daemon.call("label", key="other", y=1)
+        assert daemon.examples() == key + 1

@@ -26,7 +26,7 @@ def test_every_learner_has_a_plain_version():
 def test_a_learner_matches_its_plain_version(daemon, algorithm, settings, weighted):
     x, y = stream(1, 120, 6)
     rng = np.random.default_rng(2)
-    x[:, 0], x[:, 1] = rng.normal(3, 1, len(y)), 0.5
+    x[:, 0], x[:, 1], x[70, 2] = rng.normal(3, 1, len(y)), 0.5, 60
     weights = rng.uniform(0.2, 3, len(y)).astype("f4") if weighted else np.ones(len(y))
     rows = np.column_stack([x, np.ones(len(y))])
     daemon.call("create", algorithm=algorithm, **settings)
@@ -53,6 +53,13 @@ def test_the_scale_of_a_feature_changes_no_score(daemon, algorithm):
         error_after(daemon, scaled, y, 1, algorithm=algorithm)
         scores.append(daemon.call("predict", packed=dense(scaled))["scores"])
     assert scores[0] == scores[1]
+
+
+def test_one_wild_value_does_not_silence_a_column_of_auto(daemon):
+    x, y = stream(4, 4000, 2, density=1)
+    clean = error_after(daemon, x, y, 2000, algorithm="auto")
+    x[1000] = 1e9
+    assert error_after(daemon, x, y, 2000, algorithm="auto") < clean + 0.01 < 0.35
 
 
 def test_auto_is_not_troubled_by_columns_far_from_zero(daemon):

@@ -26,9 +26,9 @@ static bool convert_label(const columns *c, const cell *x, example *e, fault *f)
 static bool convert_number(const columns *c, const cell *x, example *e, fault *f) {
     span name = dict_key(x->column);
     double value = x->number;
-    if (x->kind == CELL_NUMBER || number_parse_cell(x->text, c->point, &value))
+    if (x->kind == CELL_NUMBER || number_parse_amount(x->text, c->point, &value))
         return example_add_number(e, name, value, f) || fail_at(f, "in the column %s, ", QUOTE(name));
-    if (number_parse_cell(x->text, c->point == '.' ? ',' : '.', &value))
+    if (number_parse_amount(x->text, c->point == '.' ? ',' : '.', &value))
         return refuse(f, "%s in the column %s is not a number with the decimal mark \"%c\"; see --decimal",
                       QUOTE(x->text), QUOTE(name), c->point);
     return refuse(f, "%s in the column %s is not a number%s", QUOTE(x->text), QUOTE(name),

@@ -1,4 +1,5 @@
 #include "clients/cli/input/number.h"
+#include "proto/base/text.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -117,4 +118,30 @@ bool number_parse_cell(span text, char point, double *value) {
     char plain[LONGEST_NUMBER];
     return text.size < sizeof plain &&
            number_parse((span){plain, rewrite_plainly(text, point, plain)}, value);
+}
+
+static bool take_currency(span *text) {
+    static const char *const signs[] = {"$", "€", "£", "¥", "₹", "₽"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        span sign = span_of(signs[i]);
+        bool leads = span_starts(*text, sign);
+        if (leads ||
+            (text->size > sign.size && span_equal(span_after(*text, text->size - sign.size), sign))) {
+            *text = text_trim((span){text->data + (leads ? sign.size : 0), text->size - sign.size});
+            return true;
+        }
+    }
+    return false;
+}
+
+bool number_parse_amount(span text, char point, double *value) {
+    if (number_parse_cell(text, point, value))
+        return true;
+    bool negative = text.size > 0 && text.data[0] == '-';
+    bool is_percent = text.size > 0 && text.data[text.size - 1] == '%';
+    span digits = is_percent ? text_trim((span){text.data, text.size - 1}) : span_after(text, negative);
+    if (!(is_percent || take_currency(&digits)) || !number_parse_cell(digits, point, value))
+        return false;
+    *value = is_percent ? *value / 100 : negative ? -*value : *value;
+    return true;
 }

@@ -16,6 +16,8 @@ static inline bool number_parse(span text, double *value) {
 /* A number as a spreadsheet writes it, with `point` for its decimal mark: thousands may be grouped, and the
  * minus sign may be the typographic one. True and false are 1 and 0. */
 bool number_parse_cell(span text, char point, double *value);
+/* The same, or with a currency sign, which is passed over, or as a percentage. */
+bool number_parse_amount(span text, char point, double *value);
 
 /* Whether `text` is, in any letter case, one of the lower-case `words`, which end in NULL. */
 bool is_one_of(span text, const char *const *words);

@@ -47,7 +47,7 @@ static void note_raw(column_survey *seen, span text) {
     double values[2] = {0};
     bool parsed[2];
     for (size_t m = 0; m < 2; m++)
-        parsed[m] = number_parse_cell(text, marks[m], &values[m]) && isfinite(values[m]);
+        parsed[m] = number_parse_amount(text, marks[m], &values[m]) && isfinite(values[m]);
     seen->numbers += parsed[0] || parsed[1];
     for (size_t m = 0; m < 2; m++)
         seen->only_with[m] += parsed[m] && !parsed[1 - m];
