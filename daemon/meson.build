@@ -27,7 +27,7 @@ models = declare_dependency(
   link_with: static_library(
     'models',
     files(
-      'models/classes.c',
+      'models/delta.c',
       'models/explain.c',
       'models/export.c',
       'models/feed.c',
@@ -69,6 +69,7 @@ perceptd = executable(
   'perceptd',
   files(
     'server/catalog.c',
+    'server/deltas.c',
     'server/dispatch.c',
     'server/intake.c',
     'server/jobs.c',

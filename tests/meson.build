@@ -9,7 +9,7 @@ if cmocka.found()
     program = executable(
       'test_' + name,
       'unit/test_@0@.c'.format(name),
-      dependencies: [models, input, cmocka],
+      dependencies: [models, input, cmocka, threads],
       link_with: support,
       c_args: '-DPERCEPTD="@0@"'.format(perceptd.full_path()),
       link_args: name == 'allocation' ? wrapped : [],
@@ -36,7 +36,9 @@ foreach name : ['faults', 'plain']
 endforeach
 
 executable('driver', 'bench/driver.c', dependencies: [models, percept])
-executable('example_client', '../docs/examples/client.c', dependencies: percept)
+foreach name : ['client', 'replica']
+  executable('example_' + name, '../docs/examples/@0@.c'.format(name), dependencies: percept)
+endforeach
 
 if pytest.found()
   test(

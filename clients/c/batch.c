@@ -107,7 +107,7 @@ void percept_set_weight(percept_batch *batch, double weight) {
     batch->needs_weights |= weight != 1;
 }
 
-void percept_set_key(percept_batch *batch, const char *key) {
+void percept_set_label_key(percept_batch *batch, const char *key) {
     size_t count = BUFFER_COUNT(&batch->examples, example_parts);
     batch->keys.size = count ? BUFFER_ITEMS(&batch->examples, example_parts)[count - 1].key_end : 0;
     pack_text(&batch->keys, span_of(key));

@@ -35,5 +35,20 @@ struct percept_batch {
     percept_rows borrowed;
 };
 
+static inline bool batch_failed(const percept_batch *b) {
+    return b->indptr.failed || b->indices.failed || b->values.failed || b->named.failed || b->text.failed ||
+           b->labels.failed || b->keys.failed || b->examples.failed;
+}
+
+/* The batch's integer features. */
+static inline percept_rows batch_indexed_rows(const percept_batch *b) {
+    if (b->borrows)
+        return b->borrowed;
+    return (percept_rows){.count = BUFFER_COUNT(&b->examples, example_parts),
+                          .indptr = BUFFER_ITEMS(&b->indptr, uint32_t),
+                          .indices = BUFFER_ITEMS(&b->indices, uint32_t),
+                          .values = b->needs_values ? BUFFER_ITEMS(&b->values, float) : NULL};
+}
+
 /* Adds the examples to a request, in the packed form if they allow it. */
 bool batch_write(const percept_batch *b, bool labelled, fields *request, percept_error *error);

@@ -29,7 +29,14 @@ struct percept_client {
     int64_t named_s;
     dict last_seqs; /* by model */
     percept_progress progress;
+    percept_client *reader; /* with several addresses, reads go through this one, which moves among them */
 };
+
+percept_client *client_create(const destination *to, int timeout_ms);
+bool subscription_add(percept_subscription *s, const char *topic);
+/* Which of the addresses it listens to. */
+size_t subscription_place(const percept_subscription *s);
+bool subscription_move(percept_subscription *s, size_t place, percept_error *error);
 
 /* A request being written. It starts with its operation, its model and a new id. */
 typedef struct {
@@ -42,4 +49,8 @@ void request_open(request *r, percept_client *c, const char *op, const char *mod
 /* These release the request. The first only waits for room in the ring; the second waits for the reply. */
 bool request_send(percept_client *c, request *r, size_t examples, bool repeatable, percept_error *error);
 percept_value *request_call(percept_client *c, request *r, bool repeatable, percept_error *error);
+/* The same for a request that any of the daemons can answer. */
+percept_value *request_read(percept_client *c, request *r, percept_error *error);
+/* Has the next read start at that one of several addresses. */
+bool client_read_from(percept_client *c, size_t place, percept_error *error);
 void flights_abandon(percept_client *c);

@@ -102,11 +102,8 @@ static void pack_own_labels(const percept_batch *b, fields *packed) {
 }
 
 static void pack_packed(const percept_batch *b, bool labelled, buffer *out) {
-    percept_rows own = {.count = percept_batch_count(b),
-                        .indptr = BUFFER_ITEMS(&b->indptr, uint32_t),
-                        .indices = BUFFER_ITEMS(&b->indices, uint32_t),
-                        .values = b->needs_values ? BUFFER_ITEMS(&b->values, float) : NULL};
-    const percept_rows *rows = b->borrows ? &b->borrowed : &own;
+    const percept_rows all = batch_indexed_rows(b);
+    const percept_rows *rows = &all;
     fields packed = fields_open(out);
     pack_rows(rows, &packed);
     if (labelled && !b->borrows)
@@ -118,8 +115,7 @@ static void pack_packed(const percept_batch *b, bool labelled, buffer *out) {
 }
 
 static bool check_batch(const percept_batch *b, bool labelled, percept_error *error) {
-    if (b->indptr.failed || b->indices.failed || b->values.failed || b->named.failed || b->text.failed ||
-        b->labels.failed || b->keys.failed || b->examples.failed)
+    if (batch_failed(b))
         return error_memory(error);
     for (size_t i = 0; labelled && !b->borrows && i < percept_batch_count(b); i++)
         if (!parts_of(b, i)->has_label)

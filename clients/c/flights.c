@@ -31,8 +31,12 @@ static bool transmit(percept_client *c, flight *f, percept_error *error) {
     int sent = 0;
     while ((sent = zmq_msg_send(&copy, c->rpc.socket, 0)) < 0 && errno == EINTR) {
     }
-    bool ok = sent >= 0 ||
-              error_fail(error, "system", "cannot send to %s: %s", c->to.address.text, zmq_strerror(errno));
+    if (sent < 0)
+        link_was_lost(
+            &c->rpc); /* a socket that was turned away takes no message, and the wait for the reply says so */
+    bool ok =
+        sent >= 0 || c->rpc.turned_away ||
+        error_fail(error, "system", "cannot send to %s: %s", link_address(&c->rpc), zmq_strerror(errno));
     zmq_msg_close(&copy);
     return ok;
 }
@@ -44,7 +48,7 @@ static bool resend_all(percept_client *c, percept_error *error) {
                  ? transmit(c, flight_at(c, i), error)
                  : error_fail(error, "interrupted",
                               "the connection to %s broke; the request may or may not be done",
-                              c->to.address.text);
+                              link_address(&c->rpc));
     return ok;
 }
 
@@ -57,7 +61,7 @@ static percept_value *await_first(percept_client *c, percept_error *error) {
     int64_t silent_since_ms = clock_ms();
     for (bool ok = true; ok && reply == NULL;) {
         if (zmq_msg_recv(&frame, c->rpc.socket, 0) < 0) {
-            ok = (!link_was_lost(&c->rpc) || resend_all(c, error)) &&
+            ok = (!link_was_lost(&c->rpc) || c->rpc.impatient || resend_all(c, error)) &&
                  link_check_patience(&c->rpc, silent_since_ms, c->timeout_ms, error);
             continue;
         }

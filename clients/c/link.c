@@ -6,23 +6,31 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { TURNED_AWAY = ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL };
+
 static void set_option(void *socket, int option, int value) {
     zmq_setsockopt(socket, option, &value, sizeof value);
 }
 
 /* ZMQ_HEARTBEAT_* is never set: with a full receive queue it aborts the process. */
 static void configure(const link_state *l) {
-    static const int marks[SOCKET_ROLES] = {4 * MAX_IN_FLIGHT, 64, 64};
+    static const int marks[SOCKET_ROLES] = {4 * MAX_IN_FLIGHT, 64, 256};
     set_option(l->socket, ZMQ_SNDHWM, marks[l->role]);
     set_option(l->socket, ZMQ_RCVHWM, marks[l->role]);
     set_option(l->socket, ZMQ_SNDTIMEO, LINK_TICK_MS);
     set_option(l->socket, ZMQ_RCVTIMEO, LINK_TICK_MS);
     set_option(l->socket, ZMQ_RECONNECT_IVL, LINK_TICK_MS);
     set_option(l->socket, ZMQ_IMMEDIATE, l->role == SOCKET_INGEST);
-    set_option(l->socket, ZMQ_IPV6, l->to->address.is_ipv6);
+    set_option(l->socket, ZMQ_IPV6, l->to->addresses[l->place].is_ipv6);
     set_option(l->socket, ZMQ_TCP_KEEPALIVE, 1);
     set_option(l->socket, ZMQ_TCP_KEEPALIVE_IDLE, 10);
     set_option(l->socket, ZMQ_TCP_KEEPALIVE_INTVL, 2);
+    curve_key public_key;
+    if (l->to->secret_key.text[0] == '\0' || zmq_curve_public(public_key.text, l->to->secret_key.text) != 0)
+        return;
+    zmq_setsockopt(l->socket, ZMQ_CURVE_SECRETKEY, &l->to->secret_key, sizeof(curve_key));
+    zmq_setsockopt(l->socket, ZMQ_CURVE_PUBLICKEY, &public_key, sizeof(curve_key));
+    zmq_setsockopt(l->socket, ZMQ_CURVE_SERVERKEY, &l->to->daemon_key, sizeof(curve_key));
 }
 
 static void close_sockets(link_state *l, int linger_ms) {
@@ -34,7 +42,7 @@ static void close_sockets(link_state *l, int linger_ms) {
     if (l->monitor != NULL)
         zmq_close(l->monitor);
     l->socket = l->monitor = NULL;
-    l->connected = false;
+    l->connected = l->missed = l->cut_off = l->turned_away = false;
 }
 
 static bool start_monitor(link_state *l) {
@@ -44,9 +52,9 @@ static bool start_monitor(link_state *l) {
     if (l->monitor == NULL)
         return false;
     set_option(l->monitor, ZMQ_RCVHWM, 0); /* a full monitor would block ZeroMQ's own thread */
-    return zmq_socket_monitor(l->socket, endpoint, ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED) ==
-               0 &&
-           zmq_connect(l->monitor, endpoint) == 0;
+    int events =
+        ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED | TURNED_AWAY;
+    return zmq_socket_monitor(l->socket, endpoint, events) == 0 && zmq_connect(l->monitor, endpoint) == 0;
 }
 
 bool link_open(link_state *l, percept_error *error) {
@@ -57,10 +65,10 @@ bool link_open(link_state *l, percept_error *error) {
     l->socket = zmq_socket(l->context, types[l->role]);
     if (l->socket != NULL) {
         configure(l);
-        if (start_monitor(l) && zmq_connect(l->socket, l->to->address.endpoints[l->role]) == 0)
+        if (start_monitor(l) && zmq_connect(l->socket, l->to->addresses[l->place].endpoints[l->role]) == 0)
             return true;
     }
-    error_set(error, "system", "cannot connect to %s: %s", l->to->address.text, zmq_strerror(errno));
+    error_set(error, "system", "cannot connect to %s: %s", link_address(l), zmq_strerror(errno));
     close_sockets(l, 0);
     return false;
 }
@@ -78,7 +86,10 @@ bool link_was_lost(link_state *l) {
     while (zmq_recv(l->monitor, &event, sizeof event, ZMQ_DONTWAIT) >= 0) {
         zmq_recv(l->monitor, &(char){0}, 1, 0);
         lost |= l->connected && event == ZMQ_EVENT_DISCONNECTED;
+        l->cut_off |= !l->connected && event == ZMQ_EVENT_DISCONNECTED;
+        l->turned_away |= (event & TURNED_AWAY) != 0;
         l->connected = event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
+        l->missed = !l->connected;
         l->ever_connected |= l->connected;
     }
     return lost;
@@ -86,8 +97,16 @@ bool link_was_lost(link_state *l) {
 
 bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeout_ms, percept_error *error) {
     int64_t silent_ms = clock_ms() - silent_since_ms;
-    const char *where = l->to->address.text;
-    if (!l->ever_connected && (silent_ms >= FIRST_CONTACT_MS || silent_ms >= timeout_ms))
+    const char *where = link_address(l);
+    if (l->cancelled != NULL && *l->cancelled)
+        return error_fail(error, "interrupted", "the request was given up");
+    bool given_up = !l->ever_connected && (silent_ms >= FIRST_CONTACT_MS || silent_ms >= timeout_ms);
+    if (l->turned_away || (given_up && l->cut_off))
+        return error_fail(error, "forbidden", "the daemon at %s %s", where,
+                          l->to->secret_key.text[0]
+                              ? "does not take this key, or its own is not the daemon key given"
+                              : "asks for a key");
+    if (given_up || (l->impatient && l->missed))
         return error_fail(error, "no_daemon", "no daemon at %s", where);
     if (silent_ms < timeout_ms)
         return true;
@@ -103,14 +122,18 @@ static void free_body(void *data, void *hint) {
     free(data);
 }
 
-bool message_from_buffer(zmq_msg_t *message, buffer *body, percept_error *error) {
-    if (body->size > MAX_MESSAGE_BYTES)
-        error_set(error, "too_large", "the message has %zu bytes, over the limit of %d (16 MiB)", body->size,
-                  MAX_MESSAGE_BYTES);
-    else if (body->failed || zmq_msg_init_data(message, body->data, body->size, free_body, NULL) != 0)
-        (void)error_memory(error);
-    else
+bool message_adopt(zmq_msg_t *message, buffer *body, percept_error *error) {
+    if (!body->failed && zmq_msg_init_data(message, body->data, body->size, free_body, NULL) == 0)
         return buffer_take(body).data != NULL;
+    buffer_fini(body);
+    return error_memory(error);
+}
+
+bool message_from_buffer(zmq_msg_t *message, buffer *body, percept_error *error) {
+    if (body->size <= MAX_MESSAGE_BYTES)
+        return message_adopt(message, body, error);
+    error_set(error, "too_large", "the message has %zu bytes, over the limit of %d (16 MiB)", body->size,
+              MAX_MESSAGE_BYTES);
     buffer_fini(body);
     return false;
 }

@@ -6,30 +6,42 @@
 #include "proto/base/buffer.h"
 #include "proto/base/clock.h"
 #include "proto/wire/address.h"
+#include "proto/wire/key.h"
 
+#include <stdatomic.h>
 #include <zmq.h>
 
 enum {
     /* A blocking call returns this often, so that its caller can look at the monitor and the clock. */
     LINK_TICK_MS = 50,
     FIRST_CONTACT_MS = 3000,
+    MAX_ADDRESSES = 16,
 };
 
-/* Where the daemon is. */
+/* Where the daemons are, and the keys to them. */
 typedef struct {
-    address address;
+    address addresses[MAX_ADDRESSES];
+    size_t count;
+    curve_key secret_key;
+    curve_key daemon_key;
 } destination;
 
 /* Zero it, and set `to` and `role`. */
 typedef struct {
     const destination *to;
     socket_role role;
+    size_t place; /* of its address */
     void *context;
     void *socket;
     void *monitor;
     unsigned openings;
     bool connected;
     bool ever_connected;
+    bool missed;                  /* the last news of the connection was bad */
+    bool cut_off;                 /* something answered, and hung up before the handshake was done */
+    bool turned_away;             /* for its key, or for having none */
+    bool impatient;               /* a daemon that is missed is not waited for */
+    const atomic_bool *cancelled; /* optional: another thread sets it to end a wait */
 } link_state;
 
 /* Opens the socket, in place of any that was open. What that one had queued is discarded. */
@@ -41,5 +53,11 @@ bool link_was_lost(link_state *l);
 /* False once the daemon has been silent or away too long. */
 bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeout_ms, percept_error *error);
 
-/* Moves a finished request into a message, with no copy. Releases the buffer even if it fails. */
+/* Moves a buffer into a message, with no copy. Releases the buffer even if it fails. */
+bool message_adopt(zmq_msg_t *message, buffer *body, percept_error *error);
+/* The same for a request, which must be within the limit. */
 bool message_from_buffer(zmq_msg_t *message, buffer *body, percept_error *error);
+
+static inline const char *link_address(const link_state *l) {
+    return l->to->addresses[l->place].text;
+}

@@ -3,13 +3,52 @@
 struct percept_subscription {
     destination to;
     link_state link;
+    buffer topics; /* each with its terminator */
 };
 
-static bool await_daemon(link_state *l, int timeout_ms, percept_error *error) {
-    for (int64_t start_ms = clock_ms(); !l->ever_connected; link_was_lost(l)) {
+static bool subscribe_all(percept_subscription *s) {
+    bool ok = !s->topics.failed;
+    for (span rest = buffer_span(&s->topics); ok && rest.size > 0;) {
+        span topic = span_take_until(&rest, '\0');
+        ok = zmq_setsockopt(s->link.socket, ZMQ_SUBSCRIBE, topic.data, topic.size) == 0;
+    }
+    return ok;
+}
+
+bool subscription_add(percept_subscription *s, const char *topic) {
+    return buffer_append(&s->topics, topic, strlen(topic) + 1) &&
+           zmq_setsockopt(s->link.socket, ZMQ_SUBSCRIBE, topic, strlen(topic)) == 0;
+}
+
+size_t subscription_place(const percept_subscription *s) {
+    return s->link.place;
+}
+
+bool subscription_move(percept_subscription *s, size_t place, percept_error *error) {
+    s->link.place = place % s->to.count;
+    return link_open(&s->link, error) && (subscribe_all(s) || error_memory(error));
+}
+
+/* Reads the monitor, and leaves a daemon that is missed if there is another. */
+static bool check_link(percept_subscription *s, percept_error *error) {
+    if (s->link.socket != NULL)
+        link_was_lost(&s->link);
+    bool moves = s->link.socket == NULL || (s->link.missed && !s->link.turned_away && s->to.count > 1);
+    return !moves || subscription_move(s, s->link.place + 1, error);
+}
+
+static bool await_daemon(percept_subscription *s, int timeout_ms, percept_error *error) {
+    link_state *l = &s->link;
+    for (int64_t start_ms = clock_ms(), tried_ms = start_ms; !l->ever_connected;) {
         if (!link_check_patience(l, start_ms, timeout_ms, error))
             return false;
         zmq_poll(&(zmq_pollitem_t){.socket = l->monitor, .events = ZMQ_POLLIN}, 1, LINK_TICK_MS);
+        if (s->to.count > 1 && clock_ms() - tried_ms > FIRST_CONTACT_MS / 3) {
+            l->missed = true;
+            tried_ms = clock_ms();
+        }
+        if (!check_link(s, error))
+            return false;
     }
     return true;
 }
@@ -22,36 +61,43 @@ percept_subscription *percept_subscribe(percept_client *client, const char *topi
     }
     s->to = client->to;
     s->link = (link_state){.to = &s->to, .role = SOCKET_PUBLISH};
-    if (link_open(&s->link, error) &&
-        zmq_setsockopt(s->link.socket, ZMQ_SUBSCRIBE, topic, strlen(topic)) == 0 &&
-        await_daemon(&s->link, client->timeout_ms, error))
+    buffer_append(&s->topics, topic, strlen(topic) + 1);
+    if (subscription_move(s, 0, error) && await_daemon(s, client->timeout_ms, error))
         return s;
     percept_unsubscribe(s);
     return NULL;
 }
 
 void percept_unsubscribe(percept_subscription *subscription) {
-    if (subscription != NULL)
-        link_close(&subscription->link, 0);
+    if (subscription == NULL)
+        return;
+    link_close(&subscription->link, 0);
+    buffer_fini(&subscription->topics);
     free(subscription);
 }
 
+/* The map names its model, so the topic is not needed. */
+static bool receive_map(void *socket, int64_t wait_ms, zmq_msg_t *frame) {
+    zmq_poll(&(zmq_pollitem_t){.socket = socket, .events = ZMQ_POLLIN}, socket != NULL, wait_ms);
+    while (zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) >= 0)
+        if (!zmq_msg_more(frame))
+            return true;
+    return false;
+}
+
 percept_value *percept_receive(percept_subscription *subscription, int timeout_ms, percept_error *error) {
-    void *socket = subscription->link.socket;
     zmq_msg_t frame;
     zmq_msg_init(&frame);
-    bool received = false;
+    bool ok = true;
     int64_t end_ms = clock_ms() + timeout_ms;
-    for (int64_t left_ms = timeout_ms; !received && left_ms >= 0; left_ms = end_ms - clock_ms() - 1) {
-        zmq_poll(&(zmq_pollitem_t){.socket = socket, .events = ZMQ_POLLIN}, 1, left_ms);
-        while (!received && zmq_msg_recv(&frame, socket, ZMQ_DONTWAIT) >= 0)
-            received = !zmq_msg_more(&frame); /* the map names its model, so the topic is not needed */
+    for (int64_t left_ms = timeout_ms > 0 ? timeout_ms : 0;
+         ok &&
+         !receive_map(subscription->link.socket, left_ms < LINK_TICK_MS ? left_ms : LINK_TICK_MS, &frame);) {
+        left_ms = end_ms - clock_ms();
+        ok = check_link(subscription, error) &&
+             (left_ms > 0 || error_fail(error, "timeout", "nothing was published in %g s", timeout_ms / 1e3));
     }
-    percept_value *message = received ? value_from_frame(&frame, error) : NULL;
-    if (!received) {
-        link_was_lost(&subscription->link); /* only to empty the monitor */
-        error_set(error, "timeout", "nothing was published in %g s", timeout_ms / 1e3);
-    }
+    percept_value *message = ok ? value_from_frame(&frame, error) : NULL;
     zmq_msg_close(&frame);
     return message;
 }

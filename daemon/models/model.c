@@ -32,7 +32,7 @@ model *model_create(settings *s, fault *f) {
     bool binary = classes_are_binary(&s->classes);
     bool ok =
         quality_start(&m->quality, s->window, binary, s->learner->gives_probabilities) || fail_memory(f);
-    while (ok && model_columns(m) < (binary ? 1 : classes_count(&s->classes)))
+    while (ok && model_columns(m) < classes_columns(&s->classes))
         ok = add_column(m, ANY_ROOM, f);
     if (ok)
         return m;
@@ -92,16 +92,6 @@ void model_drop_classes(model *m, size_t kept) {
     table_drop_columns(&m->table, kept);
     quality_set_classes(&m->quality, kept);
     m->states.size = kept * m->settings.learner->state_bytes;
-}
-
-bool check_work(const batch *b, size_t columns, fault *f) {
-    if (b->count * columns > MAX_SCORES)
-        return fail(f, FAULT_TOO_LARGE,
-                    "%zu examples of %zu classes are over the limit of %d scores a message", b->count,
-                    columns, MAX_SCORES);
-    return b->nonzeros * columns <= MAX_PRODUCTS ||
-           fail(f, FAULT_TOO_LARGE, "%zu features of %zu classes are over the limit of %d products a message",
-                b->nonzeros, columns, MAX_PRODUCTS);
 }
 
 static void each_buffer(workspace *w, void (*act)(buffer *)) {

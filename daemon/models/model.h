@@ -78,7 +78,7 @@ void workspace_fini(workspace *w);
 /* Unless `served` is NULL, the model is judged by those scores and not by its present ones. */
 bool model_learn_served(model *m, const batch *b, const served_scores *served, size_t room, workspace *w,
                         fault *f);
-bool check_work(const batch *b, size_t columns, fault *f);
+
 bool explain_example(const model *m, const batch *b, size_t example, size_t column, size_t most, buffer *out);
 
 static inline row_set batch_rows(const batch *b) {

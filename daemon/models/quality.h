@@ -4,6 +4,7 @@
  * came earlier. "Recent" is the first two, and "lifetime" all three. */
 #pragma once
 
+#include "proto/scoring/verdict.h"
 #include "proto/wire/pack.h"
 
 enum { EARLIER, PREVIOUS, CURRENT, PERIODS };
@@ -49,16 +50,6 @@ bool quality_apply(quality *q, const object *stored, fault *f);
 /* For quality_count(). */
 void quality_count_odds(quality *q, const double *scores, size_t count, size_t actual);
 void quality_roll(quality *q);
-
-/* The class that `count` scores pick, or SIZE_MAX if there are none. */
-static inline size_t class_picked(const double *scores, size_t count, bool binary) {
-    if (count == 0)
-        return SIZE_MAX;
-    size_t best = 0;
-    for (size_t k = 1; k < count; k++)
-        best = scores[k] > scores[best] ? k : best;
-    return binary ? scores[0] > 0 : best;
-}
 
 /* Counts one example, given the scores that were served for it, and says whether they were wrong. */
 static inline bool quality_count(quality *q, const double *scores, size_t count, size_t actual) {

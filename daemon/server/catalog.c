@@ -33,10 +33,12 @@ static void recount(server *s, entry *e) {
 void catalog_note(server *s, entry *e) {
     recount(s, e);
     journal_note(&s->journal, e);
+    deltas_note(s, e);
 }
 
 static void unseat(server *s, entry *e) {
     jobs_release(s, e->model);
+    deltas_stop(s, e);
     feed_detach(&e->journal.feed);
     model_destroy(e->model);
     e->model = NULL;
@@ -48,6 +50,7 @@ void catalog_seat(server *s, entry *e, model *m, bool stored) {
     e->epoch = random_id();
     recount(s, e);
     journal_follow(&s->journal, e, stored);
+    deltas_restart(s, e);
 }
 
 static entry *add_entry(server *s, span name, fault *f) {

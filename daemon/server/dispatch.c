@@ -25,7 +25,7 @@ static const operation operations[] = {
     {"hello", op_hello, 0, KEYS(NULL)},
     {"create", op_create, WRITES | PUSHABLE, NULL},
     {"annotate", op_annotate, NEEDS_MODEL | WRITES, KEYS("notes", NULL)},
-    {"snapshot", op_snapshot, NEEDS_MODEL, KEYS(NULL)},
+    {"snapshot", op_snapshot, NEEDS_MODEL, KEYS("terms", NULL)},
     {"stats", op_stats, NEEDS_MODEL, KEYS(NULL)},
     {"list", op_list, 0, KEYS(NULL)},
     {"drop", op_drop, NEEDS_MODEL | WRITES | PUSHABLE, KEYS(NULL)},

@@ -1,6 +1,7 @@
 /* A named model, with what each part of the server keeps about it. */
 #pragma once
 
+#include "daemon/models/delta.h"
 #include "daemon/models/feed.h"
 #include "daemon/models/points.h"
 
@@ -8,7 +9,7 @@
 
 #define DEFAULT_MODEL "default"
 
-typedef enum { TOPIC_SNAPSHOT, TOPIC_VERSION, TOPIC_KINDS } topic_kind;
+typedef enum { TOPIC_SNAPSHOT, TOPIC_DELTA, TOPIC_VERSION, TOPIC_KINDS } topic_kind;
 
 /* The model's records in the store. */
 typedef struct {
@@ -35,6 +36,19 @@ typedef struct {
     uint64_t version;
 } entry_publication;
 
+/* What has changed since the last delta. */
+typedef struct {
+    bool following; /* only while deltas have a subscriber */
+    changes changes;
+    uint64_t epoch; /* these four are of the last delta */
+    uint64_t version;
+    size_t columns;
+    term_set terms;
+    uint64_t next_ms;
+    bool waiting;
+    TAILQ_ENTRY(entry) link; /* among those that wait for `next_ms` */
+} entry_deltas;
+
 /* A value in the catalog's dict, whose key is the name. */
 typedef struct entry {
     model *model;
@@ -43,6 +57,7 @@ typedef struct entry {
     size_t counted_bytes;
     entry_journal journal;
     entry_publication publication;
+    entry_deltas deltas;
 } entry;
 
 typedef TAILQ_HEAD(entry_list, entry) entry_list;

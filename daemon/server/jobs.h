@@ -15,6 +15,7 @@ typedef struct job {
     uint64_t version;
     reply *reply; /* may be NULL */
     size_t room;
+    term_set terms; /* that the model's deltas hold */
 
     /* A job that renders is shown the model, or off the loop a copy of it, and fills `output`. */
     bool (*render)(struct job *, model *);

@@ -105,15 +105,25 @@ static bool render_snapshot_reply(job *j, model *m) {
     return model_snapshot(m, out, &j->input.fault);
 }
 
+static bool render_terms_reply(job *j, model *m) {
+    pack_model_mark(&j->reply->fields, span_of(j->name), j->epoch, j->version);
+    return delta_write_whole(m, j->terms | delta_terms(m), &j->reply->fields, &j->input.fault);
+}
+
 static void snapshot_done(job *j) {
     reply_resume(j, false);
 }
 
 bool op_snapshot(call *c) {
+    const object *given = call_get(c, "terms");
+    bool as_terms = false;
+    if (given != NULL && !read_bool(given, "terms", &as_terms, c->fault))
+        return false;
     job *j = call_defer(c, snapshot_done);
     if (j == NULL)
         return false;
-    j->render = render_snapshot_reply;
+    j->render = as_terms ? render_terms_reply : render_snapshot_reply;
+    j->terms = c->entry->deltas.terms;
     job_render(j, c->entry);
     return true;
 }

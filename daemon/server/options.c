@@ -9,6 +9,7 @@
 
 enum {
     DEFAULT_PUBLISH_INTERVAL_MS = 500,
+    DEFAULT_DELTA_INTERVAL_MS = 5,
     LEAST_MEMORY_BYTES = 1 << 20,
     HELP = 'h',
     VERSION = 'V',
@@ -42,11 +43,19 @@ static bool set_lambda(options *o, const char *value, fault *f) {
     return (end != value && *end == '\0') || refuse(f, "%s is not a number", QUOTE(span_of(value)));
 }
 
-static bool set_publish_interval(options *o, const char *value, fault *f) {
+static bool read_interval(const char *value, uint64_t *ms, fault *f) {
     char *end = NULL;
-    o->publish_interval_ms = strtoull(value, &end, 10);
-    return (*end == '\0' && o->publish_interval_ms >= 1 && o->publish_interval_ms <= INT32_MAX) ||
+    *ms = strtoull(value, &end, 10);
+    return (*end == '\0' && *ms >= 1 && *ms <= INT32_MAX) ||
            refuse(f, "%s is not a whole number of milliseconds, 1 or more", QUOTE(span_of(value)));
+}
+
+static bool set_publish_interval(options *o, const char *value, fault *f) {
+    return read_interval(value, &o->publish_interval_ms, f);
+}
+
+static bool set_delta_interval(options *o, const char *value, fault *f) {
+    return read_interval(value, &o->delta_interval_ms, f);
 }
 
 static bool set_max_memory(options *o, const char *value, fault *f) {
@@ -77,6 +86,7 @@ static const struct {
     {"algorithm", "NAME", set_algorithm, "of the model \"default\" (average)"},
     {"lambda", "L", set_lambda, "regularisation of the model \"default\", 0 to 10 (0.0001)"},
     {"publish-interval", "MS", set_publish_interval, "between snapshots of a model that is changing (500)"},
+    {"delta-interval", "MS", set_delta_interval, "between deltas of a model that is changing (5)"},
     {"max-memory", "SIZE", set_max_memory,
      "for all models together, such as 512M or 4G (a quarter of the memory)"},
 };
@@ -141,6 +151,7 @@ static bool take_flag(options *o, int flag, const char *word, fault *f) {
 
 options_outcome options_parse(options *o, int argc, char **argv, fault *f) {
     *o = (options){.publish_interval_ms = DEFAULT_PUBLISH_INTERVAL_MS,
+                   .delta_interval_ms = DEFAULT_DELTA_INTERVAL_MS,
                    .max_memory_bytes = default_max_memory()};
     struct option known[COUNT_OF(flags) + 3] = {{"help", 0, NULL, HELP}, {"version", 0, NULL, VERSION}};
     for (size_t i = 0; i < COUNT_OF(flags); i++)

@@ -10,6 +10,7 @@ typedef struct {
     address listen;
     const char *state_folder; /* NULL: keep nothing */
     uint64_t publish_interval_ms;
+    uint64_t delta_interval_ms;
     size_t max_memory_bytes;
     object default_settings; /* a map of those that were given for the default model */
 

@@ -7,8 +7,10 @@ enum { PATIENCE_MS = 10, TURN_NS = 1000000 };
 void publisher_init(server *s) {
     publisher *p = &s->publisher;
     TAILQ_INIT(&p->due);
+    TAILQ_INIT(&p->waiting);
     STAILQ_INIT(&p->outbox);
-    uv_timer_t *timers[] = {&p->snapshot_timer, &p->heartbeat_timer, &p->join_timer, &p->retry_timer};
+    uv_timer_t *timers[] = {&p->snapshot_timer, &p->delta_timer, &p->heartbeat_timer, &p->join_timer,
+                            &p->retry_timer};
     for (size_t i = 0; i < COUNT_OF(timers); i++)
         uv_timer_init(&s->loop, timers[i]);
 }
@@ -105,6 +107,10 @@ static void render_first_due(server *s) {
     publisher_release(s, e);
     if (due >> TOPIC_SNAPSHOT & 1)
         start_snapshot(s, e);
+    /* A heartbeat never overtakes a delta, so one that is ahead of a subscriber shows a loss. */
+    buffer delta = {0};
+    if (due & (1U << TOPIC_DELTA | 1U << TOPIC_VERSION) && deltas_render(s, e, &delta))
+        post(&s->publisher, TOPIC_DELTA, dict_key(e), &delta);
     if (due >> TOPIC_VERSION & 1)
         post_heartbeat(s, e);
 }

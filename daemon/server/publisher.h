@@ -13,9 +13,11 @@ typedef struct {
     void *socket;
     dict prefixes;
     entry_list due;
+    entry_list waiting; /* for the time of their next delta */
     STAILQ_HEAD(, publication) outbox;
     uint64_t blocked_since_ms;
     uv_timer_t snapshot_timer;
+    uv_timer_t delta_timer;
     uv_timer_t heartbeat_timer;
     uv_timer_t join_timer;
     uv_timer_t retry_timer;
@@ -35,7 +37,15 @@ bool publisher_is_settled(const server *s);
 /* Adds the fields that say which state of which model a message is about. */
 void pack_model_mark(fields *map, span model, uint64_t epoch, uint64_t version);
 
-/* For publisher.c and subscriptions.c. */
+/* Call these after a model changes, before it is destroyed, and once another is in its place. */
+void deltas_note(server *s, entry *e);
+void deltas_stop(server *s, entry *e);
+void deltas_restart(server *s, entry *e);
+
+/* For publisher.c, subscriptions.c and deltas.c. */
+void deltas_follow(server *s, entry *e);
+/* False if nothing has changed. */
+bool deltas_render(server *s, entry *e, buffer *body);
 void publisher_make_due(server *s, entry *e, topic_kind kind);
 void subscriptions_read(server *s);
 void topic_write(topic_kind kind, span model, buffer *out);

@@ -3,7 +3,7 @@
 
 enum { JOIN_DELAY_MS = 10, LEAST_HEARTBEAT_MS = 100, MOST_HEARTBEAT_MS = 1000, SUBSCRIPTIONS_A_TURN = 16 };
 
-static const char *const topic_heads[TOPIC_KINDS] = {"snapshot/", "version/"};
+static const char *const topic_heads[TOPIC_KINDS] = {"snapshot/", "delta/", "version/"};
 
 void topic_write(topic_kind kind, span model, buffer *out) {
     buffer_printf(out, "%s%.*s/", topic_heads[kind], (int)model.size, model.data);
@@ -22,9 +22,12 @@ static bool matches(span prefix, topic_kind kind, const entry *e) {
 }
 
 void publisher_note_changes(server *s) {
-    DICT_EACH (entry, e, &s->catalog.entries)
+    DICT_EACH (entry, e, &s->catalog.entries) {
         if (e->publication.version != e->model->version || e->publication.epoch != e->epoch)
             publisher_make_due(s, e, TOPIC_SNAPSHOT);
+        if (e->deltas.waiting)
+            publisher_make_due(s, e, TOPIC_DELTA);
+    }
 }
 
 static void on_snapshot_timer(uv_timer_t *timer) {
@@ -58,6 +61,7 @@ static void count_prefix(server *s, entry *e, span prefix, int change) {
         if (!matches(prefix, kind, e))
             continue;
         e->publication.subscriptions[kind] += (unsigned)change;
+        deltas_follow(s, e);
         if (change < 0)
             continue;
         e->publication.joined |= 1U << kind;

@@ -134,6 +134,16 @@ bool batch_read(batch *b, const object *request, batch_options options, fault *f
     return read_examples(b, request, 1, f);
 }
 
+bool check_work(const batch *b, size_t columns, fault *f) {
+    if (b->count * columns > MAX_SCORES)
+        return fail(f, FAULT_TOO_LARGE,
+                    "%zu examples of %zu classes are over the limit of %d scores a message", b->count,
+                    columns, MAX_SCORES);
+    return b->nonzeros * columns <= MAX_PRODUCTS ||
+           fail(f, FAULT_TOO_LARGE, "%zu features of %zu classes are over the limit of %d products a message",
+                b->nonzeros, columns, MAX_PRODUCTS);
+}
+
 void batch_add(batch *b, const row *x, const label *y, double weight) {
     buffer_append(&b->row_list, x, sizeof *x);
     buffer_append(&b->label_list, y, sizeof *y);

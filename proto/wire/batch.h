@@ -41,6 +41,8 @@ typedef struct {
 } batch_options;
 
 bool batch_read(batch *b, const object *request, batch_options options, fault *f);
+/* Refuses a batch that is too much work for a model of so many score columns. */
+bool check_work(const batch *b, size_t columns, fault *f);
 /* Gives back what a large request took. */
 void batch_recycle(batch *b);
 void batch_fini(batch *b);

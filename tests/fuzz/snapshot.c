@@ -1,6 +1,19 @@
 /* What a client decodes: snapshots and other messages from a daemon. */
 #include "clients/c/value.h"
+#include "proto/scoring/mirror.h"
 #include "tests/fuzz/fuzz.h"
+
+static void follow(const object *delta) {
+    fault f;
+    mirror *m = mirror_create(delta, &f);
+    if (m == NULL)
+        return;
+    double *scores = calloc(m->columns + 1, sizeof *scores);
+    mirror_apply(m, delta, &f);
+    mirror_score(m, (row){(uint32_t[]){1, 70000}, NULL, 2}, scores);
+    free(scores);
+    mirror_destroy(m);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     zmq_msg_t frame;
@@ -9,6 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < percept_count(message); i++)
         percept_integer(percept_at(message, i));
     free(percept_json(message));
+    follow(value_object(message));
     percept_free(message);
     zmq_msg_close(&frame);
     return 0;

@@ -1,7 +1,15 @@
+import os
+import sys
 import tempfile
 
 import pytest
-from harness import ROOT, Daemon
+from harness import BUILD, PACKAGE, ROOT, Daemon
+
+sys.path.insert(0, str(PACKAGE))
+os.environ.update(PYTHONPATH=str(PACKAGE), PERCEPT_LIBRARY=str(BUILD / "clients/libpercept.so"),
+                  PATH=f"{BUILD}/daemon:{BUILD}/clients:{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+for name in ("PERCEPT_ADDRESS", "PERCEPT_KEY", "PERCEPT_DAEMON_KEY"):
+    os.environ.pop(name, None)
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ PERCEPT = str(BUILD / "clients/percept")
 SANITIZED = os.environ.get("PERCEPT_SANITIZED") == "1"
 LONG = os.environ.get("PERCEPT_LONG") == "1"
 PATIENCE_S = 60
+PACKAGE = ROOT / "clients/python"
 DEFINING = ["perceptron", "average", "pegasos"]
 
 

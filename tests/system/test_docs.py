@@ -3,21 +3,19 @@
 import json
 import os
 import re
+import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE_S, PERCEPT, PERCEPTD, ROOT, SANITIZED
+from harness import BUILD, PACKAGE, PATIENCE_S, ROOT, SANITIZED
 
 DOCS = ROOT / "docs"
 EXAMPLES = DOCS / "examples"
-PATH = ":".join([*(str(Path(program).parent) for program in (PERCEPT, PERCEPTD, sys.executable)), os.environ["PATH"]])
 
 
 def shell(command, cwd=EXAMPLES, **env):
-    done = subprocess.run(command, shell=True, cwd=cwd, env={**os.environ, "PATH": PATH, **env}, text=True,
+    done = subprocess.run(command, shell=True, cwd=cwd, env={**os.environ, **env}, text=True,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=5 * PATIENCE_S)
     assert done.returncode == 0, done.stdout
     return done.stdout
@@ -74,5 +72,24 @@ def test_it_installs_under_any_prefix_and_a_program_builds_against_it(daemon, tm
     env = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "PERCEPT_ADDRESS": daemon.address, "LD_LIBRARY_PATH": ""}
     build = "cc -Wall -Werror {0}/{1}.c -o {1} $(pkg-config --cflags --libs percept) && ./{1}"
     assert shell(build.format(EXAMPLES, "client"), tmp_path, **env) == "spam\n"
+    printed = shell(build.format(EXAMPLES, "replica"), tmp_path, **env)
+    assert re.fullmatch(r"spam, from version 1, \d+ ms old\n", printed)
     assert shell("bin/percept list", prefix, **env) == "default\nmail\n"
     assert shell("bin/perceptd --version", prefix) == shell("daemon/perceptd --version", BUILD)
+
+
+@pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_python_package_installs_and_runs_its_readme(tmp_path, write, source):
+    shutil.copytree(PACKAGE, tmp_path / "repo/clients/python")
+    pip = "python3 -m pip -q --isolated --disable-pip-version-check {} --no-index --no-deps --no-build-isolation "
+    if source == "wheel":
+        shell(pip.format("wheel") + "repo/clients/python && " + pip.format("install") + "-t site *.whl", tmp_path)
+    else:
+        shell("git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm all",
+              tmp_path / "repo")
+        shell(pip.format("install") + f"-t site git+file://{tmp_path}/repo#subdirectory=clients/python", tmp_path)
+    shutil.rmtree(tmp_path / "repo")
+    write("example.py", re.search(r"```python\n(.*?)```", (PACKAGE / "README.md").read_text(), re.S)[1])
+    assert shell("python3 example.py", tmp_path, PYTHONPATH="site") == "spam\nham\n"
+    assert (tmp_path / "site/percept/py.typed").exists()

@@ -2,8 +2,11 @@
 #include "tests/unit/support.h"
 
 #include <percept/percept.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -105,8 +108,109 @@ static void borrowed_rows_may_start_inside_their_arrays(void **state) {
     percept_free(reply);
 }
 
+enum { VERSIONS = 400, WIDTH = 3000, READERS = 3 };
+
+typedef struct {
+    percept_replica *replica;
+    _Atomic uint64_t last_version;
+    double seen[READERS][VERSIONS + 1];
+    atomic_int readers;
+    atomic_int failures;
+} watch;
+
+static percept_batch *probe(void) {
+    percept_batch *batch = percept_batch_create();
+    percept_add_indexed(batch, NULL, NULL, WIDTH);
+    percept_end_example(batch);
+    return batch;
+}
+
+static void *read_until_the_last(void *context) {
+    watch *w = context;
+    double *seen = w->seen[w->readers++];
+    percept_batch *batch = probe();
+    for (percept_replica_state state = {0}; state.version < w->last_version; sched_yield()) {
+        double score = 0;
+        percept_value *reply = percept_replica_predict(w->replica, batch, NULL);
+        bool ok = reply != NULL && percept_replica_score(w->replica, batch, &score, 1, &state, NULL);
+        w->failures += !ok || (seen[state.version] != 0 && fabs(seen[state.version] - score) > 1e-9) ||
+                       percept_replica_age_ms(w->replica) < 0;
+        seen[state.version] = score;
+        percept_free(reply);
+    }
+    percept_batch_destroy(batch);
+    return NULL;
+}
+
+/* Each example moves hundreds of weights, and widens the model. */
+static void change_model(fixture *x, uint32_t version) {
+    if (version % 100 == 0) {
+        percept_free(percept_request(x->client, "rollback", NULL, "{\"tag\": \"start\"}", NULL));
+        return;
+    }
+    percept_batch_clear(x->batch);
+    for (uint32_t index = version % 7; index < 30 * (version % 100); index += 7)
+        percept_add_indexed(x->batch, &index, &(float){(float)(index % 5) - 1.7F}, 1);
+    percept_set_label(x->batch, version % 2);
+    percept_end_example(x->batch);
+    assert_true(percept_learn(x->client, NULL, x->batch, &x->error));
+}
+
+static void threads_never_see_half_an_update_of_a_replica(void **state) {
+    fixture *x = *state;
+    percept_free(percept_request(x->client, "save", NULL, "{\"tag\": \"start\"}", NULL));
+    watch w = {percept_replica_create(x->client, NULL, &x->error), VERSIONS};
+    assert_non_null(w.replica);
+    pthread_t readers[READERS];
+    for (int i = 0; i < READERS; i++)
+        pthread_create(&readers[i], NULL, read_until_the_last, &w);
+    double expected[VERSIONS + 1] = {0};
+    percept_batch *batch = probe();
+    for (uint32_t version = 1; version <= VERSIONS; version++) {
+        change_model(x, version);
+        percept_value *reply = percept_predict(x->client, NULL, batch, NULL, &x->error);
+        assert_int_equal(percept_integer(percept_get(reply, "version")), version);
+        expected[version] = percept_number(percept_at(percept_get(reply, "scores"), 0));
+        percept_free(reply);
+        while (version % 10 == 9 && percept_replica_status(w.replica).version < version)
+            sched_yield();
+    }
+    size_t compared = 0;
+    for (int i = 0; i < READERS; i++) {
+        pthread_join(readers[i], NULL);
+        for (size_t version = 0; version <= VERSIONS; version++)
+            if (w.seen[i][version] != 0 && ++compared)
+                assert_near(w.seen[i][version], expected[version], 1e-9);
+    }
+    assert_true(compared > 0 && w.failures == 0);
+    percept_batch_destroy(batch);
+    percept_replica_destroy(w.replica);
+}
+
+static void a_replica_reads_odd_rows_as_the_daemon_does(void **state) {
+    fixture *x = *state;
+    one_example(x->batch, 1);
+    assert_true(percept_learn(x->client, NULL, x->batch, &x->error) && percept_flush(x->client, &x->error));
+    assert_null(percept_replica_create(x->client, "absent", &x->error));
+    assert_string_equal(x->error.code, "unknown_model");
+    percept_replica *replica = percept_replica_create(x->client, NULL, &x->error);
+    float values[] = {1, 9, 9, 1, 1};
+    percept_batch_borrow(x->batch, &(percept_rows){2, 0, (uint32_t[]){0, 2, 5},
+                                                   (uint32_t[]){1, 1 << 27, 1 << 27, 1, 0}, values});
+    double scores[2];
+    assert_true(percept_replica_score(replica, x->batch, scores, 2, NULL, &x->error));
+    assert_true(scores[0] == 3 && scores[1] == 4);
+    assert_false(percept_replica_score(replica, x->batch, scores, 1, NULL, &x->error));
+    assert_string_equal(x->error.code, "too_large");
+    values[1] = NAN;
+    assert_false(percept_replica_score(replica, x->batch, scores, 2, NULL, &x->error));
+    assert_string_equal(x->error.code, "bad_request");
+    percept_replica_destroy(replica);
+}
+
 #define WITH_DAEMON(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
-RUN(WITH_DAEMON(pushes_reach_a_subscriber),
+RUN(WITH_DAEMON(pushes_reach_a_subscriber), WITH_DAEMON(threads_never_see_half_an_update_of_a_replica),
+    WITH_DAEMON(a_replica_reads_odd_rows_as_the_daemon_does),
     WITH_DAEMON(a_refusal_stops_the_pipeline_at_that_batch_and_the_client_goes_on),
     WITH_DAEMON(borrowed_rows_may_start_inside_their_arrays))

@@ -1,4 +1,4 @@
-/* libpercept: the C client of perceptd. docs/clients.md has examples.
+/* libpercept: the C client of perceptd. docs/c.md in its source has examples.
  *
  * A function that can fail returns false or NULL and fills the caller's percept_error, which may be NULL.
  * Nothing prints, exits or waits without a time-out. Strings are UTF-8 and arguments are borrowed. One thread
@@ -77,7 +77,7 @@ void percept_set_label(percept_batch *batch, int64_t label);
 void percept_set_label_text(percept_batch *batch, const char *label);
 void percept_set_weight(percept_batch *batch, double weight);
 /* For a prediction whose label will come later. Give a key to every example of the batch, or to none. */
-void percept_set_key(percept_batch *batch, const char *key);
+void percept_set_label_key(percept_batch *batch, const char *key);
 void percept_end_example(percept_batch *batch);
 
 /* Examples that are already in arrays: sparse rows (CSR), or with `columns` above 0 a dense matrix. */
@@ -99,10 +99,16 @@ void percept_batch_borrow(percept_batch *batch, const percept_rows *rows);
 typedef struct percept_client percept_client;
 
 /* A NULL address means $PERCEPT_ADDRESS, or else tcp://127.0.0.1:7410. The daemon is first reached on first
- * use, which fails with "no_daemon" if it is not there within three seconds. */
+ * use, which fails with "no_daemon" if it is not there within three seconds.
+ *
+ * Of several addresses, with commas between, reads and subscriptions use any that answers, and writes the
+ * first. */
 percept_client *percept_connect(const char *address, percept_error *error);
 /* Call percept_flush() first: what is not yet acknowledged is abandoned. */
 void percept_disconnect(percept_client *client);
+/* For a daemon that asks for keys: the files of this client's secret key, and of the daemon's public one. */
+bool percept_set_keys(percept_client *client, const char *key_path, const char *daemon_key_path,
+                      percept_error *error);
 /* How long a daemon that was reached may stay silent or away. The default is 30,000. */
 void percept_set_timeout(percept_client *client, int timeout_ms);
 
@@ -152,6 +158,37 @@ percept_subscription *percept_subscribe(percept_client *client, const char *topi
 void percept_unsubscribe(percept_subscription *subscription);
 /* The next message. Fails with "timeout" if none comes in time. */
 percept_value *percept_receive(percept_subscription *subscription, int timeout_ms, percept_error *error);
+
+/* Replicas: a copy of a model inside this process, which a thread of its own keeps up to date. It goes on
+ * scoring while the daemon is away. Any number of threads may use one at once, and each call sees one
+ * version. It may outlive its client, but not a fork(). */
+typedef struct percept_replica percept_replica;
+
+/* Returns once the model has been copied. */
+percept_replica *percept_replica_create(percept_client *client, const char *model, percept_error *error);
+void percept_replica_destroy(percept_replica *replica);
+
+typedef struct percept_replica_state {
+    uint64_t epoch;
+    uint64_t version;
+    uint64_t examples;
+    size_t columns; /* scores for each example: 1 for a binary model, and otherwise one a class */
+} percept_replica_state;
+
+percept_replica_state percept_replica_status(percept_replica *replica);
+/* How long ago the daemon last showed this copy to be current. It does so at least every second. */
+int64_t percept_replica_age_ms(percept_replica *replica);
+
+/* The fast way. Writes the scores of each example in turn, and fails with "too_large" if they are more than
+ * `room`. Unless it is NULL, `state` is set to the one that scored. */
+bool percept_replica_score(percept_replica *replica, const percept_batch *examples, double *scores,
+                           size_t room, percept_replica_state *state, percept_error *error);
+/* The reply that percept_predict() would get, with labels and probabilities. */
+percept_value *percept_replica_predict(percept_replica *replica, const percept_batch *examples,
+                                       percept_error *error);
+/* For other languages: the same from a msgpack map of examples to a msgpack reply, which is to be free()d. */
+char *percept_replica_answer(percept_replica *replica, const char *request, size_t size, size_t *reply_size,
+                             percept_error *error);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -1,4 +1,4 @@
-#include "daemon/models/classes.h"
+#include "proto/wire/classes.h"
 
 #include "proto/wire/limits.h"
 

@@ -32,3 +32,7 @@ bool classes_check(const classes *c, const label *y, fault *f);
 static inline bool classes_are_binary(const classes *c) {
     return c->kind != CLASSES_OPEN && classes_count(c) == 2;
 }
+
+static inline size_t classes_columns(const classes *c) {
+    return classes_are_binary(c) ? 1 : classes_count(c);
+}

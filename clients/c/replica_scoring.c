@@ -1,0 +1,134 @@
+/* Scoring from a replica. */
+#include "clients/c/batch.h"
+#include "clients/c/error.h"
+#include "clients/c/replica.h"
+#include "clients/c/value.h"
+#include "proto/scoring/kernels.h"
+#include "proto/scoring/verdict.h"
+#include "proto/wire/batch.h"
+
+static percept_replica_state state_of(const mirror *m) {
+    return (percept_replica_state){m->epoch, m->version, m->examples, m->columns};
+}
+
+percept_replica_state percept_replica_status(percept_replica *replica) {
+    pthread_rwlock_rdlock(&replica->lock);
+    percept_replica_state state = state_of(replica->mirror);
+    pthread_rwlock_unlock(&replica->lock);
+    return state;
+}
+
+static row row_at(const percept_rows *rows, size_t i) {
+    if (rows->columns > 0)
+        return (row){NULL, rows->values + i * rows->columns, rows->columns};
+    size_t start = rows->indptr[i];
+    return (row){rows->indices + start, rows->values ? rows->values + start : NULL,
+                 rows->indptr[i + 1] - start};
+}
+
+/* False at a row that needs the daemon's own reading: one to be sorted, or refused. */
+static bool score_in_place(const mirror *m, percept_rows rows, double *scores) {
+    const kernels *k = kernels_best();
+    for (size_t i = 0; i < rows.count; i++) {
+        row x = row_at(&rows, i);
+        if (x.count > 0 && x.indices != NULL &&
+            (x.indices[x.count - 1] >= INDEX_LIMIT || k->count_descents(x.indices, x.count) > 0))
+            return false;
+        if (x.values != NULL && !k->survey(x.values, x.count).all_finite)
+            return false;
+        mirror_score(m, x, scores + i * m->columns);
+    }
+    return true;
+}
+
+/* Makes the rows with the daemon's own code, and appends their scores. */
+static bool score_request(const mirror *m, span request, buffer *scores, size_t *count,
+                          percept_error *error) {
+    static const char *const keys[] = {UNLABELLED_KEYS, NULL};
+    unpacker u = {0};
+    batch b = {0};
+    object map;
+    fault f;
+    bool ok = unpack_map(&u, request, MAX_ITEMS, &map, &f) && check_keys(&map, keys, &f) &&
+              batch_read(&b, &map, (batch_options){.features = &m->features}, &f) &&
+              check_work(&b, m->columns, &f) &&
+              (b.keys == NULL || refuse(&f, "only the daemon can remember a key")) &&
+              (buffer_extend(scores, b.count * m->columns * sizeof(double)) || fail_memory(&f));
+    for (size_t i = 0; ok && i < b.count; i++)
+        mirror_score(m, b.rows[i], BUFFER_ITEMS(scores, double) + i * m->columns);
+    *count = b.count;
+    batch_fini(&b);
+    unpacker_fini(&u);
+    return ok || error_from(error, &f);
+}
+
+static bool write_request(const percept_batch *examples, buffer *request, percept_error *error) {
+    fields map = fields_open(request);
+    return batch_write(examples, false, &map, error) && (!request->failed || error_memory(error));
+}
+
+static bool score_batch(const mirror *m, const percept_batch *examples, double *scores,
+                        percept_error *error) {
+    if (!examples->needs_maps && !batch_failed(examples) &&
+        score_in_place(m, batch_indexed_rows(examples), scores))
+        return true;
+    buffer request = {0};
+    buffer made = {0};
+    bool ok = write_request(examples, &request, error) &&
+              score_request(m, buffer_span(&request), &made, &(size_t){0}, error);
+    if (ok && made.size > 0)
+        memcpy(scores, made.data, made.size);
+    buffer_fini(&made);
+    buffer_fini(&request);
+    return ok;
+}
+
+bool percept_replica_score(percept_replica *replica, const percept_batch *examples, double *scores,
+                           size_t room, percept_replica_state *state, percept_error *error) {
+    pthread_rwlock_rdlock(&replica->lock);
+    const mirror *m = replica->mirror;
+    size_t needed = percept_batch_count(examples) * m->columns;
+    if (state != NULL)
+        *state = state_of(m);
+    bool ok = needed <= room
+                  ? score_batch(m, examples, scores, error)
+                  : error_fail(error, "too_large", "there are %zu scores, and room for %zu", needed, room);
+    pthread_rwlock_unlock(&replica->lock);
+    return ok;
+}
+
+char *percept_replica_answer(percept_replica *replica, const char *request, size_t size, size_t *reply_size,
+                             percept_error *error) {
+    buffer scores = {0};
+    buffer reply = {0};
+    size_t count = 0;
+    fields map = fields_open(&reply);
+    pthread_rwlock_rdlock(&replica->lock);
+    const mirror *m = replica->mirror;
+    bool ok = score_request(m, (span){request, size}, &scores, &count, error);
+    if (ok)
+        verdict_pack(&(verdict){&m->classes, BUFFER_ITEMS(&scores, double), count, m->gives_probabilities},
+                     &map);
+    pack_uint(field(&map, "version"), m->version);
+    pthread_rwlock_unlock(&replica->lock);
+    buffer_fini(&scores);
+    if (!ok || (reply.failed && !error_memory(error)))
+        buffer_fini(&reply);
+    *reply_size = reply.size;
+    return reply.data;
+}
+
+percept_value *percept_replica_predict(percept_replica *replica, const percept_batch *examples,
+                                       percept_error *error) {
+    buffer request = {0};
+    buffer reply = {0};
+    if (write_request(examples, &request, error))
+        reply.data = percept_replica_answer(replica, request.data, request.size, &reply.size, error);
+    buffer_fini(&request);
+    zmq_msg_t frame;
+    if (reply.data == NULL || !message_adopt(&frame, &reply, error))
+        return NULL;
+    percept_value *value = value_from_frame(&frame, error);
+    zmq_msg_close(&frame);
+    return value;
+}

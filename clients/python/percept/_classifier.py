@@ -1,0 +1,217 @@
+"""scikit-learn's and River's interfaces. Neither library is needed."""
+
+import contextlib
+import uuid
+import weakref
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._client import Address, Client, client_for
+from ._errors import BadRequest, Error, UnknownModel
+from ._link import Fields
+
+Floats = NDArray[np.float64]
+
+
+class Unshared(str):
+    """A model's name as get_params gives it. scikit-learn clones by deep copies, and a clone gets no name."""
+
+    def __deepcopy__(self, _: Any) -> None:
+        return None
+
+
+def discard(client: Client) -> None:
+    client.timeout = 0.2
+    with contextlib.suppress(Error), client:
+        client.drop()
+
+
+def private_client(address: Address) -> Client:
+    """Its model has a name of its own, and is dropped when the client is."""
+    client = client_for(address, model=f"private-{uuid.uuid4().hex}")
+    weakref.finalize(client, discard, client_for(client))
+    return client
+
+
+class Classifier:
+    """A model in a daemon. With no `model` it is a private one, which is dropped with this object.
+
+    `algorithm` is `auto` for a new model unless it is given. `settings` holds further settings of `create`.
+    """
+
+    _estimator_type = "classifier"
+
+    def __init__(self, address: Address = None, model: str | None = None, algorithm: str | None = None,
+                 settings: Fields | None = None) -> None:
+        self.address, self.model, self.algorithm, self.settings = address, model, algorithm, settings
+        self._forget()
+
+    def _forget(self) -> None:
+        self._connected: Client | None = None
+        self._known: NDArray[Any] | None = None  # the classes in the caller's own type
+        self._stored: bytes | None = None  # a private model that came in a pickle
+        self._prepared = False
+
+    @property
+    def _client(self) -> Client:
+        if self._connected is None:
+            client = client_for(self.address, model=self.model) if self.model else private_client(self.address)
+            if self._stored is not None:
+                client.import_(self._stored)
+            self._connected, self._stored = client, None
+        return self._connected
+
+    def _stats(self) -> Fields | None:
+        with contextlib.suppress(UnknownModel):
+            return self._client.stats()
+        return None
+
+    def _create(self, client: Client, classes: Any, stats: Fields | None = None) -> None:
+        """What a model has learned with, or was given, stays unless the caller has chosen otherwise."""
+        usual = {} if stats and stats["examples"] else {"algorithm": "auto", "classes": classes}
+        usual = {name: value for name, value in usual.items() if not stats or name not in stats["chosen"]}
+        client.create(**usual | ({"algorithm": self.algorithm} if self.algorithm else {}) | (self.settings or {}))
+
+    def _note_width(self, x: Any) -> None:
+        if len(getattr(x, "shape", ())) == 2:
+            self.n_features_in_ = x.shape[1]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Classifier":
+        """One pass from nothing. A named model is replaced whole at the end, and can be rolled back."""
+        known = np.unique(y)
+        if len(known) < 2:
+            raise BadRequest("y must hold two classes or more")
+        fresh = private_client(self.address)
+        self._create(fresh, known.tolist())
+        fresh.learn(X, y, weight=sample_weight)
+        if self.model:
+            self._client.import_(fresh.export())
+        else:
+            self._connected, self._stored = fresh, None
+        self._known, self._prepared = known, True
+        self._note_width(X)
+        return self
+
+    def _prepare(self, classes: Any) -> None:
+        if not self._prepared:
+            known = None if classes is None else np.unique(classes)
+            self._create(self._client, "open" if known is None else known.tolist(), self._stats())
+            self._known, self._prepared = known, True
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> "Classifier":
+        """Without `classes`, a new model takes each class as it comes."""
+        self._prepare(classes)
+        self._client.learn(X, y, weight=sample_weight)
+        self._note_width(X)
+        return self
+
+    def _in_own_type(self, labels: list[Any]) -> NDArray[Any]:
+        if self._known is None:
+            return np.array(labels, object if len(set(map(type, labels))) > 1 else None)
+        own = {label: label for label in self._known.tolist()}
+        if 0 in own:
+            own.setdefault(-1, own[0])  # a model of signs says -1 for it
+        typed = all(label in own for label in labels)
+        return np.array([own.get(label, label) for label in labels], self._known.dtype if typed else None)
+
+    def _ordered(self, numbers: Floats, classes: list[Any]) -> Floats:
+        """The columns of all classes, in the order of classes_."""
+        return numbers[:, sorted(range(len(classes)), key=lambda k: (isinstance(classes[k], str), classes[k]))]
+
+    def _margins(self, numbers: Floats, classes: list[Any]) -> Floats:
+        """With two classes, the one column that favours the later of classes_."""
+        binary = numbers.shape[1] == 1 and len(classes) == 2
+        numbers = self._ordered(np.hstack([0 * numbers, numbers]) if binary else numbers, classes)
+        return numbers[:, 1:] - numbers[:, :1] if len(classes) == 2 else numbers
+
+    def _fitted(self, op: str) -> Fields:
+        try:
+            return dict(getattr(self._client, op)())
+        except UnknownModel:
+            raise AttributeError("the classifier has learned nothing yet") from None
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        classes = self._fitted("stats")["classes"]
+        return self._in_own_type(sorted(classes, key=lambda label: (isinstance(label, str), label)))
+
+    @property
+    def coef_(self) -> Floats:
+        snapshot = self._fitted("snapshot")
+        width = max(getattr(self, "n_features_in_", 0), int(snapshot["indices"].max(initial=0)) + 1)
+        weights = np.zeros((width, len(snapshot["bias"])))
+        weights[snapshot["indices"]] = snapshot["weights"]
+        return self._margins(weights, snapshot["classes"]).T
+
+    @property
+    def intercept_(self) -> Floats:
+        snapshot = self._fitted("snapshot")
+        return np.ravel(self._margins(np.array([snapshot["bias"]]), snapshot["classes"]))
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        return self._in_own_type(self._client.predict(X).labels)
+
+    def decision_function(self, X: Any) -> Floats:
+        found = self._client.predict(X)
+        margins = self._margins(np.column_stack([found.scores]), found.classes or self._client.stats()["classes"])
+        return margins[:, 0] if margins.shape[1] == 1 else margins
+
+    def predict_proba(self, X: Any) -> Floats:
+        found = self._client.predict(X)
+        chances = found.probabilities
+        if chances is None:
+            raise BadRequest("this algorithm gives no probabilities; auto, logistic and ftrl do")
+        chances = np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
+        return self._ordered(chances, found.classes or self._client.stats()["classes"])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        return float(np.average(self.predict(X) == np.asarray(y), weights=sample_weight))
+
+    def learn_one(self, x: Any, y: Any, w: float = 1) -> None:
+        self._prepare([False, True] if isinstance(y, (bool, np.bool_)) else None)
+        self._client.learn(x, y, weight=w)
+
+    def predict_one(self, x: Any) -> Any:
+        """None while the model has nothing to go by."""
+        with contextlib.suppress(UnknownModel):
+            return self.predict(x).tolist()[0]
+        return None
+
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        with contextlib.suppress(UnknownModel):
+            chances = self.predict_proba(x)[0].tolist()
+            return dict(zip(self.classes_.tolist(), chances))
+        return {}
+
+    def get_params(self, deep: bool = True) -> Fields:
+        return {"address": self.address, "model": self.model and Unshared(self.model), "algorithm": self.algorithm,
+                "settings": self.settings}
+
+    def set_params(self, **params: Any) -> "Classifier":
+        if unknown := params.keys() - self.get_params().keys():
+            raise ValueError(f"{', '.join(unknown)} is not one of address, model, algorithm and settings")
+        if params.keys() & {"address", "model"}:
+            self._forget()
+        vars(self).update(params, _prepared=False)
+        self.model = self.model and str(self.model)
+        return self
+
+    def __getstate__(self) -> Fields:
+        """A private model travels with its classifier."""
+        learned = not self.model and self._connected is not None and self._stats() is not None
+        return vars(self) | {"_connected": None, "_stored": self._client.export() if learned else self._stored}
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._stats() is not None
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags(),
+                    input_tags=InputTags(sparse=True, string=True, dict=True))
+
+    def __repr__(self) -> str:
+        given = (f"{name}={value!r}" for name, value in self.get_params().items() if value is not None)
+        return f"Classifier({', '.join(given)})"

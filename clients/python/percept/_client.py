@@ -1,0 +1,222 @@
+from __future__ import annotations
+
+import builtins
+import itertools
+import os
+import threading
+import time
+import uuid
+import weakref
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ._errors import BadRequest, Error
+from ._examples import read_examples
+from ._exchange import exchange, exchange_with_any, frame_of
+from ._link import INGEST, PUBLISH, RPC, Fields, Keys, Link
+from ._predictions import Predictions, join_predictions
+from ._subscription import Subscription, with_arrays
+
+DEFAULT_ADDRESS = "tcp://127.0.0.1:7410"
+CHUNK_BYTES = 4 << 20
+NAME_LIFE_S = 12 * 3600  # the daemon forgets a producer that has been idle twice as long
+PUSH_LINGER_MS = 5000
+File = str | os.PathLike[str]
+
+
+def close_links(links: list[Link]) -> None:
+    for link in links:
+        link.close(PUSH_LINGER_MS if link.role == INGEST else 0)
+
+
+class Client:
+    """A connection to a daemon, made on first use. Threads may share it. Each method takes `model` to name another.
+
+    Of several addresses, any serves reads and the first alone takes writes. `timeout` is how many seconds a daemon
+    may stay silent or away. `key` and `daemon_key` are files of `percept keygen`.
+    """
+
+    def __init__(self, address: str | Sequence[str] | None = None, model: str = "default", *, timeout: float = 30,
+                 key: File | None = None, daemon_key: File | None = None) -> None:
+        address = address or os.environ.get("PERCEPT_ADDRESS") or DEFAULT_ADDRESS
+        self.address = address if isinstance(address, str) else ",".join(address)
+        self.model, self.timeout = model, timeout
+        key = os.environ.get("PERCEPT_KEY") if key is None else key
+        daemon_key = os.environ.get("PERCEPT_DAEMON_KEY") if daemon_key is None else daemon_key
+        if bool(key) != bool(daemon_key):
+            raise BadRequest("key and daemon_key must be given together")
+        self._keys = Keys(os.fspath(key), os.fspath(daemon_key)) if key and daemon_key else None
+        self._readers = deque(self._links(RPC))
+        self._writer, self._pusher = self._readers[0], self._links(INGEST)[0]
+        self._lock = threading.RLock()
+        self._producer, self._producer_owner, self._named_at = "", 0, 0.0
+        self._last_seqs: dict[str, int] = {}
+        weakref.finalize(self, close_links, [*self._readers, self._pusher])
+
+    def _links(self, role: int) -> builtins.list[Link]:
+        return [Link(address.strip(), role, self._keys) for address in self.address.split(",")]
+
+    def _read(self, op: str, model: str | None, **fields: Any) -> Fields:
+        with self._lock:
+            return exchange_with_any(self._readers, [{"op": op, "model": model or self.model, **fields}],
+                                     self.timeout)[0]
+
+    def _write(self, op: str, model: str | None, fields: Fields, repeatable: bool = False) -> Fields:
+        with self._lock:
+            (reply,) = exchange(self._writer, [{"op": op, "model": model or self.model, **fields}], self.timeout,
+                                repeatable)
+        return reply
+
+    def _numbered(self, model: str, messages: Iterator[Fields]) -> Iterator[Fields]:
+        if self._producer_owner != os.getpid() or time.time() - self._named_at > NAME_LIFE_S:
+            self._producer, self._producer_owner, self._named_at = uuid.uuid4().hex, os.getpid(), time.time()
+            self._last_seqs.clear()
+        for seq, fields in zip(itertools.count(self._last_seqs.get(model, 0) + 1), messages):
+            self._last_seqs[model] = seq
+            yield {"op": "learn", "model": model, "producer": self._producer, "seq": seq, **fields}
+
+    def _learn(self, model: str, messages: Iterator[Fields], totals: Fields) -> None:
+        sizes: deque[int] = deque()
+
+        def measured() -> Iterator[Fields]:
+            for fields in messages:
+                sizes.append(len(fields["examples"] if "examples" in fields else fields["packed"]["labels"]))
+                yield fields
+
+        try:
+            for reply in exchange(self._writer, self._numbered(model, measured()), self.timeout):
+                totals.update(learned=totals["learned"] + sizes.popleft(), version=reply["version"],
+                              mistakes=totals["mistakes"] + reply.get("mistakes", 0))
+        except BaseException:
+            self._producer_owner = 0  # the numbers in use may have a hole now
+            raise
+
+    def learn(self, x: Any = None, y: Any = None, *, text: Any = None, weight: Any = None,
+              model: str | None = None) -> Fields:
+        """Learns one example or many, each exactly once, and returns `learned`, `mistakes` and `version`.
+
+        `x` is a dict, a text or a vector; or a list of those, a 2-D array, a sparse matrix or a DataFrame.
+        """
+        if y is None:
+            raise BadRequest("y is missing")
+        examples, model = read_examples(x, text), model or self.model
+        totals = {"learned": 0, "mistakes": 0, "version": 0}
+        with self._lock:
+            continues = self._producer_owner == os.getpid() and model in self._last_seqs
+            try:
+                self._learn(model, examples.messages(y, weight), totals)
+            except Error as error:
+                if error.code == "out_of_order" and continues and totals["learned"] == 0:
+                    self._learn(model, examples.messages(y, weight), totals)  # the model was made anew
+                    return totals
+                error.learned = totals["learned"]
+                if error.learned:
+                    error.args = (f"after the first {error.learned} examples, which were learned: {error}",)
+                raise
+        return totals
+
+    def push(self, x: Any = None, y: Any = None, *, text: Any = None, weight: Any = None,
+             model: str | None = None) -> None:
+        """Fire and forget: at most once, and a refusal shows only in the daemon's stats and log."""
+        if y is None:
+            raise BadRequest("y is missing")
+        with self._lock:
+            for fields in read_examples(x, text).messages(y, weight):
+                self._pusher.send(frame_of({"model": model or self.model, **fields}), self.timeout)
+
+    def predict(self, x: Any = None, *, text: Any = None, key: Any = None, explain: bool | int = False,
+                model: str | None = None) -> Predictions:
+        """With a `key` for each example, the daemon remembers it for `label`."""
+        requests = [{"op": "predict", "model": model or self.model, "explain": explain, **fields}
+                    for fields in read_examples(x, text).messages(key=key)]
+        with self._lock:
+            links = self._readers if key is None else deque([self._writer])
+            return join_predictions(exchange_with_any(links, requests, self.timeout))
+
+    def label(self, key: Any, y: Any, *, weight: float = 1, model: str | None = None) -> str:
+        """Gives a keyed prediction its label, and returns the outcome: learned, repeated, expired or unknown."""
+        return str(self._write("label", model, {"key": key, "y": y, "weight": weight}, True)["outcomes"][0])
+
+    def subscribe(self, topic: str = "snapshot", *, model: str | None = None) -> Subscription:
+        """`topic` is snapshot, delta or version."""
+        if topic not in ("snapshot", "delta", "version"):
+            raise BadRequest(f"the topic {topic!r} is not snapshot, delta or version")
+        return Subscription(self._links(PUBLISH), f"{topic}/{model or self.model}/")
+
+    def create(self, model: str | None = None, **settings: Any) -> Fields:
+        """Takes the protocol's settings. `lambda` is spelt `lambda_`."""
+        return self._write("create", model, {name.rstrip("_"): value for name, value in settings.items()}, True)
+
+    def hello(self) -> Fields:
+        return self._read("hello", None)
+
+    def list(self) -> builtins.list[str]:
+        return builtins.list(self._read("list", None)["models"])
+
+    def stats(self, model: str | None = None) -> Fields:
+        return self._read("stats", model)
+
+    def snapshot(self, model: str | None = None) -> Fields:
+        """The weights that predict, with `indices` and `weights` as arrays."""
+        return with_arrays(self._read("snapshot", model))
+
+    def drop(self, model: str | None = None) -> None:
+        self._write("drop", model, {})
+
+    def annotate(self, notes: Fields, *, model: str | None = None) -> None:
+        self._write("annotate", model, {"notes": notes}, True)
+
+    def save(self, tag: str, *, delete: bool = False, model: str | None = None) -> Fields:
+        return self._write("save", model, {"tag": tag, "delete": delete})
+
+    def rollback(self, tag: str, *, model: str | None = None) -> Fields:
+        return self._write("rollback", model, {"tag": tag})
+
+    def export(self, model: str | None = None) -> bytes:
+        """The model's whole training state, as `percept export` writes it."""
+        reply = self._write("export", model, {}, True)
+        data = bytearray(reply["data"])
+        while "transfer" in reply:
+            reply = self._write("export", model, {"transfer": reply["transfer"], "offset": len(data)}, True)
+            data += reply["data"]
+        return bytes(data)
+
+    def import_(self, data: bytes, *, model: str | None = None) -> Fields:
+        """Creates or replaces the model from an export."""
+        reply, offset = self._write("import", model, {"size": len(data), "data": data[:CHUNK_BYTES]}), 0
+        while "transfer" in reply:
+            offset += CHUNK_BYTES
+            reply = self._write("import", model, {"transfer": reply["transfer"], "offset": offset,
+                                                  "data": data[offset:offset + CHUNK_BYTES]})
+        return reply
+
+    def close(self) -> None:
+        with self._lock:
+            close_links([*self._readers, self._pusher])
+
+    def __enter__(self) -> Client:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.close()
+
+    def __getstate__(self) -> Fields:
+        keys = self._keys or Keys("", "")
+        return {"address": self.address, "model": self.model, "timeout": self.timeout, "key": keys.own,
+                "daemon_key": keys.daemon}
+
+    def __setstate__(self, state: Fields) -> None:
+        Client.__init__(self, **state)
+
+    def __repr__(self) -> str:
+        return f"Client({self.address!r}, {self.model!r})"
+
+
+Address = str | Sequence[str] | Client | None
+
+
+def client_for(address: Address, **changes: Any) -> Client:
+    """A client of its own. Another client stands for its address, model, time-out and keys."""
+    settings = address.__getstate__() if isinstance(address, Client) else {"address": address}
+    return Client(**settings | {name: value for name, value in changes.items() if value is not None})

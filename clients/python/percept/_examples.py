@@ -1,0 +1,151 @@
+"""What a caller has, as the fields of requests of a good size."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import BadRequest
+from ._link import Fields
+
+PACKED_VALUES = 1 << 16
+MOST_ROWS = 1024  # so that a reply fits the limit on scores, however many the classes
+MAP_BYTES = 1 << 18
+
+
+@dataclass
+class Examples:
+    """`rows` is a 2-D array of numbers, a CSR matrix, or a list of maps with `x` and `text`."""
+
+    rows: Any
+    count: int
+    single: bool
+
+    def column(self, values: Any, name: str) -> Any:
+        """An entry for each example, from what was given beside them."""
+        if values is None:
+            return None
+        if isinstance(values, str) or not hasattr(values, "__len__"):
+            return [values] * self.count if self.single or name == "weight" else self.column([values], name)
+        values = np.asarray(values) if hasattr(values, "__array__") else values
+        if getattr(values, "ndim", 1) != 1 or len(values) != self.count:
+            raise BadRequest(f"{name} has the shape {np.shape(values)}, but there are {self.count} examples")
+        return values
+
+    def messages(self, y: Any = None, weight: Any = None, key: Any = None) -> Iterator[Fields]:
+        given = {"y": y, "weight": weight, "key": key}
+        columns = {name: self.column(values, name) for name, values in given.items() if values is not None}
+        if isinstance(self.rows, list):
+            return map_messages(self.rows, columns)
+        return packed_messages(self.rows, columns)
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and value != value)
+
+
+def as_map(row: Any) -> Fields:
+    if isinstance(row, str):
+        return {"text": row}
+    if isinstance(row, Mapping):
+        return {"x": {name: value for name, value in row.items() if not is_missing(value)}}
+    return {"x": row}
+
+
+def frame_rows(frame: Any) -> list[Fields]:
+    records = frame.astype(object).where(frame.notna(), None).rename(columns=str).to_dict("records")
+    return [as_map(record) for record in records]
+
+
+def read_rows(x: Any) -> Examples:
+    if hasattr(x, "tocsr"):
+        matrix = x.reshape(1, -1).tocsr() if x.ndim == 1 else x.tocsr()
+        return Examples(matrix, matrix.shape[0], matrix.shape[0] == 1)
+    if hasattr(x, "columns"):
+        return Examples(frame_rows(x), len(x), False)
+    if isinstance(x, (str, Mapping)):
+        return Examples([as_map(x)], 1, True)
+    x = np.asarray(x) if hasattr(x, "__array__") else list(x)
+    if (len(x) == 0 and np.ndim(x) == 1) or (len(x) > 0 and isinstance(x[0], (str, Mapping))):
+        return Examples([as_map(row) for row in x], len(x), False)
+    try:
+        array = np.asarray(x, x.dtype if isinstance(x, np.ndarray) and x.dtype.kind in "biuf" else float)
+    except (TypeError, ValueError) as error:
+        raise BadRequest(f"x is not rows of numbers, dicts or texts: {error}") from None
+    if array.ndim > 2 or array.shape[-1] == 0:
+        raise BadRequest(f"x has the shape {array.shape}, which is not rows of features")
+    return Examples(np.atleast_2d(array), len(np.atleast_2d(array)), array.ndim == 1)
+
+
+def read_examples(x: Any, text: Any = None) -> Examples:
+    if x is None and text is None:
+        raise BadRequest("give x, text or both")
+    examples = read_rows(text if x is None else x)
+    if x is not None and text is not None:
+        if hasattr(examples.rows, "tocsr"):
+            raise BadRequest("text cannot go with a sparse matrix")
+        maps = examples.rows if isinstance(examples.rows, list) else map(as_map, examples.rows)
+        examples.rows = [row if is_missing(words) else {**row, "text": words}
+                         for row, words in zip(maps, examples.column(text, "text"))]
+    return examples
+
+
+def map_messages(rows: list[Fields], columns: dict[str, Any]) -> Iterator[Fields]:
+    part: list[Fields] = []
+    size = 0
+    for i, row in enumerate(rows):
+        part.append({**row, **{name: values[i] for name, values in columns.items()}})
+        size += sum(len(value) * (1 if isinstance(value, str) else 32) for value in row.values()
+                    if hasattr(value, "__len__"))
+        if size >= MAP_BYTES or len(part) == MOST_ROWS:
+            yield {"examples": part}
+            part, size = [], 0
+    if part or not rows:
+        yield {"examples": part}
+
+
+def raw(array: Any, kind: str) -> memoryview:
+    with np.errstate(over="ignore"):  # the daemon names a value that is not finite
+        return np.ascontiguousarray(array, kind).reshape(-1).data
+
+
+def packed_labels(labels: Any) -> Fields:
+    array: NDArray[Any] = np.asarray(labels, None if isinstance(labels, np.ndarray) else object)
+    if array.dtype.kind in "biu" and abs(array.astype(float)).max(initial=0) < 2**31:
+        return {"labels": raw(array, "<i4")}
+    listed = array.tolist()
+    places = {label: place for place, label in enumerate(dict.fromkeys(listed))}
+    return {"classes": list(places), "labels": raw(list(map(places.__getitem__, listed)), "<i4")}
+
+
+def packed_rows(rows: Any, start: int, end: int) -> Fields:
+    if isinstance(rows, np.ndarray):
+        return {"columns": rows.shape[1], "values": raw(rows[start:end], "<f4")}
+    indptr = rows.indptr[start:end + 1]
+    span = slice(indptr[0], indptr[-1])
+    indices = rows.indices[span] if rows.shape[1] <= 2**32 else np.minimum(rows.indices[span], 2**32 - 1)
+    return {"indptr": raw(indptr - indptr[0], "<u4"), "indices": raw(indices, "<u4"),
+            "values": raw(rows.data[span], "<f4")}
+
+
+def packed_messages(rows: Any, columns: dict[str, Any]) -> Iterator[Fields]:
+    count, start = rows.shape[0], 0
+    while True:
+        if isinstance(rows, np.ndarray):
+            fitting = PACKED_VALUES // rows.shape[1]
+        else:
+            ends = rows.indptr[start + 1:start + MOST_ROWS + 1]
+            fitting = int(np.searchsorted(ends - rows.indptr[start], PACKED_VALUES))
+        end = min(count, start + min(max(fitting, 1), MOST_ROWS))
+        packed = packed_rows(rows, start, end)
+        if "y" in columns:
+            packed.update(packed_labels(columns["y"][start:end]))
+        if "weight" in columns:
+            packed["weights"] = raw(columns["weight"][start:end], "<f4")
+        if "key" in columns:
+            packed["keys"] = columns["key"][start:end]
+        yield {"packed": packed}
+        if (start := end) == count:
+            return

@@ -1,0 +1,38 @@
+import contextlib
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+
+from ._client import Client
+from ._errors import NoDaemon
+
+
+@contextlib.contextmanager
+def local(*flags: str) -> Iterator[Client]:
+    """Runs a private daemon, and gives a client of it. It keeps nothing, unless `flags` name a --state-dir."""
+    if shutil.which("perceptd") is None:
+        raise NoDaemon("perceptd is not on the PATH; install it first")
+    keeping = any(flag.startswith("--state-dir") for flag in flags)
+    with tempfile.TemporaryDirectory(prefix="percept-") as folder, tempfile.TemporaryFile() as log:
+        words = ["perceptd", "--listen", f"ipc://{folder}", *([] if keeping else ["--in-memory"]), *flags]
+        # In a session of its own, it is spared the interrupt of a notebook's cell.
+        daemon = subprocess.Popen(words, stdin=subprocess.DEVNULL, stderr=log, start_new_session=True)
+        try:
+            with Client(f"ipc://{folder}", timeout=0.1, key="", daemon_key="") as client:
+                while daemon.poll() is None and not answers(client):
+                    pass
+                if daemon.poll() is not None:
+                    log.seek(0)
+                    raise NoDaemon(log.read().decode(errors="replace").strip())
+                client.timeout = 30
+                yield client
+        finally:
+            daemon.terminate()
+            daemon.wait()
+
+
+def answers(client: Client) -> bool:
+    with contextlib.suppress(NoDaemon, TimeoutError):
+        return bool(client.hello())
+    return False

@@ -1,0 +1,68 @@
+#include "daemon/models/delta.h"
+
+typedef struct {
+    size_t slots[MAX_TERMS];
+    size_t count;
+} term_list;
+
+term_set delta_terms(const model *m) {
+    term_set terms = 0;
+    for (size_t k = 0; k < model_columns(m); k++) {
+        serving served = model_serving(m, k);
+        for (size_t slot = 0; slot < m->settings.learner->terms; slot++)
+            terms |= (term_set)(served.factors[slot] != 0) << slot;
+    }
+    return terms;
+}
+
+static void write_factors(const model *m, const term_list *terms, fields *out) {
+    pack_array(field(out, "terms"), terms->count);
+    for (size_t j = 0; j < terms->count; j++)
+        pack_uint(out->out, terms->slots[j]);
+    pack_array(field(out, "bias"), model_columns(m));
+    for (size_t k = 0; k < model_columns(m); k++)
+        pack_double(out->out, model_serving(m, k).bias);
+    f64le *factors = pack_bin_room(field(out, "factors"), model_columns(m) * terms->count * sizeof *factors);
+    for (size_t k = 0; factors != NULL && k < model_columns(m); k++) {
+        serving served = model_serving(m, k);
+        for (size_t j = 0; j < terms->count; j++)
+            *factors++ = served.factors[terms->slots[j]];
+    }
+}
+
+static void write_values(const table *t, const term_list *terms, const uint32_t *positions, size_t count,
+                         fields *out) {
+    u32le *indices = pack_bin_room(field(out, "indices"), count * sizeof *indices);
+    for (size_t i = 0; indices != NULL && i < count; i++)
+        indices[i] = table_index(t, positions[i]);
+    f64le *values =
+        pack_bin_room(field(out, "values"), count * table_columns(t) * terms->count * sizeof *values);
+    for (size_t i = 0; values != NULL && i < count; i++)
+        for (size_t k = 0; k < table_columns(t); k++)
+            for (size_t j = 0; j < terms->count; j++)
+                *values++ = table_cells(t, k)[positions[i] * t->slots + terms->slots[j]];
+}
+
+bool delta_write(const model *m, term_set terms, const buffer *positions, fields *out, fault *f) {
+    term_list list = {0};
+    for (size_t slot = 0; slot < MAX_TERMS; slot++)
+        if (terms >> slot & 1)
+            list.slots[list.count++] = slot;
+    size_t count = BUFFER_COUNT(positions, uint32_t);
+    if (count * model_columns(m) * list.count * sizeof(double) > UINT32_MAX)
+        return fail(f, FAULT_TOO_LARGE, "the terms are over a snapshot's limit of 4 GiB");
+    pack_uint(field(out, "examples"), m->examples);
+    write_factors(m, &list, out);
+    write_values(&m->table, &list, BUFFER_ITEMS(positions, uint32_t), count, out);
+    return !(out->out->failed || positions->failed) || fail_memory(f);
+}
+
+bool delta_write_whole(const model *m, term_set terms, fields *out, fault *f) {
+    settings_report(&m->settings, out);
+    pack_bool(field(out, "probabilities"), m->settings.learner->gives_probabilities);
+    buffer positions = {0};
+    table_list(&m->table, 0, SIZE_MAX, &positions);
+    bool ok = delta_write(m, terms, &positions, out, f);
+    buffer_fini(&positions);
+    return ok;
+}

@@ -1,0 +1,37 @@
+/* A copy of a served model, made from a whole delta and kept up by later ones. It knows no learner. */
+#pragma once
+
+#include "proto/features/settings.h"
+#include "proto/scoring/row.h"
+#include "proto/wire/classes.h"
+
+typedef struct {
+    uint64_t epoch;
+    uint64_t version;
+    uint64_t examples;
+    feature_settings features;
+    classes classes;
+    bool gives_probabilities;
+
+    size_t columns;
+    size_t terms;
+    uint64_t term_names; /* a bit for each */
+    buffer biases;
+    buffer factors;
+    double *values; /* by index, then column, then term. Mapped, so that unused indices cost no memory. */
+    size_t width;
+} mirror;
+
+/* Whether a delta stands alone. */
+static inline bool delta_is_whole(const object *delta) {
+    return object_get(delta, "since") == NULL;
+}
+
+mirror *mirror_create(const object *whole, fault *f);
+void mirror_destroy(mirror *m);
+/* Whether the mirror already holds the version that a delta or a heartbeat names. */
+bool mirror_has(const mirror *m, const object *message);
+/* Fails, and changes nothing, unless the delta continues from the mirror's version. */
+bool mirror_apply(mirror *m, const object *delta, fault *f);
+/* Writes one score for each column. The row's indices must rise. */
+void mirror_score(const mirror *m, row x, double *scores);
