@@ -66,6 +66,7 @@ percept_command = executable(
     'cli/eval.c',
     'cli/export.c',
     'cli/flags.c',
+    'cli/keygen.c',
     'cli/labels.c',
     'cli/learn.c',
     'cli/main.c',
@@ -78,7 +79,7 @@ percept_command = executable(
     'cli/tell.c',
     'cli/watch.c',
   ),
-  dependencies: input,
+  dependencies: [input, zmq],
   install: true,
   install_rpath: get_option('prefix') == '/usr' ? '' : libdir,
 )

@@ -29,6 +29,8 @@ struct command {
     const verb *verb;
     const char *operand;
     const char *address;
+    const char *key;
+    const char *daemon_key;
     const char *model; /* NULL if none was named */
     uint64_t timeout_s;
     bool json;
@@ -62,6 +64,12 @@ static inline const char *command_model(const command *c) {
     return c->model ? c->model : "default";
 }
 
+/* A flag's value, or else the variable's unless that is empty. */
+static inline const char *or_variable(const char *given, const char *name) {
+    const char *value = given ? given : getenv(name);
+    return value && value[0] ? value : NULL;
+}
+
 /* Sends a request about the command's model, and returns the reply's own fields. Releases `fields`. */
 json_t *ask(command *c, const char *op, json_t *fields, fault *f);
 /* The same from a reply, or from the error if that is NULL. Releases the reply. */
@@ -83,3 +91,4 @@ bool verb_export(command *c, fault *f);
 bool verb_import(command *c, fault *f);
 bool verb_save(command *c, fault *f);
 bool verb_rollback(command *c, fault *f);
+bool verb_keygen(command *c, fault *f);

@@ -17,6 +17,7 @@ const verb verbs[] = {
     {"import", "FILE", 0, verb_import, "create or replace a model from an export"},
     {"save", "TAG", FOR_SAVE, verb_save, "make a restore point"},
     {"rollback", "TAG", 0, verb_rollback, "return a model to a restore point"},
+    {"keygen", "FILE", 0, verb_keygen, "write a new secret key to FILE, and its public key to FILE.pub"},
     {0},
 };
 
@@ -33,12 +34,15 @@ static bool run(command *c, fault *f) {
 
 static bool connect(command *c, fault *f) {
     percept_error error;
-    if (c->help || c->version)
+    if (c->help || c->version || c->verb->run == verb_keygen)
         return true;
     c->client = percept_connect(c->address, &error);
     if (c->client != NULL && c->timeout_s > 0)
         percept_set_timeout(c->client, (int)c->timeout_s * 1000);
-    return c->client != NULL || fault_from(f, &error);
+    const char *key = or_variable(c->key, "PERCEPT_KEY");
+    const char *daemon_key = or_variable(c->daemon_key, "PERCEPT_DAEMON_KEY");
+    return (c->client != NULL && percept_set_keys(c->client, key, daemon_key, &error)) ||
+           fault_from(f, &error);
 }
 
 int main(int argc, char **argv) {

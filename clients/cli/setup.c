@@ -87,10 +87,18 @@ static bool tell_daemon(stream *s, const char *op, json_t *fields, fault *f) {
     return fields ? reply != NULL : fail_memory(f);
 }
 
+static bool has_settings(const json_t *stats, json_t *given) {
+    for (void *at = json_object_iter(given); at != NULL; at = json_object_iter_next(given, at))
+        if (!was_chosen(stats, json_object_iter_key(at)) ||
+            !same_setting(stats, json_object_iter_key(at), json_object_iter_value(at)))
+            return false;
+    return stats != NULL;
+}
+
+/* A `create` that would change nothing is left out, since it needs the right to administer. */
 bool setup_create(stream *s, fault *f) {
     json_t *given = s->command->settings;
-    return (s->stats != NULL && json_object_size(given) == 0) ||
-           tell_daemon(s, "create", json_incref(given), f);
+    return has_settings(s->stats, given) || tell_daemon(s, "create", json_incref(given), f);
 }
 
 bool setup_keep_columns(stream *s, fault *f) {

@@ -42,6 +42,11 @@ typedef struct {
     size_t count;
 } served_scores;
 
+typedef struct {
+    double error;
+    double baseline;
+} error_rates;
+
 /* Takes the settings over, even if it fails. */
 model *model_create(settings *s, fault *f);
 void model_destroy(model *m);
@@ -60,6 +65,9 @@ bool model_snapshot(const model *m, fields *out, fault *f);
 
 /* Adds the counters, the quality, the keys' counts and any standings. */
 void model_report(const model *m, fields *out);
+
+/* Both are NaN before the first example. */
+error_rates model_recent_errors(const model *m);
 
 /* Keeps the batch's rows under its keys, with the scores that model_predict() has just left in `w`. */
 bool model_remember(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,

@@ -53,21 +53,34 @@ static void pack_odds(const quality *q, int first, fields *map) {
     pack_ratio(map, "auc", ordered_pairs, positives * negatives);
 }
 
-static void pack_quality(const quality *q, int first, buffer *out) {
+typedef struct {
+    double examples;
+    double right;
+    double majority;
+} totals;
+
+static totals add_up(const quality *q, int first) {
     const class_counters *all = BUFFER_ITEMS(&q->classes, class_counters);
-    uint64_t examples = 0;
-    double right = 0;
-    double majority = 0;
+    totals t = {0};
     for (size_t k = 0; k < BUFFER_COUNT(&q->classes, class_counters); k++) {
-        for (int period = first; period < PERIODS; period++)
-            examples += all[k].actual.in[period];
-        right += since(&all[k].right, first);
-        majority = fmax(majority, since(&all[k].actual, first));
+        t.examples += since(&all[k].actual, first);
+        t.right += since(&all[k].right, first);
+        t.majority = fmax(t.majority, since(&all[k].actual, first));
     }
+    return t;
+}
+
+error_rates model_recent_errors(const model *m) {
+    totals t = add_up(&m->quality, PREVIOUS);
+    return (error_rates){(t.examples - t.right) / t.examples, (t.examples - t.majority) / t.examples};
+}
+
+static void pack_quality(const quality *q, int first, buffer *out) {
+    totals t = add_up(q, first);
     fields map = fields_open(out);
-    pack_uint(field(&map, "examples"), examples);
-    pack_ratio(&map, "error", (double)examples - right, (double)examples);
-    pack_ratio(&map, "baseline", (double)examples - majority, (double)examples);
+    pack_uint(field(&map, "examples"), (uint64_t)fmin(t.examples, 0x1p63));
+    pack_ratio(&map, "error", t.examples - t.right, t.examples);
+    pack_ratio(&map, "baseline", t.examples - t.majority, t.examples);
     pack_precision_and_recall(q, first, &map);
     if (q->odds.size > 0)
         pack_odds(q, first, &map);

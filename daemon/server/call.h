@@ -4,7 +4,13 @@
 #include "daemon/server/server.h"
 
 typedef struct {
+    unsigned rights;
+    bool pushed; /* on the ingest socket, where nobody will see the reply */
+} sender;
+
+typedef struct {
     server *server;
+    sender sender;
     const object *request;
     span name;    /* of the model */
     entry *entry; /* NULL if there is no such model */
@@ -14,9 +20,8 @@ typedef struct {
     bool writes; /* the reply waits for a commit */
 } call;
 
-/* Decodes a message, carries it out and fills the reply, whatever the message holds. `pushed` is for the
- * ingest socket, where nobody will see the reply. */
-void dispatch(server *s, span message, bool pushed, reply *r);
+/* Decodes a message, carries it out and fills the reply, whatever the message holds. */
+void dispatch(server *s, span message, sender from, reply *r);
 /* Counts a pushed message that was refused, and now and then logs why. */
 void dispatch_reject(server *s, entry *e, const fault *f);
 

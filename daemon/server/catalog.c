@@ -134,8 +134,9 @@ static void remove_entry(server *s, entry *e) {
 /* The default model is always there, so dropping it leaves a new one. */
 static bool empty_default(server *s, entry *e, fault *f) {
     settings flagged;
-    model *fresh =
-        settings_merge(&flagged, NULL, &s->options->default_settings, f) ? model_create(&flagged, f) : NULL;
+    model *fresh = settings_merge(&flagged, NULL, options_default_settings(s->options), f)
+                       ? model_create(&flagged, f)
+                       : NULL;
     if (fresh == NULL || !journal_drop(&s->journal, e, f)) {
         model_destroy(fresh);
         return false;

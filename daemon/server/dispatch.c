@@ -14,26 +14,31 @@ enum { NEEDS_MODEL = 1, WRITES = 2, PUSHABLE = 4, REJECTION_LOG_MS = 5000 };
 typedef struct {
     const char *name;
     bool (*run)(call *);
+    unsigned rights;
     unsigned traits;
     const char *const *keys; /* NULL: the settings */
 } operation;
 
 static const operation operations[] = {
-    {"learn", op_learn, NEEDS_MODEL | WRITES | PUSHABLE, KEYS(LABELLED_KEYS, "producer", "seq", NULL)},
-    {"predict", op_predict, NEEDS_MODEL, KEYS(UNLABELLED_KEYS, "key", "explain", NULL)},
-    {"label", op_label, NEEDS_MODEL | WRITES | PUSHABLE, KEYS("key", "y", "weight", "examples", NULL)},
-    {"hello", op_hello, 0, KEYS(NULL)},
-    {"create", op_create, WRITES | PUSHABLE, NULL},
-    {"annotate", op_annotate, NEEDS_MODEL | WRITES, KEYS("notes", NULL)},
-    {"snapshot", op_snapshot, NEEDS_MODEL, KEYS("terms", NULL)},
-    {"stats", op_stats, NEEDS_MODEL, KEYS(NULL)},
-    {"list", op_list, 0, KEYS(NULL)},
-    {"drop", op_drop, NEEDS_MODEL | WRITES | PUSHABLE, KEYS(NULL)},
-    {"save", op_save, NEEDS_MODEL | WRITES, KEYS("tag", "delete", NULL)},
-    {"rollback", op_rollback, NEEDS_MODEL, KEYS("tag", NULL)},
-    {"export", op_export, 0, KEYS("transfer", "offset", NULL)},
-    {"import", op_import, 0, KEYS("transfer", "offset", "size", "data", NULL)},
+    {"learn", op_learn, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE,
+     KEYS(LABELLED_KEYS, "producer", "seq", NULL)},
+    {"predict", op_predict, RIGHT_READ, NEEDS_MODEL, KEYS(UNLABELLED_KEYS, "key", "explain", NULL)},
+    {"label", op_label, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE,
+     KEYS("key", "y", "weight", "examples", NULL)},
+    {"hello", op_hello, 0, 0, KEYS(NULL)},
+    {"create", op_create, RIGHT_ADMIN, WRITES | PUSHABLE, NULL},
+    {"annotate", op_annotate, RIGHT_WRITE, NEEDS_MODEL | WRITES, KEYS("notes", NULL)},
+    {"snapshot", op_snapshot, RIGHT_READ, NEEDS_MODEL, KEYS("terms", NULL)},
+    {"stats", op_stats, RIGHT_READ, NEEDS_MODEL, KEYS(NULL)},
+    {"list", op_list, RIGHT_READ, 0, KEYS(NULL)},
+    {"drop", op_drop, RIGHT_ADMIN, NEEDS_MODEL | WRITES | PUSHABLE, KEYS(NULL)},
+    {"save", op_save, RIGHT_ADMIN, NEEDS_MODEL | WRITES, KEYS("tag", "delete", NULL)},
+    {"rollback", op_rollback, RIGHT_ADMIN, NEEDS_MODEL, KEYS("tag", NULL)},
+    {"export", op_export, RIGHT_ADMIN, 0, KEYS("transfer", "offset", NULL)},
+    {"import", op_import, RIGHT_ADMIN, 0, KEYS("transfer", "offset", "size", "data", NULL)},
 };
+
+_Static_assert(COUNT_OF(operations) <= MAX_OPERATIONS, "each has its metrics");
 
 static bool find_operation(const object *request, bool pushed, const operation **found, fault *f) {
     const object *given = object_get(request, "op");
@@ -94,34 +99,54 @@ void dispatch_reject(server *s, entry *e, const fault *f) {
     s->next_rejection_log_ms = now_ms + REJECTION_LOG_MS;
 }
 
-static void report_failure(const call *c, const operation *op, bool pushed) {
-    c->server->refusals[c->fault->code]++;
+static void report_failure(const call *c, const operation *op) {
+    c->server->metrics.refusals[c->fault->code]++;
     reply_fail(c->reply, c->fault);
-    if (pushed)
+    if (c->sender.pushed)
         dispatch_reject(c->server, c->entry, c->fault);
     else if (op != NULL && (op->run == op_learn || op->run == op_label) && c->entry != NULL)
         c->entry->rejected++;
 }
 
-void dispatch(server *s, span message, bool pushed, reply *r) {
+static void count_operation(const call *c, const operation *op) {
+    operation_metrics *counted = &c->server->metrics.operations[op - operations];
+    counted->name = op->name;
+    counted->pushed += c->sender.pushed;
+    c->reply->latency = &counted->latency;
+}
+
+static bool carry_out(call *c, const operation *op) {
+    return check_request_keys(op, c->request, c->fault) &&
+           (c->entry != NULL || !(op->traits & NEEDS_MODEL) ||
+            catalog_find(c->server, c->name, c->fault) != NULL) &&
+           op->run(c);
+}
+
+void dispatch(server *s, span message, sender from, reply *r) {
     fault f;
     object request;
-    call c = {.server = s, .reply = r, .out = &r->fields, .fault = &f};
+    call c = {.server = s, .sender = from, .reply = r, .out = &r->fields, .fault = &f};
     const operation *op = NULL;
     /* A message that is too large is decoded all the same, so that its error can carry its id. */
     bool ok = unpack_map(&s->unpacker, message, MAX_ITEMS, &request, &f);
     c.request = ok ? &request : NULL;
     reply_open(r, call_get(&c, "id"));
-    ok = ok && find_model(&c) && find_operation(&request, pushed, &op, &f);
-    ok = check_size(message, &f) && ok && check_request_keys(op, &request, &f) &&
-         (c.entry != NULL || !(op->traits & NEEDS_MODEL) || catalog_find(s, c.name, &f) != NULL) &&
-         op->run(&c);
-    if (!ok)
-        report_failure(&c, op, pushed);
-    if (!pushed && op != NULL && op->run == op_learn)
+    /* Rights come before the model, so that a refusal tells nothing about it. */
+    ok = ok && find_operation(&request, from.pushed, &op, &f) &&
+         access_check(from.rights, op->rights, op->name, &f);
+    if (c.request != NULL && (ok || from.pushed))
+        ok = find_model(&c) && ok;
+    bool admitted = ok;
+    if (!(check_size(message, &f) && ok && carry_out(&c, op)))
+        report_failure(&c, op);
+    if (op != NULL)
+        count_operation(&c, op);
+    if (from.pushed || !admitted)
+        return;
+    if (op->run == op_learn)
         add_next_seq(&c);
     /* A refusal waits too: its next_seq vouches for earlier messages. */
-    if (!pushed && op != NULL && (c.writes || (op->traits & WRITES)))
+    if (c.writes || (op->traits & WRITES))
         r->ticket = journal_ticket(&s->journal);
 }
 
@@ -140,7 +165,7 @@ job *call_defer(call *c, void (*done)(job *)) {
 
 void reply_resume(job *j, bool written) {
     if (!j->input.ok) {
-        j->server->refusals[j->input.fault.code]++;
+        j->server->metrics.refusals[j->input.fault.code]++;
         reply_fail(j->reply, &j->input.fault);
     } else if (written) {
         j->reply->ticket = journal_ticket(&j->server->journal);

@@ -7,8 +7,6 @@
 
 #include <sys/queue.h>
 
-#define DEFAULT_MODEL "default"
-
 typedef enum { TOPIC_SNAPSHOT, TOPIC_DELTA, TOPIC_VERSION, TOPIC_KINDS } topic_kind;
 
 /* The model's records in the store. */

@@ -44,7 +44,8 @@ static bool take_request(server *s, zmq_msg_t *frame) {
         reply_destroy(r);
         return received;
     }
-    dispatch(s, frame_span(frame), false, r);
+    r->start_ns = uv_hrtime();
+    dispatch(s, frame_span(frame), (sender){gate_rights(&s->gate, frame), .pushed = false}, r);
     replies_submit(&s->replies, r, s->journal.writer.done_ticket);
     return true;
 }
@@ -58,7 +59,7 @@ static bool take_push(server *s, zmq_msg_t *frame) {
     if (envelope->size > 0 || envelope->failed)
         dispatch_reject(s, NULL, &(fault){FAULT_BAD_REQUEST, "a pushed message must be one frame"});
     else
-        dispatch(s, frame_span(frame), true, &s->unread);
+        dispatch(s, frame_span(frame), (sender){gate_rights(&s->gate, frame), .pushed = true}, &s->unread);
     return true;
 }
 

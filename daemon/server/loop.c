@@ -46,10 +46,16 @@ static void on_signal(uv_signal_t *handle, int number) {
         return;
     log_line(LOG_NEWS, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
     s->phase = PHASE_DRAINING;
+    notify_stopping(s);
     s->stop_asked_ms = s->last_push_ms = uv_now(&s->loop);
     sockets_stop_ingest(&s->sockets);
     jobs_cancel(s);
     uv_timer_start(&s->stop_timer, ignore_timer, STOP_POLL_MS, STOP_POLL_MS);
+}
+
+static void on_hangup(uv_signal_t *handle, int number) {
+    (void)number;
+    gate_reload(handle->loop->data);
 }
 
 static void advance_stop(server *s) {
@@ -86,6 +92,7 @@ static void on_before_sleep(uv_prepare_t *handle) {
     journal_turn(&s->journal);
     replies_flush(&s->replies, w->done_ticket);
     more |= publisher_turn(s);
+    more |= gate_turn(s);
     if (s->phase != PHASE_SERVING)
         advance_stop(s);
     more |= has_input(s, SOCKET_INGEST);
@@ -96,15 +103,18 @@ static void on_before_sleep(uv_prepare_t *handle) {
         uv_idle_stop(&s->stay_awake);
 }
 
+void loop_wake_on(server *s, uv_poll_t *poll, void *socket) {
+    uv_poll_init(&s->loop, poll, socket_fd(socket));
+    uv_poll_start(poll, UV_READABLE, ignore_poll);
+}
+
 void loop_start(server *s) {
-    for (int role = 0; role < SOCKET_ROLES; role++) {
-        uv_poll_init(&s->loop, &s->polls[role], socket_fd(s->sockets.sockets[role]));
-        uv_poll_start(&s->polls[role], UV_READABLE, ignore_poll);
-    }
-    static const int stop_signals[] = {SIGTERM, SIGINT};
-    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+    for (int role = 0; role < SOCKET_ROLES; role++)
+        loop_wake_on(s, &s->polls[role], s->sockets.sockets[role]);
+    static const int signals[] = {SIGTERM, SIGINT, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
         uv_signal_init(&s->loop, &s->signals[i]);
-        uv_signal_start(&s->signals[i], on_signal, stop_signals[i]);
+        uv_signal_start(&s->signals[i], signals[i] == SIGHUP ? on_hangup : on_signal, signals[i]);
     }
     uv_idle_init(&s->loop, &s->stay_awake);
     uv_prepare_init(&s->loop, &s->before_sleep);

@@ -86,6 +86,8 @@ bool op_predict(call *c) {
     return read_explain(c, &explained) &&
            batch_read(&s->batch, c->request, (batch_options){&m->settings.features, .named = explained > 0},
                       c->fault) &&
+           (s->batch.keys == NULL ||
+            access_check(c->sender.rights, RIGHT_WRITE, "a keyed prediction", c->fault)) &&
            model_predict(m, &s->batch, explained, &s->workspace, c->out, c->fault) &&
            (s->batch.keys == NULL || remember_keys(c));
 }

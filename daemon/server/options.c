@@ -1,6 +1,9 @@
 #include "daemon/server/options.h"
 
 #include "daemon/models/settings.h"
+#include "daemon/server/access.h"
+#include "daemon/server/log.h"
+#include "daemon/server/places.h"
 #include "proto/wire/limits.h"
 
 #include <getopt.h>
@@ -20,27 +23,54 @@ static bool set_listen(options *o, const char *value, fault *f) {
     return address_parse(value, &o->listen, f);
 }
 
+static bool set_metrics(options *o, const char *value, fault *f) {
+    char text[ADDRESS_BYTES];
+    snprintf(text, sizeof text, "tcp://%s", value);
+    return (!strchr(value, '/') && address_parse(text, &o->metrics, f)) ||
+           refuse(f, "%s is not HOST:PORT", QUOTE(span_of(value)));
+}
+
+static bool read_path(const char *value, char path[PATH_MAX], fault *f) {
+    int size = snprintf(path, PATH_MAX, "%s", value);
+    return (size > 0 && size < PATH_MAX - 32) || refuse(f, "the path is empty or too long");
+}
+
+/* A flag that is a switch has no value. */
+static bool read_switch(const char *value, bool *on, fault *f) {
+    *on = value == NULL || strcasecmp(value, "true") == 0 || strcasecmp(value, "yes") == 0;
+    return *on || strcasecmp(value, "false") == 0 || strcasecmp(value, "no") == 0 ||
+           refuse(f, "%s is not true or false", QUOTE(span_of(value)));
+}
+
 static bool set_state_dir(options *o, const char *value, fault *f) {
-    int size = snprintf(o->folder_text, sizeof o->folder_text, "%s", value);
-    return (size > 0 && size < (int)sizeof o->folder_text - 32) || refuse(f, "the path is empty or too long");
+    return read_path(value, o->folder_text, f);
 }
 
 static bool set_in_memory(options *o, const char *value, fault *f) {
-    (void)value, (void)f;
-    o->in_memory = true;
-    return true;
+    return read_switch(value, &o->in_memory, f);
+}
+
+static bool set_insecure(options *o, const char *value, fault *f) {
+    return read_switch(value, &o->insecure, f);
+}
+
+static bool set_key(options *o, const char *value, fault *f) {
+    return key_read(value, true, &o->key, f);
+}
+
+static bool set_allow(options *o, const char *value, fault *f) {
+    dict allowed = {0};
+    bool ok = read_path(value, o->allow_path, f) && access_read(value, &allowed, f);
+    dict_fini(&allowed);
+    return ok;
 }
 
 static bool set_algorithm(options *o, const char *value, fault *f) {
-    snprintf(o->algorithm, sizeof o->algorithm, "%s", value);
-    return value[0] != '\0' || refuse(f, "the name is empty");
+    return config_declare(o, span_of(DEFAULT_MODEL), "algorithm", value, f);
 }
 
 static bool set_lambda(options *o, const char *value, fault *f) {
-    char *end = NULL;
-    o->lambda = strtod(value, &end);
-    o->has_lambda = true;
-    return (end != value && *end == '\0') || refuse(f, "%s is not a number", QUOTE(span_of(value)));
+    return config_declare(o, span_of(DEFAULT_MODEL), "lambda", value, f);
 }
 
 static bool read_interval(const char *value, uint64_t *ms, fault *f) {
@@ -89,7 +119,20 @@ static const struct {
     {"delta-interval", "MS", set_delta_interval, "between deltas of a model that is changing (5)"},
     {"max-memory", "SIZE", set_max_memory,
      "for all models together, such as 512M or 4G (a quarter of the memory)"},
+    {"key", "FILE", set_key, "the daemon's secret key, from \"percept keygen\"; clients then need keys too"},
+    {"allow", "FILE", set_allow, "the clients' public keys and their rights; SIGHUP reads it again"},
+    {"insecure", NULL, set_insecure, "listen beyond loopback without keys"},
+    {"metrics", "HOST:PORT", set_metrics, "serve /metrics and /healthz over HTTP"},
+    {"config", "FILE", NULL, "read these names, and models to declare, from a file; flags override it"},
+    {"check-config", NULL, NULL, "check the file and the flags, and exit"},
 };
+
+bool options_set(options *o, const char *name, const char *value, fault *f) {
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (flags[i].set != NULL && strcmp(flags[i].name, name) == 0)
+            return flags[i].set(o, value, f);
+    return refuse(f, "there is no such key; perceptd --help lists them");
+}
 
 static void print_help(void) {
     puts("Usage: perceptd [OPTION]...\n"
@@ -122,20 +165,6 @@ static bool choose_state_folder(options *o, fault *f) {
     return o->folder_text[0] != '\0' || refuse(f, "there is no home folder; give --state-dir or --in-memory");
 }
 
-static bool check_default_settings(options *o, fault *f) {
-    fields map = fields_open(&o->packed_settings);
-    if (o->algorithm[0] != '\0')
-        pack_text(field(&map, "algorithm"), span_of(o->algorithm));
-    if (o->has_lambda)
-        pack_double(field(&map, "lambda"), o->lambda);
-    settings checked;
-    if (!unpack_map(&o->unpacker, buffer_span(&o->packed_settings), MAX_ITEMS, &o->default_settings, f) ||
-        !settings_merge(&checked, NULL, &o->default_settings, f))
-        return false;
-    settings_fini(&checked);
-    return true;
-}
-
 /* A snapshot or export of a model briefly takes about three times its memory again. */
 static size_t default_max_memory(void) {
     uint64_t total = uv_get_total_memory();
@@ -143,34 +172,94 @@ static size_t default_max_memory(void) {
     return (allowed > 0 && allowed < total ? allowed : total) / 4;
 }
 
-static bool take_flag(options *o, int flag, const char *word, fault *f) {
-    if (flag < FIRST_FLAG)
-        return refuse(f, flag == ':' ? "%s needs a value" : "unknown option %s", QUOTE(span_of(word)));
-    return flags[flag - FIRST_FLAG].set(o, optarg, f) || fail_at(f, "--%s: ", flags[flag - FIRST_FLAG].name);
+/* What the command line gave for each flag. */
+typedef struct {
+    bool given[COUNT_OF(flags)];
+    const char *values[COUNT_OF(flags)];
+} call_flags;
+
+static size_t place_of(const char *name) {
+    size_t place = 0;
+    while (strcmp(flags[place].name, name) != 0)
+        place++;
+    return place;
 }
 
-options_outcome options_parse(options *o, int argc, char **argv, fault *f) {
-    *o = (options){.publish_interval_ms = DEFAULT_PUBLISH_INTERVAL_MS,
-                   .delta_interval_ms = DEFAULT_DELTA_INTERVAL_MS,
-                   .max_memory_bytes = default_max_memory()};
+static options_outcome read_flags(int argc, char **argv, call_flags *out, fault *f) {
     struct option known[COUNT_OF(flags) + 3] = {{"help", 0, NULL, HELP}, {"version", 0, NULL, VERSION}};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         known[i + 2] = (struct option){flags[i].name, flags[i].value != NULL, NULL, FIRST_FLAG + (int)i};
-    bool ok = set_listen(o, DEFAULT_ADDRESS, f);
-    for (int flag; ok && (flag = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+    for (int flag; (flag = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         if (flag == HELP)
             print_help();
         if (flag == VERSION)
             puts("perceptd " PERCEPT_VERSION);
         if (flag == HELP || flag == VERSION)
             return OPTIONS_DONE;
-        ok = take_flag(o, flag, argv[optind - 1], f);
+        if (flag < FIRST_FLAG) {
+            fault_set(f, FAULT_BAD_REQUEST, flag == ':' ? "%s needs a value" : "unknown option %s",
+                      QUOTE(span_of(argv[optind - 1])));
+            return OPTIONS_WRONG;
+        }
+        out->given[flag - FIRST_FLAG] = true;
+        out->values[flag - FIRST_FLAG] = optarg;
     }
-    ok = ok && (optind == argc || refuse(f, "unexpected argument %s", QUOTE(span_of(argv[optind]))));
-    return ok && choose_state_folder(o, f) && check_default_settings(o, f) ? OPTIONS_RUN : OPTIONS_WRONG;
+    if (optind < argc && out->given[place_of("check-config")] && !out->given[place_of("config")])
+        out->values[place_of("config")] = argv[optind++];
+    return optind == argc || refuse(f, "unexpected argument %s", QUOTE(span_of(argv[optind])))
+               ? OPTIONS_RUN
+               : OPTIONS_WRONG;
+}
+
+static bool apply(options *o, const call_flags *call, fault *f) {
+    const char *config = call->values[place_of("config")];
+    if (!set_listen(o, DEFAULT_ADDRESS, f) || !config_declare(o, span_of(DEFAULT_MODEL), NULL, NULL, f) ||
+        (config != NULL && !config_read(o, config, f)))
+        return false;
+    if (call->given[place_of("in-memory")] || call->given[place_of("state-dir")]) {
+        o->in_memory = false;
+        o->folder_text[0] = '\0';
+    }
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (call->given[i] && flags[i].set != NULL && !flags[i].set(o, call->values[i], f))
+            return fail_at(f, "--%s: ", flags[i].name);
+    return true;
+}
+
+static bool check_whole(options *o, fault *f) {
+    return choose_state_folder(o, f) &&
+           config_check_model(dict_find(&o->declarations, span_of(DEFAULT_MODEL)), f) &&
+           ((o->key.text[0] == '\0') == (o->allow_path[0] == '\0') ||
+            refuse(f, "--key and --allow must go together")) &&
+           places_find(o, &(places){0}, f) &&
+           (o->metrics.text[0] == '\0' || places_find_metrics(o, &(struct sockaddr_storage){0}, f));
+}
+
+options_outcome options_parse(options *o, int argc, char **argv, fault *f) {
+    *o = (options){.publish_interval_ms = DEFAULT_PUBLISH_INTERVAL_MS,
+                   .delta_interval_ms = DEFAULT_DELTA_INTERVAL_MS,
+                   .max_memory_bytes = default_max_memory()};
+    call_flags call = {0};
+    options_outcome outcome = read_flags(argc, argv, &call, f);
+    if (outcome != OPTIONS_RUN)
+        return outcome;
+    if (!apply(o, &call, f) || !check_whole(o, f))
+        return OPTIONS_WRONG;
+    if (!call.given[place_of("check-config")])
+        return OPTIONS_RUN;
+    const char *config = call.values[place_of("config")];
+    log_line(LOG_NEWS, "%s is in order", config ? config : "the call, which names no --config,");
+    return OPTIONS_DONE;
+}
+
+const object *options_default_settings(const options *o) {
+    return &((const declaration *)dict_find(&o->declarations, span_of(DEFAULT_MODEL)))->settings;
 }
 
 void options_fini(options *o) {
-    unpacker_fini(&o->unpacker);
-    buffer_fini(&o->packed_settings);
+    DICT_EACH (declaration, d, &o->declarations) {
+        unpacker_fini(&d->unpacker);
+        buffer_fini(&d->packed);
+    }
+    dict_fini(&o->declarations);
 }

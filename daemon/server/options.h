@@ -1,26 +1,37 @@
 /* How the daemon was asked to run. */
 #pragma once
 
+#include "proto/base/dict.h"
 #include "proto/wire/address.h"
+#include "proto/wire/key.h"
 #include "proto/wire/pack.h"
 
 #include <limits.h>
 
+#define DEFAULT_MODEL "default"
+
+/* A value in a dict of model names: the settings that a model is to have from the start. */
+typedef struct {
+    buffer packed;
+
+    unpacker unpacker;
+    object settings; /* a map */
+} declaration;
+
 typedef struct {
     address listen;
+    address metrics;          /* its text is empty if there is none */
     const char *state_folder; /* NULL: keep nothing */
     uint64_t publish_interval_ms;
     uint64_t delta_interval_ms;
     size_t max_memory_bytes;
-    object default_settings; /* a map of those that were given for the default model */
+    curve_key key;
+    char allow_path[PATH_MAX];
+    bool insecure;
+    dict declarations; /* the default model is always among them */
 
     bool in_memory;
     char folder_text[PATH_MAX];
-    char algorithm[32];
-    double lambda;
-    bool has_lambda;
-    buffer packed_settings;
-    unpacker unpacker;
 } options;
 
 typedef enum { OPTIONS_RUN, OPTIONS_DONE, OPTIONS_WRONG } options_outcome;
@@ -28,3 +39,13 @@ typedef enum { OPTIONS_RUN, OPTIONS_DONE, OPTIONS_WRONG } options_outcome;
 /* Prints the help or the version if they are asked for. Call options_fini() whatever the outcome. */
 options_outcome options_parse(options *o, int argc, char **argv, fault *f);
 void options_fini(options *o);
+
+const object *options_default_settings(const options *o);
+
+/* For options.c and config.c. */
+bool options_set(options *o, const char *name, const char *value, fault *f);
+bool config_read(options *o, const char *path, fault *f);
+/* Adds a setting from its text, in front of any earlier one of that name. With no name, it only declares the
+ * model. */
+bool config_declare(options *o, span model, const char *name, const char *value, fault *f);
+bool config_check_model(declaration *d, fault *f);

@@ -1,5 +1,6 @@
 #include "daemon/server/replies.h"
 
+#include <uv.h>
 #include <xxhash.h>
 #include <zmq.h>
 
@@ -92,6 +93,8 @@ static void send_reply(replies *all, reply *r) {
     if (ok)
         send_body(all, r, unsent);
     all->dropped += !ok;
+    if (r->latency != NULL)
+        histogram_add(r->latency, uv_hrtime() - r->start_ns);
     reply_destroy(r);
 }
 

@@ -1,6 +1,7 @@
 /* Replies on their way out. One may wait for a job or a commit; each client still gets its own in order. */
 #pragma once
 
+#include "daemon/server/histogram.h"
 #include "proto/base/dict.h"
 #include "proto/wire/pack.h"
 
@@ -18,6 +19,8 @@ typedef struct reply {
     uint64_t ticket; /* the commit that must be done first, or 0 */
     bool deferred;   /* a job will fill it, and clear this */
     size_t counted_bytes;
+    uint64_t start_ns;
+    histogram *latency; /* may be NULL */
     STAILQ_ENTRY(reply) link;
 } reply;
 

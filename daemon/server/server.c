@@ -5,19 +5,23 @@
 
 /* A retried sync can report success falsely, so after one failed commit nothing more is acknowledged. */
 static void on_committed(writer *w) {
+    server *s = w->finished.loop->data;
+    histogram_add(&s->metrics.commits, w->write_ns);
     if (w->failed)
-        uv_stop(w->finished.loop);
+        uv_stop(&s->loop);
 }
 
-static bool prepare_default_model(server *s, fault *f) {
-    if (catalog_create(s, span_of(DEFAULT_MODEL), &s->options->default_settings, f) != NULL)
-        return true;
-    const entry *e = dict_find(&s->catalog.entries, span_of(DEFAULT_MODEL));
-    if (e == NULL)
-        return false;
-    log_line(LOG_CAUTION,
-             "the model \"default\" keeps algorithm %s and lambda %g, whatever the flags say: %s",
-             e->model->settings.learner->name, e->model->settings.lambda, f->message);
+static bool declare_models(server *s, fault *f) {
+    DICT_EACH (declaration, d, &s->options->declarations) {
+        if (catalog_create(s, dict_key(d), &d->settings, f) != NULL)
+            continue;
+        const entry *e = dict_find(&s->catalog.entries, dict_key(d));
+        if (e == NULL)
+            return fail_at(f, "the model %s: ", QUOTE(dict_key(d)));
+        log_line(LOG_CAUTION,
+                 "the model %s keeps algorithm %s and lambda %g, whatever the flags or the file say: %s",
+                 QUOTE(dict_key(d)), e->model->settings.learner->name, e->model->settings.lambda, f->message);
+    }
     return true;
 }
 
@@ -27,21 +31,23 @@ static void announce(const server *s) {
     if (s->catalog.used_bytes > s->options->max_memory_bytes)
         log_line(LOG_CAUTION, "the stored models take %zu bytes, over max-memory: none can grow",
                  s->catalog.used_bytes);
-    log_line(LOG_NEWS, "ready on %s with %zu model%s in %s (version %s, %s kernels)", s->options->listen.text,
-             count, count == 1 ? "" : "s", folder ? folder : "memory only", PERCEPT_VERSION,
-             kernels_best()->name);
+    log_line(LOG_NEWS, "ready on %s with %zu model%s in %s (version %s, %s kernels)",
+             s->sockets.activated ? s->sockets.bound.text : s->options->listen.text, count,
+             count == 1 ? "" : "s", folder ? folder : "memory only", PERCEPT_VERSION, kernels_best()->name);
 }
 
 /* The sockets come first, so that clients wait in their queues during a long recovery. */
 static bool start(server *s, fault *f) {
-    if (!sockets_open(&s->sockets, &s->options->listen, f))
+    places where;
+    if (!places_find(s->options, &where, f) || !gate_open(s, f) ||
+        !sockets_open(&s->sockets, &where, &s->options->key, f))
         return false;
     s->replies.socket = s->sockets.sockets[SOCKET_RPC];
     s->publisher.socket = s->sockets.sockets[SOCKET_PUBLISH];
     loop_start(s);
     store *opened = catalog_load(s, f);
     return opened != NULL && writer_init(&s->journal.writer, &s->loop, opened, on_committed, f) &&
-           prepare_default_model(s, f);
+           declare_models(s, f) && http_start(s, f);
 }
 
 static void close_handle(uv_handle_t *handle, void *context) {
@@ -60,7 +66,10 @@ static void take_down(server *s) {
     publisher_fini(s);
     replies_fini(&s->replies);
     transfers_expire(&s->transfers, UINT64_MAX);
+    http_stop(&s->http);
     sockets_close(&s->sockets);
+    gate_close(&s->gate);
+    sockets_fini(&s->sockets);
     buffer_fini(&s->unread.body);
     buffer_fini(&s->unread.envelope);
     workspace_fini(&s->workspace);
@@ -74,12 +83,14 @@ bool server_run(const options *o, fault *f) {
     if (status != 0)
         return fail(f, FAULT_SYSTEM, "cannot start the event loop: %s", uv_strerror(status));
     s.loop.data = &s;
+    sockets_init(&s.sockets);
     TAILQ_INIT(&s.jobs.copying);
     journal_init(&s.journal, &s.loop, o->state_folder != NULL);
     publisher_init(&s);
     bool ok = start(&s, f);
     if (ok) {
         announce(&s);
+        notify_ready(&s);
         uv_run(&s.loop, UV_RUN_DEFAULT);
         ok = !s.journal.writer.failed ||
              fail(f, FAULT_SYSTEM, "stopped, since %s", s.journal.writer.fault.message);

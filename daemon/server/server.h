@@ -2,7 +2,9 @@
 #pragma once
 
 #include "daemon/server/catalog.h"
+#include "daemon/server/gate.h"
 #include "daemon/server/journal.h"
+#include "daemon/server/metrics.h"
 #include "daemon/server/options.h"
 #include "daemon/server/publisher.h"
 #include "daemon/server/sockets.h"
@@ -20,6 +22,9 @@ struct server {
     publisher publisher;
     jobs jobs;
     transfers transfers;
+    gate gate;
+    metrics metrics;
+    http http;
 
     /* Reused from one request to the next. */
     unpacker unpacker;
@@ -27,7 +32,6 @@ struct server {
     workspace workspace;
     reply unread; /* for pushed messages */
 
-    uint64_t refusals[FAULT_CODES];
     uint64_t unlogged_rejections;
     uint64_t next_rejection_log_ms;
 
@@ -38,7 +42,8 @@ struct server {
     uv_poll_t polls[SOCKET_ROLES];
     uv_prepare_t before_sleep;
     uv_idle_t stay_awake;
-    uv_signal_t signals[2];
+    uv_signal_t signals[3];
+    uv_timer_t notify_timer;
     uv_timer_t chores;
     uv_timer_t expiry_timer;
     uv_timer_t stop_timer;
@@ -48,8 +53,12 @@ struct server {
 /* Serves until a signal or a failed commit stops it. */
 bool server_run(const options *o, fault *f);
 
-/* For server.c, loop.c and intake.c. */
+/* For the parts of the loop. */
 void loop_start(server *s);
+/* Has the loop turn when a socket may have input. */
+void loop_wake_on(server *s, uv_poll_t *poll, void *socket);
+void notify_ready(server *s);
+void notify_stopping(const server *s);
 /* Lets keys expire for as long as any model has some. */
 void expiry_start(server *s);
 /* Reads and carries out a few messages from one socket. */

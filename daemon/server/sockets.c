@@ -4,9 +4,10 @@
 #include "proto/wire/limits.h"
 
 #include <errno.h>
-#include <netdb.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 /* High-water marks count messages for each peer, whatever their size, so those for input are low. ZeroMQ
@@ -76,50 +77,70 @@ static bool claim_folder(sockets *s, fault *f) {
     return true;
 }
 
-/* ZeroMQ binds to addresses and interfaces, but not to host names such as localhost. */
-static bool resolve_host(address *a, fault *f) {
-    struct addrinfo *found = NULL;
-    char host[64];
-    char text[ADDRESS_BYTES];
-    if (a->is_ipv6 || getaddrinfo(a->place, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found) != 0)
-        return true;
-    getnameinfo(found->ai_addr, found->ai_addrlen, host, sizeof host, NULL, 0, NI_NUMERICHOST);
-    freeaddrinfo(found);
-    snprintf(text, sizeof text, "tcp://%s%s", host, strrchr(a->text, ':'));
-    return address_parse(text, a, f);
-}
-
-static bool listen_as(sockets *s, socket_role role, fault *f) {
-    void *socket = s->sockets[role] = zmq_socket(s->context, roles[role].type);
-    if (socket != NULL)
-        configure(socket, role, s->bound.is_ipv6);
-    s->is_bound[role] = socket != NULL && zmq_bind(socket, s->bound.endpoints[role]) == 0;
+static bool bind_as(sockets *s, socket_role role, fault *f) {
+    /* ZeroMQ closes the descriptor when it unbinds, so it gets a copy. */
+    if (s->activated)
+        socket_set(s->sockets[role], ZMQ_USE_FD, fcntl(SD_LISTEN_FDS_START + (int)role, F_DUPFD_CLOEXEC, 0));
+    s->is_bound[role] = zmq_bind(s->sockets[role], s->bound.endpoints[role]) == 0;
     return s->is_bound[role] ||
            fail(f, FAULT_SYSTEM, "cannot listen on %s: %s", s->bound.endpoints[role], zmq_strerror(errno));
 }
 
-bool sockets_open(sockets *s, const address *where, fault *f) {
-    *s = (sockets){.context = zmq_ctx_new(), .bound = *where, .lock_fd = -1};
-    return (where->is_ipc ? claim_folder(s, f) : resolve_host(&s->bound, f)) && listen_as(s, SOCKET_RPC, f) &&
-           listen_as(s, SOCKET_INGEST, f) && listen_as(s, SOCKET_PUBLISH, f);
+static bool listen_as(sockets *s, socket_role role, const curve_key *key, fault *f) {
+    void *socket = s->sockets[role] = zmq_socket(s->context, roles[role].type);
+    if (socket == NULL)
+        return fail(f, FAULT_SYSTEM, "cannot make a socket: %s", zmq_strerror(errno));
+    configure(socket, role, s->bound.is_ipv6);
+    if (key->text[0] != '\0' &&
+        (zmq_setsockopt(socket, ZMQ_CURVE_SERVER, &(int){1}, sizeof(int)) != 0 ||
+         zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, key->text, sizeof key->text) != 0 ||
+         zmq_setsockopt(socket, ZMQ_ZAP_DOMAIN, socket_names[role], strlen(socket_names[role])) != 0))
+        return fail(f, FAULT_SYSTEM, "this ZeroMQ cannot use keys: %s", zmq_strerror(errno));
+    return bind_as(s, role, f);
+}
+
+void sockets_init(sockets *s) {
+    *s = (sockets){.context = zmq_ctx_new(), .lock_fd = -1};
+}
+
+bool sockets_open(sockets *s, const places *where, const curve_key *key, fault *f) {
+    s->bound = where->address;
+    s->activated = where->activated;
+    return (!s->bound.is_ipc || claim_folder(s, f)) && listen_as(s, SOCKET_RPC, key, f) &&
+           listen_as(s, SOCKET_INGEST, key, f) && listen_as(s, SOCKET_PUBLISH, key, f);
+}
+
+static void unbind(void *socket) {
+    char endpoint[ADDRESS_BYTES];
+    if (zmq_getsockopt(socket, ZMQ_LAST_ENDPOINT, endpoint, &(size_t){sizeof endpoint}) == 0)
+        zmq_unbind(socket, endpoint);
 }
 
 void sockets_stop_ingest(sockets *s) {
-    char endpoint[ADDRESS_BYTES];
-    size_t size = sizeof endpoint;
-    if (zmq_getsockopt(s->sockets[SOCKET_INGEST], ZMQ_LAST_ENDPOINT, endpoint, &size) == 0)
-        zmq_unbind(s->sockets[SOCKET_INGEST], endpoint);
+    unbind(s->sockets[SOCKET_INGEST]);
+}
+
+/* The port is free only once ZeroMQ's own thread has closed it. */
+bool sockets_drop_subscribers(sockets *s, fault *f) {
+    enum { TRIES = 2000, PAUSE_US = 500 };
+    unbind(s->sockets[SOCKET_PUBLISH]);
+    for (int i = 0; i < TRIES && !bind_as(s, SOCKET_PUBLISH, f); i++) {
+        socket_readable(s->sockets[SOCKET_PUBLISH]); /* lets ZeroMQ go on with the unbinding */
+        usleep(PAUSE_US);
+    }
+    return s->is_bound[SOCKET_PUBLISH];
 }
 
 void sockets_close(sockets *s) {
-    if (s->context == NULL)
-        return;
     for (int role = 0; role < SOCKET_ROLES; role++) {
         if (s->sockets[role] != NULL)
             zmq_close(s->sockets[role]);
         if (s->is_bound[role] && s->bound.is_ipc)
             unlink(ipc_path(s, role));
     }
+}
+
+void sockets_fini(sockets *s) {
     while (zmq_ctx_term(s->context) != 0 && errno == EINTR) {
     }
     if (s->lock_fd >= 0)

@@ -1,8 +1,8 @@
 /* The three listening sockets. */
 #pragma once
 
+#include "daemon/server/places.h"
 #include "proto/base/buffer.h"
-#include "proto/wire/address.h"
 
 #include <zmq.h>
 
@@ -11,14 +11,20 @@ typedef struct {
     void *sockets[SOCKET_ROLES];
     address bound;
     bool is_bound[SOCKET_ROLES];
+    bool activated;
     int lock_fd;
 } sockets;
 
-/* Call sockets_close() even if it fails. */
-bool sockets_open(sockets *s, const address *where, fault *f);
+void sockets_init(sockets *s);
+/* With a key that is not empty, all three use CURVE. Call sockets_close() even if it fails. */
+bool sockets_open(sockets *s, const places *where, const curve_key *key, fault *f);
+/* Closes every subscriber's connection, and listens again. */
+bool sockets_drop_subscribers(sockets *s, fault *f);
 /* Takes no more pushed messages from the network. Those already received stay readable. */
 void sockets_stop_ingest(sockets *s);
 void sockets_close(sockets *s);
+/* Waits for every socket of the context to be closed. */
+void sockets_fini(sockets *s);
 
 bool socket_readable(void *socket);
 void socket_set(void *socket, int option, int value);

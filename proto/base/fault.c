@@ -8,7 +8,7 @@
 const char *fault_name(fault_code code) {
     static const char *const names[FAULT_CODES] = {
         "bad_request",   "unknown_model", "model_exists", "too_large", "out_of_order",
-        "out_of_memory", "not_found",     "busy",         "system",
+        "out_of_memory", "not_found",     "busy",         "forbidden", "system",
     };
     return names[code];
 }

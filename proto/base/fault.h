@@ -13,6 +13,7 @@ typedef enum {
     FAULT_OUT_OF_MEMORY,
     FAULT_NOT_FOUND,
     FAULT_BUSY,
+    FAULT_FORBIDDEN,
     FAULT_SYSTEM,
     FAULT_CODES
 } fault_code;

@@ -7,15 +7,17 @@
 
 enum { SCHEME_BYTES = sizeof "tcp://" - 1, MAX_SOCKET_PATH = 107, MAX_PORT = 65535 - (SOCKET_ROLES - 1) };
 
+const char *const socket_names[SOCKET_ROLES] = {"rpc", "ingest", "publish"};
+
 static bool parse_ipc(const char *folder, address *a, fault *f) {
-    static const char *const files[SOCKET_ROLES] = {"rpc", "ingest", "publish"};
+
     const size_t longest = MAX_SOCKET_PATH - strlen("/publish");
     if (folder[0] == '\0' || strlen(folder) > longest)
         return refuse(f, "the folder of an ipc address must be 1 to %zu bytes long: %s", longest, a->text);
     a->is_ipc = true;
     snprintf(a->place, sizeof a->place, "%s", folder);
     for (int role = 0; role < SOCKET_ROLES; role++)
-        snprintf(a->endpoints[role], ADDRESS_BYTES, "ipc://%s/%s", folder, files[role]);
+        snprintf(a->endpoints[role], ADDRESS_BYTES, "ipc://%s/%s", folder, socket_names[role]);
     return true;
 }
 

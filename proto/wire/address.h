@@ -7,6 +7,8 @@
 
 typedef enum { SOCKET_RPC, SOCKET_INGEST, SOCKET_PUBLISH, SOCKET_ROLES } socket_role;
 
+extern const char *const socket_names[SOCKET_ROLES];
+
 enum { ADDRESS_BYTES = 300 };
 
 typedef struct {

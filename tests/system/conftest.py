@@ -5,9 +5,12 @@ import tempfile
 import pytest
 from harness import BUILD, PACKAGE, ROOT, Daemon
 
+FOLDERS = [BUILD / "daemon", BUILD / "clients", os.path.dirname(sys.executable), ROOT / "build/tools/usr/bin",
+           ROOT / "build/tools/usr/sbin", "/usr/sbin"]
+
 sys.path.insert(0, str(PACKAGE))
 os.environ.update(PYTHONPATH=str(PACKAGE), PERCEPT_LIBRARY=str(BUILD / "clients/libpercept.so"),
-                  PATH=f"{BUILD}/daemon:{BUILD}/clients:{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+                  PATH=":".join(map(str, [*FOLDERS, os.environ["PATH"]])))
 for name in ("PERCEPT_ADDRESS", "PERCEPT_KEY", "PERCEPT_DAEMON_KEY"):
     os.environ.pop(name, None)
 

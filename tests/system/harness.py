@@ -66,6 +66,8 @@ class Daemon:
         self.address = f"tcp://127.0.0.1:{self.port}" if tcp else f"ipc://{folder}/ipc"
         self.flags = [str(flag) for flag in flags]
         self.env = {}
+        self.launcher = []
+        self.credentials = {}
         self.context = zmq.Context()
         self.sockets = []
         self.process = self.rpc = None
@@ -74,7 +76,7 @@ class Daemon:
         where = [] if "--in-memory" in self.flags else ["--state-dir", self.state]
         with open(self.log_path, "w") as log:
             self.process = subprocess.Popen(
-                [PERCEPTD, "--listen", self.address, *where, *self.flags],
+                [*self.launcher, PERCEPTD, "--listen", self.address, *where, *self.flags],
                 stderr=log, env={**os.environ, **self.env}, **options,
             )
         if self.rpc is not None:
@@ -130,7 +132,7 @@ class Daemon:
         s = self.context.socket(kind)
         self.sockets.append(s)
         s.linger, s.rcvtimeo, s.sndtimeo, s.reconnect_ivl = 0, PATIENCE_S * 1000, PATIENCE_S * 1000, 10
-        for name, value in options.items():
+        for name, value in {**self.credentials, **options}.items():
             setattr(s, name, value)
         s.connect(self.endpoint({zmq.PUSH: 1, zmq.SUB: 2}.get(kind, 0)))
         return s

@@ -72,7 +72,9 @@ class Classifier:
         """What a model has learned with, or was given, stays unless the caller has chosen otherwise."""
         usual = {} if stats and stats["examples"] else {"algorithm": "auto", "classes": classes}
         usual = {name: value for name, value in usual.items() if not stats or name not in stats["chosen"]}
-        client.create(**usual | ({"algorithm": self.algorithm} if self.algorithm else {}) | (self.settings or {}))
+        wanted = usual | ({"algorithm": self.algorithm} if self.algorithm else {}) | (self.settings or {})
+        if not stats or any(name not in stats["chosen"] or stats[name] != value for name, value in wanted.items()):
+            client.create(**wanted)  # which needs the right to administer
 
     def _note_width(self, x: Any) -> None:
         if len(getattr(x, "shape", ())) == 2:

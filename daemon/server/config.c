@@ -1,0 +1,196 @@
+/* The configuration file: the flags' names at the top, and then a section for each model that it declares. */
+#include "daemon/models/settings.h"
+#include "daemon/server/options.h"
+#include "proto/base/text.h"
+#include "proto/wire/limits.h"
+
+#include <errno.h>
+#include <ini.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void pack_label(buffer *out, span text) {
+    char copy[MAX_LABEL_BYTES];
+    char *end = NULL;
+    snprintf(copy, sizeof copy, "%.*s", (int)text.size, text.data);
+    long long number = strtoll(copy, &end, 10);
+    if (end != copy && *end == '\0')
+        pack_int(out, number);
+    else
+        pack_text(out, text);
+}
+
+static void pack_list(buffer *out, span text, char separator, void (*pack_item)(buffer *, span)) {
+    size_t count = 1;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] == separator;
+    pack_array(out, count);
+    while (count-- > 0)
+        pack_item(out, text_trim(span_take_until(&text, separator)));
+}
+
+static void pack_cross(buffer *out, span text) {
+    pack_list(out, text, '*', pack_text);
+}
+
+static void pack_setting(buffer *out, const char *name, const char *value) {
+    char *end = NULL;
+    double number = strtod(value, &end);
+    if (strcmp(name, "classes") == 0 && strcmp(value, "open") != 0)
+        pack_list(out, span_of(value), ',', pack_label);
+    else if (strcmp(name, "crosses") == 0)
+        pack_list(out, span_of(value), ',', pack_cross);
+    else if (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0)
+        pack_bool(out, strcasecmp(value, "true") == 0);
+    else if (end == value || *end != '\0')
+        pack_text(out, span_of(value));
+    else if (fabs(number) < 0x1p53 && number == trunc(number))
+        pack_int(out, (int64_t)number);
+    else
+        pack_double(out, number);
+}
+
+static bool is_setting(const char *name) {
+    const char *keys[MAX_SETTINGS + 1];
+    for (size_t i = settings_keys(keys); i-- > 0;)
+        if (strcmp(keys[i], name) == 0)
+            return true;
+    return false;
+}
+
+bool config_declare(options *o, span model, const char *name, const char *value, fault *f) {
+    declaration *d = dict_ensure(&o->declarations, model, sizeof *d);
+    if (d == NULL)
+        return fail_memory(f);
+    if (name != NULL && !is_setting(name))
+        return refuse(f, "there is no such setting of a model");
+    buffer earlier = buffer_take(&d->packed);
+    object kept = d->settings;
+    fields map = fields_open(&d->packed);
+    if (name != NULL)
+        pack_setting(field(&map, name), name, value);
+    for (uint32_t i = 0; i < kept.via.map.size; i++) {
+        char key[MAX_NAME_BYTES];
+        span given = object_span(&kept.via.map.ptr[i].key);
+        snprintf(key, sizeof key, "%.*s", (int)given.size, given.data);
+        if (name == NULL || strcmp(key, name) != 0)
+            pack_object(field(&map, key), &kept.via.map.ptr[i].val);
+    }
+    buffer_fini(&earlier);
+    return d->packed.failed ? fail_memory(f)
+                            : unpack_map(&d->unpacker, buffer_span(&d->packed), MAX_ITEMS, &d->settings, f);
+}
+
+bool config_check_model(declaration *d, fault *f) {
+    settings checked;
+    if (!settings_merge(&checked, NULL, &d->settings, f))
+        return false;
+    settings_fini(&checked);
+    return true;
+}
+
+typedef struct {
+    options *options;
+    FILE *file;
+    char *line;
+    size_t room;
+    size_t number;
+    char model[MAX_NAME_BYTES + 1]; /* empty at the top */
+    dict lines;                     /* of the section's keys, by name */
+    fault *fault;
+    bool failed;
+} reading;
+
+static bool blame_setting(reading *r) {
+    DICT_EACH (size_t, number, &r->lines)
+        if (span_starts(span_of(r->fault->message), dict_key(number)) &&
+            strchr(" :[", r->fault->message[dict_key(number).size]) != NULL)
+            r->number = *number;
+    return false;
+}
+
+/* Settings depend on each other, so they are checked once their section is whole. */
+static bool end_section(reading *r) {
+    declaration *d = dict_find(&r->options->declarations, span_of(r->model[0] ? r->model : DEFAULT_MODEL));
+    bool ok = config_check_model(d, r->fault) || blame_setting(r);
+    dict_fini(&r->lines);
+    return ok;
+}
+
+/* inih would cut a long section's name short, and pass over an empty section. */
+static bool begin_section(reading *r, span line) {
+    span rest = span_after(line, 1);
+    span inside = text_trim(span_take_until(&rest, ']'));
+    if (!end_section(r))
+        return false;
+    if (span_is(inside, "perceptd")) {
+        r->model[0] = '\0';
+        return true;
+    }
+    if (!span_has(line, ']') || !span_is(span_take_until(&inside, ' '), "model"))
+        return refuse(r->fault, "a section must be [model NAME], not %s", QUOTE(line));
+    span name = text_trim(inside);
+    snprintf(r->model, sizeof r->model, "%.*s", (int)name.size, name.data);
+    return check_name(name, "a model's name", r->fault) &&
+           config_declare(r->options, name, NULL, NULL, r->fault);
+}
+
+/* inih counts no lines for its handler, and would take an indented key as more of the value before. */
+static char *next_line(char *out, int size, void *context) {
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    reading *r = context;
+    ssize_t got = r->failed ? -1 : getline(&r->line, &r->room, r->file);
+    if (got < 0)
+        return NULL;
+    r->number++;
+    span line = {r->line, (size_t)got};
+    line = text_trim(
+        span_after(line, span_starts(line, span_of(byte_order_mark)) ? strlen(byte_order_mark) : 0));
+    bool is_entry = line.size > 0 && !strchr("#;[", line.data[0]);
+    if (span_has(line, '\0') || !text_is_valid(is_entry ? line : span_of("")))
+        r->failed = !refuse(r->fault, "the line is not UTF-8 text");
+    else if (line.size > 0 && line.data[0] == '[')
+        r->failed = !begin_section(r, line);
+    else if (is_entry && line.size + 2 > (size_t)size)
+        r->failed = !refuse(r->fault, "the line is over the limit of %d bytes", size - 2);
+    else if (is_entry && !span_has(line, '='))
+        r->failed = !refuse(r->fault, "%s is not NAME = VALUE", QUOTE(line));
+    snprintf(out, (size_t)size, "%.*s\n", is_entry && !r->failed ? (int)line.size : 0, line.data);
+    return out;
+}
+
+static bool take_entry(reading *r, const char *name, const char *value) {
+    size_t *number = dict_ensure(&r->lines, span_of(name), sizeof *number);
+    if (number == NULL)
+        return fail_memory(r->fault);
+    if (*number != 0)
+        return refuse(r->fault, "it was given on line %zu already", *number);
+    *number = r->number;
+    return r->model[0] ? config_declare(r->options, span_of(r->model), name, value, r->fault)
+                       : options_set(r->options, name, value, r->fault);
+}
+
+static int on_entry(void *context, const char *section, const char *name, const char *value) {
+    (void)section;
+    reading *r = context;
+    r->failed = !take_entry(r, name, value) && !fail_at(r->fault, "%s: ", QUOTE(span_of(name)));
+    return 1;
+}
+
+bool config_read(options *o, const char *path, fault *f) {
+    reading r = {.options = o, .file = fopen(path, "re"), .fault = f};
+    if (r.file == NULL)
+        return fail(f, FAULT_SYSTEM, "%s: %s", path, strerror(errno));
+    int wrong_line = ini_parse_stream(next_line, &r, on_entry, &r);
+    if (wrong_line > 0 && !r.failed) {
+        r.number = (size_t)wrong_line;
+        r.failed = !refuse(f, "the line is not NAME = VALUE");
+    }
+    bool ok =
+        !r.failed && (!ferror(r.file) || fail(f, FAULT_SYSTEM, "%s", strerror(errno))) && end_section(&r);
+    dict_fini(&r.lines);
+    free(r.line);
+    fclose(r.file);
+    return ok || fail_at(f, "%s:%zu: ", path, r.number);
+}

@@ -1,0 +1,98 @@
+#include "daemon/server/server.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void declare(buffer *out, const char *name, const char *type, const char *help) {
+    buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+static void write_single(buffer *out, const char *name, const char *type, const char *help, uint64_t value) {
+    declare(out, name, type, help);
+    buffer_printf(out, "%s %" PRIu64 "\n", name, value);
+}
+
+/* `label` is empty, or a whole one such as op="learn". */
+static void write_histogram(buffer *out, const char *name, const char *label, const histogram *h) {
+    const char *comma = label[0] ? "," : "";
+    uint64_t count = 0;
+    for (size_t i = 0; i < HISTOGRAM_BOUNDS; i++) {
+        count += h->counts[i];
+        buffer_printf(out, "%s_bucket{%s%sle=\"%g\"} %" PRIu64 "\n", name, label, comma,
+                      ldexp(HISTOGRAM_FIRST_NS / 1e9, (int)i), count);
+    }
+    count += h->counts[HISTOGRAM_BOUNDS];
+    buffer_printf(out, "%s_bucket{%s%sle=\"+Inf\"} %" PRIu64 "\n", name, label, comma, count);
+    buffer_printf(out, label[0] ? "%s_sum{%s} %.9f\n" : "%s_sum%s %.9f\n", name, label,
+                  (double)h->sum_ns / 1e9);
+    buffer_printf(out, label[0] ? "%s_count{%s} %" PRIu64 "\n" : "%s_count%s %" PRIu64 "\n", name, label,
+                  count);
+}
+
+static void write_traffic(const metrics *m, buffer *out) {
+    const operation_metrics *end = m->operations + MAX_OPERATIONS;
+    declare(out, "perceptd_request_seconds", "histogram",
+            "From reading a request to sending its reply, with any commit.");
+    for (const operation_metrics *op = m->operations; op < end; op++) {
+        char label[48];
+        if (op->name != NULL && snprintf(label, sizeof label, "op=\"%s\"", op->name) > 0)
+            write_histogram(out, "perceptd_request_seconds", label, &op->latency);
+    }
+    declare(out, "perceptd_pushes_total", "counter", "Messages on the ingest socket.");
+    for (const operation_metrics *op = m->operations; op < end; op++)
+        if (op->pushed > 0)
+            buffer_printf(out, "perceptd_pushes_total{op=\"%s\"} %" PRIu64 "\n", op->name, op->pushed);
+    declare(out, "perceptd_refusals_total", "counter", "Refused messages.");
+    for (fault_code code = 0; code < FAULT_CODES; code++)
+        buffer_printf(out, "perceptd_refusals_total{code=\"%s\"} %" PRIu64 "\n", fault_name(code),
+                      m->refusals[code]);
+    declare(out, "perceptd_commit_seconds", "histogram", "Writing and syncing one transaction.");
+    write_histogram(out, "perceptd_commit_seconds", "", &m->commits);
+}
+
+enum { EXAMPLES, MISTAKES, ERROR, BASELINE, MEMORY, MODEL_FIGURES };
+
+static double model_figure(const entry *e, int which) {
+    if (which == ERROR || which == BASELINE) {
+        error_rates recent = model_recent_errors(e->model);
+        return which == ERROR ? recent.error : recent.baseline;
+    }
+    return (double)(which == EXAMPLES   ? e->model->examples
+                    : which == MISTAKES ? e->model->mistakes
+                                        : e->counted_bytes);
+}
+
+static void write_models(const dict *entries, buffer *out) {
+    static const char *const figures[MODEL_FIGURES][3] = {
+        [EXAMPLES] = {"perceptd_model_examples_total", "counter", "Examples learned."},
+        [MISTAKES] = {"perceptd_model_mistakes_total", "counter",
+                      "Examples predicted wrongly before they were learned."},
+        [ERROR] = {"perceptd_model_recent_error_ratio", "gauge",
+                   "The error over the last one to two windows."},
+        [BASELINE] = {"perceptd_model_recent_baseline_ratio", "gauge",
+                      "The same for always naming the commonest class."},
+        [MEMORY] = {"perceptd_model_memory_bytes", "gauge", "What the model takes of max-memory."},
+    };
+    for (int which = 0; which < MODEL_FIGURES; which++) {
+        declare(out, figures[which][0], figures[which][1], figures[which][2]);
+        DICT_EACH (entry, e, entries) {
+            double value = model_figure(e, which);
+            if (!isnan(value))
+                buffer_printf(out, "%s{model=\"%s\"} %.15g\n", figures[which][0], dict_key(e).data, value);
+        }
+    }
+}
+
+void metrics_write(const server *s, buffer *out) {
+    size_t resident = 0;
+    uv_resident_set_memory(&resident);
+    write_traffic(&s->metrics, out);
+    write_single(out, "perceptd_dropped_replies_total", "counter",
+                 "Replies that a client had no room for, or had left.", s->replies.dropped);
+    write_single(out, "perceptd_refused_connections_total", "counter", "Keys that were turned away.",
+                 s->gate.refused);
+    write_single(out, "perceptd_memory_bytes", "gauge", "What all models take.", s->catalog.used_bytes);
+    write_single(out, "perceptd_memory_limit_bytes", "gauge", "max-memory.", s->options->max_memory_bytes);
+    write_single(out, "process_resident_memory_bytes", "gauge", "The process's resident memory.", resident);
+    write_models(&s->catalog.entries, out);
+}

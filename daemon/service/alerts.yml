@@ -1,0 +1,30 @@
+groups:
+  - name: perceptd
+    rules:
+      - alert: PerceptdDown
+        expr: up{job="perceptd"} == 0
+        for: 1m
+        annotations:
+          summary: "{{ $labels.instance }} does not answer"
+      - alert: PerceptdMemoryNearlyFull
+        expr: perceptd_memory_bytes / perceptd_memory_limit_bytes > 0.9
+        for: 5m
+        annotations:
+          summary: "The models on {{ $labels.instance }} will soon be unable to grow"
+      - alert: PerceptdRefusingMessages
+        expr: rate(perceptd_refusals_total{code!="unknown_model"}[5m]) > 0
+        for: 15m
+        annotations:
+          summary: "{{ $labels.instance }} keeps refusing messages with {{ $labels.code }}"
+      - alert: PerceptdSlowCommits
+        expr: histogram_quantile(0.99, rate(perceptd_commit_seconds_bucket[5m])) > 0.5
+        for: 10m
+        annotations:
+          summary: "The disk of {{ $labels.instance }} is holding up acknowledgements"
+      - alert: PerceptdModelWorseThanBaseline
+        expr: >
+          perceptd_model_recent_error_ratio > 1.1 * perceptd_model_recent_baseline_ratio
+          and rate(perceptd_model_examples_total[15m]) > 0
+        for: 30m
+        annotations:
+          summary: "{{ $labels.model }} does worse than always naming the commonest class"
