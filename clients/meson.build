@@ -59,6 +59,8 @@ input = declare_dependency(
   dependencies: input_needs,
 )
 
+publisher = nats.found() ? files('nats/connection.c', 'nats/publisher.c') : files('nats/absent.c')
+
 percept_command = executable(
   'percept',
   files(
@@ -71,6 +73,7 @@ percept_command = executable(
     'cli/learn.c',
     'cli/main.c',
     'cli/manage.c',
+    'cli/outlet.c',
     'cli/predict.c',
     'cli/setup.c',
     'cli/show.c',
@@ -79,7 +82,20 @@ percept_command = executable(
     'cli/tell.c',
     'cli/watch.c',
   ),
-  dependencies: [input, zmq],
+  publisher,
+  dependencies: [input, nats, proto],
   install: true,
   install_rpath: get_option('prefix') == '/usr' ? '' : libdir,
 )
+
+if nats.found()
+  # It holds the library's objects, since it pipes raw requests through the library's inner functions.
+  percept_nats = executable(
+    'percept-nats',
+    files('nats/connection.c', 'nats/daemon.c', 'nats/follower.c', 'nats/main.c', 'nats/stream.c'),
+    objects: libpercept.extract_all_objects(recursive: false),
+    include_directories: public_headers,
+    dependencies: [proto, jansson, nats, threads],
+    install: true,
+  )
+endif

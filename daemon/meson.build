@@ -27,6 +27,7 @@ models = declare_dependency(
   link_with: static_library(
     'models',
     files(
+      'models/cursors.c',
       'models/delta.c',
       'models/explain.c',
       'models/export.c',
@@ -34,6 +35,7 @@ models = declare_dependency(
       'models/keyed.c',
       'models/keys.c',
       'models/model.c',
+      'models/origin.c',
       'models/points.c',
       'models/predict.c',
       'models/producers.c',
@@ -87,6 +89,7 @@ perceptd = executable(
     'server/op_keys.c',
     'server/op_models.c',
     'server/op_points.c',
+    'server/op_relay.c',
     'server/op_transfers.c',
     'server/options.c',
     'server/places.c',

@@ -1,6 +1,7 @@
 /* Writing a batch into a request. */
 #include "clients/c/batch.h"
 
+#include "clients/c/value.h"
 #include "proto/base/dict.h"
 
 static span slice(const buffer *b, size_t start, size_t end) {
@@ -135,4 +136,16 @@ bool batch_write(const percept_batch *b, bool labelled, fields *request, percept
     for (size_t i = 0; i < percept_batch_count(b); i++)
         pack_example(b, i, labelled, request->out);
     return true;
+}
+
+char *percept_encode(const char *op, const percept_batch *batch, const char *fields_json, size_t *size,
+                     percept_error *error) {
+    buffer body = {0};
+    fields map = fields_open(&body);
+    pack_text(field(&map, "op"), span_of(op));
+    if ((batch != NULL && !batch_write(batch, true, &map, error)) ||
+        !fields_from_json(&map, fields_json, error) || (body.failed && !error_memory(error)))
+        buffer_fini(&body);
+    *size = body.size;
+    return body.data;
 }

@@ -41,6 +41,7 @@ struct command {
     reader_options input;
     column_choice choices[MAX_COLUMN_CHOICES];
     bool skip_bad;
+    const char *nats;
     uint64_t epochs;
     bool shuffle;
     uint64_t seed;
@@ -50,6 +51,9 @@ struct command {
     bool deleting;
 
     percept_client *client;
+    struct publisher *publisher;
+    uint64_t published;
+    size_t batch_bytes; /* at which a batch is sent */
 };
 
 /* Every verb, then one with no name. */

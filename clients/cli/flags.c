@@ -1,5 +1,6 @@
 /* The flags: one row each, from which both the parsing and the help follow. */
 #include "clients/cli/command.h"
+#include "clients/nats/publisher.h"
 
 #include <getopt.h>
 
@@ -146,6 +147,8 @@ static const flag flags[] = {
     {"shuffle", NULL, FOR_LEARN, set_switch, AT(shuffle),
      "a new random order each pass; holds the rows in memory"},
     {"seed", "N", FOR_LEARN, set_count, AT(seed), "for --shuffle (0)"},
+    {"nats", "URL", FOR_LEARN, set_text, AT(nats),
+     "publish to a NATS stream instead; several URLs take commas"},
     {"algorithm", "NAME", FOR_SETTINGS, set_setting, 0,
      "auto, or another that perceptd --help lists (average)"},
     {"lambda", "L", FOR_SETTINGS, set_setting, JSON_REAL, "regularisation, 0 to 10 (0.0001)"},
@@ -232,6 +235,7 @@ bool command_parse(command *c, int argc, char **argv, fault *f) {
 }
 
 void command_fini(command *c) {
+    publisher_destroy(c->publisher);
     percept_disconnect(c->client);
     json_decref(c->settings);
 }

@@ -1,3 +1,4 @@
+#include "clients/cli/outlet.h"
 #include "clients/cli/setup.h"
 #include "clients/cli/show.h"
 #include "proto/base/clock.h"
@@ -29,7 +30,7 @@ static void show_progress(const stream *s, bool idle) {
     if (!l->on_terminal || (!idle && clock_ms() - (l->shown_ms ? l->shown_ms : l->start_ms) < PROGRESS_MS))
         return;
     l->shown_ms = clock_ms();
-    percept_progress p = percept_acknowledged(s->command->client);
+    percept_progress p = outlet_progress(s->command);
     /* The cursor returns to the start, so that a message takes the line's place. */
     fprintf(stderr, "%s examples  %s/s  %s wrong\033[K\r", grouped((double)p.examples).text,
             grouped((double)p.examples / seconds_spent(l)).text,
@@ -39,13 +40,11 @@ static void show_progress(const stream *s, bool idle) {
 /* The model is created only now, so that a file with no good row leaves nothing behind. */
 static bool send_batch(stream *s, bool idle, fault *f) {
     load *l = s->context;
-    percept_client *client = s->command->client;
-    percept_error error;
+
     if (!(l->created || (l->created = setup_create(s, f))) || !setup_keep_columns(s, f))
         return false;
-    if (!percept_learn(client, s->command->model, s->batch, &error) ||
-        (idle && !percept_flush(client, &error)))
-        return fault_from(f, &error);
+    if (!outlet_learn(s->command, s->batch, f) || (idle && !outlet_flush(s->command, f)))
+        return false;
     show_progress(s, idle);
     return true;
 }
@@ -100,34 +99,42 @@ static bool run_epochs(stream *s, fault *f) {
     return stream_send(s, true, f);
 }
 
+static const char *done_word(const stream *s) {
+    return s->command->nats ? "published" : "learned";
+}
+
 static void summarise(const stream *s) {
-    percept_progress p = percept_acknowledged(s->command->client);
+    const command *c = s->command;
+    percept_progress p = outlet_progress(c);
     double seconds = seconds_spent(s->context);
     double examples = (double)p.examples;
-    if (s->command->json) {
-        json_t *summary = json_pack("{sssIsIsIsf}", "model", command_model(s->command), "learned",
-                                    (json_int_t)p.examples, "mistakes", (json_int_t)p.mistakes, "skipped",
-                                    (json_int_t)s->skipped, "seconds", seconds);
+    if (c->json) {
+        json_t *summary =
+            json_pack("{sssIso*sIsf}", "model", command_model(c), done_word(s), (json_int_t)p.examples,
+                      "mistakes", c->nats ? NULL : json_integer((json_int_t)p.mistakes), "skipped",
+                      (json_int_t)s->skipped, "seconds", seconds);
         print_json(summary);
         json_decref(summary);
         return;
     }
-    char skipped[80] = "";
+    buffer more = {0};
+    if (c->nats == NULL)
+        buffer_printf(&more, ", %s wrong before learning",
+                      percent((double)p.mistakes, (double)p.judged).text);
     if (s->skipped > 0)
-        snprintf(skipped, sizeof skipped, ", skipped %s bad row%s", grouped((double)s->skipped).text,
-                 s->skipped == 1 ? "" : "s");
-    say("%s learned %s example%s in %.2f s (%s/s), %s wrong before learning%s", command_model(s->command),
+        buffer_printf(&more, ", skipped %s bad row%s", grouped((double)s->skipped).text,
+                      s->skipped == 1 ? "" : "s");
+    say("%s%s %s %s example%s in %.2f s (%s/s)%s", command_model(c), c->nats ? ":" : "", done_word(s),
         grouped(examples).text, p.examples == 1 ? "" : "s", seconds, grouped(examples / seconds).text,
-        percent((double)p.mistakes, (double)p.judged).text, skipped);
+        buffer_text(&more));
+    buffer_fini(&more);
 }
 
 static bool load_file(stream *s, fault *f) {
     const load *l = s->context;
-    percept_error error;
     stream_catch_signals();
     bool ok = run_epochs(s, f);
-    if (!percept_flush(s->command->client, &error))
-        ok = fault_from(f, &error);
+    ok = outlet_flush(s->command, f) && ok;
     if (l->shown_ms != 0)
         fputs("\033[K", stderr);
     if (ok) {
@@ -135,9 +142,9 @@ static bool load_file(stream *s, fault *f) {
         return true;
     }
     fault cause = *f;
-    uint64_t learned = percept_acknowledged(s->command->client).examples;
-    return fail(f, cause.code, "%s; %s row%s learned%s", cause.message, grouped((double)learned).text,
-                learned == 1 ? " was" : "s were",
+    uint64_t learned = outlet_progress(s->command).examples;
+    return fail(f, cause.code, "%s; %s row%s %s%s", cause.message, grouped((double)learned).text,
+                learned == 1 ? " was" : "s were", done_word(s),
                 s->stopped_at_bad_row && s->rows > 0 ? ", and --skip-bad would go on past it" : "");
 }
 

@@ -1,5 +1,6 @@
 #include "clients/cli/setup.h"
 
+#include "clients/cli/outlet.h"
 #include "clients/cli/show.h"
 
 enum { CLASSES_TOLD = 12 };
@@ -81,12 +82,6 @@ bool setup_plan(stream *s, fault *f) {
     return settled ? labels_from_stats(&s->labels, s->stats, f) : labels_set(&s->labels, given, f);
 }
 
-static bool tell_daemon(stream *s, const char *op, json_t *fields, fault *f) {
-    json_t *reply = fields ? ask(s->command, op, fields, f) : NULL;
-    json_decref(reply);
-    return fields ? reply != NULL : fail_memory(f);
-}
-
 static bool has_settings(const json_t *stats, json_t *given) {
     for (void *at = json_object_iter(given); at != NULL; at = json_object_iter_next(given, at))
         if (!was_chosen(stats, json_object_iter_key(at)) ||
@@ -98,7 +93,7 @@ static bool has_settings(const json_t *stats, json_t *given) {
 /* A `create` that would change nothing is left out, since it needs the right to administer. */
 bool setup_create(stream *s, fault *f) {
     json_t *given = s->command->settings;
-    return has_settings(s->stats, given) || tell_daemon(s, "create", json_incref(given), f);
+    return has_settings(s->stats, given) || outlet_tell(s->command, "create", json_incref(given), f);
 }
 
 bool setup_keep_columns(stream *s, fault *f) {
@@ -111,5 +106,5 @@ bool setup_keep_columns(stream *s, fault *f) {
     json_object_set_new(notes, "columns", columns_to_json(c));
     if (!c->has_kept)
         json_object_set_new(notes, "header", json_boolean(!s->reader.options.no_header));
-    return tell_daemon(s, "annotate", json_pack("{so}", "notes", notes), f);
+    return outlet_tell(s->command, "annotate", json_pack("{so}", "notes", notes), f);
 }

@@ -132,6 +132,11 @@ void print_stats(const command *c, const json_t *stats) {
     buffer_printf(&out, ROW "%s\n", "rejected", grouped(number_at(stats, "rejected")).text);
     buffer_printf(&out, ROW "%s\n", "version", grouped(number_at(stats, "version")).text);
     buffer_printf(&out, ROW "%s KiB\n", "memory", grouped(number_at(stats, "memory_bytes") / 1024).text);
+    const json_t *from = json_object_get(stats, "stream");
+    if (from != NULL)
+        buffer_printf(&out, ROW "%s, at message %.0f, with %.0f to come and %.0f skipped\n", "stream",
+                      text_at(from, "name"), number_at(from, "seq"), number_at(from, "pending"),
+                      number_at(from, "skipped"));
     add_keys(&out, json_object_get(stats, "keys"));
     add_points(&out, json_object_get(stats, "restore_points"));
     if (examples > 0) {

@@ -1,11 +1,12 @@
 #include "clients/cli/stream.h"
 
+#include "clients/cli/outlet.h"
 #include "clients/cli/show.h"
 #include "proto/base/clock.h"
 
 #include <signal.h>
 
-enum { BATCH_BYTES = 256 << 10, BATCH_WAIT_MS = 5, TOLD_BAD_ROWS = 5, SCORES_A_BATCH = 1 << 18 };
+enum { BATCH_WAIT_MS = 5, TOLD_BAD_ROWS = 5, SCORES_A_BATCH = 1 << 18 };
 
 static volatile sig_atomic_t
     interrupted; // NOLINT(*-avoid-non-const-global-variables): a handler has no other way
@@ -29,8 +30,10 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
     s->command = c;
     if ((s->batch = percept_batch_create()) == NULL)
         return fail_memory(f);
-    s->stats = ask(c, "stats", NULL, f);
-    if (s->stats == NULL && !(learning && f->code == FAULT_UNKNOWN_MODEL))
+    if (!outlet_open(c, f))
+        return false;
+    if (outlet_has_daemon(c) && (s->stats = ask(c, "stats", NULL, f)) == NULL &&
+        !(learning && f->code == FAULT_UNKNOWN_MODEL))
         return false;
     bool has_learned = number_at(s->stats, "examples") > 0;
     if (!learning && !has_learned)
@@ -56,13 +59,15 @@ bool stream_send(stream *s, bool idle, fault *f) {
 }
 
 bool stream_add(stream *s, const example *e, const known_label *y, fault *f) {
+    if (example_bytes(e) > s->command->batch_bytes && !stream_send(s, false, f))
+        return false; /* a large row goes alone */
     example_put(e, s->batch);
     if (y != NULL && y->label.is_number)
         percept_set_label(s->batch, y->label.number);
     else if (y != NULL)
         percept_set_label_text(s->batch, y->label.text.data);
     percept_end_example(s->batch);
-    bool full = percept_batch_bytes(s->batch) >= BATCH_BYTES ||
+    bool full = percept_batch_bytes(s->batch) >= s->command->batch_bytes ||
                 percept_batch_count(s->batch) * labels_count(&s->labels) >= SCORES_A_BATCH;
     return !full || stream_send(s, false, f);
 }

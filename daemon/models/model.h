@@ -4,6 +4,7 @@
 #pragma once
 
 #include "daemon/models/keys.h"
+#include "daemon/models/origin.h"
 #include "daemon/models/producers.h"
 #include "daemon/models/quality.h"
 #include "daemon/models/settings.h"
@@ -18,8 +19,9 @@ typedef struct {
     uint64_t examples;
     uint64_t mistakes;
     uint64_t version;
-    buffer notes;      /* a msgpack map that clients keep with the model, or empty */
-    uint64_t revision; /* rises when the classes or the notes change */
+    buffer notes; /* a msgpack map that clients keep with the model, or empty */
+    origin origin;
+    uint64_t revision; /* rises when the classes, the notes or the origin change */
     quality quality;
     producers producers;
     keys keys;

@@ -91,13 +91,12 @@ void producers_write(producers *p, bool all, fields *record) {
 }
 
 static bool apply_producer(producers *p, const object *entry, fault *f) {
-    if (entry->type != MSGPACK_OBJECT_ARRAY || entry->via.array.size != 3)
-        return refuse(f, "a producer must be a list of three");
-    const object *parts = entry->via.array.ptr;
+    const object *parts = NULL;
     span name;
     uint64_t next_seq = 0;
     uint64_t seen_s = 0;
-    if (!read_text(&parts[0], "a producer's name", &name, f) ||
+    if (!read_tuple(entry, "a producer", 3, &parts, f) ||
+        !read_text(&parts[0], "a producer's name", &name, f) ||
         !read_uint(&parts[1], "a producer's position", 1, UINT64_MAX, &next_seq, f) ||
         !read_uint(&parts[2], "a producer's time", 0, INT64_MAX, &seen_s, f))
         return false;

@@ -91,10 +91,9 @@ static bool apply_counters(buffer *b, const object *list, fault *f) {
 }
 
 bool quality_apply(quality *q, const object *stored, fault *f) {
-    if (stored->type != MSGPACK_OBJECT_ARRAY || stored->via.array.size != 3 + PERIODS)
-        return refuse(f, "quality must be a list of %d", 3 + PERIODS);
-    const object *parts = stored->via.array.ptr;
-    bool ok = read_uint(&parts[0], "the place in the window", 0, q->window, &q->in_window, f) &&
+    const object *parts = NULL;
+    bool ok = read_tuple(stored, "quality", 3 + PERIODS, &parts, f) &&
+              read_uint(&parts[0], "the place in the window", 0, q->window, &q->in_window, f) &&
               apply_counters(&q->classes, &parts[1], f) && apply_counters(&q->odds, &parts[2], f);
     for (int period = 0; ok && period < PERIODS; period++)
         ok = read_number(&parts[3 + period], "a likelihood", 0x1p-500, 1, &q->likelihoods[period], f);

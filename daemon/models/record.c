@@ -8,6 +8,8 @@ static void write_description(const model *m, fields *record) {
     settings_pack_chosen(&m->settings, field(record, "chosen"));
     if (m->settings.classes.kind == CLASSES_OPEN)
         classes_pack(&m->settings.classes, field(record, "classes"));
+    if (origin_is_set(&m->origin))
+        origin_write(&m->origin, field(record, "origin"));
     if (m->notes.size > 0)
         buffer_append(field(record, "notes"), m->notes.data, m->notes.size);
 }

@@ -7,7 +7,7 @@
 #include "daemon/models/model.h"
 
 typedef struct {
-    bool description; /* settings, classes and notes */
+    bool description; /* settings, classes, notes and origin */
     bool history;     /* what belongs to the model's place in a daemon: its version, producers and keys */
     bool whole;       /* all of that history, not only what changed */
 } record_parts;

@@ -36,7 +36,9 @@ static bool apply_description(replay *r, const object *record, fault *f) {
     }
     const object *list = object_get(record, "classes");
     const object *notes = object_get(record, "notes");
-    return (list == NULL || apply_open_classes(r, list, f)) &&
+    const object *from = object_get(record, "origin");
+    return (from == NULL || origin_read(&r->model->origin, from, f)) &&
+           (list == NULL || apply_open_classes(r, list, f)) &&
            (notes == NULL || model_set_notes(r->model, notes, f));
 }
 
@@ -99,10 +101,10 @@ static bool apply_cells(replay *r, const object *record, fault *f) {
 }
 
 bool replay_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {
-        "settings", "chosen", "classes",  "notes",      "version",   "examples",
-        "mistakes", "state",  "indices",  "cells",      "producers", "all_producers",
-        "quality",  "keys",   "all_keys", "key_counts", NULL};
+    static const char *const keys[] = {"settings",   "chosen",        "classes", "notes",   "version",
+                                       "examples",   "mistakes",      "state",   "indices", "cells",
+                                       "producers",  "all_producers", "quality", "keys",    "all_keys",
+                                       "key_counts", "origin",        NULL};
     object map;
     return unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) && check_keys(&map, keys, f) &&
            apply_description(r, &map, f) && apply_counters(r, &map, f) &&

@@ -5,7 +5,8 @@
 
 typedef struct {
     unsigned rights;
-    bool pushed; /* on the ingest socket, where nobody will see the reply */
+    bool pushed;         /* on the ingest socket, where nobody will see the reply */
+    const span *subject; /* for a message of a stream, the model that it is for; otherwise NULL */
 } sender;
 
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
 } call;
 
 /* Decodes a message, carries it out and fills the reply, whatever the message holds. */
-void dispatch(server *s, span message, sender from, reply *r);
+bool dispatch(server *s, span message, sender from, reply *r, fault *f);
 /* Counts a pushed message that was refused, and now and then logs why. */
 void dispatch_reject(server *s, entry *e, const fault *f);
 
@@ -50,6 +51,9 @@ bool op_save(call *c);
 bool op_rollback(call *c);
 bool op_export(call *c);
 bool op_import(call *c);
+bool op_relay(call *c);
+/* Adds to stats where the model stands in its stream, if it has one. */
+void relay_report(const call *c);
 
 /* Puts a job's model in place, after saving the present one under `undo_tag`, and resumes the reply. */
 void replace_model(job *j, const char *undo_tag);

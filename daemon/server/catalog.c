@@ -87,6 +87,8 @@ entry *catalog_install(server *s, span name, model *m, fault *f) {
     producers_fini(&m->producers);
     keys_fini(&m->keys);
     m->version = 0;
+    if (!span_is(name, m->origin.model))
+        m->origin = (origin){0};
     if (e->model != NULL) {
         hand_history_over(e->model, m);
         unseat(s, e);
@@ -134,7 +136,8 @@ static void remove_entry(server *s, entry *e) {
 /* The default model is always there, so dropping it leaves a new one. */
 static bool empty_default(server *s, entry *e, fault *f) {
     settings flagged;
-    model *fresh = settings_merge(&flagged, NULL, options_default_settings(s->options), f)
+    bool relayed = cursors_covering(&s->journal.cursors, dict_key(e)) != NULL;
+    model *fresh = settings_merge(&flagged, NULL, relayed ? NULL : options_default_settings(s->options), f)
                        ? model_create(&flagged, f)
                        : NULL;
     if (fresh == NULL || !journal_drop(&s->journal, e, f)) {

@@ -9,7 +9,14 @@
         COMMON_KEYS, __VA_ARGS__                                                                             \
     }
 
-enum { NEEDS_MODEL = 1, WRITES = 2, PUSHABLE = 4, REJECTION_LOG_MS = 5000 };
+enum {
+    NEEDS_MODEL = 1,
+    WRITES = 2,
+    PUSHABLE = 4,
+    RELAYABLE = 8,
+    CHANGES = 16, /* what a model that a stream feeds refuses from anyone else */
+};
+enum { REJECTION_LOG_MS = 5000 };
 
 typedef struct {
     const char *name;
@@ -20,36 +27,40 @@ typedef struct {
 } operation;
 
 static const operation operations[] = {
-    {"learn", op_learn, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE,
+    {"learn", op_learn, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE | CHANGES,
      KEYS(LABELLED_KEYS, "producer", "seq", NULL)},
     {"predict", op_predict, RIGHT_READ, NEEDS_MODEL, KEYS(UNLABELLED_KEYS, "key", "explain", NULL)},
-    {"label", op_label, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE,
+    {"label", op_label, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE | CHANGES,
      KEYS("key", "y", "weight", "examples", NULL)},
     {"hello", op_hello, 0, 0, KEYS(NULL)},
-    {"create", op_create, RIGHT_ADMIN, WRITES | PUSHABLE, NULL},
-    {"annotate", op_annotate, RIGHT_WRITE, NEEDS_MODEL | WRITES, KEYS("notes", NULL)},
+    {"create", op_create, RIGHT_ADMIN, WRITES | PUSHABLE | RELAYABLE | CHANGES, NULL},
+    {"annotate", op_annotate, RIGHT_WRITE, NEEDS_MODEL | WRITES | RELAYABLE | CHANGES, KEYS("notes", NULL)},
     {"snapshot", op_snapshot, RIGHT_READ, NEEDS_MODEL, KEYS("terms", NULL)},
     {"stats", op_stats, RIGHT_READ, NEEDS_MODEL, KEYS(NULL)},
     {"list", op_list, RIGHT_READ, 0, KEYS(NULL)},
-    {"drop", op_drop, RIGHT_ADMIN, NEEDS_MODEL | WRITES | PUSHABLE, KEYS(NULL)},
+    {"drop", op_drop, RIGHT_ADMIN, NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE, KEYS(NULL)},
     {"save", op_save, RIGHT_ADMIN, NEEDS_MODEL | WRITES, KEYS("tag", "delete", NULL)},
-    {"rollback", op_rollback, RIGHT_ADMIN, NEEDS_MODEL, KEYS("tag", NULL)},
+    {"rollback", op_rollback, RIGHT_ADMIN, NEEDS_MODEL | CHANGES, KEYS("tag", NULL)},
     {"export", op_export, RIGHT_ADMIN, 0, KEYS("transfer", "offset", NULL)},
     {"import", op_import, RIGHT_ADMIN, 0, KEYS("transfer", "offset", "size", "data", NULL)},
+    {"relay", op_relay, RIGHT_ADMIN, WRITES, KEYS("stream", "after", "messages", "pending", NULL)},
 };
 
 _Static_assert(COUNT_OF(operations) <= MAX_OPERATIONS, "each has its metrics");
 
-static bool find_operation(const object *request, bool pushed, const operation **found, fault *f) {
+static bool find_operation(const object *request, sender from, const operation **found, fault *f) {
     const object *given = object_get(request, "op");
     span name = span_of("learn");
-    if ((given != NULL || !pushed) && !read_text(given, "op", &name, f))
+    if ((given != NULL || !from.pushed) && !read_text(given, "op", &name, f))
         return false;
     for (size_t i = 0; i < COUNT_OF(operations); i++) {
         if (!span_is(name, operations[i].name))
             continue;
         *found = &operations[i];
-        return !pushed || (operations[i].traits & PUSHABLE) ||
+        if (from.subject != NULL)
+            return (operations[i].traits & RELAYABLE) ||
+                   refuse(f, "op %s cannot come from a stream", QUOTE(name));
+        return !from.pushed || (operations[i].traits & PUSHABLE) ||
                refuse(f, "op %s needs a reply, so it cannot be pushed", QUOTE(name));
     }
     return refuse(f, "unknown op %s", QUOTE(name));
@@ -71,11 +82,14 @@ static bool check_size(span message, fault *f) {
 
 static bool find_model(call *c) {
     const object *given = call_get(c, "model");
-    c->name = span_of(DEFAULT_MODEL);
+    const span *subject = c->sender.subject;
+    c->name = subject ? *subject : span_of(DEFAULT_MODEL);
     if (given != NULL && !read_name(given, "model", &c->name, c->fault))
         return false;
-    c->entry = dict_find(&c->server->catalog.entries, c->name);
-    return true;
+    c->entry = dict_find(&c->server->catalog.entries, subject ? *subject : c->name);
+    return subject == NULL || span_equal(*subject, c->name) ||
+           refuse(c->fault, "the subject names the model %s, and the body %s", QUOTE(*subject),
+                  QUOTE(c->name));
 }
 
 static void add_next_seq(const call *c) {
@@ -116,38 +130,41 @@ static void count_operation(const call *c, const operation *op) {
 }
 
 static bool carry_out(call *c, const operation *op) {
+    bool direct_change = (op->traits & CHANGES) && c->sender.subject == NULL;
     return check_request_keys(op, c->request, c->fault) &&
+           (!direct_change || relay_check_direct(c->server, c->name, c->entry, c->fault)) &&
            (c->entry != NULL || !(op->traits & NEEDS_MODEL) ||
             catalog_find(c->server, c->name, c->fault) != NULL) &&
            op->run(c);
 }
 
-void dispatch(server *s, span message, sender from, reply *r) {
-    fault f;
+bool dispatch(server *s, span message, sender from, reply *r, fault *f) {
     object request;
-    call c = {.server = s, .sender = from, .reply = r, .out = &r->fields, .fault = &f};
+    call c = {.server = s, .sender = from, .reply = r, .out = &r->fields, .fault = f};
     const operation *op = NULL;
     /* A message that is too large is decoded all the same, so that its error can carry its id. */
-    bool ok = unpack_map(&s->unpacker, message, MAX_ITEMS, &request, &f);
-    c.request = ok ? &request : NULL;
+    bool admitted =
+        unpack_map(from.subject ? &s->relayed_unpacker : &s->unpacker, message, MAX_ITEMS, &request, f);
+    c.request = admitted ? &request : NULL;
     reply_open(r, call_get(&c, "id"));
     /* Rights come before the model, so that a refusal tells nothing about it. */
-    ok = ok && find_operation(&request, from.pushed, &op, &f) &&
-         access_check(from.rights, op->rights, op->name, &f);
-    if (c.request != NULL && (ok || from.pushed))
-        ok = find_model(&c) && ok;
-    bool admitted = ok;
-    if (!(check_size(message, &f) && ok && carry_out(&c, op)))
+    admitted = admitted && find_operation(&request, from, &op, f) &&
+               access_check(from.rights, op->rights, op->name, f);
+    if (admitted || from.pushed)
+        admitted = find_model(&c) && admitted;
+    bool ok = check_size(message, f) && admitted && carry_out(&c, op);
+    if (!ok)
         report_failure(&c, op);
     if (op != NULL)
         count_operation(&c, op);
     if (from.pushed || !admitted)
-        return;
+        return ok;
     if (op->run == op_learn)
         add_next_seq(&c);
     /* A refusal waits too: its next_seq vouches for earlier messages. */
     if (c.writes || (op->traits & WRITES))
         r->ticket = journal_ticket(&s->journal);
+    return ok;
 }
 
 job *call_defer(call *c, void (*done)(job *)) {

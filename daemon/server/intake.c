@@ -44,8 +44,9 @@ static bool take_request(server *s, zmq_msg_t *frame) {
         reply_destroy(r);
         return received;
     }
+    fault f;
     r->start_ns = uv_hrtime();
-    dispatch(s, frame_span(frame), (sender){gate_rights(&s->gate, frame), .pushed = false}, r);
+    dispatch(s, frame_span(frame), (sender){gate_rights(&s->gate, frame), .pushed = false}, r, &f);
     replies_submit(&s->replies, r, s->journal.writer.done_ticket);
     return true;
 }
@@ -55,16 +56,19 @@ static bool take_push(server *s, zmq_msg_t *frame) {
     buffer_clear(envelope);
     if (!receive(s->sockets.sockets[SOCKET_INGEST], frame, envelope))
         return false;
+    fault f;
     s->last_push_ms = uv_now(&s->loop);
     if (envelope->size > 0 || envelope->failed)
         dispatch_reject(s, NULL, &(fault){FAULT_BAD_REQUEST, "a pushed message must be one frame"});
     else
-        dispatch(s, frame_span(frame), (sender){gate_rights(&s->gate, frame), .pushed = true}, &s->unread);
+        dispatch(s, frame_span(frame), (sender){gate_rights(&s->gate, frame), .pushed = true}, &s->unread,
+                 &f);
     return true;
 }
 
 static void release_large_scratch(server *s) {
     unpacker_clear(&s->unpacker);
+    unpacker_clear(&s->relayed_unpacker);
     batch_recycle(&s->batch);
     workspace_recycle(&s->workspace);
     buffer_recycle(&s->unread.body);

@@ -69,6 +69,8 @@ void job_render(job *j, entry *e) {
         TAILQ_INSERT_TAIL(&j->server->jobs.copying, j, link);
         return;
     }
+    if (j->before_copy != NULL)
+        j->before_copy(j->server, e);
     j->epoch = e->epoch;
     j->version = e->model->version;
     j->input.ok = j->render(j, e->model);
@@ -76,10 +78,12 @@ void job_render(job *j, entry *e) {
 }
 
 static bool copy_slice(server *s, job *j, bool *complete) {
+    entry *e = catalog_find(s, span_of(j->name), &j->input.fault);
+    if (e == NULL)
+        return false;
+    if (j->before_copy != NULL)
+        j->before_copy(s, e);
     if (j->feed.model == NULL) {
-        entry *e = catalog_find(s, span_of(j->name), &j->input.fault);
-        if (e == NULL)
-            return false;
         j->epoch = e->epoch;
         feed_attach(&j->feed, e->model, false);
         feed_start_sweep(&j->feed);

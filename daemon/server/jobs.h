@@ -20,6 +20,7 @@ typedef struct job {
     /* A job that renders is shown the model, or off the loop a copy of it, and fills `output`. */
     bool (*render)(struct job *, model *);
     buffer output;
+    void (*before_copy)(server *, entry *); /* optional; on the loop, before each part of the model is read */
     /* Any other makes `built` from its input, off the loop. */
     model *(*build)(span input, size_t room, fault *f);
     model *built;

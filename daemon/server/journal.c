@@ -100,6 +100,21 @@ uint64_t journal_ticket(journal *j) {
     return j->writer.next_ticket;
 }
 
+static bool queue_cursors(journal *j) {
+    buffer run = {0};
+    cursors_write(&j->cursors, &run);
+    if (run.failed || !writer_reserve(&j->writer, 1)) {
+        buffer_fini(&run);
+        return false;
+    }
+    change *c = writer_add(&j->writer, CHANGE_APPEND, span_of(ALL_MODELS), span_of(""));
+    c->number = c->chain.first = c->chain.last = ++j->cursors_record;
+    c->run = run;
+    c->collect = true;
+    j->cursors.changed = false;
+    return true;
+}
+
 /* An entry that is still sweeping goes to the back of the list, so each is cut once. */
 static bool queue_all_cuts(journal *j) {
     const entry *last = TAILQ_LAST(&j->changed, entry_list);
@@ -116,7 +131,7 @@ void journal_turn(journal *j) {
         return;
     j->wanted = false;
     uv_timer_stop(&j->timer);
-    if (!queue_all_cuts(j)) {
+    if (!queue_all_cuts(j) || (j->durable && j->cursors.changed && !queue_cursors(j))) {
         log_line(LOG_CAUTION, "out of memory for a commit; trying again");
         commit_soon(j);
         return;

@@ -1,6 +1,7 @@
 /* Keeps the store up to date with the models: what to commit and when, folding, and restore points. */
 #pragma once
 
+#include "daemon/models/cursors.h"
 #include "daemon/server/entry.h"
 #include "daemon/server/writer.h"
 
@@ -8,7 +9,9 @@ typedef struct {
     writer writer;
     bool durable; /* if not, the store holds restore points only */
     entry_list changed;
-    bool wanted; /* a commit should start as soon as one can */
+    cursors cursors;
+    uint64_t cursors_record; /* the number of the one that holds them */
+    bool wanted;             /* a commit should start as soon as one can */
     uv_timer_t timer;
 } journal;
 

@@ -38,7 +38,8 @@ static void write_traffic(const metrics *m, buffer *out) {
         if (op->name != NULL && snprintf(label, sizeof label, "op=\"%s\"", op->name) > 0)
             write_histogram(out, "perceptd_request_seconds", label, &op->latency);
     }
-    declare(out, "perceptd_pushes_total", "counter", "Messages on the ingest socket.");
+    declare(out, "perceptd_pushes_total", "counter",
+            "Messages that came on the ingest socket or from a stream.");
     for (const operation_metrics *op = m->operations; op < end; op++)
         if (op->pushed > 0)
             buffer_printf(out, "perceptd_pushes_total{op=\"%s\"} %" PRIu64 "\n", op->name, op->pushed);
@@ -83,6 +84,26 @@ static void write_models(const dict *entries, buffer *out) {
     }
 }
 
+static void write_cursors(const server *s, buffer *out) {
+    static const char *const figures[][3] = {
+        {"perceptd_stream_position", "gauge", "The last message of the stream that was applied."},
+        {"perceptd_stream_lag_messages", "gauge", "Messages still to come, as the bridge last told."},
+        {"perceptd_stream_silence_seconds", "gauge",
+         "Since the bridge was last heard from, or the daemon started."},
+        {"perceptd_stream_skipped_total", "counter", "Bad messages."},
+    };
+    const cursors *all = &s->journal.cursors;
+    for (size_t which = 0; dict_count(&all->by_model) > 0 && which < COUNT_OF(figures); which++) {
+        declare(out, figures[which][0], figures[which][1], figures[which][2]);
+        DICT_EACH (cursor, c, &all->by_model) {
+            uint64_t silent_s = (uv_now(&s->loop) - size_max(c->heard_ms, s->started_ms)) / 1000;
+            const uint64_t values[] = {c->place.seq, c->pending, silent_s, c->skipped};
+            buffer_printf(out, "%s{stream=\"%s\",model=\"%s\"} %" PRIu64 "\n", figures[which][0], all->stream,
+                          dict_key(c).data, values[which]);
+        }
+    }
+}
+
 void metrics_write(const server *s, buffer *out) {
     size_t resident = 0;
     uv_resident_set_memory(&resident);
@@ -94,5 +115,6 @@ void metrics_write(const server *s, buffer *out) {
     write_single(out, "perceptd_memory_bytes", "gauge", "What all models take.", s->catalog.used_bytes);
     write_single(out, "perceptd_memory_limit_bytes", "gauge", "max-memory.", s->options->max_memory_bytes);
     write_single(out, "process_resident_memory_bytes", "gauge", "The process's resident memory.", resident);
+    write_cursors(s, out);
     write_models(&s->catalog.entries, out);
 }

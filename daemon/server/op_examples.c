@@ -62,6 +62,9 @@ static bool learn_once(call *c, int64_t now_s) {
 /* The position moves before the change is noted, since noting may cut a record, which must hold both. */
 bool op_learn(call *c) {
     bool numbered = call_get(c, "producer") != NULL || call_get(c, "seq") != NULL;
+    if (numbered && c->sender.subject != NULL)
+        return refuse(c->fault,
+                      "a stream takes no producer and seq; a Nats-Msg-Id makes a resend count once");
     int64_t now_s = time(NULL);
     journal_save_by_age(&c->server->journal, c->entry, now_s);
     bool ok = numbered ? learn_once(c, now_s) : learn_examples(c);
@@ -79,6 +82,11 @@ static bool read_explain(const call *c, uint64_t *most) {
     return read_uint(given, "explain", 1, MAX_EXPLAINED, most, c->fault);
 }
 
+static bool may_remember(const call *c) {
+    return access_check(c->sender.rights, RIGHT_WRITE, "a keyed prediction", c->fault) &&
+           relay_check_direct(c->server, c->name, c->entry, c->fault);
+}
+
 bool op_predict(call *c) {
     server *s = c->server;
     const model *m = c->entry->model;
@@ -86,8 +94,7 @@ bool op_predict(call *c) {
     return read_explain(c, &explained) &&
            batch_read(&s->batch, c->request, (batch_options){&m->settings.features, .named = explained > 0},
                       c->fault) &&
-           (s->batch.keys == NULL ||
-            access_check(c->sender.rights, RIGHT_WRITE, "a keyed prediction", c->fault)) &&
+           (s->batch.keys == NULL || may_remember(c)) &&
            model_predict(m, &s->batch, explained, &s->workspace, c->out, c->fault) &&
            (s->batch.keys == NULL || remember_keys(c));
 }

@@ -79,6 +79,7 @@ bool op_stats(call *c) {
     points_pack(&e->journal.points, field(c->out, "restore_points"));
     if (m->notes.size > 0)
         buffer_append(field(c->out, "notes"), m->notes.data, m->notes.size);
+    relay_report(c);
     pack_daemon_stats(c->server, field(c->out, "daemon"));
     return true;
 }
@@ -92,8 +93,12 @@ bool op_list(call *c) {
     return true;
 }
 
+/* A model of the node's own may be dropped out of a stream's way, and an import before its stream is
+ * followed. */
 bool op_drop(call *c) {
-    if (!catalog_drop(c->server, c->entry, c->fault))
+    bool guarded = c->sender.subject == NULL && origin_is_set(&c->entry->model->origin);
+    if ((guarded && !relay_check_direct(c->server, c->name, NULL, c->fault)) ||
+        !catalog_drop(c->server, c->entry, c->fault))
         return false;
     c->entry = NULL;
     return op_list(c);

@@ -34,6 +34,11 @@ static bool take_chain(void *context, const chain *c, fault *f) {
     if (c->tag[0] != '\0')
         return check_name(span_of(c->tag), "a stored tag", f) && take_point(r, c, f);
     seat_loaded(r, true);
+    r->entry = NULL;
+    if (strcmp(c->model, ALL_MODELS) == 0) {
+        r->server->journal.cursors_record = c->last;
+        return true;
+    }
     if (!check_name(span_of(c->model), "a stored model's name", f))
         return false;
     if (c->first > c->last || dict_find(&r->server->catalog.entries, span_of(c->model)) != NULL)
@@ -48,6 +53,8 @@ static bool take_chain(void *context, const chain *c, fault *f) {
 
 static bool take_record(void *context, span record, fault *f) {
     recovery *r = context;
+    if (r->entry == NULL)
+        return cursors_read(&r->server->journal.cursors, record, f);
     r->entry->journal.bytes += record.size;
     return replay_record(&r->replay, record, f);
 }

@@ -13,9 +13,10 @@ static void on_committed(writer *w) {
 
 static bool declare_models(server *s, fault *f) {
     DICT_EACH (declaration, d, &s->options->declarations) {
-        if (catalog_create(s, dict_key(d), &d->settings, f) != NULL)
-            continue;
         const entry *e = dict_find(&s->catalog.entries, dict_key(d));
+        if (!relay_check_direct(s, dict_key(d), e, f) ||
+            catalog_create(s, dict_key(d), &d->settings, f) != NULL)
+            continue;
         if (e == NULL)
             return fail_at(f, "the model %s: ", QUOTE(dict_key(d)));
         log_line(LOG_CAUTION,
@@ -63,6 +64,7 @@ static void take_down(server *s) {
     uv_run(&s->loop, UV_RUN_DEFAULT); /* until the handles are closed and the jobs are done */
     uv_loop_close(&s->loop);
     catalog_fini(s);
+    dict_fini(&s->journal.cursors.by_model);
     publisher_fini(s);
     replies_fini(&s->replies);
     transfers_expire(&s->transfers, UINT64_MAX);
@@ -75,6 +77,7 @@ static void take_down(server *s) {
     workspace_fini(&s->workspace);
     batch_fini(&s->batch);
     unpacker_fini(&s->unpacker);
+    unpacker_fini(&s->relayed_unpacker);
 }
 
 bool server_run(const options *o, fault *f) {
@@ -83,6 +86,7 @@ bool server_run(const options *o, fault *f) {
     if (status != 0)
         return fail(f, FAULT_SYSTEM, "cannot start the event loop: %s", uv_strerror(status));
     s.loop.data = &s;
+    s.started_ms = uv_now(&s.loop);
     sockets_init(&s.sockets);
     TAILQ_INIT(&s.jobs.copying);
     journal_init(&s.journal, &s.loop, o->state_folder != NULL);

@@ -28,6 +28,7 @@ struct server {
 
     /* Reused from one request to the next. */
     unpacker unpacker;
+    unpacker relayed_unpacker;
     batch batch;
     workspace workspace;
     reply unread; /* for pushed messages */
@@ -35,6 +36,7 @@ struct server {
     uint64_t unlogged_rejections;
     uint64_t next_rejection_log_ms;
 
+    uint64_t started_ms;
     phase phase;
     bool closing;
     uint64_t stop_asked_ms;

@@ -28,3 +28,8 @@ groups:
         for: 30m
         annotations:
           summary: "{{ $labels.model }} does worse than always naming the commonest class"
+      - alert: PerceptdBehindItsStream
+        expr: perceptd_stream_silence_seconds > 60 or perceptd_stream_lag_messages > 100000
+        for: 5m
+        annotations:
+          summary: "{{ $labels.instance }} is not keeping up with the stream {{ $labels.stream }}"

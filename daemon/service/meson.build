@@ -20,6 +20,12 @@ programs = [
   [percept_command, '1', 'load, query and manage the models of perceptd'],
 ]
 
+if nats.found()
+  configure_file(input: 'percept-nats.service.in', output: '@BASENAME@', configuration: paths, install_dir: unitdir)
+  meson.add_install_script('keep-config.sh', files('nats.env'), confdir)
+  programs += [[percept_nats, '8', 'feed perceptd from a NATS JetStream stream']]
+endif
+
 manuals = []
 foreach program : programs
   name = program[0].name()

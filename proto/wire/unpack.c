@@ -5,6 +5,7 @@
 #include "proto/wire/limits.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { ZONE_CHUNK_BYTES = 64 << 10 };
 
@@ -161,4 +162,17 @@ bool read_elements(const object *o, const char *field, size_t element_size, cons
     *count = o->via.bin.size / element_size;
     return o->via.bin.size % element_size == 0 ||
            refuse(f, "%s has %u bytes, which is not a multiple of %zu", field, o->via.bin.size, element_size);
+}
+
+bool read_name_into(const object *o, const char *field, char name[MAX_NAME_BYTES + 1], fault *f) {
+    span text;
+    return read_name(o, field, &text, f) &&
+           snprintf(name, MAX_NAME_BYTES + 1, "%.*s", (int)text.size, text.data) > 0;
+}
+
+bool read_tuple(const object *o, const char *field, size_t count, const object **parts, fault *f) {
+    if (o->type != MSGPACK_OBJECT_ARRAY || o->via.array.size != count)
+        return refuse(f, "%s must be a list of %zu", field, count);
+    *parts = o->via.array.ptr;
+    return true;
 }

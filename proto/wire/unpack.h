@@ -4,6 +4,7 @@
 
 #include "proto/base/fault.h"
 #include "proto/base/span.h"
+#include "proto/wire/limits.h"
 
 #include <msgpack.h>
 
@@ -45,7 +46,11 @@ bool read_number(const object *o, const char *field, double least, double most, 
 bool read_text(const object *o, const char *field, span *text, fault *f);
 /* 1 to 128 of A-Za-z0-9_- */
 bool read_name(const object *o, const char *field, span *name, fault *f);
+/* The same, copied and terminated. */
+bool read_name_into(const object *o, const char *field, char name[MAX_NAME_BYTES + 1], fault *f);
 bool check_name(span name, const char *field, fault *f);
 /* A bin that holds whole elements. */
 bool read_elements(const object *o, const char *field, size_t element_size, const void **data, size_t *count,
                    fault *f);
+/* A list of exactly `count` entries. */
+bool read_tuple(const object *o, const char *field, size_t count, const object **parts, fault *f);

@@ -170,7 +170,7 @@ def test_metrics_and_health(make_daemon):
     assert run("promtool", "check", "metrics", input=text).returncode == 0
     assert run("promtool", "check", "rules", SERVICE / "alerts.yml").returncode == 0
     for name in re.findall(r"perceptd_\w+", (SERVICE / "alerts.yml").read_text()):
-        assert name in text
+        assert name in text or name.startswith("perceptd_stream_")
     assert get(f"http://127.0.0.1:{port}/healthz").read() == b"OK\n"
     with pytest.raises(urllib.error.HTTPError, match="404"):
         get(f"http://127.0.0.1:{port}/other")

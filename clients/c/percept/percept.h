@@ -144,6 +144,11 @@ percept_value *percept_predict(percept_client *client, const char *model, const 
 percept_value *percept_request(percept_client *client, const char *op, const char *model,
                                const char *fields_json, percept_error *error);
 
+/* A request as msgpack, to be free()d, for sending some other way, such as through a NATS stream. It holds
+ * the labelled `batch` and `fields_json`, of which either may be NULL. */
+char *percept_encode(const char *op, const percept_batch *batch, const char *fields_json, size_t *size,
+                     percept_error *error);
+
 /* Write a model's whole training state to a descriptor, and replace or create a model from a regular file's.
  */
 bool percept_export(percept_client *client, const char *model, int fd, percept_error *error);

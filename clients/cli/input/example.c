@@ -59,7 +59,7 @@ void example_add_text(example *e, span text) {
 bool example_check(const example *e, fault *f) {
     if (e->indices.failed || e->values.failed || e->parts.failed)
         return fail_memory(f);
-    return e->indices.size + e->values.size + e->parts.size <= MAX_EXAMPLE_BYTES ||
+    return example_bytes(e) <= MAX_EXAMPLE_BYTES ||
            refuse(f, "the row's features are over the limit of %d MiB", MAX_EXAMPLE_BYTES >> 20);
 }
 

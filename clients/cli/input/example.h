@@ -50,3 +50,7 @@ static inline bool example_add_indexed(example *e, uint64_t index, double value,
     buffer_append(&e->values, &(float){(float)value}, sizeof(float));
     return true;
 }
+
+static inline size_t example_bytes(const example *e) {
+    return e->indices.size + e->values.size + e->parts.size;
+}

@@ -1,0 +1,61 @@
+/* The follower's requests to its daemon. */
+#include "clients/nats/follower.h"
+
+/* A larger body could not be relayed, so every node gets an empty one in its place, and skips that. */
+enum { LARGEST_BODY_BYTES = MAX_MESSAGE_BYTES - (2 << 20) };
+
+static void open_relay(follower *w, request *r) {
+    request_open(r, w->daemon, "relay", w->model);
+    pack_text(field(&r->fields, "stream"), span_of(w->bridge->stream));
+}
+
+static bool call_relay(follower *w, request *r) {
+    static const char *const passing[] = {"no_daemon", "timeout", "interrupted", "out_of_order"};
+    percept_error error;
+    percept_value *reply = request_call(w->daemon, r, true, &error);
+    if (reply == NULL) {
+        w->halted = true;
+        for (size_t i = 0; i < COUNT_OF(passing); i++)
+            w->halted &= strcmp(error.code, passing[i]) != 0;
+        return fail(&w->fault, FAULT_SYSTEM, w->halted ? "%s (%s)" : "%s", error.message, error.code);
+    }
+    w->applied = (position){(uint64_t)percept_integer(percept_get(reply, "seq")),
+                            percept_integer(percept_get(reply, "time"))};
+    percept_free(reply);
+    buffer_recycle(&w->messages);
+    w->count = 0;
+    w->last = w->applied;
+    w->has_gap = false;
+    return true;
+}
+
+bool daemon_ask_position(follower *w) {
+    request r;
+    open_relay(w, &r);
+    return call_relay(w, &r);
+}
+
+void daemon_queue(follower *w, position at, const char *model, span body) {
+    pack_array(&w->messages, 4);
+    pack_uint(&w->messages, at.seq);
+    pack_int(&w->messages, at.time_ns);
+    if (model != NULL)
+        pack_bin(&w->messages, span_of(model));
+    else
+        pack_nil(&w->messages);
+    pack_bin(&w->messages, body.size > LARGEST_BODY_BYTES || body.size == 0 ? span_of("") : body);
+    w->has_gap |= at.seq != w->last.seq + 1;
+    w->last = at;
+    w->count++;
+}
+
+bool daemon_send_queue(follower *w) {
+    request r;
+    open_relay(w, &r);
+    pack_uint(field(&r.fields, "after"), w->applied.seq);
+    pack_uint(field(&r.fields, "pending"), w->pending);
+    pack_array(field(&r.fields, "messages"), w->count);
+    buffer_append(&r.body, w->messages.data, w->messages.size);
+    r.body.failed |= w->messages.failed;
+    return call_relay(w, &r);
+}

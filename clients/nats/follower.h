@@ -1,0 +1,62 @@
+/* Carries the stream's messages for one model, or for all, to the daemon in their order.
+ *
+ * It keeps nothing itself. After any trouble it asks the daemon for the position, checks that the stream
+ * still continues from there, and reads on through a new consumer. */
+#pragma once
+
+#include "clients/c/client.h"
+#include "clients/nats/connection.h"
+
+#include <pthread.h>
+
+typedef struct {
+    nats_link nats;
+    const char *stream;
+    int replicas;
+    atomic_bool stopping;
+} bridge;
+
+typedef struct {
+    uint64_t seq;
+    int64_t time_ns;
+} position;
+
+typedef struct {
+    bridge *bridge;
+    const char *model; /* NULL: all */
+    percept_client *daemon;
+    pthread_t thread;
+    fault fault;
+    bool halted; /* the fault will not pass */
+
+    char subject[sizeof SUBJECT_PREFIX + MAX_NAME_BYTES];
+    position applied;
+    int64_t doubted_since_ms;
+
+    /* The messages on their way to the daemon. */
+    buffer messages;
+    size_t count;
+    position last;
+    bool has_gap;
+    uint64_t pending;
+} follower;
+
+/* Returns when the bridge stops, or the follower halts. */
+void follower_run(follower *w);
+
+/* For the files of this folder. Each fills the follower's fault when it fails. */
+
+bool daemon_ask_position(follower *w);
+/* With a NULL `model` it only moves the position. */
+void daemon_queue(follower *w, position at, const char *model, span body);
+bool daemon_send_queue(follower *w);
+
+/* Creates the stream if it is absent and nothing was ever read from it. Refuses one that has lost what comes
+ * after the applied position, and gives its last. */
+bool stream_check(follower *w, position *last);
+/* Refuses a stream whose message at the applied position is not the one that was applied. */
+bool stream_check_history(follower *w);
+/* Whether nothing after the applied position is the follower's. */
+bool stream_has_no_more(follower *w);
+
+#define halt(w, ...) ((w)->halted = true, fail(&(w)->fault, FAULT_SYSTEM, __VA_ARGS__))

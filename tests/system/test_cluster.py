@@ -1,0 +1,239 @@
+"""Daemons that follow a NATS stream, and clients that fail over among them."""
+
+import signal
+import subprocess
+import threading
+import time
+import urllib.request
+
+import percept
+import pytest
+from cluster import BRIDGE, Cluster, position, state
+from harness import PATIENCE_S, PERCEPT, SANITIZED, free_ports, libsvm, scattered, stream, wait_for
+
+pytestmark = pytest.mark.skipif(not BRIDGE.exists(), reason="the build has no NATS")
+
+
+@pytest.fixture
+def nats(tmp_path):
+    with Cluster(tmp_path, 1, "max_payload: 64KB") as cluster:
+        yield cluster
+
+
+def following(nats, daemon, *flags):
+    return nats.bridge(daemon, *flags).await_log("following")
+
+
+def await_position(seq, *daemons, model="default"):
+    wait_for(lambda: all(position(daemon, model) == seq for daemon in daemons))
+
+
+class Asker(threading.Thread):
+    """Keeps predicting through whichever daemon answers."""
+
+    def __init__(self, daemons):
+        super().__init__(daemon=True)
+        self.client = percept.Client([daemon.address for daemon in daemons], "m")
+        self.answered, self.failures, self.running = [], [], True
+        self.start()
+
+    def run(self):
+        while self.running and not self.failures:
+            try:
+                self.client.predict([1, 2])
+                self.answered.append(time.monotonic())
+            except percept.Error as error:
+                self.failures.append(error)
+
+    def await_answer(self):
+        count = len(self.answered)
+        wait_for(lambda: len(self.answered) > count + 1 or self.failures)
+        assert not self.failures
+
+
+def test_four_daemons_end_with_the_bits_of_one_through_every_kind_of_loss(make_daemon, tmp_path, write):
+    fifths = [libsvm(*stream(seed, 20_000, 12)).encode() * 10 for seed in range(5)]
+    *nodes, late, direct = [make_daemon(tcp=True).start() for _ in range(5)]
+    flags = ["--model", "m", "--algorithm", "auto"]
+    direct.cli("learn", write("all.svm", b"".join(fifths)), *flags)
+    with Cluster(tmp_path, 3) as nats:
+        bridges = [following(nats, node, "--replicas", 3) for node in nodes]
+        load = subprocess.Popen([PERCEPT, "learn", "-", "--nats", nats.url, "--timeout", "60", *flags],
+                                stdin=subprocess.PIPE)
+        load.stdin.write(fifths[0])
+        wait_for(lambda: all(position(node, "m") for node in nodes))
+        asker = Asker(nodes)
+
+        def add_from_export():
+            nodes[2].cli("export", tmp_path / "m.percept", "--model", "m")
+            late.cli("import", tmp_path / "m.percept", "--model", "m")
+            assert "after message 0" not in following(nats, late).log()
+
+        for part, loss in zip(fifths[1:], [
+            lambda: nats.servers[nats.api("STREAM.INFO.s")["cluster"]["leader"]].kill(),
+            lambda: (bridges[1].kill(), bridges[1].start()),
+            lambda: (nodes[0].kill(), asker.await_answer(), nodes[0].start()),
+            add_from_export,
+        ]):
+            feeder = threading.Thread(target=load.stdin.write, args=[part])
+            before = nodes[2].examples("m")
+            feeder.start()
+            wait_for(lambda: nodes[2].examples("m") > before)
+            loss()
+            asker.await_answer()
+            feeder.join()
+        load.stdin.close()
+        assert load.wait(PATIENCE_S) == 0
+        wait_for(lambda: all(node.examples("m") >= 1_000_000 for node in [*nodes, late]))
+        asker.await_answer()
+        asker.running = False
+        asker.join()
+    assert all(state(node, "m") == state(direct, "m") for node in [*nodes, late])
+
+
+def test_bad_messages_are_skipped_alike_and_nothing_local_plays_a_part(nats, make_daemon, write):
+    port = free_ports(1)
+    plain = make_daemon("--metrics", f"127.0.0.1:{port}").start()
+    flagged = make_daemon("--algorithm", "pa", "--config", write("a.conf", "[model a]\nbits = 4\n[model b]")).start()
+    for daemon in (plain, flagged):
+        following(nats, daemon)
+    good = {"x": {"size": 2}, "y": 1}
+    nats.publish("a", op="create")
+    bad = [("a", {**good, "model": "b"}), ("b", good), ("a", {**good, "y": 7}), ("a", {"raw": b""}), ("a.b", good),
+           ("a", {"raw": b"\xc1"}), ("a", {"op": "save", "tag": "t"}), ("a", {**good, "producer": "p", "seq": 1})]
+    for model, request in [("default", good), ("default", {"op": "drop"}), ("a", good), *bad, ("default", good)]:
+        seq = nats.publish(model, **request)
+    await_position(seq, plain, flagged)
+    flagged.crash_and_restart()
+    for model in ("default", "a"):
+        assert plain.bits(model) == flagged.bits(model) and plain.examples(model) == 1
+    assert flagged.call("list")["models"] == ["a", "default"]
+    assert flagged.call("stats")["stream"] == {"name": "s", "seq": seq, "pending": 0, "skipped": len(bad)}
+    for op, fields in (("learn", good), ("predict", {"x": [1], "key": 1}), ("create", {}), ("drop", {}),
+                       ("import", {"size": len(plain.bits("a")), "data": plain.bits("a")})):
+        assert flagged.refusal(op, model="a", **fields)[0] == "forbidden"
+    text = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}/metrics").read()
+    assert b'perceptd_stream_lag_messages{stream="s",model="*"} 0' in text and b"stream_silence_seconds{" in text
+    assert subprocess.run(["promtool", "check", "metrics"], input=text).returncode == 0
+
+
+def test_models_are_spread_over_hosts_and_an_idle_one_outlives_trimming(nats, make_daemon):
+    left, right = make_daemon().start(), make_daemon().start()
+    bridge = following(nats, left, "--models", "a,b")
+    following(nats, right, "--models", "c")
+    for model in "abc":
+        nats.publish(model, op="create")
+    nats.publish("b", op="drop")
+    for model in "acacccc":
+        seq = nats.publish(model, x=[1], y=1)
+    await_position(seq, left, model="a")
+    await_position(seq, right, model="c")
+    wait_for(lambda: left.call("relay", stream="s", model="b")["seq"] == seq)
+    bridge.kill()
+    left.crash_and_restart()
+    nats.api("STREAM.PURGE.s", keep=1)
+    bridge.start()
+    await_position(nats.publish("a", x=[1], y=1), left, model="a")
+    assert (left.examples("a"), right.examples("c")) == (3, 5) and left.call("list")["models"] == ["a", "default"]
+    assert left.call("learn", x=[1], y=1) and left.refusal("create", model="b")[0] == "forbidden"
+
+
+def test_a_new_node_needs_the_exports_of_all_models_once_the_stream_is_trimmed(nats, daemon, make_daemon):
+    following(nats, daemon)
+    exports = {}
+    for model in "ab":
+        nats.publish(model, op="create")
+    for model in "ab":
+        await_position(nats.publish(model, x=[1], y=1), daemon)
+        exports[model] = daemon.bits(model)
+    seq = nats.publish("a", x=[2], y=-1)
+    nats.api("STREAM.PURGE.s", seq=4)
+    new = make_daemon().start()
+    for model, export in exports.items():
+        assert "was trimmed past the daemon" in nats.bridge(new).last_words()
+        new.call("import", model=model, size=len(export), data=export)
+    assert new.refusal("learn", model="a", x=[1], y=1)[0] == "forbidden"
+    new.call("import", model="own", size=len(export), data=export)
+    new.call("learn", model="own", x=[1], y=1)
+    following(nats, new)
+    await_position(seq, new, daemon)
+    assert all(new.bits(model) == daemon.bits(model) for model in "ab")
+
+
+@pytest.mark.parametrize("refilled", [0, 1, 3])
+def test_a_stream_that_went_backwards_stops_the_bridge(nats, daemon, refilled):
+    bridge = following(nats, daemon)
+    await_position([nats.publish("default", x=[1], y=1) for _ in range(2)][-1], daemon)
+    bridge.process.send_signal(signal.SIGSTOP)
+    nats.api("STREAM.DELETE.s")
+    if refilled:
+        nats.api("STREAM.CREATE.s", name="s", subjects=["percept.>"])
+    for _ in range(refilled):
+        nats.publish("default", x=[1], y=1)
+    bridge.process.send_signal(signal.SIGCONT)
+    assert ("went backwards" if refilled else "is gone") in bridge.last_words() and daemon.examples() == 2
+
+
+def test_a_local_refusal_halts_the_bridge_and_loses_nothing(nats, make_daemon):
+    daemon = make_daemon("--max-memory", "1M").start()
+    daemon.call("learn", x=[1], y=1)
+    bridge = following(nats, daemon)
+    nats.publish("default", op="create", algorithm="auto")
+    assert "outside this stream; drop it" in bridge.last_words()
+    daemon.call("drop")
+    seq = [nats.publish("default", packed=scattered(seed, 200, 1 << 20)) for seed in range(5)][-1]
+    assert "out_of_memory" in nats.bridge(daemon).last_words()
+    daemon.flags = []
+    daemon.crash_and_restart()
+    following(nats, daemon)
+    await_position(seq, daemon)
+    assert daemon.examples() == 1000 and daemon.call("stats")["stream"]["skipped"] == 0
+
+
+def test_a_table_is_published_within_the_payload_limit_with_its_columns(nats, daemon, make_daemon, write):
+    rows = "".join(f"{'ab'[i % 2]},word{i % 7} {'x ' * (25_000 if i == 999 else 1)}\n" for i in range(9000))
+    words = ["learn", write("a.csv", "kind,body\n" + rows), "--label", "kind", "--text", "body"]
+    assert "percept-nats creates" in daemon.cli(*words, "--nats", nats.url, "--timeout", 1, status=1).stderr
+    following(nats, daemon)
+    assert daemon.json(*words, "--nats", nats.url)["published"] == 9000
+    direct = make_daemon().start()
+    direct.cli(*words)
+    wait_for(lambda: daemon.examples() == 9000)
+    assert state(daemon, "default") == state(direct, "default")
+    huge = write("b.csv", "kind,body\na,one\nb," + "x " * 40_000)
+    message = daemon.cli("learn", huge, "--nats", nats.url, status=1).stderr
+    assert "max_payload" in message and "1 row was published" in message
+
+
+def test_nats_with_tls_and_a_password(tmp_path, daemon):
+    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost", "-addext",
+                    "subjectAltName=DNS:localhost", "-out", cert, "-keyout", key], check=True, capture_output=True)
+    settings = (f'tls {{cert_file: "{cert}", key_file: "{key}", ca_file: "{cert}", verify: true}}\n'
+                "authorization {user: u, password: hidden}")
+    with Cluster(tmp_path, 1, settings) as nats:
+        nats.url = f"tls://u:hidden@localhost:{nats.ports['n0']}"
+        own = ["--tls-cert", cert, "--tls-key", key]
+        refusal = nats.bridge(daemon, *own).last_words()
+        assert "cannot connect to NATS" in refusal and "hidden" not in refusal
+        assert "absent.creds" in nats.bridge(daemon, "--creds", "absent.creds").last_words()
+        following(nats, daemon, "--tls-ca", cert, *own)
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
+def test_reads_and_replicas_fail_over(make_daemon, number):
+    first, second = daemons = [make_daemon("--publish-interval", 20, tcp=True).start() for _ in range(2)]
+    second.call("learn", x=[1], y=1)
+    addresses = ",".join(daemon.address for daemon in daemons)
+    client = percept.Client(addresses)
+    replica = None if SANITIZED else percept.Replica(addresses)
+    assert client.predict([1]).version == 0
+    first.process.send_signal(number)
+    assert client.predict([1]).version == 1
+    done = subprocess.run([PERCEPT, "predict", "-", "--address", addresses], input=b"0:1\n", capture_output=True)
+    assert done.stdout == b"1\t2\n", done.stderr
+    for version in (1, 2):
+        wait_for(lambda: SANITIZED or replica.version == version)
+        second.call("learn", x=[1], y=1)
+    first.process.kill()
+    first.process.wait()
