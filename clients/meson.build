@@ -59,7 +59,10 @@ input = declare_dependency(
   dependencies: input_needs,
 )
 
-publisher = nats.found() ? files('nats/connection.c', 'nats/publisher.c') : files('nats/absent.c')
+publisher = static_library('without_nats', 'nats/absent.c', dependencies: base)
+if nats.found()
+  publisher = static_library('publisher', 'nats/connection.c', 'nats/publisher.c', dependencies: [proto, nats])
+endif
 
 percept_command = executable(
   'percept',
@@ -82,7 +85,7 @@ percept_command = executable(
     'cli/tell.c',
     'cli/watch.c',
   ),
-  publisher,
+  link_with: publisher,
   dependencies: [input, nats, proto],
   install: true,
   install_rpath: get_option('prefix') == '/usr' ? '' : libdir,

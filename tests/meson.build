@@ -35,7 +35,9 @@ foreach name : ['faults', 'plain']
   helpers += shared_module(name, 'system/@0@.c'.format(name), dependencies: libm, override_options: 'b_sanitize=none')
 endforeach
 
-executable('driver', 'bench/driver.c', dependencies: [models, percept])
+foreach name : ['driver', 'probe']
+  executable(name, 'bench/@0@.c'.format(name), dependencies: [models, percept])
+endforeach
 foreach name : ['client', 'replica']
   executable('example_' + name, '../docs/examples/@0@.c'.format(name), dependencies: percept)
 endforeach

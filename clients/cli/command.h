@@ -40,13 +40,16 @@ struct command {
     json_t *settings; /* for `create` */
     reader_options input;
     column_choice choices[MAX_COLUMN_CHOICES];
-    bool skip_bad;
+
     const char *nats;
     uint64_t epochs;
-    bool shuffle;
+
     uint64_t seed;
-    bool explain;
+
     uint64_t count;
+    bool skip_bad;
+    bool shuffle;
+    bool explain;
     bool weights;
     bool deleting;
 

@@ -141,7 +141,7 @@ static char *next_line(char *out, int size, void *context) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     reading *r = context;
     ssize_t got = r->failed ? -1 : getline(&r->line, &r->room, r->file);
-    if (got < 0)
+    if (got < 0 || r->line == NULL)
         return NULL;
     r->number++;
     span line = {r->line, (size_t)got};

@@ -1,5 +1,6 @@
 """The peers: conda-forge's builds where micromamba exists, and otherwise Debian's scikit-learn alone."""
 
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -20,5 +21,7 @@ def rerun_among_peers():
 
 
 def vw_name():
+    if importlib.util.find_spec("vowpalwabbit") is None:
+        return "Vowpal Wabbit is not installed"
     import vowpalwabbit
     return f"Vowpal Wabbit {vowpalwabbit.__version__}"

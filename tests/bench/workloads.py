@@ -56,3 +56,14 @@ def generate(name, rows):
     positive = (truth > np.median(truth)) ^ (rng.random(rows) < 0.05)
     return Workload(name, width, indptr.astype("<u4"), indices.astype("<u4"), values.astype("<f4"),
                     (2 * positive - 1).astype("<i4"))
+
+
+def write_text(w, svm_path, vw_path):
+    """The same rows as LIBSVM and for Vowpal Wabbit, with six digits and indices from 1."""
+    with open(svm_path, "w") as svm, open(vw_path, "w") as vw:
+        for label, start, end in zip(w.labels.tolist(), w.indptr.tolist(), w.indptr[1:].tolist()):
+            pairs = [None] * (2 * (end - start))
+            pairs[::2], pairs[1::2] = (w.indices[start:end] + 1).tolist(), w.values[start:end].tolist()
+            features = " %d:%.6g" * (end - start) % tuple(pairs)
+            svm.write(f"{label}{features}\n")
+            vw.write(f"{label} |{features}\n")

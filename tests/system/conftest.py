@@ -3,10 +3,9 @@ import sys
 import tempfile
 
 import pytest
-from harness import BUILD, PACKAGE, ROOT, Daemon
+from harness import BUILD, PACKAGE, ROOT, TOOLS, Daemon
 
-FOLDERS = [BUILD / "daemon", BUILD / "clients", os.path.dirname(sys.executable), ROOT / "build/tools/usr/bin",
-           ROOT / "build/tools/usr/sbin", "/usr/sbin"]
+FOLDERS = [BUILD / "daemon", BUILD / "clients", os.path.dirname(sys.executable), TOOLS]
 
 sys.path.insert(0, str(PACKAGE))
 os.environ.update(PYTHONPATH=str(PACKAGE), PERCEPT_LIBRARY=str(BUILD / "clients/libpercept.so"),

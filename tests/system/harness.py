@@ -21,6 +21,7 @@ SANITIZED = os.environ.get("PERCEPT_SANITIZED") == "1"
 LONG = os.environ.get("PERCEPT_LONG") == "1"
 PATIENCE_S = 60
 PACKAGE = ROOT / "clients/python"
+TOOLS = f"{ROOT}/build/tools/usr/bin:{ROOT}/build/tools/usr/sbin:/usr/sbin"  # ./dev unpacks some there
 DEFINING = ["perceptron", "average", "pegasos"]
 
 

@@ -77,7 +77,8 @@ def test_errors_are_exceptions_that_say_how_far_it_got(daemon, client, tmp_path)
         client.create(algorithm="pa")
     client.drop()
     assert client.learn([1], 1)["learned"] == daemon.examples() == 1
-    for x, y, words in (([[1], [2]], [1], "2 examples"), ([[1], [2, 3]], [1, 1], "not rows"), ({"a": object()}, 1, "sent")):
+    for x, y, words in (([[1], [2]], [1], "2 examples"), ([[1], [2, 3]], [1, 1], "not rows"),
+                        ({"a": object()}, 1, "sent")):
         with pytest.raises(percept.BadRequest, match=words):
             client.learn(x, y)
     with pytest.raises(percept.UnknownModel, match="absent"):

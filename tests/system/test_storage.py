@@ -211,7 +211,11 @@ def test_what_a_release_wrote_opens_whole(make_daemon, version):
     shutil.copytree(FIXTURES / version / "state", daemon.state)
     daemon.start()
     expected = unpack((FIXTURES / version / "expected.msgpack").read_bytes())
-    assert set(daemon.call("list")["models"]) == {"default", *expected["scores"]}
+    assert set(daemon.call("list")["models"]) == {"default", "fed", *expected["scores"]}
+    assert daemon.call("stats", model="fed")["stream"] == {"name": "s", "seq": 5, "pending": 0, "skipped": 1}
+    other = make_daemon().start()
+    other.cli("import", FIXTURES / version / "fed.percept", "--model", "fed")
+    assert other.call("relay", stream="s", model="fed")["seq"] == 5 and other.bits("fed") == daemon.bits("fed")
     for name, scores in expected["scores"].items():
         daemon.cli("import", FIXTURES / version / f"{name}.percept", "--model", "imported")
         assert daemon.call("learn", model=name, producer="p", seq=2, x=[], y=1)["duplicate"]

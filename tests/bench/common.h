@@ -1,0 +1,52 @@
+/* What the benchmark's programs share. */
+#pragma once
+
+#include "daemon/learn/pages.h"
+#include "proto/base/span.h"
+
+#include <percept/percept.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+static inline double now_s(void) {
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return (double)t.tv_sec + (double)t.tv_nsec / 1e9;
+}
+
+static inline void require(bool ok, const char *why) {
+    if (ok)
+        return;
+    fprintf(stderr, "driver: %s\n", why);
+    exit(1);
+}
+
+/* Into huge pages, where NumPy puts the peer's arrays too. */
+static inline percept_rows load(const char *path, size_t *width) {
+    FILE *file = fopen(path, "rb");
+    struct stat about;
+    pages memory = {0};
+    require(file != NULL && stat(path, &about) == 0 && pages_resize(&memory, (size_t)about.st_size) &&
+                fread(memory.cells, (size_t)about.st_size, 1, file) == 1,
+            "cannot read the workload");
+    fclose(file);
+    const uint32_t *head = (const uint32_t *)memory.cells;
+    *width = head[1];
+    percept_rows all = {
+        .count = head[0], .columns = head[2] ? head[1] : 0, .labels = (const int32_t *)head + 4};
+    all.indptr = head + 4 + all.count;
+    all.indices = all.indptr + all.count + 1;
+    all.values = head[3] ? (const float *)(all.indices + all.indptr[all.count]) : NULL;
+    return all;
+}
+
+static inline percept_rows rows_at(const percept_rows *all, size_t start, size_t count) {
+    percept_rows part = *all;
+    part.count = size_min(all->count - start, count);
+    part.indptr += start;
+    part.labels += start;
+    part.values = all->columns ? all->values + start * all->columns : all->values;
+    return part;
+}

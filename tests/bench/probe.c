@@ -1,0 +1,162 @@
+/* Single messages to the daemon at $PERCEPT_ADDRESS, and the bare receivers that it is compared with. Times
+ * are printed in seconds.
+ *
+ *     probe sink | echo       stands in for a daemon: acknowledges, or echoes, and does nothing else
+ *     probe push FILE         pushes each row as a message of its own, until the daemon has learned all
+ *     probe trips FILE        median, 99th percentile and longest round trip of a prediction, until its input
+ * ends probe replica FILE      a replica's time for a row; and the same three for an example to show in it
+ */
+#include "proto/wire/address.h"
+#include "proto/wire/pack.h"
+#include "tests/bench/common.h"
+
+#include <poll.h>
+#include <unistd.h>
+#include <zmq.h>
+
+enum { TRIP_ROWS = 10000, FRESHNESS_SAMPLES = 2000, HOT_ROWS = 1000 };
+
+static void *open_socket(int type, socket_role role) {
+    address a;
+    fault f;
+    require(getenv("PERCEPT_ADDRESS") != NULL && address_parse(getenv("PERCEPT_ADDRESS"), &a, &f),
+            "no address");
+    void *socket = zmq_socket(zmq_ctx_new(), type);
+    require((type == ZMQ_ROUTER ? zmq_bind : zmq_connect)(socket, a.endpoints[role]) == 0,
+            "cannot open a socket");
+    return socket;
+}
+
+static void stand_in(bool echoes) {
+    static const char acknowledgement[] = "\x81\xA2ok\xC3";
+    void *socket = open_socket(ZMQ_ROUTER, SOCKET_RPC);
+    zmq_msg_t frame;
+    zmq_msg_init(&frame);
+    puts("ready");
+    fflush(stdout);
+    while (zmq_msg_recv(&frame, socket, 0) >= 0) {
+        if (echoes || zmq_msg_more(&frame))
+            zmq_msg_send(&frame, socket, zmq_msg_more(&frame) ? ZMQ_SNDMORE : 0);
+        else
+            zmq_send(socket, acknowledgement, strlen(acknowledgement), 0);
+    }
+}
+
+/* Each is a map of index to value, as a plain producer sends it, and follows its size. */
+static buffer encode(const percept_rows *all, size_t count, bool labelled) {
+    buffer run = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t start = run.size;
+        buffer_extend(&run, sizeof(uint32_t));
+        fields map = fields_open(&run);
+        pack_text(field(&map, "op"), span_of(labelled ? "learn" : "predict"));
+        pack_map(field(&map, "x"), all->indptr[i + 1] - all->indptr[i]);
+        for (size_t at = all->indptr[i]; at < all->indptr[i + 1]; at++) {
+            pack_uint(&run, all->indices[at]);
+            pack_float(&run, all->values ? all->values[at] : 1);
+        }
+        if (labelled)
+            pack_int(field(&map, "y"), all->labels[i]);
+        require(!run.failed, "out of memory");
+        *(u32le *)(run.data + start) = (uint32_t)(run.size - start - sizeof(uint32_t));
+    }
+    return run;
+}
+
+static int64_t ask_count(percept_client *client, const char *key) {
+    percept_error error;
+    percept_value *stats = percept_request(client, "stats", NULL, NULL, &error);
+    require(stats != NULL, error.message);
+    int64_t count = percept_integer(percept_get(stats, key));
+    percept_free(stats);
+    return count;
+}
+
+static void push(const percept_rows *all) {
+    buffer run = encode(all, all->count, true);
+    void *socket = open_socket(ZMQ_PUSH, SOCKET_INGEST);
+    percept_client *client = percept_connect(NULL, NULL);
+    int64_t goal = ask_count(client, "examples") + (int64_t)all->count;
+    double start_s = now_s();
+    for (span rest = buffer_span(&run), message; span_take_sized(&rest, &message);)
+        zmq_send(socket, message.data, message.size, 0);
+    while (ask_count(client, "examples") < goal)
+        usleep(1000);
+    printf("%.9f\n", now_s() - start_s);
+}
+
+static int compare(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void print_spread(buffer *times) {
+    double *all = BUFFER_ITEMS(times, double);
+    size_t count = BUFFER_COUNT(times, double);
+    require(count > 0, "nothing was measured");
+    qsort(all, count, sizeof *all, compare);
+    printf("%.9f %.9f %.9f\n", all[count / 2], all[count * 99 / 100], all[count - 1]);
+}
+
+static void trips(const percept_rows *all) {
+    buffer run = encode(all, size_min(all->count, TRIP_ROWS), false);
+    buffer times = {0};
+    void *socket = open_socket(ZMQ_DEALER, SOCKET_RPC);
+    span rest = {0};
+    for (bool first = true; poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) == 0; first = false) {
+        span message;
+        while (!span_take_sized(&rest, &message))
+            rest = buffer_span(&run);
+        double start_s = now_s();
+        require(zmq_send(socket, message.data, message.size, 0) >= 0 &&
+                    zmq_recv(socket, &(char){0}, 1, 0) >= 0,
+                "no reply");
+        if (first)
+            require(puts("ready") >= 0 && fflush(stdout) == 0, "cannot write");
+        else
+            buffer_append(&times, &(double){now_s() - start_s}, sizeof(double));
+    }
+    print_spread(&times);
+}
+
+/* A row at a call, as an application has them: just made, and so in the cache. */
+static double time_scoring(percept_replica *replica, const percept_rows *all, percept_batch *batch) {
+    double start_s = now_s();
+    for (size_t i = 0; i < all->count; i++) {
+        percept_rows one = rows_at(all, i % size_min(all->count, HOT_ROWS), 1);
+        percept_batch_borrow(batch, &one);
+        require(percept_replica_score(replica, batch, &(double){0}, 1, NULL, NULL), "cannot score");
+    }
+    return (now_s() - start_s) / (double)all->count;
+}
+
+static void replica_times(const percept_rows *all) {
+    percept_error error;
+    percept_client *client = percept_connect(NULL, NULL);
+    percept_replica *replica = percept_replica_create(client, NULL, &error);
+    percept_batch *batch = percept_batch_create();
+    require(replica != NULL, error.message);
+    printf("%.12f ", time_scoring(replica, all, batch));
+    buffer times = {0};
+    for (size_t i = 0; i < FRESHNESS_SAMPLES; i++) {
+        percept_rows one = rows_at(all, i % all->count, 1);
+        percept_batch_borrow(batch, &one);
+        uint64_t before = percept_replica_status(replica).examples;
+        double start_s = now_s();
+        require(percept_learn(client, NULL, batch, &error), error.message);
+        while (percept_replica_status(replica).examples == before)
+            usleep(50);
+        buffer_append(&times, &(double){now_s() - start_s}, sizeof(double));
+    }
+    print_spread(&times);
+}
+
+int main(int argc, char **argv) {
+    require(argc == 2 || argc == 3, "usage: probe sink|echo, or probe push|trips|replica FILE");
+    if (argc == 2) {
+        stand_in(strcmp(argv[1], "echo") == 0);
+        return 0;
+    }
+    percept_rows all = load(argv[2], &(size_t){0});
+    (strcmp(argv[1], "push") == 0 ? push : strcmp(argv[1], "trips") == 0 ? trips : replica_times)(&all);
+    return 0;
+}

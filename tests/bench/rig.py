@@ -1,0 +1,98 @@
+"""What the benchmarks share: files of the workloads, daemons, and timing in turn."""
+
+import contextlib
+import functools
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+
+import workloads
+from harness import BUILD, Daemon, free_ports
+
+
+class Rig:
+    def __init__(self, rows, repeats):
+        self.rows, self.repeats = rows, repeats
+        self.folder = BUILD.parent / f"workloads-{rows}"
+        self.folder.mkdir(exist_ok=True)
+
+    @functools.lru_cache(1)
+    def workload(self, name):
+        return workloads.generate(name, self.rows)
+
+    def file(self, name, ending):
+        """A workload as bin, svm or vw. The files are kept for the next run."""
+        if not (self.folder / f"{name}.done").exists():
+            self.workload(name).write_arrays(self.folder / f"{name}.bin")
+            workloads.write_text(self.workload(name), self.folder / f"{name}.svm", self.folder / f"{name}.vw")
+            (self.folder / f"{name}.done").touch()
+            os.sync()  # or the kernel would be writing them out while a daemon commits
+        return self.folder / f"{name}.{ending}"
+
+    def in_turn(self, *measures):
+        """The median of each measure, or of each of its figures. One that is None stays so."""
+        rounds = [[measure and measure() for measure in measures] for _ in range(self.repeats)]
+        return [median(results) for results in zip(*rounds)]
+
+
+def median(results):
+    if isinstance(results[0], (list, tuple)):
+        return [statistics.median(figures) for figures in zip(*results)]
+    return None if results[0] is None else statistics.median(results)
+
+
+@contextlib.contextmanager
+def daemon(*flags):
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder:  # /tmp may not be a disk
+        with Daemon(folder, *flags, tcp=True).start() as started:
+            yield started
+
+
+def start(address, program, *words):
+    return subprocess.Popen([BUILD / "tests" / program, *words], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                            env={**os.environ, "PERCEPT_ADDRESS": address})
+
+
+def finish(process):
+    figures = [float(word) for word in process.communicate()[0].split()]
+    assert process.returncode == 0
+    return figures if len(figures) > 1 else figures[0]
+
+
+def run(address, program, *words):
+    return finish(start(address, program, *words))
+
+
+@contextlib.contextmanager
+def stand_in(kind):
+    address = f"tcp://127.0.0.1:{free_ports()}"
+    with start(address, "probe", kind) as process:
+        process.stdout.readline()
+        try:
+            yield address
+        finally:
+            process.kill()
+
+
+def trips_during(address, path, action):
+    """The median, 99th percentile and longest round trip of predictions made while the action runs."""
+    probe = start(address, "probe", "trips", path)
+    probe.stdout.readline()
+    action()
+    return finish(probe)
+
+
+def seconds(action):
+    begin = time.perf_counter()
+    action()
+    return time.perf_counter() - begin
+
+
+def heading(title, *columns):
+    print(f"\n{title}\n\n| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|", flush=True)
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
