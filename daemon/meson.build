@@ -75,6 +75,7 @@ perceptd = executable(
     'server/config.c',
     'server/deltas.c',
     'server/dispatch.c',
+    'server/fed.c',
     'server/gate.c',
     'server/http.c',
     'server/intake.c',

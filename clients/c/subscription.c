@@ -1,6 +1,9 @@
 #include "clients/c/client.h"
 
+enum { KNOCK_MS = 1000 };
+
 struct percept_subscription {
+    int64_t opened_ms;
     destination to;
     link_state link;
     buffer topics; /* each with its terminator */
@@ -26,6 +29,7 @@ size_t subscription_place(const percept_subscription *s) {
 
 bool subscription_move(percept_subscription *s, size_t place, percept_error *error) {
     s->link.place = place % s->to.count;
+    s->opened_ms = clock_ms();
     return link_open(&s->link, error) && (subscribe_all(s) || error_memory(error));
 }
 
@@ -34,6 +38,8 @@ static bool check_link(percept_subscription *s, percept_error *error) {
     if (s->link.socket != NULL)
         link_was_lost(&s->link);
     bool moves = s->link.socket == NULL || (s->link.missed && !s->link.turned_away && s->to.count > 1);
+    /* ZeroMQ gives up once it is turned away, but a key that was taken off the list may be put back. */
+    moves |= s->link.turned_away && s->link.ever_connected && clock_ms() - s->opened_ms > KNOCK_MS;
     return !moves || subscription_move(s, s->link.place + 1, error);
 }
 

@@ -56,6 +56,7 @@ struct command {
     percept_client *client;
     struct publisher *publisher;
     uint64_t published;
+    uint64_t published_seq;
     size_t batch_bytes; /* at which a batch is sent */
 };
 

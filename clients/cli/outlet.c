@@ -1,13 +1,20 @@
 #include "clients/cli/outlet.h"
 
 #include "clients/nats/publisher.h"
+#include "proto/base/clock.h"
 
-enum { BATCH_BYTES = 256 << 10, USUAL_TIMEOUT_S = 30 };
+#include <unistd.h>
+
+enum { BATCH_BYTES = 256 << 10, USUAL_TIMEOUT_S = 30, POLL_US = 10000 };
+
+static int timeout_ms(const command *c) {
+    return 1000 * (c->timeout_s ? (int)c->timeout_s : USUAL_TIMEOUT_S);
+}
 
 bool outlet_open(command *c, fault *f) {
-    int timeout_ms = 1000 * (c->timeout_s ? (int)c->timeout_s : USUAL_TIMEOUT_S);
+
     if (c->nats != NULL &&
-        (c->publisher = publisher_create(c->nats, command_model(c), timeout_ms, f)) == NULL)
+        (c->publisher = publisher_create(c->nats, command_model(c), timeout_ms(c), f)) == NULL)
         return false;
     /* A batch's size is an estimate, and its last row may take it to twice that. */
     c->batch_bytes = c->publisher ? size_min(publisher_limit(c->publisher) / 4, BATCH_BYTES) : BATCH_BYTES;
@@ -23,7 +30,8 @@ static bool publish(command *c, const char *op, const percept_batch *batch, cons
     percept_error error;
     size_t size = 0;
     char *request = percept_encode(op, batch, fields_json, &size, &error);
-    bool ok = request ? publisher_send(c->publisher, (span){request, size}, f) : fault_from(f, &error);
+    bool ok = request ? publisher_send(c->publisher, (span){request, size}, &c->published_seq, f)
+                      : fault_from(f, &error);
     free(request);
     return ok;
 }
@@ -39,6 +47,22 @@ bool outlet_tell(command *c, const char *op, json_t *fields, fault *f) {
     free(text);
     json_decref(fields);
     return ok;
+}
+
+static bool has_applied(command *c, const char *model) {
+    percept_value *stats = percept_request(c->client, "stats", model, NULL, NULL);
+    uint64_t seq = (uint64_t)percept_integer(percept_get(percept_get(stats, "stream"), "seq"));
+    percept_free(stats);
+    return seq >= c->published_seq;
+}
+
+/* A model that was not made has no stats, but on a daemon that follows all models the default one tells. */
+bool outlet_await(command *c, fault *f) {
+    for (int64_t start_ms = clock_ms(); !has_applied(c, c->model) && !has_applied(c, NULL); usleep(POLL_US))
+        if (clock_ms() - start_ms > timeout_ms(c))
+            return fail(f, FAULT_SYSTEM,
+                        "the daemon has not made the model from the stream: see its log, and its bridge's");
+    return true;
 }
 
 bool outlet_learn(command *c, const percept_batch *batch, fault *f) {

@@ -90,9 +90,30 @@ static bool has_settings(const json_t *stats, json_t *given) {
     return stats != NULL;
 }
 
+/* A stream answers nothing, and would skip every row after a `create` that failed. */
+static bool create_by_stream(command *c, fault *f) {
+    if (!outlet_tell(c, "create", json_incref(c->settings), f))
+        return false;
+    if (!outlet_has_daemon(c)) {
+        say("warning: without --address, nothing checks that the daemons accept the settings and the labels");
+        return true;
+    }
+    if (!outlet_await(c, f))
+        return false;
+    json_t *stats = ask(c, "stats", NULL, f);
+    bool ok = stats != NULL;
+    for (void *at = json_object_iter(c->settings); at != NULL; at = json_object_iter_next(c->settings, at))
+        if (strcmp(json_object_iter_key(at), "crosses") != 0) /* the daemon folds their names */
+            ok = ok && same_setting(stats, json_object_iter_key(at), json_object_iter_value(at));
+    json_decref(stats);
+    return ok || refuse(f, "the daemon did not accept the settings; its log says why");
+}
+
 /* A `create` that would change nothing is left out, since it needs the right to administer. */
 bool setup_create(stream *s, fault *f) {
     json_t *given = s->command->settings;
+    if (s->command->nats != NULL)
+        return create_by_stream(s->command, f);
     return has_settings(s->stats, given) || outlet_tell(s->command, "create", json_incref(given), f);
 }
 

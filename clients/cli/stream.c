@@ -35,6 +35,10 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
     if (outlet_has_daemon(c) && (s->stats = ask(c, "stats", NULL, f)) == NULL &&
         !(learning && f->code == FAULT_UNKNOWN_MODEL))
         return false;
+    if (c->nats != NULL && json_object_get(s->stats, "stream") == NULL) {
+        json_decref(s->stats); /* it is that node's own */
+        s->stats = NULL;
+    }
     bool has_learned = number_at(s->stats, "examples") > 0;
     if (!learning && !has_learned)
         say("warning: the model %s has learned nothing yet", command_model(c));

@@ -12,10 +12,10 @@ typedef struct {
     double epoch;
     double version;
     double examples;
-    double mistakes;
+
     int64_t heard_ms;
     double rate;
-    double errors[HISTORY]; /* between updates, newest last */
+    double errors[HISTORY]; /* at each update, newest last */
     size_t error_count;
 } watched;
 
@@ -33,14 +33,14 @@ static bool note_heartbeat(watched *w, const json_t *beat) {
     w->epoch = number_at(beat, "epoch");
     w->version = number_at(beat, "version");
     w->examples = number_at(beat, "examples");
-    w->mistakes = number_at(beat, "mistakes");
+
     w->heard_ms = clock_ms();
     bool continues = w->epoch == before.epoch;
     double learned = w->examples - (continues ? before.examples : 0);
     w->rate = continues ? 1000 * learned / fmax((double)(w->heard_ms - before.heard_ms), 1) : 0;
     if (learned > 0) {
         memmove(w->errors, w->errors + 1, sizeof w->errors - sizeof w->errors[0]);
-        w->errors[HISTORY - 1] = (w->mistakes - (continues ? before.mistakes : 0)) / learned;
+        w->errors[HISTORY - 1] = number_at(beat, "recent_error");
         w->error_count = size_min(w->error_count + 1, HISTORY);
     }
     return !continues || w->version != before.version;

@@ -16,7 +16,7 @@ size_t publisher_limit(const publisher *p) {
     return 0;
 }
 
-bool publisher_send(publisher *p, span request, fault *f) {
-    (void)p, (void)request;
+bool publisher_send(publisher *p, span request, uint64_t *seq, fault *f) {
+    (void)p, (void)request, (void)seq;
     return fail(f, FAULT_SYSTEM, "this percept was built without NATS");
 }

@@ -21,6 +21,11 @@ static bool call_relay(follower *w, request *r) {
     }
     w->applied = (position){(uint64_t)percept_integer(percept_get(reply, "seq")),
                             percept_integer(percept_get(reply, "time"))};
+    const percept_value *furthest = percept_get(reply, "furthest");
+    if (furthest != NULL)
+        w->furthest = (position){(uint64_t)percept_integer(percept_at(furthest, 0)),
+                                 percept_integer(percept_at(furthest, 1))};
+    w->furthest = w->applied.seq > w->furthest.seq ? w->applied : w->furthest;
     percept_free(reply);
     buffer_recycle(&w->messages);
     w->count = 0;
@@ -54,6 +59,7 @@ bool daemon_send_queue(follower *w) {
     open_relay(w, &r);
     pack_uint(field(&r.fields, "after"), w->applied.seq);
     pack_uint(field(&r.fields, "pending"), w->pending);
+    pack_bool(field(&r.fields, "adopt"), w->bridge->adopts);
     pack_array(field(&r.fields, "messages"), w->count);
     buffer_append(&r.body, w->messages.data, w->messages.size);
     r.body.failed |= w->messages.failed;

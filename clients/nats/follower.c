@@ -30,17 +30,25 @@ static bool open_consumer(follower *w, consumer *c) {
     config.FilterSubject = w->subject;
     config.InactiveThreshold = UNUSED_CONSUMER_S * 1000000000LL;
     config.MemoryStorage = true;
+    jsErrCode code = 0;
     natsStatus status = natsInbox_Create(&c->inbox);
     if (status == NATS_OK)
         status = natsConnection_SubscribeSync(&c->subscription, l->connection, c->inbox);
     if (status == NATS_OK)
         status = natsSubscription_SetPendingLimits(c->subscription, -1, -1); /* each pull is bounded */
     if (status == NATS_OK)
-        status = js_AddConsumer(&c->info, l->jetstream, w->bridge->stream, &config, NULL, NULL);
+        status = js_AddConsumer(&c->info, l->jetstream, w->bridge->stream, &config, NULL, &code);
+    if (code == JSConsumerFilterNotSubsetErr)
+        return halt(w, "the stream %s does not take the subject %s", w->bridge->stream, w->subject);
     return status == NATS_OK || nats_fail(status, "start reading the stream", &w->fault);
 }
 
-static void close_consumer(consumer *c) {
+/* No answer is awaited, and a consumer that misses this expires. */
+static void close_consumer(const follower *w, consumer *c) {
+    char subject[512];
+    if (c->info != NULL && snprintf(subject, sizeof subject, "$JS.API.CONSUMER.DELETE.%s.%s",
+                                    w->bridge->stream, c->info->Name) > 0)
+        natsConnection_PublishRequestString(w->bridge->nats.connection, subject, c->inbox, "");
     jsConsumerInfo_Destroy(c->info);
     natsSubscription_Destroy(c->subscription);
     natsInbox_Destroy(c->inbox);
@@ -89,7 +97,21 @@ static bool rest(follower *w) {
     return relay(w);
 }
 
-/* Each pull ends with its last message, or with a status, which has no reply subject. */
+static bool header_is(natsMsg *message, const char *name, const char *wanted) {
+    const char *value = "";
+    return natsMsgHeader_Get(message, name, &value) == NATS_OK && strcmp(value, wanted) == 0;
+}
+
+static bool take_failure(follower *w, natsStatus status) {
+    if (status == NATS_TIMEOUT && w->count > 0)
+        return relay(w);
+    if (status == NATS_NO_RESPONDERS)
+        stream_take_next(w);
+    return (w->count == 0 || relay(w)) && nats_fail(status, "read the stream", &w->fault);
+}
+
+/* A pull ends with its last message, or with a status, which has no reply subject. Servers after 2.9 send
+ * both. */
 static bool pull(follower *w, consumer *c) {
     bool ok = ask_for_more(w, c);
     for (size_t received = 0; ok && received < PULL_MESSAGES && !w->bridge->stopping;) {
@@ -97,21 +119,19 @@ static bool pull(follower *w, consumer *c) {
         natsStatus status =
             natsSubscription_NextMsg(&message, c->subscription, w->count > 0 ? 0 : PULL_MS + NATS_WAIT_MS);
         if (status != NATS_OK) {
-            ok = status == NATS_TIMEOUT && w->count > 0 ? relay(w)
-                                                        : nats_fail(status, "read the stream", &w->fault);
+            ok = take_failure(w, status);
             continue;
         }
-        const char *code = "";
         bool is_status = natsMsg_GetReply(message) == NULL;
-        if (is_status && received == 0 && natsMsgHeader_Get(message, "Status", &code) == NATS_OK &&
-            strcmp(code, "408") != 0)
-            ok = fail(&w->fault, FAULT_SYSTEM, "NATS ended the reading with status %s", code);
+        bool ends = is_status && !header_is(message, "Description", "Batch Completed");
+        if (ends && received == 0 && !header_is(message, "Status", "408"))
+            ok = fail(&w->fault, FAULT_SYSTEM, "NATS has ended the reading");
         else
             ok = is_status || take_message(w, c, message);
         natsMsg_Destroy(message);
-        if (is_status)
+        if (ends)
             return ok && (w->count == 0 || relay(w)) && (received > 0 || rest(w));
-        received++;
+        received += !is_status;
     }
     return ok;
 }
@@ -136,7 +156,7 @@ void follower_run(follower *w) {
             while (!w->bridge->stopping && pull(w, &c)) {
             }
         }
-        close_consumer(&c);
+        close_consumer(w, &c);
         if (!w->halted && !w->bridge->stopping && strcmp(told.message, w->fault.message) != 0)
             fprintf(stderr, "percept-nats: warning: %s; trying again\n", w->fault.message);
         told = w->fault;

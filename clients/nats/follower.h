@@ -13,6 +13,7 @@ typedef struct {
     nats_link nats;
     const char *stream;
     int replicas;
+    bool adopts;
     atomic_bool stopping;
 } bridge;
 
@@ -31,6 +32,7 @@ typedef struct {
 
     char subject[sizeof SUBJECT_PREFIX + MAX_NAME_BYTES];
     position applied;
+    position furthest; /* that any model holds; an import may be ahead of `applied` */
     int64_t doubted_since_ms;
 
     /* The messages on their way to the daemon. */
@@ -56,6 +58,9 @@ bool daemon_send_queue(follower *w);
 bool stream_check(follower *w, position *last);
 /* Refuses a stream whose message at the applied position is not the one that was applied. */
 bool stream_check_history(follower *w);
+/* Queues the next message without a consumer. libnats takes an empty one with the header "Status: 503" for an
+ * error, so no consumer can get past it. */
+void stream_take_next(follower *w);
 /* Whether nothing after the applied position is the follower's. */
 bool stream_has_no_more(follower *w);
 

@@ -14,6 +14,7 @@ enum {
     ADDRESS,
     MODELS,
     REPLICAS,
+    ADOPT,
     CREDS,
     TLS_CA,
     TLS_CERT,
@@ -38,6 +39,8 @@ static const struct {
     [MODELS] = {"models", "LIST", NULL, "follow only these, with commas between (all)"},
     [REPLICAS] = {"replicas", "N", NULL,
                   "copies of a stream that it creates (3 with three servers given, else 1)"},
+    [ADOPT] = {"adopt", NULL, NULL,
+               "on a first run, take the daemon's models as all that came before the stream"},
     [CREDS] = {"creds", "FILE", NULL, "NATS credentials ($NATS_CREDS)"},
     [TLS_CA] = {"tls-ca", "FILE", NULL, "the authority of the servers' certificates ($NATS_CA)"},
     [TLS_CERT] = {"tls-cert", "FILE", NULL, "this client's certificate ($NATS_CERT)"},
@@ -104,6 +107,7 @@ static bool prepare(program *p, fault *f) {
         return refuse(f, "--replicas must be from 1 to %d", MOST_REPLICAS);
     p->bridge.replicas = replicas ? replicas[0] - '0' : 0;
     p->bridge.stream = given[STREAM];
+    p->bridge.adopts = given[ADOPT] != NULL;
     bool ok = check_name(span_of(given[STREAM]), "--stream", f);
     char *rest = given[MODELS];
     do

@@ -49,18 +49,21 @@ size_t publisher_limit(const publisher *p) {
 }
 
 /* One at a time: a resend among pipelined messages would change their order. */
-bool publisher_send(publisher *p, span request, fault *f) {
+bool publisher_send(publisher *p, span request, uint64_t *seq, fault *f) {
     char id[64];
     jsPubOptions options;
     jsPubOptions_Init(&options);
     snprintf(id, sizeof id, "%016" PRIx64 "%016" PRIx64 "-%" PRIu64, p->name[0], p->name[1], ++p->sent);
     options.MsgId = id;
     for (int64_t start_ms = clock_ms();; nats_Sleep(NATS_RETRY_MS)) {
+        jsPubAck *stored = NULL;
         natsStatus status = request.size > publisher_limit(p) &&
                                     natsConnection_Status(p->link.connection) == NATS_CONN_STATUS_CONNECTED
                                 ? NATS_MAX_PAYLOAD
-                                : js_Publish(NULL, p->link.jetstream, p->subject, request.data,
+                                : js_Publish(&stored, p->link.jetstream, p->subject, request.data,
                                              (int)request.size, &options, NULL);
+        *seq = stored ? stored->Sequence : 0;
+        jsPubAck_Destroy(stored);
         if (status == NATS_OK)
             return true;
         if (status == NATS_MAX_PAYLOAD)

@@ -10,5 +10,5 @@ publisher *publisher_create(const char *servers, const char *model, int timeout_
 void publisher_destroy(publisher *p);
 /* The most bytes that a request may have. */
 size_t publisher_limit(const publisher *p);
-/* Returns once the stream has stored it. */
-bool publisher_send(publisher *p, span request, fault *f);
+/* Returns once the stream has stored it, as its message number `seq`. */
+bool publisher_send(publisher *p, span request, uint64_t *seq, fault *f);

@@ -3,15 +3,23 @@
 #include "proto/base/clock.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define START_ANEW "; start a daemon with an empty state folder, and import another node's exports"
 
-/* A new leader may answer before it has caught up, so bad news that could pass must last this long. */
-enum { DOUBT_MS = 3000 };
+/* In a cluster, a server that was paused or has just been elected may answer from an old state. */
+enum { CLUSTER_DOUBT_MS = 60000, DOUBT_MS = 1000, MOST_STEPS = 1000 };
 
+/* For bad news that could pass: it halts only once that has lasted. */
 static bool doubt(follower *w) {
+    char **servers = NULL;
+    int count = 0;
+    natsConnection_GetServers(w->bridge->nats.connection, &servers, &count);
+    for (int i = 0; i < count; i++)
+        free(servers[i]);
+    free(servers);
     w->doubted_since_ms = w->doubted_since_ms ? w->doubted_since_ms : clock_ms();
-    w->halted = clock_ms() - w->doubted_since_ms > DOUBT_MS;
+    w->halted = clock_ms() - w->doubted_since_ms > (count > 1 ? CLUSTER_DOUBT_MS : DOUBT_MS);
     return false;
 }
 
@@ -30,10 +38,10 @@ static bool find_stream(follower *w, jsStreamInfo **info) {
     natsStatus status = js_GetStreamInfo(info, b->nats.jetstream, b->stream, NULL, &code);
     if (status != NATS_NOT_FOUND)
         return status == NATS_OK || fail_to(w, status, code, "look up the stream");
-    if (w->applied.seq > 0)
+    if (w->furthest.seq > 0)
         return fail(&w->fault, FAULT_SYSTEM,
                     "the stream %s is gone, though the daemon has applied it up to %" PRIu64, b->stream,
-                    w->applied.seq) ||
+                    w->furthest.seq) ||
                doubt(w);
     jsStreamConfig config;
     jsStreamConfig_Init(&config);
@@ -46,25 +54,37 @@ static bool find_stream(follower *w, jsStreamInfo **info) {
     return status == NATS_OK || fail_to(w, status, code, "create the stream");
 }
 
+static bool start_late(follower *w, uint64_t first) {
+    if (w->furthest.seq == 0 && w->bridge->adopts && w->count == 0) {
+        daemon_queue(w, (position){first - 1, 0}, NULL, span_of(""));
+        return daemon_send_queue(w);
+    }
+    const char *cure =
+        w->applied.seq > 0 ? START_ANEW
+        : w->furthest.seq > 0
+            ? "; its imports are not all of the stream's models, or came from a node with --models"
+            : "; import another node's exports first, or see --adopt";
+    return halt(
+        w, "the stream %s was trimmed past the daemon: it starts at %" PRIu64 ", and %s needs %" PRIu64 "%s",
+        w->bridge->stream, first, w->subject, w->applied.seq + 1, cure);
+}
+
 static bool check_state(follower *w, const jsStreamInfo *info) {
     const char *name = w->bridge->stream;
     const jsStreamState *state = &info->State;
     if (info->Config->Retention != js_LimitsPolicy)
         return halt(w, "the stream %s deletes messages once they are read; its retention must be \"limits\"",
                     name);
-    if (state->FirstSeq > w->applied.seq + 1)
-        return halt(w,
-                    "the stream %s was trimmed past the daemon: it starts at %" PRIu64
-                    ", and the daemon needs %" PRIu64 START_ANEW,
-                    name, state->FirstSeq, w->applied.seq + 1);
+    if (state->FirstSeq > w->applied.seq + 1 && !start_late(w, state->FirstSeq))
+        return false;
     if (w->model == NULL && w->has_gap && state->NumDeleted > 0)
         return halt(w, "messages after %" PRIu64 " were deleted from the stream %s" START_ANEW,
                     w->applied.seq, name);
-    if (state->LastSeq < w->applied.seq)
+    if (state->LastSeq < w->furthest.seq)
         return fail(&w->fault, FAULT_SYSTEM,
                     "the stream %s went backwards: it ends at %" PRIu64
                     ", and the daemon has applied it up to %" PRIu64,
-                    name, state->LastSeq, w->applied.seq) ||
+                    name, state->LastSeq, w->furthest.seq) ||
                doubt(w);
     w->doubted_since_ms = 0;
     return true;
@@ -82,18 +102,18 @@ bool stream_check(follower *w, position *last) {
 bool stream_check_history(follower *w) {
     natsMsg *message = NULL;
     jsErrCode code = 0;
-    if (w->applied.seq == 0)
+    if (w->furthest.seq == 0)
         return true;
     natsStatus status =
-        js_GetMsg(&message, w->bridge->nats.jetstream, w->bridge->stream, w->applied.seq, NULL, &code);
+        js_GetMsg(&message, w->bridge->nats.jetstream, w->bridge->stream, w->furthest.seq, NULL, &code);
     if (status != NATS_OK)
         return status == NATS_NOT_FOUND || fail_to(w, status, code, "read the stream");
-    bool same = natsMsg_GetTime(message) == w->applied.time_ns;
+    bool same = natsMsg_GetTime(message) == w->furthest.time_ns;
     natsMsg_Destroy(message);
     return same || halt(w,
                         "the stream %s went backwards: its message %" PRIu64
                         " is not the one that the daemon applied",
-                        w->bridge->stream, w->applied.seq);
+                        w->bridge->stream, w->furthest.seq);
 }
 
 /* The leader is asked, since the consumer may be on a server that lags. */
@@ -105,4 +125,22 @@ bool stream_has_no_more(follower *w) {
         status == NATS_NOT_FOUND || (status == NATS_OK && natsMsg_GetSequence(message) <= w->applied.seq);
     natsMsg_Destroy(message);
     return none;
+}
+
+void stream_take_next(follower *w) {
+    bool found = false;
+    for (int i = 0; !found && i < MOST_STEPS; i++) {
+        natsMsg *message = NULL;
+        if (js_GetMsg(&message, w->bridge->nats.jetstream, w->bridge->stream, w->last.seq + 1, NULL, NULL) !=
+            NATS_OK)
+            return;
+        const char *subject = natsMsg_GetSubject(message);
+        found = w->model ? strcmp(subject, w->subject) == 0
+                         : span_starts(span_of(subject), span_of(SUBJECT_PREFIX));
+        daemon_queue(w, (position){w->last.seq + 1, natsMsg_GetTime(message)},
+                     found ? subject + strlen(SUBJECT_PREFIX) : NULL,
+                     found ? (span){natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)}
+                           : span_of(""));
+        natsMsg_Destroy(message);
+    }
 }

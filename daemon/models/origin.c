@@ -11,17 +11,19 @@ bool place_read(const object *two, stream_place *place, fault *f) {
 }
 
 void origin_write(const origin *o, buffer *out) {
-    pack_array(out, 5);
+    pack_array(out, 6);
     pack_text(out, span_of(o->stream));
     pack_text(out, span_of(o->model));
     place_write(o->place, out);
+    pack_uint(out, o->born);
     pack_uint(out, o->census);
 }
 
 bool origin_read(origin *o, const object *stored, fault *f) {
     const object *parts = NULL;
-    return read_tuple(stored, "origin", 5, &parts, f) &&
+    return read_tuple(stored, "origin", 6, &parts, f) &&
            read_name_into(&parts[0], "a stream's name", o->stream, f) &&
            read_name_into(&parts[1], "a model's name", o->model, f) && place_read(&parts[2], &o->place, f) &&
-           read_uint(&parts[4], "a census", 0, UINT64_MAX, &o->census, f);
+           read_uint(&parts[4], "a position", 0, INT64_MAX, &o->born, f) &&
+           read_uint(&parts[5], "a census", 0, UINT64_MAX, &o->census, f);
 }

@@ -14,6 +14,7 @@ typedef struct {
     char stream[MAX_NAME_BYTES + 1]; /* empty for a model that is fed directly */
     char model[MAX_NAME_BYTES + 1];
     stream_place place; /* the model holds every message of its own up to here */
+    uint64_t born;      /* the message that made it */
     uint64_t
         census; /* a hash of the names of all the stream's models at that place, or 0 if they are not known */
 } origin;

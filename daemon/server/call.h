@@ -52,8 +52,6 @@ bool op_rollback(call *c);
 bool op_export(call *c);
 bool op_import(call *c);
 bool op_relay(call *c);
-/* Adds to stats where the model stands in its stream, if it has one. */
-void relay_report(const call *c);
 
 /* Puts a job's model in place, after saving the present one under `undo_tag`, and resumes the reply. */
 void replace_model(job *j, const char *undo_tag);

@@ -25,11 +25,6 @@ entry *catalog_create(server *s, span name, const object *given, fault *f);
 entry *catalog_install(server *s, span name, model *m, fault *f);
 bool catalog_drop(server *s, entry *e, fault *f);
 
-/* Refuses to change a model that a stream feeds. `e` may be NULL. */
-bool relay_check_direct(const server *s, span name, const entry *e, fault *f);
-/* Brings the origin of such a model up to date, for an export. */
-void relay_stamp(server *s, entry *e);
-
 /* For catalog.c and recover.c. */
 void catalog_seat(server *s, entry *e, model *m, bool stored);
 /* A random number that survives a trip through a float64. */

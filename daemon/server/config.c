@@ -132,8 +132,18 @@ static bool begin_section(reading *r, span line) {
         return refuse(r->fault, "a section must be [model NAME], not %s", QUOTE(line));
     span name = text_trim(inside);
     snprintf(r->model, sizeof r->model, "%.*s", (int)name.size, name.data);
-    return check_name(name, "a model's name", r->fault) &&
+    bool repeated = !span_is(name, DEFAULT_MODEL) && dict_find(&r->options->declarations, name) != NULL;
+    return (!repeated || refuse(r->fault, "the model %s has a section already", QUOTE(name))) &&
+           check_name(name, "a model's name", r->fault) &&
            config_declare(r->options, name, NULL, NULL, r->fault);
+}
+
+/* inih ends a value at " ;" alone. */
+static span without_comment(span line) {
+    for (size_t i = 1; i < line.size; i++)
+        if (line.data[i] == '#' && (line.data[i - 1] == ' ' || line.data[i - 1] == '\t'))
+            return text_trim((span){line.data, i});
+    return line;
 }
 
 /* inih counts no lines for its handler, and would take an indented key as more of the value before. */
@@ -147,6 +157,7 @@ static char *next_line(char *out, int size, void *context) {
     span line = {r->line, (size_t)got};
     line = text_trim(
         span_after(line, span_starts(line, span_of(byte_order_mark)) ? strlen(byte_order_mark) : 0));
+    line = without_comment(line);
     bool is_entry = line.size > 0 && !strchr("#;[", line.data[0]);
     if (span_has(line, '\0') || !text_is_valid(is_entry ? line : span_of("")))
         r->failed = !refuse(r->fault, "the line is not UTF-8 text");
@@ -168,7 +179,7 @@ static bool take_entry(reading *r, const char *name, const char *value) {
         return refuse(r->fault, "it was given on line %zu already", *number);
     *number = r->number;
     return r->model[0] ? config_declare(r->options, span_of(r->model), name, value, r->fault)
-                       : options_set(r->options, name, value, r->fault);
+                       : options_set(r->options, name, value, r->number, r->fault);
 }
 
 static int on_entry(void *context, const char *section, const char *name, const char *value) {

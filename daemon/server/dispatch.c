@@ -43,7 +43,7 @@ static const operation operations[] = {
     {"rollback", op_rollback, RIGHT_ADMIN, NEEDS_MODEL | CHANGES, KEYS("tag", NULL)},
     {"export", op_export, RIGHT_ADMIN, 0, KEYS("transfer", "offset", NULL)},
     {"import", op_import, RIGHT_ADMIN, 0, KEYS("transfer", "offset", "size", "data", NULL)},
-    {"relay", op_relay, RIGHT_ADMIN, WRITES, KEYS("stream", "after", "messages", "pending", NULL)},
+    {"relay", op_relay, RIGHT_ADMIN, WRITES, KEYS("stream", "after", "messages", "pending", "adopt", NULL)},
 };
 
 _Static_assert(COUNT_OF(operations) <= MAX_OPERATIONS, "each has its metrics");
@@ -100,15 +100,14 @@ static void add_next_seq(const call *c) {
 }
 
 void dispatch_reject(server *s, entry *e, const fault *f) {
-    if (e == NULL)
-        e = dict_find(&s->catalog.entries, span_of(DEFAULT_MODEL));
-    e->rejected++;
+    entry *counted = e ? e : dict_find(&s->catalog.entries, span_of(DEFAULT_MODEL));
+    counted->rejected++;
     s->unlogged_rejections++;
     uint64_t now_ms = uv_now(&s->loop);
     if (now_ms < s->next_rejection_log_ms)
         return;
-    log_line(LOG_CAUTION, "refused %" PRIu64 " pushed message%s, the last for %s: %s", s->unlogged_rejections,
-             s->unlogged_rejections == 1 ? "" : "s", dict_key(e).data, f->message);
+    log_line(LOG_CAUTION, "refused %" PRIu64 " pushed message%s, the last%s%s: %s", s->unlogged_rejections,
+             s->unlogged_rejections == 1 ? "" : "s", e ? " for " : "", e ? dict_key(e).data : "", f->message);
     s->unlogged_rejections = 0;
     s->next_rejection_log_ms = now_ms + REJECTION_LOG_MS;
 }
@@ -116,6 +115,8 @@ void dispatch_reject(server *s, entry *e, const fault *f) {
 static void report_failure(const call *c, const operation *op) {
     c->server->metrics.refusals[c->fault->code]++;
     reply_fail(c->reply, c->fault);
+    if (c->sender.subject != NULL)
+        return; /* the relay decides what becomes of it */
     if (c->sender.pushed)
         dispatch_reject(c->server, c->entry, c->fault);
     else if (op != NULL && (op->run == op_learn || op->run == op_label) && c->entry != NULL)
@@ -132,7 +133,7 @@ static void count_operation(const call *c, const operation *op) {
 static bool carry_out(call *c, const operation *op) {
     bool direct_change = (op->traits & CHANGES) && c->sender.subject == NULL;
     return check_request_keys(op, c->request, c->fault) &&
-           (!direct_change || relay_check_direct(c->server, c->name, c->entry, c->fault)) &&
+           (!direct_change || fed_check_direct(c->server, c->name, c->entry, c->fault)) &&
            (c->entry != NULL || !(op->traits & NEEDS_MODEL) ||
             catalog_find(c->server, c->name, c->fault) != NULL) &&
            op->run(c);

@@ -84,7 +84,7 @@ static bool read_explain(const call *c, uint64_t *most) {
 
 static bool may_remember(const call *c) {
     return access_check(c->sender.rights, RIGHT_WRITE, "a keyed prediction", c->fault) &&
-           relay_check_direct(c->server, c->name, c->entry, c->fault);
+           fed_check_direct(c->server, c->name, c->entry, c->fault);
 }
 
 bool op_predict(call *c) {

@@ -79,7 +79,7 @@ bool op_stats(call *c) {
     points_pack(&e->journal.points, field(c->out, "restore_points"));
     if (m->notes.size > 0)
         buffer_append(field(c->out, "notes"), m->notes.data, m->notes.size);
-    relay_report(c);
+    fed_report(c->server, e, c->out);
     pack_daemon_stats(c->server, field(c->out, "daemon"));
     return true;
 }
@@ -97,7 +97,7 @@ bool op_list(call *c) {
  * followed. */
 bool op_drop(call *c) {
     bool guarded = c->sender.subject == NULL && origin_is_set(&c->entry->model->origin);
-    if ((guarded && !relay_check_direct(c->server, c->name, NULL, c->fault)) ||
+    if ((guarded && !fed_check_direct(c->server, c->name, NULL, c->fault)) ||
         !catalog_drop(c->server, c->entry, c->fault))
         return false;
     c->entry = NULL;

@@ -45,7 +45,7 @@ static bool put_in_place(job *j, const char *undo_tag) {
     fault *f = &j->input.fault;
     entry *e = dict_find(&s->catalog.entries, span_of(j->name));
     bool undoable = e != NULL && e->model->examples > 0;
-    if (!relay_check_direct(s, span_of(j->name), NULL, f) ||
+    if (!fed_check_direct(s, span_of(j->name), NULL, f) ||
         !catalog_check_room(s, e, model_bytes(j->built), f) ||
         (undoable && !journal_save(&s->journal, e, span_of(undo_tag), time(NULL), f)))
         return false;

@@ -4,89 +4,25 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <xxhash.h>
-
-static bool is_from(const entry *e, const char *stream) {
-    return e != NULL && origin_is_set(&e->model->origin) && strcmp(e->model->origin.stream, stream) == 0;
-}
-
-bool relay_check_direct(const server *s, span name, const entry *e, fault *f) {
-    bool covered = cursors_covering(&s->journal.cursors, name) != NULL;
-    if (!covered && (e == NULL || !origin_is_set(&e->model->origin)))
-        return true;
-    return fail(f, FAULT_FORBIDDEN, "only the stream %s can change the model %s; publish to percept.%.*s%s",
-                covered ? s->journal.cursors.stream : e->model->origin.stream, QUOTE(name), (int)name.size,
-                name.data, covered ? "" : ", or import the model under another name");
-}
-
-/* Up to where the model, present or not, has had its messages. */
-static stream_place place_of_model(const server *s, const char *stream, span name) {
-    const cursor *c = cursors_covering(&s->journal.cursors, name);
-    const entry *e = dict_find(&s->catalog.entries, name);
-    stream_place place = c ? c->place : (stream_place){0};
-    return is_from(e, stream) && e->model->origin.place.seq > place.seq ? e->model->origin.place : place;
-}
-
-static uint64_t take_census(const server *s, const char *stream) {
-    uint64_t census = 0;
-    DICT_EACH (entry, e, &s->catalog.entries)
-        census += is_from(e, stream) ? XXH3_64bits(dict_key(e).data, dict_key(e).size) : 0;
-    return census;
-}
-
-/* Imports spare the daemon the head of the stream only if they are all the models that there were. */
-static stream_place place_of_all(const server *s, const char *stream) {
-    const cursor *c = dict_find(&s->journal.cursors.by_model, span_of(ALL_MODELS));
-    if (c != NULL)
-        return c->place;
-    const origin *earliest = NULL;
-    DICT_EACH (entry, e, &s->catalog.entries)
-        if (is_from(e, stream) && (earliest == NULL || e->model->origin.place.seq < earliest->place.seq))
-            earliest = &e->model->origin;
-    return earliest != NULL && earliest->census == take_census(s, stream) ? earliest->place
-                                                                          : (stream_place){0};
-}
-
-void relay_stamp(server *s, entry *e) {
-    const cursors *all = &s->journal.cursors;
-    origin *o = &e->model->origin;
-    const cursor *c = is_from(e, all->stream) ? cursors_covering(all, dict_key(e)) : NULL;
-    if (c == NULL || c->place.seq < o->place.seq)
-        return;
-    o->place = c->place;
-    o->census = span_is(dict_key(c), ALL_MODELS) ? take_census(s, all->stream) : 0;
-    e->model->revision++;
-}
-
-void relay_report(const call *c) {
-    const origin *o = &c->entry->model->origin;
-    const cursor *covering = cursors_covering(&c->server->journal.cursors, c->name);
-    if (covering == NULL && !origin_is_set(o))
-        return;
-    const char *stream = covering ? c->server->journal.cursors.stream : o->stream;
-    fields map = fields_open(field(c->out, "stream"));
-    pack_text(field(&map, "name"), span_of(stream));
-    pack_uint(field(&map, "seq"), place_of_model(c->server, stream, c->name).seq);
-    pack_uint(field(&map, "pending"), covering ? covering->pending : 0);
-    pack_uint(field(&map, "skipped"), covering ? covering->skipped : 0);
-}
 
 /* What this node alone has under the name must play no part. */
 static bool clear_the_way(server *s, span name, fault *f) {
     entry *e = dict_find(&s->catalog.entries, name);
-    if (e == NULL || is_from(e, s->journal.cursors.stream))
+    if (e == NULL || fed_by(e, s->journal.cursors.stream))
         return true;
     if (e->model->examples > 0)
-        return fail(f, FAULT_MODEL_EXISTS, "the daemon's model %s has learned outside this stream; drop it",
+        return fail(f, FAULT_MODEL_EXISTS,
+                    "the daemon's model %s has learned outside this stream; drop it, or see --adopt",
                     QUOTE(name));
     return catalog_drop(s, e, f);
 }
 
 static void mark_origin(server *s, span name, stream_place place) {
     entry *e = dict_find(&s->catalog.entries, name);
-    if (e == NULL || origin_is_set(&e->model->origin))
+    if (e == NULL || fed_by(e, s->journal.cursors.stream))
         return;
     origin *o = &e->model->origin;
+    *o = (origin){.born = place.seq};
     snprintf(o->stream, sizeof o->stream, "%s", s->journal.cursors.stream);
     snprintf(o->model, sizeof o->model, "%s", dict_key(e).data);
     o->place = place;
@@ -101,21 +37,38 @@ static bool is_local(const server *s, span name, const fault *f) {
            (f->code == FAULT_TOO_LARGE && full);
 }
 
+static bool skip(server *s, cursor *at, stream_place place, span name, fault *f) {
+    fault_prefix(f, "skipped message %" PRIu64 " of the stream, to %s: ", place.seq, QUOTE(name));
+    dispatch_reject(s, dict_find(&s->catalog.entries, name), f);
+    at->skipped++;
+    return true;
+}
+
 static bool apply(server *s, cursor *at, stream_place place, span name, span body, fault *f) {
-    if (!check_name(name, "the subject's model", f)) {
-        dispatch_reject(s, NULL, f);
-        at->skipped++;
-        return true;
-    }
-    if (place.seq <= place_of_model(s, s->journal.cursors.stream, name).seq)
+    if (!check_name(name, "the subject's model", f))
+        return skip(s, at, place, name, f);
+    if (place.seq <= fed_place(s, s->journal.cursors.stream, name).seq)
         return true;
     if (!clear_the_way(s, name, f))
         return false;
     bool ok = dispatch(s, body, (sender){ALL_RIGHTS, .pushed = true, .subject = &name}, &s->unread, f);
     if (!ok && is_local(s, name, f))
         return false;
-    at->skipped += !ok;
     mark_origin(s, name, place);
+    return ok || skip(s, at, place, name, f);
+}
+
+/* The models that a cursor takes in lose any settings of this node's at once. Those that have learned stay,
+ * and can be adopted as what came before the stream. */
+static bool take_over(server *s, span key, bool adopting, fault *f) {
+    DICT_EACH (entry, e, &s->catalog.entries) {
+        if (!span_is(key, ALL_MODELS) && !span_equal(key, dict_key(e)))
+            continue;
+        if (e->model->examples > 0 && adopting)
+            mark_origin(s, dict_key(e), (stream_place){0});
+        else if (e->model->examples == 0 && !clear_the_way(s, dict_key(e), f))
+            return false;
+    }
     return true;
 }
 
@@ -146,20 +99,23 @@ static bool take_messages(call *c, const char *stream, span key, stream_place *p
     const object *messages = call_get(c, "messages");
     uint64_t after = 0;
     uint64_t pending = 0;
-    if (!read_type(messages, "messages", MSGPACK_OBJECT_ARRAY, c->fault) ||
+    bool adopting = false;
+    if ((call_get(c, "adopt") != NULL && !read_bool(call_get(c, "adopt"), "adopt", &adopting, c->fault)) ||
+        !read_type(messages, "messages", MSGPACK_OBJECT_ARRAY, c->fault) ||
         !read_uint(call_get(c, "after"), "after", 0, INT64_MAX, &after, c->fault) ||
         !read_uint(call_get(c, "pending"), "pending", 0, UINT64_MAX, &pending, c->fault))
         return false;
     if (after > place->seq)
         return fail(c->fault, FAULT_OUT_OF_ORDER,
                     "the messages follow %" PRIu64 ", but the daemon stands at %" PRIu64, after, place->seq);
-    all->changed |= dict_find(&all->by_model, key) == NULL;
+    bool begins = dict_find(&all->by_model, key) == NULL;
+    all->changed |= begins;
     cursor *at = dict_ensure(&all->by_model, key, sizeof *at);
     snprintf(all->stream, sizeof all->stream, "%s", stream);
     if (at == NULL)
         return fail_memory(c->fault);
     *at = (cursor){*place, at->skipped, pending, uv_now(&c->server->loop)};
-    bool ok = true;
+    bool ok = !begins || take_over(c->server, key, adopting, c->fault);
     for (uint32_t i = 0; ok && i < messages->via.array.size; i++)
         ok = take_message(c, at, &messages->via.array.ptr[i]);
     *place = at->place;
@@ -177,12 +133,16 @@ bool op_relay(call *c) {
                     all->stream);
     bool for_all = call_get(c, "model") == NULL;
     stream_place place =
-        for_all ? place_of_all(c->server, stream) : place_of_model(c->server, stream, c->name);
+        for_all ? fed_place_of_all(c->server, stream) : fed_place(c->server, stream, c->name);
     c->entry = NULL; /* a message may drop it */
     if (call_get(c, "messages") != NULL &&
         !take_messages(c, stream, for_all ? span_of(ALL_MODELS) : c->name, &place))
         return false;
     pack_uint(field(c->out, "seq"), place.seq);
     pack_uint(field(c->out, "time"), place.time_ns);
+    if (call_get(c, "messages") == NULL) {
+        pack_array(field(c->out, "furthest"), 2);
+        place_write(for_all ? fed_furthest(c->server, stream, place) : place, c->out->out);
+    }
     return true;
 }

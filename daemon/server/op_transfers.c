@@ -80,7 +80,7 @@ bool op_export(call *c) {
     if (j == NULL)
         return false;
     j->render = render_export;
-    j->before_copy = relay_stamp;
+    j->before_copy = fed_stamp;
     job_render(j, c->entry);
     return true;
 }

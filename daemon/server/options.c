@@ -127,10 +127,19 @@ static const struct {
     {"check-config", NULL, NULL, "check the file and the flags, and exit"},
 };
 
-bool options_set(options *o, const char *name, const char *value, fault *f) {
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (flags[i].set != NULL && strcmp(flags[i].name, name) == 0)
-            return flags[i].set(o, value, f);
+_Static_assert(COUNT_OF(flags) <= MAX_FLAGS, "each has its line");
+
+bool options_set(options *o, const char *name, const char *value, size_t line, fault *f) {
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        if (flags[i].set == NULL || strcmp(flags[i].name, name) != 0)
+            continue;
+        o->lines[i] = line;
+        bool is_path =
+            flags[i].value && (strcmp(flags[i].value, "FILE") == 0 || strcmp(flags[i].value, "DIR") == 0);
+        return (!is_path || (value[0] != '"' && value[0] != '\'' && value[0] != '~') ||
+                refuse(f, "a path takes no quotes and no ~")) &&
+               flags[i].set(o, value, f);
+    }
     return refuse(f, "there is no such key; perceptd --help lists them");
 }
 
@@ -226,13 +235,28 @@ static bool apply(options *o, const call_flags *call, fault *f) {
     return true;
 }
 
-static bool check_whole(options *o, fault *f) {
-    return choose_state_folder(o, f) &&
+/* Puts the line that gave a key before the fault's message, if the file did. Is false. */
+static bool blame(const options *o, const call_flags *call, const char *name, fault *f) {
+    size_t place = place_of(name);
+    return o->lines[place] > 0 && !call->given[place] &&
+           fail_at(f, "%s:%zu: \"%s\": ", call->values[place_of("config")], o->lines[place], name);
+}
+
+static bool check_metrics(const options *o, fault *f) {
+    for (int role = 0; role < SOCKET_ROLES; role++)
+        if (strcmp(o->metrics.text, o->listen.endpoints[role]) == 0)
+            return refuse(f, "the port of --metrics is one of the three that --listen takes");
+    return o->metrics.text[0] == '\0' || places_find_metrics(o, &(struct sockaddr_storage){0}, f);
+}
+
+static bool check_whole(options *o, const call_flags *call, fault *f) {
+    bool has_key = o->key.text[0] != '\0';
+    return (choose_state_folder(o, f) || blame(o, call, "in-memory", f)) &&
            config_check_model(dict_find(&o->declarations, span_of(DEFAULT_MODEL)), f) &&
-           ((o->key.text[0] == '\0') == (o->allow_path[0] == '\0') ||
-            refuse(f, "--key and --allow must go together")) &&
-           places_find(o, &(places){0}, f) &&
-           (o->metrics.text[0] == '\0' || places_find_metrics(o, &(struct sockaddr_storage){0}, f));
+           (has_key == (o->allow_path[0] != '\0') || refuse(f, "--key and --allow must go together") ||
+            blame(o, call, has_key ? "key" : "allow", f)) &&
+           (places_find(o, &(places){0}, f) || blame(o, call, "listen", f)) &&
+           (check_metrics(o, f) || blame(o, call, "metrics", f));
 }
 
 options_outcome options_parse(options *o, int argc, char **argv, fault *f) {
@@ -243,7 +267,7 @@ options_outcome options_parse(options *o, int argc, char **argv, fault *f) {
     options_outcome outcome = read_flags(argc, argv, &call, f);
     if (outcome != OPTIONS_RUN)
         return outcome;
-    if (!apply(o, &call, f) || !check_whole(o, f))
+    if (!apply(o, &call, f) || !check_whole(o, &call, f))
         return OPTIONS_WRONG;
     if (!call.given[place_of("check-config")])
         return OPTIONS_RUN;

@@ -10,6 +10,8 @@
 
 #define DEFAULT_MODEL "default"
 
+enum { MAX_FLAGS = 24 };
+
 /* A value in a dict of model names: the settings that a model is to have from the start. */
 typedef struct {
     buffer packed;
@@ -32,6 +34,7 @@ typedef struct {
 
     bool in_memory;
     char folder_text[PATH_MAX];
+    size_t lines[MAX_FLAGS]; /* where the file gave each flag, unless the command line did */
 } options;
 
 typedef enum { OPTIONS_RUN, OPTIONS_DONE, OPTIONS_WRONG } options_outcome;
@@ -43,7 +46,7 @@ void options_fini(options *o);
 const object *options_default_settings(const options *o);
 
 /* For options.c and config.c. */
-bool options_set(options *o, const char *name, const char *value, fault *f);
+bool options_set(options *o, const char *name, const char *value, size_t line, fault *f);
 bool config_read(options *o, const char *path, fault *f);
 /* Adds a setting from its text, in front of any earlier one of that name. With no name, it only declares the
  * model. */

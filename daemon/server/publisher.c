@@ -67,6 +67,8 @@ static void post_heartbeat(server *s, const entry *e) {
     pack_model_mark(&map, dict_key(e), e->epoch, e->model->version);
     pack_uint(field(&map, "examples"), e->model->examples);
     pack_uint(field(&map, "mistakes"), e->model->mistakes);
+    if (e->model->examples > 0)
+        pack_double(field(&map, "recent_error"), model_recent_errors(e->model).error);
     post(&s->publisher, TOPIC_VERSION, dict_key(e), &body);
 }
 

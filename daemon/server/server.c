@@ -14,7 +14,7 @@ static void on_committed(writer *w) {
 static bool declare_models(server *s, fault *f) {
     DICT_EACH (declaration, d, &s->options->declarations) {
         const entry *e = dict_find(&s->catalog.entries, dict_key(d));
-        if (!relay_check_direct(s, dict_key(d), e, f) ||
+        if (!fed_check_direct(s, dict_key(d), e, f) ||
             catalog_create(s, dict_key(d), &d->settings, f) != NULL)
             continue;
         if (e == NULL)

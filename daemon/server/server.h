@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/server/catalog.h"
+#include "daemon/server/fed.h"
 #include "daemon/server/gate.h"
 #include "daemon/server/journal.h"
 #include "daemon/server/metrics.h"

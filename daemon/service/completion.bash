@@ -9,9 +9,11 @@ _percept() {
   done
   if [[ $previous == --format ]]; then
     choices='libsvm vw csv tsv jsonl'
+  elif [[ $previous == --algorithm ]]; then
+    choices=$(perceptd --help 2>/dev/null | sed -n '/^Algorithms/,$s/^  \([a-z]\+\) .*/\1/p')
   elif [[ $word == -* ]]; then
     choices=$("$program" "${verb[@]}" --help | sed -n 's/^  \(--[a-z-]*\).*/\1/p')
-  elif ((${#verb[@]} == 0)) && [[ $previous != -* ]]; then
+  elif ((${#verb[@]} == 0)) && [[ $previous != -* || $previous == --json ]]; then
     choices=$verbs
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

@@ -57,13 +57,14 @@ class Cluster:
                                     "--stream", "s", "--address", daemon.address, *flags))
         return self.bridges[-1]
 
-    def request(self, subject, body=b""):
+    def request(self, subject, body=b"", headers=b""):
         """The reply's JSON, or None if there is none in a second."""
         port = next(port for name, port in self.ports.items() if self.servers[name].process.poll() is None)
         inbox = uuid.uuid4().hex
         with socket.create_connection(("127.0.0.1", port), 1) as link, link.makefile("rb") as lines:
-            link.sendall(f'CONNECT {{"verbose": false}}\r\nSUB {inbox} 1\r\nPUB {subject} {inbox} {len(body)}\r\n'
-                         .encode() + body + b"\r\n")
+            sizes = f"{len(headers)} {len(headers + body)}" if headers else len(body)
+            link.sendall(f'CONNECT {{"verbose": false, "headers": true}}\r\nSUB {inbox} 1\r\n{"H" * bool(headers)}PUB '
+                         f"{subject} {inbox} {sizes}\r\n".encode() + headers + body + b"\r\n")
             try:
                 size = next(int(line.split()[-1]) for line in lines if line.startswith(b"MSG"))
                 return json.loads(lines.read(size))

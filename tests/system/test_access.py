@@ -168,3 +168,14 @@ def test_keygen_keeps_secrets_private_and_never_overwrites(keys):
 def test_listening_beyond_loopback_needs_keys(keys, flags, words):
     done = subprocess.run([PERCEPTD, "--check-config", *flags.split()], cwd=keys.folder, capture_output=True, text=True)
     assert words in done.stderr and done.returncode == (0 if words == "in order" else 2)
+
+
+@pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
+def test_a_replica_comes_back_with_its_key(guarded, keys):
+    with percept.Replica(percept.Client(guarded.address, **keys.files("reader"))) as replica:
+        for rights, words in (({"admin": "admin"}, "refused the key"), (RIGHTS, "4 allowed")):
+            keys.allow(rights)
+            guarded.process.send_signal(signal.SIGHUP)
+            wait_for(lambda: words in guarded.log())
+        guarded.call(**LEARN)
+        wait_for(lambda: replica.version == 1)

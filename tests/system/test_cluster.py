@@ -150,7 +150,7 @@ def test_a_new_node_needs_the_exports_of_all_models_once_the_stream_is_trimmed(n
     nats.api("STREAM.PURGE.s", seq=4)
     new = make_daemon().start()
     for model, export in exports.items():
-        assert "was trimmed past the daemon" in nats.bridge(new).last_words()
+        assert ("not all of the stream's models" if model == "b" else "trimmed past") in nats.bridge(new).last_words()
         new.call("import", model=model, size=len(export), data=export)
     assert new.refusal("learn", model="a", x=[1], y=1)[0] == "forbidden"
     new.call("import", model="own", size=len(export), data=export)
@@ -174,12 +174,50 @@ def test_a_stream_that_went_backwards_stops_the_bridge(nats, daemon, refilled):
     assert ("went backwards" if refilled else "is gone") in bridge.last_words() and daemon.examples() == 2
 
 
+def test_an_export_from_another_history_is_refused_unless_it_is_adopted(nats, daemon, make_daemon):
+    bridge = following(nats, daemon)
+    nats.publish("other", op="create")
+    await_position(nats.publish("default", x=[1], y=1), daemon)
+    export = daemon.bits()
+    bridge.kill()
+    nats.api("STREAM.DELETE.s")
+    nats.api("STREAM.CREATE.s", name="s", subjects=["percept.>"])
+    nats.publish("default", x=[1], y=1), nats.publish("default", x=[1], y=1)
+    new = make_daemon().start()
+    new.call("import", size=len(export), data=export)
+    assert "went backwards" in nats.bridge(new).last_words()
+    nats.api("STREAM.DELETE.s")
+    following(nats, new, "--stream", "t", "--adopt")
+    await_position(nats.publish("default", x=[1], y=1), new)
+    assert new.examples() == 2
+
+
+def test_a_new_name_joins_a_trimmed_stream_by_adoption(nats, daemon):
+    nats.api("STREAM.CREATE.s", name="s", subjects=["percept.>"])
+    for _ in range(5):
+        nats.publish("other", op="create")
+    nats.api("STREAM.PURGE.s", keep=2)
+    assert "percept.new needs 1" in nats.bridge(daemon, "--models", "new").last_words()
+    following(nats, daemon, "--models", "new", "--adopt")
+    await_position(nats.publish("new", op="create"), daemon, model="new")
+
+
+@pytest.mark.parametrize("flags", [[], ["--models", "default"]])
+def test_a_message_that_looks_like_a_status_is_skipped(nats, daemon, flags):
+    following(nats, daemon, *flags)
+    nats.publish("other", op="create")
+    for code in (b"503", b"408"):
+        nats.request("percept.default", headers=b"NATS/1.0 " + code + b"\r\n\r\n")
+    await_position(nats.publish("default", x=[1], y=1), daemon)
+    assert daemon.examples() == 1 and daemon.call("stats")["stream"]["skipped"] == 2
+
+
 def test_a_local_refusal_halts_the_bridge_and_loses_nothing(nats, make_daemon):
     daemon = make_daemon("--max-memory", "1M").start()
     daemon.call("learn", x=[1], y=1)
     bridge = following(nats, daemon)
     nats.publish("default", op="create", algorithm="auto")
-    assert "outside this stream; drop it" in bridge.last_words()
+    assert "outside this stream" in bridge.last_words()
     daemon.call("drop")
     seq = [nats.publish("default", packed=scattered(seed, 200, 1 << 20)) for seed in range(5)][-1]
     assert "out_of_memory" in nats.bridge(daemon).last_words()
@@ -194,7 +232,9 @@ def test_a_table_is_published_within_the_payload_limit_with_its_columns(nats, da
     rows = "".join(f"{'ab'[i % 2]},word{i % 7} {'x ' * (25_000 if i == 999 else 1)}\n" for i in range(9000))
     words = ["learn", write("a.csv", "kind,body\n" + rows), "--label", "kind", "--text", "body"]
     assert "percept-nats creates" in daemon.cli(*words, "--nats", nats.url, "--timeout", 1, status=1).stderr
+    daemon.call("create", classes=["local", "only"])
     following(nats, daemon)
+    assert "did not accept" in daemon.cli(*words, "--nats", nats.url, "--algorithm", "typo", status=1).stderr
     assert daemon.json(*words, "--nats", nats.url)["published"] == 9000
     direct = make_daemon().start()
     direct.cli(*words)

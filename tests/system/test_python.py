@@ -1,7 +1,9 @@
 """The Python package."""
 
 import gc
+import os
 import pickle
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -169,3 +171,43 @@ def test_a_picture_shows_the_boundary_where_it_is(daemon, write, tmp_path, name,
     ink = (abs(pixels - [0xC0, 0x39, 0x2B]).sum(axis=2) < 60).sum(axis=1)
     assert ink.sum() > pixels.shape[1] and 0.22 < ink.argmax() / len(ink) < 0.33
     assert "3 features" in plot(daemon, "--points", write("wide.svm", "1 1:1 2:1 3:1")).stderr
+
+
+def test_fitting_a_named_model_keeps_its_settings_and_the_side_of_its_scores(client):
+    settings = {"algorithm": "logistic", "classes": ["spam", "ham"], "ngrams": 2, "step": 0.5}
+    client.create(**settings)
+    model = percept.Classifier(client, "default").fit(["win", "lunch"], ["spam", "ham"])
+    assert settings.items() <= client.stats().items()
+    assert client.predict("win").scores < 0 < model.decision_function(["win"])
+    assert model.set_params(algorithm="pa").fit(["a", "b"], [1, 2]) and client.stats()["ngrams"] == 2
+
+
+def test_frames_and_arrays_stand_for_each_other_and_wrong_shapes_are_refused(client):
+    x, y = stream(6, 200, 3, density=1)
+    frame, weights = pandas.DataFrame(x, columns=list("abc")), np.arange(200) % 2
+    for table in (x, frame):
+        model = percept.Classifier(client).fit(table, y, sample_weight=weights)
+        scores = model.decision_function(table)
+        np.testing.assert_allclose(x @ model.coef_[0] + model.intercept_, scores, atol=1e-9)
+        assert all((model.decision_function(other) == scores).all() for other in (x, frame, x.tolist()))
+        with pytest.raises(percept.BadRequest, match="2 features"):
+            model.predict(x[:, :2])
+    assert model.decision_function(frame.iloc[7]) == scores[7]
+    assert len(percept.Client(client).predict(pandas.Series([np.nan, "text"])).labels) == 2
+
+
+def test_a_forked_child_leaves_its_parents_model_and_a_killed_parent_no_daemon():
+    program = """if True:
+        import os, sys, percept
+        with percept.local() as client:
+            model = percept.Classifier(client).fit([[1], [-1]], [1, 0])
+            if os.fork() == 0:
+                del model
+                os._exit(0)
+            os.wait()
+            print(model.predict([[1]]), client.address[6:], flush=True)
+            os.kill(os.getpid(), 9)"""
+    label, folder = subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True).stdout.split()
+    wait_for(lambda: os.listdir(folder) == ["lock"])
+    assert label == "[1]"
+    shutil.rmtree(folder)

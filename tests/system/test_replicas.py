@@ -1,5 +1,6 @@
 """Deltas, and the replicas that follow them."""
 
+import copy
 import os
 import random
 import threading
@@ -104,7 +105,9 @@ def test_a_replica_outlives_the_daemon_and_follows_a_model_made_anew(daemon):
     if (child := os.fork()) == 0:
         os._exit(replica.predict("free").classes != list("abc"))
     assert os.waitpid(child, 0)[1] == 0
+    twin = copy.deepcopy(replica)
     replica.close()
+    assert_catches_up(twin, daemon)
     with pytest.raises(percept.Error, match="closed"):
         replica.predict("free")
 
@@ -137,16 +140,16 @@ def test_after_100_examples_on_a_million_weights_the_delta_is_under_a_hundredth(
 def test_deltas_are_silent_while_nothing_changes_and_add_up_as_documented(daemon):
     client = percept.Client(daemon.address)
     daemon.call("learn", examples=examples(1, 300))
-    copy = daemon.call("snapshot", terms=True)
-    values = dict(zip(np.frombuffer(copy["indices"], "<u4"), np.frombuffer(copy["values"], "<f8").reshape(-1, 2)))
+    whole = daemon.call("snapshot", terms=True)
+    values = dict(zip(np.frombuffer(whole["indices"], "<u4"), np.frombuffer(whole["values"], "<f8").reshape(-1, 2)))
     subscriber = daemon.subscribe("delta/")
     subscriber.subscribe("version/")
     assert {subscriber.recv_multipart()[0] for _ in range(3)} == {b"version/default/"}
     daemon.call("learn", examples=examples(2, 10))
     while (frames := subscriber.recv_multipart())[0] != b"delta/default/":
-        assert unpack(frames[1])["version"] == copy["version"]
+        assert unpack(frames[1])["version"] == whole["version"]
     delta = percept._subscription.with_arrays(unpack(frames[1]))
-    assert delta["since"] == copy["version"]
+    assert delta["since"] == whole["version"]
     values.update(zip(delta["indices"], delta["values"][:, 0]))
     served = client.snapshot()
     np.testing.assert_allclose([values[i] @ delta["factors"][0] for i in served["indices"]], served["weights"][:, 0])

@@ -25,7 +25,7 @@ max-memory = 64M
 lambda = 0.5 ; of the default model
 
 [model mail]
-classes = ham, spam, 3
+classes = ham, spam, 3  # three
 algorithm = ftrl
 l1 = 2
 word_counts = true
@@ -60,6 +60,8 @@ def test_a_file_configures_and_declares_and_flags_override_it(make_daemon, write
     ("l1 = 2", "l1", 10, "l1"), ("[model mail]", "[mail]", 7, "[mail]"), ("mail]", "a/b]", 7, "a/b"),
     ("l1 = 2", "algorithm = pa", 10, "line 9"), ("ham, spam, 3", "ham", 8, "classes"), ("ham", "h" * 300, 8, "limit"),
     ("# a comment", "key = /absent", 1, "/absent"), ("a * b", "a", 12, "crosses"),
+    ("# a comment", "listen = tcp://0.0.0.0:7410", 1, "listen"), ("# a comment", "state-dir = ~/a", 1, "state-dir"),
+    ("# a comment", "metrics = 127.0.0.1:7411", 1, "metrics"), (LONG_NAME, "mail", 14, "already"),
 ])
 def test_a_mistake_is_named_by_file_line_and_key(write, old, new, line, words):
     path = write("a.conf", CONFIG.replace(old, new))

@@ -99,7 +99,8 @@ read_status lines_next(lines *l, span *line, fault *f) {
         if (read_more(l) == READ_IDLE)
             return READ_IDLE;
     }
-    *line = (span){l->text.data + l->next, (size_t)(end - l->text.data) - l->next};
+    const char *start = buffer_span(&l->text).data + l->next;
+    *line = (span){start, (size_t)(end - start)};
     l->next += line->size + 1;
     l->number++;
     if (span_starts(*line, span_of(BYTE_ORDER_MARK))) /* on any line, since files get joined */

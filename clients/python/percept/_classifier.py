@@ -1,6 +1,7 @@
 """scikit-learn's and River's interfaces. Neither library is needed."""
 
 import contextlib
+import os
 import uuid
 import weakref
 from typing import Any
@@ -8,11 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._client import Address, Client, client_for
+from ._client import Address, Client
 from ._errors import BadRequest, Error, UnknownModel
 from ._link import Fields
+from ._predictions import Predictions
+from ._shapes import Shape, without_weightless
 
 Floats = NDArray[np.float64]
+COMMON_SETTINGS = {"lambda", "bits", "ngrams", "word_counts", "crosses", "window", "key_seconds", "key_bytes"}
 
 
 class Unshared(str):
@@ -22,16 +26,17 @@ class Unshared(str):
         return None
 
 
-def discard(client: Client) -> None:
+def discard(client: Client, owner: int) -> None:
     client.timeout = 0.2
-    with contextlib.suppress(Error), client:
-        client.drop()
+    if owner == os.getpid():
+        with contextlib.suppress(Error), client:
+            client.drop()
 
 
 def private_client(address: Address) -> Client:
     """Its model has a name of its own, and is dropped when the client is."""
-    client = client_for(address, model=f"private-{uuid.uuid4().hex}")
-    weakref.finalize(client, discard, client_for(client))
+    client = Client(address, model=f"private-{uuid.uuid4().hex}")
+    weakref.finalize(client, discard, Client(client), os.getpid())
     return client
 
 
@@ -53,11 +58,12 @@ class Classifier:
         self._known: NDArray[Any] | None = None  # the classes in the caller's own type
         self._stored: bytes | None = None  # a private model that came in a pickle
         self._prepared = False
+        self._shape = Shape()
 
     @property
     def _client(self) -> Client:
         if self._connected is None:
-            client = client_for(self.address, model=self.model) if self.model else private_client(self.address)
+            client = Client(self.address, model=self.model) if self.model else private_client(self.address)
             if self._stored is not None:
                 client.import_(self._stored)
             self._connected, self._stored = client, None
@@ -68,46 +74,66 @@ class Classifier:
             return self._client.stats()
         return None
 
-    def _create(self, client: Client, classes: Any, stats: Fields | None = None) -> None:
-        """What a model has learned with, or was given, stays unless the caller has chosen otherwise."""
-        usual = {} if stats and stats["examples"] else {"algorithm": "auto", "classes": classes}
-        usual = {name: value for name, value in usual.items() if not stats or name not in stats["chosen"]}
-        wanted = usual | ({"algorithm": self.algorithm} if self.algorithm else {}) | (self.settings or {})
-        if not stats or any(name not in stats["chosen"] or stats[name] != value for name, value in wanted.items()):
-            client.create(**wanted)  # which needs the right to administer
+    def _own_settings(self) -> Fields:
+        return ({"algorithm": self.algorithm} if self.algorithm else {}) | (self.settings or {})
 
-    def _note_width(self, x: Any) -> None:
-        if len(getattr(x, "shape", ())) == 2:
-            self.n_features_in_ = x.shape[1]
+    def _settings_to_keep(self, stats: Fields, labels: list[Any]) -> Fields:
+        """Those of a model that is fitted anew, where they still apply."""
+        kept = {name: stats[name] for name in stats["chosen"] + ["algorithm"] * bool(stats["examples"])}
+        if self.algorithm not in (None, stats["algorithm"]):
+            kept = {name: kept[name] for name in kept.keys() & {*COMMON_SETTINGS, "classes", "expired_label"}}
+        if stats["open"]:
+            return kept | {"classes": "open"}
+        fitting = set(labels) <= set(stats["classes"])
+        return {name: value for name, value in kept.items() if fitting or name not in ("classes", "expired_label")}
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "Classifier":
-        """One pass from nothing. A named model is replaced whole at the end, and can be rolled back."""
-        known = np.unique(y)
+        """One pass from nothing. A named model keeps its settings, is replaced at the end, and can be rolled back."""
+        known, shape = np.unique(y), Shape()
         if len(known) < 2:
             raise BadRequest("y must hold two classes or more")
-        fresh = private_client(self.address)
-        self._create(fresh, known.tolist())
+        fresh, stats = private_client(self.address), self._stats() if self.model else None
+        kept = self._settings_to_keep(stats, known.tolist()) if stats else {}
+        fresh.create(**{"algorithm": "auto", "classes": known.tolist()} | kept | self._own_settings())
+        X, y, sample_weight = without_weightless(shape.learn(X), y, sample_weight)
         fresh.learn(X, y, weight=sample_weight)
         if self.model:
             self._client.import_(fresh.export())
         else:
             self._connected, self._stored = fresh, None
-        self._known, self._prepared = known, True
-        self._note_width(X)
+        self._known, self._prepared, self._shape = known, True, shape
         return self
 
     def _prepare(self, classes: Any) -> None:
-        if not self._prepared:
-            known = None if classes is None else np.unique(classes)
-            self._create(self._client, "open" if known is None else known.tolist(), self._stats())
-            self._known, self._prepared = known, True
+        """What a model has learned with, or was given, stays unless the caller has chosen otherwise."""
+        if self._prepared:
+            return
+        known, stats = None if classes is None else np.unique(classes), self._stats()
+        usual = {"algorithm": "auto", "classes": "open" if known is None else known.tolist()}
+        wanted = {name: value for name, value in usual.items()
+                  if not stats or not (stats["examples"] or name in stats["chosen"])} | self._own_settings()
+        if not stats or any(name not in stats["chosen"] or stats[name] != value for name, value in wanted.items()):
+            self._client.create(**wanted)  # which needs the right to administer
+        self._known, self._prepared = known, True
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> "Classifier":
         """Without `classes`, a new model takes each class as it comes."""
         self._prepare(classes)
+        X, y, sample_weight = without_weightless(self._shape.learn(X), y, sample_weight)
         self._client.learn(X, y, weight=sample_weight)
-        self._note_width(X)
         return self
+
+    def _ask(self, x: Any) -> Predictions:
+        try:
+            return self._client.predict(self._shape.conform(x))
+        except UnknownModel:
+            raise UnknownModel("the classifier is not fitted yet, or its model was dropped") from None
+
+    @property
+    def n_features_in_(self) -> int:
+        if self._shape.width is None:
+            raise AttributeError("the classifier has not learned from a matrix or a DataFrame")
+        return self._shape.width
 
     def _in_own_type(self, labels: list[Any]) -> NDArray[Any]:
         if self._known is None:
@@ -141,8 +167,12 @@ class Classifier:
 
     @property
     def coef_(self) -> Floats:
+        """By index; or by column, after a DataFrame of numbers."""
+        if self._shape.names and self._shape.numeric:
+            probes = np.column_stack([self.decision_function([{}, *({name: 1} for name in self._shape.names)])])
+            return np.transpose(probes[1:] - probes[0])
         snapshot = self._fitted("snapshot")
-        width = max(getattr(self, "n_features_in_", 0), int(snapshot["indices"].max(initial=0)) + 1)
+        width = max(self._shape.width or 0, int(snapshot["indices"].max(initial=0)) + 1)
         weights = np.zeros((width, len(snapshot["bias"])))
         weights[snapshot["indices"]] = snapshot["weights"]
         return self._margins(weights, snapshot["classes"]).T
@@ -153,15 +183,15 @@ class Classifier:
         return np.ravel(self._margins(np.array([snapshot["bias"]]), snapshot["classes"]))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        return self._in_own_type(self._client.predict(X).labels)
+        return self._in_own_type(self._ask(X).labels)
 
     def decision_function(self, X: Any) -> Floats:
-        found = self._client.predict(X)
+        found = self._ask(X)
         margins = self._margins(np.column_stack([found.scores]), found.classes or self._client.stats()["classes"])
         return margins[:, 0] if margins.shape[1] == 1 else margins
 
     def predict_proba(self, X: Any) -> Floats:
-        found = self._client.predict(X)
+        found = self._ask(X)
         chances = found.probabilities
         if chances is None:
             raise BadRequest("this algorithm gives no probabilities; auto, logistic and ftrl do")

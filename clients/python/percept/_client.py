@@ -34,14 +34,20 @@ class Client:
     """A connection to a daemon, made on first use. Threads may share it. Each method takes `model` to name another.
 
     Of several addresses, any serves reads and the first alone takes writes. `timeout` is how many seconds a daemon
-    may stay silent or away. `key` and `daemon_key` are files of `percept keygen`.
+    may stay silent or away. `key` and `daemon_key` are files of `percept keygen`. Another client in
+    place of the address stands for all that is not given.
     """
 
-    def __init__(self, address: str | Sequence[str] | None = None, model: str = "default", *, timeout: float = 30,
+    def __init__(self, address: Address = None, model: str | None = None, *, timeout: float | None = None,
                  key: File | None = None, daemon_key: File | None = None) -> None:
+        if isinstance(address, Client):
+            given = {"model": model, "timeout": timeout, "key": key, "daemon_key": daemon_key}
+            self.__setstate__(address.__getstate__() | {name: own for name, own in given.items() if own is not None})
+            return
         address = address or os.environ.get("PERCEPT_ADDRESS") or DEFAULT_ADDRESS
-        self.address = address if isinstance(address, str) else ",".join(address)
-        self.model, self.timeout = model, timeout
+        self.address: str = address if isinstance(address, str) else ",".join(address)
+        self.model: str = model or "default"
+        self.timeout: float = 30 if timeout is None else timeout
         key = os.environ.get("PERCEPT_KEY") if key is None else key
         daemon_key = os.environ.get("PERCEPT_DAEMON_KEY") if daemon_key is None else daemon_key
         if bool(key) != bool(daemon_key):
@@ -214,9 +220,3 @@ class Client:
 
 
 Address = str | Sequence[str] | Client | None
-
-
-def client_for(address: Address, **changes: Any) -> Client:
-    """A client of its own. Another client stands for its address, model, time-out and keys."""
-    settings = address.__getstate__() if isinstance(address, Client) else {"address": address}
-    return Client(**settings | {name: value for name, value in changes.items() if value is not None})

@@ -43,12 +43,12 @@ class Examples:
 
 
 def is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, float) and value != value)
+    return value is None or (isinstance(value, (float, np.floating)) and bool(value != value))
 
 
 def as_map(row: Any) -> Fields:
-    if isinstance(row, str):
-        return {"text": row}
+    if isinstance(row, str) or is_missing(row):
+        return {"text": row if isinstance(row, str) else ""}
     if isinstance(row, Mapping):
         return {"x": {name: value for name, value in row.items() if not is_missing(value)}}
     return {"x": row}
@@ -59,16 +59,25 @@ def frame_rows(frame: Any) -> list[Fields]:
     return [as_map(record) for record in records]
 
 
+def is_named_row(x: Any) -> bool:
+    """Whether it is a Series taken across a DataFrame, and not a column of texts."""
+    return (hasattr(x, "iloc") and all(isinstance(name, str) for name in x.index)
+            and not (isinstance(x.name, str) and all(isinstance(value, str) or is_missing(value) for value in x)))
+
+
 def read_rows(x: Any) -> Examples:
     if hasattr(x, "tocsr"):
         matrix = x.reshape(1, -1).tocsr() if x.ndim == 1 else x.tocsr()
         return Examples(matrix, matrix.shape[0], matrix.shape[0] == 1)
     if hasattr(x, "columns"):
         return Examples(frame_rows(x), len(x), False)
+    if is_named_row(x):
+        x = x.to_dict()
     if isinstance(x, (str, Mapping)):
         return Examples([as_map(x)], 1, True)
     x = np.asarray(x) if hasattr(x, "__array__") else list(x)
-    if (len(x) == 0 and np.ndim(x) == 1) or (len(x) > 0 and isinstance(x[0], (str, Mapping))):
+    first = next((row for row in x if not is_missing(row)), None)
+    if (len(x) == 0 and np.ndim(x) == 1) or isinstance(first, (str, Mapping)):
         return Examples([as_map(row) for row in x], len(x), False)
     try:
         array = np.asarray(x, x.dtype if isinstance(x, np.ndarray) and x.dtype.kind in "biuf" else float)

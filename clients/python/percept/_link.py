@@ -84,8 +84,12 @@ class Link:
         self.monitor = self.socket.context.socket(zmq.PAIR)
         self.monitor.rcvhwm = 0  # a full monitor would block ZeroMQ's own thread
         self.monitor.connect(name)
-        self.socket.connect(self.endpoint)
         self.owner = os.getpid()
+        try:
+            self.socket.connect(self.endpoint)
+        except zmq.ZMQError as error:
+            self.close()
+            raise BadRequest(f"cannot connect to {self.address}: {error}") from None
         self.connected = self.turned_away = self.missed = self.cut_off = False
 
     def close(self, linger_ms: int = 0) -> None:

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from ._client import Client
 from ._errors import NoDaemon
 
+# Ends the daemon when its input closes, as it does however this process dies.
+TETHER = ["sh", "-c", 'exec 3<&0; (read -r _ <&3; kill 0) & exec "$@"', "sh"]
+
 
 @contextlib.contextmanager
 def local(*flags: str) -> Iterator[Client]:
@@ -17,7 +20,7 @@ def local(*flags: str) -> Iterator[Client]:
     with tempfile.TemporaryDirectory(prefix="percept-") as folder, tempfile.TemporaryFile() as log:
         words = ["perceptd", "--listen", f"ipc://{folder}", *([] if keeping else ["--in-memory"]), *flags]
         # In a session of its own, it is spared the interrupt of a notebook's cell.
-        daemon = subprocess.Popen(words, stdin=subprocess.DEVNULL, stderr=log, start_new_session=True)
+        daemon = subprocess.Popen([*TETHER, *words], stdin=subprocess.PIPE, stderr=log, start_new_session=True)
         try:
             with Client(f"ipc://{folder}", timeout=0.1, key="", daemon_key="") as client:
                 while daemon.poll() is None and not answers(client):
@@ -29,7 +32,7 @@ def local(*flags: str) -> Iterator[Client]:
                 yield client
         finally:
             daemon.terminate()
-            daemon.wait()
+            daemon.communicate()
 
 
 def answers(client: Client) -> bool:

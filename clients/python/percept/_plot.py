@@ -74,7 +74,9 @@ class Picture:
             axes.scatter(*own.T, s=5, color=POINT_INKS[k % len(POINT_INKS)], linewidths=0)
         for age, scores in enumerate(reversed(track.scores)):
             self.draw_boundary(axes, scores, colors=track.ink, linewidths=0.8 if age else 2.2, alpha=0.35 if age else 1)
-        axes.set_title(track.name, color=track.ink)
+        unmoved = track.scores and not np.ptp(track.scores[-1], axis=(0, 1)).any()
+        axes.set_title(track.name + " (has not learned these features)" * bool(unmoved), color=track.ink,
+                       fontsize=8 if unmoved else 12)
         names = [name if isinstance(name, str) else f"feature {name}" for name in points.features]
         axes.set(xlabel=names[0], ylabel=names[1] if axes is self.planes[0] else "",
                  xlim=self.grid[0][0, [0, -1]], ylim=self.grid[1][[0, -1], 0])

@@ -5,7 +5,7 @@ import weakref
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from typing import Any
 
-from ._client import Address, client_for
+from ._client import Address, Client
 from ._errors import Error, error_for
 from ._examples import read_examples
 from ._link import Fields, pack, unpack
@@ -80,7 +80,7 @@ class Replica:
     """A copy of a model inside this process. It follows the daemon, and goes on scoring while that is away."""
 
     def __init__(self, address: Address = None, model: str | None = None) -> None:
-        self._settings = client_for(address, model=model).__getstate__()
+        self._settings = Client(address, model=model).__getstate__()
         self._handle: Handle | None = Handle(self._settings)
 
     def _held(self) -> Handle:
@@ -123,6 +123,12 @@ class Replica:
 
     def close(self) -> None:
         self._handle = None
+
+    def __getstate__(self) -> Fields:
+        return self._settings
+
+    def __setstate__(self, settings: Fields) -> None:
+        self._settings, self._handle = settings, Handle(settings)
 
     def __enter__(self) -> "Replica":
         return self
