@@ -14,6 +14,7 @@ libpercept = shared_library(
     'c/link.c',
     'c/replica.c',
     'c/replica_scoring.c',
+    'c/spares.c',
     'c/subscription.c',
     'c/transfer.c',
     'c/value.c',

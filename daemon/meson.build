@@ -74,6 +74,7 @@ perceptd = executable(
     'server/catalog.c',
     'server/config.c',
     'server/deltas.c',
+    'server/discard.c',
     'server/dispatch.c',
     'server/fed.c',
     'server/gate.c',

@@ -18,6 +18,7 @@ percept_client *client_create(const destination *to, int timeout_ms) {
         return NULL;
     c->to = *to;
     c->timeout_ms = timeout_ms;
+    pthread_mutex_init(&c->spares.lock, NULL);
     c->rpc = (link_state){.to = &c->to, .role = SOCKET_RPC};
     c->ingest = (link_state){.to = &c->to, .role = SOCKET_INGEST};
     return c;
@@ -54,6 +55,7 @@ static void close_links(percept_client *c) {
     flights_abandon(c);
     link_close(&c->ingest, PUSH_LINGER_MS);
     link_close(&c->rpc, 0);
+    spares_trim(&c->spares, 0);
 }
 
 static void disconnect_reader(percept_client *c) {
@@ -100,7 +102,8 @@ percept_progress percept_acknowledged(const percept_client *client) {
 }
 
 void request_open(request *r, percept_client *c, const char *op, const char *model) {
-    *r = (request){.id = ++c->last_id};
+    *r = (request){.id = ++c->last_id,
+                   .body = strcmp(op, "learn") == 0 ? spares_take(&c->spares) : (buffer){0}};
     r->fields = fields_open(&r->body);
     pack_text(field(&r->fields, "op"), span_of(op));
     pack_uint(field(&r->fields, "id"), r->id);
@@ -162,7 +165,7 @@ bool percept_push(percept_client *client, const char *model, const percept_batch
     if (model != NULL)
         pack_text(field(&map, "model"), span_of(model));
     zmq_msg_t message;
-    bool ok = batch_write(batch, true, &map, error) && message_from_buffer(&message, &body, error) &&
+    bool ok = batch_write(batch, true, &map, error) && message_from_buffer(&message, &body, NULL, error) &&
               push_message(client, &message, error);
     buffer_fini(&body);
     return ok;

@@ -24,6 +24,7 @@ struct percept_client {
     size_t count;
     size_t bytes;
     uint64_t last_id;
+    spares spares;
 
     char producer[40]; /* empty until it is needed, and after a failure */
     int64_t named_s;

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum { WINDOW_BYTES = 32 << 20 };
+enum { WINDOW_BYTES = 24 << 20 };
 
 static flight *flight_at(percept_client *c, size_t place) {
     return &c->flights[(c->first + place) % MAX_IN_FLIGHT];
@@ -159,7 +159,7 @@ bool request_send(percept_client *c, request *r, size_t examples, bool repeatabl
     }
     flight *f = flight_at(c, c->count);
     *f = (flight){.id = r->id, .examples = examples, .repeatable = repeatable};
-    if (!message_from_buffer(&f->message, &r->body, error))
+    if (!message_from_buffer(&f->message, &r->body, examples > 0 ? &c->spares : NULL, error))
         return false;
     c->count++;
     c->bytes += zmq_msg_size(&f->message);
@@ -174,6 +174,7 @@ bool percept_flush(percept_client *client, percept_error *error) {
     while (client->count > 0)
         if (!take_and_drop_reply(client, error))
             return false;
+    spares_trim(&client->spares, 1);
     return true;
 }
 

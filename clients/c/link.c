@@ -117,21 +117,16 @@ bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeo
                       timeout_ms / 1e3);
 }
 
-static void free_body(void *data, void *hint) {
-    (void)hint;
-    free(data);
-}
-
-bool message_adopt(zmq_msg_t *message, buffer *body, percept_error *error) {
-    if (!body->failed && zmq_msg_init_data(message, body->data, body->size, free_body, NULL) == 0)
+bool message_adopt(zmq_msg_t *message, buffer *body, spares *to, percept_error *error) {
+    if (!body->failed && zmq_msg_init_data(message, body->data, body->size, spares_give, to) == 0)
         return buffer_take(body).data != NULL;
     buffer_fini(body);
     return error_memory(error);
 }
 
-bool message_from_buffer(zmq_msg_t *message, buffer *body, percept_error *error) {
+bool message_from_buffer(zmq_msg_t *message, buffer *body, spares *to, percept_error *error) {
     if (body->size <= MAX_MESSAGE_BYTES)
-        return message_adopt(message, body, error);
+        return message_adopt(message, body, to, error);
     error_set(error, "too_large", "the message has %zu bytes, over the limit of %d (16 MiB)", body->size,
               MAX_MESSAGE_BYTES);
     buffer_fini(body);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "clients/c/error.h"
+#include "clients/c/spares.h"
 #include "proto/base/buffer.h"
 #include "proto/base/clock.h"
 #include "proto/wire/address.h"
@@ -53,10 +54,10 @@ bool link_was_lost(link_state *l);
 /* False once the daemon has been silent or away too long. */
 bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeout_ms, percept_error *error);
 
-/* Moves a buffer into a message, with no copy. Releases the buffer even if it fails. */
-bool message_adopt(zmq_msg_t *message, buffer *body, percept_error *error);
+/* Moves a buffer into a message, with no copy. Releases the buffer even if it fails. `to` may be NULL. */
+bool message_adopt(zmq_msg_t *message, buffer *body, spares *to, percept_error *error);
 /* The same for a request, which must be within the limit. */
-bool message_from_buffer(zmq_msg_t *message, buffer *body, percept_error *error);
+bool message_from_buffer(zmq_msg_t *message, buffer *body, spares *to, percept_error *error);
 
 static inline const char *link_address(const link_state *l) {
     return l->to->addresses[l->place].text;

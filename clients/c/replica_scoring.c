@@ -126,7 +126,7 @@ percept_value *percept_replica_predict(percept_replica *replica, const percept_b
         reply.data = percept_replica_answer(replica, request.data, request.size, &reply.size, error);
     buffer_fini(&request);
     zmq_msg_t frame;
-    if (reply.data == NULL || !message_adopt(&frame, &reply, error))
+    if (reply.data == NULL || !message_adopt(&frame, &reply, NULL, error))
         return NULL;
     percept_value *value = value_from_frame(&frame, error);
     zmq_msg_close(&frame);

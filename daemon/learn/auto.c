@@ -36,10 +36,7 @@ static const char *const names[MEMBERS] = {
 /* Two cache lines. The moments are of the values that are not zero. */
 typedef struct {
     double weights[MEMBERS];
-    double count;
-    double mean;
-    double spread; /* the sum of squared distances from the mean */
-    double energy; /* H */
+    lanes moments; /* count, mean, spread (the sum of squared distances from the mean), and H */
 } feature;
 
 enum { SLOTS = sizeof(feature) / sizeof(double) };
@@ -52,26 +49,29 @@ typedef struct {
     contest contest;
 } state;
 
-/* A feature's directions, but for the factors that are the same for all features. */
+/* Four features of a row side by side, so that their divisions share an instruction. The directions lack the
+ * factors that are the same for all features. */
 typedef struct {
-    lanes annealed;
-    double adaptive;
-    double plain;
-    double centre;
-    double variance;
-    double value; /* as it is learned */
-} direction;
+    lanes value; /* as it is learned; 0 in the lanes that only fill up a row's last four */
+    lanes moments[SIZES];
+    lanes centre;
+    lanes variance;
+    lanes square;
+    lanes plain;
+    lanes adaptive;
+    lanes annealed[SIZES]; /* of each feature, for the four members */
+} directions;
 
 /* What one example's update adds up. */
 typedef struct {
     double *scores;
     double per_t;
     double energy;
-    lanes priors;          /* D / η */
-    double adaptive_reach; /* these three are q, likewise without the common factors */
+    lanes priors;         /* D / η */
+    lanes adaptive_reach; /* these three are q, likewise without the common factors */
     lanes annealed_reach;
-    double steady_reach;
-    double drag; /* how far the adaptive direction moves the score at the centre */
+    lanes steady_reach;
+    lanes drag; /* how far the adaptive direction moves the score at the centre */
 } lesson;
 
 INLINE feature *feature_at(const column *c, const row *x, size_t i) {
@@ -86,61 +86,116 @@ INLINE void shrink(feature *f, state *s, lesson *l, size_t family, double factor
     FAMILY(l->scores, family) += change * (x - centre);
 }
 
-/* An absent feature is not updated, so only one that is nearly always present can be centred. */
-INLINE double centring(const feature *f, double per_count, double per_t) {
-    double presence = f->count * per_t;
-    presence *= presence;
-    presence *= presence;
-    return f->spread > 0 ? presence * presence * (1 - per_count * per_count) : 0;
+typedef int64_t tests __attribute__((vector_size(sizeof(lanes))));
+#define ANY(t) (((t)[0] | (t)[1] | (t)[2] | (t)[3]) != 0)
+#define SUM(v) (((v)[0] + (v)[2]) + ((v)[1] + (v)[3]))
+
+enum { COUNT, MEAN, SPREAD, ENERGY };
+
+INLINE void transpose(const lanes *a, const lanes *b, const lanes *c, const lanes *d, lanes out[SIZES]) {
+    lanes even_ab = __builtin_shufflevector(*a, *b, 0, 4, 2, 6);
+    lanes odd_ab = __builtin_shufflevector(*a, *b, 1, 5, 3, 7);
+    lanes even_cd = __builtin_shufflevector(*c, *d, 0, 4, 2, 6);
+    lanes odd_cd = __builtin_shufflevector(*c, *d, 1, 5, 3, 7);
+    out[0] = __builtin_shufflevector(even_ab, even_cd, 0, 1, 4, 5);
+    out[1] = __builtin_shufflevector(odd_ab, odd_cd, 0, 1, 4, 5);
+    out[2] = __builtin_shufflevector(even_ab, even_cd, 2, 3, 6, 7);
+    out[3] = __builtin_shufflevector(odd_ab, odd_cd, 2, 3, 6, 7);
 }
 
 /* One wild value would widen a feature's scale for good, and so silence it. It is learned as a tamer one. */
-INLINE double tame(const feature *f, lesson *l, double x, double squares) {
-    if (x * x * f->count <= WILDEST * WILDEST * squares)
-        return x;
-    double tamed = copysign(WILDEST * sqrt(squares / f->count), x);
-    for (size_t family = 0; family < MEMBERS; family += SIZES)
-        FAMILY(l->scores, family) += FAMILY(f->weights, family) * (tamed - x);
-    return tamed;
+INLINE void tame(feature *const *four, lesson *l, const lanes *counts, const lanes *squares, lanes *x) {
+    tests wild = *x * *x * *counts > WILDEST * WILDEST * *squares;
+    for (size_t j = 0; __builtin_expect(ANY(wild), 0) && j < SIZES; j++) {
+        double tamed = wild[j] ? copysign(WILDEST * sqrt((*squares)[j] / (*counts)[j]), (*x)[j]) : (*x)[j];
+        for (size_t family = 0; family < MEMBERS; family += SIZES)
+            FAMILY(l->scores, family) += FAMILY(four[j]->weights, family) * (tamed - (*x)[j]);
+        (*x)[j] = tamed;
+    }
 }
 
-INLINE void observe(feature *f, state *s, lesson *l, double x, direction *d) {
-    double before = f->count;
-    double old_mean = f->mean;
-    double old_spread = f->spread;
-    double old_squares = old_spread + before * old_mean * old_mean;
-    d->value = x = tame(f, l, x, old_squares);
-    double per_count = 1 / ++f->count;
-    f->mean += (x - old_mean) * per_count;
-    f->spread += (x - old_mean) * (x - f->mean);
-    double share = centring(f, per_count, l->per_t);
-    double centre = share * f->mean;
-    double offset = (f->mean - centre) * (f->mean - centre);
-    double variance = f->spread * per_count + offset;
-    double square = f->spread * per_count + f->mean * f->mean;
-    double old_variances = old_spread + before * offset;
+INLINE void observe(feature *const *four, state *s, lesson *l, lanes *value, directions *d) {
+    lanes old[SIZES];
+    transpose(&four[0]->moments, &four[1]->moments, &four[2]->moments, &four[3]->moments, old);
+    lanes old_squares = old[SPREAD] + old[COUNT] * old[MEAN] * old[MEAN];
+    tame(four, l, &old[COUNT], &old_squares, value);
+    lanes x = *value;
+    lanes count = d->moments[COUNT] = old[COUNT] + 1;
+    lanes per_count = 1 / count;
+    lanes mean = d->moments[MEAN] = old[MEAN] + (x - old[MEAN]) * per_count;
+    lanes spread = d->moments[SPREAD] = old[SPREAD] + (x - old[MEAN]) * (x - mean);
+    d->moments[ENERGY] = old[ENERGY];
+    /* An absent feature is not updated, so only one that is nearly always present can be centred. */
+    lanes presence = count * l->per_t;
+    presence *= presence;
+    presence *= presence;
+    lanes share = (lanes)((tests)(presence * presence * (1 - per_count * per_count)) & (spread > 0));
+    lanes offset = (mean - share * mean) * (mean - share * mean);
+    lanes variance = d->variance = spread * per_count + offset;
+    lanes square = d->square = spread * per_count + mean * mean;
+    d->centre = share * mean;
+    d->value = x;
 
-    if (1.5 * old_variances < before * variance)
-        shrink(f, s, l, ADAPTIVE, sqrt(old_variances / (before * variance)), x, share * old_mean);
-    for (size_t family = ANNEALED; 1.5 * old_squares < before * square && family < MEMBERS; family += SIZES)
-        shrink(f, s, l, family, sqrt(old_squares / (before * square)), x, 0);
-    d->plain = x / square;
-    d->centre = centre;
-    d->variance = variance;
+    lanes old_variances = old[SPREAD] + old[COUNT] * offset;
+    tests spread_out = 1.5 * old_variances < old[COUNT] * variance;
+    tests grown = 1.5 * old_squares < old[COUNT] * square;
+    for (size_t j = 0; __builtin_expect(ANY(spread_out | grown), 0) && j < SIZES; j++) {
+        if (spread_out[j])
+            shrink(four[j], s, l, ADAPTIVE, sqrt(old_variances[j] / (old[COUNT][j] * variance[j])), x[j],
+                   share[j] * old[MEAN][j]);
+        for (size_t family = ANNEALED; grown[j] && family < MEMBERS; family += SIZES)
+            shrink(four[j], s, l, family, sqrt(old_squares[j] / (old[COUNT][j] * square[j])), x[j], 0);
+    }
 }
 
-/* This has a loop of its own, so that the processor can overlap the divisions of many features. */
-INLINE void orient(feature *f, lesson *l, direction *d) {
-    double x = d->value;
-    double plain = d->plain;
-    double centre = d->centre;
-    double energy = f->energy += l->energy * plain * x;
-    d->adaptive = (x - centre) / (d->variance * sqrt(energy + 0.1));
-    d->annealed = plain / (l->priors + (1 + penalties) * energy);
-    l->adaptive_reach += d->adaptive * (x - centre);
-    l->drag += d->adaptive * centre;
-    l->annealed_reach += d->annealed * x;
-    l->steady_reach += plain * x;
+INLINE void observe_four(const column *c, const row *x, size_t first, size_t count, lesson *l,
+                         directions *d) {
+    feature filler;
+    feature *four[SIZES];
+    lanes value;
+    if (count < SIZES)
+        filler = (feature){0};
+    for (size_t j = 0; j < SIZES; j++) {
+        four[j] = j < count ? feature_at(c, x, first + j) : &filler;
+        value[j] = j < count ? row_value(x, first + j) : 1;
+    }
+    observe(four, c->state, l, &value, d);
+    for (size_t j = count; j < SIZES; j++)
+        d->value[j] = 0;
+}
+
+/* Each division has a loop of its own, so that the processor can overlap those of many features. */
+INLINE void orient(lesson *restrict l, directions *restrict all, size_t count) {
+    for (directions *d = all; d < all + count; d++) {
+        d->plain = d->value / d->square;
+        d->moments[ENERGY] += l->energy * d->plain * d->value;
+        l->steady_reach += d->plain * d->value;
+    }
+    for (directions *d = all; d < all + count; d++) {
+        lanes root = d->moments[ENERGY] + 0.1;
+        for (size_t j = 0; j < SIZES; j++)
+            root[j] = sqrt(root[j]);
+        d->adaptive = d->variance * root;
+    }
+    for (directions *d = all; d < all + count; d++) {
+        d->adaptive = (d->value - d->centre) / d->adaptive;
+        l->adaptive_reach += d->adaptive * (d->value - d->centre);
+        l->drag += d->adaptive * d->centre;
+    }
+    for (directions *d = all; d < all + count; d++) {
+        for (size_t j = 0; j < SIZES; j++)
+            d->annealed[j] = d->plain[j] / (l->priors + (1 + penalties) * d->moments[ENERGY][j]);
+        l->annealed_reach += (d->annealed[0] * d->value[0] + d->annealed[1] * d->value[1]) +
+                             (d->annealed[2] * d->value[2] + d->annealed[3] * d->value[3]);
+    }
+}
+
+INLINE void study(const column *c, const row *x, lesson *l, directions *all) {
+    for (size_t i = 0; i + SIZES <= x->count; i += SIZES)
+        observe_four(c, x, i, SIZES, l, &all[i / SIZES]);
+    if (x->count % SIZES != 0)
+        observe_four(c, x, x->count - x->count % SIZES, x->count % SIZES, l, &all[x->count / SIZES]);
+    orient(l, all, (x->count + SIZES - 1) / SIZES);
 }
 
 /* Moves the biases, and gives each member's multiple of its features' directions. On a wrong answer the
@@ -154,13 +209,13 @@ INLINE void choose_steps(state *restrict s, const lesson *restrict l, double y, 
     double bias_moves[MEMBERS];
     for (size_t k = 0; k < SIZES; k++) {
         rates[ADAPTIVE + k] = etas[ADAPTIVE + k] / sqrt(width);
-        reaches[ADAPTIVE + k] = l->adaptive_reach + adaptive_bias;
-        bias_moves[ADAPTIVE + k] = adaptive_bias - l->drag;
+        reaches[ADAPTIVE + k] = SUM(l->adaptive_reach) + adaptive_bias;
+        bias_moves[ADAPTIVE + k] = adaptive_bias - SUM(l->drag);
         rates[ANNEALED + k] = 1;
         bias_moves[ANNEALED + k] = 1 / (l->priors[k] + s->bias_energy);
         reaches[ANNEALED + k] = l->annealed_reach[k] + bias_moves[ANNEALED + k];
         rates[STEADY + k] = etas[STEADY + k] / width;
-        reaches[STEADY + k] = l->steady_reach + 2;
+        reaches[STEADY + k] = SUM(l->steady_reach) + 2;
         bias_moves[STEADY + k] = 2;
     }
     for (size_t k = 0; k < MEMBERS; k++) {
@@ -172,11 +227,20 @@ INLINE void choose_steps(state *restrict s, const lesson *restrict l, double y, 
     }
 }
 
-INLINE void move(feature *f, const direction *d, const double *steps, double fading) {
-    FAMILY(f->weights, ADAPTIVE) += FAMILY(steps, ADAPTIVE) * d->adaptive;
-    FAMILY(f->weights, ANNEALED) +=
-        (FAMILY(steps, ANNEALED) - penalties * fading * FAMILY(f->weights, ANNEALED)) * d->annealed;
-    FAMILY(f->weights, STEADY) += FAMILY(steps, STEADY) * d->plain;
+INLINE void move_four(const column *c, const row *x, size_t first, size_t count, const double *restrict steps,
+                      double energy) {
+    const directions *restrict d = (const directions *)c->scratch + first / SIZES;
+    lanes moments[SIZES];
+    transpose(&d->moments[COUNT], &d->moments[MEAN], &d->moments[SPREAD], &d->moments[ENERGY], moments);
+    for (size_t j = 0; j < count; j++) {
+        feature *f = feature_at(c, x, first + j);
+        FAMILY(f->weights, ADAPTIVE) += FAMILY(steps, ADAPTIVE) * d->adaptive[j];
+        FAMILY(f->weights, ANNEALED) +=
+            (FAMILY(steps, ANNEALED) - penalties * energy * d->value[j] * FAMILY(f->weights, ANNEALED)) *
+            d->annealed[j];
+        FAMILY(f->weights, STEADY) += FAMILY(steps, STEADY) * d->plain[j];
+        f->moments = moments[j];
+    }
 }
 
 INLINE void score_members(const column *c, double *scores, const row *x) {
@@ -200,15 +264,13 @@ INLINE double learn_shaped(const column *c, double y, double weight, const row *
     lesson l = {.scores = scores, .per_t = 1 / s->t, .priors = s->nonzeros / s->t / FAMILY(etas, ANNEALED)};
     l.energy = weight * contest_judge(&s->contest, scores, y, weight, s->t);
     s->bias_energy += l.energy;
-    direction *directions = (direction *)c->scratch;
-    for (size_t i = 0; i < x->count; i++)
-        observe(feature_at(c, x, i), s, &l, row_value(x, i), &directions[i]);
-    for (size_t i = 0; i < x->count; i++)
-        orient(feature_at(c, x, i), &l, &directions[i]);
+    study(c, x, &l, (directions *)c->scratch);
     double steps[MEMBERS];
     choose_steps(s, &l, y, weight, steps);
-    for (size_t i = 0; i < x->count; i++)
-        move(feature_at(c, x, i), &directions[i], steps, l.energy * directions[i].value);
+    for (size_t i = 0; i + SIZES <= x->count; i += SIZES)
+        move_four(c, x, i, SIZES, steps, l.energy);
+    if (x->count % SIZES != 0)
+        move_four(c, x, x->count - x->count % SIZES, x->count % SIZES, steps, l.energy);
     return served;
 }
 
@@ -252,7 +314,7 @@ const learner learner_auto = {
     .help = "twelve learners at once, of which the best lately serves; needs no tuning; gives probabilities",
     .slots = SLOTS,
     .terms = MEMBERS,
-    .scratch = sizeof(direction) / sizeof(double),
+    .scratch = sizeof(directions) / sizeof(lanes),
     .members = MEMBERS,
     .state_bytes = sizeof(state),
     .gives_probabilities = true,

@@ -1,56 +1,53 @@
 #include "daemon/learn/changes.h"
 
-enum { BLOCK_POSITIONS = 4096, BLOCK_WORDS = BLOCK_POSITIONS / 64 };
+/* A bit for each position of a large table would miss the cache at every mark. */
+enum { MOST_RECENT = 1 << 16 };
+
+static size_t slot_of(uint32_t position, size_t slots) {
+    return (position ^ position / MOST_RECENT) & (slots - 1);
+}
 
 void changes_fit(changes *c, size_t positions, size_t most_marks) {
+    size_t slots = 16;
+    while (slots < size_min(positions, MOST_RECENT))
+        slots *= 2;
     c->most_marks = most_marks;
-    if (!buffer_grow_zeroed(&c->bits, (positions / 64 + 1) * sizeof(uint64_t)) ||
-        !buffer_grow_zeroed(&c->blocks, positions / BLOCK_POSITIONS + 1))
+
+    if (!buffer_grow_zeroed(&c->recent, slots * sizeof(uint32_t)))
         c->everything = true;
 }
 
 void changes_mark(changes *c, const row *positions) {
-    c->marks += positions->count;
-    c->everything |= c->marks > c->most_marks;
+    const row x = *positions;
+    c->marks += x.count;
+    c->everything =
+        c->everything || c->marks > c->most_marks || !buffer_reserve(&c->list, x.count * sizeof(uint32_t));
     if (c->everything)
         return;
-    uint64_t *bits = BUFFER_ITEMS(&c->bits, uint64_t);
-    char *blocks = c->blocks.data;
-    const row x = *positions;
-    size_t added = 0;
+    uint32_t *recent = BUFFER_ITEMS(&c->recent, uint32_t);
+    size_t slots = BUFFER_COUNT(&c->recent, uint32_t);
+    uint32_t *list = BUFFER_ITEMS(&c->list, uint32_t);
+    size_t count = changes_count(c);
     for (size_t i = 0; i < x.count; i++) {
-        uint32_t position = row_index(&x, i);
-        uint64_t bit = (uint64_t)1 << position % 64;
-        added += (bits[position / 64] & bit) == 0;
-        bits[position / 64] |= bit;
-        blocks[position / BLOCK_POSITIONS] = 1;
+        uint32_t position = list[count] = row_index(&x, i);
+        count += recent[slot_of(position, slots)] != position + 1;
+        recent[slot_of(position, slots)] = position + 1;
     }
-    c->count += added;
-}
-
-static uint32_t *take_block(changes *c, size_t block, uint32_t *out) {
-    uint64_t *bits = BUFFER_ITEMS(&c->bits, uint64_t);
-    size_t end = size_min((block + 1) * BLOCK_WORDS, BUFFER_COUNT(&c->bits, uint64_t));
-    for (size_t word = block * BLOCK_WORDS; word < end; word++) {
-        for (uint64_t left = bits[word]; out != NULL && left != 0; left &= left - 1)
-            *out++ = (uint32_t)(word * 64) + (uint32_t)__builtin_ctzll(left);
-        bits[word] = 0;
-    }
-    c->blocks.data[block] = 0;
-    return out;
+    c->list.size = count * sizeof *list;
 }
 
 void changes_take(changes *c, buffer *positions) {
-    uint32_t *out = positions ? buffer_extend(positions, c->count * sizeof *out) : NULL;
-    for (size_t block = 0; c->count > 0 && block < c->blocks.size; block++)
-        if (c->blocks.data[block])
-            out = take_block(c, block, out);
-    c->count = 0;
+    size_t slots = BUFFER_COUNT(&c->recent, uint32_t);
+    if (positions != NULL)
+        buffer_append(positions, c->list.data, c->list.size);
+    for (size_t i = 0; i < changes_count(c); i++)
+        BUFFER_ITEMS(&c->recent, uint32_t)[slot_of(BUFFER_ITEMS(&c->list, uint32_t)[i], slots)] = 0;
+    buffer_recycle(&c->list);
     c->marks = 0;
     c->everything = false;
 }
 
 void changes_fini(changes *c) {
-    buffer_fini(&c->bits);
-    buffer_fini(&c->blocks);
+    buffer_fini(&c->list);
+    buffer_fini(&c->recent);
 }

@@ -29,7 +29,8 @@ typedef struct {
     const double *parameters; /* in the descriptor's order */
     const kernels *kernels;
     const table *table;
-    double *scratch; /* for learning: the descriptor's `scratch` doubles for each feature of the row */
+    double *scratch; /* for learning: the descriptor's `scratch` doubles for each feature of the row, and
+                        three more */
     bool touched;    /* the learner sets this when it writes the cells of the row's features */
 } column;
 

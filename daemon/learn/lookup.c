@@ -3,17 +3,16 @@
 #include <stdlib.h>
 
 bool lookup_resize(lookup *l, size_t capacity) {
-    lookup resized = {
-        .buckets = calloc(2 * capacity, sizeof(bucket)),
-        .indices = malloc(capacity * sizeof(uint32_t)),
-        .bucket_bits = (unsigned)__builtin_ctzll(2 * capacity),
-    };
-    if (resized.buckets == NULL || resized.indices == NULL) {
-        lookup_fini(&resized);
+    lookup resized = {.bucket_bits = (unsigned)__builtin_ctzll(2 * capacity)};
+    if (!pages_resize(&resized.memory, capacity * LOOKUP_BYTES_PER_ENTRY))
         return false;
-    }
-    for (size_t i = 0; i < l->count; i++)
+    resized.buckets = (bucket *)resized.memory.cells;
+    resized.indices = (uint32_t *)(resized.buckets + 2 * capacity);
+    for (size_t i = 0; i < l->count; i++) {
+        __builtin_prefetch(
+            &resized.buckets[lookup_home(&resized, l->indices[i + 16 < l->count ? i + 16 : i])]);
         lookup_add(&resized, lookup_find(&resized, l->indices[i]), l->indices[i]);
+    }
     lookup_fini(l);
     *l = resized;
     return true;
@@ -26,7 +25,6 @@ void lookup_truncate(lookup *l, size_t count) {
 }
 
 void lookup_fini(lookup *l) {
-    free(l->buckets);
-    free(l->indices);
+    pages_fini(&l->memory);
     *l = (lookup){0};
 }

@@ -1,6 +1,8 @@
 /* Numbers feature indices 0, 1, 2... in the order of their adding, and finds them again. */
 #pragma once
 
+#include "daemon/learn/pages.h"
+
 #include "proto/base/span.h"
 
 typedef struct {
@@ -9,6 +11,7 @@ typedef struct {
 } bucket;
 
 typedef struct {
+    pages memory; /* of both arrays */
     bucket *buckets;
     uint32_t *indices; /* by position */
     size_t count;

@@ -30,6 +30,7 @@ static void take_slice(feed *fd, size_t length, buffer *positions, cut *out) {
     fd->cursor += length;
     out->completes = fd->cursor >= table_used(t);
     fd->sweeping = !out->completes;
+    fd->owing &= fd->sweeping;
 }
 
 bool feed_take(feed *fd, cut *out) {
@@ -39,12 +40,12 @@ bool feed_take(feed *fd, cut *out) {
     buffer positions = {0};
     *out = (cut){0};
     changes_take(&fd->changes, all ? NULL : &positions);
+    fd->owing |= all;
     if (all)
         feed_start_sweep(fd);
     /* A slice at least as long as the changes lets the sweep keep pace with any rate of learning. */
     if (fd->sweeping)
-        take_slice(fd, all ? table_used(&m->table) : size_max(slice, 2 * BUFFER_COUNT(&positions, uint32_t)),
-                   &positions, out);
+        take_slice(fd, size_max(slice, BUFFER_COUNT(&positions, uint32_t)), &positions, out);
     record_parts parts = {out->begins || fd->revision != m->revision, fd->with_history, out->begins};
     records_write(m, parts, &positions, &out->run);
     fd->revision = m->revision;

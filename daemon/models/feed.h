@@ -13,6 +13,8 @@ typedef struct {
     changes changes;
     uint64_t revision; /* of the last description that was handed over */
     bool sweeping;
+    bool
+        owing; /* some changes were not marked, so the records are no whole model until the sweep completes */
     size_t cursor;
 } feed;
 
@@ -27,12 +29,12 @@ void feed_attach(feed *fd, model *m, bool with_history);
 /* Harmless on a zeroed or detached feed. */
 void feed_detach(feed *fd);
 void feed_start_sweep(feed *fd);
-/* The next cut will be a whole sweep by itself. */
+/* The next cut begins a sweep that is owed. */
 void feed_want_all(feed *fd);
-/* False when out of memory. Nothing is lost then: the next cut holds everything. */
+/* False when out of memory. Nothing is lost then: the next cut begins a sweep that is owed. */
 bool feed_take(feed *fd, cut *out);
 
 /* Roughly how many doubles have changed. */
 static inline size_t feed_backlog(const feed *fd) {
-    return fd->changes.count * table_stride(&fd->model->table);
+    return changes_count(&fd->changes) * table_stride(&fd->model->table);
 }

@@ -1,7 +1,7 @@
 /* Learning from a batch: first all that can fail, then the updates, which cannot. */
 #include "daemon/models/model.h"
 
-enum { CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 4 };
+enum { CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 4, LINE_DOUBLES = 8 };
 
 static size_t room_left(const model *m, size_t most_bytes) {
     return most_bytes - size_min(most_bytes, model_bytes(m));
@@ -24,7 +24,7 @@ static bool find_targets(model *m, const batch *b, size_t most_bytes, uint32_t *
 }
 
 static void prefetch_cells(const double *cells, size_t slots, const row *x) {
-    for (size_t slot = 0; x->indices != NULL && slot < slots; slot += 8)
+    for (size_t slot = 0; x->indices != NULL && slot < slots; slot += LINE_DOUBLES)
         for (size_t i = 0; i < x->count; i++)
             __builtin_prefetch(cells + slot + x->indices[i] * slots, 0, 2);
 }
@@ -82,13 +82,14 @@ static void learn_classes(model *m, course all, size_t known, double *scores) {
     }
 }
 
-/* Room for a score of each class, and then for the learner's own use. */
+/* Room for a score of each class, and then for the learner's own use, from the start of a cache line. */
 static bool make_scratch(const model *m, const batch *b, workspace *w, fault *f) {
     size_t each = m->settings.learner->scratch;
     size_t longest = 0;
     for (size_t i = 0; each > 0 && i < b->count; i++)
         longest = size_max(longest, b->rows[i].count);
-    return buffer_reserve(&w->scratch, (model_columns(m) + longest * each) * sizeof(double)) ||
+    return buffer_reserve(&w->scratch,
+                          (model_columns(m) + LINE_DOUBLES + (longest + 3) * each) * sizeof(double)) ||
            fail_memory(f);
 }
 
@@ -112,6 +113,7 @@ bool model_learn_served(model *m, const batch *b, const served_scores *served, s
     course all = {b, w->placement.rows, targets, served, model_column(m)};
     double *scores = BUFFER_ITEMS(&w->scratch, double);
     all.column.scratch = scores + model_columns(m);
+    all.column.scratch += -((uintptr_t)all.column.scratch / sizeof(double)) % LINE_DOUBLES;
     if (m->quality.binary)
         learn_binary(m, all);
     else

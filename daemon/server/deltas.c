@@ -80,7 +80,7 @@ static bool write_changes(entry *e, term_set terms, fields *map, fault *f) {
         changes_take(&d->changes, NULL);
         return delta_write_whole(m, terms, map, f);
     }
-    continues = continues && d->changes.count * stride <= MOST_VALUES;
+    continues = continues && changes_count(&d->changes) * stride <= MOST_VALUES;
     buffer positions = {0};
     changes_take(&d->changes, continues ? &positions : NULL);
     pack_uint(field(map, "since"), continues ? d->version : m->version);

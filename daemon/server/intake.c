@@ -81,6 +81,8 @@ void intake_turn(server *s, socket_role role) {
     for (int i = 0; i < TURN_MESSAGES && intake_is_open(s, role); i++) {
         if (!(role == SOCKET_RPC ? take_request : take_push)(s, &frame))
             break;
+        s->intake_bytes += zmq_msg_size(&frame);
+        s->journal.intake_bytes += zmq_msg_size(&frame);
         if (zmq_msg_size(&frame) > LARGE_MESSAGE_BYTES)
             release_large_scratch(s);
         if (uv_hrtime() > end_ns)

@@ -1,6 +1,16 @@
+#include "daemon/server/discard.h"
 #include "daemon/server/server.h"
 
-enum { MAX_JOBS = 256, MAX_COPIES = 2, SMALL_DIRECT_CELLS = 1 << 17, SMALL_COMPACT_CELLS = 1 << 13 };
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    MAX_JOBS = 256,
+    MAX_COPIES = 2,
+    JOB_NICENESS = 10,
+    SMALL_DIRECT_CELLS = 1 << 17,
+    SMALL_COMPACT_CELLS = 1 << 13
+};
 
 job *job_create(server *s, span name, void (*done)(job *), fault *f) {
     if (s->jobs.count == MAX_JOBS) {
@@ -21,8 +31,8 @@ job *job_create(server *s, span name, void (*done)(job *), fault *f) {
 void job_destroy(job *j) {
     j->server->jobs.count--;
     model_destroy(j->built);
-    buffer_fini(&j->output);
-    buffer_fini(&j->input.run);
+    discard(j->output.data);
+    discard(j->input.run.data);
     free(j);
 }
 
@@ -38,6 +48,7 @@ model *build_from_run(span run, size_t room, fault *f) {
 
 static void work(uv_work_t *request) {
     job *j = request->data;
+    setpriority(PRIO_PROCESS, (id_t)gettid(), JOB_NICENESS); /* where cores are few, the loop comes first */
     j->built = j->build(buffer_span(&j->input.run), j->room, &j->input.fault);
     buffer_fini(&j->input.run);
     j->input.ok = j->built != NULL && (j->render == NULL || j->render(j, j->built));

@@ -7,6 +7,10 @@ enum {
     LAZY_COMMIT_MS = 200,
     /* Cutting this many changed doubles takes about a millisecond. */
     LONGEST_BACKLOG = 1 << 17,
+    OWED_TURN_NS = 1000000,
+    STREAM_LEAST_BYTES = 256 << 10,
+    STREAM_COMMIT_MS = 10,
+    STREAM_COMMIT_BYTES = 12 << 20,
     FOLD_SLACK_BYTES = 32 << 10,
     ROW_OVERHEAD_BYTES = 64,
 };
@@ -55,8 +59,8 @@ static void extend_chain(entry_journal *log, const cut *taken) {
 
 static bool queue_cut(journal *j, entry *e) {
     entry_journal *log = &e->journal;
-    if (!log->feed.sweeping &&
-        log->bytes > 2 * size_min(log->base_bytes, model_bytes(e->model)) + FOLD_SLACK_BYTES)
+    if (!log->feed.sweeping && log->bytes > size_min(log->base_bytes, 2 * model_bytes(e->model)) +
+                                                2 * model_bytes(e->model) + FOLD_SLACK_BYTES)
         feed_start_sweep(&log->feed);
     cut taken;
     if (!writer_reserve(&j->writer, 1) || !feed_take(&log->feed, &taken))
@@ -67,7 +71,8 @@ static bool queue_cut(journal *j, entry *e) {
     c->chain = (chain){.first = log->first, .last = log->last, .examples = e->model->examples};
     c->run = taken.run;
     c->collect = taken.completes;
-    j->writer.queued_bytes += taken.run.size;
+    j->writer.queued_bytes +=
+        log->feed.owing ? 0 : taken.run.size; /* waiting for the disk would not shorten it */
     set_changed(j, e, log->feed.sweeping);
     return true;
 }
@@ -126,18 +131,58 @@ static bool queue_all_cuts(journal *j) {
     return true;
 }
 
-void journal_turn(journal *j) {
-    if (!j->wanted || j->writer.busy || j->writer.failed)
-        return;
+static bool owes(const entry *e) {
+    return e->journal.feed.owing || e->journal.feed.changes.everything;
+}
+
+/* A model that must be written whole is cut a slice a turn, and the commit waits for the last. */
+static bool queue_owed(journal *j, bool *settled) {
+    entry *e = NULL;
+    uint64_t end_ns = uv_hrtime() + OWED_TURN_NS;
+    for (entry *next = TAILQ_FIRST(&j->changed); (e = next) != NULL;) {
+        next = TAILQ_NEXT(e, journal.link);
+        while (owes(e)) {
+            if (uv_hrtime() > end_ns)
+                return true;
+            if (!queue_cut(j, e))
+                return false;
+        }
+    }
+    *settled = true;
+    return true;
+}
+
+/* A producer that streams has many messages in flight, and gains nothing from a commit for each. */
+static bool may_wait(journal *j) {
+    uint64_t spent_ms = uv_now(j->timer.loop) - j->begun_ms;
+    bool waits = j->streamed && spent_ms < STREAM_COMMIT_MS && j->intake_bytes < STREAM_COMMIT_BYTES;
+    if (waits)
+        uv_timer_start(&j->timer, on_timer, STREAM_COMMIT_MS - spent_ms, 0);
+    return waits;
+}
+
+bool journal_turn(journal *j) {
+    if (j->writer.busy)
+        j->streamed = j->intake_bytes >= STREAM_LEAST_BYTES;
+    if (!j->wanted || j->writer.busy || j->writer.failed || may_wait(j))
+        return false;
+    bool settled = false;
+    bool ok = queue_owed(j, &settled);
+    if (ok && !settled)
+        return true;
     j->wanted = false;
     uv_timer_stop(&j->timer);
-    if (!queue_all_cuts(j) || (j->durable && j->cursors.changed && !queue_cursors(j))) {
+    if (!ok || !queue_all_cuts(j) || (j->durable && j->cursors.changed && !queue_cursors(j))) {
         log_line(LOG_CAUTION, "out of memory for a commit; trying again");
         commit_soon(j);
-        return;
+        return false;
     }
     writer_start(&j->writer);
     j->wanted = !TAILQ_EMPTY(&j->changed);
+    j->intake_bytes = 0;
+    j->begun_ms = uv_now(j->timer.loop);
+    j->streamed = false;
+    return false;
 }
 
 bool journal_is_settled(const journal *j) {
@@ -169,12 +214,17 @@ bool journal_drop(journal *j, entry *e, fault *f) {
 
 /* Makes the queued chain equal to the model. */
 static bool catch_up(journal *j, entry *e) {
-    if (j->durable)
-        return !e->journal.changed || queue_cut(j, e);
-    feed_attach(&e->journal.feed, e->model, false);
-    feed_want_all(&e->journal.feed);
-    bool ok = queue_cut(j, e);
-    feed_detach(&e->journal.feed);
+    if (!j->durable) {
+        feed_attach(&e->journal.feed, e->model, false);
+        feed_want_all(&e->journal.feed);
+    }
+    bool ok = !(e->journal.changed || owes(e)) || queue_cut(j, e);
+    while (ok && owes(e))
+        ok = queue_cut(j, e);
+    if (!j->durable) {
+        set_changed(j, e, false);
+        feed_detach(&e->journal.feed);
+    }
     return ok;
 }
 

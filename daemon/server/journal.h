@@ -13,6 +13,9 @@ typedef struct {
     uint64_t cursors_record; /* the number of the one that holds them */
     bool wanted;             /* a commit should start as soon as one can */
     uv_timer_t timer;
+    size_t intake_bytes; /* of messages since the last commit began */
+    uint64_t begun_ms;
+    bool streamed; /* much came while it was being written */
 } journal;
 
 void journal_init(journal *j, uv_loop_t *loop, bool durable);
@@ -22,8 +25,9 @@ void journal_follow(journal *j, entry *e, bool stored);
 void journal_note(journal *j, entry *e);
 /* Asks for a commit of all changes so far, and returns its ticket. */
 uint64_t journal_ticket(journal *j);
-/* Starts a commit if one is wanted and can start. Call it before the loop sleeps. */
-void journal_turn(journal *j);
+/* Starts a commit if one is wanted and can start. Call it before the loop sleeps. Says whether there is more
+ * to do at once. */
+bool journal_turn(journal *j);
 bool journal_is_settled(const journal *j);
 /* Stops following the model, and deletes its records. */
 bool journal_drop(journal *j, entry *e, fault *f);

@@ -2,11 +2,13 @@
 #include "daemon/server/log.h"
 #include "daemon/server/server.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <time.h>
 
 enum {
     CHORE_MS = 10000,
+    BUSY_BYTES = 8 << 20, /* of messages between two chores */
     /* Not at once after a start: producers that waited for the daemon get in first. */
     EXPIRY_ROUNDS = 60,
     STOP_POLL_MS = 5,
@@ -31,6 +33,10 @@ static void on_chores(uv_timer_t *timer) {
     server *s = timer->loop->data;
     uint64_t now_ms = uv_now(&s->loop);
     transfers_expire(&s->transfers, now_ms - size_min(now_ms, TRANSFER_IDLE_MS));
+    if (s->intake_bytes < BUSY_BYTES && s->was_busy)
+        malloc_trim(0);
+    s->was_busy = s->intake_bytes >= BUSY_BYTES;
+    s->intake_bytes = 0;
     if (++s->chore_rounds % EXPIRY_ROUNDS != 0)
         return;
     DICT_EACH (entry, e, &s->catalog.entries)
@@ -89,7 +95,7 @@ static void on_before_sleep(uv_prepare_t *handle) {
     intake_turn(s, SOCKET_RPC);
     intake_turn(s, SOCKET_INGEST);
     bool more = jobs_turn(s);
-    journal_turn(&s->journal);
+    more |= journal_turn(&s->journal);
     replies_flush(&s->replies, w->done_ticket);
     more |= publisher_turn(s);
     more |= gate_turn(s);

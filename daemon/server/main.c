@@ -1,6 +1,7 @@
 #include "daemon/server/log.h"
 #include "daemon/server/server.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -11,6 +12,10 @@ static void prepare_process(void) {
     signal(SIGXFSZ, SIG_IGN);
     /* This also sets the mode of ipc sockets: for the owner and the group. */
     umask(S_IRWXO);
+    /* Under load the same few megabytes are freed and taken again all the time, and faulting them in anew
+     * would cost more than the learning. The loop's chores give them back. */
+    mallopt(M_MMAP_THRESHOLD, 8 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
     /* Out of descriptors, ZeroMQ's ipc listener aborts and its tcp listener spins. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)

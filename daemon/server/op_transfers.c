@@ -1,9 +1,10 @@
 /* Export and import. */
 #include "daemon/models/export.h"
 #include "daemon/server/call.h"
+#include "daemon/server/discard.h"
 
 static void end_transfer(transfer *t) {
-    buffer_fini(&t->file);
+    discard(t->file.data);
     *t = (transfer){0};
 }
 

@@ -1,4 +1,5 @@
 /* Renders what is due, and sends it no faster than live subscribers take it. */
+#include "daemon/server/discard.h"
 #include "daemon/server/log.h"
 #include "daemon/server/server.h"
 
@@ -119,7 +120,7 @@ static void render_first_due(server *s) {
 
 static void free_body(void *data, void *hint) {
     (void)hint;
-    free(data);
+    discard(data);
 }
 
 static void wake(uv_timer_t *timer) {

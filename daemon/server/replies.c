@@ -1,4 +1,5 @@
 #include "daemon/server/replies.h"
+#include "daemon/server/discard.h"
 
 #include <uv.h>
 #include <xxhash.h>
@@ -60,7 +61,7 @@ static void end_loan(void *data, void *hint) {
     loan *l = hint;
     atomic_fetch_sub(l->unsent, l->size);
     free(l);
-    free(data);
+    discard(data);
 }
 
 /* A large body is lent to ZeroMQ, which saves a copy and shows when it has gone out. */

@@ -51,6 +51,8 @@ struct server {
     uv_timer_t expiry_timer;
     uv_timer_t stop_timer;
     uint64_t chore_rounds;
+    size_t intake_bytes; /* since the last chores */
+    bool was_busy;
 };
 
 /* Serves until a signal or a failed commit stops it. */

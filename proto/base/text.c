@@ -15,10 +15,12 @@ int32_t text_next(span *text) {
 }
 
 static bool is_ascii(span text) {
-    unsigned char bits = 0;
-    for (size_t i = 0; i < text.size; i++)
+    uint64_t bits = 0;
+    for (size_t i = 0; i < text.size / 8; i++)
+        bits |= ((const u64le *)text.data)[i];
+    for (size_t i = text.size / 8 * 8; i < text.size; i++)
         bits |= (unsigned char)text.data[i];
-    return bits < 0x80;
+    return (bits & 0x8080808080808080U) == 0;
 }
 
 size_t text_valid_size(span text) {

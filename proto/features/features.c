@@ -49,9 +49,7 @@ static inline bool add_entry(feature_maker *m, uint32_t index, double value, siz
     float rounded = (float)value;
     if (rounded == 0)
         return true;
-    uint32_t bits = 0;
-    memcpy(&bits, &rounded, sizeof bits);
-    uint64_t entry = (uint64_t)index << 32 | bits;
+    uint64_t entry = features_entry(index, rounded);
     if (!buffer_append(&m->entries, &entry, sizeof entry))
         return fail_memory(f);
     return !m->named ||
@@ -79,7 +77,9 @@ static bool merge_entries(feature_maker *m, size_t *count, fault *f) {
     if (!buffer_reserve(&m->indices, 4 * total) || !buffer_reserve(&m->values, 4 * total))
         return fail_memory(f);
     sort_keys(entries, total);
-    *count = 0;
+    uint32_t *indices = BUFFER_ITEMS(&m->indices, uint32_t) + BUFFER_COUNT(&m->indices, uint32_t);
+    float *values = BUFFER_ITEMS(&m->values, float) + BUFFER_COUNT(&m->values, float);
+    size_t kept = 0;
     for (size_t i = 0; i < total;) {
         uint32_t index = (uint32_t)(entries[i] >> 32);
         double sum = 0;
@@ -88,12 +88,13 @@ static bool merge_entries(feature_maker *m, size_t *count, fault *f) {
         if (!fits_float(sum))
             return refuse(f, "the repeats of index %u add up to %g, which is not a finite float32", index,
                           sum);
-        if ((float)sum == 0)
-            continue;
-        buffer_append(&m->indices, &index, sizeof index);
-        buffer_append(&m->values, &(float){(float)sum}, sizeof(float));
-        ++*count;
+        indices[kept] = index;
+        values[kept] = (float)sum;
+        kept += (float)sum != 0;
     }
+    m->indices.size += kept * sizeof *indices;
+    m->values.size += kept * sizeof *values;
+    *count = kept;
     return true;
 }
 

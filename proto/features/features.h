@@ -53,3 +53,9 @@ static inline bool fits_float(double value) {
 /* For the files of this folder. A named feature takes what was appended to `names` since `name_start`. */
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f);
 bool features_add_crosses(feature_maker *m, fault *f);
+
+static inline uint64_t features_entry(uint32_t index, float value) {
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return (uint64_t)index << 32 | bits;
+}

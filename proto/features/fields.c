@@ -84,13 +84,32 @@ static bool read_entry(feature_maker *m, const msgpack_object_kv *entry, fault *
     return read_named(m, name, &entry->val, f) || fail_at(f, "x[%s]: ", QUOTE(name));
 }
 
+/* Takes the leading entries that map an index to a number and need no more thought, and says how many. */
+static uint32_t take_plain_entries(feature_maker *m, const msgpack_object_map *x) {
+    if (m->named || m->added + x->size > MAX_FEATURES ||
+        !buffer_reserve(&m->entries, x->size * sizeof(uint64_t)))
+        return 0;
+    uint64_t *out = BUFFER_ITEMS(&m->entries, uint64_t) + BUFFER_COUNT(&m->entries, uint64_t);
+    uint32_t count = 0;
+    for (const msgpack_object_kv *at = x->ptr; count < x->size; at++) {
+        bool is_float = at->val.type == MSGPACK_OBJECT_FLOAT32 || at->val.type == MSGPACK_OBJECT_FLOAT64;
+        if (at->key.type != MSGPACK_OBJECT_POSITIVE_INTEGER || at->key.via.u64 >= INDEX_LIMIT || !is_float ||
+            !fits_float(at->val.via.f64))
+            break;
+        out[count++] = features_entry((uint32_t)at->key.via.u64, (float)at->val.via.f64);
+    }
+    m->entries.size += count * sizeof *out;
+    m->added += count;
+    return count;
+}
+
 bool features_read_x(feature_maker *m, const object *x, fault *f) {
     bool ok = true;
     if (x->type == MSGPACK_OBJECT_ARRAY)
         for (uint32_t i = 0; ok && i < x->via.array.size; i++)
             ok = read_indexed(m, i, &x->via.array.ptr[i], f);
     else if (x->type == MSGPACK_OBJECT_MAP)
-        for (uint32_t i = 0; ok && i < x->via.map.size; i++)
+        for (uint32_t i = take_plain_entries(m, &x->via.map); ok && i < x->via.map.size; i++)
             ok = read_entry(m, &x->via.map.ptr[i], f);
     else
         ok = refuse(f, "x must be an array or a map, not %s", object_kind(x));

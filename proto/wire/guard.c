@@ -50,6 +50,30 @@ static inline bool step(span *rest, uint64_t *children) {
     return true;
 }
 
+/* A long message is nearly all numbers of these kinds. Branches find their sizes faster than the table does.
+ */
+static inline size_t number_size(uint8_t type) {
+    if (type == 0xCA)
+        return 5;
+    if (type == 0xCD)
+        return 3;
+    if (type == 0xCB)
+        return 9;
+    return type < 0x80 ? 1 : type == 0xCE ? 5 : 0;
+}
+
+static inline void step_over_numbers(span *rest, uint64_t *left) {
+    enum { LONGEST_PAIR = 18 };
+    while (*left > 2 && rest->size > LONGEST_PAIR) {
+        size_t first = number_size((uint8_t)rest->data[0]);
+        size_t second = first ? number_size((uint8_t)rest->data[first]) : 0;
+        if (second == 0)
+            return;
+        *rest = span_after(*rest, first + second);
+        *left -= 2;
+    }
+}
+
 bool guard_message(span bytes, size_t max_items, fault *f) {
     uint64_t left[MAX_DEPTH + 1] = {1};
     size_t depth = 0;
@@ -57,6 +81,9 @@ bool guard_message(span bytes, size_t max_items, fault *f) {
     span rest = bytes;
     while (left[depth] > 0) {
         uint64_t children = 0;
+        uint64_t here = left[depth];
+        step_over_numbers(&rest, &here);
+        left[depth] = here;
         if (rest.size == 0 || !step(&rest, &children) || children > rest.size)
             return refuse(f, "the message is not msgpack, or is cut short");
         left[depth]--;

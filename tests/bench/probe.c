@@ -10,6 +10,7 @@
 #include "proto/wire/pack.h"
 #include "tests/bench/common.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <unistd.h>
 #include <zmq.h>
@@ -30,6 +31,8 @@ static void *open_socket(int type, socket_role role) {
 static void stand_in(bool echoes) {
     static const char acknowledgement[] = "\x81\xA2ok\xC3";
     void *socket = open_socket(ZMQ_ROUTER, SOCKET_RPC);
+    mallopt(M_MMAP_THRESHOLD, 8 << 20); /* as the daemon does */
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     puts("ready");

@@ -23,12 +23,15 @@ class Rig:
         return workloads.generate(name, self.rows)
 
     def file(self, name, ending):
-        """A workload as bin, svm or vw. The files are kept for the next run."""
+        """A workload as bin, svm, vw or vw.cache. The files are kept for the next run."""
         if not (self.folder / f"{name}.done").exists():
             self.workload(name).write_arrays(self.folder / f"{name}.bin")
             workloads.write_text(self.workload(name), self.folder / f"{name}.svm", self.folder / f"{name}.vw")
             (self.folder / f"{name}.done").touch()
             os.sync()  # or the kernel would be writing them out while a daemon commits
+        with open(self.folder / f"{name}.{ending}", "rb") as file:  # into the page cache
+            while file.read(1 << 24):
+                pass
         return self.folder / f"{name}.{ending}"
 
     def in_turn(self, *measures):

@@ -93,7 +93,8 @@ def time_cluster(rig):
             nodes[0].cli("learn", path, "--nats", nats.url, **options)
             wait_for(lambda: all(node.examples() == goal for node in nodes))
 
-        loading = seconds(lambda: load(rig.rows, rig.file("news", "svm")))
+        path = rig.file("news", "svm")
+        loading = seconds(lambda: load(rig.rows, path))
         nats.servers[nats.api("STREAM.INFO.s")["cluster"]["leader"]].kill()
         electing = seconds(lambda: load(rig.rows + 1, "-", stdin=b"1 1:1\n"))
         client = stack.enter_context(percept.Client([node.address for node in nodes]))

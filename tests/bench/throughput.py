@@ -44,9 +44,14 @@ def vw_timer(rig, name, *flags):
     def time_run(*more):
         return seconds(lambda: subprocess.run([*words, *more], check=True))
 
+    def time_pass():
+        rig.file(name, "vw.cache" if "-c" in flags else "vw")
+        return time_run("-d", text_path, *flags) - time_run("-d", "/dev/null")
+
+    text_path = rig.file(name, "vw")
     if "-c" in flags:
-        time_run("-d", rig.file(name, "vw"), *flags)
-    return lambda: time_run("-d", rig.file(name, "vw"), *flags) - time_run("-d", "/dev/null")
+        time_run("-d", text_path, *flags)
+    return time_pass
 
 
 def time_daemon(rig, algorithm, load):
@@ -54,6 +59,10 @@ def time_daemon(rig, algorithm, load):
         spent = load(started)
         assert started.examples() == rig.rows
     return spent
+
+
+def time_command(started, path):
+    return seconds(lambda: started.cli("learn", path))
 
 
 def time_sink(path):
@@ -103,6 +112,6 @@ def text(rig):
     peer, pushed, loaded = rig.in_turn(
         vw_timer(rig, "news", "--sgd"),
         lambda: time_daemon(rig, "average", lambda d: run(d.address, "probe", "push", rig.file("news", "bin"))),
-        lambda: time_daemon(rig, "average", lambda d: seconds(lambda: d.cli("learn", rig.file("news", "svm")))))
+        lambda: time_daemon(rig, "average", lambda d: time_command(d, rig.file("news", "svm"))))
     row("One example a message, pushed as a map", rate(rig, peer), rate(rig, pushed), ratio(peer, pushed))
     row("`percept learn news.svm`, whole process", rate(rig, peer), rate(rig, loaded), ratio(peer, loaded))

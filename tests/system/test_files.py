@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import random
 
 import pytest
 from harness import PATIENCE_S, SANITIZED, wait_for
@@ -259,3 +260,12 @@ def test_each_public_file_loads_or_is_refused_with_its_reason(daemon, data, name
 def test_a_file_sorted_by_label_is_warned_of(daemon, write):
     assert "--shuffle" not in daemon.cli("learn", write("mixed.svm", "1 1:1\n-1 2:1\n" * 100)).stderr
     assert "--shuffle" in daemon.cli("learn", write("sorted.svm", "1 1:1\n" * 100 + "-1 2:1\n" * 100)).stderr
+
+
+def test_every_spelling_of_a_number_is_read_as_python_reads_it(daemon, write):
+    rng = random.Random(1)
+    forms = ["{:.0f}", "{:.1f}", "{:.6g}", "{:.8f}", "{:.9g}", "{:.14f}", "{:.17g}", "{:.3e}", "{:+.2f}"]
+    indices = rng.sample([*range(500), *range(99_999_900, 100_000_100), *range(70_000, 73_000)], 3000)
+    pairs = {index: rng.choice(forms).format(rng.gauss(0, 3) * 10.0 ** rng.randrange(-3, 2)) for index in indices}
+    daemon.cli("learn", write("a.svm", "1 " + " ".join(f"{index}:{value}" for index, value in pairs.items())))
+    assert_learned_as(daemon, [{"x": {index: float(value) for index, value in pairs.items()}, "y": 1}])

@@ -1,4 +1,5 @@
 /* LIBSVM: a label, then index:value pairs. A query id and a comment are passed over. */
+#include "clients/cli/input/digits.h"
 #include "clients/cli/input/reader.h"
 
 static bool refuse_word(span rest, fault *f) {
@@ -30,8 +31,51 @@ static inline bool take_pair(span *rest, uint64_t *index, double *value) {
     return true;
 }
 
+enum { USUAL_PAIR_REACH = 32 };
+
+/* The size of a pair such as " 47:-0.123456", which number_take() would read alike, or 0 for any other. */
+static inline size_t read_usual_pair(const char *start, uint32_t *index, float *value) {
+    static const double powers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+    digit_run number = leading_digits(start + 1);
+    const char *at = start + 1 + number.count;
+    bool negative = at[1] == '-';
+    if (start[0] != ' ' || number.count == 0 || at[0] != ':' || !is_digit(at[1 + negative]))
+        return 0;
+    at += 2 + negative;
+    double digits = at[-1] - '0';
+    size_t places = 0;
+    if (at[0] == '.') {
+        digit_run fraction = leading_digits(at + 1);
+        digits = digits * powers[fraction.count] + (double)(int64_t)fraction.value;
+        for (places = fraction.count; places + 1 < COUNT_OF(powers) && is_digit(at[1 + places]); places++)
+            digits = digits * 10 + (at[1 + places] - '0');
+        at += 1 + places;
+    }
+    *index = (uint32_t)number.value;
+    *value = (float)(digits / powers[places]) * (float)(1 - 2 * negative);
+    return at[0] == ' ' ? (size_t)(at - start) : 0;
+}
+
+static void take_usual_pairs(example *e, span *rest) {
+    enum { AT_ONCE = 256 };
+    uint32_t indices[AT_ONCE];
+    float values[AT_ONCE];
+    span left = *rest;
+    size_t count = 0;
+    for (size_t size; count < AT_ONCE && left.size > USUAL_PAIR_REACH &&
+                      (size = read_usual_pair(left.data, &indices[count], &values[count])) > 0;
+         count++)
+        left = span_after(left, size);
+    buffer_append(&e->indices, indices, count * sizeof *indices);
+    buffer_append(&e->values, values, count * sizeof *values);
+    *rest = left;
+}
+
 static bool read_features(example *e, span rest, fault *f) {
     while (rest.size > 0) {
+        if (rest.data[0] == ' ')
+            take_usual_pairs(e, &rest);
         uint64_t index = 0;
         double value = 0;
         if (rest.data[0] == ' ' || rest.data[0] == '\t') {

@@ -21,15 +21,14 @@ static void tidy(lines *l, size_t start) {
         char c = added.data[i];
         if (c != '\n' || !l->after_return)
             l->text.data[l->text.size++] = (char)(c == '\r' ? '\n' : c == '\0' ? BAD_BYTE : c);
-        l->has_bad_bytes |= c == '\0';
+
         l->after_return = c == '\r';
     }
 }
 
-static bool decode(lines *l, bool at_end) {
+static void decode(lines *l, bool at_end) {
     char *in = l->undecoded.data;
     size_t left = l->undecoded.size;
-    size_t start = l->text.size;
     while (left > 0 && buffer_reserve(&l->text, 4 * left + 16)) {
         char *out = l->text.data + l->text.size;
         size_t room = l->text.capacity - l->text.size - 1;
@@ -39,17 +38,13 @@ static bool decode(lines *l, bool at_end) {
             break; /* the rest of a character is yet to come */
         if (stopped) {
             l->text.data[l->text.size++] = BAD_BYTE;
-            l->has_bad_bytes = true;
+
             in++, left--;
         }
     }
     if (left > 0)
         memmove(l->undecoded.data, in, left);
     l->undecoded.size = left;
-    tidy(l, start);
-    if (at_end && l->text.size > 0 && l->text.data[l->text.size - 1] != '\n')
-        buffer_append(&l->text, "\n", 1);
-    return !l->text.failed;
 }
 
 static void discard_read_text(lines *l) {
@@ -63,10 +58,16 @@ static void discard_read_text(lines *l) {
 
 static read_status read_more(lines *l) {
     discard_read_text(l);
-    read_status status = source_read(&l->source, l->deadline_ms, &l->undecoded, &l->failure);
+    size_t start = l->text.size;
+    read_status status = source_read(&l->source, l->deadline_ms,
+                                     l->converter == NO_CONVERTER ? &l->text : &l->undecoded, &l->failure);
     if (status == READ_IDLE)
         return status;
-    if (!decode(l, status == READ_END))
+    decode(l, status == READ_END);
+    tidy(l, start);
+    if (status == READ_END && l->text.size > 0 && l->text.data[l->text.size - 1] != '\n')
+        buffer_append(&l->text, "\n", 1);
+    if (l->text.failed)
         status = read_as(READ_FAILED, fail_memory(&l->failure));
     else if (l->text.size - l->next > MAX_ROW_BYTES &&
              !span_has(span_after(buffer_span(&l->text), l->next), '\n'))
@@ -105,7 +106,7 @@ read_status lines_next(lines *l, span *line, fault *f) {
     l->number++;
     if (span_starts(*line, span_of(BYTE_ORDER_MARK))) /* on any line, since files get joined */
         *line = span_after(*line, strlen(BYTE_ORDER_MARK));
-    if (!l->has_bad_bytes || !span_has(*line, BAD_BYTE))
+    if (text_is_valid(*line))
         return READ_OK;
     l->first_bad_number = l->first_bad_number ? l->first_bad_number : l->number;
     return read_as(READ_BAD, lines_refuse_bytes(l, f));
@@ -129,7 +130,8 @@ void lines_rewind(lines *l, extent how_far) {
     if (!l->source.seekable)
         return;
     source_rewind(&l->source);
-    iconv(l->converter, NULL, NULL, NULL, NULL);
+    if (l->converter != NO_CONVERTER)
+        iconv(l->converter, NULL, NULL, NULL, NULL);
     buffer_clear(&l->undecoded);
     buffer_clear(&l->text);
     l->after_return = false;
@@ -151,10 +153,10 @@ static bool take_sample(lines *l, size_t least_lines, fault *f) {
 }
 
 bool lines_open(lines *l, const char *path, const char *encoding, size_t least_lines, fault *f) {
-    l->encoding = encoding;
-    l->converter = iconv_open("UTF-8", encoding);
+    l->encoding = encoding ? encoding : "UTF-8";
+    l->converter = encoding ? iconv_open("UTF-8", encoding) : NO_CONVERTER;
     l->source.fd = -1;
-    if (l->converter == NO_CONVERTER)
+    if (encoding != NULL && l->converter == NO_CONVERTER)
         return refuse(f, "--encoding %s is not known; \"iconv -l\" lists those that are",
                       QUOTE(span_of(encoding)));
     return source_open(&l->source, path, f) && take_sample(l, least_lines, f);

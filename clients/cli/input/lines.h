@@ -25,14 +25,15 @@ typedef struct {
     size_t sample_lines;
     bool holding; /* all text is kept, since the source cannot be rewound */
     bool after_return;
-    bool has_bad_bytes;
+
     size_t first_bad_number;
     read_status ending; /* READ_OK until the source has ended or failed */
     fault failure;
     int64_t deadline_ms;
 } lines;
 
-/* On a slow pipe it waits for `least_lines` that are not blank. Call lines_close() even if it fails. */
+/* With no `encoding` the input is UTF-8. On a slow pipe it waits for `least_lines` that are not blank. Call
+ * lines_close() even if it fails. */
 bool lines_open(lines *l, const char *path, const char *encoding, size_t least_lines, fault *f);
 void lines_close(lines *l);
 void lines_rewind(lines *l, extent how_far);

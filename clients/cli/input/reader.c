@@ -122,8 +122,7 @@ bool reader_open(reader *r, const reader_options *options, const json_t *kept, f
     r->format = options->format ? options->format : format_of_path(span_of(options->path));
     r->options.no_header |= r->format->begin != NULL && json_is_false(json_object_get(kept, "header"));
     size_t least_lines = r->format->begin != NULL && !r->options.no_header ? 2 : 1;
-    bool ok = lines_open(&r->lines, options->path, options->encoding ? options->encoding : "UTF-8",
-                         least_lines, f) &&
+    bool ok = lines_open(&r->lines, options->path, options->encoding, least_lines, f) &&
               (r->format->cells ? prepare_columns(r, kept, f) : refuse_column_flags(r, f));
     return ok || reader_blame(r, f);
 }
