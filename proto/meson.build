@@ -32,6 +32,7 @@ proto = declare_dependency(
       'wire/guard.c',
       'wire/key.c',
       'wire/label.c',
+      'wire/numbers.c',
       'wire/pack.c',
       'wire/packed.c',
       'wire/unpack.c',

@@ -1,6 +1,6 @@
 #include "daemon/models/record.h"
 
-enum { RECORD_CELLS = 1 << 17, PREFETCH_FEATURES = 16 };
+enum { RECORD_CELLS = 1 << 17, PREFETCH_FEATURES = 48 };
 
 static void write_description(const model *m, fields *record) {
     fields values = fields_open(field(record, "settings"));

@@ -3,6 +3,7 @@
 #include "proto/base/text.h"
 #include "proto/wire/guard.h"
 #include "proto/wire/limits.h"
+#include "proto/wire/numbers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,7 +17,8 @@ bool unpack_map(unpacker *u, span bytes, size_t max_items, object *map, fault *f
     if (u->zone == NULL && (u->zone = msgpack_zone_new(ZONE_CHUNK_BYTES)) == NULL)
         return fail_memory(f);
     /* The guard has checked the syntax, so only memory can be lacking. */
-    if (msgpack_unpack(bytes.data, bytes.size, NULL, u->zone, map) != MSGPACK_UNPACK_SUCCESS)
+    if (!unpack_with_numbers(bytes, u->zone, map) &&
+        msgpack_unpack(bytes.data, bytes.size, NULL, u->zone, map) != MSGPACK_UNPACK_SUCCESS)
         return fail_memory(f);
     return read_type(map, "the message", MSGPACK_OBJECT_MAP, f);
 }

@@ -23,6 +23,15 @@ static inline void require(bool ok, const char *why) {
     exit(1);
 }
 
+/* A virtual machine gives memory that lies free back to its host, and touching it again then costs many times
+ * as much. The peers get the same help in rig.py. */
+static inline void warm_free_memory(void) {
+    pages memory = {0};
+    require(pages_resize(&memory, (size_t)1 << 30), "out of memory");
+    memset(memory.cells, 1, memory.bytes);
+    pages_fini(&memory);
+}
+
 /* Into huge pages, where NumPy puts the peer's arrays too. */
 static inline percept_rows load(const char *path, size_t *width) {
     FILE *file = fopen(path, "rb");
@@ -32,6 +41,7 @@ static inline percept_rows load(const char *path, size_t *width) {
                 fread(memory.cells, (size_t)about.st_size, 1, file) == 1,
             "cannot read the workload");
     fclose(file);
+    warm_free_memory();
     const uint32_t *head = (const uint32_t *)memory.cells;
     *width = head[1];
     percept_rows all = {

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 
+import numpy as np
 import workloads
 from harness import BUILD, Daemon, free_ports
 
@@ -87,7 +88,9 @@ def trips_during(address, path, action):
     return finish(probe)
 
 
-def seconds(action):
+def seconds(action, warmed=False):
+    if warmed:
+        np.ones(1 << 27)  # see warm_free_memory in common.h
     begin = time.perf_counter()
     action()
     return time.perf_counter() - begin

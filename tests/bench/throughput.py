@@ -32,7 +32,7 @@ def time_sklearn(matrix, labels, algorithm):
     from sklearn.linear_model import SGDClassifier
 
     model = SGDClassifier(eta0=1, shuffle=False, **SKLEARN_SETTINGS[algorithm])
-    return seconds(lambda: model.partial_fit(matrix, labels, classes=[-1, 1]))
+    return seconds(lambda: model.partial_fit(matrix, labels, classes=[-1, 1]), warmed=True)
 
 
 def vw_timer(rig, name, *flags):
@@ -42,7 +42,7 @@ def vw_timer(rig, name, *flags):
     words = [sys.executable, "-W", "ignore", "-m", "vowpalwabbit", "--quiet", "-b", "24" if name == "clicks" else "18"]
 
     def time_run(*more):
-        return seconds(lambda: subprocess.run([*words, *more], check=True))
+        return seconds(lambda: subprocess.run([*words, *more], check=True), warmed=True)
 
     def time_pass():
         rig.file(name, "vw.cache" if "-c" in flags else "vw")
@@ -62,7 +62,7 @@ def time_daemon(rig, algorithm, load):
 
 
 def time_command(started, path):
-    return seconds(lambda: started.cli("learn", path))
+    return seconds(lambda: started.cli("learn", path), warmed=True)
 
 
 def time_sink(path):

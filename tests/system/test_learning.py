@@ -3,6 +3,7 @@
 import ctypes
 import math
 
+import msgpack
 import numpy as np
 import pytest
 from harness import ALGORITHMS, BUILD, DEFINING, dense, raw, sparse, stream
@@ -147,3 +148,13 @@ def test_the_a9a_counts(daemon, data, algorithm, right):
     daemon.cli("learn", data / "a9a.gz", "--algorithm", algorithm)
     report = daemon.json("eval", data / "a9a.t.gz")
     assert (report["correct"], report["examples"], report["accuracy"]) == (right, 16281, right / 16281)
+
+
+@pytest.mark.parametrize("single", [False, True])
+@pytest.mark.parametrize("last", [0.25, 3])
+def test_a_long_map_is_read_alike_alone_and_in_a_list(daemon, single, last):
+    x = {**{index: index % 7 - 3.0 for index in (*range(120, 136), 255, 256, 65535, 65536, 2**27)}, 5: last}
+    daemon.call("create", model="listed")
+    for request in ({"x": x, "y": 1}, {"model": "listed", "examples": [{"x": x, "y": 1}]}):
+        assert daemon.send_raw(msgpack.packb({"op": "learn", **request}, use_single_float=single))["ok"]
+    assert daemon.bits() == daemon.bits("listed")

@@ -33,15 +33,15 @@ static inline bool take_pair(span *rest, uint64_t *index, double *value) {
 
 enum { USUAL_PAIR_REACH = 32 };
 
-/* The size of a pair such as " 47:-0.123456", which number_take() would read alike, or 0 for any other. */
-static inline size_t read_usual_pair(const char *start, uint32_t *index, float *value) {
+/* Reads a pair such as " 47:-0.123456" as number_take() would. False for any other. */
+static inline bool read_usual_pair(const char *start, const char *end, uint32_t *index, float *value) {
     static const double powers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
                                     1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
     digit_run number = leading_digits(start + 1);
     const char *at = start + 1 + number.count;
     bool negative = at[1] == '-';
     if (start[0] != ' ' || number.count == 0 || at[0] != ':' || !is_digit(at[1 + negative]))
-        return 0;
+        return false;
     at += 2 + negative;
     double digits = at[-1] - '0';
     size_t places = 0;
@@ -54,7 +54,7 @@ static inline size_t read_usual_pair(const char *start, uint32_t *index, float *
     }
     *index = (uint32_t)number.value;
     *value = (float)(digits / powers[places]) * (float)(1 - 2 * negative);
-    return at[0] == ' ' ? (size_t)(at - start) : 0;
+    return at == end;
 }
 
 static void take_usual_pairs(example *e, span *rest) {
@@ -63,10 +63,13 @@ static void take_usual_pairs(example *e, span *rest) {
     float values[AT_ONCE];
     span left = *rest;
     size_t count = 0;
-    for (size_t size; count < AT_ONCE && left.size > USUAL_PAIR_REACH &&
-                      (size = read_usual_pair(left.data, &indices[count], &values[count])) > 0;
-         count++)
-        left = span_after(left, size);
+    /* Finding its end apart from reading it lets the processor work on several pairs at once. */
+    for (; count < AT_ONCE && left.size > USUAL_PAIR_REACH; count++) {
+        const char *end = memchr(left.data + 1, ' ', USUAL_PAIR_REACH);
+        if (!read_usual_pair(left.data, end, &indices[count], &values[count]))
+            break;
+        left = span_after(left, (size_t)(end - left.data));
+    }
     buffer_append(&e->indices, indices, count * sizeof *indices);
     buffer_append(&e->values, values, count * sizeof *values);
     *rest = left;
