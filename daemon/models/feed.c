@@ -23,6 +23,15 @@ void feed_want_all(feed *fd) {
     fd->changes.everything = true;
 }
 
+static size_t slice_length(const table *t) {
+    return SLICE_CELLS / size_max(table_stride(t), 1) + 1;
+}
+
+bool feed_owes_slices(const feed *fd) {
+    return fd->owing ||
+           (fd->changes.everything && table_used(&fd->model->table) > slice_length(&fd->model->table));
+}
+
 static void take_slice(feed *fd, size_t length, buffer *positions, cut *out) {
     const table *t = &fd->model->table;
     out->begins = fd->cursor == 0;
@@ -35,7 +44,8 @@ static void take_slice(feed *fd, size_t length, buffer *positions, cut *out) {
 
 bool feed_take(feed *fd, cut *out) {
     model *m = fd->model;
-    size_t slice = SLICE_CELLS / size_max(table_stride(&m->table), 1) + 1;
+    /* A sweep that is owed again before it is done might never end, so it then goes in one cut. */
+    size_t slice = fd->owing && fd->changes.everything ? table_used(&m->table) : slice_length(&m->table);
     bool all = fd->changes.everything || (fd->sweeping && fd->cursor == 0 && slice >= table_used(&m->table));
     buffer positions = {0};
     *out = (cut){0};

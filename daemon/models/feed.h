@@ -34,6 +34,9 @@ void feed_want_all(feed *fd);
 /* False when out of memory. Nothing is lost then: the next cut begins a sweep that is owed. */
 bool feed_take(feed *fd, cut *out);
 
+/* Whether it may take more than one cut to make the records a whole model. */
+bool feed_owes_slices(const feed *fd);
+
 /* Roughly how many doubles have changed. */
 static inline size_t feed_backlog(const feed *fd) {
     return changes_count(&fd->changes) * table_stride(&fd->model->table);

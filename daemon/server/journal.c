@@ -8,6 +8,7 @@ enum {
     /* Cutting this many changed doubles takes about a millisecond. */
     LONGEST_BACKLOG = 1 << 17,
     OWED_TURN_NS = 1000000,
+    LONGEST_OWED_NS = 600000000,
     STREAM_LEAST_BYTES = 256 << 10,
     STREAM_COMMIT_MS = 10,
     STREAM_COMMIT_BYTES = 12 << 20,
@@ -131,23 +132,22 @@ static bool queue_all_cuts(journal *j) {
     return true;
 }
 
-static bool owes(const entry *e) {
-    return e->journal.feed.owing || e->journal.feed.changes.everything;
-}
-
-/* A model that must be written whole is cut a slice a turn, and the commit waits for the last. */
+/* A large model that must be written whole is cut a slice a turn, and the commit waits for the last, but not
+ * for ever. */
 static bool queue_owed(journal *j, bool *settled) {
-    entry *e = NULL;
-    uint64_t end_ns = uv_hrtime() + OWED_TURN_NS;
-    for (entry *next = TAILQ_FIRST(&j->changed); (e = next) != NULL;) {
+    uint64_t now_ns = uv_hrtime();
+    j->owed_since_ns = j->owed_since_ns ? j->owed_since_ns : now_ns;
+    bool yields = now_ns - j->owed_since_ns < LONGEST_OWED_NS;
+    for (entry *e = TAILQ_FIRST(&j->changed), *next; e != NULL; e = next) {
         next = TAILQ_NEXT(e, journal.link);
-        while (owes(e)) {
-            if (uv_hrtime() > end_ns)
+        while (feed_owes_slices(&e->journal.feed)) {
+            if (yields && uv_hrtime() - now_ns > OWED_TURN_NS)
                 return true;
             if (!queue_cut(j, e))
                 return false;
         }
     }
+    j->owed_since_ns = 0;
     *settled = true;
     return true;
 }
@@ -218,8 +218,8 @@ static bool catch_up(journal *j, entry *e) {
         feed_attach(&e->journal.feed, e->model, false);
         feed_want_all(&e->journal.feed);
     }
-    bool ok = !(e->journal.changed || owes(e)) || queue_cut(j, e);
-    while (ok && owes(e))
+    bool ok = (j->durable && !e->journal.changed) || queue_cut(j, e);
+    while (ok && e->journal.feed.owing)
         ok = queue_cut(j, e);
     if (!j->durable) {
         set_changed(j, e, false);

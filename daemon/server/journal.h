@@ -15,6 +15,7 @@ typedef struct {
     uv_timer_t timer;
     size_t intake_bytes; /* of messages since the last commit began */
     uint64_t begun_ms;
+    uint64_t owed_since_ns;
     bool streamed; /* much came while it was being written */
 } journal;
 

@@ -169,3 +169,15 @@ def test_clients_that_vanish(daemon):
     daemon.crash_and_restart()
     theta = abs(daemon.weights(width=400)[0])
     assert (theta[:300] == 1).all() and daemon.examples() == theta.sum() == (theta != 0).sum()
+
+
+def test_a_large_model_that_is_written_in_slices_is_whole_once_acknowledged(daemon):
+    daemon.call("create", algorithm="pegasos", **{"lambda": 10})
+    for seed in range(4):
+        daemon.call("learn", packed=scattered(seed, 8000, 3_000_000))
+        if seed == 2:
+            daemon.call("save", tag="t")
+            daemon.call("rollback", tag="t")
+        before = daemon.bits()
+        daemon.crash_and_restart()
+        assert daemon.bits() == before

@@ -201,7 +201,7 @@ def test_a_skipped_row_keeps_its_place_among_the_predictions(daemon, write):
     ("a.csv", "", [], "no examples"),
     ("a.txt", CLEAN, FLAGS, "--format"),
     ("a.jsonl", '[{"y": 1}]', [], "JSON array"),
-    ("a.svm.gz", gzip.compress(b"1 1:1\n")[:15], [], "cut short"),
+    ("a.svm.gz", gzip.compress(b"1 1:1\n", mtime=0)[:15], [], "cut short"),
 ])
 def test_an_unclear_file_names_the_cause_and_makes_no_model(daemon, write, name, content, flags, words):
     assert words in daemon.cli("learn", write(name, content), *flags, "--model", "m", status=1).stderr

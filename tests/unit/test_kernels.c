@@ -78,9 +78,9 @@ TEST(a_survey_finds_one_odd_value_anywhere) {
 static void compare_learning(const learner *l) {
     static double cells[2][WIDTH * 16];
     double states[2][64] = {0};
-    double scratch[LONGEST * 8];
+    double scratch[(LONGEST + 3) * 16];
     double parameters[MAX_PARAMETERS];
-    assert_true(l->slots <= 16 && l->scratch <= 8 && l->state_bytes <= sizeof states[0]);
+    assert_true(l->slots <= 16 && l->scratch <= 16 && l->state_bytes <= sizeof states[0]);
     memset(cells, 0, sizeof cells);
     for (size_t i = 0; i < MAX_PARAMETERS; i++)
         parameters[i] = l->parameters[i].usual;

@@ -102,6 +102,10 @@ static size_t follow_with_sweeps(model *m, uint32_t width, int classes) {
         if (!fd.sweeping && round % 3 == 0)
             feed_start_sweep(&fd);
         take_into(&fd, &log, &sweep_start, &folds);
+        while (fd.owing) {
+            teach_noise(m, &seed, 5, width, 2);
+            take_into(&fd, &log, &sweep_start, &folds);
+        }
         replay r = {.room = ANY_ROOM};
         model *copy = replay_finish(&r, replay_run(&r, buffer_span(&log), &(fault){0}), &(fault){0});
         assert_non_null(copy);
