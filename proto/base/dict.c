@@ -45,6 +45,15 @@ void dict_remove(dict *d, void *value) {
     free(e);
 }
 
+void dict_fini(dict *d) {
+    entry *e = d->entries;
+    HASH_CLEAR(hh, d->entries);
+    for (entry *next; e != NULL; e = next) {
+        next = e->hh.next;
+        free(e);
+    }
+}
+
 static int compare_keys(const entry *a, const entry *b) {
     return strcmp(a->hh.key, b->hh.key);
 }
@@ -57,11 +66,6 @@ void dict_sort(dict *d) {
 void *dict_ensure(dict *d, span key, size_t value_size) {
     void *value = dict_find(d, key);
     return value ? value : dict_add(d, key, value_size);
-}
-
-void dict_fini(dict *d) {
-    while (d->entries != NULL)
-        dict_remove(d, d->entries->value);
 }
 
 size_t dict_count(const dict *d) {

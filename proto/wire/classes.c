@@ -25,14 +25,16 @@ bool classes_add(classes *c, const label *y, fault *f) {
         return fail(f, FAULT_TOO_LARGE, "a model cannot have more than the limit of %d classes", MAX_CLASSES);
     if (!buffer_reserve(&c->labels, sizeof *y))
         return fail_memory(f);
-    label kept = *y;
+    label *kept = BUFFER_ITEMS(&c->labels, label) + BUFFER_COUNT(&c->labels, label);
+    *kept = *y;
     if (y->text.data != NULL) {
         char *text = malloc(y->text.size);
         if (text == NULL)
             return fail_memory(f);
-        kept.text.data = memcpy(text, y->text.data, y->text.size);
+        kept->text.data = memcpy(text, y->text.data, y->text.size);
     }
-    return buffer_append(&c->labels, &kept, sizeof kept);
+    c->labels.size += sizeof *kept;
+    return true;
 }
 
 void classes_truncate(classes *c, size_t count) {
