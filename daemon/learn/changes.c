@@ -12,6 +12,7 @@ void changes_fit(changes *c, size_t positions, size_t most_marks) {
     while (slots < size_min(positions, MOST_RECENT))
         slots *= 2;
     c->most_marks = most_marks;
+    c->positions = positions;
 
     if (!buffer_grow_zeroed(&c->recent, slots * sizeof(uint32_t)))
         c->everything = true;
@@ -20,8 +21,8 @@ void changes_fit(changes *c, size_t positions, size_t most_marks) {
 void changes_mark(changes *c, const row *positions) {
     const row x = *positions;
     c->marks += x.count;
-    c->everything =
-        c->everything || c->marks > c->most_marks || !buffer_reserve(&c->list, x.count * sizeof(uint32_t));
+    c->everything = c->everything || c->marks > c->most_marks || changes_count(c) > c->positions ||
+                    !buffer_reserve(&c->list, x.count * sizeof(uint32_t));
     if (c->everything)
         return;
     uint32_t *recent = BUFFER_ITEMS(&c->recent, uint32_t);

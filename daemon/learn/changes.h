@@ -10,6 +10,7 @@ typedef struct changes {
     buffer recent; /* by a hash of a position, the last that was listed, plus 1. It keeps out most repeats. */
     size_t marks;  /* counting repeats */
     size_t most_marks; /* past this many, writing the whole table is cheaper than marking */
+    size_t positions;  /* nor is a list longer than the table worth keeping */
     bool everything;
 } changes;
 

@@ -33,9 +33,9 @@ static void on_chores(uv_timer_t *timer) {
     server *s = timer->loop->data;
     uint64_t now_ms = uv_now(&s->loop);
     transfers_expire(&s->transfers, now_ms - size_min(now_ms, TRANSFER_IDLE_MS));
-    if (s->intake_bytes < BUSY_BYTES && s->was_busy)
+    if (s->intake_bytes < BUSY_BYTES && (s->intake_bytes > 0 || s->was_used))
         malloc_trim(0);
-    s->was_busy = s->intake_bytes >= BUSY_BYTES;
+    s->was_used = s->intake_bytes > 0;
     s->intake_bytes = 0;
     if (++s->chore_rounds % EXPIRY_ROUNDS != 0)
         return;

@@ -52,7 +52,7 @@ struct server {
     uv_timer_t stop_timer;
     uint64_t chore_rounds;
     size_t intake_bytes; /* since the last chores */
-    bool was_busy;
+    bool was_used;
 };
 
 /* Serves until a signal or a failed commit stops it. */

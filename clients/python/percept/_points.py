@@ -31,12 +31,17 @@ def libsvm_rows(lines: list[str]) -> Iterator[Row]:
 
 
 def csv_rows(lines: list[str]) -> Iterator[Row]:
+    """The label is the column of that name, or else the last."""
     delimiter = max(";\t,", key=lines[0].count) if lines else ","
     rows = csv.reader(lines, delimiter=delimiter)
     filled = ([cell.strip() for cell in row] for row in rows if "".join(row).strip())
     header: list[str] = next(filled, [])
+    names = [name for name in header if name]
     for row in filled:
-        yield rows.line_num, row[-1], {name: cell.replace(",", ".") for name, cell in zip(header, row[:-1]) if cell}
+        cells = dict(zip(header, row))
+        label = next((name for name in names if name.lower() == "label"), names[-1])
+        yield rows.line_num, cells.get(label, ""), {name: cells.get(name, "").replace(",", ".") or "0"
+                                                    for name in names if name != label}
 
 
 def read_points(path: Path) -> Points:
