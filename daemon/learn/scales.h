@@ -65,7 +65,8 @@ INLINE void shrink(feature *f, state *s, lesson *l, size_t family, double factor
 }
 
 typedef int64_t tests __attribute__((vector_size(sizeof(lanes))));
-#define ANY(t) (((t)[0] | (t)[1] | (t)[2] | (t)[3]) != 0)
+#define HALVES(t) (__builtin_shufflevector(t, t, 0, 1) | __builtin_shufflevector(t, t, 2, 3))
+#define ANY(t) ((HALVES(t)[0] | HALVES(t)[1]) != 0)
 #define SUM(v) (((v)[0] + (v)[2]) + ((v)[1] + (v)[3]))
 
 enum { COUNT, MEAN, SPREAD, ENERGY };

@@ -29,6 +29,16 @@ static void prefetch_cells(const double *cells, size_t slots, const row *x) {
             __builtin_prefetch(cells + slot + x->indices[i] * slots, 0, 2);
 }
 
+/* The processor's own prefetching falls behind on two arrays at once. A fixed length spares a misprediction.
+ */
+static inline void prefetch_input(const row *x) {
+    enum { FEATURES = 128, LINE_FEATURES = 16 };
+    for (size_t i = 0; x->indices != NULL && x->values != NULL && i < FEATURES; i += LINE_FEATURES) {
+        __builtin_prefetch(x->indices + i);
+        __builtin_prefetch(x->values + i);
+    }
+}
+
 static void mark_if_touched(column *c, const row *x) {
     if (c->touched)
         table_mark(c->table, x);
@@ -58,6 +68,8 @@ static void learn_binary(model *m, course all) {
     model_select(m, 0, c);
     for (size_t i = 0; i < b->count; i++) {
 
+        if (i + 2 * PREFETCH_ROWS < b->count)
+            prefetch_input(&all.rows[i + 2 * PREFETCH_ROWS]);
         if (outgrows_cache && i + PREFETCH_ROWS < b->count)
             prefetch_cells(c->cells, l->slots, &all.rows[i + PREFETCH_ROWS]);
         double score = l->learn(c, &all.rows[i], 2.0 * all.targets[i] - 1, batch_weight(b, i));
