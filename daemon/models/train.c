@@ -29,8 +29,7 @@ static void prefetch_cells(const double *cells, size_t slots, const row *x) {
             __builtin_prefetch(cells + slot + x->indices[i] * slots, 0, 2);
 }
 
-/* The processor's own prefetching falls behind on two arrays at once. A fixed length spares a misprediction.
- */
+/* The processor's own prefetching falls behind on two arrays. A fixed length spares a misprediction. */
 static inline void prefetch_input(const row *x) {
     enum { FEATURES = 128, LINE_FEATURES = 16 };
     for (size_t i = 0; x->indices != NULL && x->values != NULL && i < FEATURES; i += LINE_FEATURES) {
@@ -67,7 +66,6 @@ static void learn_binary(model *m, course all) {
     bool outgrows_cache = table_bytes(&m->table) > CACHED_BYTES;
     model_select(m, 0, c);
     for (size_t i = 0; i < b->count; i++) {
-
         if (i + 2 * PREFETCH_ROWS < b->count)
             prefetch_input(&all.rows[i + 2 * PREFETCH_ROWS]);
         if (outgrows_cache && i + PREFETCH_ROWS < b->count)
