@@ -56,6 +56,10 @@ INLINE void study(const column *c, const row *x, lesson *l, directions *all) {
         observe_four(c, x, i, SIZES, l, &all[i / SIZES]);
     if (x->count % SIZES != 0)
         observe_four(c, x, x->count - x->count % SIZES, x->count % SIZES, l, &all[x->count / SIZES]);
+    for (size_t i = 0; i < x->count; i += SIZES)
+        rescale_four(c, x, i, l, &all[i / SIZES]);
+    for (size_t i = x->count; i % SIZES != 0; i++)
+        all[i / SIZES].value[i % SIZES] = 0;
     orient(l, all, (x->count + SIZES - 1) / SIZES);
 }
 

@@ -9,6 +9,7 @@ enum { WILDEST = 30 }; /* times a feature's root mean square */
 
 /* A number for each member of one family. */
 typedef double lanes __attribute__((vector_size(SIZES * sizeof(double)), aligned(sizeof(double)), may_alias));
+typedef float narrow_lanes __attribute__((vector_size(SIZES * sizeof(float))));
 #define FAMILY(members, first) (*(lanes *)&(members)[first])
 
 /* Two cache lines. The moments are of the values that are not zero. */
@@ -37,7 +38,14 @@ typedef struct {
     lanes square;
     lanes plain;
     lanes adaptive;
-    lanes annealed[SIZES]; /* of each feature, for the four members */
+    union {
+        struct { /* from observe_four() to rescale_four() */
+            lanes per_count;
+            lanes old_spread;
+            lanes old_squares;
+        };
+        lanes annealed[SIZES]; /* of each feature, for the four members */
+    };
 } directions;
 
 /* What one example's update adds up. */
@@ -93,52 +101,64 @@ INLINE void tame(feature *const *four, lesson *l, const lanes *counts, const lan
     }
 }
 
-INLINE void observe(feature *const *four, state *s, lesson *l, lanes *value, directions *d) {
+INLINE void observe(feature *const *four, lesson *l, lanes *value, directions *d) {
     lanes old[SIZES];
     transpose(&four[0]->moments, &four[1]->moments, &four[2]->moments, &four[3]->moments, old);
     lanes old_squares = old[SPREAD] + old[COUNT] * old[MEAN] * old[MEAN];
     tame(four, l, &old[COUNT], &old_squares, value);
-    lanes x = *value;
+    lanes x = d->value = *value;
     lanes count = d->moments[COUNT] = old[COUNT] + 1;
-    lanes per_count = 1 / count;
+    lanes per_count = d->per_count = 1 / count;
     lanes mean = d->moments[MEAN] = old[MEAN] + (x - old[MEAN]) * per_count;
-    lanes spread = d->moments[SPREAD] = old[SPREAD] + (x - old[MEAN]) * (x - mean);
+    d->moments[SPREAD] = old[SPREAD] + (x - old[MEAN]) * (x - mean);
     d->moments[ENERGY] = old[ENERGY];
-    /* An absent feature is not updated, so only one that is nearly always present can be centred. */
-    lanes presence = count * l->per_t;
-    presence *= presence;
-    presence *= presence;
-    lanes share = (lanes)((tests)(presence * presence * (1 - per_count * per_count)) & (spread > 0));
-    lanes offset = (mean - share * mean) * (mean - share * mean);
-    lanes variance = d->variance = spread * per_count + offset;
-    lanes square = d->square = spread * per_count + mean * mean;
-    d->centre = share * mean;
-    d->value = x;
-
-    lanes old_variances = old[SPREAD] + old[COUNT] * offset;
-    tests spread_out = 1.5 * old_variances < old[COUNT] * variance;
-    tests grown = 1.5 * old_squares < old[COUNT] * square;
-    for (size_t j = 0; __builtin_expect(ANY(spread_out | grown), 0) && j < SIZES; j++) {
-        if (spread_out[j])
-            shrink(four[j], s, l, ADAPTIVE, sqrt(old_variances[j] / (old[COUNT][j] * variance[j])), x[j],
-                   share[j] * old[MEAN][j]);
-        for (size_t family = ANNEALED; grown[j] && family < MEMBERS; family += SIZES)
-            shrink(four[j], s, l, family, sqrt(old_squares[j] / (old[COUNT][j] * square[j])), x[j], 0);
-    }
+    d->old_spread = old[SPREAD];
+    d->old_squares = old_squares;
 }
 
 INLINE void observe_four(const column *c, const row *x, size_t first, size_t count, lesson *l,
                          directions *d) {
     feature filler;
     feature *four[SIZES];
-    lanes value;
     if (count < SIZES)
         filler = (feature){0};
-    for (size_t j = 0; j < SIZES; j++) {
+    for (size_t j = 0; j < SIZES; j++)
         four[j] = j < count ? feature_at(c, x, first + j) : &filler;
-        value[j] = j < count ? row_value(x, first + j) : 1;
+    narrow_lanes given = {1, 1, 1, 1};
+    if (x->values != NULL)
+        memcpy(&given, x->values + first, count * sizeof(float));
+    lanes value = __builtin_convertvector(given, lanes);
+    observe(four, l, &value, d);
+}
+
+/* Follows observe_four() in a loop of its own: together they make a chain of arithmetic too long for the
+ * processor to overlap with the next. Lanes that only fill up a row have no past, so they never shrink. */
+INLINE void rescale_four(const column *c, const row *x, size_t first, lesson *l, directions *d) {
+    lanes mean = d->moments[MEAN];
+    lanes spread = d->moments[SPREAD];
+    /* An absent feature is not updated, so only one that is nearly always present can be centred. */
+    lanes presence = d->moments[COUNT] * l->per_t;
+    presence *= presence;
+    presence *= presence;
+    lanes share = (lanes)((tests)(presence * presence * (1 - d->per_count * d->per_count)) & (spread > 0));
+    lanes offset = (mean - share * mean) * (mean - share * mean);
+    d->variance = spread * d->per_count + offset;
+    d->square = spread * d->per_count + mean * mean;
+    d->centre = share * mean;
+
+    lanes old_count = d->moments[COUNT] - 1;
+    lanes old_variances = d->old_spread + old_count * offset;
+    tests spread_out = 1.5 * old_variances < old_count * d->variance;
+    tests grown = 1.5 * d->old_squares < old_count * d->square;
+    for (size_t j = 0; __builtin_expect(ANY(spread_out | grown), 0) && j < SIZES; j++) {
+        if (!spread_out[j] && !grown[j])
+            continue;
+        feature *f = feature_at(c, x, first + j);
+        if (spread_out[j])
+            shrink(f, c->state, l, ADAPTIVE, sqrt(old_variances[j] / (old_count[j] * d->variance[j])),
+                   d->value[j], share[j] * f->moments[MEAN]);
+        for (size_t family = ANNEALED; grown[j] && family < MEMBERS; family += SIZES)
+            shrink(f, c->state, l, family, sqrt(d->old_squares[j] / (old_count[j] * d->square[j])),
+                   d->value[j], 0);
     }
-    observe(four, c->state, l, &value, d);
-    for (size_t j = count; j < SIZES; j++)
-        d->value[j] = 0;
 }
