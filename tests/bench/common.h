@@ -7,6 +7,7 @@
 #include <percept/percept.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -32,17 +33,17 @@ static inline void warm_free_memory(void) {
     pages_fini(&memory);
 }
 
-/* Into huge pages, where NumPy puts the peer's arrays too. */
-static inline percept_rows load(const char *path, size_t *width) {
+static inline span map_file(const char *path) {
     FILE *file = fopen(path, "rb");
     struct stat about;
-    pages memory = {0};
-    require(file != NULL && stat(path, &about) == 0 && pages_resize(&memory, (size_t)about.st_size) &&
-                fread(memory.cells, (size_t)about.st_size, 1, file) == 1,
-            "cannot read the workload");
+    require(file != NULL && stat(path, &about) == 0, "cannot open the workload");
+    void *bytes = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+    require(bytes != MAP_FAILED, "cannot read the workload");
     fclose(file);
-    warm_free_memory();
-    const uint32_t *head = (const uint32_t *)memory.cells;
+    return (span){bytes, (size_t)about.st_size};
+}
+
+static inline percept_rows rows_of(const uint32_t *head, size_t *width) {
     *width = head[1];
     percept_rows all = {
         .count = head[0], .columns = head[2] ? head[1] : 0, .labels = (const int32_t *)head + 4};
@@ -50,6 +51,16 @@ static inline percept_rows load(const char *path, size_t *width) {
     all.indices = all.indptr + all.count + 1;
     all.values = head[3] ? (const float *)(all.indices + all.indptr[all.count]) : NULL;
     return all;
+}
+
+/* Into huge pages, where NumPy puts the peer's arrays too. */
+static inline percept_rows load(const char *path, size_t *width) {
+    span file = map_file(path);
+    pages memory = {0};
+    require(pages_resize(&memory, file.size), "out of memory");
+    memcpy(memory.cells, file.data, file.size);
+    warm_free_memory();
+    return rows_of((const uint32_t *)memory.cells, width);
 }
 
 static inline percept_rows rows_at(const percept_rows *all, size_t start, size_t count) {

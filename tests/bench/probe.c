@@ -100,8 +100,10 @@ static void print_spread(buffer *times) {
     printf("%.9f %.9f %.9f\n", all[count / 2], all[count * 99 / 100], all[count - 1]);
 }
 
-static void trips(const percept_rows *all) {
-    buffer run = encode(all, size_min(all->count, TRIP_ROWS), false);
+static void trips(const char *path) {
+    /* Not load(): the memory that it frees stalls a virtual machine, which would count as a pause. */
+    percept_rows all = rows_of((const uint32_t *)map_file(path).data, &(size_t){0});
+    buffer run = encode(&all, size_min(all.count, TRIP_ROWS), false);
     buffer times = {0};
     void *socket = open_socket(ZMQ_DEALER, SOCKET_RPC);
     span rest = {0};
@@ -157,9 +159,11 @@ int main(int argc, char **argv) {
     require(argc == 2 || argc == 3, "usage: probe sink|echo, or probe push|trips|replica FILE");
     if (argc == 2) {
         stand_in(strcmp(argv[1], "echo") == 0);
-        return 0;
+    } else if (strcmp(argv[1], "trips") == 0) {
+        trips(argv[2]);
+    } else {
+        percept_rows all = load(argv[2], &(size_t){0});
+        (strcmp(argv[1], "push") == 0 ? push : replica_times)(&all);
     }
-    percept_rows all = load(argv[2], &(size_t){0});
-    (strcmp(argv[1], "push") == 0 ? push : strcmp(argv[1], "trips") == 0 ? trips : replica_times)(&all);
     return 0;
 }
