@@ -29,9 +29,10 @@ typedef struct {
     const double *parameters; /* in the descriptor's order */
     const kernels *kernels;
     const table *table;
-    double *scratch; /* for learning: the descriptor's `scratch` doubles for each feature of the row, and
-                        three more */
-    bool touched;    /* the learner sets this when it writes the cells of the row's features */
+    double *scratch;  /* for learning: the descriptor's `scratch` doubles for each feature of the row, and
+                         three more */
+    bool touched;     /* the learner sets this when it writes the cells of the row's features */
+    const row *ahead; /* if given, a sparse row soon to come, whose cells column_dot() prefetches */
 } column;
 
 /* The model that predicts: a feature's weight is the sum of its first `terms` slots, each times its factor.
@@ -89,7 +90,7 @@ static inline double serving_weight(const serving *s, const double *slots, size_
 }
 
 static inline double column_dot(const column *c, const row *x) {
-    return c->kernels->dot(c->cells, x);
+    return c->ahead ? c->kernels->dot_fetching(c->cells, x, c->ahead) : c->kernels->dot(c->cells, x);
 }
 
 static inline void column_add(column *c, const row *x, double step) {

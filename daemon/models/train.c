@@ -23,10 +23,17 @@ static bool find_targets(model *m, const batch *b, size_t most_bytes, uint32_t *
     return true;
 }
 
-static void prefetch_cells(const double *cells, size_t slots, const row *x) {
-    for (size_t slot = 0; x->indices != NULL && slot < slots; slot += LINE_DOUBLES)
+/* A learner of one slot leaves it to its dot product. */
+static void prefetch_cells(column *c, size_t slots, const row *x) {
+    if (x->indices == NULL)
+        return;
+    if (slots == 1) {
+        c->ahead = x;
+        return;
+    }
+    for (size_t slot = 0; slot < slots; slot += LINE_DOUBLES)
         for (size_t i = 0; i < x->count; i++)
-            __builtin_prefetch(cells + slot + x->indices[i] * slots, 0, 2);
+            __builtin_prefetch(c->cells + slot + x->indices[i] * slots, 0, 2);
 }
 
 /* The processor's own prefetching falls behind on two arrays. A fixed length spares a misprediction. */
@@ -69,7 +76,7 @@ static void learn_binary(model *m, course all) {
         if (i + 2 * PREFETCH_ROWS < b->count)
             prefetch_input(&all.rows[i + 2 * PREFETCH_ROWS]);
         if (outgrows_cache && i + PREFETCH_ROWS < b->count)
-            prefetch_cells(c->cells, l->slots, &all.rows[i + PREFETCH_ROWS]);
+            prefetch_cells(c, l->slots, &all.rows[i + PREFETCH_ROWS]);
         double score = l->learn(c, &all.rows[i], 2.0 * all.targets[i] - 1, batch_weight(b, i));
         judge(m, &all, i, (served_scores){&score, 1});
         mark_if_touched(c, &all.rows[i]);

@@ -28,8 +28,13 @@ static void add_pairs(double *w, const row *x, pair step) {
     BY_SHAPE(x, add_rest, w + 1, 2, 0, step.second);
 }
 
+static double dot_fetching(const double *w, const row *x, const row *ahead) {
+    fetch_weights(w, ahead, 0, ahead->count);
+    return dot(w, x);
+}
+
 const kernels kernels_portable = {
-    "portable", dot, add, dot_pairs, add_pairs, survey_values, count_index_descents,
+    "portable", dot, add, dot_pairs, add_pairs, dot_fetching, survey_values, count_index_descents,
 };
 
 const kernels *kernels_best(void) {

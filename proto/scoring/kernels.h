@@ -28,6 +28,8 @@ typedef struct {
     /* The same on two vectors whose weights alternate. */
     pair (*dot_pairs)(const double *w, const row *x);
     void (*add_pairs)(double *w, const row *x, pair step);
+    /* w · x, while the weights of `ahead`, a sparse row, are brought into the cache. */
+    double (*dot_fetching)(const double *w, const row *x, const row *ahead);
     value_survey (*survey)(const f32le *values, size_t count);
     /* How many indices are no greater than the one before. */
     size_t (*count_descents)(const u32le *indices, size_t count);

@@ -21,14 +21,22 @@ INLINE __m128d add_halves(__m256d v) {
     return _mm256_castpd256_pd128(v) + _mm256_extractf128_pd(v, 1);
 }
 
-INLINE double dot_shaped(const double *w, const row *x) {
+/* Prefetches in one burst stall the processor. Spread among the sums, they overlap with them. */
+INLINE double dot_shaped(const double *w, const row *ahead, const row *x) {
     __m256d low = _mm256_setzero_pd();
     __m256d high = low;
     size_t blocks = whole_blocks(x);
+    size_t fetched = 0;
     for (size_t i = 0; i < blocks; i += KERNEL_LANES) {
+        if (ahead != NULL && i + KERNEL_LANES <= ahead->count) {
+            fetch_weights(w, ahead, i, i + KERNEL_LANES);
+            fetched += KERNEL_LANES;
+        }
         low += four_weights(w, x, i) * four_values(x, i);
         high += four_weights(w, x, i + 4) * four_values(x, i + 4);
     }
+    if (ahead != NULL)
+        fetch_weights(w, ahead, fetched, ahead->count);
     __m128d even_odd = add_halves(low + high);
     return (even_odd[0] + even_odd[1]) + dot_rest(w, 1, blocks, x);
 }
@@ -99,7 +107,7 @@ INLINE void add_pairs_shaped(double *w, pair step, const row *x) {
 }
 
 static double dot(const double *w, const row *x) {
-    return BY_SHAPE(x, dot_shaped, w);
+    return BY_SHAPE(x, dot_shaped, w, NULL);
 }
 
 static void add(double *w, const row *x, double step) {
@@ -114,6 +122,10 @@ static void add_pairs(double *w, const row *x, pair step) {
     BY_SHAPE(x, add_pairs_shaped, w, step);
 }
 
+static double dot_fetching(const double *w, const row *x, const row *ahead) {
+    return BY_SHAPE(x, dot_shaped, w, ahead);
+}
+
 const kernels kernels_avx2 = {
-    "avx2", dot, add, dot_pairs, add_pairs, survey_values, count_index_descents,
+    "avx2", dot, add, dot_pairs, add_pairs, dot_fetching, survey_values, count_index_descents,
 };

@@ -33,6 +33,11 @@ INLINE void add_rest(double *w, size_t stride, size_t from, double step, const r
         w[stride * row_index(x, i)] += step * row_value(x, i);
 }
 
+INLINE void fetch_weights(const double *w, const row *x, size_t from, size_t to) {
+    for (size_t i = from; i < to; i++)
+        __builtin_prefetch(w + x->indices[i], 0, 2);
+}
+
 INLINE value_survey survey_values(const f32le *values, size_t count) {
     const u32le *bits = (const u32le *)values;
     uint32_t least = UINT32_MAX;

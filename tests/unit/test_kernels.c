@@ -60,6 +60,20 @@ TEST(the_dot_product_is_the_plain_sum) {
     }
 }
 
+TEST(fetching_a_row_of_any_length_leaves_the_dot_product_its_bits) {
+    const kernels *all[] = {&kernels_portable, kernels_best()};
+    uint64_t seed = 4;
+    sample s;
+    sample ahead;
+    for (size_t round = 0; round < 12 * (size_t)LONGEST; round++) {
+        draw(&s, &seed, round % LONGEST, (int)(round / LONGEST % 3));
+        draw(&ahead, &seed, random_bits(&seed) % LONGEST, 1);
+        double dots[] = {all[round / LONGEST % 2]->dot_fetching(s.weights, &s.x, &ahead.x),
+                         kernels_portable.dot(s.weights, &s.x)};
+        assert_memory_equal(&dots[0], &dots[1], sizeof(double));
+    }
+}
+
 TEST(a_survey_finds_one_odd_value_anywhere) {
     const kernels *all[] = {&kernels_portable, kernels_best()};
     const float odd[] = {NAN, -INFINITY, -0.0F, 1e-45F};
@@ -115,4 +129,4 @@ TEST(the_sigmoid_agrees_with_libm) {
 
 RUN(T(every_learner_gives_the_same_bits_on_either_kernel), T(the_sigmoid_agrees_with_libm),
     T(vector_kernels_give_the_portable_bits), T(the_dot_product_is_the_plain_sum),
-    T(a_survey_finds_one_odd_value_anywhere))
+    T(fetching_a_row_of_any_length_leaves_the_dot_product_its_bits), T(a_survey_finds_one_odd_value_anywhere))
