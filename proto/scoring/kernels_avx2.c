@@ -26,17 +26,15 @@ INLINE double dot_shaped(const double *w, const row *ahead, const row *x) {
     __m256d low = _mm256_setzero_pd();
     __m256d high = low;
     size_t blocks = whole_blocks(x);
-    size_t fetched = 0;
+    size_t spread = ahead != NULL ? size_min(blocks, whole_blocks(ahead)) : 0;
     for (size_t i = 0; i < blocks; i += KERNEL_LANES) {
-        if (ahead != NULL && i + KERNEL_LANES <= ahead->count) {
+        if (i < spread)
             fetch_weights(w, ahead, i, i + KERNEL_LANES);
-            fetched += KERNEL_LANES;
-        }
         low += four_weights(w, x, i) * four_values(x, i);
         high += four_weights(w, x, i + 4) * four_values(x, i + 4);
     }
     if (ahead != NULL)
-        fetch_weights(w, ahead, fetched, ahead->count);
+        fetch_weights(w, ahead, spread, ahead->count);
     __m128d even_odd = add_halves(low + high);
     return (even_odd[0] + even_odd[1]) + dot_rest(w, 1, blocks, x);
 }
