@@ -20,7 +20,7 @@ libpercept = shared_library(
     'c/value.c',
   ),
   include_directories: public_headers,
-  dependencies: [proto, jansson, threads, zmq],
+  dependencies: [proto, curve, jansson, threads, zmq],
   version: meson.project_version(),
   soversion: 0,
   install: true,
@@ -87,7 +87,7 @@ percept_command = executable(
     'cli/watch.c',
   ),
   link_with: publisher,
-  dependencies: [input, nats, proto],
+  dependencies: [input, nats, proto, zmq],
   install: true,
   install_rpath: get_option('prefix') == '/usr' ? '' : libdir,
 )
@@ -99,7 +99,7 @@ if nats.found()
     files('nats/connection.c', 'nats/daemon.c', 'nats/follower.c', 'nats/main.c', 'nats/stream.c'),
     objects: libpercept.extract_all_objects(recursive: false),
     include_directories: public_headers,
-    dependencies: [proto, jansson, nats, threads],
+    dependencies: [proto, curve, jansson, nats, threads, zmq],
     install: true,
   )
 endif

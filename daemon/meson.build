@@ -103,6 +103,6 @@ perceptd = executable(
     'server/subscriptions.c',
     'server/writer.c',
   ),
-  dependencies: [models, store, inih, libuv, microhttpd, systemd, threads, zmq],
+  dependencies: [models, store, curve, inih, libuv, microhttpd, systemd, threads, zmq],
   install: true,
 )

@@ -30,7 +30,6 @@ proto = declare_dependency(
       'wire/batch.c',
       'wire/classes.c',
       'wire/guard.c',
-      'wire/key.c',
       'wire/label.c',
       'wire/numbers.c',
       'wire/pack.c',
@@ -38,7 +37,13 @@ proto = declare_dependency(
       'wire/unpack.c',
     ),
     link_with: vector_kernels,
-    dependencies: [base, msgpack, xxhash, zmq],
+    dependencies: [base, msgpack, xxhash],
   ),
-  dependencies: [base, msgpack, xxhash, zmq],
+  dependencies: [base, msgpack, xxhash],
+)
+
+# Apart from the rest, so that only what opens sockets links ZeroMQ.
+curve = declare_dependency(
+  link_with: static_library('curve', 'curve/key.c', dependencies: [base, zmq]),
+  dependencies: [base, zmq],
 )

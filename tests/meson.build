@@ -22,7 +22,7 @@ foreach name : ['export', 'record', 'request', 'snapshot', 'text']
   program = executable(
     'fuzz_' + name,
     ['fuzz/@0@.c'.format(name)] + (get_option('fuzz') ? [] : ['fuzz/replay.c']),
-    dependencies: [models, input, zmq],
+    dependencies: [models, input, curve, zmq],
     objects: name == 'snapshot' ? libpercept.extract_all_objects(recursive: false) : [],
     link_args: get_option('fuzz') ? ['-fsanitize=fuzzer'] : [],
   )
@@ -36,7 +36,7 @@ foreach name : ['faults', 'plain']
 endforeach
 
 foreach name : ['driver', 'probe']
-  executable(name, 'bench/@0@.c'.format(name), dependencies: [models, percept])
+  executable(name, 'bench/@0@.c'.format(name), dependencies: [models, percept, zmq])
 endforeach
 foreach name : ['client', 'replica']
   executable('example_' + name, '../docs/examples/@0@.c'.format(name), dependencies: percept)

@@ -6,8 +6,8 @@
 #include "clients/c/spares.h"
 #include "proto/base/buffer.h"
 #include "proto/base/clock.h"
+#include "proto/curve/key.h"
 #include "proto/wire/address.h"
-#include "proto/wire/key.h"
 
 #include <stdatomic.h>
 #include <zmq.h>

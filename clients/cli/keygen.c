@@ -1,6 +1,6 @@
 #include "clients/cli/command.h"
 #include "clients/cli/show.h"
-#include "proto/wire/key.h"
+#include "proto/curve/key.h"
 
 #include <errno.h>
 #include <fcntl.h>

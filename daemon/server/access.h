@@ -2,7 +2,7 @@
 #pragma once
 
 #include "proto/base/dict.h"
-#include "proto/wire/key.h"
+#include "proto/curve/key.h"
 
 typedef enum { RIGHT_READ = 1, RIGHT_WRITE = 2, RIGHT_ADMIN = 4, ALL_RIGHTS = 7 } right;
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "proto/base/dict.h"
+#include "proto/curve/key.h"
 #include "proto/wire/address.h"
-#include "proto/wire/key.h"
 #include "proto/wire/pack.h"
 
 #include <limits.h>

@@ -1,4 +1,4 @@
-#include "proto/wire/key.h"
+#include "proto/curve/key.h"
 
 #include "proto/base/text.h"
 
