@@ -22,6 +22,9 @@ enum { LOOKUP_BYTES_PER_ENTRY = 2 * sizeof(bucket) + sizeof(uint32_t) };
 
 /* `capacity` is a power of two, and no less than the count. On failure nothing changes. */
 bool lookup_resize(lookup *l, size_t capacity);
+/* Replaces each index by its position, adding the new ones. Stops at one that would make more than
+ * `most_entries`, and returns how many it replaced. */
+size_t lookup_number(lookup *l, uint32_t *indices, size_t count, size_t most_entries);
 /* Forgets the newest entries, leaving `count`. */
 void lookup_truncate(lookup *l, size_t count);
 void lookup_fini(lookup *l);

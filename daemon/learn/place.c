@@ -1,7 +1,7 @@
 /* Turns the indices of rows into positions in a table. */
 #include "daemon/learn/table.h"
 
-/* Copies the rows, pointed at room for their positions, and returns that room. */
+/* Copies the rows with their indices end to end, and returns those, to be turned into positions. */
 static uint32_t *lay_out(row_set set, placement *p) {
     placement_recycle(p);
     row *rows = buffer_extend(&p->row_list, set.count * sizeof *rows);
@@ -10,34 +10,21 @@ static uint32_t *lay_out(row_set set, placement *p) {
         return NULL;
     size_t start = 0;
     for (size_t i = 0; i < set.count; i++) {
-        rows[i] = (row){positions + start, set.rows[i].values, set.rows[i].count};
-        start += rows[i].count;
+        const row x = set.rows[i];
+        rows[i] = (row){positions + start, x.values, x.count};
+        for (size_t j = 0; j < x.count; j++)
+            positions[start++] = row_index(&x, j);
     }
     p->rows = rows;
     return positions;
 }
 
-static void prefetch_buckets(const lookup *l, const row *x) {
-    enum { CACHED_BITS = 15 };
-    for (size_t i = 0; l->bucket_bits > CACHED_BITS && i < x->count; i++)
-        __builtin_prefetch(&l->buckets[lookup_home(l, row_index(x, i))]);
-}
-
-/* False if the table is full before the row is done. */
-static bool place_row(table *t, const row *x, uint32_t *positions) {
+/* Turns indices into positions from `*done` on. False if the table is full before the end. */
+static bool place_rest(table *t, uint32_t *indices, size_t count, size_t *done) {
     if (t->capacity == 0)
         return false;
-    for (size_t i = 0; i < x->count; i++) {
-        uint32_t index = row_index(x, i);
-        bucket *found = lookup_find(&t->lookup, index);
-        if (found->key == 0) {
-            if (t->lookup.count + 1 == t->capacity)
-                return false;
-            lookup_add(&t->lookup, found, index);
-        }
-        positions[i] = found->position;
-    }
-    return true;
+    *done += lookup_number(&t->lookup, indices + *done, count - *done, t->capacity - 1);
+    return *done == count;
 }
 
 /* Stops early if the table turns direct. */
@@ -47,16 +34,11 @@ static bool place_compact(table *t, row_set set, size_t most_bytes, placement *p
     uint32_t *positions = lay_out(set, p);
     if (positions == NULL)
         return fail_memory(f);
-    for (size_t i = 0; i < set.count && !t->direct;) {
-        if (i + 1 < set.count)
-            prefetch_buckets(&t->lookup, &set.rows[i + 1]);
-        if (place_row(t, &set.rows[i], positions)) {
-            positions += set.rows[i++].count;
-        } else if (!table_grow_compact(t, set.width, most_bytes, f)) {
+    for (size_t done = 0; !t->direct && !place_rest(t, positions, set.nonzeros, &done);)
+        if (!table_grow_compact(t, set.width, most_bytes, f)) {
             table_shrink_compact(t, count, capacity);
             return false;
         }
-    }
     t->width = set.width;
     return true;
 }
@@ -88,12 +70,11 @@ bool table_find(const table *t, row_set set, placement *p, fault *f) {
     uint32_t *positions = lay_out(set, p);
     if (positions == NULL)
         return fail_memory(f);
-    for (size_t i = 0; i < set.count; i++) {
-        if (t->capacity == 0) /* nothing was ever placed, and there is not even a blank position */
-            BUFFER_ITEMS(&p->row_list, row)[i].count = 0;
-        for (size_t j = 0; j < p->rows[i].count; j++)
-            *positions++ = table_position(t, row_index(&set.rows[i], j));
-    }
+    /* If nothing was ever placed, there is not even a blank position. */
+    for (size_t i = 0; t->capacity == 0 && i < set.count; i++)
+        BUFFER_ITEMS(&p->row_list, row)[i].count = 0;
+    for (size_t i = 0; t->capacity > 0 && i < set.nonzeros; i++)
+        positions[i] = table_position(t, positions[i]);
     return true;
 }
 

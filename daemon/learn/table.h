@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     const row *rows;
     size_t count;
-    size_t nonzeros;
+    size_t nonzeros; /* the sum of the rows' counts */
     size_t width;
 } row_set;
 

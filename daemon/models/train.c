@@ -1,7 +1,7 @@
 /* Learning from a batch: first all that can fail, then the updates, which cannot. */
 #include "daemon/models/model.h"
 
-enum { CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 4, LINE_DOUBLES = 8 };
+enum { CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 2, LINE_DOUBLES = 8 };
 
 static size_t room_left(const model *m, size_t most_bytes) {
     return most_bytes - size_min(most_bytes, model_bytes(m));
@@ -33,16 +33,7 @@ static void prefetch_cells(column *c, size_t slots, const row *x) {
     }
     for (size_t slot = 0; slot < slots; slot += LINE_DOUBLES)
         for (size_t i = 0; i < x->count; i++)
-            __builtin_prefetch(c->cells + slot + x->indices[i] * slots, 0, 2);
-}
-
-/* The processor's own prefetching falls behind on two arrays. A fixed length spares a misprediction. */
-static inline void prefetch_input(const row *x) {
-    enum { FEATURES = 128, LINE_FEATURES = 16 };
-    for (size_t i = 0; x->indices != NULL && x->values != NULL && i < FEATURES; i += LINE_FEATURES) {
-        __builtin_prefetch(x->indices + i);
-        __builtin_prefetch(x->values + i);
-    }
+            __builtin_prefetch(c->cells + slot + x->indices[i] * slots);
 }
 
 static void mark_if_touched(column *c, const row *x) {
@@ -73,8 +64,6 @@ static void learn_binary(model *m, course all) {
     bool outgrows_cache = table_bytes(&m->table) > CACHED_BYTES;
     model_select(m, 0, c);
     for (size_t i = 0; i < b->count; i++) {
-        if (i + 2 * PREFETCH_ROWS < b->count)
-            prefetch_input(&all.rows[i + 2 * PREFETCH_ROWS]);
         if (outgrows_cache && i + PREFETCH_ROWS < b->count)
             prefetch_cells(c, l->slots, &all.rows[i + PREFETCH_ROWS]);
         double score = l->learn(c, &all.rows[i], 2.0 * all.targets[i] - 1, batch_weight(b, i));

@@ -10,15 +10,34 @@ INLINE __m256d four_values(const row *x, size_t i) {
     return _mm256_cvtps_pd(_mm_castsi128_ps(_mm_loadu_si128((const __m128i_u *)(x->values + i))));
 }
 
+typedef struct {
+    size_t at[4];
+} places;
+
+/* Loads are what these loops run short of, so each takes two indices. */
+INLINE places four_places(const row *x, size_t i) {
+    const u64le *two = (const u64le *)(x->indices + i);
+    return (places){{(uint32_t)two[0], two[0] >> 32, (uint32_t)two[1], two[1] >> 32}};
+}
+
 INLINE __m256d four_weights(const double *w, const row *x, size_t i) {
     if (x->indices == NULL)
         return _mm256_loadu_pd(w + i);
-    const u32le *at = x->indices + i;
-    return _mm256_setr_pd(w[at[0]], w[at[1]], w[at[2]], w[at[3]]);
+    places p = four_places(x, i);
+    return _mm256_setr_pd(w[p.at[0]], w[p.at[1]], w[p.at[2]], w[p.at[3]]);
 }
 
 INLINE __m128d add_halves(__m256d v) {
     return _mm256_castpd256_pd128(v) + _mm256_extractf128_pd(v, 1);
+}
+
+/* A batch's rows lie end to end, and on sparse ones the processor's own prefetching falls behind. */
+INLINE void fetch_input(const row *x, size_t i) {
+    enum { FEATURES_AHEAD = 512 };
+    if (x->indices != NULL)
+        __builtin_prefetch(x->indices + i + FEATURES_AHEAD);
+    if (x->indices != NULL && x->values != NULL)
+        __builtin_prefetch(x->values + i + FEATURES_AHEAD);
 }
 
 /* Prefetches in one burst stall the processor. Spread among the sums, they overlap with them. */
@@ -30,6 +49,7 @@ INLINE double dot_shaped(const double *w, const row *ahead, const row *x) {
     for (size_t i = 0; i < blocks; i += KERNEL_LANES) {
         if (i < spread)
             fetch_weights(w, ahead, i, i + KERNEL_LANES);
+        fetch_input(x, i);
         low += four_weights(w, x, i) * four_values(x, i);
         high += four_weights(w, x, i + 4) * four_values(x, i + 4);
     }
@@ -39,15 +59,26 @@ INLINE double dot_shaped(const double *w, const row *ahead, const row *x) {
     return (even_odd[0] + even_odd[1]) + dot_rest(w, 1, blocks, x);
 }
 
+INLINE void add_two(double *a, double *b, __m128d steps) {
+    __m128d sums = _mm_setr_pd(*a, *b) + steps;
+    *a = sums[0];
+    *b = sums[1];
+}
+
+INLINE void add_four(double *w, const row *x, size_t i, __m256d steps) {
+    if (x->indices == NULL) {
+        _mm256_storeu_pd(w + i, _mm256_loadu_pd(w + i) + steps);
+        return;
+    }
+    places p = four_places(x, i);
+    add_two(w + p.at[0], w + p.at[1], _mm256_castpd256_pd128(steps));
+    add_two(w + p.at[2], w + p.at[3], _mm256_extractf128_pd(steps, 1));
+}
+
 INLINE void add_shaped(double *w, double step, const row *x) {
     size_t i = 0;
-    for (; i + 4 <= x->count; i += 4) {
-        __m256d sum = four_weights(w, x, i) + _mm256_set1_pd(step) * four_values(x, i);
-        if (x->indices == NULL)
-            _mm256_storeu_pd(w + i, sum);
-        for (size_t j = 0; x->indices != NULL && j < 4; j++)
-            w[x->indices[i + j]] = sum[j];
-    }
+    for (; i + 4 <= x->count; i += 4)
+        add_four(w, x, i, _mm256_set1_pd(step) * four_values(x, i));
     add_rest(w, 1, i, step, x);
 }
 
@@ -76,6 +107,7 @@ INLINE pair dot_pairs_shaped(const double *w, const row *x) {
     __m256d lanes[4] = {0};
     size_t blocks = whole_blocks(x);
     for (size_t i = 0; i < blocks; i += KERNEL_LANES) {
+        fetch_input(x, i);
         __m256d low = four_values(x, i);
         __m256d high = four_values(x, i + 4);
         lanes[0] += two_pairs(w, x, i) * FRONT_TWICE(low);

@@ -35,7 +35,7 @@ INLINE void add_rest(double *w, size_t stride, size_t from, double step, const r
 
 INLINE void fetch_weights(const double *w, const row *x, size_t from, size_t to) {
     for (size_t i = from; i < to; i++)
-        __builtin_prefetch(w + x->indices[i], 0, 2);
+        __builtin_prefetch(w + x->indices[i]);
 }
 
 INLINE value_survey survey_values(const f32le *values, size_t count) {
