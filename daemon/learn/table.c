@@ -130,6 +130,19 @@ bool table_grow_compact(table *t, size_t width, size_t most_bytes, fault *f) {
     return check_fits(compact_bytes, most_bytes, f) && (resize(t, capacity) || fail_memory(f));
 }
 
+/* Once a narrow table's lookup has outgrown the cache, it is a quarter of the work of learning. */
+void table_speed_up(table *t, size_t room) {
+    enum { UNCACHED_FEATURES = 1 << 17, MOST_BYTES_PER_FEATURE = 1 << 10, SHARE_OF_ROOM = 8 };
+    if (t->direct || t->lookup.count < UNCACHED_FEATURES || table_stride(t) > NARROW_STRIDE)
+        return;
+    size_t most_bytes = size_min(t->lookup.count * MOST_BYTES_PER_FEATURE, room / SHARE_OF_ROOM);
+    size_t capacity = direct_capacity(t->width);
+    fault ignored; /* a compact table works as well */
+    if (bytes_for(table_stride(t), capacity, true) <= most_bytes &&
+        change_form(t, capacity, most_bytes, &ignored))
+        table_fit_watchers(t);
+}
+
 void table_shrink_compact(table *t, size_t count, size_t capacity) {
     lookup_truncate(&t->lookup, count);
     capacity = size_max(capacity, FIRST_CAPACITY);

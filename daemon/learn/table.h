@@ -44,6 +44,8 @@ void table_drop_columns(table *t, size_t kept);
 
 /* Gives every feature of the rows a position, for learning. */
 bool table_place(table *t, row_set rows, size_t room, placement *p, fault *f);
+/* For a table that goes on learning: turns it direct early, if `room` has plenty to spare. */
+void table_speed_up(table *t, size_t room);
 /* For reading: a feature that the table lacks gets a position that holds zeros. */
 bool table_find(const table *t, row_set rows, placement *p, fault *f);
 /* The same for one index, in a table whose capacity is not 0. */

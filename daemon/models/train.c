@@ -124,6 +124,7 @@ bool model_learn_served(model *m, const batch *b, const served_scores *served, s
         learn_binary(m, all);
     else
         learn_classes(m, all, known, scores);
+    table_speed_up(&m->table, room_left(m, most_bytes));
     m->examples += b->count;
     m->version++;
     return true;

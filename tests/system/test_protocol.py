@@ -6,7 +6,7 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import dense, raw, sparse, stream, unpack, wait_for
+from harness import dense, raw, scattered, sparse, stream, unpack, wait_for
 
 GOOD = {"x": [1], "y": 1}
 PACKED = {"indptr": raw([0, 1, 2], "<u4"), "indices": raw([1, 2], "<u4"), "labels": raw([1, -1], "<i4")}
@@ -170,6 +170,22 @@ def test_memory_that_a_drop_frees_can_be_used_again(make_daemon):
     assert daemon.refusal("learn", packed=wide)[0] == "out_of_memory"
     daemon.call("drop", model="other")
     daemon.call("learn", packed=wide)
+
+
+def test_a_large_model_spends_memory_on_speed_only_while_it_learns_with_plenty(make_daemon):
+    roomy, tight = [make_daemon("--algorithm", "perceptron", "--max-memory", most).start() for most in ("1G", "256M")]
+
+    def megabytes_after(*seeds):
+        for daemon in (roomy, tight):
+            for seed in seeds:
+                daemon.call("learn", packed=scattered(seed, 3000, 2**23))
+        assert roomy.bits() == tight.bits()
+        return [daemon.call("stats")["memory_bytes"] >> 20 for daemon in (roomy, tight)]
+
+    assert megabytes_after(1, 2) == [3, 3]
+    assert megabytes_after(3, 4) == [64, 7]
+    roomy.crash_and_restart()
+    assert max(megabytes_after()) <= 7
 
 
 def test_pushed_and_acknowledged_examples_give_the_same_model(daemon):
