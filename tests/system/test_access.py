@@ -130,7 +130,8 @@ def test_a_reload_takes_rights_from_open_connections(guarded, keys):
     guarded.call(**LEARN)
     while unpack(kept.recv_multipart()[1])["examples"] != 1:
         pass
-    assert not revoked.poll(0)
+    while revoked.poll(0):  # each of the two joins may have brought it a snapshot
+        assert unpack(revoked.recv_multipart()[1])["examples"] == 0
 
 
 def test_every_client_takes_keys_and_says_when_they_are_wrong(guarded, keys):
