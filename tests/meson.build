@@ -46,7 +46,7 @@ if pytest.found()
   test(
     'system',
     pytest,
-    args: ['-q', '-ra', '-n', '3', '-p', 'no:cacheprovider', meson.current_source_dir() / 'system'],
+    args: ['-q', '-ra', '-n', '4', '-p', 'no:cacheprovider', meson.current_source_dir() / 'system'],
     env: {'PERCEPT_BUILD': meson.project_build_root(), 'PERCEPT_SANITIZED': sanitized ? '1' : '0'},
     depends: [perceptd, percept_command, helpers, manuals],
     suite: 'system',
