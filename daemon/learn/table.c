@@ -38,6 +38,14 @@ static size_t direct_capacity(size_t width) {
     return (width + step - 1) / step * step + 1;
 }
 
+/* Once a narrow table's lookup has outgrown the cache, it is a quarter of the work of learning. */
+static bool worth_speeding_up(size_t stride, size_t features, size_t width, size_t room) {
+    enum { UNCACHED_FEATURES = 1 << 17, MOST_BYTES_PER_FEATURE = 1 << 10, SHARE_OF_ROOM = 8 };
+    return stride <= NARROW_STRIDE && features >= UNCACHED_FEATURES &&
+           bytes_for(stride, direct_capacity(width), true) <=
+               size_min(features * MOST_BYTES_PER_FEATURE, room / SHARE_OF_ROOM);
+}
+
 static bool check_fits(size_t bytes, size_t most_bytes, fault *f) {
     return bytes <= most_bytes ||
            fail(f, FAULT_OUT_OF_MEMORY, "the model needs %zu bytes more than the daemon's max-memory leaves",
@@ -83,7 +91,11 @@ static void move_feature(const table *from, uint32_t position, table *to) {
 static bool change_form(table *t, size_t capacity, size_t most_bytes, fault *f) {
     if (!check_fits(bytes_for(table_stride(t), capacity, !t->direct), most_bytes, f))
         return false;
-    table other = {.slots = t->slots, .width = t->width, .direct = !t->direct, .watchers = t->watchers};
+    table other = {.slots = t->slots,
+                   .width = t->width,
+                   .direct = !t->direct,
+                   .learning = t->learning,
+                   .watchers = t->watchers};
     for (size_t c = 0; c < table_columns(t); c++)
         buffer_append(&other.columns, &(pages){0}, sizeof(pages));
     if (other.columns.failed || !resize(&other, capacity)) {
@@ -99,13 +111,19 @@ static bool change_form(table *t, size_t capacity, size_t most_bytes, fault *f) 
     return true;
 }
 
+/* Half the features that turn a table direct keep it so, lest it change back and forth. */
+static bool counted_enough(const table *t, size_t stride, size_t width, size_t most_bytes) {
+    return suits_direct(stride, 2 * t->counted, width) ||
+           (t->learning && worth_speeding_up(stride, 2 * t->counted, width, most_bytes));
+}
+
 /* Whether a direct table may stay so at a new size. It counts its features only if the last count says no. */
 static bool stays_direct(table *t, size_t stride, size_t width, size_t most_bytes) {
     bool fits = bytes_for(stride, direct_capacity(width), true) <= most_bytes;
-    if (fits && suits_direct(stride, 2 * t->counted, width))
+    if (fits && counted_enough(t, stride, width, most_bytes))
         return true;
     t->counted = count_features(t);
-    return fits && suits_direct(stride, 2 * t->counted, width);
+    return fits && counted_enough(t, stride, width, most_bytes);
 }
 
 bool table_widen(table *t, size_t width, size_t most_bytes, fault *f) {
@@ -130,16 +148,11 @@ bool table_grow_compact(table *t, size_t width, size_t most_bytes, fault *f) {
     return check_fits(compact_bytes, most_bytes, f) && (resize(t, capacity) || fail_memory(f));
 }
 
-/* Once a narrow table's lookup has outgrown the cache, it is a quarter of the work of learning. */
 void table_speed_up(table *t, size_t room) {
-    enum { UNCACHED_FEATURES = 1 << 17, MOST_BYTES_PER_FEATURE = 1 << 10, SHARE_OF_ROOM = 8 };
-    if (t->direct || t->lookup.count < UNCACHED_FEATURES || table_stride(t) > NARROW_STRIDE)
-        return;
-    size_t most_bytes = size_min(t->lookup.count * MOST_BYTES_PER_FEATURE, room / SHARE_OF_ROOM);
-    size_t capacity = direct_capacity(t->width);
+    t->learning = true;
     fault ignored; /* a compact table works as well */
-    if (bytes_for(table_stride(t), capacity, true) <= most_bytes &&
-        change_form(t, capacity, most_bytes, &ignored))
+    if (!t->direct && worth_speeding_up(table_stride(t), t->lookup.count, t->width, room) &&
+        change_form(t, direct_capacity(t->width), room, &ignored))
         table_fit_watchers(t);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     size_t capacity; /* in positions; the first unused one is always there, and zero */
     size_t width;    /* above every index that was placed */
     bool direct;
+    bool learning;  /* since table_speed_up: it may spend memory on speed */
     size_t counted; /* when direct: the features that were in use at the last count */
     lookup lookup;
     changes *watchers;
@@ -44,7 +45,8 @@ void table_drop_columns(table *t, size_t kept);
 
 /* Gives every feature of the rows a position, for learning. */
 bool table_place(table *t, row_set rows, size_t room, placement *p, fault *f);
-/* For a table that goes on learning: turns it direct early, if `room` has plenty to spare. */
+/* For a table that goes on learning: turns it direct early, if `room` has plenty to spare. That outdates
+ * every position. */
 void table_speed_up(table *t, size_t room);
 /* For reading: a feature that the table lacks gets a position that holds zeros. */
 bool table_find(const table *t, row_set rows, placement *p, fault *f);

@@ -173,17 +173,18 @@ def test_memory_that_a_drop_frees_can_be_used_again(make_daemon):
 
 
 def test_a_large_model_spends_memory_on_speed_only_while_it_learns_with_plenty(make_daemon):
-    roomy, tight = [make_daemon("--algorithm", "perceptron", "--max-memory", most).start() for most in ("1G", "256M")]
+    roomy, tight = [make_daemon("--algorithm", "perceptron", "--max-memory", most).start() for most in ("4G", "256M")]
 
-    def megabytes_after(*seeds):
+    def megabytes_after(*seeds, rows=3000, width=2**23):
         for daemon in (roomy, tight):
             for seed in seeds:
-                daemon.call("learn", packed=scattered(seed, 3000, 2**23))
+                daemon.call("learn", packed=scattered(seed, rows, width))
         assert roomy.bits() == tight.bits()
         return [daemon.call("stats")["memory_bytes"] >> 20 for daemon in (roomy, tight)]
 
     assert megabytes_after(1, 2) == [3, 3]
     assert megabytes_after(3, 4) == [64, 7]
+    assert megabytes_after(5, rows=100, width=2**25) == [256, 7]  # too wide to turn direct, but not to stay so
     roomy.crash_and_restart()
     assert max(megabytes_after()) <= 7
 
