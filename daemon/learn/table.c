@@ -149,11 +149,13 @@ bool table_grow_compact(table *t, size_t width, size_t most_bytes, fault *f) {
 }
 
 void table_speed_up(table *t, size_t room) {
-    t->learning = true;
+    size_t seen = t->lookup.count;
     fault ignored; /* a compact table works as well */
-    if (!t->direct && worth_speeding_up(table_stride(t), t->lookup.count, t->width, room) &&
-        change_form(t, direct_capacity(t->width), room, &ignored))
-        table_fit_watchers(t);
+    if (t->direct || !worth_speeding_up(table_stride(t), seen, t->width, room) ||
+        !change_form(t, direct_capacity(t->width), room, &ignored))
+        return;
+    t->counted = seen; /* blank ones too, or the next widening could undo this */
+    table_fit_watchers(t);
 }
 
 void table_shrink_compact(table *t, size_t count, size_t capacity) {

@@ -18,7 +18,7 @@ typedef struct {
     size_t capacity; /* in positions; the first unused one is always there, and zero */
     size_t width;    /* above every index that was placed */
     bool direct;
-    bool learning;  /* since table_speed_up: it may spend memory on speed */
+    bool learning;  /* set once it is past loading: it may stay direct for speed */
     size_t counted; /* when direct: the features that were in use at the last count */
     lookup lookup;
     changes *watchers;

@@ -105,6 +105,7 @@ bool model_learn_served(model *m, const batch *b, const served_scores *served, s
         return true;
     size_t most_bytes = model_bytes(m) + room;
     size_t known = model_columns(m);
+    m->table.learning = true;
     buffer_clear(&w->targets);
     uint32_t *targets = buffer_extend(&w->targets, b->count * sizeof *targets);
     if (targets == NULL)

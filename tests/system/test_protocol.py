@@ -189,6 +189,23 @@ def test_a_large_model_spends_memory_on_speed_only_while_it_learns_with_plenty(m
     assert max(megabytes_after()) <= 7
 
 
+def test_a_loaded_model_keeps_its_fast_form_when_its_first_example_widens_it(make_daemon):
+    daemon = make_daemon("--algorithm", "perceptron", "--max-memory", "4G").start()
+    daemon.call("learn", packed=scattered(1, 15000, 2**22))
+    daemon.crash_and_restart()
+    assert daemon.call("stats")["memory_bytes"] >> 20 == 32
+    daemon.call("learn", x={2**25 - 1: 1}, y=1)
+    assert daemon.call("stats")["memory_bytes"] >> 20 == 256
+
+
+def test_a_model_that_is_mostly_right_keeps_its_fast_form_when_it_widens(make_daemon):
+    daemon = make_daemon("--algorithm", "perceptron", "--max-memory", "4G").start()
+    daemon.call("learn", packed={**scattered(1, 8000, 2**23), "labels": raw([1] * 8000, "<i4")})
+    assert daemon.call("stats")["memory_bytes"] >> 20 == 64
+    daemon.call("learn", x={(10 << 20) - 1: 1}, y=1)
+    assert daemon.call("stats")["memory_bytes"] >> 20 == 80
+
+
 def test_pushed_and_acknowledged_examples_give_the_same_model(daemon):
     x, y = stream(1, 500, 10)
     daemon.call("learn", packed=sparse(x, y))
