@@ -19,7 +19,7 @@ typedef struct {
     size_t width;    /* above every index that was placed */
     bool direct;
     bool learning;  /* set once it is past loading: it may stay direct for speed */
-    size_t counted; /* when direct: the features that were in use at the last count */
+    size_t counted; /* when direct: the features in use at the last count, or all that table_speed_up saw */
     lookup lookup;
     changes *watchers;
 } table;
