@@ -1,7 +1,7 @@
 base = declare_dependency(
   link_with: static_library(
     'base',
-    files('base/buffer.c', 'base/dict.c', 'base/fault.c', 'base/sort.c', 'base/text.c'),
+    files('base/buffer.c', 'base/dict.c', 'base/fault.c', 'base/sort.c', 'base/text.c', 'base/unicode.c'),
     include_directories: root,
     dependencies: utf8proc,
   ),

@@ -1,5 +1,7 @@
 #include "proto/base/text.h"
 
+#include "proto/base/unicode.h"
+
 #include <stdio.h>
 #include <utf8proc.h>
 
@@ -35,7 +37,7 @@ size_t text_valid_size(span text) {
 static bool is_space(int32_t character) {
     if (character < 0x80)
         return character == ' ' || (character >= '\t' && character <= '\r');
-    return utf8proc_category(character) == UTF8PROC_CATEGORY_ZS;
+    return utf8proc_category(character) == UTF8PROC_CATEGORY_ZS && unicode_is_assigned(character);
 }
 
 span text_trim(span text) {
@@ -60,14 +62,18 @@ static bool fold_ascii(span text, buffer *out) {
     return folded != NULL;
 }
 
-/* utf8proc orders combining marks in quadratic time, so a run of them is folded in pieces. No language stacks
- * this many. */
+/* How much of the text can go to utf8proc in one piece. A piece ends before an unassigned character, which
+ * nothing combines with. It also ends within a long run of combining marks, since utf8proc orders those in
+ * quadratic time. No language stacks that many. */
 static size_t foldable_size(span text) {
     enum { LONGEST_MARK_RUN = 30 };
     size_t marks = 0;
     for (span rest = text; rest.size > 0;) {
         size_t size = text.size - rest.size;
-        const utf8proc_property_t *property = utf8proc_get_property(text_next(&rest));
+        int32_t character = text_next(&rest);
+        if (!unicode_is_assigned(character))
+            return size;
+        const utf8proc_property_t *property = utf8proc_get_property(character);
         bool stacks = property->boundclass == UTF8PROC_BOUNDCLASS_EXTEND || property->combining_class != 0 ||
                       property->ignorable;
         marks = stacks ? marks + 1 : 0;
@@ -75,6 +81,22 @@ static size_t foldable_size(span text) {
             return size;
     }
     return text.size;
+}
+
+/* utf8proc 2.8 swallows U+11A7 after a Hangul consonant and vowel, and later versions do not. Stored models
+ * were hashed the first way. Returns the new count. */
+static size_t drop_hangul_11a7(int32_t *characters, size_t count) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (characters[i] == 0x11A7 && kept >= 2) {
+            bool after_consonant = characters[kept - 2] >= 0x1100 && characters[kept - 2] <= 0x1112;
+            bool after_vowel = characters[kept - 1] >= 0x1161 && characters[kept - 1] <= 0x1175;
+            if (after_consonant && after_vowel)
+                continue;
+        }
+        characters[kept++] = characters[i];
+    }
+    return kept;
 }
 
 /* What utf8proc_NFKC_Casefold does, into memory that is reused. `wide` starts on a 4-byte boundary. */
@@ -89,6 +111,7 @@ static bool fold_piece(span text, buffer *out) {
         if (count < 0)
             return false;
         if ((size_t)count <= room) {
+            count = (utf8proc_ssize_t)drop_hangul_11a7(wide, (size_t)count);
             size_t size = (size_t)utf8proc_reencode(wide, count, options);
             memmove(out->data + out->size, wide, size);
             out->size += size;
@@ -105,9 +128,14 @@ bool text_fold(span text, buffer *out) {
         return fold_ascii(text, out);
     while (text.size > 0) {
         size_t size = foldable_size(text);
-        if (!fold_piece((span){text.data, size}, out))
+        span rest = span_after(text, size);
+        if (size == 0)
+            text_next(&rest);
+        span piece = {text.data, text.size - rest.size};
+        bool ok = size == 0 ? buffer_append(out, piece.data, piece.size) : fold_piece(piece, out);
+        if (!ok)
             return false;
-        text = span_after(text, size);
+        text = rest;
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "proto/features/tokeniser.h"
 
 #include "proto/base/text.h"
+#include "proto/base/unicode.h"
 
 #include <utf8proc.h>
 
@@ -25,6 +26,8 @@ static bool is_unspaced(int32_t c) {
 static character_kind kind_of(int32_t c) {
     if (c < 0x80)
         return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') ? LETTER : GAP;
+    if (!unicode_is_assigned(c))
+        return GAP;
     utf8proc_category_t category = utf8proc_category(c);
     if (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO)
         return is_unspaced(c) ? UNSPACED : LETTER;

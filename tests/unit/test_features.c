@@ -1,4 +1,9 @@
+#include "proto/base/text.h"
+#include "proto/features/tokeniser.h"
 #include "tests/unit/support.h"
+
+#include <utf8proc.h>
+#include <xxhash.h>
 
 /* The example's features as "name:value", in the order in which they were made. */
 static void assert_features(const char *settings_json, const char *example_json, const char *expected) {
@@ -33,6 +38,48 @@ TEST(scripts_without_spaces_give_characters_and_pairs) {
     assert_features("{}", "{'text': '東京都。ok京'}", "東:1,東京:1,京:1,京都:1,都:1,ok:1");
 }
 
+/* `./dev unicode` runs these two on a later utf8proc, where each of these characters would make a difference.
+ */
+TEST(characters_from_after_unicode_15_are_gaps) {
+    assert_features("{}", "{'text': 'so tired \U0001FAE9'}", "so:1,tired:1"); /* a pictograph of 16.0 */
+    assert_features("{}", "{'text': 'a\U0002EBF0b'}", "a:1,b:1");             /* a Han character of 15.1 */
+    assert_features("{}", "{'text': 'a\U00010D50b'}", "a:1,b:1");             /* a capital letter of 16.0 */
+    assert_features("{}", "{'text': 'a\U0001CCD6b'}", "a:1,b:1");             /* an outlined A of 16.0 */
+    assert_features("{}", "{'text': 'a\U00016EA0b'}", "a:1,b:1");             /* a capital letter of 17.0 */
+    assert_features("{}", "{'x': {'É\uA7CB': 2}}", "é\uA7CB:2");              /* 16.0 folds it to ɤ */
+}
+
+/* Chains the hashes of the folded text and of each of its words onto `digest`. */
+static uint64_t digest_words(span text, buffer *folded, uint64_t digest) {
+    assert_true(text_fold(text, folded));
+    digest = XXH3_64bits_withSeed(folded->data, folded->size, digest + text_trim(text).size);
+    tokeniser t = {buffer_span(folded)};
+    for (word w; tokeniser_next(&t, &w);)
+        digest = XXH3_64bits_withSeed(w.text.data, w.text.size, digest + w.pair.size);
+    return digest;
+}
+
+/* Each character comes alone, inside a word, between combining marks, and after a Hangul syllable. */
+TEST(every_character_is_folded_and_split_as_by_unicode_15) {
+    static const char *const settings[][2] = {
+        {"", ""}, {"a", "b"}, {"e\u0301", "\u0323"}, {"\uAC00", "\u11A8"}};
+    buffer text = {0};
+    buffer folded = {0};
+    uint64_t digest = 0;
+    for (int32_t character = 1; character <= 0x10FFFF; character++) {
+        char bytes[5] = {0};
+        utf8proc_encode_char(character, (uint8_t *)bytes);
+        for (size_t i = 0; utf8proc_codepoint_valid(character) && i < COUNT_OF(settings); i++) {
+            buffer_clear(&text);
+            buffer_printf(&text, "%s%s%s", settings[i][0], bytes, settings[i][1]);
+            digest = digest_words(buffer_span(&text), &folded, digest);
+        }
+    }
+    buffer_fini(&folded);
+    buffer_fini(&text);
+    assert_int_equal(digest, 0x551967F1AADCF9B9U); /* as from the first release, on utf8proc 2.8 */
+}
+
 TEST(settings_add_ngrams_counts_and_crosses) {
     assert_features("{'ngrams': 3}", "{'text': 'a b c'}", "a:1,b:1,a b:1,c:1,b c:1,a b c:1");
     assert_features("{'word_counts': true}", "{'text': 'a b a'}", "a:1,b:1,a:1");
@@ -53,5 +100,6 @@ TEST(data_is_never_read_as_syntax) {
 }
 
 RUN(T(words_are_folded_and_count_once), T(scripts_without_spaces_give_characters_and_pairs),
+    T(characters_from_after_unicode_15_are_gaps), T(every_character_is_folded_and_split_as_by_unicode_15),
     T(settings_add_ngrams_counts_and_crosses), T(names_are_folded_and_categories_are_exact),
     T(data_is_never_read_as_syntax))
