@@ -79,6 +79,7 @@ percept_command = executable(
     'cli/manage.c',
     'cli/outlet.c',
     'cli/predict.c',
+    'cli/scoresheet.c',
     'cli/setup.c',
     'cli/show.c',
     'cli/stats.c',

@@ -50,6 +50,7 @@ struct command {
     bool skip_bad;
     bool shuffle;
     bool explain;
+    bool probabilities;
     bool weights;
     bool deleting;
 

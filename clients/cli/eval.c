@@ -1,11 +1,19 @@
+#include "clients/cli/scoresheet.h"
 #include "clients/cli/show.h"
 #include "clients/cli/stream.h"
 
 enum { WIDEST_CONFUSION = 20, LEAST_WIDTH = 7 };
 
 typedef struct {
-    buffer truths; /* the place of each class in the batch */
+    size_t place; /* of the class */
+    double weight;
+} truth;
+
+typedef struct {
+    buffer truths; /* of the batch */
     dict pairs;    /* a true and a predicted place, to their count */
+    scoresheet scoresheet;
+    size_t model_classes; /* the file's other labels have places after these */
 } tally;
 
 typedef struct {
@@ -35,7 +43,9 @@ static class_tally tally_of(const stream *s, size_t k) {
 
 static bool take_row(stream *s, const example *e, const known_label *y, fault *f) {
     tally *t = s->context;
-    return buffer_append(&t->truths, &y->place, sizeof y->place) ? stream_add(s, e, NULL, f) : fail_memory(f);
+    if (!buffer_append(&t->truths, &(truth){y->place, e->weight}, sizeof(truth)))
+        return fail_memory(f);
+    return stream_add(s, e, NULL, f);
 }
 
 static bool count_row(stream *s, size_t actual, const percept_value *label, fault *f) {
@@ -62,9 +72,12 @@ static bool send_batch(stream *s, bool idle, fault *f) {
     percept_error error;
     percept_value *reply = percept_predict(s->command->client, s->command->model, s->batch, NULL, &error);
     bool ok = reply != NULL || fault_from(f, &error);
-    for (size_t i = 0; ok && i < BUFFER_COUNT(&t->truths, size_t); i++)
-        ok =
-            count_row(s, BUFFER_ITEMS(&t->truths, size_t)[i], percept_at(percept_get(reply, "labels"), i), f);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&t->truths, truth); i++) {
+        truth actual = BUFFER_ITEMS(&t->truths, truth)[i];
+        ok = count_row(s, actual.place, percept_at(percept_get(reply, "labels"), i), f);
+        if (ok && actual.place < t->model_classes)
+            ok = scoresheet_add(&t->scoresheet, reply, i, actual.place, actual.weight) || fail_memory(f);
+    }
     buffer_clear(&t->truths);
     percept_free(reply);
     return ok;
@@ -75,6 +88,10 @@ static double count_right(const stream *s) {
     for (size_t k = 0; k < labels_count(&s->labels); k++)
         right += count_of(s, k, k);
     return right;
+}
+
+static json_t *figure(double value) {
+    return isnan(value) ? json_null() : json_real(value);
 }
 
 static json_t *ratio(double part, double whole) {
@@ -98,6 +115,10 @@ static void print_as_json(const stream *s) {
     json_t *report = json_pack("{sIsIsosIsoso}", "examples", (json_int_t)s->rows, "correct",
                                (json_int_t)count_right(s), "accuracy", ratio(count_right(s), (double)s->rows),
                                "skipped", (json_int_t)s->skipped, "classes", classes, "confusion", confusion);
+    const scoresheet *sheet = &((const tally *)s->context)->scoresheet;
+    json_object_set_new(report, "log_loss", figure(scoresheet_log_loss(sheet, false)));
+    json_object_set_new(report, "weighted_log_loss", figure(scoresheet_log_loss(sheet, true)));
+    json_object_set_new(report, "auc", figure(scoresheet_auc(sheet)));
     print_json(report);
     json_decref(report);
 }
@@ -131,15 +152,27 @@ static void add_confusion(const stream *s, int name_width, buffer *out) {
     buffer_printf(out, "\n");
 }
 
+static void add_score_figures(const scoresheet *sheet, buffer *out) {
+    double log_loss = scoresheet_log_loss(sheet, false);
+    double auc = scoresheet_auc(sheet);
+    if (!isnan(log_loss))
+        buffer_printf(out, "log loss %s\n", decimal(log_loss).text);
+    if (!isnan(log_loss) && sheet->weighted_loss != sheet->loss)
+        buffer_printf(out, "weighted log loss %s\n", decimal(scoresheet_log_loss(sheet, true)).text);
+    if (!isnan(auc))
+        buffer_printf(out, "AUC %s\n", decimal(auc).text);
+}
+
 static void print_as_text(const stream *s) {
     size_t count = labels_count(&s->labels);
     size_t width = LEAST_WIDTH;
     for (size_t k = 0; k < count; k++)
         width = size_max(width, (size_t)add_name(s, k, 0, NULL));
     buffer out = {0};
-    buffer_printf(&out, "accuracy %s (%s of %s)\n\n%-*s %11s %10s %8s\n",
-                  percent(count_right(s), (double)s->rows).text, grouped(count_right(s)).text,
-                  grouped((double)s->rows).text, (int)width, "class", "examples", "precision", "recall");
+    buffer_printf(&out, "accuracy %s (%s of %s)\n", percent(count_right(s), (double)s->rows).text,
+                  grouped(count_right(s)).text, grouped((double)s->rows).text);
+    add_score_figures(&((const tally *)s->context)->scoresheet, &out);
+    buffer_printf(&out, "\n%-*s %11s %10s %8s\n", (int)width, "class", "examples", "precision", "recall");
     for (size_t k = 0; k < count; k++) {
         class_tally c = tally_of(s, k);
         add_name(s, k, -(int)width, &out);
@@ -161,6 +194,7 @@ bool verb_eval(command *c, fault *f) {
     stream s = {.take = take_row, .send = send_batch, .context = &t};
     bool ok = stream_open(&s, c, false, true, f) && labels_from_stats(&s.labels, s.stats, f);
     if (ok) {
+        t.model_classes = labels_count(&s.labels);
         labels_survey(&s.labels, &s.reader, EXTENT_SAMPLE);
         tell_columns(&s.reader);
     }
@@ -169,6 +203,7 @@ bool verb_eval(command *c, fault *f) {
     if (ok)
         (c->json ? print_as_json : print_as_text)(&s);
     stream_close(&s);
+    scoresheet_fini(&t.scoresheet);
     dict_fini(&t.pairs);
     buffer_fini(&t.truths);
     return ok;

@@ -160,6 +160,8 @@ static const flag flags[] = {
     {"set", "NAME=VALUE", FOR_SETTINGS, set_any_setting, 0,
      "any other setting, such as step or window (repeatable)"},
     {"explain", NULL, FOR_PREDICT, set_switch, AT(explain), "add the features that moved each score most"},
+    {"probabilities", NULL, FOR_PREDICT, set_switch, AT(probabilities),
+     "print a probability in place of each score"},
     {"count", "N", FOR_WATCH, set_count, AT(count), "stop after N updates"},
     {"weights", NULL, FOR_EXPORT, set_switch, AT(weights), "write a table of index and weight instead"},
     {"delete", NULL, FOR_SAVE, set_switch, AT(deleting), "delete the restore point instead"},

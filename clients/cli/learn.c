@@ -10,6 +10,7 @@ enum { PROGRESS_MS = 100 };
 typedef struct {
     bool created;
     bool on_terminal;
+    size_t told_classes;
     int64_t start_ms;
     int64_t shown_ms; /* 0 while no progress is on the screen */
     buffer stored;    /* all rows, when they cannot be read again in the order wanted */
@@ -45,6 +46,8 @@ static bool send_batch(stream *s, bool idle, fault *f) {
         return false;
     if (!outlet_learn(s->command, s->batch, f) || (idle && !outlet_flush(s->command, f)))
         return false;
+    tell_new_classes(&s->labels, l->told_classes);
+    l->told_classes = labels_count(&s->labels);
     show_progress(s, idle);
     return true;
 }
@@ -131,7 +134,8 @@ static void summarise(const stream *s) {
 }
 
 static bool load_file(stream *s, fault *f) {
-    const load *l = s->context;
+    load *l = s->context;
+    l->told_classes = labels_count(&s->labels);
     stream_catch_signals();
     bool ok = run_epochs(s, f);
     ok = outlet_flush(s->command, f) && ok;
@@ -139,6 +143,8 @@ static bool load_file(stream *s, fault *f) {
         fputs("\033[K", stderr);
     if (ok) {
         summarise(s);
+        if (s->command->nats == NULL)
+            tell_warnings(s->command);
         return true;
     }
     fault cause = *f;

@@ -11,7 +11,7 @@ typedef struct {
     json_t *classes;
 } output;
 
-/* Of a score for each class, the winner's. */
+/* Of a number for each class, the winner's. */
 static double winning(const percept_value *numbers) {
     double best = percept_number(percept_count(numbers) > 0 ? percept_at(numbers, 0) : numbers);
     for (size_t k = 1; k < percept_count(numbers); k++)
@@ -19,9 +19,9 @@ static double winning(const percept_value *numbers) {
     return best;
 }
 
-static void print_rows(const percept_value *reply, buffer *line) {
+static void print_rows(const percept_value *reply, bool as_probabilities, buffer *line) {
     const percept_value *predicted = percept_get(reply, "labels");
-    const percept_value *scores = percept_get(reply, "scores");
+    const percept_value *scores = percept_get(reply, as_probabilities ? "probabilities" : "scores");
     const percept_value *explanations = percept_get(reply, "explanations");
     for (size_t i = 0; i < percept_count(predicted); i++) {
         add_label(line, percept_at(predicted, i));
@@ -67,8 +67,14 @@ static bool send_batch(stream *s, bool idle, fault *f) {
     percept_error error;
     percept_value *reply =
         percept_predict(c->client, c->model, s->batch, c->explain ? "{\"explain\": true}" : NULL, &error);
+    if (reply != NULL && c->probabilities && percept_get(reply, "probabilities") == NULL) {
+        percept_free(reply);
+        return refuse(
+            f, "the model %s gives no probabilities: its algorithm is %s, and auto, logistic or ftrl would",
+            command_model(c), text_at(s->stats, "algorithm"));
+    }
     if (reply != NULL && !c->json) {
-        print_rows(reply, &o->line);
+        print_rows(reply, c->probabilities, &o->line);
         percept_free(reply);
         return !idle || fflush(stdout) == 0 || fail(f, FAULT_SYSTEM, "cannot write the output");
     }

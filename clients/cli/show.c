@@ -44,6 +44,13 @@ numeral percent(double part, double whole) {
     return n;
 }
 
+numeral decimal(double value) {
+    numeral n = {"-"};
+    if (!isnan(value))
+        snprintf(n.text, sizeof n.text, "%.4f", value);
+    return n;
+}
+
 /* "+ve" and "@home" are harmless labels, and keep their spelling: a formula must call or refer to something.
  */
 static void add_cell(buffer *out, span text) {

@@ -4,6 +4,7 @@
 #include "proto/base/text.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <percept/percept.h>
 #include <stdio.h>
 
@@ -19,6 +20,8 @@ numeral exact(double value);
 numeral grouped(double count);
 /* 12.34%, or a dash when `whole` is 0. */
 numeral percent(double part, double whole);
+/* 0.1234, or a dash for NaN. */
+numeral decimal(double value);
 
 /* Appends an integer or a text as one cell of a tab-separated table, which no spreadsheet will take for a
  * formula. */
@@ -33,6 +36,12 @@ void print_json(const json_t *value);
 
 static inline double number_at(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
+}
+
+/* NaN where there is no number. */
+static inline double figure_at(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : (double)NAN;
 }
 
 static inline const char *text_at(const json_t *object, const char *key) {

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #define ROW "%-15s "
+#define WIDE_ROW "%-18s "
 
 static bool is_binary(const json_t *stats) {
     return json_array_size(json_object_get(stats, "classes")) == 2 &&
@@ -58,29 +59,49 @@ static void add_points(buffer *out, const json_t *points) {
 }
 
 static numeral figure(const json_t *quality, const char *key, bool as_percent) {
-    const json_t *value = json_object_get(quality, key);
-    numeral n = percent(json_number_value(value), json_is_number(value));
-    if (!as_percent && json_is_number(value))
-        snprintf(n.text, sizeof n.text, "%.4f", json_number_value(value));
-    return n;
+    double value = figure_at(quality, key);
+    return as_percent ? percent(value, !isnan(value)) : decimal(value);
 }
 
-static void add_quality(buffer *out, const json_t *lifetime, const json_t *recent) {
+static void add_figures(buffer *out, const json_t *lifetime, const json_t *recent, const char *prefix) {
     static const struct {
         const char *key;
         const char *title;
         bool as_percent;
-    } rows[] = {{"error", "error", true},         {"baseline", "majority error", true},
-                {"precision", "precision", true}, {"recall", "recall", true},
-                {"log_loss", "log loss", false},  {"auc", "AUC", false}};
-    buffer_printf(out, "\n" ROW "%13s %10s\n", "before learning", "lifetime", "recent");
-    buffer_printf(out, ROW "%13s %10s\n", "examples", grouped(number_at(lifetime, "examples")).text,
+    } rows[] = {
+        {"error", "error", true},
+        {"baseline", "majority error", true},
+        {"precision", "precision", true},
+        {"recall", "recall", true},
+        {"positive_share", "share of positives", true},
+        {"mean_probability", "mean probability", true},
+        {"log_loss", "log loss", false},
+        {"baseline_log_loss", "a constant's", false},
+        {"auc", "AUC", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        char key[48];
+        snprintf(key, sizeof key, "%s%s", prefix, rows[i].key);
+        if (json_object_get(lifetime, key) != NULL)
+            buffer_printf(out, WIDE_ROW "%13s %10s\n", rows[i].title,
+                          figure(lifetime, key, rows[i].as_percent).text,
+                          figure(recent, key, rows[i].as_percent).text);
+    }
+}
+
+/* The weighted figures are shown only where they say something else. */
+static void add_quality(buffer *out, const json_t *lifetime, const json_t *recent) {
+    buffer_printf(out, "\n" WIDE_ROW "%13s %10s\n", "before learning", "lifetime", "recent");
+    buffer_printf(out, WIDE_ROW "%13s %10s\n", "examples", grouped(number_at(lifetime, "examples")).text,
                   grouped(number_at(recent, "examples")).text);
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (json_object_get(lifetime, rows[i].key) != NULL)
-            buffer_printf(out, ROW "%13s %10s\n", rows[i].title,
-                          figure(lifetime, rows[i].key, rows[i].as_percent).text,
-                          figure(recent, rows[i].key, rows[i].as_percent).text);
+    add_figures(out, lifetime, recent, "");
+    if (json_object_get(lifetime, "weighted_error") == NULL)
+        return;
+    if (number_at(lifetime, "weighted_error") == number_at(lifetime, "error") &&
+        number_at(lifetime, "weighted_baseline") == number_at(lifetime, "baseline"))
+        return;
+    buffer_printf(out, "\n" WIDE_ROW "%13s %10s\n", "counted by weight", "lifetime", "recent");
+    add_figures(out, lifetime, recent, "weighted_");
 }
 
 static void add_positive_class(buffer *out, const json_t *stats) {
@@ -94,13 +115,14 @@ static void add_standings(buffer *out, const json_t *stats) {
     const json_t *all = json_object_get(stats, "standings");
     bool binary = is_binary(stats);
     if (json_array_size(all) > 0)
-        buffer_printf(out, "\n" ROW "%13s %10s\n", "standings", "squared error",
+        buffer_printf(out, "\n" WIDE_ROW "%13s %10s\n", "standings", "squared error",
                       binary ? "error" : "per class");
     for (size_t i = 0; i < json_array_size(all); i++) {
         const json_t *member = json_array_get(all, i);
         double serves = number_at(member, "serves");
-        buffer_printf(out, ROW "%13s %10s%s", text_at(member, "member"), figure(member, "loss", false).text,
-                      figure(member, "error", true).text, serves > 0 ? "  serves" : "");
+        buffer_printf(out, WIDE_ROW "%13s %10s%s", text_at(member, "member"),
+                      figure(member, "loss", false).text, figure(member, "error", true).text,
+                      serves > 0 ? "  serves" : "");
         if (serves > 0 && !binary)
             buffer_printf(out, " %.0f class%s", serves, serves == 1 ? "" : "es");
         buffer_printf(out, "\n");
@@ -120,11 +142,24 @@ static void add_keys(buffer *out, json_t *counts) {
     buffer_printf(out, "%s", shown > 0 ? "\n" : "");
 }
 
+static void add_alarms(buffer *out, const json_t *alarms) {
+    for (size_t i = 0; i < json_array_size(alarms); i++) {
+        buffer_printf(out, "\nwarning: ");
+        add_plain(out, json_object_get(json_array_get(alarms, i), "message"));
+        buffer_printf(out, "\n");
+    }
+}
+
 void print_stats(const command *c, const json_t *stats) {
     (void)c;
     buffer out = {0};
     double examples = number_at(stats, "examples");
     add_settings(&out, stats);
+    if (json_array_size(json_object_get(stats, "held_classes")) > 0) {
+        buffer_printf(&out, ROW, "held back");
+        add_plain(&out, json_object_get(stats, "held_classes"));
+        buffer_printf(&out, " (too few examples to be predicted)\n");
+    }
     add_columns(&out, json_object_get(json_object_get(stats, "notes"), "columns"));
     buffer_printf(&out, ROW "%s\n", "examples", grouped(examples).text);
     buffer_printf(&out, ROW "%s (%s)\n", "mistakes", grouped(number_at(stats, "mistakes")).text,
@@ -144,6 +179,7 @@ void print_stats(const command *c, const json_t *stats) {
         add_positive_class(&out, stats);
         add_standings(&out, stats);
     }
+    add_alarms(&out, json_object_get(stats, "alarms"));
     print_buffer(&out);
     buffer_fini(&out);
 }

@@ -41,3 +41,7 @@ bool stream_check_signals(fault *f);
 
 /* Tells the user how the columns are read. */
 void tell_columns(const reader *r);
+/* Names the classes after the first `known`. */
+void tell_new_classes(const labels *l, size_t known);
+/* Asks for the model's stats, and passes on what is wrong with it. */
+void tell_warnings(command *c);

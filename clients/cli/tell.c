@@ -1,9 +1,9 @@
-/* What the user is told about the columns of a table. */
+/* What the user is told about the columns of a table, and about the model that learns it. */
 #include "clients/cli/input/rows.h"
 #include "clients/cli/show.h"
 #include "clients/cli/stream.h"
 
-enum { NAMES_LISTED = 40, ROWS_TO_JUDGE = 20 };
+enum { NAMES_LISTED = 40, CLASSES_LISTED = 12, ROWS_TO_JUDGE = 20 };
 
 static bool is_new_with_role(const column *col, role r) {
     return !col->kept && col->role == r;
@@ -66,4 +66,39 @@ void tell_columns(const reader *r) {
         tell_list(c, "warning: the model has learned from columns that are missing here", is_absent, ROLES);
     DICT_EACH (column, col, &c->by_name)
         tell_doubts(col);
+}
+
+/* `listed` holds the first few of `count` classes. */
+static void tell_class_list(const char *before, json_t *listed, size_t count, const char *after) {
+    buffer list = {0};
+    add_plain(&list, listed);
+    if (count > CLASSES_LISTED)
+        buffer_printf(&list, " and %zu more", count - CLASSES_LISTED);
+    if (count > 0)
+        say("%s%s%s", before, buffer_text(&list), after);
+    buffer_fini(&list);
+    json_decref(listed);
+}
+
+void tell_new_classes(const labels *l, size_t known) {
+    size_t count = labels_count(l) - known;
+    json_t *listed = json_array();
+    for (size_t i = 0; i < size_min(count, CLASSES_LISTED); i++)
+        json_array_append_new(listed, label_to_json(&labels_at(l, known + i)->label));
+    tell_class_list(count == 1 ? "a new class: " : "new classes: ", listed, count, "");
+}
+
+/* The load has succeeded, so a daemon that does not answer now is no failure. */
+void tell_warnings(command *c) {
+    json_t *stats = ask(c, "stats", NULL, &(fault){0});
+    const json_t *held = json_object_get(stats, "held_classes");
+    json_t *listed = json_array();
+    for (size_t i = 0; i < size_min(json_array_size(held), CLASSES_LISTED); i++)
+        json_array_append(listed, json_array_get(held, i));
+    tell_class_list("warning: too few examples to be predicted yet: ", listed, json_array_size(held),
+                    "; check the spelling, or send more");
+    const json_t *alarms = json_object_get(stats, "alarms");
+    for (size_t i = 0; i < json_array_size(alarms); i++)
+        say("warning: %s", text_at(json_array_get(alarms, i), "message"));
+    json_decref(stats);
 }

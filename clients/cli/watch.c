@@ -15,6 +15,8 @@ typedef struct {
 
     int64_t heard_ms;
     double rate;
+    double log_loss; /* weighted; these two are NaN for a model without probabilities */
+    double auc;
     double errors[HISTORY]; /* at each update, newest last */
     size_t error_count;
 } watched;
@@ -33,6 +35,8 @@ static bool note_heartbeat(watched *w, const json_t *beat) {
     w->epoch = number_at(beat, "epoch");
     w->version = number_at(beat, "version");
     w->examples = number_at(beat, "examples");
+    w->log_loss = figure_at(beat, "recent_weighted_log_loss");
+    w->auc = figure_at(beat, "recent_auc");
 
     w->heard_ms = clock_ms();
     bool continues = w->epoch == before.epoch;
@@ -72,17 +76,18 @@ static void draw(screen *s) {
     buffer out = {0};
     if (s->drawn_lines > 0)
         buffer_printf(&out, "\033[%zuA", s->drawn_lines);
-    buffer_printf(&out, "\033[?7l\033[J%-*s %13s %10s %7s %-*s %8s\n", (int)width, "model", "examples",
-                  "a second", "wrong", HISTORY, "", "version");
+    buffer_printf(&out, "\033[?7l\033[J%-*s %13s %10s %8s %6s %7s %-*s %8s\n", (int)width, "model",
+                  "examples", "a second", "log loss", "AUC", "wrong", HISTORY, "", "version");
     s->drawn_lines = 1;
     DICT_EACH (watched, w, &s->models) {
         if (s->drawn_lines++ > most) {
             buffer_printf(&out, "and %zu more; --model picks one\n", dict_count(&s->models) - most);
             break;
         }
-        buffer_printf(&out, "%-*s %13s %10s %7s ", (int)width, dict_key(w).data, grouped(w->examples).text,
+        buffer_printf(&out, "%-*s %13s %10s %8s %6s %7s ", (int)width, dict_key(w).data,
+                      grouped(w->examples).text,
                       clock_ms() - w->heard_ms > SILENT_MS ? "silent" : grouped(w->rate).text,
-                      recent_error(w).text);
+                      decimal(w->log_loss).text, decimal(w->auc).text, recent_error(w).text);
         add_sparkline(&out, w);
         buffer_printf(&out, " %8.0f\n", w->version);
     }
@@ -93,11 +98,15 @@ static void draw(screen *s) {
 }
 
 static void print_update(const command *c, const watched *w, const json_t *beat) {
-    if (c->json)
+    if (c->json) {
         print_json(beat);
-    else
-        printf("%s\tversion %.0f\t%.0f examples\t%.0f/s\t%s wrong\n", dict_key(w).data, w->version,
-               w->examples, w->rate, recent_error(w).text);
+        return;
+    }
+    printf("%s\tversion %.0f\t%.0f examples\t%.0f/s\t%s wrong", dict_key(w).data, w->version, w->examples,
+           w->rate, recent_error(w).text);
+    if (!isnan(w->log_loss))
+        printf("\tlog loss %s\tAUC %s", decimal(w->log_loss).text, decimal(w->auc).text);
+    putchar('\n');
 }
 
 /* Says whether it was an update. */

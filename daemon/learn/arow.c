@@ -61,6 +61,7 @@ const learner learner_arow = {
     .slots = SLOTS,
     .terms = 1,
     .state_bytes = sizeof(feature),
+    .limits_weights = true,
     .learn = learn,
     .score = score,
     .serve = serve,

@@ -63,6 +63,7 @@ const learner learner_ftrl = {
     .terms = 1,
     .state_bytes = sizeof(feature),
     .gives_probabilities = true,
+    .limits_weights = true,
     .learn = learn,
     .score = score,
     .serve = serve,

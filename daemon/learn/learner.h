@@ -7,9 +7,10 @@
 #include "daemon/learn/table.h"
 #include "proto/scoring/kernels.h"
 
+#include <float.h>
 #include <math.h>
 
-enum { MAX_PARAMETERS = 6, MAX_TERMS = 12 };
+enum { MAX_PARAMETERS = 6, MAX_TERMS = 8 };
 
 typedef struct {
     const char *name;
@@ -19,6 +20,7 @@ typedef struct {
     double most;
     const char *const *words; /* if given, the value is one of these, and is kept as its place in the list */
     bool is_switch;           /* if set, the value is a boolean, kept as 0 or 1 */
+    bool is_count;            /* if set, the value is a whole number */
 } parameter;
 
 /* What a learner works on. The indices of the rows that it is given are positions in `cells`. */
@@ -29,14 +31,13 @@ typedef struct {
     const double *parameters; /* in the descriptor's order */
     const kernels *kernels;
     const table *table;
-    double *scratch;  /* for learning: the descriptor's `scratch` doubles for each feature of the row, and
-                         three more */
+    double *scratch;  /* the descriptor's `scratch` doubles for each feature of the row, and three more */
     bool touched;     /* the learner sets this when it writes the cells of the row's features */
     const row *ahead; /* if given, a sparse row soon to come, whose cells column_dot() prefetches */
+    const void *memo; /* if given, what write_memo() noted when the row at hand was predicted */
 } column;
 
-/* The model that predicts: a feature's weight is the sum of its first `terms` slots, each times its factor.
- */
+/* The model that predicts. A feature's weight sums its first `terms` slots, each times its factor. */
 typedef struct {
     double bias;
     double factors[MAX_TERMS];
@@ -59,7 +60,9 @@ typedef struct {
     size_t scratch;
     size_t members;
     size_t state_bytes;
+    size_t memo_bytes;        /* a whole number of floats */
     bool gives_probabilities; /* the score is a log-odds */
+    bool limits_weights; /* one wild weight would silence it for good, so the model passes on a tamer one */
 
     /* Optional: refuses settings that cannot go together. */
     bool (*check)(double lambda, const double *parameters, fault *f);
@@ -71,6 +74,14 @@ typedef struct {
     serving (*serve)(const column *c);
     /* Needed if there are members. */
     standing (*rank)(const column *c, size_t member);
+    /* Needed if there are memo bytes: notes what `learn` will want to know of this moment, should the label
+     * of `x` come later. */
+    void (*write_memo)(const column *c, const row *x, void *memo);
+
+    /* For a learner whose numbers meant something else in format 1. The cells hold those, and are rewritten
+     * in place. */
+    size_t format_1_state_bytes;
+    void (*upgrade)(column *c, const double *old_state);
 } learner;
 
 #define FORGET_PARAMETER                                                                                     \
@@ -116,4 +127,22 @@ static inline double row_square(const row *x) {
 /* What is left of a fading sum. It ends at 0, and never lingers among the denormals. */
 static inline double faded(double sum, double kept) {
     return fabs(sum) < 1e-250 ? 0 : sum * kept;
+}
+
+static inline double clamp(double value, double least, double most) {
+    value = value < least ? least : value;
+    return value > most ? most : value;
+}
+
+/* The nearest finite float32. */
+static inline float narrowed(double value) {
+    return (float)clamp(value, (double)-FLT_MAX, (double)FLT_MAX);
+}
+
+#define SHORTEST_SMALL_RUN 16.0
+
+/* How many values in a row must lie far below a feature's scale to show that the scale is wrong, after about
+ * `count` values in all. A column with a long tail has such runs by chance, and ever longer ones. */
+static inline double small_run_length(double count) {
+    return SHORTEST_SMALL_RUN + 4 * sqrt(clamp(count, 0, 1e6));
 }

@@ -1,6 +1,5 @@
 /* Logistic regression by normalised adaptive gradient (NAG; Ross, Mineiro and Langford, 2013). Multiplying a
- * feature by a constant changes no score. The bias is a feature of value 1. For the t-th example, of weight
- * w:
+ * feature by a constant changes no score. The bias is a feature of value 1. For example t, of weight w:
  *
  *     if |xᵢ| > sᵢ:   θᵢ *= sᵢ / |xᵢ|,   sᵢ = |xᵢ|
  *     N += Σ (xᵢ / sᵢ)²
@@ -9,18 +8,24 @@
  *     θᵢ += step √(t / N) g xᵢ / (sᵢ √(Gᵢ + δ sᵢ²))
  *
  * The paper has δ = 0, with which a new feature takes a whole step even on an example that was well
- * predicted.
- */
+ * predicted. Its scale s also only grows, so that one wild value would silence a feature for good. Here:
+ *
+ * - A value over 2 s is learned as s, unless another came among the feature's last eight.
+ * - After a long run of values under s / 2, s falls to the largest of them. G falls by the fourth power
+ *   of the same ratio, so that the further s has fallen, the more quickly the weight is learned again. */
 #include "daemon/learn/learner.h"
 #include "proto/scoring/probability.h"
 
 #define DELTA 0.1
 
 enum { STEP, FORGET, SLOTS = 3 };
+enum { LARGE_STRAY = 2, SMALL_STRAY = 2, LARGE_STRAY_MEMORY = 8 };
 
 typedef struct {
     double theta;
-    double scale;
+    int16_t strays;   /* above 0, counts down from a large one; below 0, the length of a run of small ones */
+    uint16_t run_top; /* the largest of that run, as the upper half of its float32 */
+    float scale;
     double squares;
 } feature;
 
@@ -39,36 +44,102 @@ static double score(const column *c, const row *x) {
     return column_dot_slot(c, x, SLOTS, 0) + s->bias.theta;
 }
 
-/* Returns the square of the value in its feature's scale. */
-static double rescale(feature *f, double value) {
-    if (fabs(value) > f->scale) {
-        f->theta *= f->scale / fabs(value);
-        f->scale = fabs(value);
+typedef union {
+    float value;
+    uint32_t bits;
+} float_bits;
+
+/* Each kind of value is as likely as not, so this is written to compile without branches. */
+static void follow_small_run(feature *f, double size) {
+    int top = (int)((float_bits){(float)size}.bits >> 16);
+    int small = SMALL_STRAY * size < (double)f->scale;
+    int small_run = f->strays < 0 ? f->strays : 0;
+    int countdown = f->strays > 0 ? f->strays - 1 : 0;
+    int earlier_top = f->run_top * (f->strays < 0);
+    f->run_top = (uint16_t)(top > earlier_top ? top : earlier_top);
+    f->strays = (int16_t)(small * (small_run - 1) + (1 - small) * countdown);
+}
+
+static void lower_scale(feature *f) {
+    float scale = (float_bits){.bits = (uint32_t)f->run_top << 16 | UINT16_MAX}.value;
+    double ratio = (double)scale / (double)f->scale;
+    f->squares = faded(f->squares * ratio * ratio, ratio * ratio);
+    f->scale = scale;
+    f->strays = 0;
+}
+
+/* Fits the feature's scale to a value, and returns the value to learn. */
+static double rescale(feature *f, double value, double small_run) {
+    double size = fabs(value);
+    double scale = (double)f->scale;
+    if (size == scale && f->strays == 0) /* as for every word and category */
+        return value;
+    bool follows_large_stray = f->strays > 0;
+    follow_small_run(f, size);
+    if (-f->strays >= small_run)
+        lower_scale(f);
+    if (size <= scale)
+        return value;
+    if (scale > 0 && size > LARGE_STRAY * scale) {
+        f->strays = LARGE_STRAY_MEMORY;
+        if (!follows_large_stray)
+            return copysign(scale, value);
     }
-    return value * value / (f->scale * f->scale);
+    f->theta *= scale / size;
+    f->scale = (float)size;
+    return value;
 }
 
 static void update(feature *f, double gradient, double rate, double kept) {
+    double scale = (double)f->scale;
     f->squares = faded(f->squares, kept) + gradient * gradient;
-    f->theta += rate * gradient / (f->scale * sqrt(f->squares + DELTA * f->scale * f->scale));
+    f->theta += rate * gradient / (scale * sqrt(f->squares + DELTA * scale * scale));
 }
 
 static double learn(column *c, const row *x, double y, double weight) {
     state *s = c->state;
     double served = score(c, x);
-    double norm = rescale(&s->bias, 1);
-    for (size_t i = 0; i < x->count; i++)
-        norm += rescale(feature_at(c, x, i), row_value(x, i));
+    double *values = c->scratch;
+    double norm = 1;
+    double dot = 0;
     s->t += 1;
+    double small_run = small_run_length(s->t);
+    for (size_t i = 0; i < x->count; i++) {
+        feature *f = feature_at(c, x, i);
+        values[i] = rescale(f, row_value(x, i), small_run);
+        norm += values[i] * values[i] / ((double)f->scale * (double)f->scale);
+        dot += f->theta * values[i];
+    }
     s->norms += norm;
-    double g = weight * y * sigmoid(-y * score(c, x));
+    double g = weight * y * sigmoid(-y * (dot + s->bias.theta));
     double rate = c->parameters[STEP] * sqrt(s->t / s->norms);
     double kept = 1 - c->parameters[FORGET];
     for (size_t i = 0; i < x->count; i++)
-        update(feature_at(c, x, i), g * row_value(x, i), rate, kept);
+        update(feature_at(c, x, i), g * values[i], rate, kept);
     update(&s->bias, g, rate, kept);
     c->touched = true;
     return served;
+}
+
+static void start(column *c) {
+    state *s = c->state;
+    s->bias.scale = 1;
+}
+
+/* In format 1 the scale was a double, and had its slot to itself. */
+static feature upgraded_feature(const double *slots) {
+    return (feature){.theta = slots[0], .scale = narrowed(slots[1]), .squares = slots[2]};
+}
+
+static void upgrade(column *c, const double *old_state) {
+    *(state *)c->state = (state){old_state[0], old_state[1], upgraded_feature(&old_state[2])};
+    start(c);
+    for (size_t position = 0; position < table_used(c->table); position++) {
+        double *slots = c->cells + position * SLOTS;
+        feature f = upgraded_feature(slots);
+        if (f.scale != 0) /* a page that was never written stays unmapped */
+            memcpy(slots, &f, sizeof f);
+    }
 }
 
 static serving serve(const column *c) {
@@ -82,9 +153,14 @@ const learner learner_logistic = {
     .parameters = {[STEP] = {"step", "the learning rate (1)", 1, 1e-9, 1e6}, [FORGET] = FORGET_PARAMETER},
     .slots = SLOTS,
     .terms = 1,
+    .scratch = 1,
     .state_bytes = sizeof(state),
     .gives_probabilities = true,
+    .limits_weights = true,
+    .start = start,
     .learn = learn,
     .score = score,
     .serve = serve,
+    .format_1_state_bytes = sizeof(state),
+    .upgrade = upgrade,
 };

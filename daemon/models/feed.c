@@ -3,7 +3,7 @@
 enum { SLICE_CELLS = 1 << 17 };
 
 void feed_attach(feed *fd, model *m, bool with_history) {
-    *fd = (feed){.model = m, .with_history = with_history, .revision = m->revision};
+    *fd = (feed){.model = m, .with_history = with_history, .revision = m->revision, .examples = m->examples};
     table_watch(&m->table, &fd->changes);
 }
 
@@ -56,9 +56,11 @@ bool feed_take(feed *fd, cut *out) {
     /* A slice at least as long as the changes lets the sweep keep pace with any rate of learning. */
     if (fd->sweeping)
         take_slice(fd, size_max(slice, BUFFER_COUNT(&positions, uint32_t)), &positions, out);
-    record_parts parts = {out->begins || fd->revision != m->revision, fd->with_history, out->begins};
+    record_parts parts = {out->begins || fd->revision != m->revision, fd->with_history, out->begins,
+                          out->begins ? 0 : fd->examples};
     records_write(m, parts, &positions, &out->run);
     fd->revision = m->revision;
+    fd->examples = m->examples;
     buffer_fini(&positions);
     if (!out->run.failed)
         return true;

@@ -12,6 +12,7 @@ typedef struct {
     bool with_history;
     changes changes;
     uint64_t revision; /* of the last description that was handed over */
+    uint64_t examples; /* at the last cut */
     bool sweeping;
     bool
         owing; /* some changes were not marked, so the records are no whole model until the sweep completes */

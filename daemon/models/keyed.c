@@ -35,8 +35,18 @@ static void report_fates(keys *k, const fate *fates, size_t count, fields *reply
     }
 }
 
+/* Its memo is the one place in `w` for that, which write_memo() fills. */
 static prediction prediction_at(const model *m, const batch *b, const workspace *w, size_t i) {
-    return (prediction){b->rows[i], BUFFER_ITEMS(&w->scores, f64le) + i * model_columns(m), model_columns(m)};
+    return (prediction){b->rows[i], BUFFER_ITEMS(&w->scores, double) + i * model_columns(m), model_columns(m),
+                        buffer_span(&w->memo)};
+}
+
+static void write_memo(const model *m, workspace *w, size_t i) {
+    if (model_memo_bytes(m) == 0)
+        return;
+    column c = model_column(m);
+    model_select(m, 0, &c);
+    m->settings.learner->write_memo(&c, &w->placement.rows[i], w->memo.data);
 }
 
 static bool check_room(const model *m, const batch *b, size_t room, workspace *w, fault *f) {
@@ -55,13 +65,15 @@ static bool check_room(const model *m, const batch *b, size_t room, workspace *w
 bool model_remember(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,
                     fault *f) {
     fate *fates = begin_fates(w, b->count);
-    if (fates == NULL)
+    buffer_clear(&w->memo);
+    if (fates == NULL || !buffer_grow_zeroed(&w->memo, model_memo_bytes(m)))
         return fail_memory(f);
     if (!check_room(m, b, room, w, f))
         return false;
     for (size_t i = 0; i < b->count; i++) {
         span name = name_of(&b->keys[i], w);
         prediction p = prediction_at(m, b, w, i);
+        write_memo(m, w, i);
         fates[i].outcome = dict_find(&m->keys.waiting, name) ? KEYS_REPEATED : KEYS_REMEMBERED;
         if (fates[i].outcome == KEYS_REPEATED || keys_remember(&m->keys, name, &p, now_ms))
             continue;
@@ -81,13 +93,13 @@ static void begin_lessons(workspace *w) {
 
 static void add_lesson(workspace *w, const key_entry *e, const label *y, double weight) {
     batch_add(&w->lessons, &e->kept.x, y, weight);
-    buffer_append(&w->served, &(served_scores){e->room, e->kept.score_count}, sizeof(served_scores));
+    buffer_append(&w->served, &e->kept, sizeof e->kept);
 }
 
 static bool learn_lessons(model *m, size_t room, workspace *w, fault *f) {
     if (!batch_end(&w->lessons) || w->served.failed)
         return fail_memory(f);
-    return model_learn_served(m, &w->lessons, BUFFER_ITEMS(&w->served, served_scores), room, w, f);
+    return model_learn_served(m, &w->lessons, BUFFER_ITEMS(&w->served, prediction), room, w, f);
 }
 
 static bool is_overdue(const model *m, const key_entry *e, int64_t now_ms) {

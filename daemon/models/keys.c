@@ -1,13 +1,14 @@
 #include "daemon/models/keys.h"
 
-#include "proto/features/features.h"
+#include "daemon/models/row_copy.h"
 
 enum { BYTES_EACH = 160, LOG_SLACK_BYTES = 64 << 10 };
 
-/* A stored change is this, then the name, the scores, the indices and the values. */
+/* A stored change is this, then the name, the scores, the indices, the values and the memo. */
 typedef struct __attribute__((packed, may_alias)) {
     int64_t time_ms;
-    uint32_t state;
+    uint16_t state;
+    uint16_t memo_size;
     uint32_t name_size;
     uint32_t score_count;
     uint32_t feature_count;
@@ -18,28 +19,30 @@ key_entry *keys_find(const keys *k, span name) {
     return e ? e : dict_find(&k->settled, name);
 }
 
-static size_t payload_bytes(size_t score_count, size_t feature_count) {
-    return score_count * sizeof(double) + feature_count * (sizeof(uint32_t) + sizeof(float));
+static size_t payload_bytes(const prediction *p) {
+    return p->score_count * sizeof(double) + row_copy_bytes(p->x.count) + p->memo.size;
 }
 
 size_t keys_bytes_for(span name, const prediction *p) {
-    return BYTES_EACH + name.size + payload_bytes(p->score_count, p->x.count);
+    return BYTES_EACH + name.size + payload_bytes(p);
 }
 
-static prediction view_payload(const char *payload, size_t score_count, size_t feature_count) {
-    const u32le *indices = (const u32le *)(payload + score_count * sizeof(double));
-    return (prediction){{indices, (const f32le *)(indices + feature_count), feature_count},
-                        (const f64le *)payload,
-                        score_count};
+/* The prediction that lies in an entry's room, with the sizes of `like`. */
+static prediction view_room(key_entry *e, const prediction *like) {
+    const char *features = (const char *)(e->room + like->score_count);
+    return (prediction){row_in_copy(features, like->x.count),
+                        e->room,
+                        like->score_count,
+                        {features + row_copy_bytes(like->x.count), like->memo.size}};
 }
 
 static void write_change(span name, const key_entry *e, buffer *out) {
     const prediction *p = &e->kept;
-    change_head head = {e->time_ms, e->state, (uint32_t)name.size, (uint32_t)p->score_count,
-                        (uint32_t)p->x.count};
+    change_head head = {e->time_ms,          (uint16_t)e->state,       (uint16_t)p->memo.size,
+                        (uint32_t)name.size, (uint32_t)p->score_count, (uint32_t)p->x.count};
     buffer_append(out, &head, sizeof head);
     buffer_append(out, name.data, name.size);
-    buffer_append(out, p->scores, payload_bytes(p->score_count, p->x.count));
+    buffer_append(out, e->room, payload_bytes(p));
 }
 
 /* Nothing takes the log of a daemon that has no disk, so it is given up once it outgrows the keys. */
@@ -55,18 +58,13 @@ static dict *home(keys *k, key_state state) {
     return state == KEY_WAITING ? &k->waiting : &k->settled;
 }
 
-static key_entry *add(keys *k, span name, key_state state, const prediction *p, int64_t time_ms) {
-    key_entry *e = dict_add(home(k, state), name, sizeof *e + payload_bytes(p->score_count, p->x.count));
+/* Leaves the entry's room for the caller to fill. */
+static key_entry *add(keys *k, span name, key_state state, const prediction *like, int64_t time_ms) {
+    key_entry *e = dict_add(home(k, state), name, sizeof *e + payload_bytes(like));
     if (e == NULL)
         return NULL;
-    *e = (key_entry){state, false, time_ms, view_payload((char *)e->room, p->score_count, p->x.count)};
-    for (size_t i = 0; i < p->score_count; i++)
-        e->room[i] = p->scores[i];
-    for (size_t i = 0; i < p->x.count; i++) {
-        ((u32le *)e->kept.x.indices)[i] = row_index(&p->x, i);
-        ((f32le *)e->kept.x.values)[i] = (float)row_value(&p->x, i);
-    }
-    k->bytes += keys_bytes_for(name, p);
+    *e = (key_entry){state, false, time_ms, view_room(e, like)};
+    k->bytes += keys_bytes_for(name, like);
     return e;
 }
 
@@ -78,9 +76,14 @@ static void discard(keys *k, key_entry *e) {
 }
 
 bool keys_remember(keys *k, span name, const prediction *p, int64_t now_ms) {
-    const key_entry *e = add(k, name, KEY_WAITING, p, now_ms);
+    key_entry *e = add(k, name, KEY_WAITING, p, now_ms);
     if (e == NULL)
         return false;
+    for (size_t i = 0; i < p->score_count; i++)
+        e->room[i] = p->scores[i];
+    row_copy(&p->x, e->room + p->score_count);
+    if (p->memo.size > 0)
+        memcpy((char *)e->kept.memo.data, p->memo.data, p->memo.size);
     discard(k, dict_find(&k->settled, name));
     log_change(k, name, e);
     return true;
@@ -129,18 +132,22 @@ void keys_write(keys *k, bool all, fields *record) {
 
 static bool apply_change(keys *k, span *rest, fault *f) {
     const change_head *head = (const change_head *)rest->data;
-    if (rest->size < sizeof *head || head->state > KEY_FORGOTTEN || head->time_ms < 0 ||
-        rest->size - sizeof *head < head->name_size + payload_bytes(head->score_count, head->feature_count))
+    if (rest->size < sizeof *head || head->state > KEY_FORGOTTEN || head->time_ms < 0)
+        return refuse(f, "a key is damaged");
+    prediction sizes = {
+        .x.count = head->feature_count, .score_count = head->score_count, .memo.size = head->memo_size};
+    if (rest->size - sizeof *head < head->name_size + payload_bytes(&sizes))
         return refuse(f, "a key is damaged");
     span name = {rest->data + sizeof *head, head->name_size};
-    prediction p = view_payload(name.data + name.size, head->score_count, head->feature_count);
-    *rest = span_after(*rest, sizeof *head + name.size + payload_bytes(p.score_count, p.x.count));
-    for (size_t i = 0; i < p.x.count; i++)
-        if (!check_index(p.x.indices[i], f) || (i > 0 && p.x.indices[i] <= p.x.indices[i - 1]))
-            return refuse(f, "the features of a key are damaged");
+    *rest = span_after(*rest, sizeof *head + name.size + payload_bytes(&sizes));
     discard(k, keys_find(k, name));
-    return head->state == KEY_FORGOTTEN || add(k, name, head->state, &p, head->time_ms) != NULL ||
-           fail_memory(f);
+    if (head->state == KEY_FORGOTTEN)
+        return true;
+    key_entry *e = add(k, name, head->state, &sizes, head->time_ms);
+    if (e == NULL)
+        return fail_memory(f);
+    memcpy(e->room, name.data + name.size, payload_bytes(&sizes));
+    return row_is_sound(&e->kept.x) || refuse(f, "the features of a key are damaged");
 }
 
 bool keys_apply(keys *k, const object *record, fault *f) {

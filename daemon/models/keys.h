@@ -18,11 +18,12 @@ typedef enum {
     KEY_COUNTS
 } key_count;
 
-/* What was asked, and what was served. Both are empty once the key has stopped waiting. */
+/* What was asked, and what was served. All are empty once the key has stopped waiting. */
 typedef struct {
     row x;
-    const f64le *scores;
+    const double *scores;
     size_t score_count;
+    span memo; /* see learner.h */
 } prediction;
 
 typedef struct {

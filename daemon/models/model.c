@@ -28,6 +28,7 @@ model *model_create(settings *s, fault *f) {
         return NULL;
     }
     m->settings = *s;
+    m->heaviest_weight = 1;
     m->table.slots = s->learner->slots;
     bool binary = classes_are_binary(&s->classes);
     bool ok =
@@ -45,6 +46,7 @@ void model_destroy(model *m) {
         return;
     keys_fini(&m->keys);
     producers_fini(&m->producers);
+    young_fini(&m->young);
     quality_fini(&m->quality);
     buffer_fini(&m->notes);
     buffer_fini(&m->states);
@@ -56,7 +58,7 @@ void model_destroy(model *m) {
 size_t model_bytes(const model *m) {
     return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&m->table) + m->states.size + m->notes.size +
            m->settings.classes.labels.size + producers_bytes(&m->producers) + quality_bytes(&m->quality) +
-           m->keys.bytes;
+           young_bytes(&m->young) + m->keys.bytes;
 }
 
 bool model_set_notes(model *m, const object *notes, fault *f) {
@@ -81,21 +83,23 @@ bool model_add_class(model *m, const label *y, size_t room, fault *f) {
     if (!classes_add(&m->settings.classes, y, f))
         return false;
     m->revision++;
-    if (add_column(m, room, f))
-        return true;
-    model_drop_classes(m, model_columns(m));
-    return false;
+    bool ok = young_add_class(&m->young) ? add_column(m, room, f) : fail_memory(f);
+    if (!ok)
+        model_drop_classes(m, model_columns(m));
+    return ok;
 }
 
 void model_drop_classes(model *m, size_t kept) {
     classes_truncate(&m->settings.classes, kept);
     table_drop_columns(&m->table, kept);
     quality_set_classes(&m->quality, kept);
+    young_drop_classes(&m->young, kept);
     m->states.size = kept * m->settings.learner->state_bytes;
 }
 
 static void each_buffer(workspace *w, void (*act)(buffer *)) {
-    buffer *all[] = {&w->targets, &w->scores, &w->scratch, &w->served, &w->fates, &w->key_name};
+    buffer *all[] = {&w->targets, &w->scores, &w->scratch,  &w->rows, &w->arrivals,
+                     &w->served,  &w->fates,  &w->key_name, &w->memo};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         act(all[i]);
 }

@@ -8,6 +8,7 @@
 #include "daemon/models/producers.h"
 #include "daemon/models/quality.h"
 #include "daemon/models/settings.h"
+#include "daemon/models/young.h"
 #include "proto/wire/batch.h"
 
 #define ANY_ROOM (SIZE_MAX / 4)
@@ -18,11 +19,13 @@ typedef struct {
     buffer states; /* the learner's, one for each column */
     uint64_t examples;
     uint64_t mistakes;
+    double heaviest_weight; /* that has been learned, by a learner that limits weights; at least 1 */
     uint64_t version;
     buffer notes; /* a msgpack map that clients keep with the model, or empty */
     origin origin;
     uint64_t revision; /* rises when the classes, the notes or the origin change */
     quality quality;
+    young_classes young;
     producers producers;
     keys keys;
 } model;
@@ -33,21 +36,14 @@ typedef struct {
     buffer targets;
     buffer scores;
     buffer scratch;
+    buffer rows;
+    buffer arrivals;
     batch lessons; /* remembered rows with their labels */
-    buffer served; /* a served_scores for each of those */
+    buffer served; /* a prediction for each of those */
     buffer fates;
     buffer key_name;
+    buffer memo;
 } workspace;
-
-typedef struct {
-    const double *scores;
-    size_t count;
-} served_scores;
-
-typedef struct {
-    double error;
-    double baseline;
-} error_rates;
 
 /* Takes the settings over, even if it fails. */
 model *model_create(settings *s, fault *f);
@@ -65,13 +61,11 @@ bool model_predict(const model *m, const batch *b, size_t explained, workspace *
 /* Adds the settings, the counters and the weights that predict. */
 bool model_snapshot(const model *m, fields *out, fault *f);
 
-/* Adds the counters, the quality, the keys' counts and any standings. */
+/* Adds the counters, the quality, the alarms, the keys' counts and any standings. */
 void model_report(const model *m, fields *out);
 
-/* Both are NaN before the first example. */
-error_rates model_recent_errors(const model *m);
-
-/* Keeps the batch's rows under its keys, with the scores that model_predict() has just left in `w`. */
+/* Keeps the batch's rows under its keys, with the scores and positions that model_predict() has just left in
+ * `w`. */
 bool model_remember(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,
                     fault *f);
 /* Learns from those of the batch's keys that are waiting: all of them, or on failure none. */
@@ -86,7 +80,7 @@ void workspace_fini(workspace *w);
 
 /* For the files of this folder. */
 /* Unless `served` is NULL, the model is judged by those scores and not by its present ones. */
-bool model_learn_served(model *m, const batch *b, const served_scores *served, size_t room, workspace *w,
+bool model_learn_served(model *m, const batch *b, const prediction *served, size_t room, workspace *w,
                         fault *f);
 
 bool explain_example(const model *m, const batch *b, size_t example, size_t column, size_t most, buffer *out);
@@ -113,7 +107,22 @@ static inline column model_column(const model *m) {
                     .table = &m->table};
 }
 
+static inline bool model_is_open(const model *m) {
+    return m->settings.classes.kind == CLASSES_OPEN;
+}
+
+static inline bool model_holds_back(const model *m, size_t place) {
+    return young_is_held(&m->young, &m->quality, place);
+}
+
+/* What a keyed prediction keeps for the learner. With a memo for each of many classes, few keys would fit. */
+static inline size_t model_memo_bytes(const model *m) {
+    return m->quality.binary ? m->settings.learner->memo_bytes : 0;
+}
+
 static inline serving model_serving(const model *m, size_t place) {
+    if (model_holds_back(m, place))
+        return (serving){.bias = HELD_SCORE};
     column c = model_column(m);
     model_select(m, place, &c);
     return m->settings.learner->serve(&c);

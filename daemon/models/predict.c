@@ -17,8 +17,9 @@ static void score_rows(const model *m, const row *rows, size_t count, double *sc
     column c = model_column(m);
     for (size_t k = 0; k < model_columns(m); k++) {
         model_select(m, k, &c);
+        bool held = model_holds_back(m, k);
         for (size_t i = 0; i < count; i++)
-            scores[i * model_columns(m) + k] = m->settings.learner->score(&c, &rows[i]);
+            scores[i * model_columns(m) + k] = held ? HELD_SCORE : m->settings.learner->score(&c, &rows[i]);
     }
 }
 

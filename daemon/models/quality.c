@@ -1,35 +1,36 @@
 #include "daemon/models/quality.h"
 
-#include "proto/scoring/probability.h"
-
-#define BINNED_LOG_ODDS 10.0
-
-bool quality_start(quality *q, uint64_t window, bool binary, bool with_odds) {
-    *q = (quality){.window = window, .binary = binary, .likelihoods = {1, 1, 1}};
-    return buffer_grow_zeroed(&q->odds, with_odds ? sizeof(odds_counters) : 0) &&
+bool quality_start(quality *q, uint64_t window, bool binary, bool with_probabilities) {
+    *q = (quality){.window = window, .binary = binary};
+    return buffer_grow_zeroed(&q->scores, with_probabilities ? sizeof(histograms) : 0) &&
            quality_set_classes(q, binary ? 2 : 0);
 }
 
 bool quality_set_classes(quality *q, size_t count) {
-    q->classes.size = size_min(q->classes.size, count * sizeof(class_counters));
-    return buffer_grow_zeroed(&q->classes, count * sizeof(class_counters));
+    size_t bytes = sizeof(tally) + count * sizeof(class_counters);
+    if (!buffer_grow_zeroed(&q->weighted, bytes) || !buffer_grow_zeroed(&q->plain, bytes)) {
+        q->weighted.size = q->plain.size;
+        return false;
+    }
+    q->weighted.size = q->plain.size = bytes;
+    return true;
 }
 
 size_t quality_bytes(const quality *q) {
-    return q->classes.size + q->odds.size;
+    return q->plain.size + q->weighted.size + q->scores.size;
 }
 
 void quality_fini(quality *q) {
-    buffer_fini(&q->classes);
-    buffer_fini(&q->odds);
+    buffer_fini(&q->plain);
+    buffer_fini(&q->weighted);
+    buffer_fini(&q->scores);
 }
 
-static void multiply_likelihood(quality *q, int period, double factor) {
-    q->likelihoods[period] *= factor;
-    if (q->likelihoods[period] < 0x1p-500) {
-        q->likelihoods[period] *= 0x1p500;
-        BUFFER_ITEMS(&q->odds, odds_counters)->rescalings.in[period]++;
-    }
+void quality_count_weighted(quality *q, const outcome *o, size_t picked) {
+    if (!q->has_weights)
+        memcpy(q->weighted.data, q->plain.data, q->plain.size);
+    q->has_weights = true;
+    tally_count(quality_tally(q, true), o->actual, picked, o->weight);
 }
 
 static size_t bin_of(double score) {
@@ -37,17 +38,28 @@ static size_t bin_of(double score) {
     return place >= SCORE_BINS ? SCORE_BINS - 1 : place > 0 ? (size_t)place : 0;
 }
 
-/* The first example of a class had no probability, and is left out. */
-void quality_count_odds(quality *q, const double *scores, size_t count, size_t actual) {
-    odds_counters *odds = BUFFER_ITEMS(&q->odds, odds_counters);
-    if (q->binary ? count == 0 : actual >= count)
+static void tally_probability(tally *t, double loss, double probability, double weight) {
+    t->scored.in[CURRENT] += weight;
+    t->loss.in[CURRENT] += weight * loss;
+    t->probability.in[CURRENT] += weight * probability;
+}
+
+/* An example of a class that was new, or held back, had no probability, and is left out. */
+void quality_count_probability(quality *q, const outcome *o) {
+    if (!class_is_scored(o->scores, o->score_count, o->actual, q->binary))
         return;
-    for (size_t k = 0; k < count; k++)
-        odds->bins[q->binary ? actual : k == actual][bin_of(scores[k])].in[CURRENT]++;
-    odds->scored.in[CURRENT]++;
-    multiply_likelihood(q, CURRENT,
-                        q->binary ? sigmoid(actual ? scores[0] : -scores[0])
-                                  : sigmoid(scores[actual]) / sigmoid_sum(scores, count));
+    histograms *h = BUFFER_ITEMS(&q->scores, histograms);
+    for (size_t k = 0; k < o->score_count; k++)
+        h->bins[q->binary ? o->actual : k == o->actual][bin_of(o->scores[k])].in[CURRENT]++;
+
+    double of_actual = class_probability(o->scores, o->score_count, o->actual, q->binary);
+    double loss = -logarithm(of_actual);
+    double of_positive = 0;
+    if (q->binary)
+        of_positive = o->actual == 1 ? of_actual : 1 - of_actual;
+    tally_probability(quality_tally(q, false), loss, of_positive, 1);
+    if (q->has_weights)
+        tally_probability(quality_tally(q, true), loss, of_positive, o->weight);
 }
 
 static void roll_counters(buffer *b) {
@@ -57,45 +69,107 @@ static void roll_counters(buffer *b) {
 }
 
 void quality_roll(quality *q) {
-    if (q->odds.size > 0)
-        multiply_likelihood(q, EARLIER, q->likelihoods[PREVIOUS]);
-    q->likelihoods[PREVIOUS] = q->likelihoods[CURRENT];
-    q->likelihoods[CURRENT] = 1;
-    roll_counters(&q->classes);
-    roll_counters(&q->odds);
+    roll_counters(&q->plain);
+    roll_counters(&q->weighted);
+    roll_counters(&q->scores);
     q->in_window = 0;
 }
 
-static void write_counters(const buffer *b, buffer *out) {
-    pack_array(out, BUFFER_COUNT(b, uint64_t));
-    for (size_t i = 0; i < BUFFER_COUNT(b, uint64_t); i++)
-        pack_uint(out, BUFFER_ITEMS(b, uint64_t)[i]);
+/* Most sums are small whole numbers, which take a byte or two. */
+static void write_sums(const buffer *b, buffer *out) {
+    pack_array(out, BUFFER_COUNT(b, double));
+    for (size_t i = 0; i < BUFFER_COUNT(b, double); i++) {
+        double sum = BUFFER_ITEMS(b, double)[i];
+        if (sum >= 0 && sum < 0x1p32 && sum == (uint32_t)sum)
+            pack_uint(out, (uint32_t)sum);
+        else
+            pack_double(out, sum);
+    }
 }
 
 void quality_write(const quality *q, buffer *out) {
-    pack_array(out, 3 + PERIODS);
+    pack_array(out, 4);
     pack_uint(out, q->in_window);
-    write_counters(&q->classes, out);
-    write_counters(&q->odds, out);
-    for (int period = 0; period < PERIODS; period++)
-        pack_double(out, q->likelihoods[period]);
+    write_sums(&q->plain, out);
+    if (q->has_weights)
+        write_sums(&q->weighted, out);
+    else
+        pack_nil(out);
+    write_sums(&q->scores, out);
 }
 
-static bool apply_counters(buffer *b, const object *list, fault *f) {
-    if (list->type != MSGPACK_OBJECT_ARRAY || list->via.array.size != BUFFER_COUNT(b, uint64_t))
+static bool read_sums(const object *list, size_t count, double *sums, fault *f) {
+    if (list->type != MSGPACK_OBJECT_ARRAY || list->via.array.size != count)
         return refuse(f, "quality does not have the counters of this model");
-    bool ok = true;
-    for (uint32_t i = 0; ok && i < list->via.array.size; i++)
-        ok = read_uint(&list->via.array.ptr[i], "a counter", 0, UINT64_MAX, &BUFFER_ITEMS(b, uint64_t)[i], f);
-    return ok;
+    for (size_t i = 0; i < count; i++)
+        if (!read_number(&list->via.array.ptr[i], "a counter", 0, 1e200, &sums[i], f))
+            return false;
+    return true;
+}
+
+static bool apply_sums(buffer *b, const object *list, fault *f) {
+    return read_sums(list, BUFFER_COUNT(b, double), BUFFER_ITEMS(b, double), f);
+}
+
+static bool apply_window(quality *q, const object *stored, fault *f) {
+    return read_uint(stored, "the place in the window", 0, q->window, &q->in_window, f);
 }
 
 bool quality_apply(quality *q, const object *stored, fault *f) {
     const object *parts = NULL;
-    bool ok = read_tuple(stored, "quality", 3 + PERIODS, &parts, f) &&
-              read_uint(&parts[0], "the place in the window", 0, q->window, &q->in_window, f) &&
-              apply_counters(&q->classes, &parts[1], f) && apply_counters(&q->odds, &parts[2], f);
-    for (int period = 0; ok && period < PERIODS; period++)
-        ok = read_number(&parts[3 + period], "a likelihood", 0x1p-500, 1, &q->likelihoods[period], f);
-    return ok;
+    if (!read_tuple(stored, "quality", 4, &parts, f) || !apply_window(q, &parts[0], f))
+        return false;
+    if (!apply_sums(&q->plain, &parts[1], f) || !apply_sums(&q->scores, &parts[3], f))
+        return false;
+    q->has_weights = parts[2].type != MSGPACK_OBJECT_NIL;
+    return !q->has_weights || apply_sums(&q->weighted, &parts[2], f);
+}
+
+/* Format 1 kept the product of the true classes' probabilities, as a likelihood times 2^(−500 rescalings). */
+typedef struct {
+    counter scored;
+    counter rescalings;
+    histograms scores;
+} format_1_odds;
+
+/* Format 1 did not add up the probabilities, but the histograms give their sum closely. */
+static double probability_in_bins(const histograms *h, int period) {
+    double sum = 0;
+    for (size_t bin = 0; bin < SCORE_BINS; bin++) {
+        double middle = ((double)bin + 0.5) * (2 * BINNED_LOG_ODDS / SCORE_BINS) - BINNED_LOG_ODDS;
+        sum += sigmoid(middle) * (h->bins[0][bin].in[period] + h->bins[1][bin].in[period]);
+    }
+    return sum;
+}
+
+static bool apply_format_1_odds(quality *q, const object *counters, const object *likelihoods, fault *f) {
+    format_1_odds odds;
+    if (!read_sums(counters, sizeof odds / sizeof(double), (double *)&odds, f))
+        return false;
+    tally *t = quality_tally(q, false);
+    t->scored = odds.scored;
+    *BUFFER_ITEMS(&q->scores, histograms) = odds.scores;
+    for (int period = 0; period < PERIODS; period++) {
+        double likelihood = 1;
+        if (!read_number(&likelihoods[period], "a likelihood", 0x1p-500, 1, &likelihood, f))
+            return false;
+        t->loss.in[period] = odds.rescalings.in[period] * 500 * M_LN2 - logarithm(likelihood);
+        t->probability.in[period] = q->binary ? probability_in_bins(&odds.scores, period) : 0;
+    }
+    return true;
+}
+
+bool quality_apply_format_1(quality *q, const object *stored, fault *f) {
+    const object *parts = NULL;
+    tally *t = quality_tally(q, false);
+    if (!read_tuple(stored, "quality", 3 + PERIODS, &parts, f) || !apply_window(q, &parts[0], f))
+        return false;
+    if (!read_sums(&parts[1], quality_classes(q) * sizeof(class_counters) / sizeof(double),
+                   (double *)t->classes, f))
+        return false;
+    t->squared_weights = (counter){0};
+    for (size_t k = 0; k < quality_classes(q); k++)
+        for (int period = 0; period < PERIODS; period++)
+            t->squared_weights.in[period] += t->classes[k].actual.in[period];
+    return !quality_has_probabilities(q) || apply_format_1_odds(q, &parts[2], &parts[3], f);
 }

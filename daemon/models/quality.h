@@ -1,17 +1,20 @@
-/* How well a model has predicted each example before learning it.
+/* How well a model has predicted each example before learning it. figures.h turns these sums into rates.
  *
- * Every counter is kept for three periods: the current window of examples, the window before it, and all that
+ * Every sum is kept for three periods: the current window of examples, the window before it, and all that
  * came earlier. "Recent" is the first two, and "lifetime" all three. */
 #pragma once
 
+#include "proto/scoring/probability.h"
 #include "proto/scoring/verdict.h"
 #include "proto/wire/pack.h"
 
 enum { EARLIER, PREVIOUS, CURRENT, PERIODS };
 enum { SCORE_BINS = 256 };
 
+#define BINNED_LOG_ODDS 10.0
+
 typedef struct {
-    uint64_t in[PERIODS];
+    double in[PERIODS];
 } counter;
 
 typedef struct {
@@ -20,25 +23,40 @@ typedef struct {
     counter right;
 } class_counters;
 
-/* For learners that give probabilities. The product of the true classes' probabilities is
- * likelihood × 2^(−500 rescalings), which needs no logarithm until it is reported. */
+/* The sums over examples that each count as 1, or each as its weight. */
 typedef struct {
-    counter scored;
-    counter rescalings;
-    counter bins[2][SCORE_BINS]; /* of the scores given to wrong classes, and to true ones */
-} odds_counters;
+    counter squared_weights;
+    counter scored; /* the examples whose class had a probability */
+    counter loss;
+    counter probability; /* of the positive class of a binary model */
+    class_counters classes[];
+} tally;
+
+/* Of the scores given to wrong classes, and to true ones. */
+typedef struct {
+    counter bins[2][SCORE_BINS];
+} histograms;
 
 /* Zero it, and call quality_start(). */
 typedef struct {
     uint64_t window;
     uint64_t in_window;
     bool binary;
-    buffer classes; /* of class_counters */
-    buffer odds;    /* one odds_counters, or empty */
-    double likelihoods[PERIODS];
+    bool has_weights; /* until a weight is not 1, the plain tally stands in for the weighted one */
+    buffer plain;     /* one tally */
+    buffer weighted;  /* one tally */
+    buffer scores;    /* one histograms if the learner gives probabilities, or else empty */
 } quality;
 
-bool quality_start(quality *q, uint64_t window, bool binary, bool with_odds);
+/* What a model answered, and what was right. */
+typedef struct {
+    const double *scores;
+    size_t score_count;
+    size_t actual;
+    double weight;
+} outcome;
+
+bool quality_start(quality *q, uint64_t window, bool binary, bool with_probabilities);
 /* Growing can fail, and then changes nothing. */
 bool quality_set_classes(quality *q, size_t count);
 size_t quality_bytes(const quality *q);
@@ -46,22 +64,49 @@ void quality_fini(quality *q);
 
 void quality_write(const quality *q, buffer *out);
 bool quality_apply(quality *q, const object *stored, fault *f);
+bool quality_apply_format_1(quality *q, const object *stored, fault *f);
 
 /* For quality_count(). */
-void quality_count_odds(quality *q, const double *scores, size_t count, size_t actual);
+void quality_count_weighted(quality *q, const outcome *o, size_t picked);
+void quality_count_probability(quality *q, const outcome *o);
 void quality_roll(quality *q);
 
-/* Counts one example, given the scores that were served for it, and says whether they were wrong. */
-static inline bool quality_count(quality *q, const double *scores, size_t count, size_t actual) {
-    class_counters *all = BUFFER_ITEMS(&q->classes, class_counters);
-    size_t picked = class_picked(scores, count, q->binary);
-    all[actual].actual.in[CURRENT]++;
-    all[actual].right.in[CURRENT] += picked == actual;
-    if (count > 0)
-        all[picked].predicted.in[CURRENT]++;
-    if (q->odds.size > 0)
-        quality_count_odds(q, scores, count, actual);
+static inline tally *quality_tally(const quality *q, bool weighted) {
+    return (tally *)(void *)(weighted && q->has_weights ? q->weighted.data : q->plain.data);
+}
+
+static inline size_t quality_classes(const quality *q) {
+    return (q->plain.size - sizeof(tally)) / sizeof(class_counters);
+}
+
+static inline bool quality_has_probabilities(const quality *q) {
+    return q->scores.size > 0;
+}
+
+static inline double counter_since(const counter *c, int first_period) {
+    double sum = 0;
+    for (int period = first_period; period < PERIODS; period++)
+        sum += c->in[period];
+    return sum;
+}
+
+static inline void tally_count(tally *t, size_t actual, size_t picked, double weight) {
+    t->squared_weights.in[CURRENT] += weight * weight;
+    t->classes[actual].actual.in[CURRENT] += weight;
+    t->classes[actual].right.in[CURRENT] += weight * (picked == actual);
+    if (picked != SIZE_MAX)
+        t->classes[picked].predicted.in[CURRENT] += weight;
+}
+
+/* Counts one example, and says whether it was answered wrongly. */
+static inline bool quality_count(quality *q, const outcome *o) {
+    size_t picked = class_picked(o->scores, o->score_count, q->binary);
+    if (q->has_weights || o->weight != 1)
+        quality_count_weighted(q, o, picked);
+    tally_count(quality_tally(q, false), o->actual, picked, 1);
+    if (quality_has_probabilities(q))
+        quality_count_probability(q, o);
     if (++q->in_window >= q->window)
         quality_roll(q);
-    return picked != actual;
+    return picked != o->actual;
 }

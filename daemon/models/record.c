@@ -6,7 +6,7 @@ static void write_description(const model *m, fields *record) {
     fields values = fields_open(field(record, "settings"));
     settings_pack(&m->settings, &values);
     settings_pack_chosen(&m->settings, field(record, "chosen"));
-    if (m->settings.classes.kind == CLASSES_OPEN)
+    if (model_is_open(m))
         classes_pack(&m->settings.classes, field(record, "classes"));
     if (origin_is_set(&m->origin))
         origin_write(&m->origin, field(record, "origin"));
@@ -31,6 +31,7 @@ static void write_cells(const table *t, const uint32_t *positions, size_t count,
 }
 
 static void write_head(model *m, record_parts parts, fields *record) {
+    pack_uint(field(record, "format"), RECORD_FORMAT);
     if (parts.description)
         write_description(m, record);
     if (parts.history) {
@@ -40,6 +41,8 @@ static void write_head(model *m, record_parts parts, fields *record) {
     }
     pack_uint(field(record, "examples"), m->examples);
     pack_uint(field(record, "mistakes"), m->mistakes);
+    pack_double(field(record, "heaviest_weight"), m->heaviest_weight);
+    young_write(&m->young, parts.sample_since, record);
     quality_write(&m->quality, field(record, "quality"));
     pack_bin(field(record, "state"), buffer_span(&m->states));
 }

@@ -6,10 +6,13 @@
 
 #include "daemon/models/model.h"
 
+enum { RECORD_FORMAT = 2 };
+
 typedef struct {
     bool description; /* settings, classes, notes and origin */
     bool history;     /* what belongs to the model's place in a daemon: its version, producers and keys */
     bool whole;       /* all of that history, not only what changed */
+    uint64_t sample_since; /* sampled rows from before this many examples are left out */
 } record_parts;
 
 /* Appends to `run` as many records as it takes to hold the counters, the parts, and the cells at `positions`.
@@ -19,8 +22,9 @@ void records_write(model *m, record_parts parts, const buffer *positions, buffer
 /* Rebuilds a model. Zero it and set `room`. */
 typedef struct {
     model *model;
-    size_t room;  /* for the whole model */
-    bool foreign; /* the records come from outside, so their numbers must be finite */
+    size_t room;       /* for the whole model */
+    bool foreign;      /* the records come from outside, so their numbers must be finite */
+    buffer old_states; /* the learner's, while the records are of format 1 and it has yet to upgrade them */
     unpacker unpacker;
     placement placement;
 } replay;

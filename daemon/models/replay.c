@@ -57,22 +57,65 @@ static bool read_numbers(const replay *r, const object *record, const char *key,
     return finite || refuse(f, "%s holds a number that is not finite", key);
 }
 
-static bool apply_counters(const replay *r, const object *record, fault *f) {
+/* The states of a learner that needs an upgrade are set aside until its last record of format 1. */
+static bool apply_states(replay *r, const object *record, uint64_t format, fault *f) {
+    const learner *l = r->model->settings.learner;
+    buffer *states = &r->model->states;
+    if (format == 1 && l->upgrade != NULL) {
+        states = &r->old_states;
+        if (!buffer_grow_zeroed(states, model_columns(r->model) * l->format_1_state_bytes))
+            return fail_memory(f);
+    }
+    const f64le *stored = NULL;
+    if (!read_numbers(r, record, "state", states->size / sizeof(double), &stored, f))
+        return false;
+    if (states->size > 0)
+        memcpy(states->data, stored, states->size);
+    return true;
+}
+
+/* An upgrade needs the whole model, so it comes at the first record of a later format, or at the end. A chain
+ * that goes on after an upgrade thus rebuilds exactly as the daemon had it. */
+static void upgrade_columns(replay *r) {
+    if (r->old_states.size == 0)
+        return;
+    const learner *l = r->model->settings.learner;
+    column c = model_column(r->model);
+    for (size_t k = 0; k < r->old_states.size / l->format_1_state_bytes; k++) {
+        model_select(r->model, k, &c);
+        l->upgrade(&c, BUFFER_ITEMS(&r->old_states, double) + k * l->format_1_state_bytes / sizeof(double));
+    }
+    buffer_clear(&r->old_states);
+}
+
+/* Format 1 did not name itself. */
+static bool read_format(replay *r, const object *record, uint64_t *format, fault *f) {
+    const object *given = object_get(record, "format");
+    *format = 1;
+    if (given == NULL)
+        return true;
+    upgrade_columns(r);
+    return read_uint(given, "format", 2, RECORD_FORMAT, format, f);
+}
+
+/* Only the first record of a run has the counters, and the format. */
+static bool apply_counters(replay *r, const object *record, uint64_t format, fault *f) {
     model *m = r->model;
     const object *version = object_get(record, "version");
     const object *stored_quality = object_get(record, "quality");
-    const f64le *state = NULL;
     if (stored_quality == NULL)
         return true;
-    if ((version != NULL && !read_uint(version, "version", 0, INT64_MAX, &m->version, f)) ||
-        !read_uint(object_get(record, "examples"), "examples", 0, INT64_MAX, &m->examples, f) ||
-        !read_uint(object_get(record, "mistakes"), "mistakes", 0, m->examples, &m->mistakes, f) ||
-        !quality_apply(&m->quality, stored_quality, f) ||
-        !read_numbers(r, record, "state", m->states.size / sizeof(double), &state, f))
+    if (version != NULL && !read_uint(version, "version", 0, INT64_MAX, &m->version, f))
         return false;
-    if (m->states.size > 0)
-        memcpy(m->states.data, state, m->states.size);
-    return true;
+    if (!read_uint(object_get(record, "examples"), "examples", 0, INT64_MAX, &m->examples, f) ||
+        !read_uint(object_get(record, "mistakes"), "mistakes", 0, m->examples, &m->mistakes, f) ||
+        !apply_states(r, record, format, f))
+        return false;
+    if (format == 1)
+        return quality_apply_format_1(&m->quality, stored_quality, f);
+    const object *heaviest = object_get(record, "heaviest_weight");
+    return read_number(heaviest, "heaviest_weight", 1, (double)FLT_MAX, &m->heaviest_weight, f) &&
+           quality_apply(&m->quality, stored_quality, f) && young_apply(&m->young, record, f);
 }
 
 static bool apply_cells(replay *r, const object *record, fault *f) {
@@ -101,14 +144,19 @@ static bool apply_cells(replay *r, const object *record, fault *f) {
 }
 
 bool replay_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {"settings",   "chosen",        "classes", "notes",   "version",
-                                       "examples",   "mistakes",      "state",   "indices", "cells",
-                                       "producers",  "all_producers", "quality", "keys",    "all_keys",
-                                       "key_counts", "origin",        NULL};
+    static const char *const keys[] = {
+        "settings", "chosen",     "classes", "notes",     "version",         "examples",        "mistakes",
+        "state",    "indices",    "cells",   "producers", "all_producers",   "quality",         "keys",
+        "all_keys", "key_counts", "origin",  "format",    "heaviest_weight", "examples_needed", "rehearsals",
+        "sample",   NULL};
     object map;
-    return unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) && check_keys(&map, keys, f) &&
-           apply_description(r, &map, f) && apply_counters(r, &map, f) &&
-           keys_apply(&r->model->keys, &map, f) && producers_apply(&r->model->producers, &map, f) &&
+    uint64_t format = 0;
+    if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_keys(&map, keys, f))
+        return false;
+    if (!read_format(r, &map, &format, f) || !apply_description(r, &map, f) ||
+        !apply_counters(r, &map, format, f))
+        return false;
+    return keys_apply(&r->model->keys, &map, f) && producers_apply(&r->model->producers, &map, f) &&
            apply_cells(r, &map, f);
 }
 
@@ -124,6 +172,9 @@ bool replay_run(replay *r, span run, fault *f) {
 
 model *replay_finish(replay *r, bool ok, fault *f) {
     model *m = r->model;
+    if (ok)
+        upgrade_columns(r);
+    buffer_fini(&r->old_states);
     placement_fini(&r->placement);
     unpacker_fini(&r->unpacker);
     r->model = NULL;

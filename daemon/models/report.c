@@ -1,89 +1,64 @@
 /* The part of `stats` that says how a model is doing. */
+#include "daemon/models/figures.h"
 #include "daemon/models/model.h"
 
-static double since(const counter *c, int first_period) {
-    double sum = 0;
-    for (int period = first_period; period < PERIODS; period++)
-        sum += (double)c->in[period];
-    return sum;
-}
+#include <stdio.h>
 
-static void pack_ratio(fields *map, const char *key, double part, double whole) {
-    if (whole > 0)
-        pack_double(field(map, key), part / whole);
-    else
+static void pack_figure(fields *map, const char *prefix, const char *name, double value) {
+    char key[48];
+    snprintf(key, sizeof key, "%s%s", prefix, name);
+    if (isnan(value))
         pack_nil(field(map, key));
+    else
+        pack_double(field(map, key), value);
 }
 
-/* Of the positive class, or else the means over the classes that came. */
-static void pack_precision_and_recall(const quality *q, int first, fields *map) {
-    const class_counters *all = BUFFER_ITEMS(&q->classes, class_counters);
-    if (q->binary) {
-        pack_ratio(map, "precision", since(&all[1].right, first), since(&all[1].predicted, first));
-        pack_ratio(map, "recall", since(&all[1].right, first), since(&all[1].actual, first));
+static void pack_figures(const quality *q, reach since, bool weighted, fields *map) {
+    const char *prefix = weighted ? "weighted_" : "";
+    figures all = figures_of(q, since, weighted);
+    pack_figure(map, prefix, "error", all.error);
+    pack_figure(map, prefix, "baseline", all.baseline);
+    pack_figure(map, prefix, "precision", all.precision);
+    pack_figure(map, prefix, "recall", all.recall);
+    if (q->binary)
+        pack_figure(map, prefix, "positive_share", all.positive_share);
+    if (!quality_has_probabilities(q))
         return;
-    }
-    double precisions = 0;
-    double recalls = 0;
-    double present = 0;
-    for (size_t k = 0; k < BUFFER_COUNT(&q->classes, class_counters); k++) {
-        precisions += since(&all[k].right, first) / fmax(since(&all[k].predicted, first), 1);
-        recalls += since(&all[k].right, first) / fmax(since(&all[k].actual, first), 1);
-        present += since(&all[k].actual, first) > 0;
-    }
-    pack_ratio(map, "precision", precisions, present);
-    pack_ratio(map, "recall", recalls, present);
+    if (q->binary)
+        pack_figure(map, prefix, "mean_probability", all.mean_probability);
+    pack_figure(map, prefix, "log_loss", all.log_loss);
+    pack_figure(map, prefix, "baseline_log_loss", all.baseline_log_loss);
 }
 
-static void pack_odds(const quality *q, int first, fields *map) {
-    const odds_counters *odds = BUFFER_ITEMS(&q->odds, odds_counters);
-    double loss = since(&odds->rescalings, first) * 500 * M_LN2;
-    for (int period = first; period < PERIODS; period++)
-        loss -= log(q->likelihoods[period]);
-    pack_ratio(map, "log_loss", loss, since(&odds->scored, first));
-    double negatives = 0;
-    double positives = 0;
-    double ordered_pairs = 0;
-    for (size_t bin = 0; bin < SCORE_BINS; bin++) {
-        ordered_pairs +=
-            since(&odds->bins[1][bin], first) * (negatives + since(&odds->bins[0][bin], first) / 2);
-        negatives += since(&odds->bins[0][bin], first);
-        positives += since(&odds->bins[1][bin], first);
-    }
-    pack_ratio(map, "auc", ordered_pairs, positives * negatives);
-}
-
-typedef struct {
-    double examples;
-    double right;
-    double majority;
-} totals;
-
-static totals add_up(const quality *q, int first) {
-    const class_counters *all = BUFFER_ITEMS(&q->classes, class_counters);
-    totals t = {0};
-    for (size_t k = 0; k < BUFFER_COUNT(&q->classes, class_counters); k++) {
-        t.examples += since(&all[k].actual, first);
-        t.right += since(&all[k].right, first);
-        t.majority = fmax(t.majority, since(&all[k].actual, first));
-    }
-    return t;
-}
-
-error_rates model_recent_errors(const model *m) {
-    totals t = add_up(&m->quality, PREVIOUS);
-    return (error_rates){(t.examples - t.right) / t.examples, (t.examples - t.majority) / t.examples};
-}
-
-static void pack_quality(const quality *q, int first, buffer *out) {
-    totals t = add_up(q, first);
+static void pack_quality(const quality *q, reach since, buffer *out) {
     fields map = fields_open(out);
-    pack_uint(field(&map, "examples"), (uint64_t)fmin(t.examples, 0x1p63));
-    pack_ratio(&map, "error", t.examples - t.right, t.examples);
-    pack_ratio(&map, "baseline", t.examples - t.majority, t.examples);
-    pack_precision_and_recall(q, first, &map);
-    if (q->odds.size > 0)
-        pack_odds(q, first, &map);
+    pack_uint(field(&map, "examples"), (uint64_t)fmin(figures_of(q, since, false).examples, 0x1p63));
+    pack_figures(q, since, false, &map);
+    if (quality_has_probabilities(q))
+        pack_figure(&map, "", "auc", figures_auc(q, since));
+    pack_figures(q, since, true, &map);
+}
+
+static void pack_alarms(const model *m, buffer *out) {
+    sentence why;
+    bool below_baseline = figures_below_baseline(&m->quality, &why);
+    pack_array(out, below_baseline);
+    if (!below_baseline)
+        return;
+    fields alarm = fields_open(out);
+    pack_text(field(&alarm, "kind"), span_of("baseline"));
+    pack_nil(field(&alarm, "field"));
+    pack_text(field(&alarm, "message"), span_of(why.text));
+}
+
+static void pack_held_classes(const model *m, buffer *out) {
+    size_t count = 0;
+    for (size_t k = 0; k < model_columns(m); k++)
+        count += model_holds_back(m, k);
+    pack_array(out, count);
+    for (size_t k = 0; k < model_columns(m); k++)
+        if (model_holds_back(m, k))
+            label_pack(out, classes_label(&m->settings.classes, k));
 }
 
 /* Each score column has a contest of its own, so a member's record is its mean over them. */
@@ -99,16 +74,19 @@ static void pack_standing(const model *m, size_t member, buffer *out) {
     }
     fields map = fields_open(out);
     pack_text(field(&map, "member"), span_of(sum.name));
-    pack_ratio(&map, "loss", sum.loss, (double)model_columns(m));
-    pack_ratio(&map, "error", sum.error, (double)model_columns(m));
+    pack_double(field(&map, "loss"), sum.loss / (double)model_columns(m));
+    pack_double(field(&map, "error"), sum.error / (double)model_columns(m));
     pack_uint(field(&map, "serves"), served);
 }
 
 void model_report(const model *m, fields *out) {
     pack_uint(field(out, "examples"), m->examples);
     pack_uint(field(out, "mistakes"), m->mistakes);
-    pack_quality(&m->quality, EARLIER, field(out, "lifetime"));
-    pack_quality(&m->quality, PREVIOUS, field(out, "recent"));
+    pack_quality(&m->quality, LIFETIME, field(out, "lifetime"));
+    pack_quality(&m->quality, RECENT, field(out, "recent"));
+    pack_alarms(m, field(out, "alarms"));
+    if (model_is_open(m))
+        pack_held_classes(m, field(out, "held_classes"));
     keys_report(&m->keys, field(out, "keys"));
     size_t members = model_columns(m) > 0 ? m->settings.learner->members : 0;
     if (m->settings.learner->members > 0)

@@ -58,6 +58,12 @@ static bool read_parameter(const parameter *p, const object *given, double *valu
         *value = on;
         return ok;
     }
+    if (p->is_count) {
+        uint64_t count = 0;
+        bool ok = read_uint(given, p->name, (uint64_t)p->least, (uint64_t)p->most, &count, f);
+        *value = (double)count;
+        return ok;
+    }
     if (p->words == NULL)
         return read_number(given, p->name, p->least, p->most, value, f);
     span word;
@@ -201,6 +207,8 @@ static void pack_all_but_classes(const settings *s, fields *map) {
             pack_text(field(map, p->name), span_of(p->words[(size_t)s->parameters[i]]));
         else if (p->is_switch)
             pack_bool(field(map, p->name), s->parameters[i] != 0);
+        else if (p->is_count)
+            pack_uint(field(map, p->name), (uint64_t)s->parameters[i]);
         else
             pack_double(field(map, p->name), s->parameters[i]);
     }

@@ -1,7 +1,7 @@
-/* Learning from a batch: first all that can fail, then the updates, which cannot. */
-#include "daemon/models/model.h"
+/* Learning from a batch: first all that can fail, and then the updates, which cannot. */
+#include "daemon/models/training.h"
 
-enum { CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 2, LINE_DOUBLES = 8 };
+enum { LINE_DOUBLES = 8 };
 
 static size_t room_left(const model *m, size_t most_bytes) {
     return most_bytes - size_min(most_bytes, model_bytes(m));
@@ -23,108 +23,92 @@ static bool find_targets(model *m, const batch *b, size_t most_bytes, uint32_t *
     return true;
 }
 
-/* A learner of one slot leaves it to its dot product. */
-static void prefetch_cells(column *c, size_t slots, const row *x) {
-    if (x->indices == NULL)
-        return;
-    if (slots == 1) {
-        c->ahead = x;
-        return;
+static bool any_class_rehearses(const model *m, const training_batch *t) {
+    for (size_t i = 0; i < t->batch->count; i++)
+        if (t->targets[i] >= t->known_classes || young_must_rehearse(&m->young, t->targets[i]))
+            return true;
+    return false;
+}
+
+/* The sample's rows must be placed in the same call as the batch's, since placing can move every position. */
+static bool append_sample_rows(const sample *s, row_set *set, buffer *all, fault *f) {
+    buffer_clear(all);
+    buffer_append(all, set->rows, set->count * sizeof(row));
+    for (size_t slot = 0; slot < sample_count(s); slot++) {
+        const row *x = &sample_at(s, slot)->x;
+        buffer_append(all, x, sizeof *x);
+        set->nonzeros += x->count;
+        if (x->count > 0)
+            set->width = size_max(set->width, (size_t)row_index(x, x->count - 1) + 1);
     }
-    for (size_t slot = 0; slot < slots; slot += LINE_DOUBLES)
-        for (size_t i = 0; i < x->count; i++)
-            __builtin_prefetch(c->cells + slot + x->indices[i] * slots);
+    set->rows = BUFFER_ITEMS(all, row);
+    set->count = BUFFER_COUNT(all, row);
+    return !all->failed || fail_memory(f);
 }
 
-static void mark_if_touched(column *c, const row *x) {
-    if (c->touched)
-        table_mark(c->table, x);
-    c->touched = false;
-}
-
-/* What both loops work from. */
-typedef struct {
-    const batch *batch;
-    const row *rows;
-    const uint32_t *targets;
-    const served_scores *served;
-    column column;
-} course;
-
-static inline void judge(model *m, const course *all, size_t i, served_scores now) {
-    if (all->served != NULL)
-        now = (served_scores){all->served[i].scores, size_min(all->served[i].count, model_columns(m))};
-    m->mistakes += quality_count(&m->quality, now.scores, now.count, all->targets[i]);
-}
-
-static void learn_binary(model *m, course all) {
-    const learner *l = m->settings.learner;
-    const batch *b = all.batch;
-    column *c = &all.column;
-    bool outgrows_cache = table_bytes(&m->table) > CACHED_BYTES;
-    model_select(m, 0, c);
-    for (size_t i = 0; i < b->count; i++) {
-        if (outgrows_cache && i + PREFETCH_ROWS < b->count)
-            prefetch_cells(c, l->slots, &all.rows[i + PREFETCH_ROWS]);
-        double score = l->learn(c, &all.rows[i], 2.0 * all.targets[i] - 1, batch_weight(b, i));
-        judge(m, &all, i, (served_scores){&score, 1});
-        mark_if_touched(c, &all.rows[i]);
-    }
-}
-
-/* One against the rest. A class takes part from the example that first shows it, wherever the batch began. */
-static void learn_classes(model *m, course all, size_t known, double *scores) {
-    const learner *l = m->settings.learner;
-    column *c = &all.column;
-    for (size_t i = 0; i < all.batch->count; i++) {
-        size_t active = size_max(known, (size_t)all.targets[i] + 1);
-        for (size_t k = 0; k < active; k++) {
-            model_select(m, k, c);
-            scores[k] = l->learn(c, &all.rows[i], k == all.targets[i] ? 1 : -1, batch_weight(all.batch, i));
-        }
-        judge(m, &all, i, (served_scores){scores, known});
-        known = active;
-        mark_if_touched(c, &all.rows[i]);
-    }
+/* Takes what the sample will grow by off `room`, and adds to `set` any rows that will be rehearsed. */
+static bool prepare_sample(model *m, training_batch *t, row_set *set, size_t *room, workspace *w, fault *f) {
+    size_t growth_bytes = 0;
+    if (!sample_plan(&m->young.sample, *set, t->targets, m->examples, t->arrivals, &growth_bytes, f))
+        return false;
+    if (growth_bytes > *room)
+        return fail(f, FAULT_OUT_OF_MEMORY, "the model's sample of rows would pass the daemon's max-memory");
+    *room -= growth_bytes;
+    t->has_sample_rows = any_class_rehearses(m, t);
+    return !t->has_sample_rows || append_sample_rows(&m->young.sample, set, &w->rows, f);
 }
 
 /* Room for a score of each class, and then for the learner's own use, from the start of a cache line. */
-static bool make_scratch(const model *m, const batch *b, workspace *w, fault *f) {
+static bool make_scratch(const model *m, row_set set, buffer *scratch, training_batch *t, fault *f) {
     size_t each = m->settings.learner->scratch;
     size_t longest = 0;
-    for (size_t i = 0; each > 0 && i < b->count; i++)
-        longest = size_max(longest, b->rows[i].count);
-    return buffer_reserve(&w->scratch,
-                          (model_columns(m) + LINE_DOUBLES + (longest + 3) * each) * sizeof(double)) ||
-           fail_memory(f);
+    for (size_t i = 0; each > 0 && i < set.count; i++)
+        longest = size_max(longest, set.rows[i].count);
+    if (!buffer_reserve(scratch, (model_columns(m) + LINE_DOUBLES + (longest + 3) * each) * sizeof(double)))
+        return fail_memory(f);
+    t->scores = BUFFER_ITEMS(scratch, double);
+    t->column.scratch = t->scores + model_columns(m);
+    t->column.scratch += -((uintptr_t)t->column.scratch / sizeof(double)) % LINE_DOUBLES;
+    return true;
 }
 
-bool model_learn_served(model *m, const batch *b, const served_scores *served, size_t room, workspace *w,
+static bool prepare(model *m, training_batch *t, size_t most_bytes, workspace *w, fault *f) {
+    buffer_clear(&w->targets);
+    uint32_t *targets = buffer_extend(&w->targets, t->batch->count * sizeof *targets);
+    if (targets == NULL)
+        return fail_memory(f);
+    t->targets = targets;
+    if (!find_targets(m, t->batch, most_bytes, targets, f) || !check_work(t->batch, model_columns(m), f))
+        return false;
+
+    row_set set = batch_rows(t->batch);
+    size_t room = room_left(m, most_bytes);
+    if (model_is_open(m) && !prepare_sample(m, t, &set, &room, w, f))
+        return false;
+    if (!make_scratch(m, set, &w->scratch, t, f) || !table_place(&m->table, set, room, &w->placement, f))
+        return false;
+    t->rows = w->placement.rows;
+    return true;
+}
+
+bool model_learn_served(model *m, const batch *b, const prediction *served, size_t room, workspace *w,
                         fault *f) {
     if (b->count == 0)
         return true;
     size_t most_bytes = model_bytes(m) + room;
-    size_t known = model_columns(m);
+    training_batch t = {.batch = b,
+                        .served = served,
+                        .known_classes = model_columns(m),
+                        .arrivals = &w->arrivals,
+                        .column = model_column(m)};
     m->table.learning = true;
-    buffer_clear(&w->targets);
-    uint32_t *targets = buffer_extend(&w->targets, b->count * sizeof *targets);
-    if (targets == NULL)
-        return fail_memory(f);
-    if (!find_targets(m, b, most_bytes, targets, f) || !check_work(b, model_columns(m), f) ||
-        !make_scratch(m, b, w, f) ||
-        !table_place(&m->table, batch_rows(b), room_left(m, most_bytes), &w->placement, f)) {
-        if (m->settings.classes.kind == CLASSES_OPEN)
-            model_drop_classes(m, known);
+    if (!prepare(m, &t, most_bytes, w, f)) {
+        sample_free_rows(t.arrivals);
+        if (model_is_open(m))
+            model_drop_classes(m, t.known_classes);
         return false;
     }
-    course all = {b, w->placement.rows, targets, served, model_column(m)};
-    double *scores = BUFFER_ITEMS(&w->scratch, double);
-    all.column.scratch = scores + model_columns(m);
-    all.column.scratch += -((uintptr_t)all.column.scratch / sizeof(double)) % LINE_DOUBLES;
-    if (m->quality.binary)
-        learn_binary(m, all);
-    else
-        learn_classes(m, all, known, scores);
+    training_run(m, t);
     table_speed_up(&m->table, room_left(m, most_bytes));
     m->examples += b->count;
     m->version++;

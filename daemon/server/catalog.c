@@ -1,3 +1,4 @@
+#include "daemon/server/log.h"
 #include "daemon/server/server.h"
 
 uint64_t random_id(void) {
@@ -30,7 +31,27 @@ static void recount(server *s, entry *e) {
     s->catalog.used_bytes += e->counted_bytes;
 }
 
+/* One line, however many classes a message brought. */
+static void log_new_classes(entry *e) {
+    enum { MOST_NAMED = 5 };
+    size_t first = e->logged_classes;
+    size_t count = model_columns(e->model) - first;
+    if (count == 0)
+        return;
+    e->logged_classes += count;
+    buffer names = {0};
+    for (size_t k = 0; k < size_min(count, MOST_NAMED); k++)
+        buffer_printf(&names, "%s%s", k > 0 ? ", " : "",
+                      label_quote(classes_label(&e->model->settings.classes, first + k)).text);
+    if (count > MOST_NAMED)
+        buffer_printf(&names, " and %zu more", count - MOST_NAMED);
+    log_line(LOG_NEWS, "the model %s has %s: %s", dict_key(e).data,
+             count == 1 ? "a new class" : "new classes", buffer_text(&names));
+    buffer_fini(&names);
+}
+
 void catalog_note(server *s, entry *e) {
+    log_new_classes(e);
     recount(s, e);
     journal_note(&s->journal, e);
     deltas_note(s, e);
@@ -48,6 +69,7 @@ static void unseat(server *s, entry *e) {
 void catalog_seat(server *s, entry *e, model *m, bool stored) {
     e->model = m;
     e->epoch = random_id();
+    e->logged_classes = model_columns(m);
     recount(s, e);
     journal_follow(&s->journal, e, stored);
     deltas_restart(s, e);

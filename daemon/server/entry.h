@@ -53,6 +53,7 @@ typedef struct entry {
     uint64_t epoch;
     uint64_t rejected;
     size_t counted_bytes;
+    size_t logged_classes;
     entry_journal journal;
     entry_publication publication;
     entry_deltas deltas;

@@ -1,3 +1,4 @@
+#include "daemon/models/figures.h"
 #include "daemon/server/server.h"
 
 #include <inttypes.h>
@@ -51,41 +52,73 @@ static void write_traffic(const metrics *m, buffer *out) {
     write_histogram(out, "perceptd_commit_seconds", "", &m->commits);
 }
 
-enum { EXAMPLES, MISTAKES, ERROR, BASELINE, MEMORY, MODEL_FIGURES };
-
-static double model_figure(const entry *e, int which) {
-    if (which == ERROR || which == BASELINE) {
-        error_rates recent = model_recent_errors(e->model);
-        return which == ERROR ? recent.error : recent.baseline;
-    }
-    return (double)(which == EXAMPLES   ? e->model->examples
-                    : which == MISTAKES ? e->model->mistakes
-                                        : e->counted_bytes);
+static double model_examples(const entry *e) {
+    return (double)e->model->examples;
 }
 
+static double model_mistakes(const entry *e) {
+    return (double)e->model->mistakes;
+}
+
+static double model_error(const entry *e) {
+    return figures_of(&e->model->quality, RECENT, false).error;
+}
+
+static double model_baseline(const entry *e) {
+    return figures_of(&e->model->quality, RECENT, false).baseline;
+}
+
+static double model_log_loss(const entry *e) {
+    return figures_of(&e->model->quality, RECENT, false).log_loss;
+}
+
+static double model_weighted_log_loss(const entry *e) {
+    return figures_of(&e->model->quality, RECENT, true).log_loss;
+}
+
+static double model_auc(const entry *e) {
+    return figures_auc(&e->model->quality, RECENT);
+}
+
+static double model_memory(const entry *e) {
+    return (double)e->counted_bytes;
+}
+
+/* A figure that is NaN for a model is left out. */
 static void write_models(const dict *entries, buffer *out) {
-    static const char *const figures[MODEL_FIGURES][3] = {
-        [EXAMPLES] = {"perceptd_model_examples_total", "counter", "Examples learned."},
-        [MISTAKES] = {"perceptd_model_mistakes_total", "counter",
-                      "Examples predicted wrongly before they were learned."},
-        [ERROR] = {"perceptd_model_recent_error_ratio", "gauge",
-                   "The error over the last one to two windows."},
-        [BASELINE] = {"perceptd_model_recent_baseline_ratio", "gauge",
-                      "The same for always naming the commonest class."},
-        [MEMORY] = {"perceptd_model_memory_bytes", "gauge", "What the model takes of max-memory."},
+    static const struct {
+        const char *name;
+        const char *type;
+        double (*read)(const entry *e);
+        const char *help;
+    } all[] = {
+        {"perceptd_model_examples_total", "counter", model_examples, "Examples learned."},
+        {"perceptd_model_mistakes_total", "counter", model_mistakes,
+         "Examples predicted wrongly before they were learned."},
+        {"perceptd_model_recent_error_ratio", "gauge", model_error,
+         "The error over the last one to two windows."},
+        {"perceptd_model_recent_baseline_ratio", "gauge", model_baseline,
+         "The same for always naming the commonest class."},
+        {"perceptd_model_recent_log_loss", "gauge", model_log_loss,
+         "The log loss over the last one to two windows."},
+        {"perceptd_model_recent_weighted_log_loss", "gauge", model_weighted_log_loss,
+         "The same with each example counted by its weight."},
+        {"perceptd_model_recent_auc", "gauge", model_auc,
+         "The area under the ROC curve over the last one to two windows."},
+        {"perceptd_model_memory_bytes", "gauge", model_memory, "What the model takes of max-memory."},
     };
-    for (int which = 0; which < MODEL_FIGURES; which++) {
-        declare(out, figures[which][0], figures[which][1], figures[which][2]);
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        declare(out, all[i].name, all[i].type, all[i].help);
         DICT_EACH (entry, e, entries) {
-            double value = model_figure(e, which);
+            double value = all[i].read(e);
             if (!isnan(value))
-                buffer_printf(out, "%s{model=\"%s\"} %.15g\n", figures[which][0], dict_key(e).data, value);
+                buffer_printf(out, "%s{model=\"%s\"} %.15g\n", all[i].name, dict_key(e).data, value);
         }
     }
 }
 
 static void write_cursors(const server *s, buffer *out) {
-    static const char *const figures[][3] = {
+    static const char *const series[][3] = {
         {"perceptd_stream_position", "gauge", "The last message of the stream that was applied."},
         {"perceptd_stream_lag_messages", "gauge", "Messages still to come, as the bridge last told."},
         {"perceptd_stream_silence_seconds", "gauge",
@@ -93,12 +126,12 @@ static void write_cursors(const server *s, buffer *out) {
         {"perceptd_stream_skipped_total", "counter", "Bad messages."},
     };
     const cursors *all = &s->journal.cursors;
-    for (size_t which = 0; dict_count(&all->by_model) > 0 && which < COUNT_OF(figures); which++) {
-        declare(out, figures[which][0], figures[which][1], figures[which][2]);
+    for (size_t which = 0; dict_count(&all->by_model) > 0 && which < COUNT_OF(series); which++) {
+        declare(out, series[which][0], series[which][1], series[which][2]);
         DICT_EACH (cursor, c, &all->by_model) {
             uint64_t silent_s = (uv_now(&s->loop) - size_max(c->heard_ms, s->started_ms)) / 1000;
             const uint64_t values[] = {c->place.seq, c->pending, silent_s, c->skipped};
-            buffer_printf(out, "%s{stream=\"%s\",model=\"%s\"} %" PRIu64 "\n", figures[which][0], all->stream,
+            buffer_printf(out, "%s{stream=\"%s\",model=\"%s\"} %" PRIu64 "\n", series[which][0], all->stream,
                           dict_key(c).data, values[which]);
         }
     }

@@ -63,8 +63,7 @@ bool op_label(call *c) {
     server *s = c->server;
     model *m = c->entry->model;
     int64_t now_ms = wall_clock_ms();
-    /* Expiries are learned in their true order among the labels. In the timer's runs of one label, a learner
-     * that only repeats the last would seem the best. */
+    /* Expiries are learned in their true order among the labels, which keeps runs of one label short. */
     if (m->settings.expired_label.labels.size > 0)
         expire_some(s, c->entry, now_ms);
     journal_save_by_age(&s->journal, c->entry, now_ms / 1000);

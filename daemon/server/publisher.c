@@ -1,4 +1,5 @@
 /* Renders what is due, and sends it no faster than live subscribers take it. */
+#include "daemon/models/figures.h"
 #include "daemon/server/discard.h"
 #include "daemon/server/log.h"
 #include "daemon/server/server.h"
@@ -62,14 +63,23 @@ void pack_model_mark(fields *map, span model, uint64_t epoch, uint64_t version) 
     pack_uint(field(map, "version"), version);
 }
 
+static void pack_if_known(fields *map, const char *key, double figure) {
+    if (!isnan(figure))
+        pack_double(field(map, key), figure);
+}
+
 static void post_heartbeat(server *s, const entry *e) {
     buffer body = {0};
     fields map = fields_open(&body);
     pack_model_mark(&map, dict_key(e), e->epoch, e->model->version);
     pack_uint(field(&map, "examples"), e->model->examples);
     pack_uint(field(&map, "mistakes"), e->model->mistakes);
-    if (e->model->examples > 0)
-        pack_double(field(&map, "recent_error"), model_recent_errors(e->model).error);
+    const quality *q = &e->model->quality;
+    figures recent = figures_of(q, RECENT, false);
+    pack_if_known(&map, "recent_error", recent.error);
+    pack_if_known(&map, "recent_log_loss", recent.log_loss);
+    pack_if_known(&map, "recent_weighted_log_loss", figures_of(q, RECENT, true).log_loss);
+    pack_if_known(&map, "recent_auc", figures_auc(q, RECENT));
     post(&s->publisher, TOPIC_VERSION, dict_key(e), &body);
 }
 

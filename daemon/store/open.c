@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define STORE_VERSION 1
+#define STORE_VERSION 2
 #define APPLICATION_ID 1346588756 /* "PCPT" */
 #define TEXT(number) #number
 #define PRAGMA(name, number) "PRAGMA " name " = " TEXT(number) ";"
@@ -30,6 +30,10 @@ static const char for_writing[] =
     "PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = 33554432;"
     "PRAGMA wal_checkpoint(TRUNCATE)";
 
+/* Records name their own format, so a folder of an earlier version needs only its number raised. That keeps
+ * out a release which could not read the records to come. */
+static const char for_upgrading[] = PRAGMA("user_version", STORE_VERSION);
+
 static bool connect(store *s, fault *f) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(s->path, &s->db, flags, NULL) != SQLITE_OK)
@@ -48,31 +52,32 @@ static bool read_number(store *s, const char *sql, int *number, fault *f) {
     return ok;
 }
 
-static bool check_format(store *s, bool *empty, fault *f) {
+/* An empty database has version 0. */
+static bool check_format(store *s, int *version, fault *f) {
     int tables = 0;
     int application = 0;
-    int version = 0;
     if (!read_number(s, "SELECT count(*) FROM sqlite_schema", &tables, f) ||
         !read_number(s, "PRAGMA application_id", &application, f) ||
-        !read_number(s, "PRAGMA user_version", &version, f))
+        !read_number(s, "PRAGMA user_version", version, f))
         return false;
-    *empty = tables == 0 && application == 0 && version == 0;
-    if (!*empty && application != APPLICATION_ID)
+    if (tables == 0 && application == 0 && *version == 0)
+        return true;
+    if (application != APPLICATION_ID || *version < 1)
         return fail(f, FAULT_SYSTEM, "%s is not a perceptd database", s->path);
-    return version <= STORE_VERSION ||
+    return *version <= STORE_VERSION ||
            fail(f, FAULT_SYSTEM, "%s has format version %d, which is newer than this daemon's %d", s->path,
-                version, STORE_VERSION);
+                *version, STORE_VERSION);
 }
 
 /* Reads through a connection that writes nothing: exclusive locking keeps it from the shared-memory file, and
  * it does not checkpoint a log that it found. */
-static bool inspect(store *s, const store_reader *reader, bool *empty, fault *f) {
+static bool inspect(store *s, const store_reader *reader, int *version, fault *f) {
     bool had_log = faccessat(s->folder_fd, "state.db-wal", F_OK, 0) == 0;
     bool ok = connect(s, f);
     if (ok)
         sqlite3_db_config(s->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log, NULL);
-    ok = ok && database_run(s, "PRAGMA locking_mode = EXCLUSIVE", "read", f) && check_format(s, empty, f) &&
-         (*empty || store_load(s, reader, f));
+    ok = ok && database_run(s, "PRAGMA locking_mode = EXCLUSIVE", "read", f) && check_format(s, version, f) &&
+         (*version == 0 || store_load(s, reader, f));
     database_close(s);
     return ok;
 }
@@ -85,10 +90,16 @@ static bool open_folder(store *s, const char *folder, const store_reader *reader
     if (realpath(folder, absolute) == NULL ||
         snprintf(s->path, sizeof s->path, "%s/state.db", absolute) >= (int)sizeof s->path)
         return fail(f, FAULT_SYSTEM, "the state folder's path is too long: %s", folder);
-    bool empty = false;
-    return inspect(s, reader, &empty, f) && connect(s, f) &&
-           (!empty || database_run(s, schema, "create", f)) && database_run(s, for_writing, "write", f) &&
-           (fsync(s->folder_fd) == 0 || fail(f, FAULT_SYSTEM, "cannot sync %s: %s", folder, strerror(errno)));
+    int version = 0;
+    if (!inspect(s, reader, &version, f) || !connect(s, f))
+        return false;
+    if (version == 0 && !database_run(s, schema, "create", f))
+        return false;
+    if (!database_run(s, for_writing, "write", f))
+        return false;
+    if (version > 0 && version < STORE_VERSION && !database_run(s, for_upgrading, "write", f))
+        return false;
+    return fsync(s->folder_fd) == 0 || fail(f, FAULT_SYSTEM, "cannot sync %s: %s", folder, strerror(errno));
 }
 
 store *store_open(const char *folder, const store_reader *reader, fault *f) {

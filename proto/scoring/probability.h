@@ -1,5 +1,5 @@
-/* Log-odds to probabilities. libm's exp differs between hosts in its last bit, so this uses arithmetic alone.
- */
+/* Log-odds to probabilities. libm's exp and log differ between hosts in their last bit, so this uses
+ * arithmetic alone. */
 #pragma once
 
 #include "proto/base/span.h"
@@ -8,6 +8,9 @@
 
 /* Past this a probability stays at about 4e-18, which keeps denormals out of the learners. */
 #define LARGEST_LOG_ODDS 40.0
+
+/* The score of a class that its model holds back, below any that a learner gives. */
+#define HELD_SCORE (-1e30)
 
 /* e^-a for a from 0 to LARGEST_LOG_ODDS, as 2^-k e^r with |r| ≤ ln(2)/2. It has no branch, so loops over it
  * vectorise. */
@@ -29,6 +32,24 @@ static inline double decay(double a) {
     return power * (low + r4 * (middle + r4 * (high + r4 * (1. / 479001600))));
 }
 
+/* The natural logarithm of a positive, normal number: with x = 2^k m and m near 1, k ln 2 plus the series of
+ * 2 atanh((m − 1) / (m + 1)). */
+static inline double logarithm(double x) {
+    const uint64_t root_half = 0x3FE6A09E667F3BCD;
+    uint64_t bits = 0;
+    memcpy(&bits, &x, sizeof bits);
+    int64_t k = (int64_t)(bits - root_half) >> 52;
+    bits -= (uint64_t)k << 52;
+    double m = 0;
+    memcpy(&m, &bits, sizeof m);
+    double s = (m - 1) / (m + 1);
+    double s2 = s * s;
+    double s4 = s2 * s2;
+    double low = (1 + s2 * (1. / 3)) + s4 * (1. / 5 + s2 * (1. / 7));
+    double high = (1. / 9 + s2 * (1. / 11)) + s4 * (1. / 13 + s2 * (1. / 15) + s4 * (1. / 17));
+    return (double)k * M_LN2 + 2 * s * (low + s4 * s4 * high);
+}
+
 static inline double sigmoid(double log_odds) {
     double size = fabs(log_odds);
     double e = decay(size < LARGEST_LOG_ODDS ? size : LARGEST_LOG_ODDS);
@@ -41,4 +62,18 @@ static inline double sigmoid_sum(const double *scores, size_t count) {
     for (size_t k = 0; k < count; k++)
         sum += sigmoid(scores[k]);
     return sum;
+}
+
+/* Whether `count` scores give the class any chance. They do not if it is new, or held back. */
+static inline bool class_is_scored(const double *scores, size_t count, size_t place, bool binary) {
+    if (binary)
+        return count > 0;
+    return place < count && scores[place] != HELD_SCORE;
+}
+
+/* A binary model has one score, for class 1. */
+static inline double class_probability(const double *scores, size_t count, size_t place, bool binary) {
+    if (binary)
+        return sigmoid(place == 1 ? scores[0] : -scores[0]);
+    return sigmoid(scores[place]) / sigmoid_sum(scores, count);
 }

@@ -1,70 +1,210 @@
-"""Percent wrong in one pass over public data, each row predicted before it is learned, beside Vowpal Wabbit."""
+"""Prints the tables of docs/algorithms.md: error on public data and on dirty streams, beside Vowpal Wabbit's."""
 
 import argparse
-import csv
-import gzip
-import importlib.util
-import re
 import statistics
 import tempfile
 from pathlib import Path
 
+import dirty_streams as dirty
+import late_labels
+import numpy as np
 import peers
+import wabbit
 from harness import ALGORITHMS, ROOT, Daemon
-from public_sets import SETS, one_pass_error
+from plain_learners import sigmoid
+from public_sets import ADULT, BANKING77, SETS, adult, banking77, examples_of, one_pass_error
 
-LOGISTIC = "--loss_function logistic"
-VW_SETTINGS = ["", LOGISTIC, f"{LOGISTIC} --ftrl", f"{LOGISTIC} --coin"]
-
-
-def labels_and_features(name, file):
-    """For Vowpal Wabbit: raw numbers, one feature a category, and each distinct lower-cased word."""
-    if name in ("a9a", "rcv1_small"):
-        return [line.replace("|f", "").split(None, 1) for line in file]
-    rows = list(csv.reader(file))
-    if name == "ag_news":
-        return [(y, " ".join("w" + w for w in sorted(set(re.findall(r"\w+", f"{title} {text}".lower())))))
-                for y, title, text in rows]
-    if name == "criteo":
-        return [(row[1], " ".join(f"{i}:{cell}" if i < 13 else f"c{i}_{cell}"
-                                  for i, cell in enumerate(row[2:]) if cell)) for row in rows[1:]]
-    return [(row[-1], " ".join(f"{i}:{cell}" for i, cell in enumerate(row[:-1]))) for row in rows[name != "digits":]]
+LEARNERS = sorted(ALGORITHMS, key=lambda name: name != "auto")
+IN_USE = {"`auto`": {"algorithm": "auto"}, "`auto`, `label_delay` 0": {"algorithm": "auto", "label_delay": 0},
+          "`logistic`": {"algorithm": "logistic"}, "`average`": {"algorithm": "average"}}
 
 
-def vw_errors(folder, name):
-    from vowpalwabbit import Workspace
-    with gzip.open(folder / SETS[name][0], "rt") as file:
-        rows = labels_and_features(name, file)
-    classes = sorted({float(y) for y, _ in rows})
-    codes = [-1, 1] if len(classes) == 2 else range(1, len(classes) + 1)
-    for setting in VW_SETTINGS:
-        vw = Workspace(f"--quiet -b 22 {setting} " + ("--binary" if len(classes) == 2 else f"--oaa {len(classes)}"))
-        for y, features in rows:
-            vw.learn(f"{codes[classes.index(float(y))]} | {features.strip()}")
-        yield 100 * vw.get_sum_loss() / len(rows)
+class Model:
+    """A fresh model in the daemon, with the methods of wabbit.Wabbit."""
+
+    def __init__(self, daemon, **settings):
+        self.daemon = daemon
+        daemon.call("drop")
+        daemon.call("create", **settings)
+
+    def learn(self, examples):
+        for start in range(0, len(examples), 5000):
+            self.daemon.call("learn", examples=examples[start:start + 5000])
+
+    def labels(self, examples):
+        return self.daemon.call("predict", examples=list(map(late_labels.question, examples)))["labels"]
 
 
-def show(title, errors):
-    print(f"| {title} | " + " | ".join(f"{e:.2f}" for e in [*errors, statistics.mean(errors)]) + " |", flush=True)
+def heading(title, columns):
+    print(f"\n{title}\n\n| | " + " | ".join(columns) + " |\n" + "|---" * (len(columns) + 1) + "|")
+
+
+def show(title, figures, digits=2):
+    print(f"| {title} | " + " | ".join(f"{figure:.{digits}f}" for figure in figures) + " |", flush=True)
+
+
+def show_with_mean(title, errors):
+    show(title, [*errors, statistics.mean(errors)])
+
+
+def classes_of(examples):
+    return sorted({example["y"] for example in examples})
+
+
+def percent_wrong(labels, examples):
+    return 100 * statistics.mean(label != example["y"] for label, example in zip(labels, examples))
+
+
+def error_when_late(model, examples, delay=100):
+    served = late_labels.rows_late(examples, delay, lambda e: model.labels([e])[0], lambda e: model.learn([e]))
+    return percent_wrong(served, examples)
+
+
+def error_when_frozen(model, examples):
+    start = len(examples) * 3 // 4
+    model.learn(examples[:start])
+    return percent_wrong(model.labels(examples[start:]), examples[start:])
+
+
+def show_wabbit(sets, measure):
+    if not wabbit.is_installed():
+        return
+    errors = [[measure(wabbit.Wabbit(setting, classes_of(examples)), examples) for setting in wabbit.SETTINGS]
+              for examples in sets]
+    show_with_mean(f"{peers.vw_name()}, default", [four[0] for four in errors])
+    show_with_mean("Its best of four, in hindsight", [min(four) for four in errors])
+
+
+def table_in_use(daemon, folder, title, measure):
+    heading(title, [*SETS, "Mean"])
+    sets = [examples_of(folder, name) for name in SETS]
+    for name, settings in IN_USE.items():
+        show_with_mean(name, [measure(Model(daemon, classes=classes_of(examples), **settings), examples)
+                              for examples in sets])
+    show_wabbit(sets, measure)
+
+
+def table_late(daemon, folder):
+    table_in_use(daemon, folder, "Percent wrong, with labels 100 rows late", error_when_late)
+
+
+def table_frozen(daemon, folder):
+    table_in_use(daemon, folder, "Percent wrong on the last quarter, frozen after the rest", error_when_frozen)
+
+
+def table_one_pass(daemon, folder):
+    heading("Percent wrong in one pass, with labels at once", [*SETS, "Mean"])
+    for algorithm in LEARNERS:
+        show_with_mean(f"`{algorithm}`", [one_pass_error(daemon, folder, name, algorithm) for name in SETS])
+        if algorithm == "auto":
+            show_with_mean("`auto`, `label_delay` 0",
+                           [one_pass_error(daemon, folder, name, "auto", "--set", "label_delay=0") for name in SETS])
+    show_wabbit([examples_of(folder, name) for name in SETS], lambda vw, examples: error_when_late(vw, examples, 0))
+
+
+def table_clumps(daemon, folder):
+    heading("Log loss on the last quarter of adult", ["In order", "Negatives every 100", "Every 1,000"])
+    examples = adult(folder)
+
+    def show_losses(title, serve):
+        show(title, [late_labels.last_quarter_log_loss(examples, serve(every)) for every in (None, 100, 1000)], 3)
+
+    def through_learn(every, **settings):
+        Model(daemon, **settings)
+        return late_labels.clumps_through_learn(daemon, "default", examples, every)
+
+    def through_keys(every):
+        """The keys must live long enough for a whole run of negatives to gather."""
+        Model(daemon, algorithm="auto", expired_label=0, key_seconds={None: 60, 100: 0.05, 1000: 0.3}[every])
+        return late_labels.clumps_through_keys(daemon, "default", examples, every)
+
+    def by_wabbit(every):
+        vw = wabbit.Wabbit(wabbit.LOGISTIC, [0, 1])
+        return late_labels.in_clumps(examples, every, lambda asked: list(sigmoid(np.array(vw.scores(asked)))), vw.learn)
+
+    show_losses("`auto`, through `learn`", lambda every: through_learn(every, algorithm="auto"))
+    show_losses("`auto`, through keys with `expired_label`", through_keys)
+    show_losses("`auto`, `label_delay` 0", lambda every: through_learn(every, algorithm="auto", label_delay=0))
+    show_losses("`logistic`", lambda every: through_learn(every, algorithm="logistic"))
+    if wabbit.is_installed():
+        show_losses(f"{peers.vw_name()}, logistic loss", by_wabbit)
+    show_losses("A constant", lambda _: [statistics.mean(example["y"] for example in examples)] * len(examples))
+
+
+def with_typo(examples, row):
+    return [{**example, "y": example["y"] + "x"} if i == row else example for i, example in enumerate(examples)]
+
+
+def with_late_classes(examples, late):
+    """The late classes come only among the last 1,000 rows of the others, and have 20 examples each."""
+    others = [example for example in examples if example["y"] not in late]
+    turns = zip(*([example for example in examples if example["y"] == name][:20] for name in late))
+    newcomers = [example for turn in turns for example in turn]
+    step = 1000 // len(newcomers)
+    return others[:-1000] + [example for i, newcomer in enumerate(newcomers)
+                             for example in [*others[-1000:][i * step:(i + 1) * step], newcomer]]
+
+
+def table_classes(daemon, folder):
+    heading("Percent right on banking77", ["Test", "With a mistyped label, at worst", "Late classes", "The others",
+                                           "The others, without those"])
+    train, test = banking77(folder)
+    late = classes_of(train)[::16]
+    test_late, test_others = ([e for e in test if (e["y"] in late) == wanted] for wanted in (True, False))
+
+    def right_after(model, examples, *tests):
+        model.learn(examples)
+        return [100 - percent_wrong(model.labels(questions), questions) for questions in tests]
+
+    for algorithm in LEARNERS:
+        def right(examples, *tests):
+            return right_after(Model(daemon, algorithm=algorithm, classes="open"), examples, *tests)
+
+        typos = [right(with_typo(train, len(train) - back), test)[0] for back in (1, 100, 5000)]
+        show(f"`{algorithm}`", [*right(train, test), min(typos),
+                                *right(with_late_classes(train, late), test_late, test_others),
+                                *right([e for e in train if e["y"] not in late], test_others)])
+    if wabbit.is_installed():
+        four = [right_after(wabbit.Wabbit(setting, classes_of(train)), train, test)[0] for setting in wabbit.SETTINGS]
+        print(f"\n{peers.vw_name()} gets {four[0]:.2f} by default, and {max(four):.2f} at its best of four.")
+
+
+def table_dirty(daemon, _):
+    learners = ["auto", "logistic", "ftrl", "arow", "average"]
+    heading("Percent wrong on the last quarter of a dirty stream", [f"`{name}`" for name in learners])
+    rows = [dirty.FIRST, dirty.SECOND, dirty.LATE]
+    cases = {
+        "Clean": [dirty.clean()],
+        "One value of 999999": [dirty.wild_value(row, 999999) for row in rows],
+        "One weight of 1e6": [dirty.wild_weight(row, 1e6) for row in rows],
+        "The unit changes by 1,000, either way": [dirty.new_unit(1e3), dirty.new_unit(1e-3)],
+        "The unit changes by 3, either way": [dirty.new_unit(3), dirty.new_unit(1 / 3)],
+        "273 is added from then on": [dirty.new_unit(1, 273)],
+        "One value in 1,000 is 9999": [dirty.recurring_value(0.001, 9999)],
+        "One value in 100 is 9999": [dirty.recurring_value(0.01, 9999)],
+    }
+    for title, streams in cases.items():
+        show(title, [max(dirty.final_error(daemon, name, *stream) for stream in streams) for name in learners], 1)
+
+
+TABLES = {"late": table_late, "frozen": table_frozen, "one-pass": table_one_pass, "clumps": table_clumps,
+          "classes": table_classes, "dirty": table_dirty}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the folder of the data sets")
-    folder = parser.parse_args().data
-    if missing := [file for file, _ in SETS.values() if not (folder / file).exists()]:
-        parser.error(f"{folder} lacks {', '.join(missing)}")
+    parser.add_argument("--only", choices=TABLES, help="print this table alone")
+    options = parser.parse_args()
+    files = [*(file for file, _ in SETS.values()), ADULT, *BANKING77]
+    if missing := [file for file in files if not (options.data / file).exists()]:
+        parser.error(f"{options.data} lacks {', '.join(missing)}")
     peers.rerun_among_peers()
-    print("| | " + " | ".join(SETS) + " | Mean |\n" + "|---" * (len(SETS) + 2) + "|")
+    if not wabbit.is_installed():
+        print("Vowpal Wabbit is not installed, so it is left out.")
     with tempfile.TemporaryDirectory() as home, Daemon(home, "--in-memory").start() as daemon:
-        for algorithm in sorted(ALGORITHMS, key=lambda name: name != "auto"):
-            show(f"`{algorithm}`", [one_pass_error(daemon, folder, name, algorithm) for name in SETS])
-    if importlib.util.find_spec("vowpalwabbit") is None:
-        print("\nVowpal Wabbit is not installed, so it is left out.")
-        return
-    errors = [list(vw_errors(folder, name)) for name in SETS]
-    show(f"{peers.vw_name()}, default", [four[0] for four in errors])
-    show("Its best of four, in hindsight", [min(four) for four in errors])
+        for name in [options.only] if options.only else TABLES:
+            TABLES[name](daemon, options.data)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,8 @@
 """The public data sets on which error is compared, with the flags that read each."""
 
+import csv
+import gzip
+
 SETS = {
     "a9a": ("a9a.gz", []),
     "rcv1_small": ("rcv1_small.dat.gz", ["--format", "vw"]),
@@ -9,10 +12,46 @@ SETS = {
     "phishing": ("phishing.csv.gz", ["--label", "is_phishing"]),
     "digits": ("digits.csv.gz", ["--no-header", "--label", "65"]),
 }
+ADULT = "tables/adult.csv.gz"
+BANKING77 = ["banking77_train.csv.gz", "banking77_test.csv.gz"]
 
 
-def one_pass_error(daemon, folder, name, algorithm):
+def table(path):
+    with gzip.open(path, "rt", newline="") as file:
+        return list(csv.reader(file))
+
+
+def adult(folder):
+    names, *rows = table(folder / ADULT)
+    return [{"x": {name: int(cell) if cell.isdigit() else cell for name, cell in zip(names, row[:-1])},
+             "y": int(row[-1] == ">50K")} for row in rows]
+
+
+def banking77(folder):
+    """The examples to learn, and those to test on."""
+    return [[{"text": text, "y": y} for text, y in table(folder / file)[1:]] for file in BANKING77]
+
+
+def examples_of(folder, name):
+    """One of SETS as the wire's examples."""
+    path = folder / SETS[name][0]
+    if name in ("a9a", "rcv1_small"):
+        with gzip.open(path, "rt") as file:
+            rows = [line.replace("|f", "").split() for line in file]
+        return [{"x": {int(i): float(value) for i, value in (pair.split(":") for pair in pairs)}, "y": int(y)}
+                for y, *pairs in rows]
+    rows = table(path)
+    if name == "ag_news":
+        return [{"text": f"{title} {text}", "y": int(y)} for y, title, text in rows]
+    if name == "criteo":
+        return [{"x": {f"c{i}": float(cell) if i < 13 else cell for i, cell in enumerate(row[2:]) if cell},
+                 "y": int(row[1])} for row in rows[1:]]
+    return [{"x": dict(enumerate(map(float, row[:-1]))), "y": int(row[-1])} for row in rows[name != "digits":]]
+
+
+def one_pass_error(daemon, folder, name, algorithm, *settings):
     """Percent wrong in file order, each row predicted before it is learned."""
     file, flags = SETS[name]
-    done = daemon.json("learn", folder / file, *flags, "--model", f"{name}-{algorithm}", "--algorithm", algorithm)
+    done = daemon.json("learn", folder / file, *flags, "--model", name, "--algorithm", algorithm, *settings)
+    daemon.call("drop", model=name)
     return 100 * done["mistakes"] / done["learned"]

@@ -8,6 +8,7 @@ import signal
 import numpy as np
 import pytest
 from harness import PATIENCE_S, dense, libsvm, stream, wait_for
+from sklearn.metrics import log_loss, roc_auc_score
 
 
 @pytest.fixture
@@ -46,6 +47,46 @@ def test_eval_reports_each_class(daemon, write):
     rows = [line.split() for line in daemon.cli("eval", test).stdout.splitlines()]
     assert ["ham", "3", "100.00%", "66.67%"] in rows and ["ham", "2", "1"] in rows
     assert daemon.examples() == 6
+
+
+def test_eval_gives_log_loss_and_auc(daemon, train, write):
+    x, y = stream(1, 400, 12)
+    daemon.cli("learn", train, "--algorithm", "auto")
+    p = np.array(daemon.call("predict", packed=dense(x))["probabilities"])
+    weights = 2 + y
+    features = (line.partition(" ")[2] for line in libsvm(x, y).splitlines())
+    test = write("test.vw", "".join(f"{label} {w} | {row}\n" for label, w, row in zip(y, weights, features)))
+    report = daemon.json("eval", test)
+    assert report["log_loss"] == pytest.approx(log_loss(y, p))
+    assert report["weighted_log_loss"] == pytest.approx(log_loss(y, p, sample_weight=weights))
+    assert report["auc"] == pytest.approx(roc_auc_score(y, p), abs=1e-4)
+    assert "log loss {log_loss:.4f}\nweighted log loss {weighted_log_loss:.4f}\nAUC {auc:.4f}\n".format(**report) \
+        in daemon.cli("eval", test).stdout
+
+
+def test_eval_of_a_learner_without_probabilities_has_auc_alone(daemon, train):
+    x, y = stream(1, 400, 12)
+    daemon.cli("learn", train)
+    report = daemon.json("eval", train)
+    assert report["log_loss"] is None and "log loss" not in daemon.cli("eval", train).stdout
+    assert report["auc"] == pytest.approx(roc_auc_score(y, daemon.call("predict", packed=dense(x))["scores"]), abs=1e-4)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_predict_prints_probabilities(daemon, write, classes):
+    x, _ = stream(1, 200, 3, density=1)
+    path = write("train.svm", libsvm(x, x[:, :classes].argmax(axis=1)))
+    daemon.cli("learn", path, "--algorithm", "logistic")
+    reply = daemon.call("predict", packed=dense(x))
+    expected = reply["probabilities"] if classes == 2 else map(max, reply["probabilities"])
+    rows = [line.split("\t") for line in daemon.cli("predict", path, "--probabilities").stdout.splitlines()]
+    assert [(int(label), float(p)) for label, p in rows] == list(zip(reply["labels"], expected))
+
+
+def test_predict_names_the_learners_that_give_probabilities(daemon, train):
+    daemon.cli("learn", train)
+    done = daemon.cli("predict", train, "--probabilities", status=1)
+    assert done.stdout == "" and "its algorithm is average, and auto, logistic or ftrl would" in done.stderr
 
 
 def test_managing_models(daemon):

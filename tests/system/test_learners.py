@@ -3,6 +3,7 @@
 import statistics
 
 import numpy as np
+import plain_auto
 import plain_learners
 import pytest
 from harness import ALGORITHMS, DEFINING, dense, raw, sparse, stream
@@ -11,6 +12,7 @@ from public_sets import SETS, one_pass_error
 CASES = [
     ("pa", {}), ("pa", {"c": 10}), ("arow", {}), ("arow", {"r": 0.3, "forget": 0.05}), ("logistic", {}),
     ("logistic", {"step": 0.5, "forget": 0.05}), ("ftrl", {}), ("auto", {}),
+    ("auto", {"label_delay": 0}), ("auto", {"label_delay": 5}),
     ("ftrl", {"step": 0.5, "beta": 0.1, "l1": 2, "l2": 0.3, "forget": 0.01}),
     ("pegasos", {"lambda": 0.1, "schedule": "inverse"}), ("pegasos", {"lambda": 0.3, "project": True}),
     ("pegasos", {"lambda": 0.01, "schedule": "inverse", "project": True}),
@@ -24,13 +26,20 @@ def test_every_learner_has_a_plain_version():
 @pytest.mark.parametrize("algorithm, settings", CASES)
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_learner_matches_its_plain_version(daemon, algorithm, settings, weighted):
-    x, y = stream(1, 120, 6)
+    x, y = stream(1, 400, 6)
     rng = np.random.default_rng(2)
     x[:, 0], x[:, 1], x[70, 2] = rng.normal(3, 1, len(y)), 0.5, 60
-    weights = rng.uniform(0.2, 3, len(y)).astype("f4") if weighted else np.ones(len(y))
+    if algorithm in ("auto", "logistic"):  # two columns change their unit
+        x[150:, 3] *= 50
+        x[100:, 4] /= 50
+    weights = np.ones(len(y))
+    if weighted:
+        weights = rng.uniform(0.2, 3, len(y)).astype("f4")
+        weights[90] = 100
     rows = np.column_stack([x, np.ones(len(y))])
     daemon.call("create", algorithm=algorithm, **settings)
-    plain = getattr(plain_learners, algorithm)(zip(rows, y, weights.tolist()), np.zeros(7), **settings)
+    learner = plain_auto.auto if algorithm == "auto" else getattr(plain_learners, algorithm)
+    plain = learner(zip(rows, y, weights.tolist()), np.zeros(7), **settings)
     for i, expected in enumerate(plain):
         daemon.call("learn", packed=dense(x[i:i + 1], y[i:i + 1], weights=raw(weights[i], "<f4")))
         if i >= 20:  # before this, auto's members can tie to within rounding
@@ -108,7 +117,7 @@ def test_the_probabilities_of_many_classes_add_up_and_the_standings_name_who_ser
     reply = daemon.call("predict", text="b")
     assert sum(reply["probabilities"][0]) == pytest.approx(1) and reply["probabilities"][0][1] > 0.8
     standings = daemon.call("stats")["standings"]
-    assert len({member["member"] for member in standings}) == 12 and sum(m["serves"] for m in standings) == 3
+    assert len({member["member"] for member in standings}) == 8 and sum(m["serves"] for m in standings) == 3
     assert "serves" in daemon.cli("stats").stdout
 
 
@@ -117,6 +126,9 @@ def test_the_probabilities_of_many_classes_add_up_and_the_standings_name_who_ser
     ({"algorithm": "pegasos", "schedule": "fast"}, "schedule"),
     ({"algorithm": "auto", "step": 1}, "not a setting of the algorithm auto"),
     ({"algorithm": "ftrl", "l1": -1}, "l1"),
+    ({"algorithm": "auto", "label_delay": -1}, "label_delay"),
+    ({"algorithm": "auto", "label_delay": 0.5}, "label_delay"),
+    ({"algorithm": "arow", "label_delay": 10}, "not a setting of the algorithm arow"),
 ])
 def test_a_wrong_setting_is_named(daemon, settings, words):
     assert words in daemon.refusal("create", **settings)[1]
@@ -133,7 +145,16 @@ def test_huge_values_leave_the_model_finite_under_other_settings(daemon, algorit
 
 
 def test_auto_beats_vowpal_wabbit_on_the_public_sets(daemon, data):
+    """`elec` rewards repeating the last label, which is what `label_delay` 0 is for."""
     default = [15.62, 14.20, 15.11, 22.16, 20.80, 12.88, 8.85]
     best_of_four = np.array([15.51, 14.20, 15.11, 20.76, 13.30, 12.88, 8.85])
-    errors = [one_pass_error(daemon, data, name, "auto") for name in SETS]
-    assert (errors <= best_of_four + 0.5).all() and statistics.mean(errors) <= 0.9 * statistics.mean(default)
+    errors = {name: one_pass_error(daemon, data, name, "auto") for name in SETS}
+    assert errors["elec"] <= 20.80
+    first_release = {"a9a": 15.46, "rcv1_small": 14.20, "ag_news": 14.63, "criteo": 20.36, "phishing": 11.84,
+                     "digits": 7.85}
+    assert all(errors[name] <= error + 0.3 for name, error in first_release.items()), errors
+
+    errors["elec"] = one_pass_error(daemon, data, "elec", "auto", "--set", "label_delay=0")
+    assert errors["elec"] < 9
+    assert (list(errors.values()) <= best_of_four + 0.5).all()
+    assert statistics.mean(errors.values()) <= 0.9 * statistics.mean(default)

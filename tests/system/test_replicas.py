@@ -88,6 +88,18 @@ def test_a_replica_scores_as_the_daemon_through_losses_rollbacks_and_restarts(da
 
 
 @loads_library
+@pytest.mark.parametrize("algorithm", ["average", "auto"])
+def test_a_replica_holds_a_young_class_back_as_the_daemon_does(daemon, algorithm):
+    daemon.call("create", algorithm=algorithm, classes="open")
+    daemon.call("learn", examples=examples(0, 200))
+    with percept.Replica(daemon.address) as replica:
+        for step in range(1, 7):
+            daemon.call("learn", examples=examples(step, 1, ["late"]))
+            assert daemon.call("stats")["held_classes"] == ["late"] * (step < 5)
+            assert_catches_up(replica, daemon)
+
+
+@loads_library
 def test_a_replica_outlives_the_daemon_and_follows_a_model_made_anew(daemon):
     daemon.call("learn", examples=examples(1))
     replica = percept.Replica(daemon.address)

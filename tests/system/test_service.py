@@ -162,12 +162,18 @@ def test_metrics_and_health(make_daemon):
         daemon.call("create", model="empty")
         daemon.call("learn", examples=[{"x": [1], "y": 1}] * 4)
         daemon.refusal("learn", x=[1], y=9)
+        daemon.call("create", model="odds", algorithm="auto")
+        daemon.call("learn", model="odds", examples=[{"x": [y], "y": y, "weight": 2 + y} for y in (1, -1) * 5])
         text = get(f"http://127.0.0.1:{port}/metrics").read().decode()
     values = dict(line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
     assert values['perceptd_model_recent_error_ratio{model="default"}'] == "0.25"
     assert values['perceptd_model_examples_total{model="default"}'] == "4"
     assert values['perceptd_refusals_total{code="bad_request"}'] == "1"
-    assert values['perceptd_request_seconds_count{op="learn"}'] == "2"
+    assert values['perceptd_request_seconds_count{op="learn"}'] == "3"
+    recent = daemon.call("stats", model="odds")["recent"]
+    for figure in ("log_loss", "weighted_log_loss", "auc"):
+        assert float(values[f'perceptd_model_recent_{figure}{{model="odds"}}']) == pytest.approx(recent[figure])
+        assert f'perceptd_model_recent_{figure}{{model="default"}}' not in values
     assert int(values["perceptd_commit_seconds_count"]) >= 2 and float(values["perceptd_commit_seconds_sum"]) > 0
     assert run("promtool", "check", "metrics", input=text).returncode == 0
     assert run("promtool", "check", "rules", SERVICE / "alerts.yml").returncode == 0

@@ -66,9 +66,15 @@ static bool learn_failing(model *m, const message *request, long nth) {
     return ok;
 }
 
-static bool attempt_learning(long nth) {
+/* A class that comes now is late, and rehearses. */
+static model *grown_model(void) {
     model *m = begun_model();
-    model *twin = begun_model();
+    while (m->examples < 50)
+        teach(m, first_json);
+    return m;
+}
+
+static bool learn_as_twin_does(model *m, model *twin, long nth) {
     message *request = request_with(", 'y': 'two'");
     bool ok = learn_failing(m, request, nth);
     if (!ok) {
@@ -81,6 +87,14 @@ static bool attempt_learning(long nth) {
     model_destroy(twin);
     model_destroy(m);
     return ok;
+}
+
+static bool attempt_learning(long nth) {
+    return learn_as_twin_does(begun_model(), begun_model(), nth);
+}
+
+static bool attempt_late_class(long nth) {
+    return learn_as_twin_does(grown_model(), grown_model(), nth);
 }
 
 static bool attempt_reading(long nth) {
@@ -183,8 +197,8 @@ static bool attempt_late_labels(long nth) {
 }
 
 TEST(a_failed_allocation_is_an_error_that_changes_nothing) {
-    bool (*const attempts[])(long) = {attempt_learning, attempt_reading, attempt_export_and_import,
-                                      attempt_recording, attempt_late_labels};
+    bool (*const attempts[])(long) = {attempt_learning,          attempt_late_class, attempt_reading,
+                                      attempt_export_and_import, attempt_recording,  attempt_late_labels};
     for (size_t i = 0; i < COUNT_OF(attempts); i++) {
         long failures = 0;
         for (long nth = 0; nth < 150; nth++)
@@ -193,8 +207,8 @@ TEST(a_failed_allocation_is_an_error_that_changes_nothing) {
     }
 }
 
-TEST(learning_known_features_allocates_nothing) {
-    model *m = begun_model();
+/* `each_time` is the number of allocations that every round after the first may make. */
+static void assert_allocations_in_learning(model *m, long each_time) {
     message *request = request_with(", 'y': 'two'");
     batch b = {0};
     workspace w = {0};
@@ -203,7 +217,7 @@ TEST(learning_known_features_allocates_nothing) {
         assert_true(batch_read(&b, &request->map, (batch_options){&m->settings.features, .labelled = true},
                                &(fault){0}));
         assert_true(model_learn(m, &b, ANY_ROOM, &w, &(fault){0}));
-        assert_int_equal(allocations > 0, round == 0);
+        assert_true(round == 0 ? allocations > each_time : allocations == each_time);
     }
     workspace_fini(&w);
     batch_fini(&b);
@@ -211,4 +225,15 @@ TEST(learning_known_features_allocates_nothing) {
     model_destroy(m);
 }
 
-RUN(T(a_failed_allocation_is_an_error_that_changes_nothing), T(learning_known_features_allocates_nothing))
+TEST(learning_known_features_allocates_nothing) {
+    assert_allocations_in_learning(model_from("{'algorithm': 'auto', 'classes': ['one', 'two']}"), 0);
+    assert_allocations_in_learning(model_from("{'algorithm': 'auto', 'classes': ['one', 'two', 'three']}"),
+                                   0);
+}
+
+TEST(an_open_model_allocates_only_the_row_that_joins_its_sample) {
+    assert_allocations_in_learning(begun_model(), 1);
+}
+
+RUN(T(a_failed_allocation_is_an_error_that_changes_nothing), T(learning_known_features_allocates_nothing),
+    T(an_open_model_allocates_only_the_row_that_joins_its_sample))

@@ -8,9 +8,9 @@ typedef struct {
     char bytes[1 + 8 * LONGEST]; /* the arrays start at an odd address */
     double weights[2 * WIDTH];
     row x;
-} sample;
+} test_row;
 
-static void draw(sample *s, uint64_t *seed, size_t count, int shape) {
+static void draw(test_row *s, uint64_t *seed, size_t count, int shape) {
     u32le *indices = (u32le *)(s->bytes + 1);
     f32le *values = (f32le *)(indices + LONGEST);
     for (size_t i = 0; i < count; i++) {
@@ -22,7 +22,7 @@ static void draw(sample *s, uint64_t *seed, size_t count, int shape) {
     s->x = (row){shape == 0 ? NULL : indices, shape == 1 ? NULL : values, count};
 }
 
-static void compare(const kernels *fast, sample *s) {
+static void compare(const kernels *fast, test_row *s) {
     const kernels *plain = &kernels_portable;
     double twin[COUNT_OF(s->weights)];
     memcpy(twin, s->weights, sizeof twin);
@@ -41,7 +41,7 @@ TEST(vector_kernels_give_the_portable_bits) {
     if (kernels_best() == &kernels_portable)
         skip();
     uint64_t seed = 1;
-    sample s;
+    test_row s;
     for (size_t round = 0; round < 12 * (size_t)LONGEST; round++) {
         draw(&s, &seed, round % LONGEST, (int)(round / LONGEST % 3));
         compare(kernels_best(), &s);
@@ -50,7 +50,7 @@ TEST(vector_kernels_give_the_portable_bits) {
 
 TEST(the_dot_product_is_the_plain_sum) {
     uint64_t seed = 2;
-    sample s;
+    test_row s;
     for (size_t count = 0; count < LONGEST; count++) {
         draw(&s, &seed, count, 2);
         long double sum = 0;
@@ -63,8 +63,8 @@ TEST(the_dot_product_is_the_plain_sum) {
 TEST(fetching_a_row_of_any_length_leaves_the_dot_product_its_bits) {
     const kernels *all[] = {&kernels_portable, kernels_best()};
     uint64_t seed = 4;
-    sample s;
-    sample ahead;
+    test_row s;
+    test_row ahead;
     for (size_t round = 0; round < 12 * (size_t)LONGEST; round++) {
         draw(&s, &seed, round % LONGEST, (int)(round / LONGEST % 3));
         draw(&ahead, &seed, random_bits(&seed) % LONGEST, 1);
@@ -105,7 +105,7 @@ static void compare_learning(const learner *l) {
         if (l->start != NULL)
             l->start(&c);
         uint64_t seed = 3;
-        sample s;
+        test_row s;
         for (size_t round = 0; round < 6 * (size_t)LONGEST; round++) {
             draw(&s, &seed, round % LONGEST, (int)(round % 3));
             double expected = l->score(&c, &s.x);

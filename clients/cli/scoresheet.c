@@ -1,0 +1,64 @@
+#include "clients/cli/scoresheet.h"
+
+#include "proto/scoring/auc.h"
+#include "proto/scoring/probability.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+enum { BIN_BITS = 20, BINS = 1 << BIN_BITS };
+
+/* A score may have any scale, so its bin is the leading bits of its float32, arranged to rise with it. Scores
+ * that agree to three digits may share one. */
+static size_t bin_of(double score) {
+    float size = (float)fmin(fabs(score), (double)FLT_MAX);
+    uint32_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    size_t steps = bits >> (32 - BIN_BITS);
+    return score < 0 ? BINS / 2 - 1 - steps : BINS / 2 + steps;
+}
+
+bool scoresheet_add(scoresheet *s, const percept_value *reply, size_t i, size_t actual, double weight) {
+    const percept_value *given = percept_at(percept_get(reply, "scores"), i);
+    bool binary = percept_get(reply, "classes") == NULL;
+    size_t count = binary ? 1 : percept_count(given);
+    if (s->bins == NULL)
+        s->bins = calloc(BINS, sizeof *s->bins);
+    buffer_clear(&s->scores);
+    double *scores = buffer_extend(&s->scores, count * sizeof *scores);
+    if (s->bins == NULL || scores == NULL)
+        return false;
+    for (size_t k = 0; k < count; k++)
+        scores[k] = percept_number(binary ? given : percept_at(given, k));
+    if (!class_is_scored(scores, count, actual, binary))
+        return true;
+
+    for (size_t k = 0; k < count; k++)
+        s->bins[bin_of(scores[k])][binary ? actual == 1 : k == actual]++;
+    if (percept_get(reply, "probabilities") == NULL)
+        return true;
+    double loss = -log(class_probability(scores, count, actual, binary));
+    s->examples += 1;
+    s->loss += loss;
+    s->weight += weight;
+    s->weighted_loss += weight * loss;
+    return true;
+}
+
+void scoresheet_fini(scoresheet *s) {
+    free(s->bins);
+    buffer_fini(&s->scores);
+}
+
+double scoresheet_log_loss(const scoresheet *s, bool weighted) {
+    if (s->examples == 0)
+        return (double)NAN;
+    return weighted ? s->weighted_loss / s->weight : s->loss / s->examples;
+}
+
+double scoresheet_auc(const scoresheet *s) {
+    auc_sums sums = {0};
+    for (size_t bin = 0; s->bins != NULL && bin < BINS; bin++)
+        auc_add_bin(&sums, (double)s->bins[bin][0], (double)s->bins[bin][1]);
+    return auc_of(&sums);
+}

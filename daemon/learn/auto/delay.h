@@ -1,0 +1,88 @@
+/* The scores by which auto judges its members.
+ *
+ * In use, a prediction is made before the labels of the examples around it are known. A member that is judged
+ * by its present weights has seen those labels, and where they come in runs it wins by repeating the last. So
+ * the members are judged by one of two kinds of score:
+ *
+ * - The memo of a keyed prediction, which holds their scores at the time.
+ * - Their old weights. The stream is cut into periods of `label_delay` examples, or of an eighth of all
+ *   so far if that is less, and the old weights are those from the start of the period. A feature copies
+ *   its own when it is first seen in a period, so starting one costs nothing.
+ *
+ * A memo from the first half of the model's life says little about the members as they are now. With a long
+ * wait for negatives, it is from when the model had seen positives alone. After one such, all memos are
+ * passed over for a period, since to judge quick labels one way and slow ones another would itself reward
+ * repeating. */
+#pragma once
+
+#include "daemon/learn/auto/state.h"
+
+typedef struct {
+    float t;
+    float scores[MEMBERS];
+} memo;
+
+INLINE void delay_write_memo(ensemble e, const row *x, memo *out) {
+    double scores[MEMBERS];
+    memcpy(scores, e.state->biases, sizeof scores);
+    for (size_t i = 0; i < x->count; i++)
+        EACH_GROUP (g)
+            LANES_AT(scores, g) += LANES_AT(feature_at(e, x, i)->weights, g) * row_value(x, i);
+    out->t = narrowed(e.state->t);
+    for (size_t k = 0; k < MEMBERS; k++)
+        out->scores[k] = narrowed(scores[k]);
+}
+
+INLINE void delay_end_period(state *s) {
+    s->period_end = s->t;
+}
+
+INLINE void start_period(state *s, double label_delay) {
+    s->period_start = s->t;
+    s->period_end = s->t + clamp(s->t / 8, 0, label_delay) - 1;
+    memcpy(s->old_biases, s->biases, sizeof s->biases);
+}
+
+/* The scores by the present weights and by the old ones, in the one pass that also copies them. */
+INLINE void score_now_and_then(ensemble e, const row *x, double *present, double *old) {
+    const state *s = e.state;
+    uint32_t now = short_count(s);
+    uint32_t period_age = (uint32_t)clamp(s->t - s->period_start, 0, UINT32_MAX);
+    double present_sums[MEMBERS] = {0};
+    double old_sums[MEMBERS] = {0};
+    for (size_t i = 0; i < x->count; i++) {
+        feature *f = feature_at(e, x, i);
+        double value = row_value(x, i);
+        if (now - f->moments.last_seen > period_age)
+            EACH_GROUP (g)
+                FLOATS_AT(f->old_weights, g) = CONVERTED(LANES_AT(f->weights, g), float_lanes);
+        EACH_GROUP (g) {
+            LANES_AT(present_sums, g) += LANES_AT(f->weights, g) * value;
+            LANES_AT(old_sums, g) += WIDENED(&f->old_weights[g]) * value;
+        }
+    }
+    EACH_GROUP (g) {
+        LANES_AT(present, g) = LANES_AT(present_sums, g) + LANES_AT(s->biases, g);
+        /* A weight too large for a float32 becomes infinite, and the score may then be no number. */
+        lanes then = LANES_AT(old_sums, g) + LANES_AT(s->old_biases, g);
+        LANES_AT(old, g) = WHERE(then == then, then, 0); // NOLINT(misc-redundant-expression): false for NaN
+    }
+}
+
+/* Gives the members' present scores, and those by which they are judged. Call it for every example, once t
+ * counts it and before any weight moves. `then` may be NULL. */
+INLINE void delay_scores(ensemble e, const row *x, const memo *then, double label_delay, double *present,
+                         double *judged) {
+    state *s = e.state;
+    if (s->t > s->period_end)
+        start_period(s, label_delay);
+    score_now_and_then(e, x, present, judged);
+    if (then == NULL)
+        return;
+    if ((double)then->t < (s->t - 1) / 2)
+        s->memos_from = s->t + clamp(s->t, 1, label_delay + 1);
+    if (s->t < s->memos_from)
+        return;
+    for (size_t k = 0; k < MEMBERS; k++)
+        judged[k] = (double)then->scores[k];
+}

@@ -1,0 +1,102 @@
+/* The members of auto: how far each moves a weight, and the loss that it descends.
+ *
+ * With z = (x − μ) / v for a feature of centre μ and variance v, a member moves the feature's weight along
+ *
+ *     adaptive   z η / √(D (H + 0.1))       AdaGrad
+ *     steady     z η / D                    never slows, and so follows drift
+ *     annealed   z / (D / η + (1 + λ) H)    a diagonal Newton step, which settles
+ *
+ * where D is the mean number of features in an example, and H, the feature's energy, sums (x − μ)² / v times
+ * the members' squared error. The bias is a feature with z = 1 and λ = 0, or in the first two kinds z = 2.
+ *
+ * A member with λ above 0 also decays the weights of the features at hand. That is the penalty to which
+ * dropout amounts (Wager, Wang and Liang, 2013). The margin members descend the squared hinge loss, as AROW
+ * does, and the others the logistic loss. Both kinds of member are for text. */
+#pragma once
+
+#include "daemon/learn/auto/lanes.h"
+#include "daemon/learn/learner.h"
+#include "proto/scoring/probability.h"
+
+enum {
+    ADAPTIVE_SLOW,
+    ADAPTIVE_FAST,
+    STEADY_SLOW,
+    STEADY_FAST,
+    ANNEALED,
+    DROPOUT,
+    MARGIN,
+    MARGIN_DROPOUT,
+    MEMBERS
+};
+
+/* Where the two groups of lanes start: the adaptive and steady members, and the annealed ones. */
+enum { GRADIENT = 0, NEWTON = LANES };
+// NOLINTNEXTLINE(bugprone-macro-parentheses): g is the name of a variable
+#define EACH_GROUP(g) for (size_t g = GRADIENT; g <= NEWTON; g += LANES)
+
+#define FIRST_ENERGY 0.1
+#define WANTED_MARGIN 2.0
+
+static const char *const member_names[MEMBERS] = {"adaptive 0.5", "adaptive 4",       "steady 0.5",
+                                                  "steady 8",     "annealed 12",      "dropout 200",
+                                                  "margin 100",   "margin dropout 50"};
+static const double member_etas[MEMBERS] = {0.5, 4, 0.5, 8, 12, 200, 100, 50};
+static const double member_lambdas[MEMBERS] = {[DROPOUT] = 1, [MARGIN_DROPOUT] = 0.3};
+
+INLINE bool member_seeks_margin(size_t k) {
+    return k >= MARGIN;
+}
+
+/* The parts of the directions that are the same for all features. */
+typedef struct {
+    lanes adaptive; /* η / √D, and 0 for the steady members */
+    lanes steady;   /* η / D, and 0 for the adaptive ones */
+    lanes prior;    /* D / η */
+} rates;
+
+/* `width` is D. */
+INLINE void members_rates(double width, rates *r) {
+    r->adaptive = LANES_AT(member_etas, GRADIENT) * (lanes){1, 1, 0, 0} / sqrt(width);
+    r->steady = LANES_AT(member_etas, GRADIENT) * (lanes){0, 0, 1, 1} / width;
+    r->prior = width / LANES_AT(member_etas, NEWTON);
+}
+
+/* The directions d of each group. `z_per_root` is z / √(H + 0.1). The first is linear in its arguments, so
+ * given their sums over the features it gives the sum of d. */
+#define GRADIENT_DIRECTIONS(r, z, z_per_root) ((r).adaptive * (z_per_root) + (r).steady * (z))
+#define NEWTON_DIRECTIONS(r, z, energy)                                                                      \
+    ((z) / ((r).prior + (1 + LANES_AT(member_lambdas, NEWTON)) * (energy)))
+
+INLINE void members_bias_directions(const rates *r, double energy, double *d) {
+    LANES_AT(d, GRADIENT) = GRADIENT_DIRECTIONS(*r, 2, 2 / sqrt(energy + FIRST_ENERGY));
+    LANES_AT(d, NEWTON) = 1 / (r->prior + energy);
+}
+
+/* Each member's loss at its score: the slope g, which is how hard it pulls, and the curvature h. */
+typedef struct {
+    double slopes[MEMBERS];
+    double curvatures[MEMBERS];
+} losses;
+
+/* On a wrong answer the logistic curvature is taken as large enough to end the step at the wanted margin. */
+INLINE void members_losses(const double *restrict scores, double y, losses *restrict l) {
+    for (size_t k = 0; k < MEMBERS; k++) {
+        double margin = y * scores[k];
+        double miss = sigmoid(-margin);
+        l->slopes[k] = miss;
+        l->curvatures[k] = miss * (margin > 0 ? 1 - miss : 1 / (WANTED_MARGIN + clamp(-margin, 0, 1000)));
+    }
+    for (size_t k = MARGIN; k < MEMBERS; k++) {
+        l->slopes[k] = clamp(1 - y * scores[k] / WANTED_MARGIN, 0, 1000) / 2;
+        l->curvatures[k] = 0.5 / WANTED_MARGIN;
+    }
+}
+
+/* The mean of the squared slopes. A hinge's slope has no bound, so it counts as 1 at most. */
+INLINE double members_squared_error(const losses *l) {
+    double sum = 0;
+    for (size_t k = 0; k < MEMBERS; k++)
+        sum += clamp(l->slopes[k] * l->slopes[k], 0, 1);
+    return sum / MEMBERS;
+}

@@ -1,0 +1,47 @@
+/* All that auto keeps. Both structs are stored as they lie in memory, and docs/formats.md describes them. */
+#pragma once
+
+#include "daemon/learn/auto/contest.h"
+#include "daemon/learn/auto/stored_moments.h"
+
+/* Two cache lines, of which predicting reads the first. */
+typedef struct {
+    double weights[MEMBERS];
+    float old_weights[MEMBERS]; /* see delay.h */
+    stored_moments moments;
+} feature;
+
+typedef struct {
+    double t;
+    double nonzeros; /* with one for the bias of each example */
+    double bias_energy;
+    double biases[MEMBERS];
+    contest contest;
+
+    /* See delay.h. */
+    double period_start;
+    double period_end;
+    double memos_from;
+    double old_biases[MEMBERS];
+} state;
+
+enum { SLOTS = sizeof(feature) / sizeof(double) };
+
+/* The state of format 1, which had twelve members. */
+enum { FORMAT_1_STATE_DOUBLES = 52 };
+void auto_upgrade(column *c, const double *old_state);
+
+/* One score column. */
+typedef struct {
+    state *state;
+    feature *features; /* by position */
+} ensemble;
+
+INLINE feature *feature_at(ensemble e, const row *x, size_t i) {
+    return e.features + row_index(x, i);
+}
+
+/* The number of the example at hand, as a feature's `last_seen` holds it. */
+INLINE uint32_t short_count(const state *s) {
+    return (uint32_t)(uint64_t)clamp(s->t, 0, 0x1p53);
+}

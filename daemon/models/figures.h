@@ -1,0 +1,29 @@
+/* The rates that people read, from the sums of quality.h. A figure with nothing to divide by is NaN. */
+#pragma once
+
+#include "daemon/models/quality.h"
+
+/* The first period that a figure covers. */
+typedef enum { LIFETIME = EARLIER, RECENT = PREVIOUS } reach;
+
+typedef struct {
+    double examples; /* or their total weight */
+    double error;
+    double baseline; /* the error of always naming the commonest class */
+    double precision;
+    double recall;
+    double log_loss;
+    double baseline_log_loss; /* of always giving each class its share */
+    double mean_probability;  /* these two are for binary models */
+    double positive_share;
+} figures;
+
+figures figures_of(const quality *q, reach since, bool weighted);
+double figures_auc(const quality *q, reach since);
+
+typedef struct {
+    char text[160];
+} sentence;
+
+/* Says in `why` how the model has lately done worse than its baseline, if it has by more than chance. */
+bool figures_below_baseline(const quality *q, sentence *why);

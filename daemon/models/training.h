@@ -1,0 +1,19 @@
+/* A batch that is ready to be learned: train.c prepares it, and updates.c learns it. */
+#pragma once
+
+#include "daemon/models/model.h"
+
+typedef struct {
+    const batch *batch;
+    const row *rows; /* the batch's, with positions for indices; then the sample's, if any class rehearses */
+    bool has_sample_rows;
+    const uint32_t *targets;
+    const prediction *served; /* one an example, or NULL */
+    size_t known_classes;     /* before the batch */
+    buffer *arrivals;         /* see sample.h. They are taken over. */
+    double *scores;           /* room for one a class */
+    column column;
+} training_batch;
+
+/* This cannot fail. */
+void training_run(model *m, training_batch t);

@@ -1,0 +1,129 @@
+"""`auto` as its equations read, one number at a time, on dense rows whose last feature is the bias's 1."""
+
+import numpy as np
+from plain_learners import sigmoid, small_run_length, with_limited_weights
+
+MEMBERS = [("adaptive", 0.5, 0), ("adaptive", 4, 0), ("steady", 0.5, 0), ("steady", 8, 0),
+           ("annealed", 12, 0), ("annealed", 200, 1), ("margin", 100, 0), ("margin", 50, 0.3)]
+
+
+def as_stored(number):
+    return float(np.float32(number))
+
+
+class Feature:
+    def __init__(self):
+        self.count = self.mean = self.variance = self.gap = self.strays = self.energy = self.last_seen = 0
+
+    def scale(self, share):
+        centre = share * self.mean if self.variance > 0 else 0
+        return centre, self.variance + (self.mean - centre) ** 2 + 2**-26 * self.mean**2
+
+    def follow_strays(self, x, centre, variance):
+        if self.count > 1 and (x - centre) ** 2 > 36 * variance:
+            self.strays = max(self.strays, 0) + 2
+        elif 9 * (x - centre) ** 2 < variance or 9 * x**2 < self.variance + self.mean**2:
+            self.strays = min(self.strays, 0) - 1
+        else:
+            self.strays = max(self.strays - 1, 0)
+
+    def meet(self, x, t, error):
+        """Takes in a value. Returns the share of the weights to keep, and the centre at which they were right."""
+        self.count += 1
+        gap = self.gap + (t - self.last_seen - self.gap) / self.count
+        share = gap**-8 * (1 - 1 / self.count)
+        kept, (old_centre, variance) = 1, self.scale(share)
+        self.follow_strays(x, old_centre, variance)
+        if self.strays >= 64 or -self.strays >= small_run_length(t / gap):
+            kept, old_centre = self.strays < 0, self.mean / gap
+            self.count, self.mean, self.variance, self.strays, self.energy = 1, 0, 0, 0, 0
+        elif self.strays > 0:
+            x = np.clip(x, old_centre - 30 * variance**0.5, old_centre + 30 * variance**0.5)
+
+        if self.count <= 100 or self.strays <= 3:
+            self.variance = (1 - 1 / self.count) * (self.variance + (x - self.mean) ** 2 / self.count)
+            self.mean += (x - self.mean) / self.count
+        centre, new_variance = self.scale(share)
+        if 1 < self.count <= 100 and new_variance > 1.5 * variance:
+            kept = (variance / new_variance) ** 0.5
+        energy = self.energy + error * (x - centre) ** 2 / new_variance
+        self.learned = x, centre, new_variance, energy
+        self.gap, self.energy, self.last_seen = as_stored(gap), as_stored(energy), t
+        return kept, old_centre
+
+
+class Member:
+    def __init__(self, family, eta, penalty, size):
+        self.family, self.eta, self.penalty = family, eta, penalty
+        self.theta, self.stretch, self.loss = np.zeros(size), 2 if family == "margin" else 1, 0
+
+    def remember(self):
+        self.old_theta = np.append(self.theta[:-1].astype("f4"), self.theta[-1])
+
+    def judge(self, x, y, importance, rate):
+        margin = y * (self.old_theta @ x)
+        miss = sigmoid(-self.stretch * margin)
+        pull = miss * np.clip(max(self.stretch, 0.3) * margin, -4, 4)
+        self.stretch = np.clip(self.stretch * (1 + rate * pull), 0.01, 10)
+        self.loss += importance * miss**2
+
+    def slope_and_curvature(self, x, y):
+        margin = y * (self.theta @ x)
+        if self.family == "margin":
+            return np.clip(1 - margin / 2, 0, 1000) / 2, 0.25
+        slope = sigmoid(-margin)
+        return slope, slope * (1 - slope) if margin > 0 else slope / (2 + min(-margin, 1000))
+
+    def rates(self, energy, width):
+        bias = np.arange(len(energy)) == len(energy) - 1
+        if self.family == "adaptive":
+            return (1 + bias) * self.eta / np.sqrt(width * (energy + 0.1))
+        if self.family == "steady":
+            return (1 + bias) * self.eta / width
+        return 1 / (width / self.eta + (1 + self.penalty * ~bias) * energy)
+
+    def learn(self, x, y, w, centre, variance, energy, width, error):
+        direction = self.rates(energy, width) * (x - centre) / variance
+        slope, curvature = self.slope_and_curvature(x, y)
+        change = direction * w * y * slope / (1 + w * curvature * (direction @ (x - centre)))
+        change[:-1] -= (self.penalty * error * (x - centre) * direction * self.theta)[:-1]
+        change[-1] -= change @ centre
+        self.theta += change
+
+
+def hold_contest(members, x, y, importance):
+    before = np.mean([m.loss for m in members])
+    for m in members:
+        m.judge(x, y, importance, min(0.1, importance * 0.25 / (before + 8)))
+    fading = 1 + (np.mean([m.loss for m in members]) - before) / 200
+    for m in members:
+        m.loss /= fading
+
+
+def auto(examples, theta, label_delay=1024):
+    """Starts from the zeros in `theta`, and yields the served weights after each example."""
+    size = len(theta)
+    members = [Member(*kind, size) for kind in MEMBERS]
+    features = [Feature() for _ in theta]
+    total_weight = nonzeros = bias_energy = period_end = 0
+    for t, (x, y, w) in enumerate(with_limited_weights(examples), 1):
+        total_weight, nonzeros = total_weight + w, nonzeros + np.count_nonzero(x)
+        if t > period_end:
+            period_end = t + min(t / 8, label_delay) - 1
+            for m in members:
+                m.remember()
+        hold_contest(members, x, y, w * t / total_weight)
+
+        error = w * np.mean([min(1, m.slope_and_curvature(x, y)[0] ** 2) for m in members])
+        bias_energy += error
+        x, centre, variance, energy = x.copy(), np.zeros(size), np.ones(size), np.full(size, bias_energy)
+        for j in np.flatnonzero(x[:-1]):
+            kept, old_centre = features[j].meet(x[j], t, error)
+            x[j], centre[j], variance[j], energy[j] = features[j].learned
+            for m in members:
+                m.theta[[j, -1]] += (1 - kept) * m.theta[j] * np.array([-1, old_centre])
+            period_end = period_end if kept else t
+        for m in members:
+            m.learn(x, y, w, centre, variance, energy, nonzeros / t, error)
+        leader = min(members, key=lambda m: m.loss)
+        yield leader.stretch * leader.theta

@@ -1,0 +1,69 @@
+"""What a release stored or exported opens whole, predicts as it did, and then learns by today's rules."""
+
+import shutil
+
+import numpy as np
+import pytest
+from harness import ROOT, dense, stream, unpack
+
+FIXTURES = ROOT / "tests/system/fixtures"
+SERVED_BY_1 = unpack((FIXTURES / "served-by-1/served.msgpack").read_bytes())
+# The learners that have other update rules than the release which wrote a format.
+LEARNS_OTHERWISE = {"1": {"auto"}}
+
+
+def open_fixture(make_daemon, version):
+    daemon = make_daemon()
+    shutil.copytree(FIXTURES / version / "state", daemon.state)
+    return daemon.start(), unpack((FIXTURES / version / "expected.msgpack").read_bytes())
+
+
+@pytest.mark.parametrize("version", sorted(path.name for path in FIXTURES.iterdir() if path.name.isdigit()))
+def test_what_a_release_wrote_opens_whole(make_daemon, version):
+    daemon, expected = open_fixture(make_daemon, version)
+    assert set(daemon.call("list")["models"]) == {"default", "fed", *expected["scores"]}
+    assert daemon.call("stats", model="fed")["stream"] == {"name": "s", "seq": 5, "pending": 0, "skipped": 1}
+    other = make_daemon().start()
+    other.cli("import", FIXTURES / version / "fed.percept", "--model", "fed")
+    assert other.call("relay", stream="s", model="fed")["seq"] == 5 and other.bits("fed") == daemon.bits("fed")
+    for name, scores in expected["scores"].items():
+        daemon.cli("import", FIXTURES / version / f"{name}.percept", "--model", "imported")
+        assert daemon.call("learn", model=name, producer="p", seq=2, x=[], y=1)["duplicate"]
+        for model in (name, "imported"):
+            daemon.call("learn", model=model, examples=expected["more"])
+        assert daemon.bits(name) == daemon.bits("imported")
+        if name not in LEARNS_OTHERWISE.get(version, ()):
+            assert daemon.call("predict", model=name, **expected["probe"])["scores"] == scores
+        assert daemon.call("rollback", model=name, tag="first")["examples"] == 3
+        assert daemon.call("stats", model=name)["keys"]["remembered"] == 1
+
+
+def test_a_folder_of_format_1_predicts_as_it_did_and_its_keys_take_labels(make_daemon):
+    daemon, expected = open_fixture(make_daemon, "1")
+    for name, scores in SERVED_BY_1["fixtures"].items():
+        assert daemon.call("predict", model=name, **expected["probe"])["scores"] == scores
+        assert daemon.call("label", model=name, key="waiting", y=1)["outcomes"] == ["learned"]
+
+
+def test_records_of_both_formats_in_one_folder_come_back_the_same(make_daemon):
+    daemon, expected = open_fixture(make_daemon, "1")
+    for _ in range(2):
+        for name in expected["scores"]:
+            daemon.call("learn", model=name, x={3: 2}, y=1)
+        before = [daemon.bits(name) for name in expected["scores"]]
+        daemon.crash_and_restart()
+        assert [daemon.bits(name) for name in expected["scores"]] == before
+
+
+@pytest.mark.parametrize("name", SERVED_BY_1["trained"])
+def test_a_trained_model_of_format_1_keeps_its_scores_and_figures_and_learns_on(daemon, name):
+    x, y = stream(1, 3000, 6)
+    x[:, 0] = 20 + 5 * x[:, 0]
+    y = np.argmax(x[:, 1:4], axis=1) if name == "classes" else y
+    served = SERVED_BY_1["trained"][name]
+    daemon.cli("import", FIXTURES / f"served-by-1/{name}.percept")
+    assert daemon.call("predict", packed=dense(x[-20:]))["scores"] == served["scores"]
+    stats = daemon.call("stats")
+    for period in ("lifetime", "recent"):
+        assert {key: stats[period][key] for key in served[period]} == pytest.approx(served[period])
+    assert daemon.call("learn", packed=dense(x[2000:], y[2000:]))["mistakes"] <= served["later_mistakes"] + 10
