@@ -1,13 +1,12 @@
 /* Runs a model's learner over a prepared batch, and judges the model on each example first. */
 #include "daemon/models/training.h"
 
-enum {
-    CACHED_BYTES = 4 << 20,
-    PREFETCH_ROWS = 2,
-    LINE_DOUBLES = 8,
-    WEIGHT_GROWTH = 10,
-    NEGATIVES_PER_POSITIVE = 32
-};
+enum { CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 2, LINE_DOUBLES = 8, WEIGHT_GROWTH = 10 };
+
+/* In a rehearsal, the class's own row comes again after so many others, and its score is checked after so
+ * many. */
+enum { ROWS_PER_REPEAT = 64, ROWS_PER_CHECK = 4 };
+#define REHEARSED_WEIGHT 0.5
 
 /* A learner of one slot leaves it to its dot product. */
 static void prefetch_cells(column *c, size_t slots, const row *x) {
@@ -94,20 +93,37 @@ static void learn_listed_classes(model *m, training_batch t) {
     }
 }
 
-/* The class's own row comes again between the others, or a learner with short steps would learn only to say
- * no. */
-static void rehearse(model *m, column *c, const row *own, size_t target, const row *const *sample_rows,
+/* The score at which a class has learned its own example: above 0, or else 1 above all other classes. */
+static double winning_score(const double *scores, size_t classes, size_t target) {
+    double best_other = HELD_SCORE;
+    for (size_t k = 0; k < classes; k++)
+        if (k != target)
+            best_other = fmax(best_other, scores[k]);
+    return fmin(0, best_other + 1);
+}
+
+/* The class of example i learns sampled rows of other classes as negatives. So many negatives would teach it
+ * only to say no. They therefore count for half, and its own row comes again between them: now and then, and
+ * whenever they have pushed that row's score too low. */
+static void rehearse(model *m, training_batch *t, size_t i, size_t classes, const row *const *sample_rows,
                      double weight) {
     const learner *l = m->settings.learner;
+    column *c = &t->column;
+    const row *own = &t->rows[i];
+    size_t target = t->targets[i];
     size_t slots[REHEARSED_AT_ONCE];
     size_t count = young_take_rehearsal(&m->young, target, slots);
+    double wanted = winning_score(t->scores, classes, target);
     model_select(m, target, c);
     for (size_t n = 0; n < count; n++) {
-        if (n > 0 && n % NEGATIVES_PER_POSITIVE == 0) {
+        bool repeats = n > 0 && n % ROWS_PER_REPEAT == 0;
+        if (!repeats && n > 0 && n % ROWS_PER_CHECK == 0)
+            repeats = l->score(c, own) <= wanted;
+        if (repeats) {
             l->learn(c, own, 1, weight);
             mark_if_touched(c, own);
         }
-        l->learn(c, sample_rows[slots[n]], -1, weight);
+        l->learn(c, sample_rows[slots[n]], -1, REHEARSED_WEIGHT * weight);
         mark_if_touched(c, sample_rows[slots[n]]);
     }
 }
@@ -130,7 +146,8 @@ static void learn_open_classes(model *m, training_batch t) {
         double weight = weight_to_learn(m, batch_weight(t.batch, i));
         learn_against_rest(m, &t, i, classes, weight);
         judge(m, &t, i, t.scores, served_classes);
-        rehearse(m, &t.column, &t.rows[i], target, sample_rows, weight);
+        if (young_must_rehearse(&m->young, target))
+            rehearse(m, &t, i, classes, sample_rows, weight);
         young_note_size(&m->young, example + 1, classes);
 
         if (admitted < BUFFER_COUNT(t.arrivals, sampled_row *) && arrivals[admitted]->example == example) {

@@ -2,10 +2,9 @@
  *
  * For an example of weight w and label y:
  *
- *     1. The members are judged, by scores that the latest labels have not helped.    delay.h, contest.h
- *     2. Each feature's value updates its centre μ and variance v.                    standardise.h,
- * moments.h
- *     3. Each member takes a direction d for each feature, and d₀ for its bias.       members.h
+ *     1. The members are judged, by scores that the latest labels have not helped (delay.h, contest.h).
+ *     2. Each feature's value updates its centre μ and variance v (standardise.h, moments.h).
+ *     3. Each member takes a direction d for each feature, and d₀ for its bias (members.h).
  *     4. With the slope g and curvature h of its loss, and q = d₀ + Σ d (x − μ):
  *
  *            step = y w g / (1 + w h q),   θ += step d,   θ₀ += step (d₀ − Σ d μ)
