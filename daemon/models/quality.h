@@ -83,9 +83,9 @@ static inline bool quality_has_probabilities(const quality *q) {
     return q->scores.size > 0;
 }
 
-static inline double counter_since(const counter *c, int first_period) {
+static inline double counter_since(const counter *c, size_t first_period) {
     double sum = 0;
-    for (int period = first_period; period < PERIODS; period++)
+    for (size_t period = first_period; period < PERIODS; period++)
         sum += c->in[period];
     return sum;
 }
