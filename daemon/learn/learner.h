@@ -139,10 +139,14 @@ static inline float narrowed(double value) {
     return (float)clamp(value, (double)-FLT_MAX, (double)FLT_MAX);
 }
 
-#define SHORTEST_SMALL_RUN 16.0
+/* A run of values far below a feature's scale may mean that the scale is wrong. It may also be a quiet spell
+ * between bursts, or chance in a column with a long tail, so the run must last a fifth of the feature's life.
+ * A value that is tiny beside the scale says more, and counts as TINY_COUNTS_AS values. */
+#define SHORTEST_SMALL_RUN 128.0
+#define LONGEST_SMALL_RUN 32000.0 /* which fits an int16_t */
+#define TINY_COUNTS_AS 8.0
 
-/* How many values in a row must lie far below a feature's scale to show that the scale is wrong, after about
- * `count` values in all. A column with a long tail has such runs by chance, and ever longer ones. */
+/* `count` is about how many values the feature has had. */
 static inline double small_run_length(double count) {
-    return SHORTEST_SMALL_RUN + 4 * sqrt(clamp(count, 0, 1e6));
+    return clamp(SHORTEST_SMALL_RUN + count / 5, SHORTEST_SMALL_RUN, LONGEST_SMALL_RUN);
 }

@@ -17,13 +17,14 @@
 #include "proto/scoring/probability.h"
 
 #define DELTA 0.1
+#define TINY_RATIO 30.0 /* times below the scale, for the largest value of a run */
 
 enum { STEP, FORGET, SLOTS = 3 };
-enum { LARGE_STRAY = 2, SMALL_STRAY = 2, LARGE_STRAY_MEMORY = 8 };
+enum { LARGE_OUTLIER = 2, SMALL_OUTLIER = 2, LARGE_OUTLIER_MEMORY = 8 };
 
 typedef struct {
     double theta;
-    int16_t strays;   /* above 0, counts down from a large one; below 0, the length of a run of small ones */
+    int16_t outliers; /* above 0, counts down from a large one; below 0, the length of a run of small ones */
     uint16_t run_top; /* the largest of that run, as the upper half of its float32 */
     float scale;
     double squares;
@@ -52,37 +53,48 @@ typedef union {
 /* Each kind of value is as likely as not, so this is written to compile without branches. */
 static void follow_small_run(feature *f, double size) {
     int top = (int)((float_bits){(float)size}.bits >> 16);
-    int small = SMALL_STRAY * size < (double)f->scale;
-    int small_run = f->strays < 0 ? f->strays : 0;
-    int countdown = f->strays > 0 ? f->strays - 1 : 0;
-    int earlier_top = f->run_top * (f->strays < 0);
+    int small = SMALL_OUTLIER * size < (double)f->scale;
+    int small_run = f->outliers < 0 ? f->outliers : 0;
+    int countdown = f->outliers > 0 ? f->outliers - 1 : 0;
+    int earlier_top = f->run_top * (f->outliers < 0);
     f->run_top = (uint16_t)(top > earlier_top ? top : earlier_top);
-    f->strays = (int16_t)(small * (small_run - 1) + (1 - small) * countdown);
+    f->outliers = (int16_t)(small * (small_run - 1) + (1 - small) * countdown);
+}
+
+static float largest_of_run(const feature *f) {
+    return (float_bits){.bits = (uint32_t)f->run_top << 16 | UINT16_MAX}.value;
+}
+
+static bool has_long_small_run(const feature *f, double wanted_length) {
+    double length = -f->outliers;
+    if (length * TINY_COUNTS_AS < wanted_length)
+        return false;
+    return length >= wanted_length || TINY_RATIO * (double)largest_of_run(f) < (double)f->scale;
 }
 
 static void lower_scale(feature *f) {
-    float scale = (float_bits){.bits = (uint32_t)f->run_top << 16 | UINT16_MAX}.value;
+    float scale = largest_of_run(f);
     double ratio = (double)scale / (double)f->scale;
     f->squares = faded(f->squares * ratio * ratio, ratio * ratio);
     f->scale = scale;
-    f->strays = 0;
+    f->outliers = 0;
 }
 
 /* Fits the feature's scale to a value, and returns the value to learn. */
 static double rescale(feature *f, double value, double small_run) {
     double size = fabs(value);
     double scale = (double)f->scale;
-    if (size == scale && f->strays == 0) /* as for every word and category */
+    if (size == scale && f->outliers == 0) /* as for every word and category */
         return value;
-    bool follows_large_stray = f->strays > 0;
+    bool follows_large_outlier = f->outliers > 0;
     follow_small_run(f, size);
-    if (-f->strays >= small_run)
+    if (has_long_small_run(f, small_run))
         lower_scale(f);
     if (size <= scale)
         return value;
-    if (scale > 0 && size > LARGE_STRAY * scale) {
-        f->strays = LARGE_STRAY_MEMORY;
-        if (!follows_large_stray)
+    if (scale > 0 && size > LARGE_OUTLIER * scale) {
+        f->outliers = LARGE_OUTLIER_MEMORY;
+        if (!follows_large_outlier)
             return copysign(scale, value);
     }
     f->theta *= scale / size;

@@ -1,5 +1,7 @@
 """`auto` as its equations read, one number at a time, on dense rows whose last feature is the bias's 1."""
 
+from collections import Counter
+
 import numpy as np
 from plain_learners import sigmoid, small_run_length, with_limited_weights
 
@@ -13,34 +15,39 @@ def as_stored(number):
 
 class Feature:
     def __init__(self):
-        self.count = self.mean = self.variance = self.gap = self.strays = self.energy = self.last_seen = 0
+        self.count = self.mean = self.variance = self.gap = self.outliers = self.energy = self.last_seen = 0
 
     def scale(self, share):
         centre = share * self.mean if self.variance > 0 else 0
         return centre, self.variance + (self.mean - centre) ** 2 + 2**-26 * self.mean**2
 
-    def follow_strays(self, x, centre, variance):
-        if self.count > 1 and (x - centre) ** 2 > 36 * variance:
-            self.strays = max(self.strays, 0) + 2
-        elif 9 * (x - centre) ** 2 < variance or 9 * x**2 < self.variance + self.mean**2:
-            self.strays = min(self.strays, 0) - 1
-        else:
-            self.strays = max(self.strays - 1, 0)
+    def follow_outliers(self, x, centre, variance, label_share):
+        def is_smaller_by(ratio):
+            return (ratio * (x - centre)) ** 2 < variance or (ratio * x) ** 2 < self.variance + self.mean**2
 
-    def meet(self, x, t, error):
+        if self.count > 1 and (x - centre) ** 2 > 36 * variance:
+            step = 2 if label_share >= 0.5 else np.floor(1 - 0.5 / label_share)
+            self.outliers = max(max(self.outliers, 0) + step, 0)
+        elif is_smaller_by(3):
+            self.outliers = min(self.outliers, 0) - (8 if is_smaller_by(100) else 1)
+        else:
+            self.outliers = max(self.outliers - 1, 0)
+
+    def meet(self, x, t, error, label_share):
         """Takes in a value. Returns the share of the weights to keep, and the centre at which they were right."""
         self.count += 1
         gap = self.gap + (t - self.last_seen - self.gap) / self.count
         share = gap**-8 * (1 - 1 / self.count)
         kept, (old_centre, variance) = 1, self.scale(share)
-        self.follow_strays(x, old_centre, variance)
-        if self.strays >= 64 or -self.strays >= small_run_length(t / gap):
-            kept, old_centre = self.strays < 0, self.mean / gap
-            self.count, self.mean, self.variance, self.strays, self.energy = 1, 0, 0, 0, 0
-        elif self.strays > 0:
-            x = np.clip(x, old_centre - 30 * variance**0.5, old_centre + 30 * variance**0.5)
+        self.follow_outliers(x, old_centre, variance, label_share)
+        if self.outliers >= 64 or -self.outliers >= small_run_length(t / gap):
+            kept, old_centre = self.outliers < 0, self.mean / gap
+            self.count, self.mean, self.variance, self.outliers, self.energy = 1, 0, 0, 0, 0
+        elif self.count > 1 and (x - old_centre) ** 2 > 900 * variance:
+            x = old_centre + np.sign(x - old_centre) * 30 * variance**0.5
+            self.outliers = max(self.outliers, 4)
 
-        if self.count <= 100 or self.strays <= 3:
+        if self.count <= 100 or self.outliers <= 3:
             self.variance = (1 - 1 / self.count) * (self.variance + (x - self.mean) ** 2 / self.count)
             self.mean += (x - self.mean) / self.count
         centre, new_variance = self.scale(share)
@@ -106,8 +113,10 @@ def auto(examples, theta, label_delay=1024):
     members = [Member(*kind, size) for kind in MEMBERS]
     features = [Feature() for _ in theta]
     total_weight = nonzeros = bias_energy = period_end = 0
+    labels = Counter()
     for t, (x, y, w) in enumerate(with_limited_weights(examples), 1):
         total_weight, nonzeros = total_weight + w, nonzeros + np.count_nonzero(x)
+        labels[y] += 1
         if t > period_end:
             period_end = t + min(t / 8, label_delay) - 1
             for m in members:
@@ -118,7 +127,7 @@ def auto(examples, theta, label_delay=1024):
         bias_energy += error
         x, centre, variance, energy = x.copy(), np.zeros(size), np.ones(size), np.full(size, bias_energy)
         for j in np.flatnonzero(x[:-1]):
-            kept, old_centre = features[j].meet(x[j], t, error)
+            kept, old_centre = features[j].meet(x[j], t, error, labels[y] / t)
             x[j], centre[j], variance[j], energy[j] = features[j].learned
             for m in members:
                 m.theta[[j, -1]] += (1 - kept) * m.theta[j] * np.array([-1, old_centre])

@@ -19,7 +19,7 @@ def with_limited_weights(examples):
 
 
 def small_run_length(count):
-    return 16 + 4 * min(count, 1e6) ** 0.5
+    return min(128 + count / 5, 32000)
 
 
 def pegasos(examples, theta, schedule="sqrt", project=False, **settings):
@@ -49,6 +49,11 @@ def arow(examples, theta, r=1, forget=0):
         yield theta
 
 
+def rounded_up(size):
+    """To the largest float32 with the same upper half."""
+    return float((np.float32(size).view("u4") | np.uint32(0xFFFF)).view("f4"))
+
+
 def logistic(examples, theta, step=1, forget=0):
     scale, squares, norms = np.zeros_like(theta), np.zeros_like(theta), 0
     small_runs, wary_for = [[] for _ in theta], np.zeros_like(theta)
@@ -58,8 +63,9 @@ def logistic(examples, theta, step=1, forget=0):
             size, wary = abs(x[j]), wary_for[j] > 0
             small_runs[j] = [*small_runs[j], size] if size < scale[j] / 2 else []
             wary_for[j] = 0 if small_runs[j] else wary_for[j] - 1
-            if len(small_runs[j]) >= small_run_length(t):
-                lower = (np.float32(max(small_runs[j])).view("u4") | np.uint32(0xFFFF)).view("f4")
+            each_counts = 8 if 30 * rounded_up(max(small_runs[j], default=0)) < scale[j] else 1
+            if each_counts * len(small_runs[j]) >= small_run_length(t):
+                lower = rounded_up(max(small_runs[j]))
                 squares[j] *= (lower / scale[j]) ** 4
                 scale[j], small_runs[j] = lower, []
             if size > 2 * scale[j] > 0:

@@ -1,7 +1,9 @@
 """One wild value or weight, or a new unit, does no lasting harm to the learners that claim any scale."""
 
+import numpy as np
 import pytest
-from dirty_streams import FIRST, LATE, SECOND, clean, final_error, new_unit, wild_value, wild_weight
+from dirty_streams import (FIRST, LATE, SECOND, bursts, clean, days_and_nights, error_when_served, final_error, new_unit,
+                           wild_value, wild_weight)
 
 
 @pytest.fixture
@@ -35,3 +37,28 @@ def test_a_column_whose_unit_changes_for_good(daemon, algorithm):
 
 def test_auto_follows_a_column_from_celsius_to_kelvin(daemon):
     assert_ends_as_clean(daemon, "auto", 1, new_unit(1, 273))
+
+
+@pytest.mark.parametrize("factor, offset", [(1e3, 0), (1e-3, 0), (1, 273)])
+def test_auto_follows_a_new_unit_while_the_rarer_label_comes_first(daemon, factor, offset):
+    def error(x, y, weights):
+        rarer = np.where((y > 0) & (x[:, 0] > 0.5), 1, -1)
+        return error_when_served(daemon, "auto", x, rarer, weights, negatives_every=1000)
+
+    assert error(*new_unit(factor, offset)) < error(*clean()) + 1
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "logistic"])
+@pytest.mark.parametrize("length, every", [(60, 2000), (300, 3000)])
+def test_bursts_of_large_values_that_are_the_signal_are_remembered(daemon, algorithm, length, every):
+    assert error_when_served(daemon, algorithm, *bursts(length, every)) < 0.3
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "logistic"])
+def test_quiet_nights_are_not_taken_for_a_new_unit(daemon, algorithm):
+    x, y, weights = days_and_nights(2000)
+    order = np.arange(len(y))
+    for part in np.split(order, 4):  # so that the last quarter has the same rows
+        np.random.default_rng(1).shuffle(part)
+    shuffled = error_when_served(daemon, algorithm, x[order], y[order], weights)
+    assert error_when_served(daemon, algorithm, x, y, weights) < shuffled + 0.5

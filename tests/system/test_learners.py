@@ -31,7 +31,7 @@ def test_a_learner_matches_its_plain_version(daemon, algorithm, settings, weight
     x[:, 0], x[:, 1], x[70, 2] = rng.normal(3, 1, len(y)), 0.5, 60
     if algorithm in ("auto", "logistic"):  # two columns change their unit
         x[150:, 3] *= 50
-        x[100:, 4] /= 50
+        x[100:, 4] /= 200
     weights = np.ones(len(y))
     if weighted:
         weights = rng.uniform(0.2, 3, len(y)).astype("f4")

@@ -105,6 +105,7 @@ INLINE double learn_shaped(const column *c, double y, double weight, const row *
     ensemble e = ensemble_of(c);
     state *s = e.state;
     s->t += 1;
+    s->positives += y > 0;
     s->nonzeros += (double)x->count + 1;
 
     double scores[MEMBERS];
@@ -120,7 +121,8 @@ INLINE double learn_shaped(const column *c, double y, double weight, const row *
     u.error = weight * members_squared_error(&loss);
     s->bias_energy += u.error;
     share_out_scratch(c->scratch, x->count, &u);
-    if (standardise(e, x, u.error, u.x)) {
+    double label_share = (y > 0 ? s->positives : s->t - s->positives) / s->t;
+    if (standardise(e, x, (example_facts){u.error, large_run_step(label_share)}, u.x)) {
         rescore(e, x, &u, scores);
         members_losses(scores, y, &loss);
     }

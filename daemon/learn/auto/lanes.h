@@ -29,6 +29,7 @@ typedef VECTOR_OF(int64_t) truths;
 /* `condition ? a : b` in each lane. */
 #define WHERE(condition, a, b)                                                                               \
     ((lanes)(((condition) & (truths)((a) - (lanes){0})) | (~(condition) & (truths)((b) - (lanes){0}))))
+#define AT_LEAST_0(v) WHERE((v) > 0, v, 0)
 
 #define HALVES_JOINED(t) (__builtin_shufflevector(t, t, 0, 1) | __builtin_shufflevector(t, t, 2, 3))
 #define NONE(condition) ((HALVES_JOINED(condition)[0] | HALVES_JOINED(condition)[1]) == 0)

@@ -1,28 +1,34 @@
 /* What auto knows of a feature's values, from which it takes the feature's centre and scale. The moments are
  * of the values that are not zero. Each lane is one feature.
  *
- * A value that does not fit the scale is a stray. One that is far too large is learned as a tamer value. A
- * run of strays, large or small, means that the column has a new unit, or that its scale came from a wild
- * value. The moments then start afresh. */
+ * A value that does not fit the scale is an outlier. A wild one, which is far too large, is learned as a
+ * tamer value and kept out of the scale. A run of outliers, large or small, means that the column has a new
+ * unit, or that its first values were wild. The moments then start afresh. But large values that come with
+ * the rarer label are what the model is there to notice, as in a burst of fraud, so they count against such a
+ * run. */
 #pragma once
 
 #include "daemon/learn/auto/lanes.h"
 #include "daemon/learn/learner.h"
 
-#define LARGE_STRAY 6.0 /* standard deviations from the centre: at most one value in 36 lies beyond */
-#define SMALL_STRAY 3.0 /* times nearer to the centre, or to 0, than is usual */
-#define WILDEST 30.0    /* standard deviations: no value is learned as further out */
-#define LARGE_RUN 64.0  /* a large stray counts 2 towards this, and a usual value −1 */
-#define SETTLED_COUNT 100.0
+#define LARGE_OUTLIER 6.0 /* standard deviations from the centre: at most one value in 36 lies beyond */
+#define SMALL_OUTLIER 3.0 /* times nearer to the centre, or to 0, than is usual */
+#define TINY_RATIO 100.0  /* the same, for a tiny one */
+#define WILDEST 30.0      /* standard deviations: no value is learned as further out */
+#define LARGE_RUN 64.0    /* a large outlier counts LARGE_STEP towards this, and a usual value −1 */
+#define LARGE_STEP 2.0
+#define FREEZING_RUN 4.0     /* from this count on, the scale takes in no values */
+#define SETTLED_COUNT 100.0  /* up to here, a feature's scale is still being found */
+#define JUMP 1.5             /* the growth of the variance at which the weights then shrink with it */
 #define MOST_COUNTED 65535.0 /* from here on, the moments slowly forget */
 
 typedef struct {
     lanes count;
     lanes mean;
     lanes variance;
-    lanes gap;    /* the mean number of examples from one value to the next */
-    lanes strays; /* above 0 in a run of large strays, and below 0 in a run of small ones */
-    lanes energy; /* H */
+    lanes gap;      /* the mean number of examples from one value to the next */
+    lanes outliers; /* a run's count: above 0 for large ones, and below 0 for small. Each ends the other. */
+    lanes energy;   /* H */
 } moments;
 
 typedef struct {
@@ -56,7 +62,7 @@ INLINE void find_scale(const moments *m, observation *o) {
 INLINE void moments_count(moments *m, const lanes *value, const lanes *absence, observation *o) {
     o->value = *value;
     o->kept = ALL_LANES(1);
-    o->constant = NONE((m->variance != 0) | (m->strays != 0) | (m->mean != *value));
+    o->constant = NONE((m->variance != 0) | (m->outliers != 0) | (m->mean != *value));
     m->count = WHERE(m->count < MOST_COUNTED, m->count + 1, m->count);
     o->per_count = 1 / m->count;
     m->gap += o->per_count * (*absence - m->gap);
@@ -69,51 +75,65 @@ INLINE void moments_count(moments *m, const lanes *value, const lanes *absence, 
 /* Weights that were learned on smaller values would swamp the score, and go. Those from larger values are
  * merely too small, and stay. */
 INLINE void start_afresh(moments *m, observation *o, size_t j) {
-    o->kept[j] = m->strays[j] > 0 ? 0 : 1;
+    o->kept[j] = m->outliers[j] > 0 ? 0 : 1;
     o->old_centre[j] = m->mean[j] / m->gap[j];
     m->count[j] = o->per_count[j] = 1;
-    m->mean[j] = m->variance[j] = m->strays[j] = m->energy[j] = 0;
+    m->mean[j] = m->variance[j] = m->outliers[j] = m->energy[j] = 0;
 }
 
-INLINE void handle_stray(moments *m, observation *o, size_t j, double t) {
-    if (m->strays[j] >= LARGE_RUN || -m->strays[j] >= small_run_length(t / m->gap[j])) {
+INLINE void handle_outlier(moments *m, observation *o, size_t j, double t) {
+    if (m->outliers[j] >= LARGE_RUN || -m->outliers[j] >= small_run_length(t / m->gap[j])) {
         start_afresh(m, o, j);
         return;
     }
     double distance = o->value[j] - o->scale.centre[j];
-    if (m->strays[j] > 0 && distance * distance > WILDEST * WILDEST * o->scale.variance[j])
+    if (m->count[j] > 1 && distance * distance > WILDEST * WILDEST * o->scale.variance[j]) {
         o->value[j] = o->scale.centre[j] + copysign(WILDEST * sqrt(o->scale.variance[j]), distance);
+        m->outliers[j] = fmax(m->outliers[j], FREEZING_RUN);
+    }
 }
 
-/* Finds the scale that the value meets, and follows the runs of strays. `t` counts the examples. */
-INLINE void moments_meet(moments *m, observation *o, double t) {
+/* What a large outlier adds to a run, when its example's label has this share of all labels. The rarer label
+ * takes off less than the commoner adds in the meantime, so values that have no bearing on the label always
+ * make a run. */
+INLINE double large_run_step(double label_share) {
+    return label_share >= 0.5 ? LARGE_STEP : floor(1 - 0.5 / label_share);
+}
+
+/* Finds the scale that the value meets, and follows the runs of outliers. `t` counts the examples. */
+INLINE void moments_meet(moments *m, observation *o, double t, double large_step) {
     find_scale(m, o);
     o->old_centre = o->scale.centre;
     if (o->constant)
         return;
     lanes x = o->value;
     lanes square = (x - o->scale.centre) * (x - o->scale.centre);
-    truths large = (m->count > 1) & (square > LARGE_STRAY * LARGE_STRAY * o->scale.variance);
-    truths small = (SMALL_STRAY * SMALL_STRAY * square < o->scale.variance) |
-                   (SMALL_STRAY * SMALL_STRAY * x * x < m->variance + m->mean * m->mean);
-    lanes large_run = WHERE(m->strays > 0, m->strays, 0);
-    lanes small_run = m->strays - large_run;
-    lanes usual = WHERE(m->strays > 0, m->strays - 1, 0);
-    m->strays = WHERE(large, large_run + 2, WHERE(small, small_run - 1, usual));
+    truths large = (m->count > 1) & (square > LARGE_OUTLIER * LARGE_OUTLIER * o->scale.variance);
+    lanes mean_square = m->variance + m->mean * m->mean;
+    truths small = (SMALL_OUTLIER * SMALL_OUTLIER * square < o->scale.variance) |
+                   (SMALL_OUTLIER * SMALL_OUTLIER * x * x < mean_square);
+    truths tiny = (TINY_RATIO * TINY_RATIO * square < o->scale.variance) |
+                  (TINY_RATIO * TINY_RATIO * x * x < mean_square);
 
-    truths odd = large | (m->strays <= -SHORTEST_SMALL_RUN);
+    lanes large_run = AT_LEAST_0(m->outliers);
+    lanes after_large = AT_LEAST_0(large_run + large_step);
+    lanes after_small = m->outliers - large_run - WHERE(tiny, TINY_COUNTS_AS, 1);
+    lanes after_usual = AT_LEAST_0(m->outliers - 1);
+    m->outliers = WHERE(large, after_large, WHERE(small, after_small, after_usual));
+
+    truths odd = large | (m->outliers <= -SHORTEST_SMALL_RUN);
     if (ANY(odd))
         for (size_t j = 0; j < LANES; j++)
-            handle_stray(m, o, j, t);
+            handle_outlier(m, o, j, t);
 }
 
 /* Welford's update, and the scale that results. */
 INLINE void moments_add(moments *m, observation *o) {
     if (o->constant)
         return;
-    /* In a run of large strays the scale stands still, or it would grow to hide them. */
+    /* In a run of large outliers the scale stands still, or it would grow to hide them. */
     truths settled = m->count > SETTLED_COUNT;
-    lanes rate = WHERE(settled & (m->strays > 3), 0, o->per_count);
+    lanes rate = WHERE(settled & (m->outliers >= FREEZING_RUN), 0, o->per_count);
     lanes distance = o->value - m->mean;
     lanes variance = (1 - rate) * (m->variance + rate * distance * distance);
     m->mean += rate * distance;
@@ -122,7 +142,7 @@ INLINE void moments_add(moments *m, observation *o) {
     /* While the scale is being found, the weights shrink in step with its jumps. */
     lanes before = o->scale.variance;
     find_scale(m, o);
-    truths jumped = ~settled & (m->count > 1) & (o->scale.variance > 1.5 * before);
+    truths jumped = ~settled & (m->count > 1) & (o->scale.variance > JUMP * before);
     if (ANY(jumped))
         o->kept = WHERE(jumped, ROOTS(before / o->scale.variance), o->kept);
 }

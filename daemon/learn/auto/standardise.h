@@ -14,6 +14,12 @@ typedef struct {
     double *z_per_root; /* z / √(H + 0.1) */
 } standardised;
 
+/* What the features need to know of the example as a whole. */
+typedef struct {
+    double error;      /* the members' squared error, times the example's weight */
+    double large_step; /* see large_run_step() */
+} example_facts;
+
 INLINE size_t whole_lanes(size_t count) {
     return (count + LANES - 1) / LANES * LANES;
 }
@@ -63,7 +69,7 @@ INLINE void write_standardised(quartet *q, double error, standardised out, size_
 
 /* Takes up to STRIP quartets from the feature `first` on. Each stage has a loop of its own: together they
  * make a chain of arithmetic too long for the processor to overlap with the next quartet's. */
-INLINE bool standardise_strip(ensemble e, const row *x, size_t first, double error, standardised out) {
+INLINE bool standardise_strip(ensemble e, const row *x, size_t first, example_facts facts, standardised out) {
     quartet all[STRIP];
     size_t features = size_min(STRIP * (size_t)LANES, x->count - first);
     size_t count = whole_lanes(features) / LANES;
@@ -76,12 +82,12 @@ INLINE bool standardise_strip(ensemble e, const row *x, size_t first, double err
         moments_count(&all[n].moments, &all[n].given, &absence, &all[n].seen);
     }
     for (size_t n = 0; n < count; n++)
-        moments_meet(&all[n].moments, &all[n].seen, e.state->t);
+        moments_meet(&all[n].moments, &all[n].seen, e.state->t, facts.large_step);
     for (size_t n = 0; n < count; n++)
         moments_add(&all[n].moments, &all[n].seen);
     truths changed = {0};
     for (size_t n = 0; n < count; n++) {
-        write_standardised(&all[n], error, out, first + n * LANES);
+        write_standardised(&all[n], facts.error, out, first + n * LANES);
         changed |= (all[n].seen.value != all[n].given) | (all[n].seen.kept != 1);
     }
     for (size_t n = 0; n < count; n++) {
@@ -99,12 +105,11 @@ INLINE bool standardise_strip(ensemble e, const row *x, size_t first, double err
     return true;
 }
 
-/* `error` is the members' squared error, times the example's weight. Says whether it tamed a value or shrank
- * a weight, which outdates the scores. */
-INLINE bool standardise(ensemble e, const row *x, double error, standardised out) {
+/* Says whether it tamed a value or shrank a weight, which outdates the scores. */
+INLINE bool standardise(ensemble e, const row *x, example_facts facts, standardised out) {
     bool outdated = false;
     for (size_t first = 0; first < x->count; first += STRIP * (size_t)LANES)
-        outdated |= standardise_strip(e, x, first, error, out);
+        outdated |= standardise_strip(e, x, first, facts, out);
     for (size_t i = x->count; i % LANES != 0; i++)
         out.z[i] = out.z_per_root[i] = 0;
     return outdated;

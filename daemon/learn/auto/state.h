@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     double t;
+    double positives;
     double nonzeros; /* with one for the bias of each example */
     double bias_energy;
     double biases[MEMBERS];

@@ -43,6 +43,7 @@ static size_t old_leader(const old_state *old) {
 static void upgrade_state(state *s, const old_state *old, const size_t *parents) {
     double examples = clamp(old->t, 0, OLD_CONTEST_EXAMPLES);
     *s = (state){.t = old->t,
+                 .positives = old->t / 2, /* not known, so the labels to come decide which is the rarer */
                  .nonzeros = old->nonzeros,
                  .bias_energy = old->bias_energy,
                  .contest = {.total_weight = old->total_weight, .examples = examples}};
