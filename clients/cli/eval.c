@@ -202,6 +202,10 @@ bool verb_eval(command *c, fault *f) {
     labels_sort(&s.labels);
     if (ok)
         (c->json ? print_as_json : print_as_text)(&s);
+    double left_out = (double)s.rows - t.scoresheet.ranked;
+    if (ok && left_out > 0)
+        say("log loss and AUC leave out %s row%s of classes that the model does not predict",
+            grouped(left_out).text, left_out == 1 ? "" : "s");
     stream_close(&s);
     scoresheet_fini(&t.scoresheet);
     dict_fini(&t.pairs);

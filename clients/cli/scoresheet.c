@@ -33,6 +33,7 @@ bool scoresheet_add(scoresheet *s, const percept_value *reply, size_t i, size_t 
     if (!class_is_scored(scores, count, actual, binary))
         return true;
 
+    s->ranked += 1;
     for (size_t k = 0; k < count; k++)
         s->bins[bin_of(scores[k])][binary ? actual == 1 : k == actual]++;
     if (percept_get(reply, "probabilities") == NULL)

@@ -7,7 +7,8 @@
 
 /* A zeroed one is empty. */
 typedef struct {
-    double examples; /* that had a probability */
+    double ranked;   /* the rows whose class had a score */
+    double examples; /* those of them that had a probability */
     double loss;
     double weight;
     double weighted_loss;

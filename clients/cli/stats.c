@@ -76,7 +76,7 @@ static void add_figures(buffer *out, const json_t *lifetime, const json_t *recen
         {"positive_share", "share of positives", true},
         {"mean_probability", "mean probability", true},
         {"log_loss", "log loss", false},
-        {"baseline_log_loss", "a constant's", false},
+        {"baseline_log_loss", "constant log loss", false},
         {"auc", "AUC", false},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {

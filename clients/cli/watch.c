@@ -15,7 +15,8 @@ typedef struct {
 
     int64_t heard_ms;
     double rate;
-    double log_loss; /* weighted; these two are NaN for a model without probabilities */
+    double log_loss; /* these three are NaN for a model without probabilities */
+    double weighted_log_loss;
     double auc;
     double errors[HISTORY]; /* at each update, newest last */
     size_t error_count;
@@ -35,7 +36,8 @@ static bool note_heartbeat(watched *w, const json_t *beat) {
     w->epoch = number_at(beat, "epoch");
     w->version = number_at(beat, "version");
     w->examples = number_at(beat, "examples");
-    w->log_loss = figure_at(beat, "recent_weighted_log_loss");
+    w->log_loss = figure_at(beat, "recent_log_loss");
+    w->weighted_log_loss = figure_at(beat, "recent_weighted_log_loss");
     w->auc = figure_at(beat, "recent_auc");
 
     w->heard_ms = clock_ms();
@@ -52,6 +54,10 @@ static bool note_heartbeat(watched *w, const json_t *beat) {
 
 static numeral recent_error(const watched *w) {
     return percent(w->errors[HISTORY - 1], w->error_count > 0);
+}
+
+static bool has_weights(const watched *w) {
+    return fabs(w->weighted_log_loss - w->log_loss) > 0;
 }
 
 static void add_sparkline(buffer *out, const watched *w) {
@@ -71,23 +77,31 @@ static void draw(screen *s) {
     size_t most = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 3 ? size.ws_row - 3U : 21;
     size_t width = NAME_WIDTH;
     dict_sort(&s->models);
-    DICT_EACH (watched, w, &s->models)
+    bool any_weights = false;
+    DICT_EACH (watched, w, &s->models) {
         width = size_max(width, dict_key(w).size);
+        any_weights |= has_weights(w);
+    }
     buffer out = {0};
     if (s->drawn_lines > 0)
         buffer_printf(&out, "\033[%zuA", s->drawn_lines);
-    buffer_printf(&out, "\033[?7l\033[J%-*s %13s %10s %8s %6s %7s %-*s %8s\n", (int)width, "model",
-                  "examples", "a second", "log loss", "AUC", "wrong", HISTORY, "", "version");
+    buffer_printf(&out, "\033[?7l\033[J%-*s %13s %10s %8s", (int)width, "model", "examples", "a second",
+                  "log loss");
+    if (any_weights)
+        buffer_printf(&out, " %8s", "weighted");
+    buffer_printf(&out, " %6s %7s %-*s %8s\n", "AUC", "wrong", HISTORY, "", "version");
     s->drawn_lines = 1;
     DICT_EACH (watched, w, &s->models) {
         if (s->drawn_lines++ > most) {
             buffer_printf(&out, "and %zu more; --model picks one\n", dict_count(&s->models) - most);
             break;
         }
-        buffer_printf(&out, "%-*s %13s %10s %8s %6s %7s ", (int)width, dict_key(w).data,
-                      grouped(w->examples).text,
+        buffer_printf(&out, "%-*s %13s %10s %8s", (int)width, dict_key(w).data, grouped(w->examples).text,
                       clock_ms() - w->heard_ms > SILENT_MS ? "silent" : grouped(w->rate).text,
-                      decimal(w->log_loss).text, decimal(w->auc).text, recent_error(w).text);
+                      decimal(w->log_loss).text);
+        if (any_weights)
+            buffer_printf(&out, " %8s", decimal(w->weighted_log_loss).text);
+        buffer_printf(&out, " %6s %7s ", decimal(w->auc).text, recent_error(w).text);
         add_sparkline(&out, w);
         buffer_printf(&out, " %8.0f\n", w->version);
     }
@@ -106,6 +120,8 @@ static void print_update(const command *c, const watched *w, const json_t *beat)
            w->rate, recent_error(w).text);
     if (!isnan(w->log_loss))
         printf("\tlog loss %s\tAUC %s", decimal(w->log_loss).text, decimal(w->auc).text);
+    if (has_weights(w))
+        printf("\tweighted log loss %s", decimal(w->weighted_log_loss).text);
     putchar('\n');
 }
 

@@ -12,7 +12,7 @@ static double ratio(double part, double whole) {
 }
 
 /* Of the positive class, or else the means over the classes that came. */
-static void add_precision_and_recall(const quality *q, const tally *t, reach since, figures *out) {
+static void add_precision_and_recall(const quality *q, const tally *t, period_span since, figures *out) {
     double precisions = 0;
     double recalls = 0;
     double present = 0;
@@ -31,7 +31,7 @@ static void add_precision_and_recall(const quality *q, const tally *t, reach sin
     out->recall = ratio(recalls, present);
 }
 
-static double class_entropy(const quality *q, const tally *t, reach since, double examples) {
+static double class_entropy(const quality *q, const tally *t, period_span since, double examples) {
     double entropy = 0;
     for (size_t k = 0; k < quality_classes(q); k++) {
         double actual = counter_since(&t->classes[k].actual, since);
@@ -41,7 +41,7 @@ static double class_entropy(const quality *q, const tally *t, reach since, doubl
     return ratio(entropy, examples);
 }
 
-figures figures_of(const quality *q, reach since, bool weighted) {
+figures figures_of(const quality *q, period_span since, bool weighted) {
     const tally *t = quality_tally(q, weighted);
     double examples = 0;
     double right = 0;
@@ -67,7 +67,7 @@ figures figures_of(const quality *q, reach since, bool weighted) {
     return out;
 }
 
-double figures_auc(const quality *q, reach since) {
+double figures_auc(const quality *q, period_span since) {
     if (!quality_has_probabilities(q))
         return (double)NAN;
     const histograms *h = BUFFER_ITEMS(&q->scores, histograms);

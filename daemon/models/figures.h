@@ -4,7 +4,7 @@
 #include "daemon/models/quality.h"
 
 /* The first period that a figure covers. */
-typedef enum { LIFETIME = EARLIER, RECENT = PREVIOUS } reach;
+typedef enum { LIFETIME = EARLIER, RECENT = PREVIOUS } period_span;
 
 typedef struct {
     double examples; /* or their total weight */
@@ -18,8 +18,8 @@ typedef struct {
     double positive_share;
 } figures;
 
-figures figures_of(const quality *q, reach since, bool weighted);
-double figures_auc(const quality *q, reach since);
+figures figures_of(const quality *q, period_span since, bool weighted);
+double figures_auc(const quality *q, period_span since);
 
 typedef struct {
     char text[160];

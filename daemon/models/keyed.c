@@ -35,7 +35,7 @@ static void report_fates(keys *k, const fate *fates, size_t count, fields *reply
     }
 }
 
-/* Its memo is the one place in `w` for that, which write_memo() fills. */
+/* All predictions share the workspace's one memo, so call write_memo() before keeping each. */
 static prediction prediction_at(const model *m, const batch *b, const workspace *w, size_t i) {
     return (prediction){b->rows[i], BUFFER_ITEMS(&w->scores, double) + i * model_columns(m), model_columns(m),
                         buffer_span(&w->memo)};

@@ -147,7 +147,7 @@ bool replay_record(replay *r, span record, fault *f) {
     static const char *const keys[] = {
         "settings", "chosen",     "classes", "notes",     "version",         "examples",        "mistakes",
         "state",    "indices",    "cells",   "producers", "all_producers",   "quality",         "keys",
-        "all_keys", "key_counts", "origin",  "format",    "heaviest_weight", "examples_needed", "rehearsals",
+        "all_keys", "key_counts", "origin",  "format",    "heaviest_weight", "examples_needed", "backlogs",
         "sample",   NULL};
     object map;
     uint64_t format = 0;

@@ -13,7 +13,7 @@ static void pack_figure(fields *map, const char *prefix, const char *name, doubl
         pack_double(field(map, key), value);
 }
 
-static void pack_figures(const quality *q, reach since, bool weighted, fields *map) {
+static void pack_figures(const quality *q, period_span since, bool weighted, fields *map) {
     const char *prefix = weighted ? "weighted_" : "";
     figures all = figures_of(q, since, weighted);
     pack_figure(map, prefix, "error", all.error);
@@ -30,7 +30,7 @@ static void pack_figures(const quality *q, reach since, bool weighted, fields *m
     pack_figure(map, prefix, "baseline_log_loss", all.baseline_log_loss);
 }
 
-static void pack_quality(const quality *q, reach since, buffer *out) {
+static void pack_quality(const quality *q, period_span since, buffer *out) {
     fields map = fields_open(out);
     pack_uint(field(&map, "examples"), (uint64_t)fmin(figures_of(q, since, false).examples, 0x1p63));
     pack_figures(q, since, false, &map);

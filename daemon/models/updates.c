@@ -27,7 +27,8 @@ static void mark_if_touched(column *c, const row *x) {
     c->touched = false;
 }
 
-/* Large weights that keep coming are meant, and soon count in full. One alone counts for little. */
+/* One wild weight counts for little. Each raises the limit for good, so large weights that are meant soon
+ * count in full, however seldom they come. */
 static inline double weight_to_learn(model *m, double given) {
     if (given <= m->heaviest_weight || !m->settings.learner->limits_weights)
         return given;
@@ -76,11 +77,16 @@ static void learn_against_rest(model *m, training_batch *t, size_t i, size_t cla
     bool stays_held = class_examples(&m->quality, target) + 1 < (double)m->young.examples_needed;
     for (size_t k = 0; k < classes; k++) {
         model_select(m, k, c);
-        if (stays_held && k != target)
+        bool was_held = model_holds_back(m, k);
+        if (k == target) {
+            t->scores[k] = l->learn(c, &t->rows[i], 1, weight);
+        } else if (stays_held) {
             t->scores[k] = l->score(c, &t->rows[i]);
-        else
-            t->scores[k] = l->learn(c, &t->rows[i], k == target ? 1 : -1, weight);
-        if (model_holds_back(m, k))
+        } else {
+            t->scores[k] = l->learn(c, &t->rows[i], -1, weight);
+            young_note_negative(&m->young, k);
+        }
+        if (was_held)
             t->scores[k] = HELD_SCORE;
     }
     mark_if_touched(c, &t->rows[i]);
@@ -93,7 +99,8 @@ static void learn_listed_classes(model *m, training_batch t) {
     }
 }
 
-/* The score at which a class has learned its own example: above 0, or else 1 above all other classes. */
+/* The score above which a class counts as knowing its own example. That is 0, where it says yes. If all other
+ * classes say no firmly, it is enough to beat the best of them by 1. */
 static double winning_score(const double *scores, size_t classes, size_t target) {
     double best_other = HELD_SCORE;
     for (size_t k = 0; k < classes; k++)
@@ -112,7 +119,7 @@ static void rehearse(model *m, training_batch *t, size_t i, size_t classes, cons
     const row *own = &t->rows[i];
     size_t target = t->targets[i];
     size_t slots[REHEARSED_AT_ONCE];
-    size_t count = young_take_rehearsal(&m->young, target, slots);
+    size_t count = young_take_rehearsal(&m->young, &m->quality, target, slots);
     double wanted = winning_score(t->scores, classes, target);
     model_select(m, target, c);
     for (size_t n = 0; n < count; n++) {

@@ -80,6 +80,11 @@ static double model_auc(const entry *e) {
     return figures_auc(&e->model->quality, RECENT);
 }
 
+static double model_worse_than_baseline(const entry *e) {
+    sentence why;
+    return figures_below_baseline(&e->model->quality, &why);
+}
+
 static double model_memory(const entry *e) {
     return (double)e->counted_bytes;
 }
@@ -105,6 +110,8 @@ static void write_models(const dict *entries, buffer *out) {
          "The same with each example counted by its weight."},
         {"perceptd_model_recent_auc", "gauge", model_auc,
          "The area under the ROC curve over the last one to two windows."},
+        {"perceptd_model_worse_than_baseline", "gauge", model_worse_than_baseline,
+         "1 while stats has the baseline alarm, and otherwise 0."},
         {"perceptd_model_memory_bytes", "gauge", model_memory, "What the model takes of max-memory."},
     };
     for (size_t i = 0; i < COUNT_OF(all); i++) {

@@ -22,12 +22,10 @@ groups:
         annotations:
           summary: "The disk of {{ $labels.instance }} is holding up acknowledgements"
       - alert: PerceptdModelWorseThanBaseline
-        expr: >
-          perceptd_model_recent_error_ratio > 1.1 * perceptd_model_recent_baseline_ratio
-          and rate(perceptd_model_examples_total[15m]) > 0
+        expr: perceptd_model_worse_than_baseline == 1 and rate(perceptd_model_examples_total[15m]) > 0
         for: 30m
         annotations:
-          summary: "{{ $labels.model }} does worse than always naming the commonest class"
+          summary: "{{ $labels.model }} does worse than a constant answer would"
       - alert: PerceptdBehindItsStream
         expr: perceptd_stream_silence_seconds > 60 or perceptd_stream_lag_messages > 100000
         for: 5m

@@ -12,7 +12,7 @@ import peers
 import wabbit
 from harness import ALGORITHMS, ROOT, Daemon
 from plain_learners import sigmoid
-from public_sets import ADULT, BANKING77, SETS, adult, banking77, examples_of, one_pass_error
+from public_sets import ADULT, BANKING77, SETS, adult, ag_news_with_a_late_class, banking77, examples_of, one_pass_error
 
 LEARNERS = sorted(ALGORITHMS, key=lambda name: name != "auto")
 IN_USE = {"`auto`": {"algorithm": "auto"}, "`auto`, `label_delay` 0": {"algorithm": "auto", "label_delay": 0},
@@ -169,6 +169,20 @@ def table_classes(daemon, folder):
         print(f"\n{peers.vw_name()} gets {four[0]:.2f} by default, and {max(four):.2f} at its best of four.")
 
 
+def table_run(daemon, folder):
+    lengths = [0, 20, 100, 500]
+    heading("Percent right on ag_news, on three old classes and on a new one that comes in one run",
+            [f"{length} rows" for length in lengths])
+    old, new, *tests = ag_news_with_a_late_class(folder)
+    for algorithm in ("auto", "logistic", "arow", "average"):
+        cells = []
+        for length in lengths:
+            model = Model(daemon, algorithm=algorithm, classes="open")
+            model.learn(old + new[:length])
+            cells.append(" and ".join(f"{100 - percent_wrong(model.labels(test), test):.0f}" for test in tests))
+        print(f"| `{algorithm}` | " + " | ".join(cells) + " |", flush=True)
+
+
 def table_dirty(daemon, _):
     learners = ["auto", "logistic", "ftrl", "arow", "average"]
     heading("Percent wrong on the last quarter of a dirty stream", [f"`{name}`" for name in learners])
@@ -188,7 +202,7 @@ def table_dirty(daemon, _):
 
 
 TABLES = {"late": table_late, "frozen": table_frozen, "one-pass": table_one_pass, "clumps": table_clumps,
-          "classes": table_classes, "dirty": table_dirty}
+          "classes": table_classes, "run": table_run, "dirty": table_dirty}
 
 
 def main():

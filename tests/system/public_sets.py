@@ -55,3 +55,11 @@ def one_pass_error(daemon, folder, name, algorithm, *settings):
     done = daemon.json("learn", folder / file, *flags, "--model", name, "--algorithm", algorithm, *settings)
     daemon.call("drop", model=name)
     return 100 * done["mistakes"] / done["learned"]
+
+
+def ag_news_with_a_late_class(folder):
+    """Splits the first 6,000 rows, and then the rest, into those of three classes and those of the fourth."""
+    examples = examples_of(folder, "ag_news")
+    late = sorted({example["y"] for example in examples})[1]
+    return [[example for example in part if (example["y"] == late) == wanted]
+            for part in (examples[:6000], examples[6000:]) for wanted in (False, True)]

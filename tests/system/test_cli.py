@@ -64,6 +64,13 @@ def test_eval_gives_log_loss_and_auc(daemon, train, write):
         in daemon.cli("eval", test).stdout
 
 
+def test_eval_says_how_many_rows_its_log_loss_leaves_out(daemon, write):
+    known = write("known.csv", "label,word\n" + "a,x\nb,y\nc,z\n" * 5)
+    daemon.cli("learn", known, "--algorithm", "auto")
+    assert "leave out" not in daemon.cli("eval", known).stderr
+    assert "leave out 2 rows" in daemon.cli("eval", write("more.csv", "label,word\na,x\nd,y\nd,z\n")).stderr
+
+
 def test_eval_of_a_learner_without_probabilities_has_auc_alone(daemon, train):
     x, y = stream(1, 400, 12)
     daemon.cli("learn", train)

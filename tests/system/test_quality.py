@@ -137,4 +137,4 @@ def test_log_loss_and_auc_are_published_and_watched(daemon):
     beat = unpack(daemon.subscribe("version/default/").recv_multipart()[1])
     assert all(beat[f"recent_{key}"] == recent[key] for key in ("log_loss", "weighted_log_loss", "auc"))
     line = daemon.cli("watch", "--count", 1).stdout
-    assert f"log loss {recent['weighted_log_loss']:.4f}\tAUC {recent['auc']:.4f}" in line
+    assert "log loss {log_loss:.4f}\tAUC {auc:.4f}\tweighted log loss {weighted_log_loss:.4f}\n".format(**recent) in line

@@ -164,12 +164,15 @@ def test_metrics_and_health(make_daemon):
         daemon.refusal("learn", x=[1], y=9)
         daemon.call("create", model="odds", algorithm="auto")
         daemon.call("learn", model="odds", examples=[{"x": [y], "y": y, "weight": 2 + y} for y in (1, -1) * 5])
+        daemon.call("create", model="fooled", algorithm="perceptron")
+        daemon.call("learn", model="fooled", examples=[{"x": [1], "y": y} for y in (1, -1) * 100])
         text = get(f"http://127.0.0.1:{port}/metrics").read().decode()
     values = dict(line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#"))
     assert values['perceptd_model_recent_error_ratio{model="default"}'] == "0.25"
     assert values['perceptd_model_examples_total{model="default"}'] == "4"
     assert values['perceptd_refusals_total{code="bad_request"}'] == "1"
-    assert values['perceptd_request_seconds_count{op="learn"}'] == "3"
+    assert values['perceptd_request_seconds_count{op="learn"}'] == "4"
+    assert [values[f'perceptd_model_worse_than_baseline{{model="{name}"}}'] for name in ("odds", "fooled")] == ["0", "1"]
     recent = daemon.call("stats", model="odds")["recent"]
     for figure in ("log_loss", "weighted_log_loss", "auc"):
         assert float(values[f'perceptd_model_recent_{figure}{{model="odds"}}']) == pytest.approx(recent[figure])

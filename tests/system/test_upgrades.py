@@ -67,3 +67,15 @@ def test_a_trained_model_of_format_1_keeps_its_scores_and_figures_and_learns_on(
     for period in ("lifetime", "recent"):
         assert {key: stats[period][key] for key in served[period]} == pytest.approx(served[period])
     assert daemon.call("learn", packed=dense(x[2000:], y[2000:]))["mistakes"] <= served["later_mistakes"] + 10
+
+
+def test_a_new_class_of_a_model_without_a_sample_waits_for_examples_of_the_others(daemon):
+    x, _ = stream(2, 200, 6)
+    x[:, 0] = 20 + 5 * x[:, 0]
+    daemon.cli("import", FIXTURES / "served-by-1/classes.percept")
+    daemon.call("learn", examples=[{"x": {0: 20, 9: 1}, "y": "new"}] * 20)
+    daemon.crash_and_restart()
+    assert daemon.call("stats")["held_classes"] == ["new"]
+    daemon.call("learn", packed=dense(x[:100], np.argmax(x[:100, 1:4], axis=1)))
+    assert daemon.call("stats")["held_classes"] == []
+    assert "new" not in daemon.call("predict", packed=dense(x[100:]))["labels"]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from harness import ALGORITHMS
 from late_labels import question
-from public_sets import banking77
+from public_sets import ag_news_with_a_late_class, banking77
 
 TEAMS = ["billing", "support", "sales", "returns"]
 
@@ -77,6 +77,15 @@ def test_batching_restarts_and_exports_change_no_bit(daemon, write, algorithm):
         if end == 630:
             daemon.cli("import", write("model.percept", daemon.bits()))
     assert daemon.bits() == daemon.bits("whole")
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "logistic", "ftrl"])
+def test_a_class_that_comes_in_a_long_run_goes_on_rehearsing(daemon, data, algorithm):
+    """With no rehearsal after its first 64 examples, the old classes fall to between 25% and 55%."""
+    old, new, test_old, test_new = ag_news_with_a_late_class(data)
+    daemon.call("create", algorithm=algorithm, classes="open")
+    daemon.call("learn", examples=old + new[:500])
+    assert accuracy(daemon, test_new) > 95 and accuracy(daemon, test_old) > 60
 
 
 def test_a_model_that_has_just_begun_predicts_a_class_after_one_example(daemon):
