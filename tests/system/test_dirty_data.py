@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from dirty_streams import (FIRST, LATE, SECOND, bursts, clean, days_and_nights, error_when_served, final_error, new_unit,
-                           wild_value, wild_weight)
+from dirty_streams import (FIRST, LATE, SECOND, bursts, clean, days_and_nights, error_when_served, final_error,
+                           new_unit, wild_value, wild_weight)
 
 
 @pytest.fixture

@@ -137,4 +137,5 @@ def test_log_loss_and_auc_are_published_and_watched(daemon):
     beat = unpack(daemon.subscribe("version/default/").recv_multipart()[1])
     assert all(beat[f"recent_{key}"] == recent[key] for key in ("log_loss", "weighted_log_loss", "auc"))
     line = daemon.cli("watch", "--count", 1).stdout
-    assert "log loss {log_loss:.4f}\tAUC {auc:.4f}\tweighted log loss {weighted_log_loss:.4f}\n".format(**recent) in line
+    figures = "log loss {log_loss:.4f}\tAUC {auc:.4f}\tweighted log loss {weighted_log_loss:.4f}\n"
+    assert line.endswith(figures.format(**recent))

@@ -172,7 +172,8 @@ def test_metrics_and_health(make_daemon):
     assert values['perceptd_model_examples_total{model="default"}'] == "4"
     assert values['perceptd_refusals_total{code="bad_request"}'] == "1"
     assert values['perceptd_request_seconds_count{op="learn"}'] == "4"
-    assert [values[f'perceptd_model_worse_than_baseline{{model="{name}"}}'] for name in ("odds", "fooled")] == ["0", "1"]
+    assert values['perceptd_model_worse_than_baseline{model="odds"}'] == "0"
+    assert values['perceptd_model_worse_than_baseline{model="fooled"}'] == "1"
     recent = daemon.call("stats", model="odds")["recent"]
     for figure in ("log_loss", "weighted_log_loss", "auc"):
         assert float(values[f'perceptd_model_recent_{figure}{{model="odds"}}']) == pytest.approx(recent[figure])
