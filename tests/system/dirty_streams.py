@@ -2,6 +2,7 @@
 
 import numpy as np
 from harness import dense, raw
+from late_labels import clumps_through_learn
 
 ROWS = 40_000
 FIRST, SECOND, LATE = 0, 1, 5000
@@ -44,32 +45,26 @@ def recurring_value(share, value, seed=1):
 
 def bursts(length, every, seed=1):
     """Not dirt, though it looks like it: the last column is high in each incident, and those are the positives."""
-    x, _, weights = clean(seed)
+    x, _, _ = clean(seed)
     incident = np.arange(ROWS) % every >= every - length
     x[:, 3] = np.where(incident, 500 + 50 * x[:, 3], 20 + 4 * x[:, 3])
-    return x, np.where(incident, 1, -1), weights
+    return x, np.where(incident, 1, -1)
 
 
 def days_and_nights(length, seed=1):
     """The clean stream, but the last column is twenty times smaller by night."""
-    x, _, weights = clean(seed)
+    x, _, _ = clean(seed)
     x[np.arange(ROWS) // length % 2 == 1, 3] /= 20
-    return x, labels_by_rule(x, np.random.default_rng(seed + 1)), weights
+    return x, labels_by_rule(x, np.random.default_rng(seed + 1))
 
 
-def error_when_served(daemon, algorithm, x, y, weights, negatives_every=100):
-    """Percent wrong over the last quarter. Rows are predicted 100 at a time, and negatives wait for their turn."""
+def error_when_served(daemon, algorithm, x, y, negatives_every=100):
+    """Percent wrong over the last quarter, when the negatives come in clumps."""
     daemon.call("create", model="dirty", algorithm=algorithm)
-    scores, waiting = [], []
-    for rows in np.arange(ROWS).reshape(-1, 100):
-        scores += daemon.call("predict", model="dirty", packed=dense(x[rows]))["scores"]
-        known, waiting = list(rows[y[rows] > 0]), waiting + list(rows[y[rows] < 0])
-        if len(scores) % negatives_every == 0:
-            known, waiting = sorted(known + waiting), []
-        if known:
-            daemon.call("learn", model="dirty", packed=dense(x[known], y[known], weights=raw(weights[known], "<f4")))
+    examples = [{"x": row, "y": label} for row, label in zip(x.tolist(), y.tolist())]
+    said_yes = np.array(clumps_through_learn(daemon, "dirty", examples, negatives_every)) > 0.5
     daemon.call("drop", model="dirty")
-    return 100 * np.mean(((np.array(scores) > 0) != (y > 0))[ROWS * 3 // 4:])
+    return 100 * np.mean((said_yes != (y > 0))[ROWS * 3 // 4:])
 
 
 def final_error(daemon, algorithm, x, y, weights):

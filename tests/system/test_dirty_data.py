@@ -41,9 +41,9 @@ def test_auto_follows_a_column_from_celsius_to_kelvin(daemon):
 
 @pytest.mark.parametrize("factor, offset", [(1e3, 0), (1e-3, 0), (1, 273)])
 def test_auto_follows_a_new_unit_while_the_rarer_label_comes_first(daemon, factor, offset):
-    def error(x, y, weights):
+    def error(x, y, _):
         rarer = np.where((y > 0) & (x[:, 0] > 0.5), 1, -1)
-        return error_when_served(daemon, "auto", x, rarer, weights, negatives_every=1000)
+        return error_when_served(daemon, "auto", x, rarer, negatives_every=1000)
 
     assert error(*new_unit(factor, offset)) < error(*clean()) + 1
 
@@ -56,9 +56,9 @@ def test_bursts_of_large_values_that_are_the_signal_are_remembered(daemon, algor
 
 @pytest.mark.parametrize("algorithm", ["auto", "logistic"])
 def test_quiet_nights_are_not_taken_for_a_new_unit(daemon, algorithm):
-    x, y, weights = days_and_nights(2000)
+    x, y = days_and_nights(2000)
     order = np.arange(len(y))
     for part in np.split(order, 4):  # so that the last quarter has the same rows
         np.random.default_rng(1).shuffle(part)
-    shuffled = error_when_served(daemon, algorithm, x[order], y[order], weights)
-    assert error_when_served(daemon, algorithm, x, y, weights) < shuffled + 0.5
+    shuffled = error_when_served(daemon, algorithm, x[order], y[order])
+    assert error_when_served(daemon, algorithm, x, y) < shuffled + 0.5
