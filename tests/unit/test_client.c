@@ -175,9 +175,11 @@ static void threads_never_see_half_an_update_of_a_replica(void **state) {
         while (version % 10 == 9 && percept_replica_status(w.replica).version < version)
             sched_yield();
     }
+    /* The readers took their rows of `seen` in the order that they started, so all must end first. */
+    for (int i = 0; i < READERS; i++)
+        pthread_join(readers[i], NULL);
     size_t compared = 0;
     for (int i = 0; i < READERS; i++) {
-        pthread_join(readers[i], NULL);
         for (size_t version = 0; version <= VERSIONS; version++)
             if (w.seen[i][version] != 0 && ++compared)
                 assert_near(w.seen[i][version], expected[version], 1e-9);
