@@ -3,9 +3,9 @@
 #include "clients/c/error.h"
 #include "clients/c/replica.h"
 #include "clients/c/value.h"
-#include "proto/scoring/kernels.h"
+#include "proto/examples/batch.h"
+#include "proto/examples/survey.h"
 #include "proto/scoring/verdict.h"
-#include "proto/wire/batch.h"
 
 static percept_replica_state state_of(const mirror *m) {
     return (percept_replica_state){m->epoch, m->version, m->examples, m->columns};
@@ -28,13 +28,12 @@ static row row_at(const percept_rows *rows, size_t i) {
 
 /* False at a row that needs the daemon's own reading: one to be sorted, or refused. */
 static bool score_in_place(const mirror *m, percept_rows rows, double *scores) {
-    const kernels *k = kernels_best();
     for (size_t i = 0; i < rows.count; i++) {
         row x = row_at(&rows, i);
         if (x.count > 0 && x.indices != NULL &&
-            (x.indices[x.count - 1] >= INDEX_LIMIT || k->count_descents(x.indices, x.count) > 0))
+            (x.indices[x.count - 1] >= INDEX_LIMIT || survey_descents(x.indices, x.count) > 0))
             return false;
-        if (x.values != NULL && !k->survey(x.values, x.count).all_finite)
+        if (x.values != NULL && !survey_values(x.values, x.count).all_finite)
             return false;
         mirror_score(m, x, scores + i * m->columns);
     }

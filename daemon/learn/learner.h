@@ -4,7 +4,7 @@
  * A learner is binary. A model with many classes runs one on each of its score columns. */
 #pragma once
 
-#include "daemon/learn/table.h"
+#include "daemon/table/table.h"
 #include "proto/scoring/kernels.h"
 
 #include <float.h>
@@ -15,7 +15,7 @@ enum { MAX_PARAMETERS = 6, MAX_TERMS = 8 };
 typedef struct {
     const char *name;
     const char *help;
-    double usual; /* the default */
+    double default_value; /* the default */
     double least;
     double most;
     const char *const *words; /* if given, the value is one of these, and is kept as its place in the list */

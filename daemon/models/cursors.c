@@ -3,7 +3,7 @@
 const cursor *cursors_covering(const cursors *all, span model) {
     const cursor *own = dict_find(&all->by_model, model);
     const cursor *shared = dict_find(&all->by_model, span_of(ALL_MODELS));
-    return own == NULL || (shared != NULL && shared->place.seq > own->place.seq) ? shared : own;
+    return own == NULL || (shared != NULL && shared->position.seq > own->position.seq) ? shared : own;
 }
 
 void cursors_write(const cursors *all, buffer *run) {
@@ -14,7 +14,7 @@ void cursors_write(const cursors *all, buffer *run) {
     DICT_EACH (cursor, c, &all->by_model) {
         pack_array(run, 4);
         pack_text(run, dict_key(c));
-        place_write(c->place, run);
+        position_write(c->position, run);
         pack_uint(run, c->skipped);
     }
     if (!run->failed)
@@ -29,7 +29,7 @@ static bool read_cursor(cursors *all, const object *stored, fault *f) {
         !(span_is(model, ALL_MODELS) || check_name(model, "a cursor's model", f)))
         return false;
     cursor *c = dict_ensure(&all->by_model, model, sizeof *c);
-    return (c != NULL || fail_memory(f)) && place_read(&parts[1], &c->place, f) &&
+    return (c != NULL || fail_memory(f)) && position_read(&parts[1], &c->position, f) &&
            read_uint(&parts[3], "a count", 0, UINT64_MAX, &c->skipped, f);
 }
 

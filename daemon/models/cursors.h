@@ -10,7 +10,7 @@
 #define ALL_MODELS "*"
 
 typedef struct {
-    stream_place place;
+    stream_position position;
     uint64_t skipped;
     uint64_t pending; /* these two are as the bridge last told, and are not stored */
     uint64_t heard_ms;

@@ -44,7 +44,7 @@ model *model_create(settings *s, fault *f) {
 void model_destroy(model *m) {
     if (m == NULL)
         return;
-    keys_fini(&m->keys);
+    pending_fini(&m->pending);
     producers_fini(&m->producers);
     young_fini(&m->young);
     quality_fini(&m->quality);
@@ -58,7 +58,7 @@ void model_destroy(model *m) {
 size_t model_bytes(const model *m) {
     return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&m->table) + m->states.size + m->notes.size +
            m->settings.classes.labels.size + producers_bytes(&m->producers) + quality_bytes(&m->quality) +
-           young_bytes(&m->young) + m->keys.bytes;
+           young_bytes(&m->young) + m->pending.bytes;
 }
 
 bool model_set_notes(model *m, const object *notes, fault *f) {
@@ -98,20 +98,20 @@ void model_drop_classes(model *m, size_t kept) {
 }
 
 static void each_buffer(workspace *w, void (*act)(buffer *)) {
-    buffer *all[] = {&w->targets, &w->scores, &w->scratch,  &w->rows, &w->arrivals,
-                     &w->served,  &w->fates,  &w->key_name, &w->memo};
+    buffer *all[] = {&w->targets, &w->scores,   &w->scratch,  &w->rows, &w->arrivals,
+                     &w->served,  &w->outcomes, &w->key_name, &w->memo};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         act(all[i]);
 }
 
 void workspace_recycle(workspace *w) {
     placement_recycle(&w->placement);
-    batch_recycle(&w->lessons);
+    batch_recycle(&w->labelled);
     each_buffer(w, buffer_recycle);
 }
 
 void workspace_fini(workspace *w) {
     placement_fini(&w->placement);
-    batch_fini(&w->lessons);
+    batch_fini(&w->labelled);
     each_buffer(w, buffer_fini);
 }

@@ -3,13 +3,13 @@
  * `room` is the number of bytes by which a model may grow. */
 #pragma once
 
-#include "daemon/models/keys.h"
 #include "daemon/models/origin.h"
+#include "daemon/models/pending.h"
 #include "daemon/models/producers.h"
 #include "daemon/models/quality.h"
 #include "daemon/models/settings.h"
 #include "daemon/models/young.h"
-#include "proto/wire/batch.h"
+#include "proto/examples/batch.h"
 
 #define ANY_ROOM (SIZE_MAX / 4)
 
@@ -27,7 +27,7 @@ typedef struct {
     quality quality;
     young_classes young;
     producers producers;
-    keys keys;
+    pending pending;
 } model;
 
 /* Memory that learning and predicting reuse. Zero it. */
@@ -38,9 +38,9 @@ typedef struct {
     buffer scratch;
     buffer rows;
     buffer arrivals;
-    batch lessons; /* remembered rows with their labels */
-    buffer served; /* a prediction for each of those */
-    buffer fates;
+    batch labelled; /* remembered rows with their labels */
+    buffer served;  /* a prediction for each of those */
+    buffer outcomes;
     buffer key_name;
     buffer memo;
 } workspace;

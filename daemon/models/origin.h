@@ -8,15 +8,15 @@
 typedef struct {
     uint64_t seq;
     uint64_t time_ns; /* of that message, which tells it from another that later gets the same number */
-} stream_place;
+} stream_position;
 
 typedef struct {
     char stream[MAX_NAME_BYTES + 1]; /* empty for a model that is fed directly */
     char model[MAX_NAME_BYTES + 1];
-    stream_place place; /* the model holds every message of its own up to here */
-    uint64_t born;      /* the message that made it */
-    uint64_t
-        census; /* a hash of the names of all the stream's models at that place, or 0 if they are not known */
+    stream_position position; /* the model holds every message of its own up to here */
+    uint64_t born;            /* the message that made it */
+    uint64_t census; /* a hash of the names of all the stream's models at that position, or 0 if they are not
+                        known */
 } origin;
 
 static inline bool origin_is_set(const origin *o) {
@@ -25,6 +25,6 @@ static inline bool origin_is_set(const origin *o) {
 
 void origin_write(const origin *o, buffer *out);
 bool origin_read(origin *o, const object *stored, fault *f);
-/* These two take a place's numbers as two entries of a list. */
-void place_write(stream_place place, buffer *out);
-bool place_read(const object *two, stream_place *place, fault *f);
+/* These two take a position's numbers as two entries of a list. */
+void position_write(stream_position position, buffer *out);
+bool position_read(const object *two, stream_position *position, fault *f);

@@ -26,7 +26,7 @@ void quality_fini(quality *q) {
     buffer_fini(&q->scores);
 }
 
-void quality_count_weighted(quality *q, const outcome *o, size_t picked) {
+void quality_count_weighted(quality *q, const answered *o, size_t picked) {
     if (!q->has_weights)
         memcpy(q->weighted.data, q->plain.data, q->plain.size);
     q->has_weights = true;
@@ -45,7 +45,7 @@ static void tally_probability(tally *t, double loss, double probability, double 
 }
 
 /* An example of a class that was new, or held back, had no probability, and is left out. */
-void quality_count_probability(quality *q, const outcome *o) {
+void quality_count_probability(quality *q, const answered *o) {
     if (!class_is_scored(o->scores, o->score_count, o->actual, q->binary))
         return;
     histograms *h = BUFFER_ITEMS(&q->scores, histograms);

@@ -54,7 +54,7 @@ typedef struct {
     size_t score_count;
     size_t actual;
     double weight;
-} outcome;
+} answered;
 
 bool quality_start(quality *q, uint64_t window, bool binary, bool with_probabilities);
 /* Growing can fail, and then changes nothing. */
@@ -67,8 +67,8 @@ bool quality_apply(quality *q, const object *stored, fault *f);
 bool quality_apply_format_1(quality *q, const object *stored, fault *f);
 
 /* For quality_count(). */
-void quality_count_weighted(quality *q, const outcome *o, size_t picked);
-void quality_count_probability(quality *q, const outcome *o);
+void quality_count_weighted(quality *q, const answered *o, size_t picked);
+void quality_count_probability(quality *q, const answered *o);
 void quality_roll(quality *q);
 
 static inline tally *quality_tally(const quality *q, bool weighted) {
@@ -99,7 +99,7 @@ static inline void tally_count(tally *t, size_t actual, size_t picked, double we
 }
 
 /* Counts one example, and says whether it was answered wrongly. */
-static inline bool quality_count(quality *q, const outcome *o) {
+static inline bool quality_count(quality *q, const answered *o) {
     size_t picked = class_picked(o->scores, o->score_count, q->binary);
     if (q->has_weights || o->weight != 1)
         quality_count_weighted(q, o, picked);

@@ -37,7 +37,7 @@ static void write_head(model *m, record_parts parts, fields *record) {
     if (parts.history) {
         pack_uint(field(record, "version"), m->version);
         producers_write(&m->producers, parts.whole, record);
-        keys_write(&m->keys, parts.whole, record);
+        pending_write(&m->pending, parts.whole, record);
     }
     pack_uint(field(record, "examples"), m->examples);
     pack_uint(field(record, "mistakes"), m->mistakes);

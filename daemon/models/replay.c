@@ -156,7 +156,7 @@ bool replay_record(replay *r, span record, fault *f) {
     if (!read_format(r, &map, &format, f) || !apply_description(r, &map, f) ||
         !apply_counters(r, &map, format, f))
         return false;
-    return keys_apply(&r->model->keys, &map, f) && producers_apply(&r->model->producers, &map, f) &&
+    return pending_apply(&r->model->pending, &map, f) && producers_apply(&r->model->producers, &map, f) &&
            apply_cells(r, &map, f);
 }
 

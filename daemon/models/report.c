@@ -87,7 +87,7 @@ void model_report(const model *m, fields *out) {
     pack_alarms(m, field(out, "alarms"));
     if (model_is_open(m))
         pack_held_classes(m, field(out, "held_classes"));
-    keys_report(&m->keys, field(out, "keys"));
+    pending_report(&m->pending, field(out, "keys"));
     size_t members = model_columns(m) > 0 ? m->settings.learner->members : 0;
     if (m->settings.learner->members > 0)
         pack_array(field(out, "standings"), members);

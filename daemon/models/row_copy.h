@@ -1,7 +1,7 @@
 /* A row as a model keeps and stores it: its u32 indices, and then its f32 values. */
 #pragma once
 
-#include "proto/scoring/row.h"
+#include "proto/features/row.h"
 #include "proto/wire/limits.h"
 
 #include <math.h>

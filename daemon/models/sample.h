@@ -4,7 +4,7 @@
  * fail half way, the rows that a batch will add are copied beforehand, as arrivals. */
 #pragma once
 
-#include "daemon/learn/table.h"
+#include "daemon/table/table.h"
 #include "proto/wire/pack.h"
 
 enum { SAMPLE_ROWS = 256 };

@@ -49,7 +49,7 @@ static bool read_algorithm(settings *s, const object *given, fault *f) {
 }
 
 static bool read_parameter(const parameter *p, const object *given, double *value, fault *f) {
-    *value = p->usual;
+    *value = p->default_value;
     if (given == NULL)
         return true;
     if (p->is_switch) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "daemon/learn/learner.h"
+#include "proto/examples/classes.h"
 #include "proto/features/settings.h"
-#include "proto/wire/classes.h"
 
 enum { MAX_SETTINGS = 32 };
 

@@ -37,7 +37,7 @@ static inline double weight_to_learn(model *m, double given) {
 }
 
 static inline void judge(model *m, const training_batch *t, size_t i, const double *scores, size_t count) {
-    outcome o = {scores, count, t->targets[i], batch_weight(t->batch, i)};
+    answered o = {scores, count, t->targets[i], batch_weight(t->batch, i)};
     if (t->served != NULL) {
         o.scores = t->served[i].scores;
         o.score_count = size_min(t->served[i].score_count, model_columns(m));

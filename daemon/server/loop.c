@@ -1,5 +1,5 @@
 /* One turn of the loop, and the order of a clean stop. */
-#include "daemon/server/log.h"
+#include "daemon/base/log.h"
 #include "daemon/server/server.h"
 
 #include <malloc.h>

@@ -1,4 +1,4 @@
-#include "daemon/server/log.h"
+#include "daemon/base/log.h"
 #include "daemon/server/server.h"
 
 #include <malloc.h>

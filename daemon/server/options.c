@@ -1,9 +1,9 @@
 #include "daemon/server/options.h"
 
+#include "daemon/base/log.h"
 #include "daemon/models/settings.h"
 #include "daemon/server/access.h"
-#include "daemon/server/log.h"
-#include "daemon/server/places.h"
+#include "daemon/server/listen.h"
 #include "proto/wire/limits.h"
 
 #include <getopt.h>
@@ -246,7 +246,7 @@ static bool check_metrics(const options *o, fault *f) {
     for (int role = 0; role < SOCKET_ROLES; role++)
         if (strcmp(o->metrics.text, o->listen.endpoints[role]) == 0)
             return refuse(f, "the port of --metrics is one of the three that --listen takes");
-    return o->metrics.text[0] == '\0' || places_find_metrics(o, &(struct sockaddr_storage){0}, f);
+    return o->metrics.text[0] == '\0' || listen_find_metrics(o, &(struct sockaddr_storage){0}, f);
 }
 
 static bool check_whole(options *o, const call_flags *call, fault *f) {
@@ -255,7 +255,7 @@ static bool check_whole(options *o, const call_flags *call, fault *f) {
            config_check_model(dict_find(&o->declarations, span_of(DEFAULT_MODEL)), f) &&
            (has_key == (o->allow_path[0] != '\0') || refuse(f, "--key and --allow must go together") ||
             blame(o, call, has_key ? "key" : "allow", f)) &&
-           (places_find(o, &(places){0}, f) || blame(o, call, "listen", f)) &&
+           (listen_find(o, &(listeners){0}, f) || blame(o, call, "listen", f)) &&
            (check_metrics(o, f) || blame(o, call, "metrics", f));
 }
 

@@ -1,7 +1,7 @@
 /* Starting the daemon's parts, and taking them down in reverse. */
 #include "daemon/server/server.h"
 
-#include "daemon/server/log.h"
+#include "daemon/base/log.h"
 
 /* A retried sync can report success falsely, so after one failed commit nothing more is acknowledged. */
 static void on_committed(writer *w) {
@@ -14,7 +14,7 @@ static void on_committed(writer *w) {
 static bool declare_models(server *s, fault *f) {
     DICT_EACH (declaration, d, &s->options->declarations) {
         const entry *e = dict_find(&s->catalog.entries, dict_key(d));
-        if (!fed_check_direct(s, dict_key(d), e, f) ||
+        if (!replication_check_direct(s, dict_key(d), e, f) ||
             catalog_create(s, dict_key(d), &d->settings, f) != NULL)
             continue;
         if (e == NULL)
@@ -39,8 +39,8 @@ static void announce(const server *s) {
 
 /* The sockets come first, so that clients wait in their queues during a long recovery. */
 static bool start(server *s, fault *f) {
-    places where;
-    if (!places_find(s->options, &where, f) || !gate_open(s, f) ||
+    listeners where;
+    if (!listen_find(s->options, &where, f) || !gate_open(s, f) ||
         !sockets_open(&s->sockets, &where, &s->options->key, f))
         return false;
     s->replies.socket = s->sockets.sockets[SOCKET_RPC];

@@ -1,15 +1,15 @@
 /* The daemon: one libuv loop, which alone changes models. */
 #pragma once
 
-#include "daemon/server/catalog.h"
-#include "daemon/server/fed.h"
-#include "daemon/server/gate.h"
-#include "daemon/server/journal.h"
-#include "daemon/server/metrics.h"
+#include "daemon/engine/catalog.h"
+#include "daemon/engine/transfers.h"
+#include "daemon/replication/replication.h"
+#include "daemon/server/http/metrics.h"
 #include "daemon/server/options.h"
-#include "daemon/server/publisher.h"
-#include "daemon/server/sockets.h"
-#include "daemon/server/transfers.h"
+#include "daemon/server/publish/publisher.h"
+#include "daemon/server/zmq/gate.h"
+#include "daemon/server/zmq/sockets.h"
+#include "daemon/store/journal.h"
 
 typedef enum { PHASE_SERVING, PHASE_DRAINING, PHASE_SETTLING } phase;
 

@@ -34,12 +34,12 @@ static double dot_fetching(const double *w, const row *x, const row *ahead) {
 }
 
 const kernels kernels_portable = {
-    "portable", dot, add, dot_pairs, add_pairs, dot_fetching, survey_values, count_index_descents,
+    "portable", dot, add, dot_pairs, add_pairs, dot_fetching,
 };
 
 const kernels *kernels_best(void) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2"))
+    if (cpu_has_avx2())
         return &kernels_avx2;
 #endif
     return &kernels_portable;

@@ -6,7 +6,7 @@
  * two agree too. */
 #pragma once
 
-#include "proto/scoring/row.h"
+#include "proto/features/row.h"
 
 enum { KERNEL_LANES = 8 };
 
@@ -14,11 +14,6 @@ typedef struct {
     double first;
     double second;
 } pair;
-
-typedef struct {
-    bool all_finite;
-    bool any_zero;
-} value_survey;
 
 typedef struct {
     const char *name;
@@ -30,9 +25,6 @@ typedef struct {
     void (*add_pairs)(double *w, const row *x, pair step);
     /* w · x, while the weights of `ahead`, a sparse row, are brought into the cache. */
     double (*dot_fetching)(const double *w, const row *x, const row *ahead);
-    value_survey (*survey)(const f32le *values, size_t count);
-    /* How many indices are no greater than the one before. */
-    size_t (*count_descents)(const u32le *indices, size_t count);
 } kernels;
 
 extern const kernels kernels_portable;

@@ -157,5 +157,5 @@ static double dot_fetching(const double *w, const row *x, const row *ahead) {
 }
 
 const kernels kernels_avx2 = {
-    "avx2", dot, add, dot_pairs, add_pairs, dot_fetching, survey_values, count_index_descents,
+    "avx2", dot, add, dot_pairs, add_pairs, dot_fetching,
 };

@@ -1,15 +1,8 @@
 /* The plain loops that both sets of kernels are made of. Each set compiles them for its own CPU. */
 #pragma once
 
+#include "proto/base/cpu.h"
 #include "proto/scoring/kernels.h"
-
-#define INLINE static inline __attribute__((always_inline))
-
-#ifdef __x86_64__
-#define FOR_AVX2 __attribute__((target("avx2")))
-#else
-#define FOR_AVX2
-#endif
 
 /* Calls `loop(..., row)` in a way that lets the compiler drop the tests for absent arrays from each copy. */
 #define BY_SHAPE(x, loop, ...)                                                                               \
@@ -36,23 +29,4 @@ INLINE void add_rest(double *w, size_t stride, size_t from, double step, const r
 INLINE void fetch_weights(const double *w, const row *x, size_t from, size_t to) {
     for (size_t i = from; i < to; i++)
         __builtin_prefetch(w + x->indices[i]);
-}
-
-INLINE value_survey survey_values(const f32le *values, size_t count) {
-    const u32le *bits = (const u32le *)values;
-    uint32_t least = UINT32_MAX;
-    uint32_t most = 0;
-    for (size_t i = 0; i < count; i++) {
-        uint32_t magnitude = bits[i] & 0x7FFFFFFFU;
-        least = magnitude < least ? magnitude : least;
-        most = magnitude > most ? magnitude : most;
-    }
-    return (value_survey){.all_finite = most < 0x7F800000U, .any_zero = least == 0};
-}
-
-INLINE size_t count_index_descents(const u32le *indices, size_t count) {
-    uint32_t descents = 0;
-    for (size_t i = 1; i < count; i++)
-        descents += indices[i] <= indices[i - 1];
-    return descents;
 }

@@ -1,9 +1,9 @@
 /* A copy of a served model, made from a whole delta and kept up by later ones. It knows no learner. */
 #pragma once
 
+#include "proto/examples/classes.h"
+#include "proto/features/row.h"
 #include "proto/features/settings.h"
-#include "proto/scoring/row.h"
-#include "proto/wire/classes.h"
 
 typedef struct {
     uint64_t epoch;

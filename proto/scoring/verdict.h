@@ -1,7 +1,7 @@
 /* From scores to the fields of a prediction, for the daemon and for replicas. */
 #pragma once
 
-#include "proto/wire/classes.h"
+#include "proto/examples/classes.h"
 
 typedef struct {
     const classes *classes;

@@ -1,7 +1,7 @@
 /* What the benchmark's programs share. */
 #pragma once
 
-#include "daemon/learn/pages.h"
+#include "daemon/table/pages.h"
 #include "proto/base/span.h"
 
 #include <percept/percept.h>

@@ -9,8 +9,8 @@
 #include <cmocka.h>
 #undef fail
 
+#include "daemon/models/change_log.h"
 #include "daemon/models/export.h"
-#include "daemon/models/feed.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define RUN(...)                                                                                             \

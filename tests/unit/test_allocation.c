@@ -137,16 +137,16 @@ static bool attempt_export_and_import(long nth) {
 static bool attempt_recording(long nth) {
     model *m = model_from(settings_json);
     message *request = request_with(", 'y': 'two'");
-    feed fd;
-    cut cuts[3];
-    feed_attach(&fd, m, true);
-    feed_want_all(&fd);
-    assert_true(feed_take(&fd, &cuts[0]));
+    change_log log;
+    record_batch cuts[3];
+    change_log_attach(&log, m, true);
+    change_log_want_all(&log);
+    assert_true(change_log_take(&log, &cuts[0]));
     bool ok = learn_failing(m, request, nth);
     countdown = nth % 8;
-    feed_take(&fd, &cuts[1]);
+    change_log_take(&log, &cuts[1]);
     countdown = -1;
-    assert_true(feed_take(&fd, &cuts[2]));
+    assert_true(change_log_take(&log, &cuts[2]));
     replay r = {.room = ANY_ROOM};
     for (size_t i = 0; i < COUNT_OF(cuts); i++) {
         assert_true(replay_run(&r, buffer_span(&cuts[i].run), &(fault){0}));
@@ -154,7 +154,7 @@ static bool attempt_recording(long nth) {
     }
     assert_same_state(m, r.model);
     replay_finish(&r, false, &(fault){0});
-    feed_detach(&fd);
+    change_log_detach(&log);
     message_destroy(request);
     model_destroy(m);
     return ok;
@@ -175,7 +175,7 @@ static bool try_keys(model *m, bool labelling, long nth) {
         (labelling
              ? model_label(m, &b, 0, ANY_ROOM, &w, &reply, &f)
              : model_predict(m, &b, 0, &w, &reply, &f) && model_remember(m, &b, 0, ANY_ROOM, &w, &reply, &f));
-    assert_int_equal(dict_count(&m->keys.waiting), disarm(ok, &f) == labelling ? 0 : 2);
+    assert_int_equal(dict_count(&m->pending.waiting), disarm(ok, &f) == labelling ? 0 : 2);
     buffer_fini(&out);
     workspace_fini(&w);
     batch_fini(&b);

@@ -1,5 +1,6 @@
 #include "tests/unit/support.h"
 
+#include "proto/examples/survey.h"
 #include "proto/scoring/probability.h"
 
 enum { WIDTH = 400, LONGEST = 70 };
@@ -75,15 +76,14 @@ TEST(fetching_a_row_of_any_length_leaves_the_dot_product_its_bits) {
 }
 
 TEST(a_survey_finds_one_odd_value_anywhere) {
-    const kernels *all[] = {&kernels_portable, kernels_best()};
     const float odd[] = {NAN, -INFINITY, -0.0F, 1e-45F};
-    for (size_t n = 0; n < 2 * COUNT_OF(odd) * LONGEST; n++) {
+    for (size_t n = 0; n < COUNT_OF(odd) * LONGEST; n++) {
         float values[LONGEST];
         for (size_t i = 0; i < LONGEST; i++)
             values[i] = 3e38F;
         size_t kind = n / LONGEST % COUNT_OF(odd);
         values[n % LONGEST] = odd[kind];
-        value_survey found = all[n / LONGEST / COUNT_OF(odd)]->survey(values, LONGEST);
+        value_survey found = survey_values(values, LONGEST);
         assert_int_equal(found.all_finite, kind >= 2);
         assert_int_equal(found.any_zero, kind == 2);
     }
@@ -97,7 +97,7 @@ static void compare_learning(const learner *l) {
     assert_true(l->slots <= 16 && l->scratch <= 16 && l->state_bytes <= sizeof states[0]);
     memset(cells, 0, sizeof cells);
     for (size_t i = 0; i < MAX_PARAMETERS; i++)
-        parameters[i] = l->parameters[i].usual;
+        parameters[i] = l->parameters[i].default_value;
     for (size_t side = 0; side < 2; side++) {
         column c = {
             cells[side],       states[side], 1e-4, parameters, side ? kernels_best() : &kernels_portable,

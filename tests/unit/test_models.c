@@ -76,44 +76,44 @@ TEST(a_batch_over_the_budget_changes_nothing_and_keeps_no_memory) {
 }
 
 /* Keeps what a store would: the records since the last complete sweep began. */
-static void take_into(feed *fd, buffer *log, size_t *sweep_start, size_t *folds) {
-    cut taken;
-    assert_true(feed_take(fd, &taken));
-    *sweep_start = taken.begins ? log->size : *sweep_start;
-    buffer_append(log, taken.run.data, taken.run.size);
+static void take_into(change_log *log, buffer *stored, size_t *sweep_start, size_t *folds) {
+    record_batch taken;
+    assert_true(change_log_take(log, &taken));
+    *sweep_start = taken.begins ? stored->size : *sweep_start;
+    buffer_append(stored, taken.run.data, taken.run.size);
     if (taken.completes) {
         *folds += !taken.begins;
-        log->size -= *sweep_start;
-        memmove(log->data, log->data + *sweep_start, log->size);
+        stored->size -= *sweep_start;
+        memmove(stored->data, stored->data + *sweep_start, stored->size);
     }
     buffer_fini(&taken.run);
 }
 
 static size_t follow_with_sweeps(model *m, uint32_t width, int classes) {
-    feed fd;
-    feed_attach(&fd, m, true);
-    feed_want_all(&fd);
-    buffer log = {0};
+    change_log log;
+    change_log_attach(&log, m, true);
+    change_log_want_all(&log);
+    buffer stored = {0};
     uint64_t seed = 9;
     size_t sweep_start = 0;
     size_t folds = 0;
     for (int round = 0; round < 16; round++) {
         teach_noise(m, &seed, round == 1 ? 4000 : 40, width, round < 9 ? 2 : classes);
-        if (!fd.sweeping && round % 3 == 0)
-            feed_start_sweep(&fd);
-        take_into(&fd, &log, &sweep_start, &folds);
-        while (fd.owing) {
+        if (!log.sweeping && round % 3 == 0)
+            change_log_start_sweep(&log);
+        take_into(&log, &stored, &sweep_start, &folds);
+        while (log.incomplete) {
             teach_noise(m, &seed, 5, width, 2);
-            take_into(&fd, &log, &sweep_start, &folds);
+            take_into(&log, &stored, &sweep_start, &folds);
         }
         replay r = {.room = ANY_ROOM};
-        model *copy = replay_finish(&r, replay_run(&r, buffer_span(&log), &(fault){0}), &(fault){0});
+        model *copy = replay_finish(&r, replay_run(&r, buffer_span(&stored), &(fault){0}), &(fault){0});
         assert_non_null(copy);
         assert_same_state(m, copy);
         model_destroy(copy);
     }
-    buffer_fini(&log);
-    feed_detach(&fd);
+    buffer_fini(&stored);
+    change_log_detach(&log);
     model_destroy(m);
     return folds;
 }

@@ -1,0 +1,197 @@
+/* Labels that come later: remembering predictions, learning from their labels, and letting them expire. */
+#include "daemon/models/model.h"
+#include "proto/wire/limits.h"
+
+enum { EXPIRED_AT_ONCE = 256 };
+
+typedef struct {
+    pending_key *entry;
+    key_count kind;
+} outcome;
+
+static span name_of(const label *key, workspace *w) {
+    buffer_clear(&w->key_name);
+    label_pack(&w->key_name, key);
+    return buffer_span(&w->key_name);
+}
+
+static outcome *begin_outcomes(workspace *w, size_t count) {
+    buffer_clear(&w->outcomes);
+    return buffer_reserve(&w->key_name, 2 * (size_t)MAX_LABEL_BYTES)
+               ? buffer_extend(&w->outcomes, count * sizeof(outcome))
+               : NULL;
+}
+
+static void report_outcomes(pending *k, const outcome *outcomes, size_t count, fields *reply) {
+    static const char *const words[] = {[KEYS_REMEMBERED] = "remembered",
+                                        [KEYS_LABELLED] = "learned",
+                                        [KEYS_REPEATED] = "repeated",
+                                        [KEYS_UNKNOWN] = "unknown",
+                                        [KEYS_LATE] = "expired"};
+    pack_array(field(reply, "outcomes"), count);
+    for (size_t i = 0; i < count; i++) {
+        k->counts[outcomes[i].kind]++;
+        pack_text(reply->out, span_of(words[outcomes[i].kind]));
+    }
+}
+
+/* All predictions share the workspace's one memo, so call write_memo() before keeping each. */
+static prediction prediction_at(const model *m, const batch *b, const workspace *w, size_t i) {
+    return (prediction){b->rows[i], BUFFER_ITEMS(&w->scores, double) + i * model_columns(m), model_columns(m),
+                        buffer_span(&w->memo)};
+}
+
+static void write_memo(const model *m, workspace *w, size_t i) {
+    if (model_memo_bytes(m) == 0)
+        return;
+    column c = model_column(m);
+    model_select(m, 0, &c);
+    m->settings.learner->write_memo(&c, &w->placement.rows[i], w->memo.data);
+}
+
+static bool check_room(const model *m, const batch *b, size_t room, workspace *w, fault *f) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < b->count; i++) {
+        prediction p = prediction_at(m, b, w, i);
+        bytes += pending_bytes_for(name_of(&b->keys[i], w), &p);
+    }
+    if (bytes > m->settings.key_bytes)
+        return fail(f, FAULT_TOO_LARGE, "the keys of this message take %zu bytes, over the model's key_bytes",
+                    bytes);
+    return size_min(m->pending.bytes + bytes, m->settings.key_bytes) <= m->pending.bytes + room ||
+           fail(f, FAULT_OUT_OF_MEMORY, "the keys would pass the daemon's max-memory");
+}
+
+bool model_remember(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,
+                    fault *f) {
+    outcome *outcomes = begin_outcomes(w, b->count);
+    buffer_clear(&w->memo);
+    if (outcomes == NULL || !buffer_grow_zeroed(&w->memo, model_memo_bytes(m)))
+        return fail_memory(f);
+    if (!check_room(m, b, room, w, f))
+        return false;
+    for (size_t i = 0; i < b->count; i++) {
+        span name = name_of(&b->keys[i], w);
+        prediction p = prediction_at(m, b, w, i);
+        write_memo(m, w, i);
+        outcomes[i].kind = dict_find(&m->pending.waiting, name) ? KEYS_REPEATED : KEYS_REMEMBERED;
+        if (outcomes[i].kind == KEYS_REPEATED || pending_remember(&m->pending, name, &p, now_ms))
+            continue;
+        while (i-- > 0)
+            if (outcomes[i].kind == KEYS_REMEMBERED)
+                pending_settle(&m->pending, pending_find(&m->pending, name_of(&b->keys[i], w)), KEY_FORGOTTEN,
+                               now_ms);
+        return fail_memory(f);
+    }
+    report_outcomes(&m->pending, outcomes, b->count, reply);
+    return true;
+}
+
+static void begin_labelled(workspace *w) {
+    batch_recycle(&w->labelled);
+    buffer_clear(&w->served);
+}
+
+static void add_labelled(workspace *w, const pending_key *e, const label *y, double weight) {
+    batch_add(&w->labelled, &e->kept.x, y, weight);
+    buffer_append(&w->served, &e->kept, sizeof e->kept);
+}
+
+static bool learn_labelled(model *m, size_t room, workspace *w, fault *f) {
+    if (!batch_end(&w->labelled) || w->served.failed)
+        return fail_memory(f);
+    return model_learn_served(m, &w->labelled, BUFFER_ITEMS(&w->served, prediction), room, w, f);
+}
+
+static bool is_overdue(const model *m, const pending_key *e, int64_t now_ms) {
+    return (double)(now_ms - e->time_ms) >= 1000 * m->settings.key_seconds;
+}
+
+static outcome claim(model *m, span name, int64_t now_ms) {
+    pending_key *e = pending_find(&m->pending, name);
+    if (e == NULL)
+        return (outcome){NULL, KEYS_UNKNOWN};
+    if (e->claimed || e->state == KEY_LABELLED)
+        return (outcome){NULL, KEYS_REPEATED};
+    if (e->state == KEY_EXPIRED || is_overdue(m, e, now_ms))
+        return (outcome){NULL, KEYS_LATE};
+    e->claimed = true;
+    return (outcome){e, KEYS_LABELLED};
+}
+
+static bool check_labels(const model *m, const batch *b, fault *f) {
+    for (size_t i = 0; i < b->count; i++)
+        if (!classes_check(&m->settings.classes, &b->labels[i], f))
+            return batch_blame_label(b, i, f);
+    return true;
+}
+
+bool model_label(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,
+                 fault *f) {
+    outcome *outcomes = begin_outcomes(w, b->count);
+    if (outcomes == NULL)
+        return fail_memory(f);
+    if (!check_labels(m, b, f))
+        return false;
+    begin_labelled(w);
+    for (size_t i = 0; i < b->count; i++) {
+        outcomes[i] = claim(m, name_of(&b->keys[i], w), now_ms);
+        if (outcomes[i].entry != NULL)
+            add_labelled(w, outcomes[i].entry, &b->labels[i], batch_weight(b, i));
+    }
+    bool ok = learn_labelled(m, room, w, f);
+    for (size_t i = 0; i < b->count; i++) {
+        if (outcomes[i].entry != NULL)
+            outcomes[i].entry->claimed = false;
+        if (outcomes[i].entry != NULL && ok)
+            pending_settle(&m->pending, outcomes[i].entry, KEY_LABELLED, now_ms);
+    }
+    if (ok) {
+        pack_uint(field(reply, "learned"), w->labelled.count);
+        pack_uint(field(reply, "version"), m->version);
+        report_outcomes(&m->pending, outcomes, b->count, reply);
+    }
+    return ok;
+}
+
+/* A settled key only serves to answer a second label, so it makes way first. */
+static size_t forget_settled(model *m, int64_t now_ms) {
+    size_t count = 0;
+    DICT_EACH (pending_key, e, &m->pending.settled) {
+        if (m->pending.bytes <= m->settings.key_bytes &&
+            (count >= EXPIRED_AT_ONCE || !is_overdue(m, e, now_ms)))
+            break;
+        pending_settle(&m->pending, e, KEY_FORGOTTEN, now_ms);
+        count++;
+    }
+    return count;
+}
+
+/* How many of the oldest waiting keys must go. */
+static size_t gather_expiring(const model *m, int64_t now_ms, workspace *w) {
+    size_t count = 0;
+    size_t bytes = m->pending.bytes;
+    begin_labelled(w);
+    DICT_EACH (pending_key, e, &m->pending.waiting) {
+        if (count == EXPIRED_AT_ONCE || (bytes <= m->settings.key_bytes && !is_overdue(m, e, now_ms)))
+            break;
+        if (m->settings.expired_label.labels.size > 0)
+            add_labelled(w, e, classes_label(&m->settings.expired_label, 0), 1);
+        bytes -= pending_bytes_for(dict_key(e), &e->kept);
+        count++;
+    }
+    return count;
+}
+
+bool model_expire(model *m, int64_t now_ms, size_t room, workspace *w, size_t *changed, fault *f) {
+    size_t forgotten = forget_settled(m, now_ms);
+    size_t count = gather_expiring(m, now_ms, w);
+    bool ok = learn_labelled(m, room, w, f);
+    for (size_t i = 0; i < count; i++) {
+        pending_key *e = dict_first(&m->pending.waiting);
+        m->pending.counts[is_overdue(m, e, now_ms) ? KEYS_EXPIRED : KEYS_EVICTED]++;
+        pending_settle(&m->pending, e, KEY_EXPIRED, now_ms);
+    }
+    *changed = forgotten + count;
+    return ok;
+}

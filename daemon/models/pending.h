@@ -1,0 +1,58 @@
+/* Predictions that wait for their labels, by key, and the keys that lately stopped waiting. */
+#pragma once
+
+#include "proto/base/dict.h"
+#include "proto/features/row.h"
+#include "proto/wire/pack.h"
+
+/* These numbers are stored. */
+typedef enum { KEY_WAITING, KEY_LABELLED, KEY_EXPIRED, KEY_FORGOTTEN } key_state;
+typedef enum {
+    KEYS_REMEMBERED,
+    KEYS_LABELLED,
+    KEYS_REPEATED,
+    KEYS_UNKNOWN,
+    KEYS_LATE,
+    KEYS_EXPIRED,
+    KEYS_EVICTED,
+    KEY_COUNTS
+} key_count;
+
+/* What was asked, and what was served. All are empty once the key has stopped waiting. */
+typedef struct {
+    row x;
+    const double *scores;
+    size_t score_count;
+    span memo; /* see learner.h */
+} prediction;
+
+typedef struct {
+    key_state state;
+    bool claimed;    /* by an earlier example of the message at hand */
+    int64_t time_ms; /* when it came into this state */
+    prediction kept;
+    double room[];
+} pending_key;
+
+/* A zeroed table is empty. Both dicts are oldest first. */
+typedef struct {
+    dict waiting;
+    dict settled;
+    size_t bytes;
+    uint64_t counts[KEY_COUNTS];
+    buffer log;       /* the changes since the last record */
+    bool log_is_lost; /* the next record must hold all the keys */
+} pending;
+
+pending_key *pending_find(const pending *k, span name);
+size_t pending_bytes_for(span name, const prediction *p);
+/* Adds a key that is not waiting. False without memory. */
+bool pending_remember(pending *k, span name, const prediction *p, int64_t now_ms);
+/* Ends the entry's life. With any state but KEY_FORGOTTEN a settled one takes its place, memory allowing. */
+void pending_settle(pending *k, pending_key *e, key_state state, int64_t now_ms);
+void pending_fini(pending *k);
+
+void pending_report(const pending *k, buffer *out);
+/* Adds to a record what changed since the last call, or all. */
+void pending_write(pending *k, bool all, fields *record);
+bool pending_apply(pending *k, const object *record, fault *f);

@@ -1,0 +1,78 @@
+/* /metrics and /healthz. libmicrohttpd runs on the loop, so an answer also shows that the loop turns. */
+#include "daemon/server/server.h"
+
+#include <microhttpd.h>
+
+enum { MOST_CONNECTIONS = 32, IDLE_S = 10 };
+
+static unsigned write_page(const server *s, const char *method, const char *url, buffer *page) {
+    unsigned status = MHD_HTTP_OK;
+    if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
+        status = MHD_HTTP_METHOD_NOT_ALLOWED;
+    else if (strcmp(url, "/metrics") == 0)
+        metrics_write(s, page);
+    else if (strcmp(url, "/healthz") != 0)
+        status = MHD_HTTP_NOT_FOUND;
+    else if (s->phase != PHASE_SERVING)
+        status = MHD_HTTP_SERVICE_UNAVAILABLE;
+    if (page->size == 0)
+        buffer_printf(page, "%s\n", MHD_get_reason_phrase_for(status));
+    return status;
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *url,
+                                  const char *method, const char *version, const char *body,
+                                  size_t *body_size, void **state) {
+    (void)version, (void)body, (void)body_size, (void)state;
+    buffer page = {0};
+    unsigned status = write_page(context, method, url, &page);
+    struct MHD_Response *response =
+        page.failed ? NULL : MHD_create_response_from_buffer(page.size, page.data, MHD_RESPMEM_MUST_FREE);
+    if (response == NULL) {
+        buffer_fini(&page);
+        return MHD_NO;
+    }
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
+                            "text/plain; version=0.0.4; charset=utf-8");
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static void on_timer(uv_timer_t *timer) {
+    http *h = &((server *)timer->loop->data)->http;
+    MHD_UNSIGNED_LONG_LONG wait_ms = 0;
+    MHD_run(h->daemon);
+    if (MHD_get_timeout(h->daemon, &wait_ms) == MHD_YES)
+        uv_timer_start(timer, on_timer, size_max(wait_ms, 1), 0);
+}
+
+static void on_readable(uv_poll_t *poll, int status, int events) {
+    (void)status, (void)events;
+    on_timer(&((server *)poll->loop->data)->http.timer);
+}
+
+bool http_start(server *s, fault *f) {
+    http *h = &s->http;
+    struct sockaddr_storage where = {0};
+    if (s->options->metrics.text[0] == '\0')
+        return true;
+    if (!listen_find_metrics(s->options, &where, f))
+        return false;
+    h->daemon =
+        MHD_start_daemon(MHD_USE_EPOLL | (where.ss_family == AF_INET6 ? MHD_USE_IPv6 : 0), 0, NULL, NULL,
+                         on_request, s, MHD_OPTION_SOCK_ADDR, &where, MHD_OPTION_CONNECTION_LIMIT,
+                         MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_S, MHD_OPTION_END);
+    if (h->daemon == NULL)
+        return fail(f, FAULT_SYSTEM, "cannot serve metrics on %s: %s", s->options->metrics.text,
+                    strerror(errno));
+    uv_timer_init(&s->loop, &h->timer);
+    uv_poll_init(&s->loop, &h->poll, MHD_get_daemon_info(h->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+    uv_poll_start(&h->poll, UV_READABLE, on_readable);
+    return true;
+}
+
+void http_stop(http *h) {
+    if (h->daemon != NULL)
+        MHD_stop_daemon(h->daemon);
+}

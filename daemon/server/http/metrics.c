@@ -1,0 +1,160 @@
+#include "daemon/models/figures.h"
+#include "daemon/server/server.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void declare(buffer *out, const char *name, const char *type, const char *help) {
+    buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+static void write_single(buffer *out, const char *name, const char *type, const char *help, uint64_t value) {
+    declare(out, name, type, help);
+    buffer_printf(out, "%s %" PRIu64 "\n", name, value);
+}
+
+/* `label` is empty, or a whole one such as op="learn". */
+static void write_histogram(buffer *out, const char *name, const char *label, const histogram *h) {
+    const char *comma = label[0] ? "," : "";
+    uint64_t count = 0;
+    for (size_t i = 0; i < HISTOGRAM_BOUNDS; i++) {
+        count += h->counts[i];
+        buffer_printf(out, "%s_bucket{%s%sle=\"%g\"} %" PRIu64 "\n", name, label, comma,
+                      ldexp(HISTOGRAM_FIRST_NS / 1e9, (int)i), count);
+    }
+    count += h->counts[HISTOGRAM_BOUNDS];
+    buffer_printf(out, "%s_bucket{%s%sle=\"+Inf\"} %" PRIu64 "\n", name, label, comma, count);
+    buffer_printf(out, label[0] ? "%s_sum{%s} %.9f\n" : "%s_sum%s %.9f\n", name, label,
+                  (double)h->sum_ns / 1e9);
+    buffer_printf(out, label[0] ? "%s_count{%s} %" PRIu64 "\n" : "%s_count%s %" PRIu64 "\n", name, label,
+                  count);
+}
+
+static void write_traffic(const metrics *m, buffer *out) {
+    const operation_metrics *end = m->operations + MAX_OPERATIONS;
+    declare(out, "perceptd_request_seconds", "histogram",
+            "From reading a request to sending its reply, with any commit.");
+    for (const operation_metrics *op = m->operations; op < end; op++) {
+        char label[48];
+        if (op->name != NULL && snprintf(label, sizeof label, "op=\"%s\"", op->name) > 0)
+            write_histogram(out, "perceptd_request_seconds", label, &op->latency);
+    }
+    declare(out, "perceptd_pushes_total", "counter",
+            "Messages that came on the ingest socket or from a stream.");
+    for (const operation_metrics *op = m->operations; op < end; op++)
+        if (op->pushed > 0)
+            buffer_printf(out, "perceptd_pushes_total{op=\"%s\"} %" PRIu64 "\n", op->name, op->pushed);
+    declare(out, "perceptd_refusals_total", "counter", "Refused messages.");
+    for (fault_code code = 0; code < FAULT_CODES; code++)
+        buffer_printf(out, "perceptd_refusals_total{code=\"%s\"} %" PRIu64 "\n", fault_name(code),
+                      m->refusals[code]);
+    declare(out, "perceptd_commit_seconds", "histogram", "Writing and syncing one transaction.");
+    write_histogram(out, "perceptd_commit_seconds", "", &m->commits);
+}
+
+static double model_examples(const entry *e) {
+    return (double)e->model->examples;
+}
+
+static double model_mistakes(const entry *e) {
+    return (double)e->model->mistakes;
+}
+
+static double model_error(const entry *e) {
+    return figures_of(&e->model->quality, RECENT, false).error;
+}
+
+static double model_baseline(const entry *e) {
+    return figures_of(&e->model->quality, RECENT, false).baseline;
+}
+
+static double model_log_loss(const entry *e) {
+    return figures_of(&e->model->quality, RECENT, false).log_loss;
+}
+
+static double model_weighted_log_loss(const entry *e) {
+    return figures_of(&e->model->quality, RECENT, true).log_loss;
+}
+
+static double model_auc(const entry *e) {
+    return figures_auc(&e->model->quality, RECENT);
+}
+
+static double model_worse_than_baseline(const entry *e) {
+    sentence why;
+    return figures_below_baseline(&e->model->quality, &why);
+}
+
+static double model_memory(const entry *e) {
+    return (double)e->counted_bytes;
+}
+
+/* A figure that is NaN for a model is left out. */
+static void write_models(const dict *entries, buffer *out) {
+    static const struct {
+        const char *name;
+        const char *type;
+        double (*read)(const entry *e);
+        const char *help;
+    } all[] = {
+        {"perceptd_model_examples_total", "counter", model_examples, "Examples learned."},
+        {"perceptd_model_mistakes_total", "counter", model_mistakes,
+         "Examples predicted wrongly before they were learned."},
+        {"perceptd_model_recent_error_ratio", "gauge", model_error,
+         "The error over the last one to two windows."},
+        {"perceptd_model_recent_baseline_ratio", "gauge", model_baseline,
+         "The same for always naming the commonest class."},
+        {"perceptd_model_recent_log_loss", "gauge", model_log_loss,
+         "The log loss over the last one to two windows."},
+        {"perceptd_model_recent_weighted_log_loss", "gauge", model_weighted_log_loss,
+         "The same with each example counted by its weight."},
+        {"perceptd_model_recent_auc", "gauge", model_auc,
+         "The area under the ROC curve over the last one to two windows."},
+        {"perceptd_model_worse_than_baseline", "gauge", model_worse_than_baseline,
+         "1 while stats has the baseline alarm, and otherwise 0."},
+        {"perceptd_model_memory_bytes", "gauge", model_memory, "What the model takes of max-memory."},
+    };
+    for (size_t i = 0; i < COUNT_OF(all); i++) {
+        declare(out, all[i].name, all[i].type, all[i].help);
+        DICT_EACH (entry, e, entries) {
+            double value = all[i].read(e);
+            if (!isnan(value))
+                buffer_printf(out, "%s{model=\"%s\"} %.15g\n", all[i].name, dict_key(e).data, value);
+        }
+    }
+}
+
+static void write_cursors(const server *s, buffer *out) {
+    static const char *const series[][3] = {
+        {"perceptd_stream_position", "gauge", "The last message of the stream that was applied."},
+        {"perceptd_stream_lag_messages", "gauge", "Messages still to come, as the bridge last told."},
+        {"perceptd_stream_silence_seconds", "gauge",
+         "Since the bridge was last heard from, or the daemon started."},
+        {"perceptd_stream_skipped_total", "counter", "Bad messages."},
+    };
+    const cursors *all = &s->journal.cursors;
+    for (size_t which = 0; dict_count(&all->by_model) > 0 && which < COUNT_OF(series); which++) {
+        declare(out, series[which][0], series[which][1], series[which][2]);
+        DICT_EACH (cursor, c, &all->by_model) {
+            uint64_t silent_s = (uv_now(&s->loop) - size_max(c->heard_ms, s->started_ms)) / 1000;
+            const uint64_t values[] = {c->position.seq, c->pending, silent_s, c->skipped};
+            buffer_printf(out, "%s{stream=\"%s\",model=\"%s\"} %" PRIu64 "\n", series[which][0], all->stream,
+                          dict_key(c).data, values[which]);
+        }
+    }
+}
+
+void metrics_write(const server *s, buffer *out) {
+    size_t resident = 0;
+    uv_resident_set_memory(&resident);
+    write_traffic(&s->metrics, out);
+    write_single(out, "perceptd_dropped_replies_total", "counter",
+                 "Replies that a client had no room for, or had left.", s->replies.dropped);
+    write_single(out, "perceptd_refused_connections_total", "counter", "Keys that were turned away.",
+                 s->gate.refused);
+    write_single(out, "perceptd_memory_bytes", "gauge", "What all models take.", s->catalog.used_bytes);
+    write_single(out, "perceptd_memory_limit_bytes", "gauge", "max-memory.", s->options->max_memory_bytes);
+    write_single(out, "process_resident_memory_bytes", "gauge", "The process's resident memory.", resident);
+    write_cursors(s, out);
+    write_models(&s->catalog.entries, out);
+}

@@ -1,0 +1,15 @@
+/* Where the daemon listens: as it was asked to, or on the sockets that systemd hands it. */
+#pragma once
+
+#include "daemon/server/options.h"
+
+#include <sys/socket.h>
+
+typedef struct {
+    address address; /* with any host name resolved */
+    bool activated;  /* the descriptors from 3 on are the sockets, in the order of their roles */
+} listeners;
+
+/* Refuses a place beyond loopback that has no keys, unless the options say that this is meant. */
+bool listen_find(const options *o, listeners *p, fault *f);
+bool listen_find_metrics(const options *o, struct sockaddr_storage *found, fault *f);

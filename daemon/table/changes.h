@@ -1,0 +1,27 @@
+/* Which positions of a table have changed since someone last asked. */
+#pragma once
+
+#include "proto/base/buffer.h"
+#include "proto/features/row.h"
+
+typedef struct changes {
+    struct changes *next; /* the table's list of watchers */
+    buffer list;          /* of uint32_t */
+    buffer recent; /* by a hash of a position, the last that was listed, plus 1. It keeps out most repeats. */
+    size_t marks;  /* counting repeats */
+    size_t most_marks; /* past this many, writing the whole table is cheaper than marking */
+    size_t positions;  /* nor is a list longer than the table worth keeping */
+    bool everything;
+} changes;
+
+/* Makes room for marks below `positions`. Without the memory for that, everything counts as changed. */
+void changes_fit(changes *c, size_t positions, size_t most_marks);
+void changes_mark(changes *c, const row *positions);
+/* Forgets the changes. Unless `positions` is NULL, first appends the marked ones to it, as uint32_t in no
+ * order. In a large table some may come twice. */
+void changes_take(changes *c, buffer *positions);
+void changes_fini(changes *c);
+
+static inline size_t changes_count(const changes *c) {
+    return BUFFER_COUNT(&c->list, uint32_t);
+}

@@ -1,0 +1,89 @@
+/* Turns the indices of rows into positions in a table. */
+#include "daemon/table/table.h"
+
+/* Copies the rows with their indices end to end, and returns those, to be turned into positions. */
+static uint32_t *lay_out(row_set set, placement *p) {
+    placement_recycle(p);
+    row *rows = buffer_extend(&p->row_list, set.count * sizeof *rows);
+    uint32_t *positions = buffer_extend(&p->positions, set.nonzeros * sizeof *positions);
+    if (rows == NULL || positions == NULL)
+        return NULL;
+    size_t start = 0;
+    for (size_t i = 0; i < set.count; i++) {
+        const row x = set.rows[i];
+        rows[i] = (row){positions + start, x.values, x.count};
+        for (size_t j = 0; j < x.count; j++)
+            positions[start++] = row_index(&x, j);
+    }
+    p->rows = rows;
+    return positions;
+}
+
+/* Turns indices into positions from `*done` on. False if the table is full before the end. */
+static bool place_rest(table *t, uint32_t *indices, size_t count, size_t *done) {
+    if (t->capacity == 0)
+        return false;
+    *done += lookup_number(&t->lookup, indices + *done, count - *done, t->capacity - 1);
+    return *done == count;
+}
+
+/* Stops early if the table turns direct. */
+static bool place_compact(table *t, row_set set, size_t most_bytes, placement *p, fault *f) {
+    size_t count = t->lookup.count;
+    size_t capacity = t->capacity;
+    uint32_t *positions = lay_out(set, p);
+    if (positions == NULL)
+        return fail_memory(f);
+    for (size_t done = 0; !t->direct && !place_rest(t, positions, set.nonzeros, &done);)
+        if (!table_grow_compact(t, set.width, most_bytes, f)) {
+            table_shrink_compact(t, count, capacity);
+            return false;
+        }
+    t->width = set.width;
+    return true;
+}
+
+bool table_place(table *t, row_set set, size_t room, placement *p, fault *f) {
+    size_t most_bytes = table_bytes(t) + room;
+    set.width = size_max(set.width, t->width);
+    if (t->direct && !table_widen(t, set.width, most_bytes, f))
+        return false;
+    if (!t->direct && !place_compact(t, set, most_bytes, p, f))
+        return false;
+    if (t->direct)
+        p->rows = set.rows;
+    table_fit_watchers(t);
+    return true;
+}
+
+uint32_t table_position(const table *t, uint32_t index) {
+    if (t->direct)
+        return (uint32_t)size_min(index, t->width);
+    const bucket *found = lookup_find(&t->lookup, index);
+    return found->key != 0 ? found->position : (uint32_t)t->lookup.count;
+}
+
+bool table_find(const table *t, row_set set, placement *p, fault *f) {
+    p->rows = set.rows;
+    if (t->direct && set.width <= t->width)
+        return true;
+    uint32_t *positions = lay_out(set, p);
+    if (positions == NULL)
+        return fail_memory(f);
+    /* If nothing was ever placed, there is not even a blank position. */
+    for (size_t i = 0; t->capacity == 0 && i < set.count; i++)
+        BUFFER_ITEMS(&p->row_list, row)[i].count = 0;
+    for (size_t i = 0; t->capacity > 0 && i < set.nonzeros; i++)
+        positions[i] = table_position(t, positions[i]);
+    return true;
+}
+
+void placement_recycle(placement *p) {
+    buffer_recycle(&p->row_list);
+    buffer_recycle(&p->positions);
+}
+
+void placement_fini(placement *p) {
+    buffer_fini(&p->row_list);
+    buffer_fini(&p->positions);
+}

@@ -1,0 +1,188 @@
+#include "proto/examples/batch.h"
+
+#include "proto/wire/limits.h"
+
+#include <math.h>
+
+row *batch_begin(batch *b, size_t count, fault *f) {
+    if (count > MAX_EXAMPLES) {
+        fault_set(f, FAULT_TOO_LARGE, "%zu examples are more than the limit of %d a message", count,
+                  MAX_EXAMPLES);
+        return NULL;
+    }
+    row *rows = buffer_extend(&b->row_list, count * sizeof *rows);
+    if (rows == NULL)
+        (void)fail_memory(f);
+    b->count = count;
+    b->rows = rows;
+    return rows;
+}
+
+void batch_adopt_made_rows(batch *b) {
+    row *rows = BUFFER_ITEMS(&b->row_list, row);
+    b->nonzeros = 0;
+    b->width = 0;
+    for (size_t i = 0; i < b->count; i++) {
+        rows[i].indices = BUFFER_ITEMS(&b->maker.indices, u32le) + b->nonzeros;
+        rows[i].values = BUFFER_ITEMS(&b->maker.values, f32le) + b->nonzeros;
+        b->nonzeros += rows[i].count;
+        if (rows[i].count > 0)
+            b->width = size_max(b->width, (size_t)rows[i].indices[rows[i].count - 1] + 1);
+    }
+}
+
+bool check_weight(double weight, fault *f) {
+    return (fits_float(weight) && (float)weight > 0) ||
+           refuse(f, "must be above 0 and fit a float32, not %g", weight);
+}
+
+static bool read_label_and_weight(batch *b, const object *example, fault *f) {
+    label y;
+    if (!label_read(object_get(example, "y"), "y", &y, f))
+        return false;
+    const object *given = object_get(example, "weight");
+    double weight = 1;
+    if (given != NULL && !object_as_number(given, &weight))
+        return refuse(f, "weight must be a number, not %s", object_kind(given));
+    if (!check_weight(weight, f))
+        return fail_at(f, "weight ");
+    return (buffer_append(&b->label_list, &y, sizeof y) &&
+            buffer_append(&b->weight_list, &(float){(float)weight}, sizeof(float))) ||
+           fail_memory(f);
+}
+
+bool batch_read_key(batch *b, const object *key, fault *f) {
+    label given;
+    if (!label_read(key, "key", &given, f))
+        return false;
+    bool ok = buffer_append(&b->key_list, &given, sizeof given);
+    b->keys = BUFFER_ITEMS(&b->key_list, label);
+    return ok || fail_memory(f);
+}
+
+static bool read_features(batch *b, const object *example, row *x, fault *f) {
+    const object *features = object_get(example, "x");
+    const object *text = object_get(example, "text");
+    if (features == NULL && text == NULL)
+        return refuse(f, "x is missing");
+    return (features == NULL || features_read_x(&b->maker, features, f)) &&
+           (text == NULL || features_read_text(&b->maker, text, f)) &&
+           features_end_row(&b->maker, &x->count, f);
+}
+
+/* The first example decides whether all have keys. */
+static bool read_example(batch *b, const object *example, row *x, fault *f) {
+    const object *key = b->labelled && !b->by_key ? NULL : object_get(example, "key");
+    if (key != NULL && b->keys == NULL && x != b->rows)
+        return refuse(f, "key is given, but the first example has none");
+    *x = (row){0};
+    return ((key == NULL && b->keys == NULL && !b->by_key) || batch_read_key(b, key, f)) &&
+           (b->by_key || read_features(b, example, x, f)) &&
+           (!b->labelled || read_label_and_weight(b, example, f));
+}
+
+static bool check_example_keys(const batch *b, const object *example, fault *f) {
+    static const char *const to_learn[] = {"x", "y", "text", "weight", NULL};
+    static const char *const to_predict[] = {"x", "text", "key", NULL};
+    static const char *const to_label[] = {"key", "y", "weight", NULL};
+    return read_type(example, "an example", MSGPACK_OBJECT_MAP, f) && check_keys(example,
+                                                                                 b->by_key     ? to_label
+                                                                                 : b->labelled ? to_learn
+                                                                                               : to_predict,
+                                                                                 f);
+}
+
+static bool read_examples(batch *b, const object *examples, size_t count, fault *f) {
+    row *rows = batch_begin(b, count, f);
+    if (rows == NULL)
+        return false;
+    if (b->form == FORM_ONE && !read_example(b, examples, rows, f))
+        return false;
+    for (size_t i = 0; b->form == FORM_EXAMPLES && i < count; i++)
+        if (!check_example_keys(b, &examples[i], f) || !read_example(b, &examples[i], &rows[i], f))
+            return fail_at(f, "examples[%zu]: ", i);
+    if (!b->by_key)
+        batch_adopt_made_rows(b);
+    b->labels = BUFFER_ITEMS(&b->label_list, label);
+    b->weights = BUFFER_ITEMS(&b->weight_list, f32le);
+    return true;
+}
+
+static bool check_one_form(const object *request, const char *form, fault *f) {
+    static const char *const keys[] = {LABELLED_KEYS, "key"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (object_get(request, keys[i]) != NULL && strcmp(keys[i], form) != 0)
+            return refuse(f, "%s cannot be given together with %s", keys[i], form);
+    return true;
+}
+
+bool batch_read(batch *b, const object *request, batch_options options, fault *f) {
+    batch_recycle(b);
+    features_begin(&b->maker, options.features, options.named);
+    b->labelled = options.labelled;
+    b->by_key = options.by_key;
+    const object *packed = b->by_key ? NULL : object_get(request, "packed");
+    const object *examples = object_get(request, "examples");
+    b->form = packed ? FORM_PACKED : examples ? FORM_EXAMPLES : FORM_ONE;
+    if (packed != NULL)
+        return check_one_form(request, "packed", f) && read_type(packed, "packed", MSGPACK_OBJECT_MAP, f) &&
+               (packed_read(b, packed, f) || fail_at(f, "packed: "));
+    if (examples != NULL)
+        return check_one_form(request, "examples", f) &&
+               read_type(examples, "examples", MSGPACK_OBJECT_ARRAY, f) &&
+               read_examples(b, examples->via.array.ptr, examples->via.array.size, f);
+    return read_examples(b, request, 1, f);
+}
+
+bool check_work(const batch *b, size_t columns, fault *f) {
+    if (b->count * columns > MAX_SCORES)
+        return fail(f, FAULT_TOO_LARGE,
+                    "%zu examples of %zu classes are over the limit of %d scores a message", b->count,
+                    columns, MAX_SCORES);
+    return b->nonzeros * columns <= MAX_PRODUCTS ||
+           fail(f, FAULT_TOO_LARGE, "%zu features of %zu classes are over the limit of %d products a message",
+                b->nonzeros, columns, MAX_PRODUCTS);
+}
+
+void batch_add(batch *b, const row *x, const label *y, double weight) {
+    buffer_append(&b->row_list, x, sizeof *x);
+    buffer_append(&b->label_list, y, sizeof *y);
+    buffer_append(&b->weight_list, &(float){(float)weight}, sizeof(float));
+    b->count++;
+    b->nonzeros += x->count;
+    if (x->count > 0)
+        b->width = size_max(b->width, (size_t)row_index(x, x->count - 1) + 1);
+}
+
+bool batch_end(batch *b) {
+    b->rows = BUFFER_ITEMS(&b->row_list, row);
+    b->labels = BUFFER_ITEMS(&b->label_list, label);
+    b->weights = BUFFER_ITEMS(&b->weight_list, f32le);
+    return !(b->row_list.failed || b->label_list.failed || b->weight_list.failed);
+}
+
+bool batch_blame_label(const batch *b, size_t i, fault *f) {
+    if (b->form == FORM_PACKED)
+        return fail_at(f, "packed: labels[%zu]: ", i);
+    return b->form == FORM_EXAMPLES ? fail_at(f, "examples[%zu]: y: ", i) : fail_at(f, "y: ");
+}
+
+void batch_recycle(batch *b) {
+    features_recycle(&b->maker);
+    buffer_recycle(&b->row_list);
+    buffer_recycle(&b->label_list);
+    buffer_recycle(&b->weight_list);
+    buffer_recycle(&b->key_list);
+    b->count = b->nonzeros = b->width = 0;
+    b->labels = b->keys = NULL;
+    b->codes = NULL;
+    b->weights = NULL;
+}
+
+void batch_fini(batch *b) {
+    features_fini(&b->maker);
+    buffer_fini(&b->row_list);
+    buffer_fini(&b->label_list);
+    buffer_fini(&b->weight_list);
+    buffer_fini(&b->key_list);
+}

@@ -1,0 +1,73 @@
+/* The examples of one request, in any of the three forms, checked whole and turned into rows. */
+#pragma once
+
+#include "proto/examples/label.h"
+#include "proto/features/features.h"
+#include "proto/features/row.h"
+
+/* The keys of a request that batch_read() takes. */
+#define UNLABELLED_KEYS "x", "text", "examples", "packed"
+#define LABELLED_KEYS UNLABELLED_KEYS, "y", "weight"
+
+typedef enum { FORM_ONE, FORM_EXAMPLES, FORM_PACKED } batch_form;
+
+/* A zeroed batch is ready. It reuses its memory from one request to the next, and borrows from the request.
+ */
+typedef struct {
+    batch_form form;
+    bool labelled;
+    bool by_key;
+    size_t count;
+    const row *rows;
+    size_t nonzeros;
+    size_t width;         /* above every index */
+    const label *labels;  /* one an example, or a list that `codes` points into, or NULL */
+    const i32le *codes;   /* places in `labels`, or without those the integer labels themselves; or NULL */
+    const f32le *weights; /* NULL: all 1 */
+
+    const label *keys; /* one an example, or NULL. A key is written as a label is. */
+    feature_maker maker;
+    buffer row_list;
+    buffer label_list;
+    buffer weight_list;
+    buffer key_list;
+} batch;
+
+typedef struct {
+    const feature_settings *features;
+    bool labelled;
+    bool by_key; /* the examples have keys in place of features */
+    bool named;  /* keep the features' names, for an explanation */
+} batch_options;
+
+bool batch_read(batch *b, const object *request, batch_options options, fault *f);
+/* Refuses a batch that is too much work for a model of so many score columns. */
+bool check_work(const batch *b, size_t columns, fault *f);
+/* Gives back what a large request took. */
+void batch_recycle(batch *b);
+void batch_fini(batch *b);
+/* Fills a recycled batch with borrowed rows. False without memory. */
+void batch_add(batch *b, const row *x, const label *y, double weight);
+bool batch_end(batch *b);
+
+/* Puts the place of example `i`'s label before the fault's message, and is false. */
+bool batch_blame_label(const batch *b, size_t i, fault *f);
+
+static inline label batch_label(const batch *b, size_t i) {
+    if (b->labels == NULL)
+        return (label){.number = b->codes[i]};
+    return b->labels[b->codes ? (size_t)b->codes[i] : i];
+}
+
+static inline double batch_weight(const batch *b, size_t i) {
+    return b->weights ? (double)b->weights[i] : 1.0;
+}
+
+/* For the readers of the forms. */
+bool packed_read(batch *b, const object *packed, fault *f);
+/* Sets the count, and returns room for that many rows or NULL. */
+row *batch_begin(batch *b, size_t count, fault *f);
+/* Points the rows, which hold their counts, at what the feature maker has made. */
+void batch_adopt_made_rows(batch *b);
+bool batch_read_key(batch *b, const object *key, fault *f);
+bool check_weight(double weight, fault *f);

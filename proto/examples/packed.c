@@ -1,0 +1,167 @@
+/* The packed form. Its arrays are used where they lie, unless a row has zeros or indices out of order. */
+#include "proto/examples/batch.h"
+
+#include "proto/examples/survey.h"
+#include "proto/wire/limits.h"
+
+#include <math.h>
+
+/* Reads an array of 4-byte elements whose length is known. */
+static bool read_sized(const object *packed, const char *key, size_t expected, const char *unit,
+                       const void **data, fault *f) {
+    size_t count = 0;
+    return read_elements(object_get(packed, key), key, 4, data, &count, f) &&
+           (count == expected || refuse(f, "%s has %zu entries for %zu %s", key, count, expected, unit));
+}
+
+static bool lay_dense(batch *b, const object *packed, row *all, fault *f) {
+    uint64_t columns = 0;
+    const void *values = NULL;
+    if (object_get(packed, "indptr") != NULL || object_get(packed, "indices") != NULL)
+        return refuse(f, "columns cannot be given together with indptr or indices");
+    if (!read_uint(object_get(packed, "columns"), "columns", 1, INDEX_LIMIT, &columns, f) ||
+        !read_elements(object_get(packed, "values"), "values", 4, &values, &all->count, f))
+        return false;
+    if (all->count % columns != 0)
+        return refuse(f, "values has %zu entries, which is not whole rows of %zu columns", all->count,
+                      (size_t)columns);
+    all->values = values;
+    row *rows = batch_begin(b, all->count / columns, f);
+    for (size_t i = 0; rows != NULL && i < b->count; i++)
+        rows[i] = (row){NULL, all->values + i * columns, columns};
+    b->width = b->count > 0 ? columns : 0;
+    return rows != NULL;
+}
+
+/* Cuts `all` into rows. Counts in `descents` the borders between rows at which the index does not rise. */
+static bool cut_rows(batch *b, const u32le *indptr, const row *all, size_t *descents, fault *f) {
+    row *rows = BUFFER_ITEMS(&b->row_list, row);
+    if (indptr[0] != 0 || indptr[b->count] != all->count)
+        return refuse(f, "indptr must run from 0 to the number of indices, %zu", all->count);
+    for (size_t i = 0; i < b->count; i++) {
+        size_t start = indptr[i];
+        size_t end = indptr[i + 1];
+        if (end < start || end > all->count)
+            return refuse(f, "indptr[%zu] is %zu, outside %zu to %zu", i + 1, end, start, all->count);
+        rows[i] = (row){all->indices + start, all->values ? all->values + start : NULL, end - start};
+        if (end == start)
+            continue;
+        *descents += start > 0 && all->indices[start] <= all->indices[start - 1];
+        b->width = size_max(b->width, (size_t)all->indices[end - 1] + 1);
+    }
+    return true;
+}
+
+static bool lay_sparse(batch *b, const object *packed, row *all, size_t *descents, fault *f) {
+    const void *indptr = NULL;
+    const void *indices = NULL;
+    const void *values = NULL;
+    size_t borders = 0;
+    if (!read_elements(object_get(packed, "indptr"), "indptr", 4, &indptr, &borders, f) ||
+        !read_elements(object_get(packed, "indices"), "indices", 4, &indices, &all->count, f))
+        return false;
+    if (borders == 0)
+        return refuse(f, "indptr is empty; it needs one entry more than there are examples");
+    if (object_get(packed, "values") != NULL &&
+        !read_sized(packed, "values", all->count, "indices", &values, f))
+        return false;
+    all->indices = indices;
+    all->values = values;
+    return batch_begin(b, borders - 1, f) && cut_rows(b, indptr, all, descents, f);
+}
+
+static bool remake_row(batch *b, row *x, fault *f) {
+    for (size_t i = 0; i < x->count; i++) {
+        if (!check_index(row_index(x, i), f))
+            return fail_at(f, "indices: ");
+        if (!features_add(&b->maker, row_index(x, i), row_value(x, i), f))
+            return fail_at(f, "values: ");
+    }
+    return features_end_row(&b->maker, &x->count, f);
+}
+
+/* The slow way, which also finds the example to blame for a bad value or index. */
+static bool remake_rows(batch *b, fault *f) {
+    for (size_t i = 0; i < b->count; i++)
+        if (!remake_row(b, &BUFFER_ITEMS(&b->row_list, row)[i], f))
+            return fail_at(f, "example %zu: ", i);
+    batch_adopt_made_rows(b);
+    return true;
+}
+
+static bool usable_in_place(const batch *b, const row *all, size_t border_descents) {
+    if (b->width > INDEX_LIMIT || b->maker.named)
+        return false;
+    if (all->indices != NULL && survey_descents(all->indices, all->count) != border_descents)
+        return false;
+    if (all->values == NULL)
+        return true;
+    value_survey found = survey_values(all->values, all->count);
+    return found.all_finite && !found.any_zero;
+}
+
+static bool read_classes(batch *b, const object *classes, fault *f) {
+    if (!read_type(classes, "classes", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    size_t count = classes->via.array.size;
+    if (count > MAX_CLASSES)
+        return fail(f, FAULT_TOO_LARGE, "classes has more than the limit of %d entries", MAX_CLASSES);
+    label *list = buffer_extend(&b->label_list, count * sizeof *list);
+    if (list == NULL)
+        return fail_memory(f);
+    for (size_t i = 0; i < count; i++)
+        if (!label_read(&classes->via.array.ptr[i], "an entry of classes", &list[i], f))
+            return false;
+    for (size_t i = 0; i < b->count; i++)
+        if (b->codes[i] < 0 || (size_t)b->codes[i] >= count)
+            return refuse(f, "labels[%zu] is %d, which is no place among %zu classes", i, b->codes[i], count);
+    b->labels = list;
+    return true;
+}
+
+static bool read_labels(batch *b, const object *packed, fault *f) {
+    const void *codes = NULL;
+    const void *weights = NULL;
+    if (!read_sized(packed, "labels", b->count, "examples", &codes, f))
+        return false;
+    if (object_get(packed, "weights") != NULL &&
+        !read_sized(packed, "weights", b->count, "examples", &weights, f))
+        return false;
+    b->codes = codes;
+    b->weights = weights;
+    for (size_t i = 0; weights != NULL && i < b->count; i++)
+        if (!check_weight((double)b->weights[i], f))
+            return fail_at(f, "weights[%zu] ", i);
+    const object *classes = object_get(packed, "classes");
+    return classes == NULL || read_classes(b, classes, f);
+}
+
+static bool read_keys(batch *b, const object *keys, fault *f) {
+    if (!read_type(keys, "keys", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    if (keys->via.array.size != b->count)
+        return refuse(f, "keys has %u entries for %zu examples", keys->via.array.size, b->count);
+    for (size_t i = 0; i < b->count; i++)
+        if (!batch_read_key(b, &keys->via.array.ptr[i], f))
+            return fail_at(f, "keys[%zu]: ", i);
+    return true;
+}
+
+#define ROW_KEYS "indptr", "indices", "values", "columns"
+
+bool packed_read(batch *b, const object *packed, fault *f) {
+    static const char *const to_learn[] = {ROW_KEYS, "labels", "weights", "classes", NULL};
+    static const char *const to_predict[] = {ROW_KEYS, "keys", NULL};
+    if (!check_keys(packed, b->labelled ? to_learn : to_predict, f))
+        return false;
+    row all = {0};
+    size_t descents = 0;
+    bool dense = object_get(packed, "columns") != NULL;
+    if (!(dense ? lay_dense(b, packed, &all, f) : lay_sparse(b, packed, &all, &descents, f)))
+        return false;
+    b->nonzeros = all.count;
+    if (!usable_in_place(b, &all, descents) && !remake_rows(b, f))
+        return false;
+    const object *keys = object_get(packed, "keys");
+    return b->labelled ? read_labels(b, packed, f) : keys == NULL || read_keys(b, keys, f);
+}
