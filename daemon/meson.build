@@ -30,7 +30,6 @@ models = declare_dependency(
     files(
       'models/cursors.c',
       'models/delta.c',
-      'models/explain.c',
       'models/export.c',
       'models/change_log.c',
       'models/figures.c',

@@ -26,18 +26,44 @@ static row row_at(const percept_rows *rows, size_t i) {
                  rows->indptr[i + 1] - start};
 }
 
-/* False at a row that needs the daemon's own reading: one to be sorted, or refused. */
-static bool score_in_place(const mirror *m, percept_rows rows, double *scores) {
-    for (size_t i = 0; i < rows.count; i++) {
-        row x = row_at(&rows, i);
-        if (x.count > 0 && x.indices != NULL &&
-            (x.indices[x.count - 1] >= INDEX_LIMIT || survey_descents(x.indices, x.count) > 0))
-            return false;
-        if (x.values != NULL && !survey_values(x.values, x.count).all_finite)
-            return false;
-        mirror_score(m, x, scores + i * m->columns);
+/* The daemon drops zeros before it scores, and a sum's last bits depend on where each product stands. */
+static bool score_without_zeros(const mirror *m, const row *x, buffer *scratch, double *scores) {
+    if (!buffer_reserve(scratch, x->count * (sizeof(uint32_t) + sizeof(float))))
+        return false;
+    uint32_t *indices = BUFFER_ITEMS(scratch, uint32_t);
+    f32le *values = (f32le *)(indices + x->count);
+    size_t kept = 0;
+    for (size_t i = 0; i < x->count; i++) {
+        indices[kept] = row_index(x, i);
+        values[kept] = x->values[i];
+        kept += x->values[i] != 0;
     }
+    mirror_score(m, (row){indices, values, kept}, scores);
     return true;
+}
+
+/* False for a row that needs the daemon's own reading: one to be sorted, or refused. */
+static bool score_row(const mirror *m, row x, buffer *scratch, double *scores) {
+    if (x.count > 0 && x.indices != NULL) {
+        if (x.indices[x.count - 1] >= INDEX_LIMIT || survey_descents(x.indices, x.count) > 0)
+            return false;
+    }
+    value_survey found = x.values ? survey_values(x.values, x.count) : (value_survey){.all_finite = true};
+    if (!found.all_finite)
+        return false;
+    if (x.values != NULL && found.any_zero)
+        return score_without_zeros(m, &x, scratch, scores);
+    mirror_score(m, x, scores);
+    return true;
+}
+
+static bool score_in_place(const mirror *m, percept_rows rows, double *scores) {
+    buffer scratch = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < rows.count; i++)
+        ok = score_row(m, row_at(&rows, i), &scratch, scores + i * m->columns);
+    buffer_fini(&scratch);
+    return ok;
 }
 
 /* Makes the rows with the daemon's own code, and appends their scores. */

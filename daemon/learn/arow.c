@@ -50,7 +50,7 @@ static double learn(column *c, const row *x, double y, double weight) {
 
 static serving serve(const column *c) {
     const feature *bias = c->state;
-    return (serving){bias->theta, {1}};
+    return serving_plain(bias->theta);
 }
 
 const learner learner_arow = {
@@ -63,6 +63,5 @@ const learner learner_arow = {
     .state_bytes = sizeof(feature),
     .limits_weights = true,
     .learn = learn,
-    .score = score,
     .serve = serve,
 };

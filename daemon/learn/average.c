@@ -24,11 +24,6 @@ static pair both_scores(const column *c, const row *x) {
     return (pair){dots.first + s->bias, dots.second + s->bias_u};
 }
 
-static double score(const column *c, const row *x) {
-    pair scores = both_scores(c, x);
-    return mean(c->state, scores.first, scores.second);
-}
-
 static double learn(column *c, const row *x, double y, double weight) {
     state *s = c->state;
     pair scores = both_scores(c, x);
@@ -46,7 +41,9 @@ static double learn(column *c, const row *x, double y, double weight) {
 
 static serving serve(const column *c) {
     const state *s = c->state;
-    return (serving){mean(s, s->bias, s->bias_u), {1, s->t > 0 ? -1 / s->t : 0}};
+    if (s->t == 0)
+        return serving_plain(0);
+    return (serving){.divisor = s->t, .terms = {{s->t, s->bias}, {-1, s->bias_u}}};
 }
 
 const learner learner_average = {
@@ -54,8 +51,8 @@ const learner learner_average = {
     .help = "the averaged perceptron: serves the mean of the perceptron's weights",
     .slots = 2,
     .terms = 2,
+    .order = SUM_IN_LANES,
     .state_bytes = sizeof(state),
     .learn = learn,
-    .score = score,
     .serve = serve,
 };

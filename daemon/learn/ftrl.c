@@ -45,7 +45,7 @@ static double learn(column *c, const row *x, double y, double weight) {
 
 static serving serve(const column *c) {
     const feature *bias = c->state;
-    return (serving){bias->theta, {1}};
+    return serving_plain(bias->theta);
 }
 
 const learner learner_ftrl = {
@@ -65,6 +65,5 @@ const learner learner_ftrl = {
     .gives_probabilities = true,
     .limits_weights = true,
     .learn = learn,
-    .score = score,
     .serve = serve,
 };

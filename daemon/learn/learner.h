@@ -6,6 +6,7 @@
 
 #include "daemon/table/table.h"
 #include "proto/scoring/kernels.h"
+#include "proto/scoring/scorer.h"
 
 #include <float.h>
 #include <math.h>
@@ -37,10 +38,11 @@ typedef struct {
     const void *memo; /* if given, what write_memo() noted when the row at hand was predicted */
 } column;
 
-/* The model that predicts. A feature's weight sums its first `terms` slots, each times its factor. */
+/* How a column predicts: see scorer.h. A feature's first slots are its values for the terms. */
 typedef struct {
     double bias;
-    double factors[MAX_TERMS];
+    double divisor;
+    term terms[MAX_TERMS];
 } serving;
 
 /* How one member of a learner that has several has done lately. */
@@ -57,6 +59,7 @@ typedef struct {
     parameter parameters[MAX_PARAMETERS];
     size_t slots;
     size_t terms;
+    summation order; /* SUM_IN_LANES if `learn` uses the kernels */
     size_t scratch;
     size_t members;
     size_t state_bytes;
@@ -70,7 +73,7 @@ typedef struct {
     void (*start)(column *c);
     /* Learns that `x` has the label `y`, -1 or 1, and returns the score that was served for it beforehand. */
     double (*learn)(column *c, const row *x, double y, double weight);
-    double (*score)(const column *c, const row *x);
+    /* The scorer must make of this the very score that `learn` would return. */
     serving (*serve)(const column *c);
     /* Needed if there are members. */
     standing (*rank)(const column *c, size_t member);
@@ -93,11 +96,21 @@ extern const learner *const learners[];
 const learner *learner_find(span name);
 size_t learner_parameter_count(const learner *l);
 
-static inline double serving_weight(const serving *s, const double *slots, size_t terms) {
-    double weight = 0;
-    for (size_t k = 0; k < terms; k++)
-        weight += s->factors[k] * slots[k];
-    return weight;
+/* For a learner that serves its first slot as it is. */
+static inline serving serving_plain(double bias) {
+    return (serving){.bias = bias, .divisor = 1, .terms = {{.factor = 1}}};
+}
+
+/* The scorer borrows from `served`. */
+static inline scorer learner_scorer(const learner *l, const double *cells, const serving *served) {
+    return (scorer){cells,         l->slots, SIZE_MAX,     l->order,
+                    served->terms, l->terms, served->bias, served->divisor};
+}
+
+static inline double learner_score(const learner *l, const column *c, const row *x) {
+    serving served = l->serve(c);
+    scorer s = learner_scorer(l, c->cells, &served);
+    return scorer_score(&s, x);
 }
 
 static inline double column_dot(const column *c, const row *x) {

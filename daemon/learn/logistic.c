@@ -156,7 +156,7 @@ static void upgrade(column *c, const double *old_state) {
 
 static serving serve(const column *c) {
     const state *s = c->state;
-    return (serving){s->bias.theta, {1}};
+    return serving_plain(s->bias.theta);
 }
 
 const learner learner_logistic = {
@@ -171,7 +171,6 @@ const learner learner_logistic = {
     .limits_weights = true,
     .start = start,
     .learn = learn,
-    .score = score,
     .serve = serve,
     .format_1_state_bytes = sizeof(state),
     .upgrade = upgrade,

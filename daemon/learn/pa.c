@@ -30,7 +30,7 @@ static double learn(column *c, const row *x, double y, double weight) {
 
 static serving serve(const column *c) {
     const state *s = c->state;
-    return (serving){s->bias, {1}};
+    return serving_plain(s->bias);
 }
 
 const learner learner_pa = {
@@ -39,8 +39,8 @@ const learner learner_pa = {
     .parameters = {[CAP] = {"c", "the longest step; smaller suits noisy labels (0.1)", 0.1, 1e-9, 1e9}},
     .slots = 1,
     .terms = 1,
+    .order = SUM_IN_LANES,
     .state_bytes = sizeof(state),
     .learn = learn,
-    .score = score,
     .serve = serve,
 };

@@ -28,11 +28,6 @@ static void start(column *c) {
     s->scale = 1;
 }
 
-static double score(const column *c, const row *x) {
-    const state *s = c->state;
-    return scaled_dot(c, s->scale, x) + s->bias;
-}
-
 /* Follows θ = shrink θ + step x, given θ·x from before, and then projects. */
 static void project(column *c, const row *x, double dot, double shrink, double step) {
     state *s = c->state;
@@ -64,7 +59,7 @@ static double learn(column *c, const row *x, double y, double weight) {
 
 static serving serve(const column *c) {
     const state *s = c->state;
-    return (serving){s->bias, {s->scale}};
+    return (serving){.bias = s->bias, .divisor = 1, .terms = {{.factor = s->scale}}};
 }
 
 const learner learner_pegasos = {
@@ -79,10 +74,10 @@ const learner learner_pegasos = {
         },
     .slots = 1,
     .terms = 1,
+    .order = SUM_IN_LANES,
     .state_bytes = sizeof(state),
     .check = check,
     .start = start,
     .learn = learn,
-    .score = score,
     .serve = serve,
 };

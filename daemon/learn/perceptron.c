@@ -25,7 +25,7 @@ static double learn(column *c, const row *x, double y, double weight) {
 
 static serving serve(const column *c) {
     const state *s = c->state;
-    return (serving){s->bias, {1}};
+    return serving_plain(s->bias);
 }
 
 const learner learner_perceptron = {
@@ -33,8 +33,8 @@ const learner learner_perceptron = {
     .help = "the perceptron: moves on each mistake",
     .slots = 1,
     .terms = 1,
+    .order = SUM_IN_LANES,
     .state_bytes = sizeof(state),
     .learn = learn,
-    .score = score,
     .serve = serve,
 };

@@ -10,7 +10,7 @@ term_set delta_terms(const model *m) {
     for (size_t k = 0; k < model_columns(m); k++) {
         serving served = model_serving(m, k);
         for (size_t slot = 0; slot < m->settings.learner->terms; slot++)
-            terms |= (term_set)(served.factors[slot] != 0) << slot;
+            terms |= (term_set)(served.terms[slot].factor != 0) << slot;
     }
     return terms;
 }
@@ -20,13 +20,31 @@ static void write_factors(const model *m, const term_list *terms, fields *out) {
     for (size_t j = 0; j < terms->count; j++)
         pack_uint(out->out, terms->slots[j]);
     pack_array(field(out, "bias"), model_columns(m));
-    for (size_t k = 0; k < model_columns(m); k++)
-        pack_double(out->out, model_serving(m, k).bias);
+    serving served;
+    for (size_t k = 0; k < model_columns(m); k++) {
+        scorer s = model_scorer(m, k, &served);
+        pack_double(out->out, scorer_bias(&s));
+    }
     f64le *factors = pack_bin_room(field(out, "factors"), model_columns(m) * terms->count * sizeof *factors);
     for (size_t k = 0; factors != NULL && k < model_columns(m); k++) {
-        serving served = model_serving(m, k);
+        scorer s = model_scorer(m, k, &served);
         for (size_t j = 0; j < terms->count; j++)
-            *factors++ = served.factors[terms->slots[j]];
+            *factors++ = scorer_factor(&s, terms->slots[j]);
+    }
+}
+
+/* The same model as `bias` and `factors`, in the form from which the scorer gets the daemon's own bits. */
+static void write_formulas(const model *m, const term_list *terms, fields *out) {
+    size_t count = model_columns(m) * (2 + 2 * terms->count);
+    f64le *numbers = pack_bin_room(field(out, "formulas"), count * sizeof *numbers);
+    for (size_t k = 0; numbers != NULL && k < model_columns(m); k++) {
+        serving served = model_serving(m, k);
+        *numbers++ = served.bias;
+        *numbers++ = served.divisor;
+        for (size_t j = 0; j < terms->count; j++) {
+            *numbers++ = served.terms[terms->slots[j]].factor;
+            *numbers++ = served.terms[terms->slots[j]].offset;
+        }
     }
 }
 
@@ -53,6 +71,7 @@ bool delta_write(const model *m, term_set terms, const buffer *positions, fields
         return fail(f, FAULT_TOO_LARGE, "the terms are over a snapshot's limit of 4 GiB");
     pack_uint(field(out, "examples"), m->examples);
     write_factors(m, &list, out);
+    write_formulas(m, &list, out);
     write_values(&m->table, &list, BUFFER_ITEMS(positions, uint32_t), count, out);
     return !(out->out->failed || positions->failed) || fail_memory(f);
 }
@@ -60,6 +79,7 @@ bool delta_write(const model *m, term_set terms, const buffer *positions, fields
 bool delta_write_whole(const model *m, term_set terms, fields *out, fault *f) {
     settings_report(&m->settings, out);
     pack_bool(field(out, "probabilities"), m->settings.learner->gives_probabilities);
+    pack_bool(field(out, "lanes"), m->settings.learner->order == SUM_IN_LANES);
     buffer positions = {0};
     table_list(&m->table, 0, SIZE_MAX, &positions);
     bool ok = delta_write(m, terms, &positions, out, f);

@@ -83,8 +83,6 @@ void workspace_fini(workspace *w);
 bool model_learn_served(model *m, const batch *b, const prediction *served, size_t room, workspace *w,
                         fault *f);
 
-bool explain_example(const model *m, const batch *b, size_t example, size_t column, size_t most, buffer *out);
-
 static inline row_set batch_rows(const batch *b) {
     return (row_set){b->rows, b->count, b->nonzeros, b->width};
 }
@@ -122,8 +120,20 @@ static inline size_t model_memo_bytes(const model *m) {
 
 static inline serving model_serving(const model *m, size_t place) {
     if (model_holds_back(m, place))
-        return (serving){.bias = HELD_SCORE};
+        return (serving){.bias = HELD_SCORE, .divisor = 1};
     column c = model_column(m);
     model_select(m, place, &c);
     return m->settings.learner->serve(&c);
+}
+
+/* The scorer borrows from `served`, which this fills. */
+static inline scorer model_scorer(const model *m, size_t column, serving *served) {
+    *served = model_serving(m, column);
+    return learner_scorer(m->settings.learner, table_cells(&m->table, column), served);
+}
+
+static inline double model_weight(const model *m, size_t column, uint32_t index) {
+    serving served;
+    scorer s = model_scorer(m, column, &served);
+    return m->table.capacity > 0 ? scorer_weight(&s, table_position(&m->table, index)) : 0;
 }

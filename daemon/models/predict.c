@@ -1,25 +1,36 @@
 #include "daemon/models/model.h"
+#include "proto/scoring/explain.h"
+
+typedef struct {
+    const model *model;
+    size_t column;
+} explained_column;
+
+static double weight_of(const void *context, uint32_t index) {
+    const explained_column *c = context;
+    return model_weight(c->model, c->column, index);
+}
 
 static bool pack_explanations(const model *m, const batch *b, const double *scores, size_t most,
                               buffer *out) {
     size_t columns = model_columns(m);
     pack_array(out, b->count);
     for (size_t i = 0; i < b->count; i++) {
+        explained_column winner = {m, class_picked(scores + i * columns, columns, false)};
         if (columns == 0)
             pack_array(out, 0);
-        else if (!explain_example(m, b, i, class_picked(scores + i * columns, columns, false), most, out))
+        else if (!explain_example(&b->maker, i, (weight_source){weight_of, &winner}, most, out))
             return false;
     }
     return true;
 }
 
 static void score_rows(const model *m, const row *rows, size_t count, double *scores) {
-    column c = model_column(m);
     for (size_t k = 0; k < model_columns(m); k++) {
-        model_select(m, k, &c);
-        bool held = model_holds_back(m, k);
+        serving served;
+        scorer s = model_scorer(m, k, &served);
         for (size_t i = 0; i < count; i++)
-            scores[i * model_columns(m) + k] = held ? HELD_SCORE : m->settings.learner->score(&c, &rows[i]);
+            scores[i * model_columns(m) + k] = scorer_score(&s, &rows[i]);
     }
 }
 

@@ -2,7 +2,7 @@
 #include "daemon/models/model.h"
 
 /* Fills `weights` for each position, and keeps only the features that have one. They become their indices. */
-static size_t serve_features(const model *m, const serving *served, uint32_t *positions, size_t count,
+static size_t serve_features(const model *m, const scorer *scorers, uint32_t *positions, size_t count,
                              double *weights) {
     const table *t = &m->table;
     size_t columns = model_columns(m);
@@ -10,8 +10,7 @@ static size_t serve_features(const model *m, const serving *served, uint32_t *po
     for (size_t i = 0; i < count; i++) {
         bool any = false;
         for (size_t k = 0; k < columns; k++) {
-            const double *slots = table_cells(t, k) + positions[i] * t->slots;
-            weights[kept * columns + k] = serving_weight(&served[k], slots, m->settings.learner->terms);
+            weights[kept * columns + k] = scorer_weight(&scorers[k], positions[i]);
             any |= weights[kept * columns + k] != 0;
         }
         positions[kept] = table_index(t, positions[i]);
@@ -20,7 +19,7 @@ static size_t serve_features(const model *m, const serving *served, uint32_t *po
     return kept;
 }
 
-static bool pack_weights(const model *m, const serving *served, buffer *positions, fields *out, fault *f) {
+static bool pack_weights(const model *m, const scorer *scorers, buffer *positions, fields *out, fault *f) {
     size_t count = BUFFER_COUNT(positions, uint32_t);
     size_t feature_bytes = model_columns(m) * sizeof(double);
     if (count * feature_bytes > UINT32_MAX)
@@ -28,7 +27,7 @@ static bool pack_weights(const model *m, const serving *served, buffer *position
     double *weights = malloc(count * feature_bytes + 1);
     if (weights == NULL)
         return fail_memory(f);
-    count = serve_features(m, served, BUFFER_ITEMS(positions, uint32_t), count, weights);
+    count = serve_features(m, scorers, BUFFER_ITEMS(positions, uint32_t), count, weights);
     pack_bin(field(out, "indices"), (span){buffer_span(positions).data, count * sizeof(uint32_t)});
     pack_bin(field(out, "weights"), (span){(const char *)weights, count * feature_bytes});
     free(weights);
@@ -36,23 +35,26 @@ static bool pack_weights(const model *m, const serving *served, buffer *position
 }
 
 bool model_snapshot(const model *m, fields *out, fault *f) {
-
     pack_uint(field(out, "examples"), m->examples);
     pack_uint(field(out, "mistakes"), m->mistakes);
     settings_report(&m->settings, out);
     buffer served = {0};
+    buffer scorers = {0};
     buffer positions = {0};
+    bool ok = buffer_reserve(&served, model_columns(m) * sizeof(serving));
     pack_array(field(out, "bias"), model_columns(m));
-    for (size_t k = 0; k < model_columns(m); k++) {
-        serving s = model_serving(m, k);
-        pack_double(out->out, s.bias);
-        buffer_append(&served, &s, sizeof s);
+    for (size_t k = 0; ok && k < model_columns(m); k++) {
+        scorer s = model_scorer(m, k, &BUFFER_ITEMS(&served, serving)[k]);
+        pack_double(out->out, scorer_bias(&s));
+        ok = buffer_append(&scorers, &s, sizeof s);
     }
     table_list_by_index(&m->table, &positions);
-    bool ok = served.failed || positions.failed
-                  ? fail_memory(f)
-                  : pack_weights(m, BUFFER_ITEMS(&served, serving), &positions, out, f);
+    if (ok && !positions.failed)
+        ok = pack_weights(m, BUFFER_ITEMS(&scorers, scorer), &positions, out, f);
+    else
+        ok = fail_memory(f);
     buffer_fini(&positions);
+    buffer_fini(&scorers);
     buffer_fini(&served);
     return ok;
 }

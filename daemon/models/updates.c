@@ -81,7 +81,7 @@ static void learn_against_rest(model *m, training_batch *t, size_t i, size_t cla
         if (k == target) {
             t->scores[k] = l->learn(c, &t->rows[i], 1, weight);
         } else if (stays_held) {
-            t->scores[k] = l->score(c, &t->rows[i]);
+            t->scores[k] = learner_score(l, c, &t->rows[i]);
         } else {
             t->scores[k] = l->learn(c, &t->rows[i], -1, weight);
             young_note_negative(&m->young, k);
@@ -125,7 +125,7 @@ static void rehearse(model *m, training_batch *t, size_t i, size_t classes, cons
     for (size_t n = 0; n < count; n++) {
         bool repeats = n > 0 && n % ROWS_PER_REPEAT == 0;
         if (!repeats && n > 0 && n % ROWS_PER_CHECK == 0)
-            repeats = l->score(c, own) <= wanted;
+            repeats = learner_score(l, c, own) <= wanted;
         if (repeats) {
             l->learn(c, own, 1, weight);
             mark_if_touched(c, own);

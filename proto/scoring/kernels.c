@@ -6,9 +6,7 @@ INLINE double dot_strided(const double *w, size_t stride, const row *x) {
     for (size_t i = 0; i < blocks; i += KERNEL_LANES)
         for (size_t j = 0; j < KERNEL_LANES; j++)
             lane[j] += w[stride * row_index(x, i + j)] * row_value(x, i + j);
-    double even = (lane[0] + lane[4]) + (lane[2] + lane[6]);
-    double odd = (lane[1] + lane[5]) + (lane[3] + lane[7]);
-    return (even + odd) + dot_rest(w, stride, blocks, x);
+    return sum_of_lanes(lane) + dot_rest(w, stride, blocks, x);
 }
 
 static double dot(const double *w, const row *x) {

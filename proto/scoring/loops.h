@@ -14,6 +14,12 @@ INLINE size_t whole_blocks(const row *x) {
     return x->count - x->count % KERNEL_LANES;
 }
 
+INLINE double sum_of_lanes(const double lane[KERNEL_LANES]) {
+    double even = (lane[0] + lane[4]) + (lane[2] + lane[6]);
+    double odd = (lane[1] + lane[5]) + (lane[3] + lane[7]);
+    return even + odd;
+}
+
 INLINE double dot_rest(const double *w, size_t stride, size_t from, const row *x) {
     double sum = 0;
     for (size_t i = from; i < x->count; i++)

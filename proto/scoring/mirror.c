@@ -1,13 +1,27 @@
 #include "proto/scoring/mirror.h"
 
 #include "proto/features/features.h"
-#include "proto/scoring/kernels.h"
 #include "proto/wire/limits.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 
 enum { LEAST_WIDTH = 1024, TERM_NAMES = 64 };
+
+/* One column's share of a delta's `formulas`. */
+typedef struct {
+    double bias;
+    double divisor;
+    term terms[];
+} formula;
+
+static size_t formula_bytes(size_t terms) {
+    return sizeof(formula) + terms * sizeof(term);
+}
+
+static formula *formula_of(const mirror *m, size_t column) {
+    return (formula *)(void *)(m->formulas.data + column * formula_bytes(m->terms));
+}
 
 /* A delta that has been checked. */
 typedef struct {
@@ -17,6 +31,7 @@ typedef struct {
     uint64_t term_names;
     const object *biases;
     const void *factors;
+    const void *formulas; /* NULL from a daemon that is too old to send them */
     const u32le *indices;
     const f64le *values;
     size_t count;
@@ -56,14 +71,28 @@ static bool read_arrays(const object *delta, size_t stride, update *u, fault *f)
             refuse(f, "the delta's arrays do not fit its terms"));
 }
 
+static bool read_formulas(const object *given, size_t columns, size_t terms, update *u, fault *f) {
+    size_t count = 0;
+    if (given == NULL)
+        return true;
+    if (!read_elements(given, "formulas", formula_bytes(terms), &u->formulas, &count, f))
+        return false;
+    return count == columns || refuse(f, "the delta's formulas do not fit its classes");
+}
+
 static bool read_update(const object *delta, size_t columns, update *u, fault *f) {
     *u = (update){.biases = object_get(delta, "bias")};
-    return read_count(delta, "epoch", &u->epoch, f) && read_count(delta, "version", &u->version, f) &&
-           read_count(delta, "examples", &u->examples, f) &&
-           read_term_names(object_get(delta, "terms"), &u->term_names, f) &&
-           read_type(u->biases, "bias", MSGPACK_OBJECT_ARRAY, f) &&
-           (u->biases->via.array.size == columns || refuse(f, "the delta has other classes")) &&
-           read_arrays(delta, columns * (size_t)__builtin_popcountll(u->term_names), u, f);
+    if (!read_count(delta, "epoch", &u->epoch, f) || !read_count(delta, "version", &u->version, f) ||
+        !read_count(delta, "examples", &u->examples, f))
+        return false;
+    if (!read_term_names(object_get(delta, "terms"), &u->term_names, f) ||
+        !read_type(u->biases, "bias", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    if (u->biases->via.array.size != columns)
+        return refuse(f, "the delta has other classes");
+    size_t terms = (size_t)__builtin_popcountll(u->term_names);
+    return read_arrays(delta, columns * terms, u, f) &&
+           read_formulas(object_get(delta, "formulas"), columns, terms, u, f);
 }
 
 static size_t mapped_bytes(const mirror *m, size_t width) {
@@ -87,14 +116,26 @@ static bool widen(mirror *m, size_t needed, fault *f) {
     return true;
 }
 
+static void take_formulas(mirror *m, const update *u) {
+    if (u->formulas != NULL && m->columns > 0) {
+        memcpy(m->formulas.data, u->formulas, m->formulas.size);
+        return;
+    }
+    const f64le *factors = u->factors;
+    for (size_t k = 0; k < m->columns; k++) {
+        formula *own = formula_of(m, k);
+        object_as_number(&u->biases->via.array.ptr[k], &own->bias);
+        own->divisor = 1;
+        for (size_t j = 0; j < m->terms; j++)
+            own->terms[j] = (term){.factor = *factors++};
+    }
+}
+
 static bool take_update(mirror *m, const update *u, fault *f) {
     if (!widen(m, u->width, f))
         return false;
     size_t stride = m->columns * m->terms;
-    for (size_t k = 0; k < m->columns; k++)
-        object_as_number(&u->biases->via.array.ptr[k], &BUFFER_ITEMS(&m->biases, double)[k]);
-    if (stride > 0)
-        memcpy(m->factors.data, u->factors, m->factors.size);
+    take_formulas(m, u);
     for (size_t i = 0; i < u->count; i++)
         for (size_t j = 0; j < stride; j++)
             m->values[u->indices[i] * stride + j] = u->values[i * stride + j];
@@ -126,8 +167,12 @@ static bool fill(mirror *m, const object *whole, fault *f) {
         return false;
     m->term_names = u.term_names;
     m->terms = (size_t)__builtin_popcountll(u.term_names);
-    if (!buffer_grow_zeroed(&m->biases, m->columns * sizeof(double)) ||
-        !buffer_grow_zeroed(&m->factors, m->columns * m->terms * sizeof(double)))
+    const object *given = object_get(whole, "lanes");
+    bool in_lanes = true;
+    if (given != NULL && !read_bool(given, "lanes", &in_lanes, f))
+        return false;
+    m->order = in_lanes ? SUM_IN_LANES : SUM_SERIAL;
+    if (!buffer_grow_zeroed(&m->formulas, m->columns * formula_bytes(m->terms)))
         return fail_memory(f);
     return take_update(m, &u, f);
 }
@@ -145,8 +190,7 @@ void mirror_destroy(mirror *m) {
         return;
     if (m->values != NULL)
         munmap(m->values, mapped_bytes(m, m->width));
-    buffer_fini(&m->factors);
-    buffer_fini(&m->biases);
+    buffer_fini(&m->formulas);
     classes_fini(&m->classes);
     feature_settings_fini(&m->features);
     free(m);
@@ -170,31 +214,17 @@ bool mirror_apply(mirror *m, const object *delta, fault *f) {
            take_update(m, &u, f);
 }
 
-static void add_columns(const mirror *m, const row *x, double *scores) {
-    for (size_t i = 0; i < x->count; i++) {
-        const double *factors = BUFFER_ITEMS(&m->factors, double);
-        const double *values = m->values + row_index(x, i) * m->columns * m->terms;
-        for (size_t k = 0; k < m->columns; k++) {
-            double weight = 0;
-            for (size_t j = 0; j < m->terms; j++)
-                weight += *factors++ * *values++;
-            scores[k] += weight * row_value(x, i);
-        }
-    }
-}
-
 void mirror_score(const mirror *m, row x, double *scores) {
-    while (x.count > 0 && row_index(&x, x.count - 1) >= m->width)
-        x.count--;
-    const double *factors = BUFFER_ITEMS(&m->factors, double);
-    for (size_t k = 0; k < m->columns; k++)
-        scores[k] = BUFFER_ITEMS(&m->biases, double)[k];
-    if (m->columns == 1 && m->terms == 1) {
-        scores[0] += factors[0] * kernels_best()->dot(m->values, &x);
-    } else if (m->columns == 1 && m->terms == 2) {
-        pair dots = kernels_best()->dot_pairs(m->values, &x);
-        scores[0] += factors[0] * dots.first + factors[1] * dots.second;
-    } else {
-        add_columns(m, &x, scores);
+    for (size_t k = 0; k < m->columns; k++) {
+        const formula *own = formula_of(m, k);
+        scorer s = {.values = m->values + k * m->terms,
+                    .stride = m->columns * m->terms,
+                    .positions = m->width,
+                    .order = m->order,
+                    .terms = own->terms,
+                    .term_count = m->terms,
+                    .bias = own->bias,
+                    .divisor = own->divisor};
+        scores[k] = scorer_score(&s, &x);
     }
 }

@@ -4,6 +4,7 @@
 #include "proto/examples/classes.h"
 #include "proto/features/row.h"
 #include "proto/features/settings.h"
+#include "proto/scoring/scorer.h"
 
 typedef struct {
     uint64_t epoch;
@@ -16,9 +17,9 @@ typedef struct {
     size_t columns;
     size_t terms;
     uint64_t term_names; /* a bit for each */
-    buffer biases;
-    buffer factors;
-    double *values; /* by index, then column, then term. Mapped, so that unused indices cost no memory. */
+    summation order;
+    buffer formulas; /* for each column: its bias, its divisor and its terms */
+    double *values;  /* by index, then column, then term. Mapped, so that unused indices cost no memory. */
     size_t width;
 } mirror;
 

@@ -28,11 +28,11 @@ def assert_catches_up(replica, daemon):
     wait_for(lambda: (replica.epoch, replica.version) == (stats["epoch"], stats["version"]))
     own = replica.predict([probe["x"] for probe in probes], text=[probe["text"] for probe in probes])
     served = daemon.call("predict", examples=[{"x": probe["x"], "text": probe["text"]} for probe in probes])
-    np.testing.assert_allclose(own.scores, served["scores"], rtol=0, atol=1e-9)
+    np.testing.assert_array_equal(own.scores, served["scores"])
     assert (own.version, own.classes, own.labels) == (served["version"], served.get("classes"), served["labels"])
     assert (own.probabilities is None) == ("probabilities" not in served)
     if own.probabilities is not None:
-        np.testing.assert_allclose(own.probabilities, served["probabilities"], rtol=0, atol=1e-9)
+        np.testing.assert_array_equal(own.probabilities, served["probabilities"])
 
 
 class Lossy(threading.Thread):
@@ -69,7 +69,7 @@ def lossy(daemon):
 
 @loads_library
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("classes", [[0, 1], "open"])
+@pytest.mark.parametrize("classes", [[0, 1], [0, 1, 2], "open"])
 def test_a_replica_scores_as_the_daemon_through_losses_rollbacks_and_restarts(daemon, lossy, algorithm, classes):
     daemon.call("create", algorithm=algorithm, classes=classes, ngrams=2, crosses=[["city", "tags"]],
                 **{"lambda": 1})

@@ -97,12 +97,6 @@ void teach_noise(model *m, uint64_t *seed, size_t count, uint32_t width, int cla
     workspace_fini(&w);
 }
 
-double served_weight(const model *m, size_t column, uint32_t index) {
-    serving s = model_serving(m, column);
-    const double *slots = table_cells(&m->table, column) + table_position(&m->table, index) * m->table.slots;
-    return serving_weight(&s, slots, m->settings.learner->terms);
-}
-
 void assert_same_state(model *a, model *b) {
     buffer x = {0};
     buffer y = {0};

@@ -35,7 +35,6 @@ bool try_learning(model *m, const char *request_json, size_t room, fault *f);
 void teach(model *m, const char *request_json);
 /* Teaches `count` seeded examples of 12 features below `width`, with labels from 0 to `classes` - 1. */
 void teach_noise(model *m, uint64_t *seed, size_t count, uint32_t width, int classes);
-double served_weight(const model *m, size_t column, uint32_t index);
 void assert_same_state(model *a, model *b);
 void assert_near(double actual, double expected, double tolerance);
 void assert_mentions(const fault *f, const char *words);

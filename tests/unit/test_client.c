@@ -133,7 +133,7 @@ static void *read_until_the_last(void *context) {
         double score = 0;
         percept_value *reply = percept_replica_predict(w->replica, batch, NULL);
         bool ok = reply != NULL && percept_replica_score(w->replica, batch, &score, 1, &state, NULL);
-        w->failures += !ok || (seen[state.version] != 0 && fabs(seen[state.version] - score) > 1e-9) ||
+        w->failures += !ok || (seen[state.version] != 0 && seen[state.version] != score) ||
                        percept_replica_age_ms(w->replica) < 0;
         seen[state.version] = score;
         percept_free(reply);
@@ -182,7 +182,7 @@ static void threads_never_see_half_an_update_of_a_replica(void **state) {
     for (int i = 0; i < READERS; i++) {
         for (size_t version = 0; version <= VERSIONS; version++)
             if (w.seen[i][version] != 0 && ++compared)
-                assert_near(w.seen[i][version], expected[version], 1e-9);
+                assert_near(w.seen[i][version], expected[version], 0);
     }
     assert_true(compared > 0 && w.failures == 0);
     percept_batch_destroy(batch);
@@ -210,9 +210,44 @@ static void a_replica_reads_odd_rows_as_the_daemon_does(void **state) {
     percept_replica_destroy(replica);
 }
 
+enum { DENSE_ROWS = 50, DENSE_WIDTH = 1500 };
+
+/* Two values in three are zero. The rows that are scored reach past the indices that the model has. */
+static void compare_dense_scores(fixture *x, const char *name) {
+    static float values[DENSE_ROWS * DENSE_WIDTH];
+    int32_t labels[DENSE_ROWS];
+    uint64_t seed = 7;
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        values[i] = random_bits(&seed) % 3 == 0 ? (float)random_real(&seed) : 0;
+        labels[i % DENSE_ROWS] = values[i] > 0;
+    }
+    percept_batch_borrow(x->batch, &(percept_rows){DENSE_ROWS, 1020, .values = values, .labels = labels});
+    assert_true(percept_learn(x->client, name, x->batch, &x->error) && percept_flush(x->client, &x->error));
+    percept_replica *replica = percept_replica_create(x->client, name, &x->error);
+    percept_batch_borrow(x->batch, &(percept_rows){DENSE_ROWS, DENSE_WIDTH, .values = values});
+    double scores[DENSE_ROWS];
+    assert_true(percept_replica_score(replica, x->batch, scores, DENSE_ROWS, NULL, &x->error));
+    percept_value *reply = percept_predict(x->client, name, x->batch, NULL, &x->error);
+    for (size_t i = 0; i < DENSE_ROWS; i++)
+        assert_near(scores[i], percept_number(percept_at(percept_get(reply, "scores"), i)), 0);
+    percept_free(reply);
+    percept_replica_destroy(replica);
+}
+
+static void a_replica_gives_the_bits_of_the_daemon_for_every_learner(void **state) {
+    fixture *x = *state;
+    for (const learner *const *l = learners; *l != NULL; l++) {
+        char given[64];
+        snprintf(given, sizeof given, "{\"algorithm\": \"%s\"}", (*l)->name);
+        percept_free(percept_request(x->client, "create", (*l)->name, given, NULL));
+        compare_dense_scores(x, (*l)->name);
+    }
+}
+
 #define WITH_DAEMON(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 RUN(WITH_DAEMON(pushes_reach_a_subscriber), WITH_DAEMON(threads_never_see_half_an_update_of_a_replica),
+    WITH_DAEMON(a_replica_gives_the_bits_of_the_daemon_for_every_learner),
     WITH_DAEMON(a_replica_reads_odd_rows_as_the_daemon_does),
     WITH_DAEMON(a_refusal_stops_the_pipeline_at_that_batch_and_the_client_goes_on),
     WITH_DAEMON(borrowed_rows_may_start_inside_their_arrays))

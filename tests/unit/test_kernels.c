@@ -108,7 +108,7 @@ static void compare_learning(const learner *l) {
         test_row s;
         for (size_t round = 0; round < 6 * (size_t)LONGEST; round++) {
             draw(&s, &seed, round % LONGEST, (int)(round % 3));
-            double expected = l->score(&c, &s.x);
+            double expected = learner_score(l, &c, &s.x);
             assert_true(l->learn(&c, &s.x, random_real(&seed) > 0 ? 1 : -1, 1.5) == expected);
         }
     }

@@ -15,9 +15,11 @@ TEST(the_average_is_over_every_example) {
     model *m = model_from("{}");
     for (int i = 0; i < 2; i++)
         teach(m, "{'examples': [{'x': {'#1': 1}, 'y': 1}, {'x': {'#2': 1}, 'y': -1}]}");
-    assert_near(served_weight(m, 0, 1), 1, 0);
-    assert_near(served_weight(m, 0, 2), -0.75, 0);
-    assert_near(model_serving(m, 0).bias, 0.25, 0);
+    assert_near(model_weight(m, 0, 1), 1, 0);
+    assert_near(model_weight(m, 0, 2), -0.75, 0);
+    serving served;
+    scorer s = model_scorer(m, 0, &served);
+    assert_near(scorer_bias(&s), 0.25, 0);
     model_destroy(m);
 }
 
@@ -28,10 +30,9 @@ TEST(pegasos_survives_a_scale_of_zero_and_leaves_no_denormal) {
     for (int round = 0; round < 40; round++) {
         teach_noise(m, &seed, 500, 24, 2);
         for (uint32_t index = 0; index < 2400; index++)
-            assert_true(fpclassify(served_weight(m, 0, index)) == FP_NORMAL ||
-                        served_weight(m, 0, index) == 0);
+            assert_true(fpclassify(model_weight(m, 0, index)) == FP_NORMAL || model_weight(m, 0, index) == 0);
     }
-    assert_near(served_weight(m, 0, 2399), 0, 0);
+    assert_near(model_weight(m, 0, 2399), 0, 0);
     model_destroy(m);
 }
 

@@ -149,12 +149,6 @@ static void start(column *c) {
     contest_start(&s->contest);
 }
 
-static double score(const column *c, const row *x) {
-    const state *s = c->state;
-    size_t leader = contest_leader(&s->contest);
-    return s->contest.stretches[leader] * (column_dot_slot(c, x, SLOTS, leader) + s->biases[leader]);
-}
-
 static void write_memo(const column *c, const row *x, void *out) {
     delay_write_memo(ensemble_of(c), x, out);
 }
@@ -162,8 +156,8 @@ static void write_memo(const column *c, const row *x, void *out) {
 static serving serve(const column *c) {
     const state *s = c->state;
     size_t leader = contest_leader(&s->contest);
-    serving served = {s->contest.stretches[leader] * s->biases[leader], {0}};
-    served.factors[leader] = s->contest.stretches[leader];
+    serving served = {.divisor = 1};
+    served.terms[leader] = (term){s->contest.stretches[leader], s->biases[leader]};
     return served;
 }
 
@@ -189,7 +183,6 @@ const learner learner_auto = {
     .limits_weights = true,
     .start = start,
     .learn = learn,
-    .score = score,
     .serve = serve,
     .rank = rank,
     .write_memo = write_memo,

@@ -1,5 +1,6 @@
-/* The features that moved one score most, by the names that their sender gave them. */
-#include "daemon/models/model.h"
+#include "proto/scoring/explain.h"
+
+#include <stdlib.h>
 
 typedef struct {
     uint32_t index;
@@ -35,17 +36,14 @@ static void list_features(const feature_maker *maker, size_t example, buffer *re
 }
 
 /* Merges the repeats of a feature, looks up the weights, and keeps what has an effect. Returns how many. */
-static size_t weigh(const model *m, size_t place, reason *reasons, size_t count) {
-    const table *t = &m->table;
-    serving served = model_serving(m, place);
+static size_t weigh(weight_source weights, reason *reasons, size_t count) {
     qsort(reasons, count, sizeof *reasons, by_identity);
     size_t kept = 0;
-    for (size_t i = 0; t->capacity > 0 && i < count;) {
+    for (size_t i = 0; i < count;) {
         reason r = reasons[i];
         while (++i < count && by_identity(&reasons[i], &r) == 0)
             r.value += reasons[i].value;
-        const double *slots = table_cells(t, place) + table_position(t, r.index) * t->slots;
-        r.weight = serving_weight(&served, slots, m->settings.learner->terms);
+        r.weight = weights.weight_of(weights.context, r.index);
         if (r.value * r.weight != 0)
             reasons[kept++] = r;
     }
@@ -63,12 +61,12 @@ static void pack_reason(const reason *r, buffer *out) {
     pack_double(field(&map, "contribution"), r->value * r->weight);
 }
 
-bool explain_example(const model *m, const batch *b, size_t example, size_t column, size_t most,
+bool explain_example(const feature_maker *maker, size_t example, weight_source weights, size_t most,
                      buffer *out) {
     buffer list = {0};
-    list_features(&b->maker, example, &list);
+    list_features(maker, example, &list);
     reason *reasons = BUFFER_ITEMS(&list, reason);
-    size_t count = list.size > 0 ? weigh(m, column, reasons, BUFFER_COUNT(&list, reason)) : 0;
+    size_t count = list.size > 0 ? weigh(weights, reasons, BUFFER_COUNT(&list, reason)) : 0;
     if (count > 0)
         qsort(reasons, count, sizeof *reasons, by_effect);
     pack_array(out, size_min(count, most));
