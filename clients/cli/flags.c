@@ -1,6 +1,7 @@
 /* The flags: one row each, from which both the parsing and the help follow. */
 #include "clients/cli/command.h"
 #include "clients/nats/publisher.h"
+#include "proto/examples/common_settings.h"
 
 #include <getopt.h>
 
@@ -15,6 +16,7 @@ struct flag {
     bool (*set)(command *c, const flag *self, const char *value, fault *f);
     size_t where; /* an offset in the command, or a role */
     const char *help;
+    const setting *setting; /* that the flag gives. Without `help`, its own is shown. */
 };
 
 #define AT(member) offsetof(command, member)
@@ -88,10 +90,11 @@ static json_t *setting_value(const char *text) {
 /* The daemon checks the value, so that settings are checked in one place. */
 static bool set_setting(command *c, const flag *self, const char *value, fault *f) {
     if (self->value == NULL)
-        return put_setting(c, span_of("word_counts"), json_true(), f);
-    if (self->where == JSON_REAL && !number_parse(span_of(value), &(double){0}))
+        return put_setting(c, span_of(self->setting->name), json_true(), f);
+    bool is_numeric = self->setting->type == SETTING_NUMBER || self->setting->type == SETTING_COUNT;
+    if (is_numeric && !number_parse(span_of(value), &(double){0}))
         return refuse(f, "%s is not a number", QUOTE(span_of(value)));
-    return put_setting(c, span_of(self->name), setting_value(value), f);
+    return put_setting(c, span_of(self->setting->name), setting_value(value), f);
 }
 
 static bool set_any_setting(command *c, const flag *self, const char *value, fault *f) {
@@ -149,16 +152,16 @@ static const flag flags[] = {
     {"seed", "N", FOR_LEARN, set_count, AT(seed), "for --shuffle (0)"},
     {"nats", "URL", FOR_LEARN, set_text, AT(nats),
      "publish to a NATS stream instead; several URLs take commas"},
-    {"algorithm", "NAME", FOR_SETTINGS, set_setting, 0,
-     "auto, or another that perceptd --help lists (average)"},
-    {"lambda", "L", FOR_SETTINGS, set_setting, JSON_REAL, "regularisation, 0 to 10 (0.0001)"},
-    {"classes", "LIST", FOR_SETTINGS, set_classes, 0, "NEG,POS, a longer list, or open (from the labels)"},
-    {"bits", "N", FOR_SETTINGS, set_setting, JSON_REAL, "names and words are hashed into 2^N weights (20)"},
-    {"ngrams", "N", FOR_SETTINGS, set_setting, JSON_REAL, "runs of up to N words are features too (1)"},
-    {"word-counts", NULL, FOR_SETTINGS, set_setting, 0, "a word's value is how often it comes, not 1"},
+    {"algorithm", "NAME", FOR_SETTINGS, set_setting, .setting = &setting_algorithm},
+    {"lambda", "L", FOR_SETTINGS, set_setting, .setting = &setting_lambda},
+    {"classes", "LIST", FOR_SETTINGS, set_classes, 0, "NEG,POS, a longer list, or open (from the labels)",
+     &setting_classes},
+    {"bits", "N", FOR_SETTINGS, set_setting, .setting = &setting_bits},
+    {"ngrams", "N", FOR_SETTINGS, set_setting, .setting = &setting_ngrams},
+    {"word-counts", NULL, FOR_SETTINGS, set_setting, .setting = &setting_word_counts},
     {"cross", "A,B", FOR_SETTINGS, set_cross, 0, "add the products of two named fields (repeatable)"},
     {"set", "NAME=VALUE", FOR_SETTINGS, set_any_setting, 0,
-     "any other setting, such as step or window (repeatable)"},
+     "any other setting that perceptd --help lists (repeatable)"},
     {"explain", NULL, FOR_PREDICT, set_switch, AT(explain), "add the features that moved each score most"},
     {"probabilities", NULL, FOR_PREDICT, set_switch, AT(probabilities),
      "print a probability in place of each score"},
@@ -193,7 +196,8 @@ void command_print_help(const command *c) {
     puts("\nFlags, with their defaults:");
     for (const flag *x = flags; x < flags + COUNT_OF(flags); x++)
         if (x->group & (v->groups | FOR_ALL))
-            printf("  --%s %-*s %s\n", x->name, 18 - (int)strlen(x->name), x->value ? x->value : "", x->help);
+            printf("  --%s %-*s %s\n", x->name, 18 - (int)strlen(x->name), x->value ? x->value : "",
+                   x->help ? x->help : setting_describe(x->setting).text);
 }
 
 static bool take_words(command *c, char **words, int count, fault *f) {

@@ -125,7 +125,7 @@ static bool check_existing(const entry *e, const settings *wanted, bool *kept, f
     const char *differing = NULL;
     if (!settings_compare(&m->settings, wanted, &differing, f))
         return false;
-    *kept = differing == NULL && (m->examples > 0 || m->settings.chosen == wanted->chosen);
+    *kept = differing == NULL && (m->examples > 0 || settings_chosen_alike(&m->settings, wanted));
     return differing == NULL || m->examples == 0 ||
            fail(f, FAULT_MODEL_EXISTS,
                 "the model %s has already learned with another %s; drop it, or choose another name",

@@ -69,9 +69,7 @@ static bool find_operation(const object *request, sender from, const operation *
 static bool check_request_keys(const operation *op, const object *request, fault *f) {
     if (op->keys != NULL)
         return check_keys(request, op->keys, f);
-    const char *keys[MAX_SETTINGS + 4] = {COMMON_KEYS};
-    settings_keys(keys + 3);
-    return check_keys(request, keys, f);
+    return check_keys_or(request, KEYS(NULL), settings_has, f);
 }
 
 static bool check_size(span message, fault *f) {

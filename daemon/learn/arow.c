@@ -53,11 +53,16 @@ static serving serve(const column *c) {
     return serving_plain(bias->theta);
 }
 
+static const setting parameters[] = {
+    [R] = {"r", "how much noise to expect; larger learns more slowly", SETTING_NUMBER, 1, 1e-9, 1e9},
+    [FORGET] = FORGET_PARAMETER,
+    {0},
+};
+
 const learner learner_arow = {
     .name = "arow",
     .help = "AROW: long steps for rare features and short ones for common; good on text",
-    .parameters = {[R] = {"r", "how much noise to expect; larger learns more slowly (1)", 1, 1e-9, 1e9},
-                   [FORGET] = FORGET_PARAMETER},
+    .parameters = parameters,
     .slots = SLOTS,
     .terms = 1,
     .state_bytes = sizeof(feature),

@@ -37,8 +37,7 @@ static double learn(column *c, const row *x, double y, double weight) {
     double g = -weight * y * sigmoid(-y * served);
     for (size_t i = 0; i < x->count; i++)
         update((feature *)c->cells + row_index(x, i), g * row_value(x, i), p);
-    update(c->state, g,
-           (const double[MAX_PARAMETERS]){[STEP] = p[STEP], [BETA] = p[BETA], [FORGET] = p[FORGET]});
+    update(c->state, g, (const double[]){[STEP] = p[STEP], [BETA] = p[BETA], [FORGET] = p[FORGET]});
     c->touched = true;
     return served;
 }
@@ -48,17 +47,19 @@ static serving serve(const column *c) {
     return serving_plain(bias->theta);
 }
 
+static const setting parameters[] = {
+    [STEP] = {"step", "the learning rate", SETTING_NUMBER, 0.1, 1e-9, 1e6},
+    [BETA] = {"beta", "shortens a feature's first steps", SETTING_NUMBER, 1, 1e-9, 1e9},
+    [L1] = {"l1", "larger holds more weights at 0", SETTING_NUMBER, 1, 0, 1e9},
+    [L2] = {"l2", "shrinks all weights", SETTING_NUMBER, 1, 0, 1e9},
+    [FORGET] = FORGET_PARAMETER,
+    {0},
+};
+
 const learner learner_ftrl = {
     .name = "ftrl",
     .help = "FTRL-proximal: sparse logistic models for clicks; gives probabilities",
-    .parameters =
-        {
-            [STEP] = {"step", "the learning rate (0.1)", 0.1, 1e-9, 1e6},
-            [BETA] = {"beta", "shortens a feature's first steps (1)", 1, 1e-9, 1e9},
-            [L1] = {"l1", "larger holds more weights at 0 (1)", 1, 0, 1e9},
-            [L2] = {"l2", "shrinks all weights (1)", 1, 0, 1e9},
-            [FORGET] = FORGET_PARAMETER,
-        },
+    .parameters = parameters,
     .slots = SLOTS,
     .terms = 1,
     .state_bytes = sizeof(feature),

@@ -7,22 +7,12 @@
 #include "daemon/table/table.h"
 #include "proto/scoring/kernels.h"
 #include "proto/scoring/scorer.h"
+#include "proto/wire/setting.h"
 
 #include <float.h>
 #include <math.h>
 
-enum { MAX_PARAMETERS = 6, MAX_TERMS = 8 };
-
-typedef struct {
-    const char *name;
-    const char *help;
-    double default_value; /* the default */
-    double least;
-    double most;
-    const char *const *words; /* if given, the value is one of these, and is kept as its place in the list */
-    bool is_switch;           /* if set, the value is a boolean, kept as 0 or 1 */
-    bool is_count;            /* if set, the value is a whole number */
-} parameter;
+enum { MAX_TERMS = 8 };
 
 /* What a learner works on. The indices of the rows that it is given are positions in `cells`. */
 typedef struct {
@@ -56,7 +46,8 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *help;
-    parameter parameters[MAX_PARAMETERS];
+    const setting
+        *parameters; /* its own settings, which are scalars, and then one with no name. May be NULL. */
     size_t slots;
     size_t terms;
     summation order; /* SUM_IN_LANES if `learn` uses the kernels */
@@ -88,13 +79,18 @@ typedef struct {
 } learner;
 
 #define FORGET_PARAMETER                                                                                     \
-    { "forget", "the share of a feature's past that fades each time it learns, 0 to 0.5 (0)", 0, 0, 0.5 }
+    {                                                                                                        \
+        "forget", "the share of a feature's past that fades each time it learns, 0 to 0.5", SETTING_NUMBER,  \
+            0, 0, 0.5                                                                                        \
+    }
 
-/* Every learner, then NULL. The first is the default. */
+/* Every learner, then NULL. */
 extern const learner *const learners[];
 
 const learner *learner_find(span name);
 size_t learner_parameter_count(const learner *l);
+/* NULL if the learner has none of that name. */
+const setting *learner_parameter(const learner *l, span name);
 
 /* For a learner that serves its first slot as it is. */
 static inline serving serving_plain(double bias) {

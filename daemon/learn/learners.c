@@ -16,7 +16,14 @@ const learner *learner_find(span name) {
 
 size_t learner_parameter_count(const learner *l) {
     size_t count = 0;
-    while (count < MAX_PARAMETERS && l->parameters[count].name != NULL)
+    while (l->parameters != NULL && l->parameters[count].name != NULL)
         count++;
     return count;
+}
+
+const setting *learner_parameter(const learner *l, span name) {
+    for (const setting *s = l->parameters; s != NULL && s->name != NULL; s++)
+        if (span_is(name, s->name))
+            return s;
+    return NULL;
 }

@@ -159,10 +159,16 @@ static serving serve(const column *c) {
     return serving_plain(s->bias.theta);
 }
 
+static const setting parameters[] = {
+    [STEP] = {"step", "the learning rate", SETTING_NUMBER, 1, 1e-9, 1e6},
+    [FORGET] = FORGET_PARAMETER,
+    {0},
+};
+
 const learner learner_logistic = {
     .name = "logistic",
     .help = "logistic regression with adaptive steps, at any scale of features; gives probabilities",
-    .parameters = {[STEP] = {"step", "the learning rate (1)", 1, 1e-9, 1e6}, [FORGET] = FORGET_PARAMETER},
+    .parameters = parameters,
     .slots = SLOTS,
     .terms = 1,
     .scratch = 1,

@@ -33,10 +33,15 @@ static serving serve(const column *c) {
     return serving_plain(s->bias);
 }
 
+static const setting parameters[] = {
+    [CAP] = {"c", "the longest step; smaller suits noisy labels", SETTING_NUMBER, 0.1, 1e-9, 1e9},
+    {0},
+};
+
 const learner learner_pa = {
     .name = "pa",
     .help = "passive-aggressive: corrects each margin at once, and so follows drift",
-    .parameters = {[CAP] = {"c", "the longest step; smaller suits noisy labels (0.1)", 0.1, 1e-9, 1e9}},
+    .parameters = parameters,
     .slots = 1,
     .terms = 1,
     .order = SUM_IN_LANES,

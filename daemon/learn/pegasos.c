@@ -18,8 +18,8 @@ typedef struct {
     double square; /* |θ|², followed only for the projection */
 } state;
 
-static bool check(double lambda, const double *parameters, fault *f) {
-    return lambda >= 1e-12 || (parameters[SCHEDULE] == SCHEDULE_SQRT && parameters[PROJECT] == 0) ||
+static bool check(double lambda, const double *values, fault *f) {
+    return lambda >= 1e-12 || (values[SCHEDULE] == SCHEDULE_SQRT && values[PROJECT] == 0) ||
            refuse(f, "the inverse schedule and the projection need a lambda of 1e-12 or more");
 }
 
@@ -62,16 +62,17 @@ static serving serve(const column *c) {
     return (serving){.bias = s->bias, .divisor = 1, .terms = {{.factor = s->scale}}};
 }
 
+static const char *const schedules[] = {"sqrt", "inverse", NULL};
+static const setting parameters[] = {
+    [SCHEDULE] = {"schedule", "the step is sqrt: 1/√t, or inverse: 1/(λt)", SETTING_WORD, .words = schedules},
+    [PROJECT] = {"project", "true keeps the weights within a length of 1/√λ", SETTING_SWITCH},
+    {0},
+};
+
 const learner learner_pegasos = {
     .name = "pegasos",
     .help = "a linear SVM, regularised by lambda",
-    .parameters =
-        {
-            [SCHEDULE] = {"schedule", "the step is sqrt: 1/√t, or inverse: 1/(λt) (sqrt)",
-                          .words = (const char *const[]){"sqrt", "inverse", NULL}},
-            [PROJECT] = {"project", "true keeps the weights within a length of 1/√λ (false)",
-                         .is_switch = true},
-        },
+    .parameters = parameters,
     .slots = 1,
     .terms = 1,
     .order = SUM_IN_LANES,

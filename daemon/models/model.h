@@ -100,7 +100,7 @@ static inline void model_select(const model *m, size_t place, column *c) {
 /* Ready for model_select(). */
 static inline column model_column(const model *m) {
     return (column){.lambda = m->settings.lambda,
-                    .parameters = m->settings.parameters,
+                    .parameters = BUFFER_ITEMS(&m->settings.parameters, double),
                     .kernels = kernels_best(),
                     .table = &m->table};
 }

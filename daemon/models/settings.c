@@ -1,41 +1,66 @@
 #include "daemon/models/settings.h"
 
-#include "proto/wire/limits.h"
-
-#include <assert.h>
-
-#define DEFAULT_LAMBDA 1e-4
-#define MAX_LAMBDA 10
-
-static const char *const common_keys[] = {"algorithm", "lambda",      "classes",   FEATURE_SETTING_KEYS,
-                                          "window",    "key_seconds", "key_bytes", "expired_label"};
-
-static size_t place_of(const char *const *keys, span key) {
-    size_t place = 0;
-    while (keys[place] != NULL && !span_is(key, keys[place]))
-        place++;
-    return place;
+static const setting *find_common(span name) {
+    const setting *const *s = common_settings;
+    while (*s != NULL && !span_is(name, (*s)->name))
+        s++;
+    return *s;
 }
 
-size_t settings_keys(const char *keys[MAX_SETTINGS + 1]) {
-    size_t count = COUNT_OF(common_keys);
-    memcpy(keys, common_keys, sizeof common_keys);
-    keys[count] = NULL;
-    for (const learner *const *l = learners; *l != NULL; l++) {
-        for (size_t i = 0; i < learner_parameter_count(*l); i++) {
-            if (place_of(keys, span_of((*l)->parameters[i].name)) < count)
-                continue;
-            assert(count < MAX_SETTINGS);
-            keys[count++] = (*l)->parameters[i].name;
-            keys[count] = NULL;
+const setting *settings_find(span name) {
+    const setting *found = find_common(name);
+    for (const learner *const *l = learners; found == NULL && *l != NULL; l++)
+        found = learner_parameter(*l, name);
+    return found;
+}
+
+bool settings_has(span name) {
+    return settings_find(name) != NULL;
+}
+
+/* Walks through the name of every setting once: the common ones, and then each learner's. Zero it. */
+typedef struct {
+    size_t common;
+    size_t learner;
+    size_t parameter;
+} setting_walk;
+
+static const setting *next_setting(setting_walk *w) {
+    if (common_settings[w->common] != NULL)
+        return common_settings[w->common++];
+    for (; learners[w->learner] != NULL; w->learner++, w->parameter = 0) {
+        while (w->parameter < learner_parameter_count(learners[w->learner])) {
+            const setting *s = &learners[w->learner]->parameters[w->parameter++];
+            if (settings_find(span_of(s->name)) == s)
+                return s;
         }
     }
-    return count;
+    return NULL;
 }
 
-static bool read_algorithm(settings *s, const object *given, fault *f) {
-    span name = span_of(learners[0]->name);
-    if (given != NULL && !read_text(given, "algorithm", &name, f))
+static const setting *chosen_at(const settings *s, size_t i) {
+    return BUFFER_ITEMS(&s->chosen, const setting *)[i];
+}
+
+static size_t chosen_count(const settings *s) {
+    return BUFFER_COUNT(&s->chosen, const setting *);
+}
+
+static bool is_chosen(const settings *s, const setting *which) {
+    for (size_t i = 0; i < chosen_count(s); i++)
+        if (chosen_at(s, i) == which)
+            return true;
+    return false;
+}
+
+static bool choose(settings *s, const setting *which, fault *f) {
+    return buffer_append(&s->chosen, &which, sizeof(const setting *)) || fail_memory(f);
+}
+
+static bool read_algorithm(settings *s, const object *map, fault *f) {
+    const object *given = object_get(map, setting_algorithm.name);
+    span name = span_of(setting_algorithm.default_text);
+    if (given != NULL && !read_text(given, setting_algorithm.name, &name, f))
         return false;
     s->learner = learner_find(name);
     if (s->learner != NULL)
@@ -48,80 +73,50 @@ static bool read_algorithm(settings *s, const object *given, fault *f) {
     return false;
 }
 
-static bool read_parameter(const parameter *p, const object *given, double *value, fault *f) {
-    *value = p->default_value;
-    if (given == NULL)
-        return true;
-    if (p->is_switch) {
-        bool on = false;
-        bool ok = read_bool(given, p->name, &on, f);
-        *value = on;
-        return ok;
-    }
-    if (p->is_count) {
-        uint64_t count = 0;
-        bool ok = read_uint(given, p->name, (uint64_t)p->least, (uint64_t)p->most, &count, f);
-        *value = (double)count;
-        return ok;
-    }
-    if (p->words == NULL)
-        return read_number(given, p->name, p->least, p->most, value, f);
-    span word;
-    if (!read_text(given, p->name, &word, f))
-        return false;
-    size_t place = place_of(p->words, word);
-    *value = (double)place;
-    return p->words[place] != NULL || refuse(f, "%s cannot be %s: %s", p->name, QUOTE(word), p->help);
-}
-
-static bool read_size(const object *map, const char *key, uint64_t least, uint64_t most, uint64_t *value,
-                      fault *f) {
-    return object_get(map, key) == NULL || read_uint(object_get(map, key), key, least, most, value, f);
-}
-
-static bool read_expired_label(settings *s, const object *given, fault *f) {
+static bool read_expired_label(settings *s, const object *map, fault *f) {
+    const object *given = object_get(map, setting_expired_label.name);
     label y;
     s->expired_label.kind = CLASSES_NAMED;
-    return given == NULL || (label_read(given, "expired_label", &y, f) &&
-                             (classes_check(&s->classes, &y, f) || fail_at(f, "expired_label: ")) &&
-                             classes_add(&s->expired_label, &y, f));
+    if (given == NULL)
+        return true;
+    if (!label_read(given, setting_expired_label.name, &y, f))
+        return false;
+    if (!classes_check(&s->classes, &y, f))
+        return fail_at(f, "%s: ", setting_expired_label.name);
+    return classes_add(&s->expired_label, &y, f);
 }
 
 static bool read_feedback_values(settings *s, const object *map, fault *f) {
-    static const parameter key_seconds = {"key_seconds", NULL, 3600, 0.001, 1e8};
-    s->window = 1000;
-    s->key_bytes = 64 << 20;
-    return read_size(map, "window", 100, 1000000000, &s->window, f) &&
-           read_parameter(&key_seconds, object_get(map, "key_seconds"), &s->key_seconds, f) &&
-           read_size(map, "key_bytes", 1 << 10, MAX_KEY_BYTES, &s->key_bytes, f) &&
-           read_expired_label(s, object_get(map, "expired_label"), f);
+    double window = 0;
+    double key_bytes = 0;
+    if (!setting_read(&setting_window, map, &window, f) ||
+        !setting_read(&setting_key_seconds, map, &s->key_seconds, f) ||
+        !setting_read(&setting_key_bytes, map, &key_bytes, f))
+        return false;
+    s->window = (uint64_t)window;
+    s->key_bytes = (uint64_t)key_bytes;
+    return read_expired_label(s, map, f);
 }
 
+static bool read_parameters(settings *s, const object *map, fault *f) {
+    const learner *l = s->learner;
+    if (!buffer_grow_zeroed(&s->parameters, learner_parameter_count(l) * sizeof(double)))
+        return fail_memory(f);
+    double *values = BUFFER_ITEMS(&s->parameters, double);
+    for (size_t i = 0; i < learner_parameter_count(l); i++)
+        if (!setting_read(&l->parameters[i], map, &values[i], f))
+            return false;
+    return l->check == NULL || l->check(s->lambda, values, f);
+}
+
+/* Fills zeroed settings, which need settings_fini() even if it fails. */
 static bool read_values(settings *s, const object *map, fault *f) {
-    static const parameter lambda = {"lambda", NULL, DEFAULT_LAMBDA, 0, MAX_LAMBDA, NULL, false};
-    *s = (settings){0};
-    bool ok = read_algorithm(s, object_get(map, "algorithm"), f) &&
-              read_parameter(&lambda, object_get(map, "lambda"), &s->lambda, f) &&
-              classes_read(&s->classes, object_get(map, "classes"), f) &&
-              feature_settings_read(&s->features, map, f) && read_feedback_values(s, map, f);
-    for (size_t i = 0; ok && i < learner_parameter_count(s->learner); i++) {
-        const parameter *p = &s->learner->parameters[i];
-        ok = read_parameter(p, object_get(map, p->name), &s->parameters[i], f);
-    }
-    ok = ok && (s->learner->check == NULL || s->learner->check(s->lambda, s->parameters, f));
-    if (!ok)
-        settings_fini(s);
-    return ok;
-}
-
-static bool applies(const settings *s, const char *key) {
-    for (size_t i = 0; i < learner_parameter_count(s->learner); i++)
-        if (strcmp(s->learner->parameters[i].name, key) == 0)
-            return true;
-    for (size_t i = 0; i < COUNT_OF(common_keys); i++)
-        if (strcmp(common_keys[i], key) == 0)
-            return true;
-    return false;
+    if (!read_algorithm(s, map, f) || !setting_read(&setting_lambda, map, &s->lambda, f))
+        return false;
+    if (!classes_read(&s->classes, object_get(map, setting_classes.name), f) ||
+        !feature_settings_read(&s->features, map, f))
+        return false;
+    return read_feedback_values(s, map, f) && read_parameters(s, map, f);
 }
 
 /* Settings as a map of objects, which is the form in which they are merged and compared. */
@@ -133,10 +128,10 @@ typedef struct {
 
 static bool view_init(settings_view *v, const settings *s, fault *f) {
     fields map = fields_open(&v->bytes);
-    if (s != NULL)
-        settings_pack(s, &map);
-    return v->bytes.failed ? fail_memory(f)
-                           : unpack_map(&v->unpacker, buffer_span(&v->bytes), MAX_ITEMS, &v->map, f);
+    settings_pack(s, &map);
+    if (v->bytes.failed)
+        return fail_memory(f);
+    return unpack_map(&v->unpacker, buffer_span(&v->bytes), MAX_ITEMS, &v->map, f);
 }
 
 static void view_fini(settings_view *v) {
@@ -144,113 +139,132 @@ static void view_fini(settings_view *v) {
     buffer_fini(&v->bytes);
 }
 
-static bool merge_views(settings *s, const object *current, uint32_t chosen, const object *given, fault *f) {
-    const char *keys[MAX_SETTINGS + 1];
-    msgpack_object_kv entries[MAX_SETTINGS];
-    object merged = {.type = MSGPACK_OBJECT_MAP, .via.map = {0, entries}};
-    size_t count = settings_keys(keys);
-    for (size_t i = 0; i < count; i++) {
-        const object *value = object_get(given, keys[i]);
-        if (value == NULL && (chosen >> i & 1))
-            value = object_get(current, keys[i]);
-        object key = {.type = MSGPACK_OBJECT_STR, .via.str = {(uint32_t)strlen(keys[i]), keys[i]}};
+/* Lists, as the entries of a map, what is given now and what was chosen before. */
+static void gather_entries(const settings *current, const object *current_map, const object *given,
+                           buffer *entries) {
+    setting_walk walk = {0};
+    for (const setting *s; (s = next_setting(&walk)) != NULL;) {
+        const object *value = object_get(given, s->name);
+        if (value == NULL && current != NULL && is_chosen(current, s))
+            value = object_get(current_map, s->name);
+        object key = {.type = MSGPACK_OBJECT_STR, .via.str = {(uint32_t)strlen(s->name), s->name}};
         if (value != NULL)
-            entries[merged.via.map.size++] = (msgpack_object_kv){key, *value};
+            buffer_append(entries, &(msgpack_object_kv){key, *value}, sizeof(msgpack_object_kv));
     }
-    if (!read_values(s, &merged, f))
-        return false;
-    for (size_t i = 0; i < count; i++) {
-        if (applies(s, keys[i])) {
-            s->chosen |= (uint32_t)(object_get(&merged, keys[i]) != NULL) << i;
-        } else if (object_get(given, keys[i]) != NULL) {
-            settings_fini(s);
-            return refuse(f, "%s is not a setting of the algorithm %s", keys[i], s->learner->name);
+}
+
+/* A setting that was chosen for another learner lapses, but one that is given now must apply. */
+static bool choose_merged(settings *s, const object *merged, const object *given, fault *f) {
+    for (uint32_t i = 0; i < merged->via.map.size; i++) {
+        span name = object_span(&merged->via.map.ptr[i].key);
+        const setting *which = settings_find(name);
+        if (find_common(name) != NULL || learner_parameter(s->learner, name) != NULL) {
+            if (!choose(s, which, f))
+                return false;
+        } else if (object_get(given, which->name) != NULL) {
+            return refuse(f, "%s is not a setting of the algorithm %s", which->name, s->learner->name);
         }
     }
     return true;
 }
 
+static bool read_merged(settings *s, const buffer *entries, const object *given, fault *f) {
+    if (entries->failed)
+        return fail_memory(f);
+    object merged = {.type = MSGPACK_OBJECT_MAP,
+                     .via.map = {(uint32_t)BUFFER_COUNT(entries, msgpack_object_kv),
+                                 BUFFER_ITEMS(entries, msgpack_object_kv)}};
+    return read_values(s, &merged, f) && choose_merged(s, &merged, given, f);
+}
+
 bool settings_merge(settings *s, const settings *current, const object *given, fault *f) {
     settings_view view = {0};
-    bool ok =
-        view_init(&view, current, f) && merge_views(s, &view.map, current ? current->chosen : 0, given, f);
+    buffer entries = {0};
+    *s = (settings){0};
+    bool ok = current == NULL || view_init(&view, current, f);
+    if (ok) {
+        gather_entries(current, &view.map, given, &entries);
+        ok = read_merged(s, &entries, given, f);
+    }
+    if (!ok)
+        settings_fini(s);
+    buffer_fini(&entries);
     view_fini(&view);
     return ok;
 }
 
-bool settings_restore(settings *s, const object *values, const object *chosen, fault *f) {
-    if (!read_type(values, "settings", MSGPACK_OBJECT_MAP, f) ||
-        !read_type(chosen, "chosen", MSGPACK_OBJECT_ARRAY, f) || !read_values(s, values, f))
-        return false;
-    const char *keys[MAX_SETTINGS + 1];
-    size_t count = settings_keys(keys);
-    for (uint32_t i = 0; i < chosen->via.array.size; i++) {
-        const object *name = &chosen->via.array.ptr[i];
-        size_t place = name->type == MSGPACK_OBJECT_STR ? place_of(keys, object_span(name)) : count;
-        s->chosen |= place < count ? (uint32_t)1 << place : 0;
+static bool list_has(const object *list, const char *name) {
+    for (uint32_t i = 0; i < list->via.array.size; i++) {
+        const object *item = &list->via.array.ptr[i];
+        if (item->type == MSGPACK_OBJECT_STR && span_is(object_span(item), name))
+            return true;
     }
-    return true;
+    return false;
+}
+
+bool settings_restore(settings *s, const object *values, const object *chosen, fault *f) {
+    *s = (settings){0};
+    if (!read_type(values, "settings", MSGPACK_OBJECT_MAP, f) ||
+        !read_type(chosen, "chosen", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    bool ok = read_values(s, values, f);
+    setting_walk walk = {0};
+    for (const setting *which; ok && chosen->via.array.size > 0 && (which = next_setting(&walk)) != NULL;)
+        if (list_has(chosen, which->name))
+            ok = choose(s, which, f);
+    if (!ok)
+        settings_fini(s);
+    return ok;
 }
 
 void settings_fini(settings *s) {
+    buffer_fini(&s->chosen);
+    buffer_fini(&s->parameters);
     classes_fini(&s->classes);
     classes_fini(&s->expired_label);
     feature_settings_fini(&s->features);
 }
 
 static void pack_all_but_classes(const settings *s, fields *map) {
-    pack_text(field(map, "algorithm"), span_of(s->learner->name));
-    pack_double(field(map, "lambda"), s->lambda);
-    for (size_t i = 0; i < learner_parameter_count(s->learner); i++) {
-        const parameter *p = &s->learner->parameters[i];
-        if (p->words != NULL)
-            pack_text(field(map, p->name), span_of(p->words[(size_t)s->parameters[i]]));
-        else if (p->is_switch)
-            pack_bool(field(map, p->name), s->parameters[i] != 0);
-        else if (p->is_count)
-            pack_uint(field(map, p->name), (uint64_t)s->parameters[i]);
-        else
-            pack_double(field(map, p->name), s->parameters[i]);
-    }
+    pack_text(field(map, setting_algorithm.name), span_of(s->learner->name));
+    setting_pack(&setting_lambda, s->lambda, map);
+    for (size_t i = 0; i < learner_parameter_count(s->learner); i++)
+        setting_pack(&s->learner->parameters[i], BUFFER_ITEMS(&s->parameters, double)[i], map);
     feature_settings_pack(&s->features, map);
-    pack_uint(field(map, "window"), s->window);
-    pack_double(field(map, "key_seconds"), s->key_seconds);
-    pack_uint(field(map, "key_bytes"), s->key_bytes);
+    setting_pack(&setting_window, (double)s->window, map);
+    setting_pack(&setting_key_seconds, s->key_seconds, map);
+    setting_pack(&setting_key_bytes, (double)s->key_bytes, map);
     if (s->expired_label.labels.size > 0)
-        label_pack(field(map, "expired_label"), classes_label(&s->expired_label, 0));
+        label_pack(field(map, setting_expired_label.name), classes_label(&s->expired_label, 0));
 }
 
 void settings_pack(const settings *s, fields *map) {
     pack_all_but_classes(s, map);
     if (s->classes.kind == CLASSES_OPEN)
-        pack_text(field(map, "classes"), span_of("open"));
+        pack_text(field(map, setting_classes.name), span_of("open"));
     else if (s->classes.kind == CLASSES_NAMED)
-        classes_pack(&s->classes, field(map, "classes"));
+        classes_pack(&s->classes, field(map, setting_classes.name));
 }
 
 void settings_report(const settings *s, fields *map) {
     pack_all_but_classes(s, map);
-    classes_pack(&s->classes, field(map, "classes"));
+    classes_pack(&s->classes, field(map, setting_classes.name));
     pack_bool(field(map, "open"), s->classes.kind == CLASSES_OPEN);
 }
 
 void settings_pack_chosen(const settings *s, buffer *out) {
-    const char *keys[MAX_SETTINGS + 1];
-    size_t count = settings_keys(keys);
-    pack_array(out, (size_t)__builtin_popcount(s->chosen));
-    for (size_t i = 0; i < count; i++)
-        if (s->chosen >> i & 1)
-            pack_text(out, span_of(keys[i]));
+    pack_array(out, chosen_count(s));
+    for (size_t i = 0; i < chosen_count(s); i++)
+        pack_text(out, span_of(chosen_at(s, i)->name));
 }
 
 static const char *first_difference(const object *a, const object *b) {
-    const char *keys[MAX_SETTINGS + 1];
-    size_t count = settings_keys(keys);
-    for (size_t i = 0; i < count; i++) {
-        const object *x = object_get(a, keys[i]);
-        const object *y = object_get(b, keys[i]);
+    setting_walk walk = {0};
+    for (const setting *s; (s = next_setting(&walk)) != NULL;) {
+        const object *x = object_get(a, s->name);
+        const object *y = object_get(b, s->name);
         if (x == NULL || y == NULL ? x != y : !msgpack_object_equal(*x, *y))
-            return keys[i];
+            return s->name;
     }
     return NULL;
 }

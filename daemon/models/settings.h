@@ -3,25 +3,24 @@
 
 #include "daemon/learn/learner.h"
 #include "proto/examples/classes.h"
-#include "proto/features/settings.h"
-
-enum { MAX_SETTINGS = 32 };
+#include "proto/examples/common_settings.h"
 
 typedef struct {
     const learner *learner;
     double lambda;
-    double parameters[MAX_PARAMETERS];
+    buffer parameters; /* a double for each of the learner's own settings */
     classes classes;
     feature_settings features;
     uint64_t window;
     double key_seconds;
     uint64_t key_bytes;
     classes expired_label; /* a list of one, or of none */
-    uint32_t chosen;       /* a bit for each of settings_keys() that someone gave, as against a default */
+    buffer chosen;         /* of const setting *: those that someone gave, as against a default */
 } settings;
 
-/* Writes the name of every setting of every learner, then NULL, and returns how many there are. */
-size_t settings_keys(const char *keys[MAX_SETTINGS + 1]);
+/* The first setting of that name, among the common ones and those of every learner, or NULL. */
+const setting *settings_find(span name);
+bool settings_has(span name);
 
 /* The settings that `given` holds, over those chosen in `current`, over the defaults. Other keys of `given`
  * are passed over. Either may be NULL. On failure there is nothing to release. */
@@ -38,3 +37,7 @@ void settings_pack_chosen(const settings *s, buffer *out);
 
 /* If `b` differs from `a`, sets `name` to the first setting in which it does, and otherwise to NULL. */
 bool settings_compare(const settings *a, const settings *b, const char **name, fault *f);
+
+static inline bool settings_chosen_alike(const settings *a, const settings *b) {
+    return span_equal(buffer_span(&a->chosen), buffer_span(&b->chosen));
+}

@@ -34,12 +34,12 @@ static void pack_cross(buffer *out, span text) {
     pack_list(out, text, '*', pack_text);
 }
 
-static void pack_setting(buffer *out, const char *name, const char *value) {
+static void pack_setting(buffer *out, const setting *which, const char *value) {
     char *end = NULL;
     double number = strtod(value, &end);
-    if (strcmp(name, "classes") == 0 && strcmp(value, "open") != 0)
+    if (which->type == SETTING_LABELS && strcmp(value, "open") != 0)
         pack_list(out, span_of(value), ',', pack_label);
-    else if (strcmp(name, "crosses") == 0)
+    else if (which->type == SETTING_PAIRS)
         pack_list(out, span_of(value), ',', pack_cross);
     else if (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0)
         pack_bool(out, strcasecmp(value, "true") == 0);
@@ -51,25 +51,17 @@ static void pack_setting(buffer *out, const char *name, const char *value) {
         pack_double(out, number);
 }
 
-static bool is_setting(const char *name) {
-    const char *keys[MAX_SETTINGS + 1];
-    for (size_t i = settings_keys(keys); i-- > 0;)
-        if (strcmp(keys[i], name) == 0)
-            return true;
-    return false;
-}
-
 bool config_declare(options *o, span model, const char *name, const char *value, fault *f) {
     declaration *d = dict_ensure(&o->declarations, model, sizeof *d);
     if (d == NULL)
         return fail_memory(f);
-    if (name != NULL && !is_setting(name))
+    if (name != NULL && !settings_has(span_of(name)))
         return refuse(f, "there is no such setting of a model");
     buffer earlier = buffer_take(&d->packed);
     object kept = d->settings;
     fields map = fields_open(&d->packed);
     if (name != NULL)
-        pack_setting(field(&map, name), name, value);
+        pack_setting(field(&map, name), settings_find(span_of(name)), value);
     for (uint32_t i = 0; i < kept.via.map.size; i++) {
         char key[MAX_NAME_BYTES];
         span given = object_span(&kept.via.map.ptr[i].key);
@@ -132,10 +124,11 @@ static bool begin_section(reading *r, span line) {
         return refuse(r->fault, "a section must be [model NAME], not %s", QUOTE(line));
     span name = text_trim(inside);
     snprintf(r->model, sizeof r->model, "%.*s", (int)name.size, name.data);
-    bool repeated = !span_is(name, DEFAULT_MODEL) && dict_find(&r->options->declarations, name) != NULL;
-    return (!repeated || refuse(r->fault, "the model %s has a section already", QUOTE(name))) &&
-           check_name(name, "a model's name", r->fault) &&
-           config_declare(r->options, name, NULL, NULL, r->fault);
+    if (!span_is(name, DEFAULT_MODEL) && dict_find(&r->options->declarations, name) != NULL)
+        return refuse(r->fault, "the model %s has a section already", QUOTE(name));
+    if (!check_name(name, "a model's name", r->fault))
+        return false;
+    return config_declare(r->options, name, NULL, NULL, r->fault);
 }
 
 /* inih ends a value at " ;" alone. */
@@ -185,21 +178,30 @@ static bool take_entry(reading *r, const char *name, const char *value) {
 static int on_entry(void *context, const char *section, const char *name, const char *value) {
     (void)section;
     reading *r = context;
-    r->failed = !take_entry(r, name, value) && !fail_at(r->fault, "%s: ", QUOTE(span_of(name)));
+    r->failed = !take_entry(r, name, value);
+    if (r->failed)
+        fault_prefix(r->fault, "%s: ", QUOTE(span_of(name)));
     return 1;
+}
+
+static bool read_lines(reading *r) {
+    int wrong_line = ini_parse_stream(next_line, r, on_entry, r);
+    if (r->failed)
+        return false;
+    if (wrong_line > 0) {
+        r->number = (size_t)wrong_line;
+        return refuse(r->fault, "the line is not NAME = VALUE");
+    }
+    if (ferror(r->file))
+        return fail(r->fault, FAULT_SYSTEM, "%s", strerror(errno));
+    return end_section(r);
 }
 
 bool config_read(options *o, const char *path, fault *f) {
     reading r = {.options = o, .file = fopen(path, "re"), .fault = f};
     if (r.file == NULL)
         return fail(f, FAULT_SYSTEM, "%s: %s", path, strerror(errno));
-    int wrong_line = ini_parse_stream(next_line, &r, on_entry, &r);
-    if (wrong_line > 0 && !r.failed) {
-        r.number = (size_t)wrong_line;
-        r.failed = !refuse(f, "the line is not NAME = VALUE");
-    }
-    bool ok =
-        !r.failed && (!ferror(r.file) || fail(f, FAULT_SYSTEM, "%s", strerror(errno))) && end_section(&r);
+    bool ok = read_lines(&r);
     dict_fini(&r.lines);
     free(r.line);
     fclose(r.file);

@@ -127,18 +127,19 @@ static const struct {
     {"check-config", NULL, NULL, "check the file and the flags, and exit"},
 };
 
-_Static_assert(COUNT_OF(flags) <= MAX_FLAGS, "each has its line");
-
 bool options_set(options *o, const char *name, const char *value, size_t line, fault *f) {
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         if (flags[i].set == NULL || strcmp(flags[i].name, name) != 0)
             continue;
-        o->lines[i] = line;
+        size_t *noted = dict_ensure(&o->lines, span_of(name), sizeof *noted);
+        if (noted == NULL)
+            return fail_memory(f);
+        *noted = line;
         bool is_path =
             flags[i].value && (strcmp(flags[i].value, "FILE") == 0 || strcmp(flags[i].value, "DIR") == 0);
-        return (!is_path || (value[0] != '"' && value[0] != '\'' && value[0] != '~') ||
-                refuse(f, "a path takes no quotes and no ~")) &&
-               flags[i].set(o, value, f);
+        if (is_path && strspn(value, "\"'~") > 0)
+            return refuse(f, "a path takes no quotes and no ~");
+        return flags[i].set(o, value, f);
     }
     return refuse(f, "there is no such key; perceptd --help lists them");
 }
@@ -150,12 +151,15 @@ static void print_help(void) {
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         printf("  --%s %-*s %s\n", flags[i].name, 20 - (int)strlen(flags[i].name),
                flags[i].value ? flags[i].value : "", flags[i].help);
-    puts("  --help\n  --version\n\nAlgorithms, with the settings of their own that \"percept create\" can "
-         "give:");
+    puts("  --help\n  --version\n\nSettings of every model, for \"percept create\" and the configuration "
+         "file:");
+    for (const setting *const *s = common_settings; *s != NULL; s++)
+        printf("  %-14s %s\n", (*s)->name, setting_describe(*s).text);
+    puts("\nAlgorithms, with the settings of their own:");
     for (const learner *const *l = learners; *l != NULL; l++) {
         printf("  %-11s %s\n", (*l)->name, (*l)->help);
         for (size_t i = 0; i < learner_parameter_count(*l); i++)
-            printf("    %-12s %s\n", (*l)->parameters[i].name, (*l)->parameters[i].help);
+            printf("    %-12s %s\n", (*l)->parameters[i].name, setting_describe(&(*l)->parameters[i]).text);
     }
 }
 
@@ -187,11 +191,11 @@ typedef struct {
     const char *values[COUNT_OF(flags)];
 } call_flags;
 
-static size_t place_of(const char *name) {
-    size_t place = 0;
-    while (strcmp(flags[place].name, name) != 0)
-        place++;
-    return place;
+static size_t flag_index(const char *name) {
+    size_t index = 0;
+    while (strcmp(flags[index].name, name) != 0)
+        index++;
+    return index;
 }
 
 static options_outcome read_flags(int argc, char **argv, call_flags *out, fault *f) {
@@ -213,19 +217,19 @@ static options_outcome read_flags(int argc, char **argv, call_flags *out, fault 
         out->given[flag - FIRST_FLAG] = true;
         out->values[flag - FIRST_FLAG] = optarg;
     }
-    if (optind < argc && out->given[place_of("check-config")] && !out->given[place_of("config")])
-        out->values[place_of("config")] = argv[optind++];
+    if (optind < argc && out->given[flag_index("check-config")] && !out->given[flag_index("config")])
+        out->values[flag_index("config")] = argv[optind++];
     return optind == argc || refuse(f, "unexpected argument %s", QUOTE(span_of(argv[optind])))
                ? OPTIONS_RUN
                : OPTIONS_WRONG;
 }
 
 static bool apply(options *o, const call_flags *call, fault *f) {
-    const char *config = call->values[place_of("config")];
+    const char *config = call->values[flag_index("config")];
     if (!set_listen(o, DEFAULT_ADDRESS, f) || !config_declare(o, span_of(DEFAULT_MODEL), NULL, NULL, f) ||
         (config != NULL && !config_read(o, config, f)))
         return false;
-    if (call->given[place_of("in-memory")] || call->given[place_of("state-dir")]) {
+    if (call->given[flag_index("in-memory")] || call->given[flag_index("state-dir")]) {
         o->in_memory = false;
         o->folder_text[0] = '\0';
     }
@@ -237,9 +241,10 @@ static bool apply(options *o, const call_flags *call, fault *f) {
 
 /* Puts the line that gave a key before the fault's message, if the file did. Is false. */
 static bool blame(const options *o, const call_flags *call, const char *name, fault *f) {
-    size_t place = place_of(name);
-    return o->lines[place] > 0 && !call->given[place] &&
-           fail_at(f, "%s:%zu: \"%s\": ", call->values[place_of("config")], o->lines[place], name);
+    const size_t *line = dict_find(&o->lines, span_of(name));
+    if (line != NULL && !call->given[flag_index(name)])
+        fault_prefix(f, "%s:%zu: \"%s\": ", call->values[flag_index("config")], *line, name);
+    return false;
 }
 
 static bool check_metrics(const options *o, fault *f) {
@@ -251,12 +256,17 @@ static bool check_metrics(const options *o, fault *f) {
 
 static bool check_whole(options *o, const call_flags *call, fault *f) {
     bool has_key = o->key.text[0] != '\0';
-    return (choose_state_folder(o, f) || blame(o, call, "in-memory", f)) &&
-           config_check_model(dict_find(&o->declarations, span_of(DEFAULT_MODEL)), f) &&
-           (has_key == (o->allow_path[0] != '\0') || refuse(f, "--key and --allow must go together") ||
-            blame(o, call, has_key ? "key" : "allow", f)) &&
-           (listen_find(o, &(listeners){0}, f) || blame(o, call, "listen", f)) &&
-           (check_metrics(o, f) || blame(o, call, "metrics", f));
+    if (!choose_state_folder(o, f))
+        return blame(o, call, "in-memory", f);
+    if (!config_check_model(dict_find(&o->declarations, span_of(DEFAULT_MODEL)), f))
+        return false;
+    if (has_key != (o->allow_path[0] != '\0')) {
+        fault_set(f, FAULT_BAD_REQUEST, "--key and --allow must go together");
+        return blame(o, call, has_key ? "key" : "allow", f);
+    }
+    if (!listen_find(o, &(listeners){0}, f))
+        return blame(o, call, "listen", f);
+    return check_metrics(o, f) || blame(o, call, "metrics", f);
 }
 
 options_outcome options_parse(options *o, int argc, char **argv, fault *f) {
@@ -269,9 +279,9 @@ options_outcome options_parse(options *o, int argc, char **argv, fault *f) {
         return outcome;
     if (!apply(o, &call, f) || !check_whole(o, &call, f))
         return OPTIONS_WRONG;
-    if (!call.given[place_of("check-config")])
+    if (!call.given[flag_index("check-config")])
         return OPTIONS_RUN;
-    const char *config = call.values[place_of("config")];
+    const char *config = call.values[flag_index("config")];
     log_line(LOG_NEWS, "%s is in order", config ? config : "the call, which names no --config,");
     return OPTIONS_DONE;
 }
@@ -286,4 +296,5 @@ void options_fini(options *o) {
         buffer_fini(&d->packed);
     }
     dict_fini(&o->declarations);
+    dict_fini(&o->lines);
 }

@@ -10,8 +10,6 @@
 
 #define DEFAULT_MODEL "default"
 
-enum { MAX_FLAGS = 24 };
-
 /* A value in a dict of model names: the settings that a model is to have from the start. */
 typedef struct {
     buffer packed;
@@ -34,7 +32,7 @@ typedef struct {
 
     bool in_memory;
     char folder_text[PATH_MAX];
-    size_t lines[MAX_FLAGS]; /* where the file gave each flag, unless the command line did */
+    dict lines; /* on which the file gave each flag */
 } options;
 
 typedef enum { OPTIONS_RUN, OPTIONS_DONE, OPTIONS_WRONG } options_outcome;

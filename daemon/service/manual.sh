@@ -8,8 +8,8 @@ as_roff() {
   sed -e 's/\\/\\e/g; s/-/\\-/g' \
     -e 's/^Usage: \(.*\)/.PP\n.B \1\n.PP/; /^$/d' \
     -e 's/^\([A-Z].*\):$/.PP\n\1:/' \
-    -e 's/^    \([a-z0-9]*\)  *\(.*\)/.br\n\\fI\1\\fP: \2/' \
-    -e 's/^  \([a-z\\-]*\( [A-Z][A-Z:=,]*\)\?\)\( \+\|$\)/.TP\n.B \1\n/' | sed '/^$/d'
+    -e 's/^    \([a-z0-9_]*\)  *\(.*\)/.br\n\\fI\1\\fP: \2/' \
+    -e 's/^  \([a-z_\\-]*\( [A-Z][A-Z:=,]*\)\?\)\( \+\|$\)/.TP\n.B \1\n/' | sed '/^$/d'
 }
 
 printf '.TH %s %s "" "%s"\n.SH NAME\n%s \\- %s\n.SH DESCRIPTION\n' "$name" "$2" "$("$program" --version)" "$name" "$3"

@@ -2,7 +2,20 @@
 
 #include "proto/features/hash.h"
 
-enum { DEFAULT_BITS = 20, MAX_BITS = 28, MAX_CROSS_NAME_BYTES = 1024 };
+enum { MAX_CROSS_NAME_BYTES = 1024 };
+
+const setting setting_bits = {"bits", "names and words are hashed into 2^N weights", SETTING_COUNT, 20, 1,
+                              28};
+const setting setting_ngrams = {"ngrams",  "runs of up to N words are features too", SETTING_COUNT, 1, 1,
+                                MAX_NGRAMS};
+const setting setting_word_counts = {"word_counts", "a word's value is how often it comes, not 1",
+                                     SETTING_SWITCH};
+const setting setting_crosses = {"crosses", "pairs of named fields whose products are features too",
+                                 SETTING_PAIRS, .default_text = "none"};
+
+/* It is stored and reported, but nobody can choose it. */
+static const setting tokeniser_version = {"tokeniser",       NULL, SETTING_COUNT,
+                                          TOKENISER_VERSION, 1,    TOKENISER_VERSION};
 
 static bool read_cross_name(feature_settings *s, const object *o, uint64_t *hash, fault *f) {
     buffer scratch = {0};
@@ -40,35 +53,30 @@ static bool read_crosses(feature_settings *s, const object *list, fault *f) {
     return !(s->crosses.failed || s->cross_names.failed) || fail_memory(f);
 }
 
-static bool read_count(const object *map, const char *key, unsigned most, unsigned *value, fault *f) {
-    const object *given = object_get(map, key);
-    uint64_t number = *value;
-    bool ok = given == NULL || read_uint(given, key, 1, most, &number, f);
-    *value = (unsigned)number;
-    return ok;
-}
-
 bool feature_settings_read(feature_settings *s, const object *map, fault *f) {
-    *s = (feature_settings){.bits = DEFAULT_BITS, .ngrams = 1};
-    const object *word_counts = object_get(map, "word_counts");
-    const object *crosses = object_get(map, "crosses");
-    unsigned tokeniser = TOKENISER_VERSION;
-    return read_count(map, "bits", MAX_BITS, &s->bits, f) &&
-           read_count(map, "ngrams", MAX_NGRAMS, &s->ngrams, f) &&
-           read_count(map, "tokeniser", TOKENISER_VERSION, &tokeniser, f) &&
-           (word_counts == NULL || read_bool(word_counts, "word_counts", &s->word_counts, f)) &&
-           (crosses == NULL || read_crosses(s, crosses, f));
+    double bits = 0;
+    double ngrams = 0;
+    double word_counts = 0;
+    *s = (feature_settings){0};
+    if (!setting_read(&setting_bits, map, &bits, f) || !setting_read(&setting_ngrams, map, &ngrams, f))
+        return false;
+    if (!setting_read(&tokeniser_version, map, &(double){0}, f) ||
+        !setting_read(&setting_word_counts, map, &word_counts, f))
+        return false;
+    *s = (feature_settings){(unsigned)bits, (unsigned)ngrams, word_counts != 0};
+    const object *crosses = object_get(map, setting_crosses.name);
+    return crosses == NULL || read_crosses(s, crosses, f);
 }
 
 void feature_settings_pack(const feature_settings *s, fields *map) {
-    pack_uint(field(map, "bits"), s->bits);
-    pack_uint(field(map, "ngrams"), s->ngrams);
-    pack_bool(field(map, "word_counts"), s->word_counts);
+    setting_pack(&setting_bits, s->bits, map);
+    setting_pack(&setting_ngrams, s->ngrams, map);
+    setting_pack(&setting_word_counts, s->word_counts, map);
     if (s->cross_names.size > 0)
-        buffer_append(field(map, "crosses"), s->cross_names.data, s->cross_names.size);
+        buffer_append(field(map, setting_crosses.name), s->cross_names.data, s->cross_names.size);
     else
-        pack_array(field(map, "crosses"), 0);
-    pack_uint(field(map, "tokeniser"), TOKENISER_VERSION);
+        pack_array(field(map, setting_crosses.name), 0);
+    setting_pack(&tokeniser_version, TOKENISER_VERSION, map);
 }
 
 bool feature_settings_equal(const feature_settings *a, const feature_settings *b) {

@@ -1,9 +1,9 @@
 /* A model's settings that decide how names and text become indices. */
 #pragma once
 
-#include "proto/wire/pack.h"
+#include "proto/wire/setting.h"
 
-#define FEATURE_SETTING_KEYS "bits", "ngrams", "word_counts", "crosses"
+extern const setting setting_bits, setting_ngrams, setting_word_counts, setting_crosses;
 
 enum { TOKENISER_VERSION = 1, MAX_NGRAMS = 5, MAX_CROSSES = 256 };
 

@@ -81,22 +81,35 @@ bool object_as_number(const object *o, double *number) {
     return true;
 }
 
-bool check_keys(const object *map, const char *const *allowed, fault *f) {
-    uint64_t seen = 0;
+static bool repeats_a_key(const object *map, uint32_t i) {
+    const msgpack_object_kv *entries = map->via.map.ptr;
+    for (uint32_t earlier = 0; earlier < i; earlier++)
+        if (span_equal(object_span(&entries[earlier].key), object_span(&entries[i].key)))
+            return true;
+    return false;
+}
+
+static bool is_listed(const object *key, const char *const *names) {
+    while (*names != NULL && !key_is(key, *names))
+        names++;
+    return *names != NULL;
+}
+
+bool check_keys_or(const object *map, const char *const *allowed, bool (*also_allowed)(span key), fault *f) {
     for (uint32_t i = 0; i < map->via.map.size; i++) {
         const object *key = &map->via.map.ptr[i].key;
         if (key->type != MSGPACK_OBJECT_STR)
             return refuse(f, "a key must be a string, not %s", object_kind(key));
-        size_t place = 0;
-        while (allowed[place] != NULL && !key_is(key, allowed[place]))
-            place++;
-        if (allowed[place] == NULL)
+        if (!is_listed(key, allowed) && (also_allowed == NULL || !also_allowed(object_span(key))))
             return refuse(f, "unknown key %s", QUOTE(object_span(key)));
-        if (seen >> place & 1)
-            return refuse(f, "the key \"%s\" is given twice", allowed[place]);
-        seen |= (uint64_t)1 << place;
+        if (repeats_a_key(map, i))
+            return refuse(f, "the key %s is given twice", QUOTE(object_span(key)));
     }
     return true;
+}
+
+bool check_keys(const object *map, const char *const *allowed, fault *f) {
+    return check_keys_or(map, allowed, NULL, f);
 }
 
 bool read_type(const object *o, const char *field, msgpack_object_type type, fault *f) {

@@ -34,8 +34,10 @@ const object *object_get(const object *map, const char *key);
 /* False, with no message, unless `o` is an integer or a float. */
 bool object_as_number(const object *o, double *number);
 
-/* Refuses a key that is repeated or not in `allowed`, a list of at most 64 that ends in NULL. */
+/* Refuses a key that is repeated or not in `allowed`, a list that ends in NULL. */
 bool check_keys(const object *map, const char *const *allowed, fault *f);
+/* The same, where a function may allow more keys. */
+bool check_keys_or(const object *map, const char *const *allowed, bool (*also_allowed)(span key), fault *f);
 
 /* These refuse a value that is NULL, or of another type, or out of range. */
 bool read_type(const object *o, const char *field, msgpack_object_type type, fault *f);

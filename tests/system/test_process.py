@@ -1,6 +1,8 @@
 """Starting, stopping and flags."""
 
+import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -83,3 +85,13 @@ def test_state_goes_to_the_xdg_folder_unless_in_memory(make_daemon, flags, kept)
     wait_for((daemon.folder / "ipc/rpc").exists)
     assert daemon.call("hello")["durable"] == kept
     assert (daemon.folder / "xdg/perceptd/state.db").exists() == kept
+
+
+def test_the_help_gives_each_setting_the_default_that_a_model_gets(daemon):
+    text = perceptd("--help").stdout.partition("\nSettings")[2].partition("\nAlgorithms")[0]
+    shown = dict(re.findall(r"^  (\w+) .*\((.*)\)$", text, re.MULTILINE))
+    in_force = daemon.call("stats")
+    scalars = {name: value for name, value in in_force.items() if name in shown and not isinstance(value, list)}
+    assert len(scalars) == 8 and set(shown) - set(scalars) == {"classes", "crosses", "expired_label"}
+    for name, value in scalars.items():
+        assert (shown[name] if name == "algorithm" else json.loads(shown[name])) == value

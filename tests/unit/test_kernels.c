@@ -93,10 +93,11 @@ static void compare_learning(const learner *l) {
     static double cells[2][WIDTH * 16];
     double states[2][64] = {0};
     double scratch[(LONGEST + 3) * 16];
-    double parameters[MAX_PARAMETERS];
+    double parameters[16];
+    assert_true(learner_parameter_count(l) <= COUNT_OF(parameters));
     assert_true(l->slots <= 16 && l->scratch <= 16 && l->state_bytes <= sizeof states[0]);
     memset(cells, 0, sizeof cells);
-    for (size_t i = 0; i < MAX_PARAMETERS; i++)
+    for (size_t i = 0; i < learner_parameter_count(l); i++)
         parameters[i] = l->parameters[i].default_value;
     for (size_t side = 0; side < 2; side++) {
         column c = {

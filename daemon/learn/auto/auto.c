@@ -168,11 +168,16 @@ static standing rank(const column *c, size_t member) {
                       member == contest_leader(all)};
 }
 
+static const setting parameters[] = {
+    [LABEL_DELAY] = {"label_delay", "examples by which labels may trail predictions", SETTING_COUNT, 1024, 0,
+                     1e9},
+    {0},
+};
+
 const learner learner_auto = {
     .name = "auto",
     .help = "eight learners at once, of which the best lately serves; needs no tuning; gives probabilities",
-    .parameters = {[LABEL_DELAY] = {"label_delay", "examples by which labels may trail predictions (1024)",
-                                    1024, 0, 1e9, .is_count = true}},
+    .parameters = parameters,
     .slots = SLOTS,
     .terms = MEMBERS,
     .scratch = SCRATCH_DOUBLES,

@@ -1,0 +1,23 @@
+#include "proto/examples/common_settings.h"
+
+const setting setting_algorithm = {"algorithm", "auto, or another that perceptd --help lists", SETTING_NAME,
+                                   .default_text = "average"};
+const setting setting_lambda = {"lambda", "regularisation, 0 to 10", SETTING_NUMBER, 1e-4, 0, 10};
+const setting setting_classes = {"classes", "the negative and positive label, a longer list, or open",
+                                 SETTING_LABELS, .default_text = "-1 and 1"};
+const setting setting_window = {
+    "window", "recent figures cover one to two times so many examples", SETTING_COUNT, 1000, 100, 1e9};
+const setting setting_key_seconds = {
+    "key_seconds", "how long a keyed prediction waits for its label", SETTING_NUMBER, 3600, 0.001, 1e8};
+const setting setting_key_bytes = {
+    "key_bytes", "the memory for keyed predictions", SETTING_COUNT, 64 << 20, 1 << 10, MAX_KEY_BYTES};
+const setting setting_expired_label = {"expired_label",
+                                       "is learned for a keyed prediction that gets no label", SETTING_LABEL,
+                                       .default_text = "none"};
+
+/* Exports list the settings that were given in this order, so a new one goes last. */
+const setting *const common_settings[] = {
+    &setting_algorithm,   &setting_lambda,      &setting_classes,       &setting_bits,
+    &setting_ngrams,      &setting_word_counts, &setting_crosses,       &setting_window,
+    &setting_key_seconds, &setting_key_bytes,   &setting_expired_label, NULL,
+};
