@@ -5,7 +5,7 @@ sanitized = get_option('b_sanitize') != 'none'
 if cmocka.found()
   support = static_library('support', 'unit/support.c', dependencies: [models, cmocka, jansson])
   wrapped = ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc']
-  foreach name : ['allocation', 'client', 'features', 'kernels', 'models', 'numbers', 'wire']
+  foreach name : ['allocation', 'client', 'features', 'kernels', 'models', 'numbers', 'slices', 'wire']
     program = executable(
       'test_' + name,
       'unit/test_@0@.c'.format(name),

@@ -19,6 +19,13 @@ size_t catalog_room(const server *s, const entry *e) {
     return s->options->max_memory_bytes - size_min(others, s->options->max_memory_bytes);
 }
 
+workspace *catalog_workspace(server *s) {
+    budget_init(&s->budget, catalog_room(s, NULL));
+    s->account = account_for_model(&s->budget);
+    s->workspace.resources.memory = &s->account;
+    return &s->workspace;
+}
+
 bool catalog_check_room(const server *s, const entry *replaced, size_t bytes, fault *f) {
     return bytes <= catalog_room(s, replaced) ||
            fail(f, FAULT_OUT_OF_MEMORY, "the models would pass the daemon's max-memory of %zu bytes",
@@ -125,8 +132,8 @@ static bool check_existing(const entry *e, const settings *wanted, bool *kept, f
     const char *differing = NULL;
     if (!settings_compare(&m->settings, wanted, &differing, f))
         return false;
-    *kept = differing == NULL && (m->examples > 0 || settings_chosen_alike(&m->settings, wanted));
-    return differing == NULL || m->examples == 0 ||
+    *kept = differing == NULL && (m->estimator.examples > 0 || settings_chosen_alike(&m->settings, wanted));
+    return differing == NULL || m->estimator.examples == 0 ||
            fail(f, FAULT_MODEL_EXISTS,
                 "the model %s has already learned with another %s; drop it, or choose another name",
                 QUOTE(dict_key(e)), differing);

@@ -16,6 +16,8 @@ entry *catalog_find(server *s, span name, fault *f);
 /* What the budget leaves for a model that would take the place of `e`, or with NULL for growth. */
 size_t catalog_room(const server *s, const entry *e);
 bool catalog_check_room(const server *s, const entry *replaced, size_t bytes, fault *f);
+/* The workspace, with that room. */
+workspace *catalog_workspace(server *s);
 /* Call this after every change to a model. */
 void catalog_note(server *s, entry *e);
 

@@ -17,7 +17,7 @@ static void stop_waiting(server *s, entry *e) {
 void deltas_stop(server *s, entry *e) {
     stop_waiting(s, e);
     if (e->deltas.following)
-        table_unwatch(&e->model->table, &e->deltas.changes);
+        table_unwatch(&e->model->estimator.table, &e->deltas.changes);
     changes_fini(&e->deltas.changes);
     e->deltas = (entry_deltas){0};
 }
@@ -31,7 +31,7 @@ void deltas_follow(server *s, entry *e) {
                                    .version = e->model->version,
                                    .columns = model_columns(e->model),
                                    .terms = delta_terms(e->model)};
-        table_watch(&e->model->table, &e->deltas.changes);
+        table_watch(&e->model->estimator.table, &e->deltas.changes);
     }
 }
 
@@ -76,15 +76,15 @@ static bool write_changes(entry *e, term_set terms, fields *map, fault *f) {
     size_t stride = model_columns(m) * (size_t)__builtin_popcount(terms);
     bool continues =
         d->epoch == e->epoch && d->columns == model_columns(m) && d->terms == terms && !d->changes.everything;
-    if (!continues && table_used(&m->table) * table_stride(&m->table) <= MOST_VALUES) {
+    if (!continues && table_used(&m->estimator.table) * table_stride(&m->estimator.table) <= MOST_VALUES) {
         changes_take(&d->changes, NULL);
-        return delta_write_whole(m, terms, map, f);
+        return delta_write_whole(m, terms, NULL, map, f);
     }
     continues = continues && changes_count(&d->changes) * stride <= MOST_VALUES;
     buffer positions = {0};
     changes_take(&d->changes, continues ? &positions : NULL);
     pack_uint(field(map, "since"), continues ? d->version : m->version);
-    bool ok = delta_write(m, terms, &positions, map, f);
+    bool ok = delta_write(m, terms, &positions, NULL, map, f);
     buffer_fini(&positions);
     return ok;
 }

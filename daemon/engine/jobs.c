@@ -22,7 +22,7 @@ job *job_create(server *s, span name, void (*done)(job *), fault *f) {
         (void)fail_memory(f);
         return NULL;
     }
-    *j = (job){.server = s, .done = done, .room = ANY_ROOM, .work.data = j};
+    *j = (job){.server = s, .done = done, .room = NO_MEMORY_LIMIT, .work.data = j};
     memcpy(j->name, name.data, name.size);
     s->jobs.count++;
     return j;
@@ -41,15 +41,18 @@ static void finish(job *j) {
     job_destroy(j);
 }
 
-model *build_from_run(span run, size_t room, fault *f) {
-    replay r = {.room = room};
+model *build_from_run(span run, resources limits, fault *f) {
+    replay r = {.resources = limits};
     return replay_finish(&r, replay_run(&r, run, f), f);
 }
 
 static void work(uv_work_t *request) {
     job *j = request->data;
     setpriority(PRIO_PROCESS, (id_t)gettid(), JOB_NICENESS); /* where cores are few, the loop comes first */
-    j->built = j->build(buffer_span(&j->input.run), j->room, &j->input.fault);
+    budget room;
+    budget_init(&room, j->room);
+    account memory = account_for_model(&room);
+    j->built = j->build(buffer_span(&j->input.run), (resources){&memory}, &j->input.fault);
     buffer_fini(&j->input.run);
     j->input.ok = j->built != NULL && (j->render == NULL || j->render(j, j->built));
     if (j->render != NULL) {
@@ -74,7 +77,7 @@ void job_build(job *j) {
 }
 
 void job_render(job *j, entry *e) {
-    const table *t = &e->model->table;
+    const table *t = &e->model->estimator.table;
     if (table_used(t) * table_stride(t) > (t->direct ? SMALL_DIRECT_CELLS : SMALL_COMPACT_CELLS)) {
         j->build = build_from_run;
         TAILQ_INSERT_TAIL(&j->server->jobs.copying, j, link);
@@ -96,11 +99,11 @@ static bool copy_slice(server *s, job *j, bool *complete) {
         j->before_copy(s, e);
     if (j->log.model == NULL) {
         j->epoch = e->epoch;
-        change_log_attach(&j->log, e->model, false);
+        change_log_attach(&j->log, e->model);
         change_log_start_sweep(&j->log);
     }
     record_batch taken;
-    if (!change_log_take(&j->log, &taken))
+    if (!change_log_take(&j->log, NULL, &taken))
         return fail_memory(&j->input.fault);
     if (taken.begins)
         buffer_clear(&j->input.run);

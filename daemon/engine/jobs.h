@@ -22,7 +22,7 @@ typedef struct job {
     buffer output;
     void (*before_copy)(server *, entry *); /* optional; on the loop, before each part of the model is read */
     /* Any other makes `built` from its input, off the loop. */
-    model *(*build)(span input, size_t room, fault *f);
+    model *(*build)(span input, resources r, fault *f);
     model *built;
     /* Runs on the loop at the end. `input.ok` and `input.fault` tell how it went. */
     void (*done)(struct job *);
@@ -43,7 +43,7 @@ void job_destroy(job *j);
 /* These take the job over. For a small model, job_render() is done before it returns. */
 void job_render(job *j, entry *e);
 void job_build(job *j);
-model *build_from_run(span run, size_t room, fault *f);
+model *build_from_run(span run, resources r, fault *f);
 
 /* Copies one more slice, and says whether there is more to do at once. */
 bool jobs_turn(server *s);

@@ -61,7 +61,7 @@ static bool take_record(void *context, span record, fault *f) {
 
 /* The budget does not apply here: a daemon never refuses its own state. */
 store *catalog_load(server *s, fault *f) {
-    recovery r = {.server = s, .replay.room = ANY_ROOM};
+    recovery r = {.server = s};
     store *opened = store_open(s->options->state_folder, &(store_reader){&r, take_chain, take_record}, f);
     seat_loaded(&r, opened != NULL);
     return opened;

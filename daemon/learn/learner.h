@@ -21,7 +21,8 @@ typedef struct {
     double lambda;
     const double *parameters; /* in the descriptor's order */
     const kernels *kernels;
-    const table *table;
+    table *table;
+    pace *pace;
     double *scratch;  /* the descriptor's `scratch` doubles for each feature of the row, and three more */
     bool touched;     /* the learner sets this when it writes the cells of the row's features */
     const row *ahead; /* if given, a sparse row soon to come, whose cells column_dot() prefetches */
@@ -66,6 +67,8 @@ typedef struct {
     double (*learn)(column *c, const row *x, double y, double weight);
     /* The scorer must make of this the very score that `learn` would return. */
     serving (*serve)(const column *c);
+    /* Optional: whether so many more examples might bring a pass over the whole column. */
+    bool (*may_rescale)(const column *c, size_t examples);
     /* Needed if there are members. */
     standing (*rank)(const column *c, size_t member);
     /* Needed if there are memo bytes: notes what `learn` will want to know of this moment, should the label

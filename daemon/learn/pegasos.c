@@ -57,6 +57,15 @@ static double learn(column *c, const row *x, double y, double weight) {
     return served;
 }
 
+/* The steps only get shorter, so the next one shrinks the scale most. How far a projection shrinks it depends
+ * on the data, so that is only given a wide margin. */
+static bool may_rescale(const column *c, size_t examples) {
+    const state *s = c->state;
+    double loss = c->parameters[SCHEDULE] == SCHEDULE_INVERSE ? 1 / (s->t + 1) : c->lambda / sqrt(s->t + 1);
+    double least = c->parameters[PROJECT] != 0 ? sqrt(SCALED_LEAST) : SCALED_LEAST;
+    return loss >= 1 || fabs(s->scale) * pow(1 - loss, (double)examples) < least;
+}
+
 static serving serve(const column *c) {
     const state *s = c->state;
     return (serving){.bias = s->bias, .divisor = 1, .terms = {{.factor = s->scale}}};
@@ -81,4 +90,5 @@ const learner learner_pegasos = {
     .start = start,
     .learn = learn,
     .serve = serve,
+    .may_rescale = may_rescale,
 };

@@ -6,13 +6,13 @@
 /* Scales and cells stay above this or are zero, so no product of the two is a denormal. */
 #define SCALED_LEAST 1e-150
 
-/* Moves the scale into the cells, at the cost of a pass over the model. */
-void scaled_fold(column *c, double *scale);
-
+/* A scale that has become too small moves into the cells, at the cost of a pass over the model. */
 static inline void scaled_multiply(column *c, double *scale, double factor) {
     *scale *= factor;
-    if (fabs(*scale) < SCALED_LEAST)
-        scaled_fold(c, scale);
+    if (fabs(*scale) >= SCALED_LEAST)
+        return;
+    table_rescale(c->table, c->cells, *scale, SCALED_LEAST, c->pace);
+    *scale = 1;
 }
 
 static inline double scaled_dot(const column *c, double scale, const row *x) {

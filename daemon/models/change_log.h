@@ -1,44 +1,43 @@
-/* Follows a model, and hands over what changed as records.
+/* Follows a model, and hands over what has changed as batches of records.
  *
- * A feed can also sweep: each cut then carries the next slice of the table beside the changes. The records
- * from the beginning of a sweep to its completion are the whole model as it stood at the completion. That is
- * how a large model is copied, and how its stored records are folded, without pausing the learning. */
+ * Stored one after another, those batches would grow for ever. So the log can also sweep: each batch then
+ * carries the next slice of the table beside the changes. The records from the beginning of a sweep to its
+ * completion are the whole model as it stood at the completion, and all earlier ones can go.
+ *
+ * Where the changes were too many to mark, the next batch is a whole sweep by itself. So after any batch, the
+ * records make the model as it is. Take a batch only between messages. */
 #pragma once
 
 #include "daemon/models/record.h"
 
 typedef struct {
     model *model;
-    bool with_history;
     changes changes;
-    uint64_t revision; /* of the last description that was handed over */
-    uint64_t examples; /* at the last cut */
+    uint64_t revision; /* these two are as at the last batch */
+    uint64_t examples;
     bool sweeping;
-    bool incomplete; /* some changes were not marked, so the records are no whole model until the sweep
-                        completes */
-    size_t cursor;
+    size_t cursor; /* the first position that the sweep has yet to write */
 } change_log;
 
 typedef struct {
     buffer run;
-    bool begins;
+    bool begins; /* a sweep */
     bool completes;
 } record_batch;
 
-/* The feed must stay where it is until change_log_detach(). */
-void change_log_attach(change_log *log, model *m, bool with_history);
-/* Harmless on a zeroed or detached feed. */
+/* The log must stay where it is until change_log_detach(). */
+void change_log_attach(change_log *log, model *m);
+/* Harmless on a zeroed or detached log. */
 void change_log_detach(change_log *log);
 void change_log_start_sweep(change_log *log);
-/* The next cut begins a sweep that is owed. */
+/* Makes the next batch the whole model. */
 void change_log_want_all(change_log *log);
-/* False when out of memory. Nothing is lost then: the next cut begins a sweep that is owed. */
-bool change_log_take(change_log *log, record_batch *out);
+/* Roughly the size of the next batch. */
+size_t change_log_next_bytes(const change_log *log);
+/* False when out of memory. Nothing is lost then, since the next batch is the whole model. */
+bool change_log_take(change_log *log, pace *p, record_batch *out);
 
-/* Whether it may take more than one cut to make the records a whole model. */
-bool change_log_needs_slices(const change_log *log);
-
-/* Roughly how many doubles have changed. */
+/* Roughly how many doubles have been marked as changed. */
 static inline size_t change_log_backlog(const change_log *log) {
-    return changes_count(&log->changes) * table_stride(&log->model->table);
+    return changes_count(&log->changes) * table_stride(&log->model->estimator.table);
 }

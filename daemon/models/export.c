@@ -11,16 +11,22 @@ enum {
     CHECKSUM_BYTES = 8
 };
 
-bool export_write(model *m, buffer *file, fault *f) {
+bool export_write(model *m, pace *p, buffer *file, fault *f) {
     buffer positions = {0};
-    table_list_by_index(&m->table, &positions);
+    table_list_by_index(&m->estimator.table, &positions);
     buffer_append(file, MAGIC, MAGIC_BYTES);
     buffer_append(file, &(uint32_t){EXPORT_VERSION}, sizeof(uint32_t));
-    records_write(m, (record_parts){.description = true}, &positions, file);
+    records_write(m, (record_parts){.description = true}, &positions, p, file);
     buffer_fini(&positions);
     if (!file->failed)
         buffer_append(file, &(uint64_t){XXH3_64bits(file->data, file->size)}, CHECKSUM_BYTES);
     return !file->failed || fail_memory(f);
+}
+
+size_t export_bytes(const model *m) {
+    const estimator *e = &m->estimator;
+    size_t each = table_stride(&e->table) * sizeof(double) + (e->table.direct ? 8 : 24);
+    return table_used(&e->table) * each + e->states.size + e->task->bytes(e) + m->notes.size;
 }
 
 static bool check_file(span file, fault *f) {
@@ -35,10 +41,10 @@ static bool check_file(span file, fault *f) {
            refuse(f, "the export is damaged or cut short: its checksum is wrong");
 }
 
-model *export_read(span file, size_t room, fault *f) {
+model *export_read(span file, resources limits, fault *f) {
     if (!check_file(file, f))
         return NULL;
-    replay r = {.room = room, .foreign = true};
+    replay r = {.resources = limits, .foreign = true};
     span run = {file.data + HEADER_BYTES, file.size - HEADER_BYTES - CHECKSUM_BYTES};
     return replay_finish(&r, replay_run(&r, run, f), f);
 }

@@ -3,6 +3,7 @@
 
 #include "daemon/models/record.h"
 
-bool export_write(model *m, buffer *file, fault *f);
-/* `room` is for the whole model. */
-model *export_read(span file, size_t room, fault *f);
+bool export_write(model *m, pace *p, buffer *file, fault *f);
+/* Roughly the most memory that this takes. */
+size_t export_bytes(const model *m);
+model *export_read(span file, resources r, fault *f);

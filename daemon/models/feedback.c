@@ -1,8 +1,8 @@
-/* Labels that come later: remembering predictions, learning from their labels, and letting them expire. */
-#include "daemon/models/model.h"
-#include "proto/wire/limits.h"
+#include "daemon/models/feedback.h"
 
-enum { EXPIRED_AT_ONCE = 256 };
+#include "daemon/tasks/row_copy.h"
+
+enum { EXPIRED_AT_ONCE = 256, WORK_PER_KEY = 256 };
 
 typedef struct {
     pending_key *entry;
@@ -42,14 +42,14 @@ static prediction prediction_at(const model *m, const batch *b, const workspace 
 }
 
 static void write_memo(const model *m, workspace *w, size_t i) {
-    if (model_memo_bytes(m) == 0)
+    if (w->memo.size == 0)
         return;
-    column c = model_column(m);
-    model_select(m, 0, &c);
+    column c = estimator_column(&m->estimator);
+    estimator_select(&m->estimator, 0, &c);
     m->settings.learner->write_memo(&c, &w->placement.rows[i], w->memo.data);
 }
 
-static bool check_room(const model *m, const batch *b, size_t room, workspace *w, fault *f) {
+static bool take_room(const model *m, const batch *b, workspace *w, fault *f) {
     size_t bytes = 0;
     for (size_t i = 0; i < b->count; i++) {
         prediction p = prediction_at(m, b, w, i);
@@ -58,22 +58,25 @@ static bool check_room(const model *m, const batch *b, size_t room, workspace *w
     if (bytes > m->settings.key_bytes)
         return fail(f, FAULT_TOO_LARGE, "the keys of this message take %zu bytes, over the model's key_bytes",
                     bytes);
-    return size_min(m->pending.bytes + bytes, m->settings.key_bytes) <= m->pending.bytes + room ||
-           fail(f, FAULT_OUT_OF_MEMORY, "the keys would pass the daemon's max-memory");
+    size_t after = size_min(m->pending.bytes + bytes, m->settings.key_bytes);
+    if (!resources_take(w->resources, after - size_min(after, m->pending.bytes), f))
+        return fail(f, FAULT_OUT_OF_MEMORY, "the keys would pass the daemon's max-memory");
+    return true;
 }
 
-bool model_remember(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,
-                    fault *f) {
+bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, fields *reply, fault *f) {
     outcome *outcomes = begin_outcomes(w, b->count);
     buffer_clear(&w->memo);
-    if (outcomes == NULL || !buffer_grow_zeroed(&w->memo, model_memo_bytes(m)))
+    if (outcomes == NULL || !buffer_grow_zeroed(&w->memo, m->estimator.task->memo_bytes(&m->estimator)))
         return fail_memory(f);
-    if (!check_room(m, b, room, w, f))
+    if (!pace_allows(w->resources.pace, b->count * WORK_PER_KEY, f) || !take_room(m, b, w, f))
         return false;
+    pending_follow_clock(&m->pending, now_ms);
     for (size_t i = 0; i < b->count; i++) {
         span name = name_of(&b->keys[i], w);
         prediction p = prediction_at(m, b, w, i);
         write_memo(m, w, i);
+        pace_spend(w->resources.pace, WORK_PER_KEY + p.x.count + p.score_count);
         outcomes[i].kind = dict_find(&m->pending.waiting, name) ? KEYS_REPEATED : KEYS_REMEMBERED;
         if (outcomes[i].kind == KEYS_REPEATED || pending_remember(&m->pending, name, &p, now_ms))
             continue;
@@ -97,10 +100,10 @@ static void add_labelled(workspace *w, const pending_key *e, const label *y, dou
     buffer_append(&w->served, &e->kept, sizeof e->kept);
 }
 
-static bool learn_labelled(model *m, size_t room, workspace *w, fault *f) {
+static bool learn_labelled(model *m, workspace *w, fault *f) {
     if (!batch_end(&w->labelled) || w->served.failed)
         return fail_memory(f);
-    return model_learn_served(m, &w->labelled, BUFFER_ITEMS(&w->served, prediction), room, w, f);
+    return model_learn(m, &w->labelled, BUFFER_ITEMS(&w->served, prediction), w, f);
 }
 
 static bool is_overdue(const model *m, const pending_key *e, int64_t now_ms) {
@@ -119,32 +122,26 @@ static outcome claim(model *m, span name, int64_t now_ms) {
     return (outcome){e, KEYS_LABELLED};
 }
 
-static bool check_labels(const model *m, const batch *b, fault *f) {
-    for (size_t i = 0; i < b->count; i++)
-        if (!classes_check(&m->settings.classes, &b->labels[i], f))
-            return batch_blame_label(b, i, f);
-    return true;
-}
-
-bool model_label(model *m, const batch *b, int64_t now_ms, size_t room, workspace *w, fields *reply,
-                 fault *f) {
+bool feedback_label(model *m, const batch *b, int64_t now_ms, workspace *w, fields *reply, fault *f) {
     outcome *outcomes = begin_outcomes(w, b->count);
     if (outcomes == NULL)
         return fail_memory(f);
-    if (!check_labels(m, b, f))
+    if (!m->estimator.task->check_targets(&m->estimator, b, f))
         return false;
     begin_labelled(w);
     for (size_t i = 0; i < b->count; i++) {
         outcomes[i] = claim(m, name_of(&b->keys[i], w), now_ms);
         if (outcomes[i].entry != NULL)
             add_labelled(w, outcomes[i].entry, &b->labels[i], batch_weight(b, i));
+        pace_spend(w->resources.pace, WORK_PER_KEY);
     }
-    bool ok = learn_labelled(m, room, w, f);
+    bool ok = learn_labelled(m, w, f);
     for (size_t i = 0; i < b->count; i++) {
         if (outcomes[i].entry != NULL)
             outcomes[i].entry->claimed = false;
         if (outcomes[i].entry != NULL && ok)
             pending_settle(&m->pending, outcomes[i].entry, KEY_LABELLED, now_ms);
+        pace_spend(w->resources.pace, WORK_PER_KEY);
     }
     if (ok) {
         pack_uint(field(reply, "learned"), w->labelled.count);
@@ -168,14 +165,14 @@ static size_t forget_settled(model *m, int64_t now_ms) {
 }
 
 /* How many of the oldest waiting keys must go. */
-static size_t gather_expiring(const model *m, int64_t now_ms, workspace *w) {
+static size_t gather_expiring(const model *m, int64_t now_ms, bool learns, workspace *w) {
     size_t count = 0;
     size_t bytes = m->pending.bytes;
     begin_labelled(w);
     DICT_EACH (pending_key, e, &m->pending.waiting) {
         if (count == EXPIRED_AT_ONCE || (bytes <= m->settings.key_bytes && !is_overdue(m, e, now_ms)))
             break;
-        if (m->settings.expired_label.labels.size > 0)
+        if (learns && m->settings.expired_label.labels.size > 0)
             add_labelled(w, e, classes_label(&m->settings.expired_label, 0), 1);
         bytes -= pending_bytes_for(dict_key(e), &e->kept);
         count++;
@@ -183,15 +180,39 @@ static size_t gather_expiring(const model *m, int64_t now_ms, workspace *w) {
     return count;
 }
 
-bool model_expire(model *m, int64_t now_ms, size_t room, workspace *w, size_t *changed, fault *f) {
-    size_t forgotten = forget_settled(m, now_ms);
-    size_t count = gather_expiring(m, now_ms, w);
-    bool ok = learn_labelled(m, room, w, f);
+bool feedback_expire(model *m, int64_t now_ms, bool learns, workspace *w, size_t *changed, fault *f) {
+    *changed = pending_follow_clock(&m->pending, now_ms);
+    *changed += forget_settled(m, now_ms);
+    size_t count = gather_expiring(m, now_ms, learns, w);
+    bool ok = learn_labelled(m, w, f);
+    if (!ok && w->resources.pace != NULL && w->resources.pace->declined)
+        return false;
     for (size_t i = 0; i < count; i++) {
         pending_key *e = dict_first(&m->pending.waiting);
         m->pending.counts[is_overdue(m, e, now_ms) ? KEYS_EXPIRED : KEYS_EVICTED]++;
         pending_settle(&m->pending, e, KEY_EXPIRED, now_ms);
     }
-    *changed = forgotten + count;
+    *changed += count;
     return ok;
+}
+
+static int64_t first_expiry_ms(const model *m, const dict *entries) {
+    const pending_key *oldest = dict_first(entries);
+    if (oldest == NULL)
+        return INT64_MAX;
+    return (int64_t)fmin((double)oldest->time_ms + ceil(1000 * m->settings.key_seconds), 0x1p62);
+}
+
+int64_t feedback_next_expiry_ms(const model *m) {
+    int64_t waiting_ms = first_expiry_ms(m, &m->pending.waiting);
+    int64_t settled_ms = first_expiry_ms(m, &m->pending.settled);
+    return waiting_ms < settled_ms ? waiting_ms : settled_ms;
+}
+
+bool feedback_may_evict(const model *m, const batch *b) {
+    if (m->settings.expired_label.labels.size == 0)
+        return false;
+    prediction blank = {.score_count = model_columns(m), .memo.size = m->settings.learner->memo_bytes};
+    size_t each = pending_bytes_for((span){.size = 2 * (size_t)MAX_LABEL_BYTES}, &blank);
+    return m->pending.waiting_bytes + b->count * each + row_copy_bytes(b->nonzeros) > m->settings.key_bytes;
 }

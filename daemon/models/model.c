@@ -1,24 +1,6 @@
 #include "daemon/models/model.h"
 
-#include "proto/wire/limits.h"
-
 enum { BOOKKEEPING_BYTES = 1024 };
-
-static bool add_column(model *m, size_t room, fault *f) {
-    const learner *l = m->settings.learner;
-    if (!buffer_reserve(&m->states, l->state_bytes) ||
-        (!m->quality.binary && !quality_set_classes(&m->quality, model_columns(m) + 1)))
-        return fail_memory(f);
-    if (!table_add_column(&m->table, room, f))
-        return false;
-    m->states.size += l->state_bytes;
-    column c = model_column(m);
-    model_select(m, model_columns(m) - 1, &c);
-    memset(c.state, 0, l->state_bytes);
-    if (l->start != NULL)
-        l->start(&c);
-    return true;
-}
 
 model *model_create(settings *s, fault *f) {
     model *m = calloc(1, sizeof *m);
@@ -28,14 +10,14 @@ model *model_create(settings *s, fault *f) {
         return NULL;
     }
     m->settings = *s;
-    m->heaviest_weight = 1;
-    m->table.slots = s->learner->slots;
-    bool binary = classes_are_binary(&s->classes);
-    bool ok =
-        quality_start(&m->quality, s->window, binary, s->learner->gives_probabilities) || fail_memory(f);
-    while (ok && model_columns(m) < classes_columns(&s->classes))
-        ok = add_column(m, ANY_ROOM, f);
-    if (ok)
+    m->estimator = (estimator){.task = &task_classify,
+                               .learner = s->learner,
+                               .lambda = s->lambda,
+                               .parameters = BUFFER_ITEMS(&s->parameters, double),
+                               .classes = &m->settings.classes,
+                               .table.slots = s->learner->slots,
+                               .heaviest_weight = 1};
+    if (m->estimator.task->start(&m->estimator, s->window, f))
         return m;
     model_destroy(m);
     return NULL;
@@ -46,30 +28,34 @@ void model_destroy(model *m) {
         return;
     pending_fini(&m->pending);
     producers_fini(&m->producers);
-    young_fini(&m->young);
-    quality_fini(&m->quality);
     buffer_fini(&m->notes);
-    buffer_fini(&m->states);
-    table_fini(&m->table);
+    m->estimator.task->stop(&m->estimator);
+    buffer_fini(&m->estimator.states);
+    table_fini(&m->estimator.table);
     settings_fini(&m->settings);
     free(m);
 }
 
 size_t model_bytes(const model *m) {
-    return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&m->table) + m->states.size + m->notes.size +
-           m->settings.classes.labels.size + producers_bytes(&m->producers) + quality_bytes(&m->quality) +
-           young_bytes(&m->young) + m->pending.bytes;
+    const estimator *e = &m->estimator;
+    return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&e->table) + e->states.size + e->task->bytes(e) +
+           m->notes.size + producers_bytes(&m->producers) + m->pending.bytes;
 }
 
-bool model_set_notes(model *m, const object *notes, fault *f) {
+static bool check_notes(const model *m, const buffer *packed, resources r, fault *f) {
+    if (packed->failed)
+        return fail_memory(f);
+    if (packed->size > MAX_NOTES_BYTES)
+        return fail(f, FAULT_TOO_LARGE, "notes are over the limit of %d bytes", MAX_NOTES_BYTES);
+    return resources_take(r, packed->size - size_min(packed->size, m->notes.size), f);
+}
+
+bool model_set_notes(model *m, const object *notes, resources r, fault *f) {
     if (!read_type(notes, "notes", MSGPACK_OBJECT_MAP, f))
         return false;
     buffer packed = {0};
     pack_object(&packed, notes);
-    bool ok = packed.failed
-                  ? fail_memory(f)
-                  : packed.size <= MAX_NOTES_BYTES ||
-                        fail(f, FAULT_TOO_LARGE, "notes are over the limit of %d bytes", MAX_NOTES_BYTES);
+    bool ok = check_notes(m, &packed, r, f);
     if (ok) {
         buffer_fini(&m->notes);
         m->notes = buffer_take(&packed);
@@ -79,39 +65,25 @@ bool model_set_notes(model *m, const object *notes, fault *f) {
     return ok;
 }
 
-bool model_add_class(model *m, const label *y, size_t room, fault *f) {
-    if (!classes_add(&m->settings.classes, y, f))
+bool model_learn(model *m, const batch *b, const prediction *served, workspace *w, fault *f) {
+    if (b->count == 0)
+        return true;
+    size_t columns = model_columns(m);
+    if (!m->estimator.task->learn(&m->estimator, b, served, w, f))
         return false;
-    m->revision++;
-    bool ok = young_add_class(&m->young) ? add_column(m, room, f) : fail_memory(f);
-    if (!ok)
-        model_drop_classes(m, model_columns(m));
-    return ok;
+    m->revision += model_columns(m) != columns;
+    m->version++;
+    return true;
 }
 
-void model_drop_classes(model *m, size_t kept) {
-    classes_truncate(&m->settings.classes, kept);
-    table_drop_columns(&m->table, kept);
-    quality_set_classes(&m->quality, kept);
-    young_drop_classes(&m->young, kept);
-    m->states.size = kept * m->settings.learner->state_bytes;
-}
-
-static void each_buffer(workspace *w, void (*act)(buffer *)) {
-    buffer *all[] = {&w->targets, &w->scores,   &w->scratch,  &w->rows, &w->arrivals,
-                     &w->served,  &w->outcomes, &w->key_name, &w->memo};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        act(all[i]);
-}
-
-void workspace_recycle(workspace *w) {
-    placement_recycle(&w->placement);
-    batch_recycle(&w->labelled);
-    each_buffer(w, buffer_recycle);
-}
-
-void workspace_fini(workspace *w) {
-    placement_fini(&w->placement);
-    batch_fini(&w->labelled);
-    each_buffer(w, buffer_fini);
+void model_report(const model *m, fields *out) {
+    const estimator *e = &m->estimator;
+    settings served = m->settings;
+    served.classes = classes_head(e->classes, estimator_served_columns(e));
+    settings_report(&served, out);
+    settings_pack_chosen(&m->settings, field(out, "chosen"));
+    pack_uint(field(out, "examples"), e->examples);
+    pack_uint(field(out, "mistakes"), e->mistakes);
+    e->task->report(e, out);
+    pending_report(&m->pending, field(out, "keys"));
 }

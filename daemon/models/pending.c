@@ -1,8 +1,8 @@
 #include "daemon/models/pending.h"
 
-#include "daemon/models/row_copy.h"
+#include "daemon/tasks/row_copy.h"
 
-enum { BYTES_EACH = 160, LOG_SLACK_BYTES = 64 << 10 };
+enum { BYTES_EACH = 160, LOG_SLACK_BYTES = 64 << 10, CLOCK_SLACK_MS = 1000 };
 
 /* A stored change is this, then the name, the scores, the indices, the values and the memo. */
 typedef struct __attribute__((packed, may_alias)) {
@@ -65,6 +65,10 @@ static pending_key *add(pending *k, span name, key_state state, const prediction
         return NULL;
     *e = (pending_key){state, false, time_ms, view_room(e, like)};
     k->bytes += pending_bytes_for(name, like);
+    if (state == KEY_WAITING)
+        k->waiting_bytes += pending_bytes_for(name, like);
+    if (time_ms > k->latest_ms)
+        k->latest_ms = time_ms;
     return e;
 }
 
@@ -72,6 +76,8 @@ static void discard(pending *k, pending_key *e) {
     if (e == NULL)
         return;
     k->bytes -= pending_bytes_for(dict_key(e), &e->kept);
+    if (e->state == KEY_WAITING)
+        k->waiting_bytes -= pending_bytes_for(dict_key(e), &e->kept);
     dict_remove(home(k, e->state), e);
 }
 
@@ -94,6 +100,24 @@ void pending_settle(pending *k, pending_key *e, key_state state, int64_t now_ms)
         state == KEY_FORGOTTEN ? NULL : add(k, dict_key(e), state, &(prediction){0}, now_ms);
     log_change(k, dict_key(e), settled ? settled : &(pending_key){.state = KEY_FORGOTTEN});
     discard(k, e);
+}
+
+static void move_to_present(const dict *entries, int64_t now_ms) {
+    DICT_EACH (pending_key, e, entries)
+        if (e->time_ms > now_ms)
+            e->time_ms = now_ms;
+}
+
+/* Keys expire oldest first, so one with a time in the future would hold up all that came after it. Such keys
+ * start their wait again. */
+bool pending_follow_clock(pending *k, int64_t now_ms) {
+    if (k->latest_ms - CLOCK_SLACK_MS <= now_ms)
+        return false;
+    move_to_present(&k->waiting, now_ms);
+    move_to_present(&k->settled, now_ms);
+    k->latest_ms = now_ms;
+    k->log_is_lost = true;
+    return true;
 }
 
 void pending_fini(pending *k) {

@@ -1,9 +1,7 @@
 /* Predictions that wait for their labels, by key, and the keys that lately stopped waiting. */
 #pragma once
 
-#include "proto/base/dict.h"
-#include "proto/features/row.h"
-#include "proto/wire/pack.h"
+#include "daemon/tasks/task.h"
 
 /* These numbers are stored. */
 typedef enum { KEY_WAITING, KEY_LABELLED, KEY_EXPIRED, KEY_FORGOTTEN } key_state;
@@ -18,19 +16,11 @@ typedef enum {
     KEY_COUNTS
 } key_count;
 
-/* What was asked, and what was served. All are empty once the key has stopped waiting. */
-typedef struct {
-    row x;
-    const double *scores;
-    size_t score_count;
-    span memo; /* see learner.h */
-} prediction;
-
 typedef struct {
     key_state state;
     bool claimed;    /* by an earlier example of the message at hand */
     int64_t time_ms; /* when it came into this state */
-    prediction kept;
+    prediction kept; /* empty once the key has stopped waiting */
     double room[];
 } pending_key;
 
@@ -39,6 +29,8 @@ typedef struct {
     dict waiting;
     dict settled;
     size_t bytes;
+    size_t waiting_bytes; /* the part of those that waiting keys take */
+    int64_t latest_ms;    /* no key has a later time */
     uint64_t counts[KEY_COUNTS];
     buffer log;       /* the changes since the last record */
     bool log_is_lost; /* the next record must hold all the keys */
@@ -50,6 +42,8 @@ size_t pending_bytes_for(span name, const prediction *p);
 bool pending_remember(pending *k, span name, const prediction *p, int64_t now_ms);
 /* Ends the entry's life. With any state but KEY_FORGOTTEN a settled one takes its place, memory allowing. */
 void pending_settle(pending *k, pending_key *e, key_state state, int64_t now_ms);
+/* Does what a clock that has been set back calls for, and says whether that changed anything. */
+bool pending_follow_clock(pending *k, int64_t now_ms);
 void pending_fini(pending *k);
 
 void pending_report(const pending *k, buffer *out);

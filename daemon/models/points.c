@@ -1,5 +1,6 @@
 #include "daemon/models/points.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 automatic_tag points_automatic_tag(int64_t time_s) {
@@ -14,26 +15,62 @@ bool point_is_automatic(const point *p) {
     return span_starts(dict_key(p), span_of(AUTOMATIC_PREFIX));
 }
 
-static bool heads_recent_period(const dict *points, const point *p, int64_t period_s) {
-    int64_t own = p->time_s / period_s;
-    int64_t later = own;
-    DICT_EACH (point, other, points) {
-        int64_t period = other->time_s / period_s;
-        if (!point_is_automatic(other))
-            continue;
-        if ((period == own && other->time_s < p->time_s) || (period > own && later != own && period != later))
-            return false;
-        later = period > own ? period : later;
-    }
-    return true;
+/* An automatic point, with the time by which it is judged. */
+typedef struct {
+    point *point;
+    int64_t time_s;
+} dated_point;
+
+static int by_saving(const void *left, const void *right) {
+    const point *a = ((const dated_point *)left)->point;
+    const point *b = ((const dated_point *)right)->point;
+    if (a->last != b->last)
+        return a->last < b->last ? -1 : 1;
+    return (a->time_s > b->time_s) - (a->time_s < b->time_s);
+}
+
+/* Lists them in the order of their saving. A point from before the clock was set back counts as one period
+ * older than the next, or it would pass for the newest until the clock had caught up. */
+static void list_automatic(const dict *points, buffer *list) {
+    DICT_EACH (point, p, points)
+        if (point_is_automatic(p))
+            buffer_append(list, &(dated_point){p, p->time_s}, sizeof(dated_point));
+    dated_point *all = BUFFER_ITEMS(list, dated_point);
+    size_t count = BUFFER_COUNT(list, dated_point);
+    if (count < 2)
+        return;
+    qsort(all, count, sizeof *all, by_saving);
+    for (size_t i = count - 1; i-- > 0;)
+        if (all[i].time_s > all[i + 1].time_s)
+            all[i].time_s = all[i + 1].time_s - POINT_PERIOD_S;
+}
+
+/* Whether point `i` is the first of its period, and no more than one later period has a point. */
+static bool heads_recent_period(const dated_point *all, size_t count, size_t i, int64_t period_s) {
+    if (i > 0 && all[i - 1].time_s / period_s == all[i].time_s / period_s)
+        return false;
+    size_t later_periods = 0;
+    for (size_t next = i + 1; next < count; next++)
+        later_periods += all[next].time_s / period_s != all[next - 1].time_s / period_s;
+    return later_periods <= 1;
 }
 
 point *points_find_spare(const dict *points) {
-    DICT_EACH (point, p, points)
-        if (point_is_automatic(p) && !heads_recent_period(points, p, POINT_PERIOD_S) &&
-            !heads_recent_period(points, p, 3600) && !heads_recent_period(points, p, 86400))
-            return p;
-    return NULL;
+    static const int64_t periods_s[] = {POINT_PERIOD_S, 3600, 86400};
+    buffer list = {0};
+    list_automatic(points, &list);
+    const dated_point *all = BUFFER_ITEMS(&list, dated_point);
+    size_t count = list.failed ? 0 : BUFFER_COUNT(&list, dated_point);
+    point *spare = NULL;
+    for (size_t i = 0; i < count && spare == NULL; i++) {
+        bool is_kept = false;
+        for (size_t k = 0; k < COUNT_OF(periods_s); k++)
+            is_kept |= heads_recent_period(all, count, i, periods_s[k]);
+        if (!is_kept)
+            spare = all[i].point;
+    }
+    buffer_fini(&list);
+    return spare;
 }
 
 size_t points_count_manual(const dict *points) {

@@ -22,12 +22,22 @@ producer *producers_claim(producers *p, span name, fault *f) {
     who = dict_add(&p->by_name, name, sizeof *who);
     if (who == NULL)
         (void)fail_memory(f);
+    else
+        who->next_seq = 1;
     return who;
+}
+
+static void note_time(producers *p, int64_t seen_s) {
+    if (p->earliest_s == 0 || seen_s < p->earliest_s)
+        p->earliest_s = seen_s;
+    if (seen_s > p->latest_s)
+        p->latest_s = seen_s;
 }
 
 void producers_advance(producers *p, producer *who, uint64_t next_seq, int64_t now_s) {
     who->next_seq = next_seq;
     who->seen_s = now_s;
+    note_time(p, now_s);
     if (!who->changed) {
         who->changed = true;
         who->next_changed = p->changed;
@@ -36,7 +46,7 @@ void producers_advance(producers *p, producer *who, uint64_t next_seq, int64_t n
 }
 
 void producers_abandon(producers *p, producer *who) {
-    if (who->next_seq == 0)
+    if (who->next_seq == 1)
         dict_remove(&p->by_name, who);
 }
 
@@ -46,15 +56,22 @@ static void forget_changes(producers *p) {
 }
 
 bool producers_expire(producers *p, int64_t now_s) {
-    size_t before = dict_count(&p->by_name);
+    bool changed = false;
+    p->earliest_s = p->latest_s = 0;
     DICT_EACH (producer, who, &p->by_name) {
-        if (now_s - who->seen_s <= PRODUCER_IDLE_S)
+        changed |= who->seen_s > now_s;
+        if (who->seen_s > now_s)
+            who->seen_s = now_s;
+        if (now_s - who->seen_s <= PRODUCER_IDLE_S) {
+            note_time(p, who->seen_s);
             continue;
-        forget_changes(p); /* the next record holds the whole table */
-        p->some_removed = true;
+        }
+        forget_changes(p);
         dict_remove(&p->by_name, who);
+        changed = true;
     }
-    return dict_count(&p->by_name) < before;
+    p->rewritten |= changed;
+    return changed;
 }
 
 size_t producers_bytes(const producers *p) {
@@ -74,7 +91,7 @@ static void pack_producer(const producer *who, buffer *out) {
 }
 
 void producers_write(producers *p, bool all, fields *record) {
-    if (all || p->some_removed) {
+    if (all || p->rewritten) {
         pack_array(field(record, "all_producers"), dict_count(&p->by_name));
         DICT_EACH (producer, who, &p->by_name)
             pack_producer(who, record->out);
@@ -87,7 +104,7 @@ void producers_write(producers *p, bool all, fields *record) {
             pack_producer(who, record->out);
     }
     forget_changes(p);
-    p->some_removed = false;
+    p->rewritten = false;
 }
 
 static bool apply_producer(producers *p, const object *entry, fault *f) {
@@ -101,9 +118,11 @@ static bool apply_producer(producers *p, const object *entry, fault *f) {
         !read_uint(&parts[2], "a producer's time", 0, INT64_MAX, &seen_s, f))
         return false;
     producer *who = producers_claim(p, name, f);
-    if (who != NULL)
-        *who = (producer){.next_seq = next_seq, .seen_s = (int64_t)seen_s};
-    return who != NULL;
+    if (who == NULL)
+        return false;
+    *who = (producer){.next_seq = next_seq, .seen_s = (int64_t)seen_s};
+    note_time(p, who->seen_s);
+    return true;
 }
 
 bool producers_apply(producers *p, const object *record, fault *f) {

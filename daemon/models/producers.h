@@ -15,7 +15,9 @@ typedef struct producer {
 typedef struct {
     dict by_name;
     producer *changed;
-    bool some_removed;
+    bool rewritten;     /* the next record must hold the whole table */
+    int64_t earliest_s; /* none was last seen before the first of these, or after the second */
+    int64_t latest_s;
 } producers;
 
 uint64_t producers_next_seq(const producers *p, span name);
@@ -24,7 +26,8 @@ producer *producers_claim(producers *p, span name, fault *f);
 void producers_advance(producers *p, producer *who, uint64_t next_seq, int64_t now_s);
 /* Removes the producer again if it has never advanced. */
 void producers_abandon(producers *p, producer *who);
-/* Forgets the producers that have been idle too long, and says whether there were any. */
+/* Forgets the producers that have been idle too long, and takes any that were seen in the future as seen now.
+ * Says whether it changed anything. */
 bool producers_expire(producers *p, int64_t now_s);
 size_t producers_bytes(const producers *p);
 void producers_fini(producers *p);

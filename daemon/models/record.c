@@ -1,13 +1,12 @@
 #include "daemon/models/record.h"
 
-enum { RECORD_CELLS = 1 << 17, PREFETCH_FEATURES = 48 };
+enum { RECORD_CELLS = 1 << 17, PREFETCH_FEATURES = 48, HEAD_BYTES = 8 << 10 };
 
 static void write_description(const model *m, fields *record) {
     fields values = fields_open(field(record, "settings"));
     settings_pack(&m->settings, &values);
     settings_pack_chosen(&m->settings, field(record, "chosen"));
-    if (model_is_open(m))
-        classes_pack(&m->settings.classes, field(record, "classes"));
+    m->estimator.task->write_description(&m->estimator, record);
     if (origin_is_set(&m->origin))
         origin_write(&m->origin, field(record, "origin"));
     if (m->notes.size > 0)
@@ -39,12 +38,11 @@ static void write_head(model *m, record_parts parts, fields *record) {
         producers_write(&m->producers, parts.whole, record);
         pending_write(&m->pending, parts.whole, record);
     }
-    pack_uint(field(record, "examples"), m->examples);
-    pack_uint(field(record, "mistakes"), m->mistakes);
-    pack_double(field(record, "heaviest_weight"), m->heaviest_weight);
-    young_write(&m->young, parts.sample_since, record);
-    quality_write(&m->quality, field(record, "quality"));
-    pack_bin(field(record, "state"), buffer_span(&m->states));
+    pack_uint(field(record, "examples"), m->estimator.examples);
+    pack_uint(field(record, "mistakes"), m->estimator.mistakes);
+    pack_double(field(record, "heaviest_weight"), m->estimator.heaviest_weight);
+    m->estimator.task->write_state(&m->estimator, parts.sample_since, record);
+    pack_bin(field(record, "state"), buffer_span(&m->estimator.states));
 }
 
 /* Only the first record of a run has `parts`. */
@@ -55,20 +53,22 @@ static void write_record(model *m, const record_parts *parts, const uint32_t *po
     fields record = fields_open(run);
     if (parts != NULL)
         write_head(m, *parts, &record);
-    write_cells(&m->table, positions, count, &record);
+    write_cells(&m->estimator.table, positions, count, &record);
     if (!run->failed)
         *(u32le *)(run->data + start) = (uint32_t)(run->size - start - sizeof(uint32_t));
 }
 
-void records_write(model *m, record_parts parts, const buffer *positions, buffer *run) {
-    size_t stride = size_max(table_stride(&m->table), 1);
+void records_write(model *m, record_parts parts, const buffer *positions, pace *p, buffer *run) {
+    size_t stride = size_max(table_stride(&m->estimator.table), 1);
     size_t count = BUFFER_COUNT(positions, uint32_t);
     size_t most = size_max(RECORD_CELLS / stride, 64);
     run->failed |= positions->failed;
     /* All at once, since growing by steps would copy a large run several times. */
     buffer_reserve(run, count * (stride * sizeof(double) + sizeof(uint32_t)) + count / most * 64 +
-                            m->states.size + quality_bytes(&m->quality) + 512);
+                            m->estimator.states.size + HEAD_BYTES);
     write_record(m, &parts, BUFFER_ITEMS(positions, uint32_t), size_min(count, most), run);
-    for (size_t done = most; done < count; done += most)
+    for (size_t done = most; done < count; done += most) {
+        pace_spend(p, RECORD_CELLS);
         write_record(m, NULL, BUFFER_ITEMS(positions, uint32_t) + done, size_min(count - done, most), run);
+    }
 }

@@ -17,14 +17,14 @@ typedef struct {
 
 /* Appends to `run` as many records as it takes to hold the counters, the parts, and the cells at `positions`.
  */
-void records_write(model *m, record_parts parts, const buffer *positions, buffer *run);
+void records_write(model *m, record_parts parts, const buffer *positions, pace *p, buffer *run);
 
-/* Rebuilds a model. Zero it and set `room`. */
+/* Rebuilds a model. Zero it. */
 typedef struct {
     model *model;
-    size_t room;       /* for the whole model */
-    bool foreign;      /* the records come from outside, so their numbers must be finite */
-    buffer old_states; /* the learner's, while the records are of format 1 and it has yet to upgrade them */
+    resources resources; /* for the whole model */
+    bool foreign;        /* the records come from outside, so their numbers must be finite */
+    buffer old_states;   /* the learner's, while the records are of format 1 and it has yet to upgrade them */
     unpacker unpacker;
     placement placement;
 } replay;

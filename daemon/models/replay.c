@@ -3,43 +3,23 @@
 
 #include "proto/wire/limits.h"
 
-static size_t room_left(const replay *r) {
-    return r->room - size_min(r->room, model_bytes(r->model));
-}
-
-static bool apply_open_classes(replay *r, const object *list, fault *f) {
-    const classes *known = &r->model->settings.classes;
-    if (!read_type(list, "classes", MSGPACK_OBJECT_ARRAY, f))
-        return false;
-    if (known->kind != CLASSES_OPEN)
-        return refuse(f, "classes are added to a model that is not open");
-    for (size_t i = classes_count(known); i < list->via.array.size; i++) {
-        label y;
-        if (!label_read(&list->via.array.ptr[i], "a class", &y, f))
-            return false;
-        if (classes_find(known, &y) < i)
-            return refuse(f, "classes holds %s twice", label_quote(&y).text);
-        if (!model_add_class(r->model, &y, room_left(r), f))
-            return false;
-    }
-    return true;
-}
-
 static bool apply_description(replay *r, const object *record, fault *f) {
     if (r->model == NULL) {
         settings s;
         if (!settings_restore(&s, object_get(record, "settings"), object_get(record, "chosen"), f))
             return false;
         r->model = model_create(&s, f);
-        if (r->model == NULL)
+        if (r->model == NULL || !resources_take(r->resources, model_bytes(r->model), f))
             return false;
     }
-    const object *list = object_get(record, "classes");
+    estimator *e = &r->model->estimator;
     const object *notes = object_get(record, "notes");
     const object *from = object_get(record, "origin");
-    return (from == NULL || origin_read(&r->model->origin, from, f)) &&
-           (list == NULL || apply_open_classes(r, list, f)) &&
-           (notes == NULL || model_set_notes(r->model, notes, f));
+    if (from != NULL && !origin_read(&r->model->origin, from, f))
+        return false;
+    if (!e->task->read_description(e, record, r->resources, f))
+        return false;
+    return notes == NULL || model_set_notes(r->model, notes, r->resources, f);
 }
 
 static bool read_numbers(const replay *r, const object *record, const char *key, size_t expected,
@@ -60,7 +40,7 @@ static bool read_numbers(const replay *r, const object *record, const char *key,
 /* The states of a learner that needs an upgrade are set aside until its last record of format 1. */
 static bool apply_states(replay *r, const object *record, uint64_t format, fault *f) {
     const learner *l = r->model->settings.learner;
-    buffer *states = &r->model->states;
+    buffer *states = &r->model->estimator.states;
     if (format == 1 && l->upgrade != NULL) {
         states = &r->old_states;
         if (!buffer_grow_zeroed(states, model_columns(r->model) * l->format_1_state_bytes))
@@ -80,9 +60,9 @@ static void upgrade_columns(replay *r) {
     if (r->old_states.size == 0)
         return;
     const learner *l = r->model->settings.learner;
-    column c = model_column(r->model);
+    column c = estimator_column(&r->model->estimator);
     for (size_t k = 0; k < r->old_states.size / l->format_1_state_bytes; k++) {
-        model_select(r->model, k, &c);
+        estimator_select(&r->model->estimator, k, &c);
         l->upgrade(&c, BUFFER_ITEMS(&r->old_states, double) + k * l->format_1_state_bytes / sizeof(double));
     }
     buffer_clear(&r->old_states);
@@ -102,24 +82,24 @@ static bool read_format(replay *r, const object *record, uint64_t *format, fault
 static bool apply_counters(replay *r, const object *record, uint64_t format, fault *f) {
     model *m = r->model;
     const object *version = object_get(record, "version");
-    const object *stored_quality = object_get(record, "quality");
-    if (stored_quality == NULL)
+    if (object_get(record, "examples") == NULL)
         return true;
     if (version != NULL && !read_uint(version, "version", 0, INT64_MAX, &m->version, f))
         return false;
-    if (!read_uint(object_get(record, "examples"), "examples", 0, INT64_MAX, &m->examples, f) ||
-        !read_uint(object_get(record, "mistakes"), "mistakes", 0, m->examples, &m->mistakes, f) ||
+    if (!read_uint(object_get(record, "examples"), "examples", 0, INT64_MAX, &m->estimator.examples, f) ||
+        !read_uint(object_get(record, "mistakes"), "mistakes", 0, m->estimator.examples,
+                   &m->estimator.mistakes, f) ||
         !apply_states(r, record, format, f))
         return false;
-    if (format == 1)
-        return quality_apply_format_1(&m->quality, stored_quality, f);
+    estimator *e = &m->estimator;
     const object *heaviest = object_get(record, "heaviest_weight");
-    return read_number(heaviest, "heaviest_weight", 1, (double)FLT_MAX, &m->heaviest_weight, f) &&
-           quality_apply(&m->quality, stored_quality, f) && young_apply(&m->young, record, f);
+    if (format > 1 && !read_number(heaviest, "heaviest_weight", 1, (double)FLT_MAX, &e->heaviest_weight, f))
+        return false;
+    return e->task->read_state(e, record, format, f);
 }
 
 static bool apply_cells(replay *r, const object *record, fault *f) {
-    table *t = &r->model->table;
+    table *t = &r->model->estimator.table;
     const void *indices = NULL;
     const f64le *in = NULL;
     row x = {0};
@@ -133,7 +113,7 @@ static bool apply_cells(replay *r, const object *record, fault *f) {
     if (x.count == 0)
         return true;
     if (!check_index(highest, f) ||
-        !table_place(t, (row_set){&x, 1, x.count, (size_t)highest + 1}, room_left(r), &r->placement, f))
+        !table_place(t, (row_set){&x, 1, x.count, (size_t)highest + 1}, r->resources, &r->placement, f))
         return false;
     const u32le *positions = r->placement.rows[0].indices;
     for (size_t k = 0; k < table_columns(t); k++)
@@ -166,6 +146,7 @@ bool replay_run(replay *r, span run, fault *f) {
             return refuse(f, "a record is cut short");
         if (!replay_record(r, record, f))
             return false;
+        pace_spend(r->resources.pace, record.size);
     }
     return true;
 }

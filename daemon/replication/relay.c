@@ -10,7 +10,7 @@ static bool clear_the_way(server *s, span name, fault *f) {
     entry *e = dict_find(&s->catalog.entries, name);
     if (e == NULL || replication_feeds(e, s->journal.cursors.stream))
         return true;
-    if (e->model->examples > 0)
+    if (e->model->estimator.examples > 0)
         return fail(f, FAULT_MODEL_EXISTS,
                     "the daemon's model %s has learned outside this stream; drop it, or see --adopt",
                     QUOTE(name));
@@ -64,9 +64,9 @@ static bool take_over(server *s, span key, bool adopting, fault *f) {
     DICT_EACH (entry, e, &s->catalog.entries) {
         if (!span_is(key, ALL_MODELS) && !span_equal(key, dict_key(e)))
             continue;
-        if (e->model->examples > 0 && adopting)
+        if (e->model->estimator.examples > 0 && adopting)
             mark_origin(s, dict_key(e), (stream_position){0});
-        else if (e->model->examples == 0 && !clear_the_way(s, dict_key(e), f))
+        else if (e->model->estimator.examples == 0 && !clear_the_way(s, dict_key(e), f))
             return false;
     }
     return true;

@@ -9,7 +9,7 @@ enum { STATUS_MS = 10000 };
 static void tell(const server *s, const char *news) {
     uint64_t examples = 0;
     DICT_EACH (entry, e, &s->catalog.entries)
-        examples += e->model->examples;
+        examples += e->model->estimator.examples;
     sd_notifyf(0, "%s\nSTATUS=%s: models %zu, examples %" PRIu64 ", memory %zu of %zu MiB", news,
                s->phase == PHASE_SERVING ? "Serving" : "Stopping", dict_count(&s->catalog.entries), examples,
                s->catalog.used_bytes >> 20, s->options->max_memory_bytes >> 20);

@@ -32,6 +32,8 @@ struct server {
     unpacker relayed_unpacker;
     batch batch;
     workspace workspace;
+    budget budget;
+    account account;
     reply unread; /* for pushed messages */
 
     uint64_t unlogged_rejections;

@@ -7,8 +7,6 @@ enum {
     LAZY_COMMIT_MS = 200,
     /* Cutting this many changed doubles takes about a millisecond. */
     LONGEST_BACKLOG = 1 << 17,
-    OWED_TURN_NS = 1000000,
-    LONGEST_OWED_NS = 600000000,
     STREAM_LEAST_BYTES = 256 << 10,
     STREAM_COMMIT_MS = 10,
     STREAM_COMMIT_BYTES = 12 << 20,
@@ -64,16 +62,15 @@ static bool queue_cut(journal *j, entry *e) {
                                                2 * model_bytes(e->model) + FOLD_SLACK_BYTES)
         change_log_start_sweep(&log->log);
     record_batch taken;
-    if (!writer_reserve(&j->writer, 1) || !change_log_take(&log->log, &taken))
+    if (!writer_reserve(&j->writer, 1) || !change_log_take(&log->log, NULL, &taken))
         return false;
     change *c = writer_add(&j->writer, CHANGE_APPEND, dict_key(e), span_of(""));
     c->number = log->last + 1;
     extend_chain(log, &taken);
-    c->chain = (chain){.first = log->first, .last = log->last, .examples = e->model->examples};
+    c->chain = (chain){.first = log->first, .last = log->last, .examples = e->model->estimator.examples};
     c->run = taken.run;
     c->collect = taken.completes;
-    j->writer.queued_bytes +=
-        log->log.incomplete ? 0 : taken.run.size; /* waiting for the disk would not shorten it */
+    j->writer.queued_bytes += taken.run.size;
     set_changed(j, e, log->log.sweeping);
     return true;
 }
@@ -81,7 +78,7 @@ static bool queue_cut(journal *j, entry *e) {
 void journal_follow(journal *j, entry *e, bool stored) {
     if (!j->durable)
         return;
-    change_log_attach(&e->journal.log, e->model, true);
+    change_log_attach(&e->journal.log, e->model);
     if (!stored) {
         change_log_want_all(&e->journal.log);
         journal_note(j, e);
@@ -132,26 +129,6 @@ static bool queue_all_cuts(journal *j) {
     return true;
 }
 
-/* A large model that must be written whole is cut a slice a turn, and the commit waits for the last, but not
- * for ever. */
-static bool queue_owed(journal *j, bool *settled) {
-    uint64_t now_ns = uv_hrtime();
-    j->owed_since_ns = j->owed_since_ns ? j->owed_since_ns : now_ns;
-    bool yields = now_ns - j->owed_since_ns < LONGEST_OWED_NS;
-    for (entry *e = TAILQ_FIRST(&j->changed), *next; e != NULL; e = next) {
-        next = TAILQ_NEXT(e, journal.link);
-        while (change_log_needs_slices(&e->journal.log)) {
-            if (yields && uv_hrtime() - now_ns > OWED_TURN_NS)
-                return true;
-            if (!queue_cut(j, e))
-                return false;
-        }
-    }
-    j->owed_since_ns = 0;
-    *settled = true;
-    return true;
-}
-
 /* A producer that streams has many messages in flight, and gains nothing from a commit for each. */
 static bool may_wait(journal *j) {
     uint64_t spent_ms = uv_now(j->timer.loop) - j->begun_ms;
@@ -166,13 +143,9 @@ bool journal_turn(journal *j) {
         j->streamed = j->intake_bytes >= STREAM_LEAST_BYTES;
     if (!j->wanted || j->writer.busy || j->writer.failed || may_wait(j))
         return false;
-    bool settled = false;
-    bool ok = queue_owed(j, &settled);
-    if (ok && !settled)
-        return true;
     j->wanted = false;
     uv_timer_stop(&j->timer);
-    if (!ok || !queue_all_cuts(j) || (j->durable && j->cursors.changed && !queue_cursors(j))) {
+    if (!queue_all_cuts(j) || (j->durable && j->cursors.changed && !queue_cursors(j))) {
         log_line(LOG_CAUTION, "out of memory for a commit; trying again");
         commit_soon(j);
         return false;
@@ -215,12 +188,10 @@ bool journal_drop(journal *j, entry *e, fault *f) {
 /* Makes the queued chain equal to the model. */
 static bool catch_up(journal *j, entry *e) {
     if (!j->durable) {
-        change_log_attach(&e->journal.log, e->model, false);
+        change_log_attach(&e->journal.log, e->model);
         change_log_want_all(&e->journal.log);
     }
     bool ok = (j->durable && !e->journal.changed) || queue_cut(j, e);
-    while (ok && e->journal.log.incomplete)
-        ok = queue_cut(j, e);
     if (!j->durable) {
         set_changed(j, e, false);
         change_log_detach(&e->journal.log);
@@ -236,7 +207,7 @@ bool journal_save(journal *j, entry *e, span tag, int64_t now_s, fault *f) {
         return fail_memory(f);
     change *c = queue_change(j, CHANGE_SAVE, e, tag, f);
     c->collect = p->last != 0;
-    *p = (point){log->first, log->last, now_s, e->model->examples};
+    *p = (point){log->first, log->last, now_s, e->model->estimator.examples};
     c->chain = (chain){.first = p->first, .last = p->last, .time_s = now_s, .examples = p->examples};
     return true;
 }
@@ -255,7 +226,7 @@ void journal_save_by_age(journal *j, entry *e, int64_t now_s) {
         return;
     e->journal.point_period = now_s / POINT_PERIOD_S;
     fault ignored; /* without the memory for a point, learning goes on */
-    bool ok = e->model->examples > 0 &&
+    bool ok = e->model->estimator.examples > 0 &&
               journal_save(j, e, span_of(points_automatic_tag(now_s).text), now_s, &ignored);
     for (point *spare; ok && (spare = points_find_spare(&e->journal.points)) != NULL;)
         ok = journal_unsave(j, e, spare, &ignored);

@@ -21,8 +21,10 @@ void changes_fit(changes *c, size_t positions, size_t most_marks) {
 void changes_mark(changes *c, const row *positions) {
     const row x = *positions;
     c->marks += x.count;
-    c->everything = c->everything || c->marks > c->most_marks || changes_count(c) > c->positions ||
-                    !buffer_reserve(&c->list, x.count * sizeof(uint32_t));
+    if (!c->keeps_marking && (c->marks > c->most_marks || changes_count(c) > c->positions))
+        c->everything = true;
+    if (!c->everything && !buffer_reserve(&c->list, x.count * sizeof(uint32_t)))
+        c->everything = true;
     if (c->everything)
         return;
     uint32_t *recent = BUFFER_ITEMS(&c->recent, uint32_t);

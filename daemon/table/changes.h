@@ -9,8 +9,9 @@ typedef struct changes {
     buffer list;          /* of uint32_t */
     buffer recent; /* by a hash of a position, the last that was listed, plus 1. It keeps out most repeats. */
     size_t marks;  /* counting repeats */
-    size_t most_marks; /* past this many, writing the whole table is cheaper than marking */
-    size_t positions;  /* nor is a list longer than the table worth keeping */
+    size_t most_marks;  /* past this many, writing the whole table is cheaper than marking */
+    size_t positions;   /* nor is a list longer than the table worth keeping */
+    bool keeps_marking; /* sets those two limits aside */
     bool everything;
 } changes;
 

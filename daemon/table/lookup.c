@@ -7,7 +7,7 @@ static inline void prefetch_later(const lookup *l, const uint32_t *indices, size
     __builtin_prefetch(&l->buckets[lookup_home(l, indices[size_min(i + AHEAD, count - 1)])]);
 }
 
-bool lookup_resize(lookup *l, size_t capacity) {
+bool lookup_resize(lookup *l, size_t capacity, pace *p) {
     lookup resized = {.bucket_bits = (unsigned)__builtin_ctzll(2 * capacity)};
     if (!pages_resize(&resized.memory, capacity * LOOKUP_BYTES_PER_ENTRY))
         return false;
@@ -16,6 +16,7 @@ bool lookup_resize(lookup *l, size_t capacity) {
     for (size_t i = 0; i < l->count; i++) {
         prefetch_later(&resized, l->indices, i, l->count);
         lookup_add(&resized, lookup_find(&resized, l->indices[i]), l->indices[i]);
+        pace_spend(p, LOOKUP_WORK);
     }
     lookup_fini(l);
     *l = resized;

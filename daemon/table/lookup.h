@@ -3,7 +3,7 @@
 
 #include "daemon/table/pages.h"
 
-#include "proto/base/span.h"
+#include "proto/base/pace.h"
 
 typedef struct {
     uint32_t key; /* the index plus 1; 0 in a free bucket */
@@ -18,10 +18,10 @@ typedef struct {
     unsigned bucket_bits;
 } lookup;
 
-enum { LOOKUP_BYTES_PER_ENTRY = 2 * sizeof(bucket) + sizeof(uint32_t) };
+enum { LOOKUP_BYTES_PER_ENTRY = 2 * sizeof(bucket) + sizeof(uint32_t), LOOKUP_WORK = 16 };
 
 /* `capacity` is a power of two, and no less than the count. On failure nothing changes. */
-bool lookup_resize(lookup *l, size_t capacity);
+bool lookup_resize(lookup *l, size_t capacity, pace *p);
 /* Replaces each index by its position, adding the new ones. Stops at one that would make more than
  * `most_entries`, and returns how many it replaced. */
 size_t lookup_number(lookup *l, uint32_t *indices, size_t count, size_t most_entries);

@@ -42,6 +42,10 @@ bool pages_resize(pages *p, size_t bytes) {
     return true;
 }
 
+size_t pages_copied_cells(size_t cells) {
+    return size_min(cells, MAPPED_FROM / sizeof(double));
+}
+
 void pages_fini(pages *p) {
     if (p->bytes >= MAPPED_FROM)
         munmap(p->cells, p->bytes);

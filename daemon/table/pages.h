@@ -12,4 +12,6 @@ typedef struct {
 
 /* Keeps the contents that fit. On failure nothing changes. */
 bool pages_resize(pages *p, size_t bytes);
+/* How many of so many cells a resize writes. A mapped block moves without that. */
+size_t pages_copied_cells(size_t cells);
 void pages_fini(pages *p);

@@ -19,36 +19,44 @@ static uint32_t *lay_out(row_set set, placement *p) {
     return positions;
 }
 
-/* Turns indices into positions from `*done` on. False if the table is full before the end. */
-static bool place_rest(table *t, uint32_t *indices, size_t count, size_t *done) {
-    if (t->capacity == 0)
+/* Turns indices into positions, and grows the table as it fills. Stops early if the table turns direct. */
+static bool number_indices(table *t, uint32_t *indices, row_set set, resources r, fault *f) {
+    enum { AT_ONCE = 1 << 16 };
+    if (t->capacity == 0 && !table_grow_compact(t, set.width, r, f))
         return false;
-    *done += lookup_number(&t->lookup, indices + *done, count - *done, t->capacity - 1);
-    return *done == count;
-}
-
-/* Stops early if the table turns direct. */
-static bool place_compact(table *t, row_set set, size_t most_bytes, placement *p, fault *f) {
-    size_t count = t->lookup.count;
-    size_t capacity = t->capacity;
-    uint32_t *positions = lay_out(set, p);
-    if (positions == NULL)
-        return fail_memory(f);
-    for (size_t done = 0; !t->direct && !place_rest(t, positions, set.nonzeros, &done);)
-        if (!table_grow_compact(t, set.width, most_bytes, f)) {
-            table_shrink_compact(t, count, capacity);
+    for (size_t done = 0; done < set.nonzeros && !t->direct;) {
+        size_t wanted = size_min(set.nonzeros - done, AT_ONCE);
+        size_t numbered = lookup_number(&t->lookup, indices + done, wanted, t->capacity - 1);
+        done += numbered;
+        pace_spend(r.pace, numbered * LOOKUP_WORK);
+        if (numbered < wanted && !table_grow_compact(t, set.width, r, f))
             return false;
-        }
-    t->width = set.width;
+    }
     return true;
 }
 
-bool table_place(table *t, row_set set, size_t room, placement *p, fault *f) {
-    size_t most_bytes = table_bytes(t) + room;
+static bool place_compact(table *t, row_set set, resources r, placement *p, fault *f) {
+    size_t count = t->lookup.count;
+    size_t capacity = t->capacity;
+    size_t width = t->width;
+    uint32_t *positions = lay_out(set, p);
+    if (positions == NULL)
+        return fail_memory(f);
+    if (number_indices(t, positions, set, r, f)) {
+        t->width = set.width;
+        if (table_speed_up(t, r, f))
+            return true;
+    }
+    t->width = width;
+    table_shrink_compact(t, count, capacity);
+    return false;
+}
+
+bool table_place(table *t, row_set set, resources r, placement *p, fault *f) {
     set.width = size_max(set.width, t->width);
-    if (t->direct && !table_widen(t, set.width, most_bytes, f))
+    if (t->direct && !table_widen(t, set.width, r, f))
         return false;
-    if (!t->direct && !place_compact(t, set, most_bytes, p, f))
+    if (!t->direct && !place_compact(t, set, r, p, f))
         return false;
     if (t->direct)
         p->rows = set.rows;

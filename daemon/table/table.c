@@ -3,11 +3,14 @@
 
 #include "proto/base/sort.h"
 
+#include <math.h>
+
 enum {
     FIRST_CAPACITY = 16,
     ALWAYS_DIRECT_BYTES = 16 << 10,
     NARROW_STRIDE = 4,
     SMALL_TABLE_CELLS = 1 << 17,
+    MOVE_WORK = 256, /* for a feature that changes its position, which may touch a fresh page */
 };
 
 static size_t bytes_for(size_t stride, size_t capacity, bool direct) {
@@ -46,20 +49,38 @@ static bool worth_speeding_up(size_t stride, size_t features, size_t width, size
                size_min(features * MOST_BYTES_PER_FEATURE, room / SHARE_OF_ROOM);
 }
 
-static bool check_fits(size_t bytes, size_t most_bytes, fault *f) {
-    return bytes <= most_bytes ||
-           fail(f, FAULT_OUT_OF_MEMORY, "the model needs %zu bytes more than the daemon's max-memory leaves",
-                bytes - most_bytes);
+/* The most that the table could come to take. */
+static size_t most_bytes_of(const table *t, resources r) {
+    return table_bytes(t) + account_room(r.memory);
 }
 
-static bool resize(table *t, size_t capacity) {
-    for (size_t c = 0; c < table_columns(t); c++)
+/* Takes what the table lacks to be of that size. */
+static bool take_up_to(const table *t, size_t bytes, resources r, fault *f) {
+    return resources_take(r, bytes - size_min(bytes, table_bytes(t)), f);
+}
+
+static size_t used_cells(const table *t) {
+    return table_used(t) * table_stride(t);
+}
+
+static bool resize(table *t, size_t capacity, pace *p) {
+    for (size_t c = 0; c < table_columns(t); c++) {
         if (!pages_resize(&BUFFER_ITEMS(&t->columns, pages)[c], capacity * t->slots * sizeof(double)))
             return false;
-    if (!t->direct && !lookup_resize(&t->lookup, capacity))
+        pace_spend(p, pages_copied_cells(capacity * t->slots));
+    }
+    if (!t->direct && !lookup_resize(&t->lookup, capacity, p))
         return false;
     t->capacity = capacity;
     return true;
+}
+
+static bool grow(table *t, size_t capacity, resources r, fault *f) {
+    size_t work = table_columns(t) * pages_copied_cells(capacity * t->slots) + t->lookup.count * LOOKUP_WORK;
+    if (!pace_allows(r.pace, work, f) ||
+        !take_up_to(t, bytes_for(table_stride(t), capacity, t->direct), r, f))
+        return false;
+    return resize(t, capacity, r.pace) || fail_memory(f);
 }
 
 static bool is_blank(const table *t, size_t position) {
@@ -70,10 +91,12 @@ static bool is_blank(const table *t, size_t position) {
     return bits == 0;
 }
 
-static size_t count_features(const table *t) {
+static size_t count_features(const table *t, pace *p) {
     size_t count = 0;
-    for (size_t position = 0; position < table_used(t); position++)
+    for (size_t position = 0; position < table_used(t); position++) {
         count += !is_blank(t, position);
+        pace_spend(p, table_stride(t));
+    }
     return count;
 }
 
@@ -88,8 +111,10 @@ static void move_feature(const table *from, uint32_t position, table *to) {
     to->counted++;
 }
 
-static bool change_form(table *t, size_t capacity, size_t most_bytes, fault *f) {
-    if (!check_fits(bytes_for(table_stride(t), capacity, !t->direct), most_bytes, f))
+static bool change_form(table *t, size_t capacity, resources r, fault *f) {
+    size_t old_bytes = table_bytes(t);
+    size_t new_bytes = bytes_for(table_stride(t), capacity, !t->direct);
+    if (!pace_allows(r.pace, (old_bytes + new_bytes) / sizeof(double), f) || !take_up_to(t, new_bytes, r, f))
         return false;
     table other = {.slots = t->slots,
                    .width = t->width,
@@ -98,15 +123,19 @@ static bool change_form(table *t, size_t capacity, size_t most_bytes, fault *f) 
                    .watchers = t->watchers};
     for (size_t c = 0; c < table_columns(t); c++)
         buffer_append(&other.columns, &(pages){0}, sizeof(pages));
-    if (other.columns.failed || !resize(&other, capacity)) {
+    if (other.columns.failed || !resize(&other, capacity, r.pace)) {
         table_fini(&other);
         return fail_memory(f);
     }
-    for (uint32_t position = 0; position < table_used(t); position++)
-        if (!is_blank(t, position))
+    for (uint32_t position = 0; position < table_used(t); position++) {
+        bool moves = !is_blank(t, position);
+        if (moves)
             move_feature(t, position, &other);
+        pace_spend(r.pace, table_stride(t) + (moves ? MOVE_WORK : 0));
+    }
     table_fini(t);
     *t = other;
+    resources_give_back(r, old_bytes - size_min(old_bytes, new_bytes));
     table_mark_everything(t);
     return true;
 }
@@ -117,45 +146,58 @@ static bool counted_enough(const table *t, size_t stride, size_t width, size_t m
            (t->learning && worth_speeding_up(stride, 2 * t->counted, width, most_bytes));
 }
 
-/* Whether a direct table may stay so at a new size. It counts its features only if the last count says no. */
-static bool stays_direct(table *t, size_t stride, size_t width, size_t most_bytes) {
-    bool fits = bytes_for(stride, direct_capacity(width), true) <= most_bytes;
-    if (fits && counted_enough(t, stride, width, most_bytes))
-        return true;
-    t->counted = count_features(t);
-    return fits && counted_enough(t, stride, width, most_bytes);
+static bool may_stay_direct(const table *t, size_t stride, size_t width, size_t most_bytes) {
+    return bytes_for(stride, direct_capacity(width), true) <= most_bytes &&
+           counted_enough(t, stride, width, most_bytes);
 }
 
-bool table_widen(table *t, size_t width, size_t most_bytes, fault *f) {
+/* Turns a direct table compact, unless it may stay so at a new size. It counts its features only if the last
+ * count says no. */
+static bool review_form(table *t, size_t stride, size_t width, resources r, fault *f) {
+    size_t most_bytes = most_bytes_of(t, r);
+    if (may_stay_direct(t, stride, width, most_bytes))
+        return true;
+    if (!pace_allows(r.pace, used_cells(t), f))
+        return false;
+    t->counted = count_features(t, r.pace);
+    if (may_stay_direct(t, stride, width, most_bytes))
+        return true;
+    return change_form(t, power_of_two_above(t->counted), r, f);
+}
+
+bool table_widen(table *t, size_t width, resources r, fault *f) {
     if (width >= t->capacity) {
-        if (!stays_direct(t, table_stride(t), width, most_bytes))
-            return change_form(t, power_of_two_above(t->counted), most_bytes, f);
-        if (!resize(t, direct_capacity(width)))
-            return fail_memory(f);
+        if (!review_form(t, table_stride(t), width, r, f))
+            return false;
+        if (!t->direct)
+            return true;
+        if (!grow(t, direct_capacity(width), r, f))
+            return false;
     }
     t->width = width;
     return true;
 }
 
-bool table_grow_compact(table *t, size_t width, size_t most_bytes, fault *f) {
+bool table_grow_compact(table *t, size_t width, resources r, fault *f) {
     size_t stride = table_stride(t);
     size_t capacity = power_of_two_above(t->capacity);
-    size_t compact_bytes = bytes_for(stride, capacity, false);
     size_t direct_bytes = bytes_for(stride, direct_capacity(width), true);
-    if (direct_bytes <= most_bytes &&
-        (direct_bytes <= compact_bytes || suits_direct(stride, t->lookup.count + 1, width)))
-        return change_form(t, direct_capacity(width), most_bytes, f) && table_widen(t, width, most_bytes, f);
-    return check_fits(compact_bytes, most_bytes, f) && (resize(t, capacity) || fail_memory(f));
+    bool is_better = direct_bytes <= bytes_for(stride, capacity, false) ||
+                     suits_direct(stride, t->lookup.count + 1, width);
+    if (is_better && direct_bytes <= most_bytes_of(t, r))
+        return change_form(t, direct_capacity(width), r, f) && table_widen(t, width, r, f);
+    return grow(t, capacity, r, f);
 }
 
-void table_speed_up(table *t, size_t room) {
+bool table_speed_up(table *t, resources r, fault *f) {
     size_t seen = t->lookup.count;
-    fault ignored; /* a compact table works as well */
-    if (t->direct || !worth_speeding_up(table_stride(t), seen, t->width, room) ||
-        !change_form(t, direct_capacity(t->width), room, &ignored))
-        return;
-    t->counted = seen; /* blank ones too, or the next widening could undo this */
-    table_fit_watchers(t);
+    if (t->direct || !t->learning ||
+        !worth_speeding_up(table_stride(t), seen, t->width, account_room(r.memory)))
+        return true;
+    if (!change_form(t, direct_capacity(t->width), r, f))
+        return r.pace == NULL || !r.pace->declined; /* without the memory, a compact table works as well */
+    t->counted = seen;                              /* blank ones too, or the next widening could undo this */
+    return true;
 }
 
 void table_shrink_compact(table *t, size_t count, size_t capacity) {
@@ -164,17 +206,15 @@ void table_shrink_compact(table *t, size_t count, size_t capacity) {
     if (capacity < t->capacity) {
         /* If this stops half way, some parts are merely larger than they need be. */
         t->capacity = capacity;
-        resize(t, capacity);
+        resize(t, capacity, NULL);
     }
 }
 
-bool table_add_column(table *t, size_t room, fault *f) {
-    size_t most_bytes = table_bytes(t) + room;
+bool table_add_column(table *t, resources r, fault *f) {
     size_t stride = table_stride(t) + t->slots;
-    if (t->direct && !stays_direct(t, stride, t->width, most_bytes) &&
-        !change_form(t, power_of_two_above(t->counted), most_bytes, f))
+    if (t->direct && !review_form(t, stride, t->width, r, f))
         return false;
-    if (!check_fits(bytes_for(stride, t->capacity, t->direct), most_bytes, f))
+    if (!take_up_to(t, bytes_for(stride, t->capacity, t->direct), r, f))
         return false;
     pages added = {0};
     if (pages_resize(&added, t->capacity * t->slots * sizeof(double)) &&
@@ -194,6 +234,20 @@ void table_fini(table *t) {
     table_drop_columns(t, 0);
     buffer_fini(&t->columns);
     lookup_fini(&t->lookup);
+}
+
+void table_rescale(table *t, double *cells, double scale, double least, pace *p) {
+    double least_kept = least / fabs(scale); /* infinite when the scale is 0 */
+    for (size_t start = 0; start < table_used(t); start += PACE_SLICE) {
+        size_t end = size_min(start + PACE_SLICE, table_used(t));
+        for (size_t i = start; i < end; i++)
+            if (cells[i] != 0) /* a page that was never written stays unmapped */
+                cells[i] = fabs(cells[i]) < least_kept ? 0 : cells[i] * scale;
+        t->rescaling = (rescaling){cells, end};
+        pace_spend(p, end - start);
+    }
+    t->rescaling = (rescaling){0};
+    table_mark_everything(t);
 }
 
 void table_list(const table *t, size_t start, size_t end, buffer *positions) {
@@ -226,7 +280,7 @@ void table_list_by_index(const table *t, buffer *positions) {
 }
 
 void table_fit_watchers(const table *t) {
-    bool small = table_used(t) * table_stride(t) <= SMALL_TABLE_CELLS;
+    bool small = used_cells(t) <= SMALL_TABLE_CELLS;
     for (changes *c = t->watchers; c != NULL; c = c->next)
         changes_fit(c, table_used(t), small ? table_used(t) : SIZE_MAX);
 }

@@ -4,13 +4,21 @@
  * lookup gives the position. Once enough are, it is direct: the position is the index, and rows are used as
  * they arrive. Learners see only positions, so no result depends on the form.
  *
- * `room` is always the number of bytes by which the table may grow. A call that fails changes no number. */
+ * A table takes memory from its resources before it grows. A call that fails changes no number. A change of
+ * form builds the new table beside the old one, which can be read at each pause of the pace. */
 #pragma once
 
+#include "daemon/base/budget.h"
 #include "daemon/table/changes.h"
 #include "daemon/table/lookup.h"
 #include "daemon/table/pages.h"
 #include "proto/base/fault.h"
+
+/* How far table_rescale() has got. It is all zeros at other times. */
+typedef struct {
+    const double *cells;
+    size_t done;
+} rescaling;
 
 typedef struct {
     size_t slots;
@@ -22,6 +30,7 @@ typedef struct {
     size_t counted; /* when direct: the features in use at the last count, or all that table_speed_up saw */
     lookup lookup;
     changes *watchers;
+    rescaling rescaling;
 } table;
 
 /* Rows with their indices turned into positions. Zero it, and reuse it. */
@@ -40,20 +49,20 @@ typedef struct {
 
 void table_fini(table *t);
 size_t table_bytes(const table *t);
-bool table_add_column(table *t, size_t room, fault *f);
+bool table_add_column(table *t, resources r, fault *f);
 void table_drop_columns(table *t, size_t kept);
 
 /* Gives every feature of the rows a position, for learning. */
-bool table_place(table *t, row_set rows, size_t room, placement *p, fault *f);
-/* For a table that goes on learning: turns it direct early, if `room` has plenty to spare. That outdates
- * every position. */
-void table_speed_up(table *t, size_t room);
+bool table_place(table *t, row_set rows, resources r, placement *p, fault *f);
 /* For reading: a feature that the table lacks gets a position that holds zeros. */
 bool table_find(const table *t, row_set rows, placement *p, fault *f);
 /* The same for one index, in a table whose capacity is not 0. */
 uint32_t table_position(const table *t, uint32_t index);
 void placement_recycle(placement *p);
 void placement_fini(placement *p);
+
+/* Multiplies a column of one slot by `scale`. A product below `least` becomes 0. */
+void table_rescale(table *t, double *cells, double scale, double least, pace *p);
 
 /* Appends as uint32_t the positions from `start` and below `end` that hold anything but zeros. */
 void table_list(const table *t, size_t start, size_t end, buffer *positions);
@@ -90,8 +99,11 @@ static inline uint32_t table_index(const table *t, uint32_t position) {
     return t->direct ? position : t->lookup.indices[position];
 }
 
-/* For table.c and place.c. */
-bool table_widen(table *t, size_t width, size_t most_bytes, fault *f);
-bool table_grow_compact(table *t, size_t width, size_t most_bytes, fault *f);
+/* For table.c and positions.c. */
+bool table_widen(table *t, size_t width, resources r, fault *f);
+bool table_grow_compact(table *t, size_t width, resources r, fault *f);
+/* For a table that goes on learning: turns it direct early, if there is plenty of memory to spare. False only
+ * if the pace declines. */
+bool table_speed_up(table *t, resources r, fault *f);
 void table_shrink_compact(table *t, size_t count, size_t capacity);
 void table_fit_watchers(const table *t);

@@ -98,9 +98,11 @@ static bool read_examples(batch *b, const object *examples, size_t count, fault 
         return false;
     if (b->form == FORM_ONE && !read_example(b, examples, rows, f))
         return false;
-    for (size_t i = 0; b->form == FORM_EXAMPLES && i < count; i++)
+    for (size_t i = 0; b->form == FORM_EXAMPLES && i < count; i++) {
         if (!check_example_keys(b, &examples[i], f) || !read_example(b, &examples[i], &rows[i], f))
             return fail_at(f, "examples[%zu]: ", i);
+        pace_spend(b->pace, (rows[i].count + 1) * WORK_PER_MADE_FEATURE);
+    }
     if (!b->by_key)
         batch_adopt_made_rows(b);
     b->labels = BUFFER_ITEMS(&b->label_list, label);
@@ -116,11 +118,7 @@ static bool check_one_form(const object *request, const char *form, fault *f) {
     return true;
 }
 
-bool batch_read(batch *b, const object *request, batch_options options, fault *f) {
-    batch_recycle(b);
-    features_begin(&b->maker, options.features, options.named);
-    b->labelled = options.labelled;
-    b->by_key = options.by_key;
+static bool read_any_form(batch *b, const object *request, fault *f) {
     const object *packed = b->by_key ? NULL : object_get(request, "packed");
     const object *examples = object_get(request, "examples");
     b->form = packed ? FORM_PACKED : examples ? FORM_EXAMPLES : FORM_ONE;
@@ -132,6 +130,23 @@ bool batch_read(batch *b, const object *request, batch_options options, fault *f
                read_type(examples, "examples", MSGPACK_OBJECT_ARRAY, f) &&
                read_examples(b, examples->via.array.ptr, examples->via.array.size, f);
     return read_examples(b, request, 1, f);
+}
+
+/* Crosses can make very many features of few bytes, so their number is known only by making them. */
+bool batch_read(batch *b, const object *request, batch_options options, fault *f) {
+    size_t most_features = MAX_FEATURES;
+    if (pace_is_limited(options.pace))
+        most_features = options.pace->most_work / WORK_PER_MADE_FEATURE;
+    batch_recycle(b);
+    features_begin(&b->maker, options.features, options.named, most_features);
+    b->labelled = options.labelled;
+    b->by_key = options.by_key;
+    b->pace = options.pace;
+    if (read_any_form(b, request, f))
+        return true;
+    if (pace_is_limited(options.pace) && b->maker.added > most_features)
+        return pace_decline(options.pace, f);
+    return false;
 }
 
 bool check_work(const batch *b, size_t columns, fault *f) {

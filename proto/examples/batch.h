@@ -1,6 +1,7 @@
 /* The examples of one request, in any of the three forms, checked whole and turned into rows. */
 #pragma once
 
+#include "proto/base/pace.h"
 #include "proto/examples/label.h"
 #include "proto/features/features.h"
 #include "proto/features/row.h"
@@ -26,6 +27,7 @@ typedef struct {
     const f32le *weights; /* NULL: all 1 */
 
     const label *keys; /* one an example, or NULL. A key is written as a label is. */
+    pace *pace;
     feature_maker maker;
     buffer row_list;
     buffer label_list;
@@ -38,6 +40,7 @@ typedef struct {
     bool labelled;
     bool by_key; /* the examples have keys in place of features */
     bool named;  /* keep the features' names, for an explanation */
+    pace *pace;
 } batch_options;
 
 bool batch_read(batch *b, const object *request, batch_options options, fault *f);
@@ -64,6 +67,8 @@ static inline double batch_weight(const batch *b, size_t i) {
 }
 
 /* For the readers of the forms. */
+enum { WORK_PER_MADE_FEATURE = 32 };
+
 bool packed_read(batch *b, const object *packed, fault *f);
 /* Sets the count, and returns room for that many rows or NULL. */
 row *batch_begin(batch *b, size_t count, fault *f);

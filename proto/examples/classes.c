@@ -2,44 +2,74 @@
 
 #include "proto/wire/limits.h"
 
+/* So few are found faster without hashing. */
+enum { SEARCHED_IN_TURN = 8 };
+
 size_t classes_count(const classes *c) {
     return c->kind == CLASSES_SIGNS ? 2 : BUFFER_COUNT(&c->labels, label);
 }
 
-const label *classes_label(const classes *c, size_t place) {
+const label *classes_label(const classes *c, size_t index) {
     static const label signs[] = {{.number = -1}, {.number = 1}};
-    return c->kind == CLASSES_SIGNS ? &signs[place] : &BUFFER_ITEMS(&c->labels, label)[place];
+    return c->kind == CLASSES_SIGNS ? &signs[index] : &BUFFER_ITEMS(&c->labels, label)[index];
+}
+
+static dict *index_for(const classes *c, const label *y) {
+    return (dict *)(y->text.data != NULL ? &c->by_text : &c->by_number);
+}
+
+static span key_for(const label *y) {
+    return y->text.data != NULL ? y->text : (span){(const char *)&y->number, sizeof y->number};
 }
 
 size_t classes_find(const classes *c, const label *y) {
     if (c->kind == CLASSES_SIGNS)
         return y->text.data == NULL && y->number >= -1 && y->number <= 1 ? y->number == 1 : 2;
-    size_t place = 0;
-    while (place < classes_count(c) && !label_equal(classes_label(c, place), y))
-        place++;
-    return place;
+    size_t count = classes_count(c);
+    for (size_t i = 0; i < size_min(count, SEARCHED_IN_TURN); i++)
+        if (label_equal(classes_label(c, i), y))
+            return i;
+    const size_t *found = dict_find(index_for(c, y), key_for(y));
+    return found ? *found : count;
+}
+
+bool classes_check_count(size_t count, fault *f) {
+    return count <= MAX_CLASSES ||
+           fail(f, FAULT_TOO_LARGE, "a model cannot have more than the limit of %d classes", MAX_CLASSES);
+}
+
+static bool add_to_index(classes *c, const label *y, size_t index) {
+    if (index < SEARCHED_IN_TURN)
+        return true;
+    size_t *kept = dict_ensure(index_for(c, y), key_for(y), sizeof *kept);
+    if (kept != NULL)
+        *kept = index;
+    return kept != NULL;
 }
 
 bool classes_add(classes *c, const label *y, fault *f) {
-    if (classes_count(c) == MAX_CLASSES)
-        return fail(f, FAULT_TOO_LARGE, "a model cannot have more than the limit of %d classes", MAX_CLASSES);
-    if (!buffer_reserve(&c->labels, sizeof *y))
+    if (!classes_check_count(classes_count(c) + 1, f))
+        return false;
+    char *text = y->text.data != NULL ? malloc(y->text.size) : NULL;
+    bool has_room = (text != NULL || y->text.data == NULL) && buffer_reserve(&c->labels, sizeof *y);
+    if (!has_room || !add_to_index(c, y, BUFFER_COUNT(&c->labels, label))) {
+        free(text);
         return fail_memory(f);
-    label *kept = BUFFER_ITEMS(&c->labels, label) + BUFFER_COUNT(&c->labels, label);
-    *kept = *y;
-    if (y->text.data != NULL) {
-        char *text = malloc(y->text.size);
-        if (text == NULL)
-            return fail_memory(f);
-        kept->text.data = memcpy(text, y->text.data, y->text.size);
     }
-    c->labels.size += sizeof *kept;
-    return true;
+    label kept = *y;
+    if (text != NULL)
+        kept.text.data = memcpy(text, y->text.data, y->text.size);
+    return buffer_append(&c->labels, &kept,
+                         sizeof kept); // NOLINT(clang-analyzer-unix.Malloc): the list owns it
 }
 
 void classes_truncate(classes *c, size_t count) {
     while (BUFFER_COUNT(&c->labels, label) > count) {
-        free((void *)classes_label(c, classes_count(c) - 1)->text.data);
+        const label *last = classes_label(c, classes_count(c) - 1);
+        size_t *indexed = dict_find(index_for(c, last), key_for(last));
+        if (indexed != NULL)
+            dict_remove(index_for(c, last), indexed);
+        free((void *)last->text.data);
         c->labels.size -= sizeof(label);
     }
 }

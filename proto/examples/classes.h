@@ -1,6 +1,7 @@
 /* The labels that a model knows. */
 #pragma once
 
+#include "proto/base/dict.h"
 #include "proto/examples/label.h"
 
 typedef enum {
@@ -13,15 +14,19 @@ typedef enum {
 typedef struct {
     classes_kind kind;
     buffer labels; /* their text is owned */
+    dict by_text;  /* these two have the index of each label past the first few */
+    dict by_number;
 } classes;
 
 /* From the setting: a list, "open", or NULL. */
 bool classes_read(classes *c, const object *setting, fault *f);
 void classes_fini(classes *c);
 size_t classes_count(const classes *c);
-const label *classes_label(const classes *c, size_t place);
-/* The label's place, or the count if it has none. */
+const label *classes_label(const classes *c, size_t index);
+/* The label's index, or the count if it has none. */
 size_t classes_find(const classes *c, const label *y);
+/* Refuses more classes than a model can have. */
+bool classes_check_count(size_t count, fault *f);
 bool classes_add(classes *c, const label *y, fault *f);
 void classes_truncate(classes *c, size_t count);
 void classes_pack(const classes *c, buffer *out);
@@ -35,4 +40,12 @@ static inline bool classes_are_binary(const classes *c) {
 
 static inline size_t classes_columns(const classes *c) {
     return classes_are_binary(c) ? 1 : classes_count(c);
+}
+
+/* A view of the first classes, for reading them in order. It leaves out only an open model's. */
+static inline classes classes_head(const classes *c, size_t count) {
+    classes head = {c->kind, c->labels};
+    if (c->kind == CLASSES_OPEN)
+        head.labels.size = count * sizeof(label);
+    return head;
 }

@@ -82,9 +82,12 @@ static bool remake_row(batch *b, row *x, fault *f) {
 
 /* The slow way, which also finds the example to blame for a bad value or index. */
 static bool remake_rows(batch *b, fault *f) {
-    for (size_t i = 0; i < b->count; i++)
-        if (!remake_row(b, &BUFFER_ITEMS(&b->row_list, row)[i], f))
+    row *rows = BUFFER_ITEMS(&b->row_list, row);
+    for (size_t i = 0; i < b->count; i++) {
+        if (!remake_row(b, &rows[i], f))
             return fail_at(f, "example %zu: ", i);
+        pace_spend(b->pace, (rows[i].count + 1) * WORK_PER_MADE_FEATURE);
+    }
     batch_adopt_made_rows(b);
     return true;
 }

@@ -13,11 +13,12 @@ static void each_buffer(feature_maker *m, void (*act)(buffer *)) {
         act(all[i]);
 }
 
-void features_begin(feature_maker *m, const feature_settings *settings, bool named) {
+void features_begin(feature_maker *m, const feature_settings *settings, bool named, size_t most_features) {
     each_buffer(m, buffer_clear);
     m->settings = settings;
     m->named = named;
     m->added = 0;
+    m->most_added = most_features;
 }
 
 void features_recycle(feature_maker *m) {
@@ -44,8 +45,9 @@ static bool keep_name(feature_maker *m, named_feature named, fault *f) {
 static inline bool add_entry(feature_maker *m, uint32_t index, double value, size_t name_start, fault *f) {
     if (!fits_float(value))
         return refuse(f, "the value %g is not a finite float32", value);
-    if (++m->added > MAX_FEATURES)
-        return fail(f, FAULT_TOO_LARGE, "the message makes more than the limit of %d features", MAX_FEATURES);
+    if (++m->added > m->most_added)
+        return fail(f, FAULT_TOO_LARGE, "the message makes more than the limit of %zu features",
+                    m->most_added);
     float rounded = (float)value;
     if (rounded == 0)
         return true;

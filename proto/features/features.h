@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const feature_settings *settings;
     size_t added;
+    size_t most_added;
     buffer indices;
     buffer values;
 
@@ -31,7 +32,7 @@ typedef struct {
     buffer words;
 } feature_maker;
 
-void features_begin(feature_maker *m, const feature_settings *settings, bool named);
+void features_begin(feature_maker *m, const feature_settings *settings, bool named, size_t most_features);
 void features_recycle(feature_maker *m);
 void features_fini(feature_maker *m);
 

@@ -86,7 +86,7 @@ static bool read_entry(feature_maker *m, const msgpack_object_kv *entry, fault *
 
 /* Takes the leading entries that map an index to a number and need no more thought, and says how many. */
 static uint32_t take_plain_entries(feature_maker *m, const msgpack_object_map *x) {
-    if (m->named || m->added + x->size > MAX_FEATURES ||
+    if (m->named || m->added + x->size > m->most_added ||
         !buffer_reserve(&m->entries, x->size * sizeof(uint64_t)))
         return 0;
     uint64_t *out = BUFFER_ITEMS(&m->entries, uint64_t) + BUFFER_COUNT(&m->entries, uint64_t);

@@ -41,10 +41,10 @@ static void learn_in_memory(const percept_rows *all, size_t width, const char *a
                             part.indptr[i + 1] - at};
             b.nonzeros += rows[i].count;
         }
-        require(model_learn(m, &b, ANY_ROOM, &w, &f), f.message);
+        require(model_learn(m, &b, NULL, &w, &f), f.message);
         start += part.count;
     }
-    require(m->mistakes < m->examples / 2, "the model has learned nothing");
+    require(m->estimator.mistakes < m->estimator.examples / 2, "the model has learned nothing");
 }
 
 static void learn_over_socket(const percept_rows *all, const char *name) {

@@ -1,8 +1,20 @@
 #pragma once
 
 #include "daemon/models/export.h"
+#include "daemon/models/feedback.h"
 
 enum { FUZZ_ROOM = 4 << 20 };
+
+typedef struct {
+    budget budget;
+    account account;
+} fuzz_room;
+
+static inline resources room_of(fuzz_room *room) {
+    budget_init(&room->budget, FUZZ_ROOM);
+    room->account = account_for_model(&room->budget);
+    return (resources){.memory = &room->account};
+}
 
 /* Uses a model that a decoder has accepted, and destroys it. Its export must load again. */
 static inline void exercise(model *m) {
@@ -10,19 +22,20 @@ static inline void exercise(model *m) {
         return;
     fault f;
     buffer file = {0};
-    if (!export_write(m, &file, &f))
+    if (!export_write(m, NULL, &file, &f))
         abort();
-    model *copy = export_read(buffer_span(&file), ANY_ROOM, &f);
+    model *copy = export_read(buffer_span(&file), (resources){0}, &f);
     if (copy == NULL)
         abort();
     row x = {(uint32_t[]){1, 70000}, (float[]){1, -2}, 2};
     batch b = {.count = 1, .rows = &x, .nonzeros = 2, .width = 70001, .codes = (int32_t[]){1}};
-    workspace w = {0};
+    fuzz_room room;
+    workspace w = {.resources = room_of(&room)};
     fields out = fields_open(&file);
-    model_learn(m, &b, FUZZ_ROOM, &w, &f);
+    model_learn(m, &b, NULL, &w, &f);
     model_predict(m, &b, 0, &w, &out, &f);
-    model_snapshot(m, &out, &f);
-    model_expire(m, INT64_MAX, FUZZ_ROOM, &w, &(size_t){0}, &f);
+    model_snapshot(m, NULL, &out, &f);
+    feedback_expire(m, INT64_MAX, true, &w, &(size_t){0}, &f);
     model_report(m, &out);
     workspace_fini(&w);
     buffer_fini(&file);

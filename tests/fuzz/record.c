@@ -5,7 +5,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fault f;
-    replay r = {.room = FUZZ_ROOM, .foreign = true};
+    fuzz_room room;
+    replay r = {.resources = room_of(&room), .foreign = true};
     exercise(replay_finish(&r, replay_run(&r, (span){(const char *)data, size}, &f), &f));
     cursors all = {0};
     cursors_read(&all, (span){(const char *)data, size}, &f);

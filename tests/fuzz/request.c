@@ -5,18 +5,19 @@
 
 static void use_examples(model *m, const object *request, fault *f) {
     batch b = {0};
-    workspace w = {0};
+    fuzz_room room;
+    workspace w = {.resources = room_of(&room)};
     buffer out = {0};
     fields reply = fields_open(&out);
     for (int round = 0; round < 2; round++)
         if (batch_read(&b, request, (batch_options){&m->settings.features, .labelled = true}, f))
-            model_learn(m, &b, FUZZ_ROOM, &w, f);
+            model_learn(m, &b, NULL, &w, f);
     for (size_t explained = 0; explained < 2; explained++)
         if (batch_read(&b, request, (batch_options){&m->settings.features, .named = explained}, f) &&
             model_predict(m, &b, explained, &w, &reply, f) && b.keys != NULL)
-            model_remember(m, &b, 0, FUZZ_ROOM, &w, &reply, f);
+            feedback_remember(m, &b, 0, &w, &reply, f);
     if (batch_read(&b, request, (batch_options){.labelled = true, .by_key = true}, f))
-        model_label(m, &b, 0, FUZZ_ROOM, &w, &reply, f);
+        feedback_label(m, &b, 0, &w, &reply, f);
     buffer_fini(&out);
     workspace_fini(&w);
     batch_fini(&b);
@@ -30,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (unpack_map(&u, (span){(const char *)data, size}, MAX_ITEMS, &request, &f) &&
         settings_merge(&s, NULL, &request, &f)) {
         model *m = model_create(&s, &f);
-        model_set_notes(m, object_get(&request, "notes"), &f);
+        model_set_notes(m, object_get(&request, "notes"), (resources){0}, &f);
         use_examples(m, &request, &f);
         exercise(m);
     }

@@ -61,9 +61,12 @@ model *model_from(const char *settings_json) {
 bool try_learning(model *m, const char *request_json, size_t room, fault *f) {
     message *request = message_create(request_json);
     batch b = {0};
-    workspace w = {0};
+    budget limit;
+    budget_init(&limit, room);
+    account memory = account_for_model(&limit);
+    workspace w = {.resources.memory = &memory};
     bool ok = batch_read(&b, &request->map, (batch_options){&m->settings.features, .labelled = true}, f) &&
-              model_learn(m, &b, room, &w, f);
+              model_learn(m, &b, NULL, &w, f);
     workspace_fini(&w);
     batch_fini(&b);
     message_destroy(request);
@@ -72,7 +75,7 @@ bool try_learning(model *m, const char *request_json, size_t room, fault *f) {
 
 void teach(model *m, const char *request_json) {
     fault f = {0};
-    if (!try_learning(m, request_json, ANY_ROOM, &f))
+    if (!try_learning(m, request_json, NO_MEMORY_LIMIT, &f))
         assert_string_equal(f.message, "");
 }
 
@@ -92,7 +95,7 @@ void teach_noise(model *m, uint64_t *seed, size_t count, uint32_t width, int cla
                    .nonzeros = FEATURES,
                    .width = indices[FEATURES - 1] + 1,
                    .codes = &y};
-        assert_true(model_learn(m, &b, ANY_ROOM, &w, &(fault){0}));
+        assert_true(model_learn(m, &b, NULL, &w, &(fault){0}));
     }
     workspace_fini(&w);
 }
@@ -100,7 +103,7 @@ void teach_noise(model *m, uint64_t *seed, size_t count, uint32_t width, int cla
 void assert_same_state(model *a, model *b) {
     buffer x = {0};
     buffer y = {0};
-    assert_true(export_write(a, &x, &(fault){0}) && export_write(b, &y, &(fault){0}));
+    assert_true(export_write(a, NULL, &x, &(fault){0}) && export_write(b, NULL, &y, &(fault){0}));
     assert_true(span_equal(buffer_span(&x), buffer_span(&y)));
     buffer_fini(&x);
     buffer_fini(&y);

@@ -11,6 +11,7 @@
 
 #include "daemon/models/change_log.h"
 #include "daemon/models/export.h"
+#include "daemon/models/feedback.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define RUN(...)                                                                                             \

@@ -59,7 +59,7 @@ static bool learn_failing(model *m, const message *request, long nth) {
     countdown = nth;
     bool ok =
         disarm(batch_read(&b, &request->map, (batch_options){&m->settings.features, .labelled = true}, &f) &&
-                   model_learn(m, &b, ANY_ROOM, &w, &f),
+                   model_learn(m, &b, NULL, &w, &f),
                &f);
     workspace_fini(&w);
     batch_fini(&b);
@@ -69,7 +69,7 @@ static bool learn_failing(model *m, const message *request, long nth) {
 /* A class that comes now is late, and rehearses. */
 static model *grown_model(void) {
     model *m = begun_model();
-    while (m->examples < 50)
+    while (m->estimator.examples < 50)
         teach(m, first_json);
     return m;
 }
@@ -108,7 +108,7 @@ static bool attempt_reading(long nth) {
     fields reply = fields_open(&out);
     bool ok =
         disarm(batch_read(&b, &request->map, (batch_options){&m->settings.features, .named = true}, &f) &&
-                   model_predict(m, &b, 5, &w, &reply, &f) && model_snapshot(m, &reply, &f),
+                   model_predict(m, &b, 5, &w, &reply, &f) && model_snapshot(m, NULL, &reply, &f),
                &f);
     buffer_fini(&out);
     workspace_fini(&w);
@@ -123,7 +123,8 @@ static bool attempt_export_and_import(long nth) {
     buffer file = {0};
     fault f;
     countdown = nth;
-    model *copy = export_write(m, &file, &f) ? export_read(buffer_span(&file), ANY_ROOM, &f) : NULL;
+    model *copy =
+        export_write(m, NULL, &file, &f) ? export_read(buffer_span(&file), (resources){0}, &f) : NULL;
     bool ok = disarm(copy != NULL, &f);
     if (ok)
         assert_same_state(m, copy);
@@ -139,15 +140,15 @@ static bool attempt_recording(long nth) {
     message *request = request_with(", 'y': 'two'");
     change_log log;
     record_batch cuts[3];
-    change_log_attach(&log, m, true);
+    change_log_attach(&log, m);
     change_log_want_all(&log);
-    assert_true(change_log_take(&log, &cuts[0]));
+    assert_true(change_log_take(&log, NULL, &cuts[0]));
     bool ok = learn_failing(m, request, nth);
     countdown = nth % 8;
-    change_log_take(&log, &cuts[1]);
+    change_log_take(&log, NULL, &cuts[1]);
     countdown = -1;
-    assert_true(change_log_take(&log, &cuts[2]));
-    replay r = {.room = ANY_ROOM};
+    assert_true(change_log_take(&log, NULL, &cuts[2]));
+    replay r = {0};
     for (size_t i = 0; i < COUNT_OF(cuts); i++) {
         assert_true(replay_run(&r, buffer_span(&cuts[i].run), &(fault){0}));
         buffer_fini(&cuts[i].run);
@@ -172,9 +173,8 @@ static bool try_keys(model *m, bool labelling, long nth) {
     countdown = nth;
     bool ok =
         batch_read(&b, &request->map, (batch_options){&m->settings.features, labelling, labelling}, &f) &&
-        (labelling
-             ? model_label(m, &b, 0, ANY_ROOM, &w, &reply, &f)
-             : model_predict(m, &b, 0, &w, &reply, &f) && model_remember(m, &b, 0, ANY_ROOM, &w, &reply, &f));
+        (labelling ? feedback_label(m, &b, 0, &w, &reply, &f)
+                   : model_predict(m, &b, 0, &w, &reply, &f) && feedback_remember(m, &b, 0, &w, &reply, &f));
     assert_int_equal(dict_count(&m->pending.waiting), disarm(ok, &f) == labelling ? 0 : 2);
     buffer_fini(&out);
     workspace_fini(&w);
@@ -191,7 +191,7 @@ static bool attempt_late_labels(long nth) {
         assert_true(done || try_keys(m, labelling, -1));
         ok &= done;
     }
-    assert_int_equal(m->examples, 3);
+    assert_int_equal(m->estimator.examples, 3);
     model_destroy(m);
     return ok;
 }
@@ -216,7 +216,7 @@ static void assert_allocations_in_learning(model *m, long each_time) {
         allocations = 0;
         assert_true(batch_read(&b, &request->map, (batch_options){&m->settings.features, .labelled = true},
                                &(fault){0}));
-        assert_true(model_learn(m, &b, ANY_ROOM, &w, &(fault){0}));
+        assert_true(model_learn(m, &b, NULL, &w, &(fault){0}));
         assert_true(round == 0 ? allocations > each_time : allocations == each_time);
     }
     workspace_fini(&w);

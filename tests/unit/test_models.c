@@ -15,10 +15,10 @@ TEST(the_average_is_over_every_example) {
     model *m = model_from("{}");
     for (int i = 0; i < 2; i++)
         teach(m, "{'examples': [{'x': {'#1': 1}, 'y': 1}, {'x': {'#2': 1}, 'y': -1}]}");
-    assert_near(model_weight(m, 0, 1), 1, 0);
-    assert_near(model_weight(m, 0, 2), -0.75, 0);
+    assert_near(estimator_weight(&m->estimator, 0, 1), 1, 0);
+    assert_near(estimator_weight(&m->estimator, 0, 2), -0.75, 0);
     serving served;
-    scorer s = model_scorer(m, 0, &served);
+    scorer s = estimator_scorer(&m->estimator, 0, &served);
     assert_near(scorer_bias(&s), 0.25, 0);
     model_destroy(m);
 }
@@ -30,9 +30,10 @@ TEST(pegasos_survives_a_scale_of_zero_and_leaves_no_denormal) {
     for (int round = 0; round < 40; round++) {
         teach_noise(m, &seed, 500, 24, 2);
         for (uint32_t index = 0; index < 2400; index++)
-            assert_true(fpclassify(model_weight(m, 0, index)) == FP_NORMAL || model_weight(m, 0, index) == 0);
+            assert_true(fpclassify(estimator_weight(&m->estimator, 0, index)) == FP_NORMAL ||
+                        estimator_weight(&m->estimator, 0, index) == 0);
     }
-    assert_near(model_weight(m, 0, 2399), 0, 0);
+    assert_near(estimator_weight(&m->estimator, 0, 2399), 0, 0);
     model_destroy(m);
 }
 
@@ -41,14 +42,14 @@ TEST(a_table_changes_form_both_ways_and_no_result_shows_it) {
         model *dense = model_of(*l, "");
         model *sparse = model_of(*l, "");
         uint64_t seeds[] = {5, 5};
-        sparse->table.width = INDEX_LIMIT; /* as if it had seen a far index */
+        sparse->estimator.table.width = INDEX_LIMIT; /* as if it had seen a far index */
         teach_noise(dense, &seeds[0], 3000, 6000, 2);
         teach_noise(sparse, &seeds[1], 3000, 6000, 2);
-        assert_true(dense->table.direct && !sparse->table.direct);
+        assert_true(dense->estimator.table.direct && !sparse->estimator.table.direct);
         assert_same_state(dense, sparse);
         teach(dense, "{'x': {'#268435455': 1}, 'y': 1}");
         teach(sparse, "{'x': {'#268435455': 1}, 'y': 1}");
-        assert_false(dense->table.direct);
+        assert_false(dense->estimator.table.direct);
         assert_true(model_bytes(dense) < 4 << 20);
         assert_same_state(dense, sparse);
         model_destroy(dense);
@@ -79,7 +80,7 @@ TEST(a_batch_over_the_budget_changes_nothing_and_keeps_no_memory) {
 /* Keeps what a store would: the records since the last complete sweep began. */
 static void take_into(change_log *log, buffer *stored, size_t *sweep_start, size_t *folds) {
     record_batch taken;
-    assert_true(change_log_take(log, &taken));
+    assert_true(change_log_take(log, NULL, &taken));
     *sweep_start = taken.begins ? stored->size : *sweep_start;
     buffer_append(stored, taken.run.data, taken.run.size);
     if (taken.completes) {
@@ -92,7 +93,7 @@ static void take_into(change_log *log, buffer *stored, size_t *sweep_start, size
 
 static size_t follow_with_sweeps(model *m, uint32_t width, int classes) {
     change_log log;
-    change_log_attach(&log, m, true);
+    change_log_attach(&log, m);
     change_log_want_all(&log);
     buffer stored = {0};
     uint64_t seed = 9;
@@ -103,11 +104,7 @@ static size_t follow_with_sweeps(model *m, uint32_t width, int classes) {
         if (!log.sweeping && round % 3 == 0)
             change_log_start_sweep(&log);
         take_into(&log, &stored, &sweep_start, &folds);
-        while (log.incomplete) {
-            teach_noise(m, &seed, 5, width, 2);
-            take_into(&log, &stored, &sweep_start, &folds);
-        }
-        replay r = {.room = ANY_ROOM};
+        replay r = {0};
         model *copy = replay_finish(&r, replay_run(&r, buffer_span(&stored), &(fault){0}), &(fault){0});
         assert_non_null(copy);
         assert_same_state(m, copy);
@@ -130,14 +127,14 @@ TEST(an_export_refuses_any_damaged_byte) {
     teach(m, "{'text': 'some words', 'y': 'a'}");
     buffer file = {0};
     fault f;
-    assert_true(export_write(m, &file, &f));
+    assert_true(export_write(m, NULL, &file, &f));
     for (size_t i = 0; i < file.size; i++) {
-        assert_null(export_read((span){file.data, i}, ANY_ROOM, &f));
+        assert_null(export_read((span){file.data, i}, (resources){0}, &f));
         file.data[i] ^= 2;
-        assert_null(export_read(buffer_span(&file), ANY_ROOM, &f));
+        assert_null(export_read(buffer_span(&file), (resources){0}, &f));
         file.data[i] ^= 2;
     }
-    model *copy = export_read(buffer_span(&file), ANY_ROOM, &f);
+    model *copy = export_read(buffer_span(&file), (resources){0}, &f);
     assert_same_state(m, copy);
     model_destroy(copy);
     buffer_fini(&file);
@@ -181,7 +178,59 @@ TEST(automatic_points_stay_few_and_reach_back_a_day) {
     dict_fini(&points);
 }
 
-RUN(T(the_average_is_over_every_example), T(pegasos_survives_a_scale_of_zero_and_leaves_no_denormal),
+static point *add_automatic_point(dict *points, int64_t now_s, uint64_t record) {
+    point *p = dict_add(points, span_of(points_automatic_tag(now_s).text), sizeof *p);
+    *p = (point){.last = record, .time_s = now_s};
+    for (point *spare; (spare = points_find_spare(points)) != NULL;)
+        dict_remove(points, spare);
+    return dict_find(points, span_of(points_automatic_tag(now_s).text));
+}
+
+TEST(automatic_points_go_on_after_the_clock_has_been_a_year_ahead) {
+    const int64_t day_s = 86400;
+    dict points = {0};
+    uint64_t record = 0;
+    for (int64_t now_s = 400 * day_s; now_s < 403 * day_s; now_s += POINT_PERIOD_S)
+        add_automatic_point(&points, now_s, ++record);
+    for (int64_t now_s = 35 * day_s; now_s < 38 * day_s; now_s += POINT_PERIOD_S) {
+        assert_non_null(add_automatic_point(&points, now_s, ++record));
+        assert_in_range(dict_count(&points), 1, 6);
+    }
+    DICT_EACH (point, p, &points)
+        assert_true(p->time_s < 38 * day_s);
+    dict_fini(&points);
+}
+
+TEST(a_producer_that_was_seen_in_the_future_still_expires) {
+    producers p = {0};
+    producers_advance(&p, producers_claim(&p, span_of("p"), &(fault){0}), 2, 400 * (int64_t)PRODUCER_IDLE_S);
+    assert_true(producers_expire(&p, 1000));
+    assert_int_equal(producers_next_seq(&p, span_of("p")), 2);
+    assert_true(producers_expire(&p, 1001 + PRODUCER_IDLE_S));
+    assert_int_equal(dict_count(&p.by_name), 0);
+    producers_fini(&p);
+}
+
+TEST(classes_are_found_among_thousands_of_either_kind) {
+    classes all = {.kind = CLASSES_OPEN};
+    char names[MAX_CLASSES][8];
+    label labels[MAX_CLASSES];
+    for (int i = 0; i < MAX_CLASSES; i++) {
+        snprintf(names[i], sizeof names[i], "%d", i / 2);
+        labels[i] = i % 2 ? (label){.text = span_of(names[i])} : (label){.number = i / 2};
+        assert_int_equal(classes_find(&all, &labels[i]), i);
+        assert_true(classes_add(&all, &labels[i], &(fault){0}));
+    }
+    classes_truncate(&all, 100);
+    for (size_t i = 0; i < MAX_CLASSES; i++)
+        assert_int_equal(classes_find(&all, &labels[i]), size_min(i, 100));
+    classes_fini(&all);
+}
+
+RUN(T(automatic_points_go_on_after_the_clock_has_been_a_year_ahead),
+    T(a_producer_that_was_seen_in_the_future_still_expires),
+    T(classes_are_found_among_thousands_of_either_kind), T(the_average_is_over_every_example),
+    T(pegasos_survives_a_scale_of_zero_and_leaves_no_denormal),
     T(a_table_changes_form_both_ways_and_no_result_shows_it),
     T(a_batch_over_the_budget_changes_nothing_and_keeps_no_memory),
     T(records_rebuild_the_model_at_every_step_of_a_sweep), T(an_export_refuses_any_damaged_byte),

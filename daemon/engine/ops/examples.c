@@ -13,11 +13,11 @@ static bool learn_examples(call *c) {
                     c->fault))
         return false;
 
-    uint64_t mistakes = m->mistakes;
-    if (!model_learn(m, &s->batch, catalog_room(s, NULL), &s->workspace, c->fault))
+    uint64_t mistakes = m->estimator.mistakes;
+    if (!model_learn(m, &s->batch, NULL, catalog_workspace(s), c->fault))
         return false;
     pack_uint(field(c->out, "learned"), s->batch.count);
-    pack_uint(field(c->out, "mistakes"), m->mistakes - mistakes);
+    pack_uint(field(c->out, "mistakes"), m->estimator.mistakes - mistakes);
     pack_uint(field(c->out, "version"), m->version);
     return true;
 }

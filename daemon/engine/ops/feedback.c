@@ -1,4 +1,5 @@
 /* Labels that come later, and the timer that lets keys expire. */
+#include "daemon/models/feedback.h"
 #include "daemon/engine/call.h"
 
 enum { EXPIRY_MS = 100, EXPIRY_TURN_NS = 1000000 };
@@ -16,7 +17,7 @@ static bool expire_some(server *s, entry *e, int64_t now_ms) {
     fault f;
     if (e->model->settings.expired_label.labels.size > 0)
         journal_save_by_age(&s->journal, e, now_ms / 1000);
-    if (!model_expire(e->model, now_ms, catalog_room(s, NULL), &s->workspace, &changed, &f)) {
+    if (!feedback_expire(e->model, now_ms, true, catalog_workspace(s), &changed, &f)) {
         fault_prefix(&f, "keys expired unlearned: ");
         dispatch_reject(s, e, &f);
     }
@@ -51,7 +52,7 @@ bool remember_keys(call *c) {
     model *m = c->entry->model;
     int64_t now_ms = wall_clock_ms();
     c->writes = true;
-    if (!model_remember(m, &s->batch, now_ms, catalog_room(s, NULL), &s->workspace, c->out, c->fault))
+    if (!feedback_remember(m, &s->batch, now_ms, catalog_workspace(s), c->out, c->fault))
         return false;
     while (m->pending.bytes > m->settings.key_bytes)
         expire_some(s, c->entry, now_ms);
@@ -69,7 +70,7 @@ bool op_label(call *c) {
         expire_some(s, c->entry, now_ms);
     journal_save_by_age(&s->journal, c->entry, now_ms / 1000);
     if (!batch_read(&s->batch, c->request, (batch_options){.labelled = true, .by_key = true}, c->fault) ||
-        !model_label(m, &s->batch, now_ms, catalog_room(s, NULL), &s->workspace, c->out, c->fault))
+        !feedback_label(m, &s->batch, now_ms, catalog_workspace(s), c->out, c->fault))
         return false;
     catalog_note(s, c->entry);
     return true;

@@ -51,7 +51,7 @@ bool op_create(call *c) {
 
 bool op_annotate(call *c) {
     if (!catalog_check_room(c->server, NULL, 1, c->fault) ||
-        !model_set_notes(c->entry->model, call_get(c, "notes"), c->fault))
+        !model_set_notes(c->entry->model, call_get(c, "notes"), (resources){0}, c->fault))
         return false;
     catalog_note(c->server, c->entry);
     return true;
@@ -68,8 +68,6 @@ bool op_stats(call *c) {
     const entry *e = c->entry;
     const model *m = e->model;
     pack_text(field(c->out, "model"), c->name);
-    settings_report(&m->settings, c->out);
-    settings_pack_chosen(&m->settings, field(c->out, "chosen"));
     model_report(m, c->out);
     pack_uint(field(c->out, "rejected"), e->rejected);
     pack_uint(field(c->out, "epoch"), e->epoch);
@@ -107,12 +105,12 @@ bool op_drop(call *c) {
 static bool render_snapshot_reply(job *j, model *m) {
     fields *out = &j->reply->fields; /* the loop leaves a deferred reply's body alone */
     pack_model_mark(out, span_of(j->name), j->epoch, j->version);
-    return model_snapshot(m, out, &j->input.fault);
+    return model_snapshot(m, NULL, out, &j->input.fault);
 }
 
 static bool render_terms_reply(job *j, model *m) {
     pack_model_mark(&j->reply->fields, span_of(j->name), j->epoch, j->version);
-    return delta_write_whole(m, j->terms | delta_terms(m), &j->reply->fields, &j->input.fault);
+    return delta_write_whole(m, j->terms | delta_terms(m), NULL, &j->reply->fields, &j->input.fault);
 }
 
 static void snapshot_done(job *j) {

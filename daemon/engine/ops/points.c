@@ -35,7 +35,7 @@ bool op_save(call *c) {
     if (deleting ? doomed == NULL || !journal_unsave(log, c->entry, doomed, c->fault)
                  : !check_new_tag(c, tag) || !journal_save(log, c->entry, tag, time(NULL), c->fault))
         return false;
-    pack_uint(field(c->out, "examples"), c->entry->model->examples);
+    pack_uint(field(c->out, "examples"), c->entry->model->estimator.examples);
     points_pack(&c->entry->journal.points, field(c->out, "restore_points"));
     return true;
 }
@@ -44,7 +44,7 @@ static bool put_in_place(job *j, const char *undo_tag) {
     server *s = j->server;
     fault *f = &j->input.fault;
     entry *e = dict_find(&s->catalog.entries, span_of(j->name));
-    bool undoable = e != NULL && e->model->examples > 0;
+    bool undoable = e != NULL && e->model->estimator.examples > 0;
     if (!replication_check_direct(s, span_of(j->name), NULL, f) ||
         !catalog_check_room(s, e, model_bytes(j->built), f) ||
         (undoable && !journal_save(&s->journal, e, span_of(undo_tag), time(NULL), f)))
@@ -54,10 +54,11 @@ static bool put_in_place(job *j, const char *undo_tag) {
     if (e == NULL)
         return false;
     pack_model_mark(&j->reply->fields, dict_key(e), e->epoch, e->model->version);
-    pack_uint(field(&j->reply->fields, "examples"), e->model->examples);
+    pack_uint(field(&j->reply->fields, "examples"), e->model->estimator.examples);
     if (undoable)
         pack_text(field(&j->reply->fields, "undo"), span_of(undo_tag));
-    log_line(LOG_NEWS, "replaced the model %s with one of %" PRIu64 " examples", j->name, e->model->examples);
+    log_line(LOG_NEWS, "replaced the model %s with one of %" PRIu64 " examples", j->name,
+             e->model->estimator.examples);
     return true;
 }
 

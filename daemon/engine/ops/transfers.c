@@ -52,7 +52,7 @@ static void send_chunk(transfer *t, size_t offset, fields *out) {
 }
 
 static bool render_export(job *j, model *m) {
-    return export_write(m, &j->output, &j->input.fault);
+    return export_write(m, NULL, &j->output, &j->input.fault);
 }
 
 static void export_rendered(job *j) {
@@ -93,7 +93,7 @@ static void import_built(job *j) {
 /* A file spends 4 bytes on each feature's index, so it is never twice the size of its model. */
 static transfer *begin_import(call *c) {
     uint64_t size = 0;
-    return read_uint(call_get(c, "size"), "size", 0, ANY_ROOM, &size, c->fault) &&
+    return read_uint(call_get(c, "size"), "size", 0, NO_MEMORY_LIMIT, &size, c->fault) &&
                    catalog_check_room(c->server, c->entry, size / 2, c->fault)
                ? begin_transfer(c->server, true, size, c->fault)
                : NULL;

@@ -1,4 +1,3 @@
-#include "daemon/models/figures.h"
 #include "daemon/server/server.h"
 
 #include <inttypes.h>
@@ -52,37 +51,40 @@ static void write_traffic(const metrics *m, buffer *out) {
     write_histogram(out, "perceptd_commit_seconds", "", &m->commits);
 }
 
-static double model_examples(const entry *e) {
-    return (double)e->model->examples;
+static double examples_of(const entry *e) {
+    return (double)e->model->estimator.examples;
 }
 
 static double model_mistakes(const entry *e) {
-    return (double)e->model->mistakes;
+    return (double)e->model->estimator.mistakes;
+}
+
+static recent_figures recent(const entry *e) {
+    return e->model->estimator.task->recent(&e->model->estimator);
 }
 
 static double model_error(const entry *e) {
-    return figures_of(&e->model->quality, RECENT, false).error;
+    return recent(e).error;
 }
 
 static double model_baseline(const entry *e) {
-    return figures_of(&e->model->quality, RECENT, false).baseline;
+    return recent(e).baseline;
 }
 
 static double model_log_loss(const entry *e) {
-    return figures_of(&e->model->quality, RECENT, false).log_loss;
+    return recent(e).log_loss;
 }
 
 static double model_weighted_log_loss(const entry *e) {
-    return figures_of(&e->model->quality, RECENT, true).log_loss;
+    return recent(e).weighted_log_loss;
 }
 
 static double model_auc(const entry *e) {
-    return figures_auc(&e->model->quality, RECENT);
+    return recent(e).auc;
 }
 
 static double model_worse_than_baseline(const entry *e) {
-    sentence why;
-    return figures_below_baseline(&e->model->quality, &why);
+    return recent(e).worse_than_baseline;
 }
 
 static double model_memory(const entry *e) {
@@ -97,7 +99,7 @@ static void write_models(const dict *entries, buffer *out) {
         double (*read)(const entry *e);
         const char *help;
     } all[] = {
-        {"perceptd_model_examples_total", "counter", model_examples, "Examples learned."},
+        {"perceptd_model_examples_total", "counter", examples_of, "Examples learned."},
         {"perceptd_model_mistakes_total", "counter", model_mistakes,
          "Examples predicted wrongly before they were learned."},
         {"perceptd_model_recent_error_ratio", "gauge", model_error,

@@ -1,7 +1,6 @@
 /* Renders what is due, and sends it no faster than live subscribers take it. */
 #include "daemon/base/discard.h"
 #include "daemon/base/log.h"
-#include "daemon/models/figures.h"
 #include "daemon/server/server.h"
 
 enum { PATIENCE_MS = 10, TURN_NS = 1000000 };
@@ -72,21 +71,20 @@ static void post_heartbeat(server *s, const entry *e) {
     buffer body = {0};
     fields map = fields_open(&body);
     pack_model_mark(&map, dict_key(e), e->epoch, e->model->version);
-    pack_uint(field(&map, "examples"), e->model->examples);
-    pack_uint(field(&map, "mistakes"), e->model->mistakes);
-    const quality *q = &e->model->quality;
-    figures recent = figures_of(q, RECENT, false);
+    pack_uint(field(&map, "examples"), e->model->estimator.examples);
+    pack_uint(field(&map, "mistakes"), e->model->estimator.mistakes);
+    recent_figures recent = e->model->estimator.task->recent(&e->model->estimator);
     pack_if_known(&map, "recent_error", recent.error);
     pack_if_known(&map, "recent_log_loss", recent.log_loss);
-    pack_if_known(&map, "recent_weighted_log_loss", figures_of(q, RECENT, true).log_loss);
-    pack_if_known(&map, "recent_auc", figures_auc(q, RECENT));
+    pack_if_known(&map, "recent_weighted_log_loss", recent.weighted_log_loss);
+    pack_if_known(&map, "recent_auc", recent.auc);
     post(&s->publisher, TOPIC_VERSION, dict_key(e), &body);
 }
 
 static bool render_snapshot(job *j, model *m) {
     fields map = fields_open(&j->output);
     pack_model_mark(&map, span_of(j->name), j->epoch, j->version);
-    return model_snapshot(m, &map, &j->input.fault);
+    return model_snapshot(m, NULL, &map, &j->input.fault);
 }
 
 static void post_snapshot(job *j) {

@@ -11,8 +11,8 @@
  *   may have none to give. */
 #pragma once
 
-#include "daemon/models/quality.h"
-#include "daemon/models/sample.h"
+#include "daemon/tasks/classify/quality.h"
+#include "daemon/tasks/classify/sample.h"
 
 /* What a late class has left to do. It is stored as it lies in memory. */
 typedef struct {

@@ -1,6 +1,6 @@
-/* The part of `stats` that says how a model is doing. */
-#include "daemon/models/figures.h"
-#include "daemon/models/model.h"
+/* How a model is doing, for `stats`, heartbeats and metrics. */
+#include "daemon/tasks/classify/classify.h"
+#include "daemon/tasks/classify/figures.h"
 
 #include <stdio.h>
 
@@ -39,9 +39,9 @@ static void pack_quality(const quality *q, period_span since, buffer *out) {
     pack_figures(q, since, true, &map);
 }
 
-static void pack_alarms(const model *m, buffer *out) {
+static void pack_alarms(const estimator *e, buffer *out) {
     sentence why;
-    bool below_baseline = figures_below_baseline(&m->quality, &why);
+    bool below_baseline = figures_below_baseline(&classifier_of(e)->quality, &why);
     pack_array(out, below_baseline);
     if (!below_baseline)
         return;
@@ -51,46 +51,55 @@ static void pack_alarms(const model *m, buffer *out) {
     pack_text(field(&alarm, "message"), span_of(why.text));
 }
 
-static void pack_held_classes(const model *m, buffer *out) {
+static void pack_held_classes(const estimator *e, buffer *out) {
     size_t count = 0;
-    for (size_t k = 0; k < model_columns(m); k++)
-        count += model_holds_back(m, k);
+    for (size_t k = 0; k < estimator_served_columns(e); k++)
+        count += classify_holds_back(e, k);
     pack_array(out, count);
-    for (size_t k = 0; k < model_columns(m); k++)
-        if (model_holds_back(m, k))
-            label_pack(out, classes_label(&m->settings.classes, k));
+    for (size_t k = 0; k < estimator_served_columns(e); k++)
+        if (classify_holds_back(e, k))
+            label_pack(out, classes_label(e->classes, k));
 }
 
 /* Each score column has a contest of its own, so a member's record is its mean over them. */
-static void pack_standing(const model *m, size_t member, buffer *out) {
-    column c = model_column(m);
+static void pack_standing(const estimator *e, size_t member, buffer *out) {
+    column c = estimator_column(e);
     standing sum = {0};
     size_t served = 0;
-    for (size_t k = 0; k < model_columns(m); k++) {
-        model_select(m, k, &c);
-        standing own = m->settings.learner->rank(&c, member);
+    for (size_t k = 0; k < estimator_served_columns(e); k++) {
+        estimator_select(e, k, &c);
+        standing own = e->learner->rank(&c, member);
         sum = (standing){own.name, sum.loss + own.loss, sum.error + own.error};
         served += own.serves;
     }
     fields map = fields_open(out);
     pack_text(field(&map, "member"), span_of(sum.name));
-    pack_double(field(&map, "loss"), sum.loss / (double)model_columns(m));
-    pack_double(field(&map, "error"), sum.error / (double)model_columns(m));
+    pack_double(field(&map, "loss"), sum.loss / (double)estimator_served_columns(e));
+    pack_double(field(&map, "error"), sum.error / (double)estimator_served_columns(e));
     pack_uint(field(&map, "serves"), served);
 }
 
-void model_report(const model *m, fields *out) {
-    pack_uint(field(out, "examples"), m->examples);
-    pack_uint(field(out, "mistakes"), m->mistakes);
-    pack_quality(&m->quality, LIFETIME, field(out, "lifetime"));
-    pack_quality(&m->quality, RECENT, field(out, "recent"));
-    pack_alarms(m, field(out, "alarms"));
-    if (model_is_open(m))
-        pack_held_classes(m, field(out, "held_classes"));
-    pending_report(&m->pending, field(out, "keys"));
-    size_t members = model_columns(m) > 0 ? m->settings.learner->members : 0;
-    if (m->settings.learner->members > 0)
+void classify_report(const estimator *e, fields *out) {
+    pack_quality(&classifier_of(e)->quality, LIFETIME, field(out, "lifetime"));
+    pack_quality(&classifier_of(e)->quality, RECENT, field(out, "recent"));
+    pack_alarms(e, field(out, "alarms"));
+    if (classify_is_open(e))
+        pack_held_classes(e, field(out, "held_classes"));
+    size_t members = estimator_served_columns(e) > 0 ? e->learner->members : 0;
+    if (e->learner->members > 0)
         pack_array(field(out, "standings"), members);
     for (size_t member = 0; member < members; member++)
-        pack_standing(m, member, out->out);
+        pack_standing(e, member, out->out);
+}
+
+recent_figures classify_recent(const estimator *e) {
+    const quality *q = &classifier_of(e)->quality;
+    sentence why;
+    figures plain = figures_of(q, RECENT, false);
+    return (recent_figures){.error = plain.error,
+                            .baseline = plain.baseline,
+                            .log_loss = plain.log_loss,
+                            .weighted_log_loss = figures_of(q, RECENT, true).log_loss,
+                            .auc = figures_auc(q, RECENT),
+                            .worse_than_baseline = figures_below_baseline(q, &why)};
 }

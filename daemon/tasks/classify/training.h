@@ -1,7 +1,7 @@
 /* A batch that is ready to be learned: train.c prepares it, and updates.c learns it. */
 #pragma once
 
-#include "daemon/models/model.h"
+#include "daemon/tasks/classify/classify.h"
 
 typedef struct {
     const batch *batch;
@@ -13,7 +13,8 @@ typedef struct {
     buffer *arrivals;         /* see sample.h. They are taken over. */
     double *scores;           /* room for one a class */
     column column;
+    uint64_t mistakes;
 } training_batch;
 
-/* This cannot fail. */
-void training_run(model *m, training_batch t);
+/* This cannot fail. Returns the number of mistakes. */
+uint64_t training_run(estimator *e, training_batch t);

@@ -1,4 +1,4 @@
-#include "daemon/models/young.h"
+#include "daemon/tasks/classify/young.h"
 
 enum {
     /* A class needs this many examples, or a fifth as many as the mean class if that is less. So in a model

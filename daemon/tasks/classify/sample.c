@@ -1,6 +1,6 @@
-#include "daemon/models/sample.h"
+#include "daemon/tasks/classify/sample.h"
 
-#include "daemon/models/row_copy.h"
+#include "daemon/tasks/row_copy.h"
 
 #include <stdlib.h>
 #include <xxhash.h>

@@ -1,4 +1,4 @@
-#include "daemon/models/figures.h"
+#include "daemon/tasks/classify/figures.h"
 
 #include "proto/scoring/auc.h"
 

@@ -1,7 +1,7 @@
 /* The rates that people read, from the sums of quality.h. A figure with nothing to divide by is NaN. */
 #pragma once
 
-#include "daemon/models/quality.h"
+#include "daemon/tasks/classify/quality.h"
 
 /* The first period that a figure covers. */
 typedef enum { LIFETIME = EARLIER, RECENT = PREVIOUS } period_span;

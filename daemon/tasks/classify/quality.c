@@ -1,4 +1,4 @@
-#include "daemon/models/quality.h"
+#include "daemon/tasks/classify/quality.h"
 
 bool quality_start(quality *q, uint64_t window, bool binary, bool with_probabilities) {
     *q = (quality){.window = window, .binary = binary};

@@ -1,0 +1,18 @@
+/* Labels that come later: remembering predictions, learning from their labels, and letting them expire. */
+#pragma once
+
+#include "daemon/models/model.h"
+
+/* Keeps the batch's rows under its keys, with the scores and positions that model_predict() has just left in
+ * `w`. The keys may then take more than key_bytes, until feedback_expire() has run. */
+bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, fields *reply, fault *f);
+/* Learns from those of the batch's keys that are waiting: all of them, or on failure none. */
+bool feedback_label(model *m, const batch *b, int64_t now_ms, workspace *w, fields *reply, fault *f);
+
+/* Lets some keys go that are too old or too many, and counts them in `changed`. If `learns` is set, they are
+ * learned with any expired_label. They go even if that fails, unless the pace has declined the work. */
+bool feedback_expire(model *m, int64_t now_ms, bool learns, workspace *w, size_t *changed, fault *f);
+/* When feedback_expire() next has something to do, or INT64_MAX. */
+int64_t feedback_next_expiry_ms(const model *m);
+/* Whether remembering the batch could make keys give way and be learned. */
+bool feedback_may_evict(const model *m, const batch *b);

@@ -1,0 +1,137 @@
+/* The task's descriptor, its classes, and how it is stored. */
+#include "daemon/tasks/classify/classify.h"
+
+static bool add_column(estimator *e, resources r, fault *f) {
+    quality *q = &classifier_of(e)->quality;
+    if (!q->binary && !quality_set_classes(q, estimator_columns(e) + 1))
+        return fail_memory(f);
+    return estimator_add_column(e, r, f);
+}
+
+static bool start(estimator *e, uint64_t window, fault *f) {
+    classifier *c = e->task_state = calloc(1, sizeof *c);
+    if (c == NULL)
+        return fail_memory(f);
+    if (!quality_start(&c->quality, window, classes_are_binary(e->classes), e->learner->gives_probabilities))
+        return fail_memory(f);
+    while (estimator_columns(e) < classes_columns(e->classes))
+        if (!add_column(e, (resources){0}, f))
+            return false;
+    return true;
+}
+
+static void stop(estimator *e) {
+    classifier *c = classifier_of(e);
+    if (c == NULL)
+        return;
+    young_fini(&c->young);
+    quality_fini(&c->quality);
+    free(c);
+}
+
+static size_t bytes(const estimator *e) {
+    const classifier *c = classifier_of(e);
+    return sizeof *c + quality_bytes(&c->quality) + young_bytes(&c->young) + e->classes->labels.size;
+}
+
+/* The class joins the list last, since making room for its column can pause for predictions. */
+bool classify_add_class(estimator *e, const label *y, resources r, fault *f) {
+    size_t count = estimator_columns(e);
+    size_t unused = e->unused_columns;
+    bool ok = resources_take(r, sizeof(label) + sizeof(backlog) + 2 * sizeof(class_counters), f);
+    if (ok && !young_add_class(&classifier_of(e)->young))
+        ok = fail_memory(f);
+    ok = ok && add_column(e, r, f) && classes_add(e->classes, y, f);
+    if (!ok)
+        classify_drop_classes(e, count);
+    e->unused_columns = unused + ok;
+    return ok;
+}
+
+void classify_drop_classes(estimator *e, size_t kept) {
+    classes_truncate(e->classes, kept);
+    estimator_drop_columns(e, kept);
+    quality_set_classes(&classifier_of(e)->quality, kept);
+    young_drop_classes(&classifier_of(e)->young, kept);
+    e->unused_columns = 0;
+}
+
+static bool check_targets(const estimator *e, const batch *b, fault *f) {
+    for (size_t i = 0; i < b->count; i++) {
+        label y = batch_label(b, i);
+        if (!classes_check(e->classes, &y, f))
+            return batch_blame_label(b, i, f);
+    }
+    return true;
+}
+
+static size_t explained_column(const double *scores, size_t count) {
+    return class_picked(scores, count, false);
+}
+
+static serving serve(const estimator *e, size_t class_index) {
+    if (classify_holds_back(e, class_index))
+        return (serving){.bias = HELD_SCORE, .divisor = 1};
+    column c = estimator_column(e);
+    estimator_select(e, class_index, &c);
+    return e->learner->serve(&c);
+}
+
+static void write_description(const estimator *e, fields *record) {
+    if (classify_is_open(e))
+        classes_pack(e->classes, field(record, "classes"));
+}
+
+static bool read_description(estimator *e, const object *record, resources r, fault *f) {
+    const object *list = object_get(record, "classes");
+    if (list == NULL)
+        return true;
+    if (!read_type(list, "classes", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    if (!classify_is_open(e))
+        return refuse(f, "classes are added to a model that is not open");
+    for (size_t i = classes_count(e->classes); i < list->via.array.size; i++) {
+        label y;
+        if (!label_read(&list->via.array.ptr[i], "a class", &y, f))
+            return false;
+        if (classes_find(e->classes, &y) < i)
+            return refuse(f, "classes holds %s twice", label_quote(&y).text);
+        if (!classify_add_class(e, &y, r, f))
+            return false;
+    }
+    e->unused_columns = 0;
+    return true;
+}
+
+static void write_state(const estimator *e, uint64_t since, fields *record) {
+    young_write(&classifier_of(e)->young, since, record);
+    quality_write(&classifier_of(e)->quality, field(record, "quality"));
+}
+
+static bool read_state(estimator *e, const object *record, uint64_t format, fault *f) {
+    classifier *c = classifier_of(e);
+    const object *stored = object_get(record, "quality");
+    if (stored == NULL)
+        return refuse(f, "quality is missing");
+    if (format == 1)
+        return quality_apply_format_1(&c->quality, stored, f);
+    return quality_apply(&c->quality, stored, f) && young_apply(&c->young, record, f);
+}
+
+const task task_classify = {
+    .start = start,
+    .stop = stop,
+    .bytes = bytes,
+    .check_targets = check_targets,
+    .learn = classify_learn,
+    .predict = classify_predict,
+    .explained_column = explained_column,
+    .serve = serve,
+    .memo_bytes = classify_memo_bytes,
+    .report = classify_report,
+    .recent = classify_recent,
+    .write_description = write_description,
+    .read_description = read_description,
+    .write_state = write_state,
+    .read_state = read_state,
+};

@@ -1,0 +1,66 @@
+#include "daemon/tasks/task.h"
+
+/* An example costs about as much as this many features more. */
+enum { FEATURES_PER_EXAMPLE = 8 };
+
+bool estimator_add_column(estimator *e, resources r, fault *f) {
+    const learner *l = e->learner;
+    if (!buffer_reserve(&e->states, l->state_bytes))
+        return fail_memory(f);
+    if (!resources_take(r, l->state_bytes, f) || !table_add_column(&e->table, r, f))
+        return false;
+    e->states.size += l->state_bytes;
+    column c = estimator_column(e);
+    estimator_select(e, estimator_columns(e) - 1, &c);
+    memset(c.state, 0, l->state_bytes);
+    if (l->start != NULL)
+        l->start(&c);
+    return true;
+}
+
+void estimator_drop_columns(estimator *e, size_t kept) {
+    table_drop_columns(&e->table, kept);
+    e->states.size = kept * e->learner->state_bytes;
+}
+
+scorer estimator_scorer(const estimator *e, size_t index, serving *served) {
+    *served = e->task->serve(e, index);
+    return learner_scorer(e->learner, table_cells(&e->table, index), served);
+}
+
+/* A cell that a rescale has reached holds the weight itself. */
+static double weight_at(const estimator *e, const scorer *s, uint32_t position) {
+    const rescaling *under_way = &e->table.rescaling;
+    if (s->values == under_way->cells && position < under_way->done && s->terms[0].factor != 0)
+        return s->values[position];
+    return scorer_weight(s, position);
+}
+
+double estimator_score(const estimator *e, const scorer *s, const row *x) {
+    if (e->table.rescaling.done == 0 || s->values != e->table.rescaling.cells)
+        return scorer_score(s, x);
+    double score = scorer_bias(s);
+    for (size_t i = 0; i < x->count; i++)
+        score += weight_at(e, s, row_index(x, i)) * row_value(x, i);
+    return score;
+}
+
+double estimator_weight(const estimator *e, size_t column_index, uint32_t feature_index) {
+    serving served;
+    scorer s = estimator_scorer(e, column_index, &served);
+    return e->table.capacity > 0 ? weight_at(e, &s, table_position(&e->table, feature_index)) : 0;
+}
+
+size_t estimator_work(const estimator *e, size_t examples, size_t nonzeros, size_t columns) {
+    const learner *l = e->learner;
+    size_t work = (nonzeros + examples * FEATURES_PER_EXAMPLE) * l->slots * columns;
+    if (l->may_rescale == NULL)
+        return work;
+    column c = estimator_column(e);
+    for (size_t k = 0; k < estimator_columns(e); k++) {
+        estimator_select(e, k, &c);
+        if (l->may_rescale(&c, examples))
+            work += table_used(&e->table);
+    }
+    return work;
+}

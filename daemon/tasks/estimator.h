@@ -1,0 +1,62 @@
+/* The part of a model that learns and predicts: a learner's score columns, and the task that gives them a
+ * meaning. */
+#pragma once
+
+#include "daemon/learn/learner.h"
+#include "proto/examples/classes.h"
+
+typedef struct task task;
+
+typedef struct {
+    const task *task;
+    void *task_state;
+
+    /* From the model's settings. An open model's task adds to the classes. */
+    const learner *learner;
+    double lambda;
+    const double *parameters;
+    classes *classes;
+
+    table table;
+    buffer states; /* the learner's, one for each column */
+    /* Columns that the message at hand has added, and that no example has reached yet. Nothing is served from
+     * them. */
+    size_t unused_columns;
+    uint64_t examples; /* these two rise at the end of a message */
+    uint64_t mistakes;
+    double heaviest_weight; /* that has been learned, by a learner that limits weights; at least 1 */
+} estimator;
+
+bool estimator_add_column(estimator *e, resources r, fault *f);
+void estimator_drop_columns(estimator *e, size_t kept);
+
+/* The scorer borrows from `served`, which this fills. */
+scorer estimator_scorer(const estimator *e, size_t index, serving *served);
+/* These two also hold in the middle of a message. The row's indices are positions. */
+double estimator_score(const estimator *e, const scorer *s, const row *x);
+double estimator_weight(const estimator *e, size_t column_index, uint32_t feature_index);
+
+/* Roughly the work of learning so many examples and features in each of `columns`. */
+size_t estimator_work(const estimator *e, size_t examples, size_t nonzeros, size_t columns);
+
+static inline size_t estimator_columns(const estimator *e) {
+    return table_columns(&e->table);
+}
+
+static inline size_t estimator_served_columns(const estimator *e) {
+    return estimator_columns(e) - e->unused_columns;
+}
+
+/* Points `c` at another of the columns. */
+static inline void estimator_select(const estimator *e, size_t index, column *c) {
+    c->cells = table_cells(&e->table, index);
+    c->state = e->states.data + index * e->learner->state_bytes;
+}
+
+/* Ready for estimator_select(). Only learning, which has the estimator to itself, writes through it. */
+static inline column estimator_column(const estimator *e) {
+    return (column){.lambda = e->lambda,
+                    .parameters = e->parameters,
+                    .kernels = kernels_best(),
+                    .table = (table *)&e->table};
+}

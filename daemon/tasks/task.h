@@ -1,0 +1,58 @@
+/* A task is what a model is for. It reads each example's target, trains the estimator's columns on it, judges
+ * the answers, and packs a prediction. Nothing outside its folder asks what kind of model it has. */
+#pragma once
+
+#include "daemon/tasks/estimator.h"
+#include "daemon/tasks/workspace.h"
+
+/* What was asked, and what was served. */
+typedef struct {
+    row x;
+    const double *scores;
+    size_t score_count;
+    span memo; /* see learner.h */
+} prediction;
+
+/* How a model has done lately, for heartbeats and metrics. A figure that it lacks is NaN. */
+typedef struct {
+    double error;
+    double baseline;
+    double log_loss;
+    double weighted_log_loss;
+    double auc;
+    bool worse_than_baseline;
+} recent_figures;
+
+struct task {
+    /* Makes `task_state` and the first columns. stop() follows, even if this fails. */
+    bool (*start)(estimator *e, uint64_t window, fault *f);
+    void (*stop)(estimator *e);
+    size_t (*bytes)(const estimator *e); /* of `task_state` */
+
+    /* Refuses a batch that has a target which could never be learned. */
+    bool (*check_targets)(const estimator *e, const batch *b, fault *f);
+    /* Learns a whole batch that is not empty, or fails and changes nothing. Unless `served` is NULL, it has a
+     * prediction for each example, and the model is judged by those and not by its present scores. */
+    bool (*learn)(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
+
+    /* Adds `labels`, `scores` and so on to a reply. Leaves the scores and the rows' positions in `w`. */
+    bool (*predict)(const estimator *e, const batch *b, workspace *w, fields *reply, fault *f);
+    /* Which column explains the answer that these scores give. */
+    size_t (*explained_column)(const double *scores, size_t count);
+    serving (*serve)(const estimator *e, size_t column);
+    /* What a keyed prediction keeps for the learner of the first column. */
+    size_t (*memo_bytes)(const estimator *e);
+
+    /* Adds the task's part of `stats`. */
+    void (*report)(const estimator *e, fields *out);
+    recent_figures (*recent)(const estimator *e);
+
+    /* The task's part of a record: first what describes the model, and then what learning changes. Rows that
+     * were kept before the model had `since` examples are left out. */
+    void (*write_description)(const estimator *e, fields *record);
+    bool (*read_description)(estimator *e, const object *record, resources r, fault *f);
+    void (*write_state)(const estimator *e, uint64_t since, fields *record);
+    bool (*read_state)(estimator *e, const object *record, uint64_t format, fault *f);
+};
+
+extern const task task_classify;

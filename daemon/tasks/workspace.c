@@ -1,0 +1,20 @@
+#include "daemon/tasks/workspace.h"
+
+static void each_buffer(workspace *w, void (*act)(buffer *)) {
+    buffer *all[] = {&w->targets, &w->scores,   &w->scratch,  &w->rows, &w->arrivals,
+                     &w->served,  &w->outcomes, &w->key_name, &w->memo};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        act(all[i]);
+}
+
+void workspace_recycle(workspace *w) {
+    placement_recycle(&w->placement);
+    batch_recycle(&w->labelled);
+    each_buffer(w, buffer_recycle);
+}
+
+void workspace_fini(workspace *w) {
+    placement_fini(&w->placement);
+    batch_fini(&w->labelled);
+    each_buffer(w, buffer_fini);
+}
