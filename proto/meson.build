@@ -38,6 +38,7 @@ proto = declare_dependency(
       'wire/pack.c',
       'examples/packed.c',
       'examples/survey.c',
+      'wire/peek.c',
       'wire/setting.c',
       'wire/unpack.c',
     ),

@@ -9,7 +9,7 @@ if cmocka.found()
     program = executable(
       'test_' + name,
       'unit/test_@0@.c'.format(name),
-      dependencies: [models, input, cmocka, threads],
+      dependencies: [replication, input, cmocka],
       link_with: support,
       c_args: '-DPERCEPTD="@0@"'.format(perceptd.full_path()),
       link_args: name == 'allocation' ? wrapped : [],
@@ -22,7 +22,7 @@ foreach name : ['export', 'record', 'request', 'snapshot', 'text']
   program = executable(
     'fuzz_' + name,
     ['fuzz/@0@.c'.format(name)] + (get_option('fuzz') ? [] : ['fuzz/replay.c']),
-    dependencies: [models, input, curve, zmq],
+    dependencies: [replication, input, curve, zmq],
     objects: name == 'snapshot' ? libpercept.extract_all_objects(recursive: false) : [],
     link_args: get_option('fuzz') ? ['-fsanitize=fuzzer'] : [],
   )

@@ -1,57 +1,50 @@
-/* One request on its way through the handler of its operation. */
+/* One job on its way through its handler, on the thread that has its model. */
 #pragma once
 
-#include "daemon/server/server.h"
+#include "daemon/engine/entry.h"
 
+/* Memory that one thread reuses from job to job. A zeroed one is ready. */
 typedef struct {
-    unsigned rights;
-    bool pushed;         /* on the ingest socket, where nobody will see the reply */
-    const span *subject; /* for a message of a stream, the model that it is for; otherwise NULL */
-} sender;
+    unpacker unpacker;
+    batch batch;
+    workspace workspace;
+} scratch;
 
-typedef struct {
-    server *server;
-    sender sender;
-    const object *request;
-    span name;    /* of the model */
-    entry *entry; /* NULL if there is no such model */
-    reply *reply;
-    fields *out; /* the reply's */
+struct call {
+    pace pace; /* first, so that its hooks can find the call */
+    commons *shared;
+    job *job;
+    entry *entry;
+    scratch *scratch;
+    worker *worker;        /* NULL on the loop, and in the middle of another job */
+    const object *request; /* decoded, or NULL */
+    fields *out;           /* the reply's */
     fault *fault;
-    bool writes; /* the reply waits for a commit */
-} call;
+    bool has_changed; /* the model is no longer as the last message left it */
+};
 
-/* Decodes a message, carries it out and fills the reply, whatever the message holds. */
-bool dispatch(server *s, span message, sender from, reply *r, fault *f);
-/* Counts a pushed message that was refused, and now and then logs why. */
-void dispatch_reject(server *s, entry *e, const fault *f);
+void scratch_recycle(scratch *s);
+void scratch_fini(scratch *s);
 
-/* Hands the reply to a job, which gives it back through reply_resume(). */
-job *call_defer(call *c, void (*done)(job *));
-/* Sends the reply, or the job's fault. With `written`, only after the next commit. */
-void reply_resume(job *j, bool written);
+/* The workspace, with the model's account and the job's pace. */
+workspace *call_workspace(call *c);
+/* The job's loan and pace. */
+resources call_loan(call *c);
+/* Call this after every change to the model. */
+void call_changed(call *c);
+/* Declines on the loop. */
+bool call_needs_worker(call *c);
+/* See worker_share(). */
+void call_share(call *c, bool shared);
+bool call_read_batch(call *c, batch_options options);
+/* Refuses a job whose name has no model. */
+bool call_check_model(const call *c);
+/* Refuses to change a model that a stream feeds. With `even_unfollowed` that takes in an import of such a
+ * model, before the daemon follows its stream. */
+bool call_check_direct(const call *c, bool even_unfollowed);
+/* Counts a fault that nobody will hear of, and has it logged. */
+void call_reject(call *c);
 
 static inline const object *call_get(const call *c, const char *key) {
     return object_get(c->request, key);
 }
-
-bool op_hello(call *c);
-bool op_create(call *c);
-bool op_annotate(call *c);
-bool op_stats(call *c);
-bool op_list(call *c);
-bool op_drop(call *c);
-bool op_snapshot(call *c);
-bool op_learn(call *c);
-bool op_predict(call *c);
-bool op_label(call *c);
-/* The end of a prediction that has keys. */
-bool remember_keys(call *c);
-bool op_save(call *c);
-bool op_rollback(call *c);
-bool op_export(call *c);
-bool op_import(call *c);
-bool op_relay(call *c);
-
-/* Puts a job's model in place, after saving the present one under `undo_tag`, and resumes the reply. */
-void replace_model(job *j, const char *undo_tag);

@@ -1,194 +1,98 @@
-#include "daemon/base/log.h"
-#include "daemon/server/server.h"
+#include "daemon/engine/catalog.h"
 
-uint64_t random_id(void) {
-    uint64_t id = 0;
-    uv_random(NULL, NULL, &id, sizeof id, 0, NULL);
-    return id >> 11 | 1;
-}
-
-entry *catalog_find(server *s, span name, fault *f) {
-    entry *e = dict_find(&s->catalog.entries, name);
+/* The sorted list gets room for every entry at once, so that a model can always be listed. */
+static entry *add_entry(catalog *all, span name) {
+    if (!buffer_reserve(&all->sorted, (dict_count(&all->entries) + 1) * sizeof(entry *) - all->sorted.size))
+        return NULL;
+    entry *e = dict_add(&all->entries, name, sizeof *e);
     if (e == NULL)
-        fault_set(f, FAULT_UNKNOWN_MODEL, "there is no model %s", QUOTE(name));
+        return NULL;
+    e->memory = account_for_model(all->budget);
+    e->summary = entry_summarise(e, false);
+    queue_init(&e->queue);
     return e;
 }
 
-size_t catalog_room(const server *s, const entry *e) {
-    size_t others = s->catalog.used_bytes - (e ? e->counted_bytes : 0);
-    return s->options->max_memory_bytes - size_min(others, s->options->max_memory_bytes);
-}
-
-workspace *catalog_workspace(server *s) {
-    budget_init(&s->budget, catalog_room(s, NULL));
-    s->account = account_for_model(&s->budget);
-    s->workspace.resources.memory = &s->account;
-    return &s->workspace;
-}
-
-bool catalog_check_room(const server *s, const entry *replaced, size_t bytes, fault *f) {
-    return bytes <= catalog_room(s, replaced) ||
-           fail(f, FAULT_OUT_OF_MEMORY, "the models would pass the daemon's max-memory of %zu bytes",
-                s->options->max_memory_bytes);
-}
-
-static void recount(server *s, entry *e) {
-    s->catalog.used_bytes -= e->counted_bytes;
-    e->counted_bytes = e->model ? model_bytes(e->model) : 0;
-    s->catalog.used_bytes += e->counted_bytes;
-}
-
-/* One line, however many classes a message brought. */
-static void log_new_classes(entry *e) {
-    enum { MOST_NAMED = 5 };
-    size_t first = e->logged_classes;
-    size_t count = model_columns(e->model) - first;
-    if (count == 0)
-        return;
-    e->logged_classes += count;
-    buffer names = {0};
-    for (size_t k = 0; k < size_min(count, MOST_NAMED); k++)
-        buffer_printf(&names, "%s%s", k > 0 ? ", " : "",
-                      label_quote(classes_label(&e->model->settings.classes, first + k)).text);
-    if (count > MOST_NAMED)
-        buffer_printf(&names, " and %zu more", count - MOST_NAMED);
-    log_line(LOG_NEWS, "the model %s has %s: %s", dict_key(e).data,
-             count == 1 ? "a new class" : "new classes", buffer_text(&names));
-    buffer_fini(&names);
-}
-
-void catalog_note(server *s, entry *e) {
-    log_new_classes(e);
-    recount(s, e);
-    journal_note(&s->journal, e);
-    deltas_note(s, e);
-}
-
-static void unseat(server *s, entry *e) {
-    jobs_release(s, e->model);
-    deltas_stop(s, e);
-    change_log_detach(&e->journal.log);
-    model_destroy(e->model);
-    e->model = NULL;
-    recount(s, e);
-}
-
-void catalog_seat(server *s, entry *e, model *m, bool stored) {
-    e->model = m;
-    e->epoch = random_id();
-    e->logged_classes = model_columns(m);
-    recount(s, e);
-    journal_follow(&s->journal, e, stored);
-    deltas_restart(s, e);
-}
-
-static entry *add_entry(server *s, span name, fault *f) {
-    if (dict_count(&s->catalog.entries) >= MAX_MODELS) {
-        fault_set(f, FAULT_TOO_LARGE, "the daemon has the limit of %d models", MAX_MODELS);
-        return NULL;
-    }
-    entry *e = dict_add(&s->catalog.entries, name, sizeof *e);
+entry *catalog_acquire(catalog *all, span name) {
+    entry *e = dict_find(&all->entries, name);
     if (e == NULL)
-        (void)fail_memory(f);
-    else
-        publisher_adopt(s, e);
+        e = add_entry(all, name);
+    if (e != NULL)
+        e->references++;
     return e;
 }
 
-/* Positions belong to the name: a message that was acknowledged stays a duplicate after a rollback. So do
- * waiting keys, unless their rows were made under other feature settings. */
-static void hand_history_over(model *from, model *to) {
-    to->version = from->version + 1;
-    to->producers = from->producers;
-    from->producers = (producers){0};
-    if (feature_settings_equal(&from->settings.features, &to->settings.features)) {
-        to->pending = from->pending;
-        from->pending = (pending){0};
+static void remove_entry(catalog *all, entry *e) {
+    model_destroy(entry_unseat(e));
+    ledger_fini(&e->ledger);
+    dict_remove(&all->entries, e);
+}
+
+void catalog_release(catalog *all, entry *e) {
+    if (--e->references == 0 && !e->summary.exists)
+        remove_entry(all, e);
+}
+
+void catalog_fini(catalog *all) {
+    DICT_EACH (entry, e, &all->entries)
+        remove_entry(all, e);
+    buffer_fini(&all->sorted);
+}
+
+static bool is_before(span a, span b) {
+    int order = memcmp(a.data, b.data, size_min(a.size, b.size));
+    return order < 0 || (order == 0 && a.size < b.size);
+}
+
+size_t catalog_search(const catalog *all, span name) {
+    size_t low = 0;
+    size_t high = catalog_count(all);
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (is_before(entry_name(catalog_at(all, middle)), name))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void set_listed(catalog *all, entry *e, bool listed) {
+    size_t index = catalog_search(all, entry_name(e));
+    entry **slot = BUFFER_ITEMS(&all->sorted, entry *) + index;
+    size_t from_here = catalog_count(all) - index;
+    if (listed) {
+        memmove(slot + 1, slot, from_here * sizeof(entry *));
+        *slot = e;
+        all->sorted.size += sizeof(entry *);
+    } else {
+        memmove(slot, slot + 1, (from_here - 1) * sizeof(entry *));
+        all->sorted.size -= sizeof(entry *);
     }
 }
 
-entry *catalog_install(server *s, span name, model *m, fault *f) {
-    entry *e = dict_find(&s->catalog.entries, name);
-    if (!catalog_check_room(s, e, model_bytes(m), f) || (e == NULL && (e = add_entry(s, name, f)) == NULL)) {
-        model_destroy(m);
-        return NULL;
+void catalog_update(catalog *all, entry *e, const summary *now) {
+    if (now->exists != e->summary.exists)
+        set_listed(all, e, now->exists);
+    recent_figures earlier = e->summary.recent;
+    if (!e->summary.exists)
+        earlier = (recent_figures){(double)NAN, (double)NAN, (double)NAN, (double)NAN, (double)NAN};
+    all->examples += now->examples - e->summary.examples;
+    e->summary = *now;
+    if (!now->has_recent)
+        e->summary.recent = earlier;
+}
+
+const summary *catalog_summary(entry *e) {
+    if (!e->summary.has_recent && e->at_workers == 0 && e->model != NULL) {
+        e->summary.recent = e->model->estimator.task->recent(&e->model->estimator);
+        e->summary.has_recent = true;
     }
-    producers_fini(&m->producers);
-    pending_fini(&m->pending);
-    m->version = 0;
-    if (!span_is(name, m->origin.model))
-        m->origin = (origin){0};
-    if (e->model != NULL) {
-        hand_history_over(e->model, m);
-        unseat(s, e);
-    }
-    catalog_seat(s, e, m, false);
-    return e;
+    return &e->summary;
 }
 
-/* Sets `kept` if the model stays as it is. */
-static bool check_existing(const entry *e, const settings *wanted, bool *kept, fault *f) {
-    const model *m = e->model;
-    const char *differing = NULL;
-    if (!settings_compare(&m->settings, wanted, &differing, f))
-        return false;
-    *kept = differing == NULL && (m->estimator.examples > 0 || settings_chosen_alike(&m->settings, wanted));
-    return differing == NULL || m->estimator.examples == 0 ||
-           fail(f, FAULT_MODEL_EXISTS,
-                "the model %s has already learned with another %s; drop it, or choose another name",
-                QUOTE(dict_key(e)), differing);
-}
-
-entry *catalog_create(server *s, span name, const object *given, fault *f) {
-    entry *e = dict_find(&s->catalog.entries, name);
-    settings wanted;
-    if (!settings_merge(&wanted, e ? &e->model->settings : NULL, given, f))
-        return NULL;
-    bool kept = false;
-    if (e != NULL && (!check_existing(e, &wanted, &kept, f) || kept)) {
-        settings_fini(&wanted);
-        return kept ? e : NULL;
-    }
-    model *m = model_create(&wanted, f);
-    if (m != NULL && e != NULL && e->model->notes.size > 0)
-        buffer_append(&m->notes, e->model->notes.data, e->model->notes.size);
-    return m ? catalog_install(s, name, m, f) : NULL;
-}
-
-static void remove_entry(server *s, entry *e) {
-    publisher_release(s, e);
-    journal_release(&s->journal, e);
-    unseat(s, e);
-    dict_remove(&s->catalog.entries, e);
-}
-
-/* The default model is always there, so dropping it leaves a new one. */
-static bool empty_default(server *s, entry *e, fault *f) {
-    settings flagged;
-    bool relayed = cursors_covering(&s->journal.cursors, dict_key(e)) != NULL;
-    model *fresh = settings_merge(&flagged, NULL, relayed ? NULL : options_default_settings(s->options), f)
-                       ? model_create(&flagged, f)
-                       : NULL;
-    if (fresh == NULL || !journal_drop(&s->journal, e, f)) {
-        model_destroy(fresh);
-        return false;
-    }
-    unseat(s, e);
-    e->rejected = 0;
-    catalog_seat(s, e, fresh, false);
-    return true;
-}
-
-bool catalog_drop(server *s, entry *e, fault *f) {
-    if (span_is(dict_key(e), DEFAULT_MODEL))
-        return empty_default(s, e, f);
-    if (!journal_drop(&s->journal, e, f))
-        return false;
-    remove_entry(s, e);
-    return true;
-}
-
-void catalog_fini(server *s) {
-    DICT_EACH (entry, e, &s->catalog.entries)
-        remove_entry(s, e);
+void catalog_pack_names(const catalog *all, buffer *out) {
+    pack_array(out, catalog_count(all));
+    for (size_t i = 0; i < catalog_count(all); i++)
+        pack_text(out, entry_name(catalog_at(all, i)));
 }

@@ -1,33 +1,32 @@
-/* The named models, and the memory budget that they share. */
+/* The names that have a model or a job, for the loop alone. */
 #pragma once
 
-#include "daemon/engine/jobs.h"
+#include "daemon/engine/entry.h"
 
 typedef struct {
+    budget *budget;
     dict entries;
-    size_t used_bytes;
+    buffer sorted;     /* of entry *: those with a model, in the order of their names */
+    uint64_t examples; /* that those have learned */
 } catalog;
 
-/* Opens the store and takes its models. */
-store *catalog_load(server *s, fault *f);
-void catalog_fini(server *s);
+/* Finds or adds an entry, which stays until catalog_release() at least. NULL without memory. */
+entry *catalog_acquire(catalog *all, span name);
+void catalog_release(catalog *all, entry *e);
+/* Takes note of how a job left the model. */
+void catalog_update(catalog *all, entry *e, const summary *now);
+void catalog_fini(catalog *all);
 
-entry *catalog_find(server *s, span name, fault *f);
-/* What the budget leaves for a model that would take the place of `e`, or with NULL for growth. */
-size_t catalog_room(const server *s, const entry *e);
-bool catalog_check_room(const server *s, const entry *replaced, size_t bytes, fault *f);
-/* The workspace, with that room. */
-workspace *catalog_workspace(server *s);
-/* Call this after every change to a model. */
-void catalog_note(server *s, entry *e);
+/* The index of the first model whose name is not before `name`. */
+size_t catalog_search(const catalog *all, span name);
+/* With the recent figures as fresh as they can be had. */
+const summary *catalog_summary(entry *e);
+void catalog_pack_names(const catalog *all, buffer *out);
 
-/* Creates the model, or gives one that has learned nothing the settings in `given`. */
-entry *catalog_create(server *s, span name, const object *given, fault *f);
-/* Puts `m` under the name, whole, in place of any model there. Takes `m` over, even if it fails. */
-entry *catalog_install(server *s, span name, model *m, fault *f);
-bool catalog_drop(server *s, entry *e, fault *f);
+static inline size_t catalog_count(const catalog *all) {
+    return BUFFER_COUNT(&all->sorted, entry *);
+}
 
-/* For catalog.c and recover.c. */
-void catalog_seat(server *s, entry *e, model *m, bool stored);
-/* A random number that survives a trip through a float64. */
-uint64_t random_id(void);
+static inline entry *catalog_at(const catalog *all, size_t index) {
+    return BUFFER_ITEMS(&all->sorted, entry *)[index];
+}

@@ -1,75 +1,52 @@
-#include "daemon/base/log.h"
-#include "daemon/engine/call.h"
+/* The checks that every message passes on its way to its handler, and what becomes of one that is refused. */
+#include "daemon/engine/operations.h"
 
-#include <inttypes.h>
+#include "daemon/engine/recording.h"
 
-#define COMMON_KEYS "op", "model", "id"
-#define KEYS(...)                                                                                            \
-    (const char *const[]) {                                                                                  \
-        COMMON_KEYS, __VA_ARGS__                                                                             \
-    }
+/* Decoding takes about this long an item. */
+enum { WORK_PER_ITEM = 32 };
 
-enum {
-    NEEDS_MODEL = 1,
-    WRITES = 2,
-    PUSHABLE = 4,
-    RELAYABLE = 8,
-    CHANGES = 16, /* what a model that a stream feeds refuses from anyone else */
-};
-enum { REJECTION_LOG_MS = 5000 };
-
-typedef struct {
-    const char *name;
-    bool (*run)(call *);
-    unsigned rights;
-    unsigned traits;
-    const char *const *keys; /* NULL: the settings */
-} operation;
-
-static const operation operations[] = {
-    {"learn", op_learn, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE | CHANGES,
-     KEYS(LABELLED_KEYS, "producer", "seq", NULL)},
-    {"predict", op_predict, RIGHT_READ, NEEDS_MODEL, KEYS(UNLABELLED_KEYS, "key", "explain", NULL)},
-    {"label", op_label, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE | CHANGES,
-     KEYS("key", "y", "weight", "examples", NULL)},
-    {"hello", op_hello, 0, 0, KEYS(NULL)},
-    {"create", op_create, RIGHT_ADMIN, WRITES | PUSHABLE | RELAYABLE | CHANGES, NULL},
-    {"annotate", op_annotate, RIGHT_WRITE, NEEDS_MODEL | WRITES | RELAYABLE | CHANGES, KEYS("notes", NULL)},
-    {"snapshot", op_snapshot, RIGHT_READ, NEEDS_MODEL, KEYS("terms", NULL)},
-    {"stats", op_stats, RIGHT_READ, NEEDS_MODEL, KEYS(NULL)},
-    {"list", op_list, RIGHT_READ, 0, KEYS(NULL)},
-    {"drop", op_drop, RIGHT_ADMIN, NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE, KEYS(NULL)},
-    {"save", op_save, RIGHT_ADMIN, NEEDS_MODEL | WRITES, KEYS("tag", "delete", NULL)},
-    {"rollback", op_rollback, RIGHT_ADMIN, NEEDS_MODEL | CHANGES, KEYS("tag", NULL)},
-    {"export", op_export, RIGHT_ADMIN, 0, KEYS("transfer", "offset", NULL)},
-    {"import", op_import, RIGHT_ADMIN, 0, KEYS("transfer", "offset", "size", "data", NULL)},
-    {"relay", op_relay, RIGHT_ADMIN, WRITES, KEYS("stream", "after", "messages", "pending", "adopt", NULL)},
-};
-
-_Static_assert(COUNT_OF(operations) <= MAX_OPERATIONS, "each has its metrics");
-
-static bool find_operation(const object *request, sender from, const operation **found, fault *f) {
-    const object *given = object_get(request, "op");
-    span name = span_of("learn");
-    if ((given != NULL || !from.pushed) && !read_text(given, "op", &name, f))
+/* A message that is too large is decoded all the same, so that its error can carry its id. */
+static bool decode(call *c, object *request) {
+    pace *p = &c->pace;
+    span message = c->job->message;
+    if (!pace_announce(p, message.size / 4, c->fault))
         return false;
-    for (size_t i = 0; i < COUNT_OF(operations); i++) {
-        if (!span_is(name, operations[i].name))
-            continue;
-        *found = &operations[i];
-        if (from.subject != NULL)
-            return (operations[i].traits & RELAYABLE) ||
-                   refuse(f, "op %s cannot come from a stream", QUOTE(name));
-        return !from.pushed || (operations[i].traits & PUSHABLE) ||
-               refuse(f, "op %s needs a reply, so it cannot be pushed", QUOTE(name));
-    }
-    return refuse(f, "unknown op %s", QUOTE(name));
+    size_t most_items = pace_is_limited(p) ? p->most_work / WORK_PER_ITEM : MAX_ITEMS;
+    call_share(c, true);
+    bool ok = unpack_map(&c->scratch->unpacker, message, most_items, request, c->fault);
+    call_share(c, false);
+    if (!ok && pace_is_limited(p) && c->fault->code == FAULT_TOO_LARGE)
+        return pace_decline(p, c->fault);
+    return ok;
 }
 
-static bool check_request_keys(const operation *op, const object *request, fault *f) {
-    if (op->keys != NULL)
-        return check_keys(request, op->keys, f);
-    return check_keys_or(request, KEYS(NULL), settings_has, f);
+static bool find_operation(call *c) {
+    job *j = c->job;
+    const object *given = call_get(c, "op");
+    span name = span_of("learn");
+    if ((given != NULL || j->source == FROM_REQUEST) && !read_text(given, "op", &name, c->fault))
+        return false;
+    j->operation = operation_find(name);
+    if (j->operation == NULL)
+        return refuse(c->fault, "unknown op %s", QUOTE(name));
+    if (j->source == FROM_STREAM && !(j->operation->traits & RELAYABLE))
+        return refuse(c->fault, "op %s cannot come from a stream", QUOTE(name));
+    if (j->source == FROM_PUSH && !(j->operation->traits & PUSHABLE))
+        return refuse(c->fault, "op %s needs a reply, so it cannot be pushed", QUOTE(name));
+    return true;
+}
+
+static bool check_model_name(const call *c) {
+    const object *given = call_get(c, "model");
+    span subject = entry_name(c->entry);
+    span name = subject;
+    if (given != NULL && !read_name(given, "model", &name, c->fault))
+        return false;
+    if (c->job->source == FROM_STREAM && !span_equal(subject, name))
+        return refuse(c->fault, "the subject names the model %s, and the body %s", QUOTE(subject),
+                      QUOTE(name));
+    return true;
 }
 
 static bool check_size(span message, fault *f) {
@@ -78,113 +55,88 @@ static bool check_size(span message, fault *f) {
                 MAX_MESSAGE_BYTES);
 }
 
-static bool find_model(call *c) {
-    const object *given = call_get(c, "model");
-    const span *subject = c->sender.subject;
-    c->name = subject ? *subject : span_of(DEFAULT_MODEL);
-    if (given != NULL && !read_name(given, "model", &c->name, c->fault))
+/* Rights come before the model, so that a refusal tells nothing about it. */
+static bool admit(call *c, object *request) {
+    job *j = c->job;
+    j->operation = NULL;
+    c->request = decode(c, request) ? request : NULL;
+    if (c->pace.declined)
         return false;
-    c->entry = dict_find(&c->server->catalog.entries, subject ? *subject : c->name);
-    return subject == NULL || span_equal(*subject, c->name) ||
-           refuse(c->fault, "the subject names the model %s, and the body %s", QUOTE(*subject),
-                  QUOTE(c->name));
+    reply_open(&j->reply, call_get(c, "id"));
+    if (c->request == NULL || !find_operation(c))
+        return false;
+    return rights_check(j->rights, j->operation->rights, j->operation->name, c->fault) && check_model_name(c);
+}
+
+static bool check_request_keys(const call *c) {
+    static const char *const common[] = {"op", "model", "id", NULL};
+    const char *const *keys = c->job->operation->keys;
+    if (keys != NULL)
+        return check_keys(c->request, keys, c->fault);
+    return check_keys_or(c->request, common, settings_has, c->fault);
+}
+
+static bool carry_out(call *c) {
+    const operation *op = c->job->operation;
+    if (!check_request_keys(c))
+        return false;
+    if ((op->traits & CHANGES) && c->job->source != FROM_STREAM && !call_check_direct(c, true))
+        return false;
+    if ((op->traits & NEEDS_MODEL) && !call_check_model(c))
+        return false;
+    if ((op->traits & WRITES) && !recording_keep_pace(c))
+        return false;
+    return op->run(c);
+}
+
+bool dispatch_refuse(call *c) {
+    if (c->pace.declined)
+        return false;
+    c->job->refused = true;
+    reply_fail(&c->job->reply, c->fault);
+    return false;
+}
+
+/* Whoever follows a stream decides what becomes of its messages. */
+static void count_rejection(call *c, bool admitted) {
+    const job *j = c->job;
+    if (j->source == FROM_PUSH)
+        call_reject(c);
+    else if (j->source == FROM_REQUEST && admitted && (j->operation->traits & COUNTS_REJECTED))
+        c->entry->rejected += c->entry->model != NULL;
 }
 
 static void add_next_seq(const call *c) {
     const object *name = call_get(c, "producer");
-    if (c->entry != NULL && name != NULL && name->type == MSGPACK_OBJECT_STR)
+    if (c->entry->model != NULL && name != NULL && name->type == MSGPACK_OBJECT_STR)
         pack_uint(field(c->out, "next_seq"),
                   producers_next_seq(&c->entry->model->producers, object_span(name)));
 }
 
-void dispatch_reject(server *s, entry *e, const fault *f) {
-    entry *counted = e ? e : dict_find(&s->catalog.entries, span_of(DEFAULT_MODEL));
-    counted->rejected++;
-    s->unlogged_rejections++;
-    uint64_t now_ms = uv_now(&s->loop);
-    if (now_ms < s->next_rejection_log_ms)
-        return;
-    log_line(LOG_CAUTION, "refused %" PRIu64 " pushed message%s, the last%s%s: %s", s->unlogged_rejections,
-             s->unlogged_rejections == 1 ? "" : "s", e ? " for " : "", e ? dict_key(e).data : "", f->message);
-    s->unlogged_rejections = 0;
-    s->next_rejection_log_ms = now_ms + REJECTION_LOG_MS;
-}
-
-static void report_failure(const call *c, const operation *op) {
-    c->server->metrics.refusals[c->fault->code]++;
-    reply_fail(c->reply, c->fault);
-    if (c->sender.subject != NULL)
-        return; /* the relay decides what becomes of it */
-    if (c->sender.pushed)
-        dispatch_reject(c->server, c->entry, c->fault);
-    else if (op != NULL && (op->run == op_learn || op->run == op_label) && c->entry != NULL)
-        c->entry->rejected++;
-}
-
-static void count_operation(const call *c, const operation *op) {
-    operation_metrics *counted = &c->server->metrics.operations[op - operations];
-    counted->name = op->name;
-    counted->pushed += c->sender.pushed;
-    c->reply->latency = &counted->latency;
-}
-
-static bool carry_out(call *c, const operation *op) {
-    bool direct_change = (op->traits & CHANGES) && c->sender.subject == NULL;
-    return check_request_keys(op, c->request, c->fault) &&
-           (!direct_change || replication_check_direct(c->server, c->name, c->entry, c->fault)) &&
-           (c->entry != NULL || !(op->traits & NEEDS_MODEL) ||
-            catalog_find(c->server, c->name, c->fault) != NULL) &&
-           op->run(c);
-}
-
-bool dispatch(server *s, span message, sender from, reply *r, fault *f) {
+bool dispatch(call *c) {
+    job *j = c->job;
     object request;
-    call c = {.server = s, .sender = from, .reply = r, .out = &r->fields, .fault = f};
-    const operation *op = NULL;
-    /* A message that is too large is decoded all the same, so that its error can carry its id. */
-    bool admitted =
-        unpack_map(from.subject ? &s->relayed_unpacker : &s->unpacker, message, MAX_ITEMS, &request, f);
-    c.request = admitted ? &request : NULL;
-    reply_open(r, call_get(&c, "id"));
-    /* Rights come before the model, so that a refusal tells nothing about it. */
-    admitted = admitted && find_operation(&request, from, &op, f) &&
-               access_check(from.rights, op->rights, op->name, f);
-    if (admitted || from.pushed)
-        admitted = find_model(&c) && admitted;
-    bool ok = check_size(message, f) && admitted && carry_out(&c, op);
-    if (!ok)
-        report_failure(&c, op);
-    if (op != NULL)
-        count_operation(&c, op);
-    if (from.pushed || !admitted)
-        return ok;
-    if (op->run == op_learn)
-        add_next_seq(&c);
+    bool admitted = admit(c, &request);
+    bool ok = check_size(j->message, c->fault) && admitted && carry_out(c);
+    if (!ok && !c->pace.declined) {
+        dispatch_refuse(c);
+        count_rejection(c, admitted);
+    }
     /* A refusal waits too: its next_seq vouches for earlier messages. */
-    if (c.writes || (op->traits & WRITES))
-        r->ticket = journal_ticket(&s->journal);
+    if (admitted && j->source == FROM_REQUEST && (j->operation->traits & WRITES)) {
+        j->awaits_commit = true;
+        if (strcmp(j->operation->name, "learn") == 0)
+            add_next_seq(c);
+    }
+    c->request = NULL;
     return ok;
 }
 
-job *call_defer(call *c, void (*done)(job *)) {
-    if (!replies_make_room(&c->server->replies, c->reply)) {
-        (void)fail_memory(c->fault);
-        return NULL;
-    }
-    job *j = job_create(c->server, c->name, done, c->fault);
-    if (j != NULL) {
-        j->reply = c->reply;
-        j->reply->deferred = true;
-    }
-    return j;
-}
-
-void reply_resume(job *j, bool written) {
-    if (!j->input.ok) {
-        j->server->metrics.refusals[j->input.fault.code]++;
-        reply_fail(j->reply, &j->input.fault);
-    } else if (written) {
-        j->reply->ticket = journal_ticket(&j->server->journal);
-    }
-    j->reply->deferred = false;
+bool dispatch_beginning(call *c, const loop_parts *parts) {
+    object request;
+    bool admitted = admit(c, &request);
+    bool ok = check_size(c->job->message, c->fault) && admitted && check_request_keys(c) &&
+              c->job->operation->begin(c, parts);
+    c->request = NULL;
+    return ok || dispatch_refuse(c);
 }

@@ -1,62 +1,88 @@
-/* A named model, with what each part of the server keeps about it. */
+/* A name in the catalog, with its queue and any model that has it. Each part belongs to one thread at a time.
+ */
 #pragma once
 
+#include "daemon/engine/workers.h"
 #include "daemon/models/change_log.h"
 #include "daemon/models/delta.h"
-#include "daemon/models/points.h"
+#include "daemon/store/ledger.h"
 
-#include <sys/queue.h>
-
-typedef enum { TOPIC_SNAPSHOT, TOPIC_DELTA, TOPIC_VERSION, TOPIC_KINDS } topic_kind;
-
-/* The model's records in the store. */
-typedef struct {
-    change_log log;
-    uint64_t first;
-    uint64_t last;
-    size_t bytes;      /* of the records from first to last */
-    size_t base_bytes; /* what they came to just after the last folding */
-    uint64_t sweep_first;
-    size_t sweep_bytes;
-    bool changed;
-    TAILQ_ENTRY(entry) link; /* among the changed */
-    dict points;
-    int64_t point_period; /* the last ten minutes in which an automatic point was considered */
-} entry_journal;
-
-typedef struct {
-    unsigned subscriptions[TOPIC_KINDS];
-    unsigned due;            /* a bit for each kind */
-    TAILQ_ENTRY(entry) link; /* among those with something due */
-    unsigned joined;         /* the same */
-    bool rendering;
-    uint64_t epoch; /* of the last snapshot */
-    uint64_t version;
-} entry_publication;
+typedef enum {
+    DELTAS_OFF,
+    DELTAS_FROM_NOW,   /* for a subscriber who can fetch the model as it is */
+    DELTAS_FROM_START, /* the first one is whole */
+} delta_mode;
 
 /* What has changed since the last delta. */
 typedef struct {
-    bool following; /* only while deltas have a subscriber */
+    bool following;
     changes changes;
     uint64_t epoch; /* these four are of the last delta */
     uint64_t version;
     size_t columns;
     term_set terms;
-    uint64_t next_ms;
-    bool waiting;
-    TAILQ_ENTRY(entry) link; /* among those that wait for `next_ms` */
-} entry_deltas;
+} delta_log;
 
 /* A value in the catalog's dict, whose key is the name. */
-typedef struct entry {
-    model *model;
+struct entry {
+    /* These belong to the thread that runs the entry's job. */
+    model *model; /* NULL if there is none of that name */
     uint64_t epoch;
-    uint64_t rejected;
-    size_t counted_bytes;
+    account memory;
     size_t logged_classes;
-    entry_journal journal;
-    entry_publication publication;
-    entry_deltas deltas;
-} entry;
+    ledger ledger;
+    change_log log;
+    bool unrecorded;
+    commit_wait *waits;   /* for the changes that are unrecorded */
+    int64_t point_period; /* the last ten minutes in which an automatic point was considered */
+    delta_log deltas;
+    stream_position last_streamed;
+    uint64_t figures_ns; /* when a worker last worked out the recent figures */
 
-typedef TAILQ_HEAD(entry_list, entry) entry_list;
+    /* Any thread may use these. */
+    queue queue;
+    _Atomic uint64_t rejected;
+    _Atomic delta_mode delta_mode;
+
+    /* The rest are the loop's. */
+    summary summary;
+    size_t references;
+    size_t at_workers; /* jobs. With none, the model is the loop's too. */
+    LIST_HEAD(, lane) lanes;
+    bool is_recording; /* an errand for that is on its way */
+    bool is_listed_unrecorded;
+    TAILQ_ENTRY(entry) unrecorded_link;
+    bool is_expiring;
+    size_t heap_slot; /* counting from 1, or 0 */
+    int64_t heap_time_ms;
+};
+
+/* What all threads share. */
+typedef struct {
+    budget budget;
+    journal journal;
+    bool durable; /* if not, the store holds restore points only */
+    const object *default_settings;
+    entry *default_entry;
+    atomic_size_t model_count;
+    _Atomic uint64_t dropped_replies;
+    atomic_bool abandons_requests;
+    bool has_failed; /* these two are the loop's: why it cannot go on, if the journal is not to blame */
+    fault failure;
+} commons;
+
+/* These are for the thread that has the entry. Call the first after every change to its model. */
+void entry_changed(entry *e, const commons *shared);
+/* Makes a model the entry's. Unless it came from the store, all of it will be written. */
+void entry_seat(entry *e, const commons *shared, model *m, bool stored);
+/* Takes the model away, for the caller to destroy. */
+model *entry_unseat(entry *e);
+summary entry_summarise(const entry *e, bool with_recent);
+
+/* A random number that survives a trip through a float64. */
+uint64_t random_id(void);
+uint64_t name_hash(span name);
+
+static inline span entry_name(const entry *e) {
+    return dict_key(e);
+}

@@ -1,21 +1,34 @@
-/* Exports and imports under way. They travel in chunks, so that no limit on messages bounds a model. */
+/* Exports and imports under way. They travel in chunks, so that no limit on messages bounds a model. All of
+ * this is for the loop. */
 #pragma once
 
+#include "daemon/base/budget.h"
 #include "proto/base/buffer.h"
 
-enum { MAX_TRANSFERS = 8, TRANSFER_IDLE_MS = 60000 };
+enum { MAX_TRANSFERS = 8 };
+
+typedef struct transfers transfers;
 
 typedef struct {
-    uint64_t id; /* 0 when the place is free */
+    transfers *all;
+    uint64_t id; /* 0 when the slot is free */
     bool importing;
+    bool is_whole; /* an import whose model is being built */
     size_t size;
     buffer file;
-    uint64_t used_ms;
+    int64_t used_ms;
 } transfer;
 
-typedef struct {
-    transfer all[MAX_TRANSFERS];
-} transfers;
+struct transfers {
+    budget *budget;
+    transfer slots[MAX_TRANSFERS];
+};
 
-/* Ends those last used before `cutoff_ms`. */
-void transfers_expire(transfers *t, uint64_t cutoff_ms);
+/* Its size counts against the budget until it ends. One that does not fit is refused, unless it is the only
+ * one. */
+transfer *transfers_begin(transfers *all, bool importing, size_t size, fault *f);
+transfer *transfers_find(transfers *all, uint64_t id, bool importing, fault *f);
+void transfer_end(transfer *t);
+/* Ends those that have been idle too long, and returns when the next will have been, or INT64_MAX. */
+int64_t transfers_expire(transfers *all, int64_t now_ms);
+void transfers_fini(transfers *all);

@@ -1,149 +1,345 @@
-/* Applying the messages of a replicated stream, so that every daemon that follows it holds the same models.
- */
-#include "daemon/engine/call.h"
+/* The operation `relay`, which brings some messages of the stream.
+ *
+ * Every node must apply them in the stream's order, and stop at the first that it alone cannot take. So they
+ * go to their models' queues one at a time, and the end of each starts the next. The loop is free in between.
+ *
+ * The cursor must reach the disk in the same commit as all that those messages changed, though the models are
+ * otherwise recorded each in its own time. So their changes are held back. After the last message each of
+ * them is recorded, and then everything is released together with the cursor.
+ *
+ * Relays for different models run side by side. One for all models waits for any other. */
+#include "daemon/engine/operations.h"
+#include "daemon/engine/recording.h"
+#include "daemon/replication/apply.h"
+#include "daemon/replication/replication.h"
+#include "proto/base/clock.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-/* What this node alone has under the name must play no part. */
-static bool clear_the_way(server *s, span name, fault *f) {
-    entry *e = dict_find(&s->catalog.entries, name);
-    if (e == NULL || replication_feeds(e, s->journal.cursors.stream))
-        return true;
-    if (e->model->estimator.examples > 0)
-        return fail(f, FAULT_MODEL_EXISTS,
-                    "the daemon's model %s has learned outside this stream; drop it, or see --adopt",
-                    QUOTE(name));
-    return catalog_drop(s, e, f);
+/* A value in a dict of names. */
+typedef struct {
+    entry *entry;
+} touched_entry;
+
+typedef struct relay {
+    stream_step step; /* first, since it is the context of the relay's errands */
+    replication *owner;
+    job *job;
+    unpacker unpacker;
+    object request;
+    char stream[MAX_NAME_BYTES + 1];
+    span key; /* of its cursor */
+    bool has_begun;
+
+    cursor *cursor; /* NULL if it only asks for the position */
+    const object *messages;
+    size_t next_message;
+    dict touched;
+    touched_entry *next_takeover; /* among those */
+    size_t unrecorded;            /* how many of them have yet to be recorded */
+    bool has_ended;
+    TAILQ_ENTRY(relay) link;
+} relay;
+
+static scheduler *scheduler_of(const relay *r) {
+    return r->owner->engine->scheduler;
 }
 
-static void mark_origin(server *s, span name, stream_position position) {
-    entry *e = dict_find(&s->catalog.entries, name);
-    if (e == NULL || replication_feeds(e, s->journal.cursors.stream))
-        return;
-    origin *o = &e->model->origin;
-    *o = (origin){.born = position.seq};
-    snprintf(o->stream, sizeof o->stream, "%s", s->journal.cursors.stream);
-    snprintf(o->model, sizeof o->model, "%s", dict_key(e).data);
-    o->position = position;
-    e->model->revision++;
-    catalog_note(s, e);
+static bool is_for_all(const relay *r) {
+    return span_is(r->key, ALL_MODELS);
 }
 
-/* Whether another node might have taken the message. */
-static bool is_local(const server *s, span name, const fault *f) {
-    bool full = dict_count(&s->catalog.entries) >= MAX_MODELS && dict_find(&s->catalog.entries, name) == NULL;
-    return f->code == FAULT_OUT_OF_MEMORY || f->code == FAULT_BUSY || f->code == FAULT_SYSTEM ||
-           (f->code == FAULT_TOO_LARGE && full);
+/* Keeps the entry until the relay ends. NULL without memory. */
+static entry *touch(relay *r, span name) {
+    touched_entry *kept = dict_ensure(&r->touched, name, sizeof *kept);
+    if (kept == NULL)
+        return NULL;
+    if (kept->entry == NULL)
+        kept->entry = catalog_acquire(r->owner->engine->catalog, name);
+    entry *e = kept->entry;
+    if (e == NULL)
+        dict_remove(&r->touched, kept);
+    return e;
 }
 
-static bool skip(server *s, cursor *at, stream_position position, span name, fault *f) {
-    fault_prefix(f, "skipped message %" PRIu64 " of the stream, to %s: ", position.seq, QUOTE(name));
-    dispatch_reject(s, dict_find(&s->catalog.entries, name), f);
-    at->skipped++;
-    return true;
-}
-
-static bool apply(server *s, cursor *at, stream_position position, span name, span body, fault *f) {
-    if (!check_name(name, "the subject's model", f))
-        return skip(s, at, position, name, f);
-    if (position.seq <= replication_position(s, s->journal.cursors.stream, name).seq)
-        return true;
-    if (!clear_the_way(s, name, f))
-        return false;
-    bool ok = dispatch(s, body, (sender){ALL_RIGHTS, .pushed = true, .subject = &name}, &s->unread, f);
-    if (!ok && is_local(s, name, f))
-        return false;
-    mark_origin(s, name, position);
-    return ok || skip(s, at, position, name, f);
-}
-
-/* The models that a cursor takes in lose any settings of this node's at once. Those that have learned stay,
- * and can be adopted as what came before the stream. */
-static bool take_over(server *s, span key, bool adopting, fault *f) {
-    DICT_EACH (entry, e, &s->catalog.entries) {
-        if (!span_is(key, ALL_MODELS) && !span_equal(key, dict_key(e)))
-            continue;
-        if (e->model->estimator.examples > 0 && adopting)
-            mark_origin(s, dict_key(e), (stream_position){0});
-        else if (e->model->estimator.examples == 0 && !clear_the_way(s, dict_key(e), f))
+static bool touch_covered_models(relay *r) {
+    if (!is_for_all(r))
+        return touch(r, r->key) != NULL;
+    DICT_EACH (entry, e, &r->owner->engine->catalog->entries)
+        if (touch(r, entry_name(e)) == NULL)
             return false;
-    }
     return true;
 }
 
-/* A message with no model only moves the cursor over others' messages. */
-static bool take_message(call *c, cursor *at, const object *message) {
-    const object *parts = NULL;
-    stream_position position;
-    if (!read_tuple(message, "a message", 4, &parts, c->fault) || !position_read(parts, &position, c->fault))
-        return false;
-    if (position.seq <= at->position.seq)
-        return true;
-    if (parts[2].type != MSGPACK_OBJECT_NIL) {
-        bool ok = read_type(&parts[2], "a message's model", MSGPACK_OBJECT_BIN, c->fault) &&
-                  read_type(&parts[3], "a message's body", MSGPACK_OBJECT_BIN, c->fault) &&
-                  (span_is(dict_key(at), ALL_MODELS) || span_equal(dict_key(at), object_span(&parts[2])) ||
-                   refuse(c->fault, "it is for another model")) &&
-                  apply(c->server, at, position, object_span(&parts[2]), object_span(&parts[3]), c->fault);
-        if (!ok)
-            return fail_at(c->fault, "message %" PRIu64 " of the stream: ", position.seq);
-    }
-    at->position = position;
-    c->server->journal.cursors.changed = true;
-    return true;
+static stream_position position_of(const relay *r) {
+    if (r->cursor != NULL)
+        return r->cursor->now.position;
+    if (is_for_all(r))
+        return replication_position_of_all(r->owner, r->stream);
+    return replication_position(r->owner, r->stream, r->key);
 }
 
-static bool take_messages(call *c, const char *stream, span key, stream_position *position) {
-    cursors *all = &c->server->journal.cursors;
-    const object *messages = call_get(c, "messages");
+static bool open_cursor(relay *r, fault *f) {
+    cursors *all = &r->owner->cursors;
+    const object *adopt = object_get(&r->request, "adopt");
+    stream_position position = position_of(r);
     uint64_t after = 0;
     uint64_t pending = 0;
-    bool adopting = false;
-    if ((call_get(c, "adopt") != NULL && !read_bool(call_get(c, "adopt"), "adopt", &adopting, c->fault)) ||
-        !read_type(messages, "messages", MSGPACK_OBJECT_ARRAY, c->fault) ||
-        !read_uint(call_get(c, "after"), "after", 0, INT64_MAX, &after, c->fault) ||
-        !read_uint(call_get(c, "pending"), "pending", 0, UINT64_MAX, &pending, c->fault))
+    if (adopt != NULL && !read_bool(adopt, "adopt", &r->step.adopting, f))
         return false;
-    if (after > position->seq)
-        return fail(c->fault, FAULT_OUT_OF_ORDER,
+    if (!read_type(r->messages, "messages", MSGPACK_OBJECT_ARRAY, f) ||
+        !read_uint(object_get(&r->request, "after"), "after", 0, INT64_MAX, &after, f) ||
+        !read_uint(object_get(&r->request, "pending"), "pending", 0, UINT64_MAX, &pending, f))
+        return false;
+    if (after > position.seq)
+        return fail(f, FAULT_OUT_OF_ORDER,
                     "the messages follow %" PRIu64 ", but the daemon stands at %" PRIu64, after,
-                    position->seq);
-    bool begins = dict_find(&all->by_model, key) == NULL;
-    all->changed |= begins;
-    cursor *at = dict_ensure(&all->by_model, key, sizeof *at);
-    snprintf(all->stream, sizeof all->stream, "%s", stream);
-    if (at == NULL)
-        return fail_memory(c->fault);
-    *at = (cursor){*position, at->skipped, pending, uv_now(&c->server->loop)};
-    bool ok = !begins || take_over(c->server, key, adopting, c->fault);
-    for (uint32_t i = 0; ok && i < messages->via.array.size; i++)
-        ok = take_message(c, at, &messages->via.array.ptr[i]);
-    *position = at->position;
-    return ok;
+                    position.seq);
+    if (dict_find(&all->by_model, r->key) == NULL && !touch_covered_models(r))
+        return fail_memory(f);
+    if (dict_count(&all->by_model) == 0)
+        snprintf(all->stream, sizeof all->stream, "%s", r->stream);
+    r->cursor = dict_ensure(&all->by_model, r->key, sizeof(cursor));
+    if (r->cursor == NULL)
+        return fail_memory(f);
+    r->cursor->now.position = position;
+    r->cursor->pending = pending;
+    r->cursor->heard_ms = clock_ms();
+    r->next_takeover = dict_first(&r->touched);
+    return true;
+}
+
+static bool begin(relay *r, fault *f) {
+    const cursors *all = &r->owner->cursors;
+    if (dict_count(&all->by_model) > 0 && strcmp(all->stream, r->stream) != 0)
+        return fail(f, FAULT_FORBIDDEN, "the daemon follows the stream %s, and can follow no other",
+                    all->stream);
+    r->messages = object_get(&r->request, "messages");
+    return r->messages == NULL || open_cursor(r, f);
+}
+
+static void after_takeover(job *errand);
+static void after_message(job *errand);
+static void after_recording(job *errand);
+
+static bool run_errand(relay *r, entry *e, bool (*run)(call *), void (*finish)(job *), span message) {
+    job *errand = e ? scheduler_errand(e, run, r) : NULL;
+    if (errand == NULL)
+        return fail_memory(&r->job->fault);
+    errand->finish = finish;
+    errand->source = FROM_STREAM;
+    errand->rights = ALL_RIGHTS;
+    errand->message = message;
+    scheduler_run(scheduler_of(r), errand, false);
+    return true;
+}
+
+/* Sets `started` if the message has gone to a queue. One with no model only moves the cursor over others'. */
+static bool start_message(relay *r, const object *parts, bool *started, fault *f) {
+    if (parts[2].type == MSGPACK_OBJECT_NIL)
+        return true;
+    if (!read_type(&parts[2], "a message's model", MSGPACK_OBJECT_BIN, f) ||
+        !read_type(&parts[3], "a message's body", MSGPACK_OBJECT_BIN, f))
+        return false;
+    span name = r->step.subject = object_span(&parts[2]);
+    if (!is_for_all(r) && !span_equal(r->key, name))
+        return refuse(f, "it is for another model");
+    if (!check_name(name, "model", f))
+        name = span_of("");
+    else if (r->step.position.seq <= cursors_covering(&r->owner->cursors, name)->now.position.seq)
+        return true;
+    *started = true;
+    return run_errand(r, touch(r, name), apply_message, after_message, object_span(&parts[3]));
+}
+
+static bool blame_message(const relay *r) {
+    return fail_at(&r->job->fault, "message %" PRIu64 " of the stream: ", r->step.position.seq);
+}
+
+/* Starts the next errand, and says whether there was one. A fault clears the job's `ok`. */
+static bool start_next(relay *r) {
+    job *j = r->job;
+    j->abandoned = scheduler_of(r)->shared->abandons_requests;
+    if (j->ok && r->next_takeover != NULL)
+        return j->ok = run_errand(r, r->next_takeover->entry, apply_takeover, after_takeover, span_of(""));
+    bool started = false;
+    while (j->ok && !j->abandoned && !started && r->cursor && r->next_message < r->messages->via.array.size) {
+        const object *parts = NULL;
+        j->ok =
+            read_tuple(&r->messages->via.array.ptr[r->next_message++], "a message", 4, &parts, &j->fault) &&
+            position_read(parts, &r->step.position, &j->fault);
+        if (!j->ok || r->step.position.seq <= r->cursor->now.position.seq)
+            continue;
+        j->ok = start_message(r, parts, &started, &j->fault) || blame_message(r);
+        if (j->ok && !started)
+            r->cursor->now.position = r->step.position;
+    }
+    return j->ok && started;
+}
+
+/* The models have changed in memory, and can neither be stored without the cursor nor go back. */
+static void give_up(relay *r) {
+    commons *shared = scheduler_of(r)->shared;
+    fault_set(&shared->failure, FAULT_OUT_OF_MEMORY, "there was no memory to record the stream's messages");
+    shared->has_failed = shared->abandons_requests = r->job->abandoned = true;
+}
+
+static change *record_cursors(relay *r) {
+    change *c = change_create(CHANGE_APPEND, span_of(FOLLOWER_RECORDS), span_of(""), &(fault){0});
+    if (c == NULL)
+        return NULL;
+    r->cursor->stored = r->cursor->now;
+    r->cursor->is_stored = true;
+    cursors_write(&r->owner->cursors, &c->run);
+    c->number = c->chain.first = c->chain.last = ++r->owner->record_number;
+    c->collect = true;
+    return c;
+}
+
+static void release_changes(relay *r) {
+    commons *shared = scheduler_of(r)->shared;
+    buffer held = {0};
+    DICT_EACH (touched_entry, kept, &r->touched)
+        buffer_append(&held, &(holdback *){&kept->entry->ledger.holdback}, sizeof(holdback *));
+    bool has_moved = shared->durable && r->cursor != NULL && cursor_has_moved(r->cursor);
+    change *moved = has_moved ? record_cursors(r) : NULL;
+    if (shared->has_failed || held.failed || (has_moved && (moved == NULL || moved->run.failed))) {
+        change_destroy(moved);
+        give_up(r);
+    } else {
+        journal_release(&shared->journal, BUFFER_ITEMS(&held, holdback *), BUFFER_COUNT(&held, holdback *),
+                        moved);
+    }
+    buffer_fini(&held);
+}
+
+static void write_reply(const relay *r) {
+    job *j = r->job;
+    j->refused = !j->ok;
+    if (!j->ok) {
+        reply_fail(&j->reply, &j->fault);
+        return;
+    }
+    stream_position position = position_of(r);
+    pack_uint(field(&j->reply.fields, "seq"), position.seq);
+    pack_uint(field(&j->reply.fields, "time"), position.time_ns);
+    if (r->messages != NULL)
+        return;
+    pack_array(field(&j->reply.fields, "furthest"), 2);
+    position_write(is_for_all(r) ? replication_furthest(r->owner, r->stream, position) : position,
+                   &j->reply.body);
+}
+
+static void end(relay *r) {
+    scheduler *s = scheduler_of(r);
+    release_changes(r);
+    write_reply(r);
+    r->job->awaits_commit = true;
+    if (s->shared->durable)
+        journal_await(&s->shared->journal, NULL, &r->job->commit);
+    scheduler_finish(s, r->job);
+    DICT_EACH (touched_entry, kept, &r->touched)
+        catalog_release(r->owner->engine->catalog, kept->entry);
+    dict_fini(&r->touched);
+    unpacker_fini(&r->unpacker);
+    r->has_ended = true;
+}
+
+/* Goes on until the relay has to wait for an errand, or has ended. */
+static void advance(relay *r) {
+    if (start_next(r))
+        return;
+    DICT_EACH (touched_entry, kept, &r->touched) {
+        if (run_errand(r, kept->entry, recording_catch_up, after_recording, span_of("")))
+            r->unrecorded++;
+        else
+            give_up(r);
+    }
+    if (r->unrecorded == 0)
+        end(r);
+}
+
+static bool must_wait(const relay *r) {
+    for (const relay *other = TAILQ_FIRST(&r->owner->relays); other != r; other = TAILQ_NEXT(other, link))
+        if (is_for_all(r) || is_for_all(other) || span_equal(r->key, other->key))
+            return true;
+    return false;
+}
+
+/* Frees the relays that have ended, and begins those that need wait no longer. */
+static void review_relays(replication *all) {
+    for (relay *r = TAILQ_FIRST(&all->relays), *next; r != NULL; r = next) {
+        next = TAILQ_NEXT(r, link);
+        if (!r->has_begun && !must_wait(r)) {
+            r->has_begun = true;
+            r->job->ok = begin(r, &r->job->fault);
+            advance(r);
+        }
+        if (r->has_ended) {
+            TAILQ_REMOVE(&all->relays, r, link);
+            free(r);
+        }
+    }
+}
+
+static void go_on(relay *r) {
+    advance(r);
+    if (r->has_ended)
+        review_relays(r->owner);
+}
+
+static void after_takeover(job *errand) {
+    relay *r = errand->context;
+    r->next_takeover = dict_next(r->next_takeover);
+    if (!errand->ok)
+        r->job->fault = errand->fault;
+    r->job->ok = errand->ok;
+    go_on(r);
+}
+
+static void after_message(job *errand) {
+    relay *r = errand->context;
+    if (errand->ok) {
+        r->cursor->now.position = r->step.position;
+        r->cursor->now.skipped += errand->rejected;
+    } else {
+        r->job->fault = errand->fault;
+        blame_message(r);
+    }
+    r->job->ok = errand->ok;
+    go_on(r);
+}
+
+static void after_recording(job *errand) {
+    relay *r = errand->context;
+    if (!errand->ok)
+        give_up(r);
+    if (--r->unrecorded > 0)
+        return;
+    end(r);
+    review_relays(r->owner);
 }
 
 /* Without `model` it is about all models, and without `messages` it only asks for the position. */
-bool op_relay(call *c) {
-    const cursors *all = &c->server->journal.cursors;
-    char stream[MAX_NAME_BYTES + 1];
-    if (!read_name_into(call_get(c, "stream"), "stream", stream, c->fault))
+bool relay_begin(follower *self, call *c) {
+    replication *all = (replication *)self;
+    relay *r = calloc(1, sizeof *r);
+    if (r == NULL)
+        return fail_memory(c->fault);
+    if (!read_name_into(call_get(c, "stream"), "stream", r->stream, c->fault)) {
+        free(r);
         return false;
-    if (dict_count(&all->by_model) > 0 && strcmp(all->stream, stream) != 0)
-        return fail(c->fault, FAULT_FORBIDDEN, "the daemon follows the stream %s, and can follow no other",
-                    all->stream);
-    bool for_all = call_get(c, "model") == NULL;
-    stream_position position = for_all ? replication_position_of_all(c->server, stream)
-                                       : replication_position(c->server, stream, c->name);
-    c->entry = NULL; /* a message may drop it */
-    if (call_get(c, "messages") != NULL &&
-        !take_messages(c, stream, for_all ? span_of(ALL_MODELS) : c->name, &position))
-        return false;
-    pack_uint(field(c->out, "seq"), position.seq);
-    pack_uint(field(c->out, "time"), position.time_ns);
-    if (call_get(c, "messages") == NULL) {
-        pack_array(field(c->out, "furthest"), 2);
-        position_write(for_all ? replication_furthest(c->server, stream, position) : position, c->out->out);
     }
+    r->step.stream = r->stream;
+    r->owner = all;
+    r->job = c->job;
+    r->key = call_get(c, "model") ? entry_name(c->entry) : span_of(ALL_MODELS);
+    r->request = *c->request;
+    r->unpacker = c->scratch->unpacker; /* which holds the request's objects */
+    c->scratch->unpacker = (unpacker){0};
+    c->job->is_taken_over = true;
+    TAILQ_INSERT_TAIL(&all->relays, r, link);
+    review_relays(all);
     return true;
 }

@@ -1,19 +1,26 @@
-/* Which models a replicated stream feeds, and where in it they stand. */
+/* Following a replicated stream, so that every daemon that follows it holds the same models. */
 #pragma once
 
-#include "daemon/engine/jobs.h"
+#include "daemon/engine/loop_parts.h"
+#include "daemon/replication/cursors.h"
 
-/* In both, `e` may be NULL. The second refuses to change a model that a stream feeds. */
-bool replication_feeds(const entry *e, const char *stream);
-bool replication_check_direct(const server *s, span name, const entry *e, fault *f);
+/* All of it is the loop's. */
+typedef struct {
+    follower follower; /* first, so that the engine's calls can find the rest */
+    const loop_parts *engine;
+    cursors cursors;
+    uint64_t record_number;     /* of the record that holds the cursors */
+    TAILQ_HEAD(, relay) relays; /* that are under way or waiting, oldest first */
+} replication;
 
-/* Up to where a model, present or not, has had its messages; and up to where all have. */
-stream_position replication_position(const server *s, const char *stream, span name);
-stream_position replication_position_of_all(const server *s, const char *stream);
+/* Give its follower to engine_create(), and then set `engine`. */
+void replication_init(replication *r);
+/* Once the engine is destroyed. */
+void replication_fini(replication *r);
+
+/* For relay.c. Up to where a model, present or not, has had its messages; and up to where all have. */
+stream_position replication_position(const replication *r, const char *stream, span model);
+stream_position replication_position_of_all(const replication *r, const char *stream);
 /* The furthest that any model has got, which an import may put ahead of `position`. */
-stream_position replication_furthest(const server *s, const char *stream, stream_position position);
-
-/* Brings the origin of such a model up to date, for an export. */
-void replication_stamp(server *s, entry *e);
-/* Adds `stream` to the stats of such a model. */
-void replication_report(const server *s, const entry *e, fields *out);
+stream_position replication_furthest(const replication *r, const char *stream, stream_position position);
+bool relay_begin(follower *self, call *c);

@@ -2,8 +2,8 @@
 
 #include "daemon/base/log.h"
 #include "daemon/models/settings.h"
-#include "daemon/server/access.h"
 #include "daemon/server/listen.h"
+#include "daemon/server/zmq/access.h"
 #include "proto/wire/limits.h"
 
 #include <getopt.h>
@@ -14,6 +14,7 @@ enum {
     DEFAULT_PUBLISH_INTERVAL_MS = 500,
     DEFAULT_DELTA_INTERVAL_MS = 5,
     LEAST_MEMORY_BYTES = 1 << 20,
+    MOST_THREADS = 1024,
     HELP = 'h',
     VERSION = 'V',
     FIRST_FLAG = 256
@@ -88,6 +89,13 @@ static bool set_delta_interval(options *o, const char *value, fault *f) {
     return read_interval(value, &o->delta_interval_ms, f);
 }
 
+static bool set_threads(options *o, const char *value, fault *f) {
+    char *end = NULL;
+    o->threads = strtoull(value, &end, 10);
+    return (*end == '\0' && o->threads >= 1 && o->threads <= MOST_THREADS) ||
+           refuse(f, "%s is not a whole number from 1 to %d", QUOTE(span_of(value)), MOST_THREADS);
+}
+
 static bool set_max_memory(options *o, const char *value, fault *f) {
     static const char units[] = "KkMmGgTt";
     char *end = NULL;
@@ -118,7 +126,8 @@ static const struct {
     {"publish-interval", "MS", set_publish_interval, "between snapshots of a model that is changing (500)"},
     {"delta-interval", "MS", set_delta_interval, "between deltas of a model that is changing (5)"},
     {"max-memory", "SIZE", set_max_memory,
-     "for all models together, such as 512M or 4G (a quarter of the memory)"},
+     "for all models and work in flight, such as 512M or 4G (a quarter of the memory)"},
+    {"threads", "N", set_threads, "how many models may do long work at once (one for each core)"},
     {"key", "FILE", set_key, "the daemon's secret key, from \"percept keygen\"; clients then need keys too"},
     {"allow", "FILE", set_allow, "the clients' public keys and their rights; SIGHUP reads it again"},
     {"insecure", NULL, set_insecure, "listen beyond loopback without keys"},
@@ -178,7 +187,7 @@ static bool choose_state_folder(options *o, fault *f) {
     return o->folder_text[0] != '\0' || refuse(f, "there is no home folder; give --state-dir or --in-memory");
 }
 
-/* A snapshot or export of a model briefly takes about three times its memory again. */
+/* One snapshot or export may pass the limit, and takes up to about three times its model. */
 static size_t default_max_memory(void) {
     uint64_t total = uv_get_total_memory();
     uint64_t allowed = uv_get_constrained_memory();
@@ -272,7 +281,8 @@ static bool check_whole(options *o, const call_flags *call, fault *f) {
 options_outcome options_parse(options *o, int argc, char **argv, fault *f) {
     *o = (options){.publish_interval_ms = DEFAULT_PUBLISH_INTERVAL_MS,
                    .delta_interval_ms = DEFAULT_DELTA_INTERVAL_MS,
-                   .max_memory_bytes = default_max_memory()};
+                   .max_memory_bytes = default_max_memory(),
+                   .threads = size_min(uv_available_parallelism(), MOST_THREADS)};
     call_flags call = {0};
     options_outcome outcome = read_flags(argc, argv, &call, f);
     if (outcome != OPTIONS_RUN)

@@ -1,14 +1,13 @@
 /* How the daemon was asked to run. */
 #pragma once
 
+#include "daemon/engine/request.h"
 #include "proto/base/dict.h"
 #include "proto/curve/key.h"
 #include "proto/wire/address.h"
 #include "proto/wire/pack.h"
 
 #include <limits.h>
-
-#define DEFAULT_MODEL "default"
 
 /* A value in a dict of model names: the settings that a model is to have from the start. */
 typedef struct {
@@ -25,6 +24,7 @@ typedef struct {
     uint64_t publish_interval_ms;
     uint64_t delta_interval_ms;
     size_t max_memory_bytes;
+    size_t threads;
     curve_key key;
     char allow_path[PATH_MAX];
     bool insecure;

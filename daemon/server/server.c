@@ -1,54 +1,106 @@
-/* Starting the daemon's parts, and taking them down in reverse. */
+/* Starting the daemon's parts, handing each what it needs, and taking them down in reverse. */
 #include "daemon/server/server.h"
 
 #include "daemon/base/log.h"
+#include "daemon/replication/replication.h"
+#include "daemon/server/listen.h"
+#include "daemon/server/loop.h"
+#include "proto/base/clock.h"
 
-/* A retried sync can report success falsely, so after one failed commit nothing more is acknowledged. */
-static void on_committed(writer *w) {
-    server *s = w->finished.loop->data;
-    histogram_add(&s->metrics.commits, w->write_ns);
-    if (w->failed)
-        uv_stop(&s->loop);
+/* Only this file sees the whole. */
+typedef struct {
+    const options *options;
+    uv_loop_t loop;
+    uv_async_t wake;
+    sockets sockets;
+    gate gate;
+    replication replication;
+    publisher publisher;
+    engine *engine;
+    intake intake;
+    http http;
+    notifier notifier;
+    loop_driver driver;
+} server;
+
+static void wake_loop(void *handle) {
+    uv_async_send(handle);
 }
 
-static bool declare_models(server *s, fault *f) {
-    DICT_EACH (declaration, d, &s->options->declarations) {
-        const entry *e = dict_find(&s->catalog.entries, dict_key(d));
-        if (!replication_check_direct(s, dict_key(d), e, f) ||
-            catalog_create(s, dict_key(d), &d->settings, f) != NULL)
-            continue;
-        if (e == NULL)
-            return fail_at(f, "the model %s: ", QUOTE(dict_key(d)));
-        log_line(LOG_CAUTION,
-                 "the model %s keeps algorithm %s and lambda %g, whatever the flags or the file say: %s",
-                 QUOTE(dict_key(d)), e->model->settings.learner->name, e->model->settings.lambda, f->message);
-    }
+static bool open_sockets(server *s, fault *f) {
+    const options *o = s->options;
+    listeners where;
+    if (!listen_find(o, &where, f))
+        return false;
+    if (o->key.text[0] != '\0' && !gate_open(&s->gate, s->sockets.context, o->allow_path, f))
+        return false;
+    return sockets_open(&s->sockets, &where.address, where.activated, &o->key, f);
+}
+
+static bool start_engine(server *s, fault *f) {
+    const options *o = s->options;
+    int status = uv_async_init(&s->loop, &s->wake, NULL);
+    if (status != 0)
+        return fail(f, FAULT_SYSTEM, "cannot start the event loop: %s", uv_strerror(status));
+    s->engine = engine_create(&(engine_options){.state_folder = o->state_folder,
+                                                .max_memory_bytes = o->max_memory_bytes,
+                                                .threads = o->threads,
+                                                .default_settings = options_default_settings(o),
+                                                .follower = &s->replication.follower,
+                                                .observer = &s->publisher.observer,
+                                                .wake = wake_loop,
+                                                .context = &s->wake},
+                              f);
+    if (s->engine == NULL)
+        return false;
+    s->replication.engine = engine_parts(s->engine);
+    s->publisher.engine = s->engine;
+    s->publisher.socket = s->sockets.sockets[SOCKET_PUBLISH];
+    intake_init(&s->intake, s->engine, &s->sockets, &s->gate);
+    DICT_EACH (declaration, d, &o->declarations)
+        if (!engine_declare(s->engine, dict_key(d), &d->settings, f))
+            return false;
     return true;
 }
 
+static bool start_metrics(server *s, fault *f) {
+    const options *o = s->options;
+    struct sockaddr_storage where = {0};
+    if (o->metrics.text[0] == '\0')
+        return true;
+    if (!listen_find_metrics(o, &where, f))
+        return false;
+    metric_sources sources = {s->engine, &s->replication.cursors, &s->gate.refused, clock_ms()};
+    return http_start(&s->http, &s->loop, &where, sources) ||
+           fail(f, FAULT_SYSTEM, "cannot serve metrics on %s: %s", o->metrics.text, strerror(errno));
+}
+
 static void announce(const server *s) {
-    size_t count = dict_count(&s->catalog.entries);
-    const char *folder = s->options->state_folder;
-    if (s->catalog.used_bytes > s->options->max_memory_bytes)
-        log_line(LOG_CAUTION, "the stored models take %zu bytes, over max-memory: none can grow",
-                 s->catalog.used_bytes);
-    log_line(LOG_NEWS, "ready on %s with %zu model%s in %s (version %s, %s kernels)",
-             s->sockets.activated ? s->sockets.bound.text : s->options->listen.text, count,
-             count == 1 ? "" : "s", folder ? folder : "memory only", PERCEPT_VERSION, kernels_best()->name);
+    const options *o = s->options;
+    size_t count = engine_model_count(s->engine);
+    size_t bytes = engine_count(s->engine).model_bytes;
+    if (bytes > o->max_memory_bytes)
+        log_line(LOG_CAUTION, "the stored models take %zu bytes, over max-memory: none can grow", bytes);
+    log_line(LOG_NEWS, "ready on %s with %zu model%s in %s (version %s, %s kernels, %zu thread%s)",
+             s->sockets.activated ? s->sockets.bound.text : o->listen.text, count, count == 1 ? "" : "s",
+             o->state_folder ? o->state_folder : "memory only", PERCEPT_VERSION, kernels_best()->name,
+             o->threads, o->threads == 1 ? "" : "s");
 }
 
 /* The sockets come first, so that clients wait in their queues during a long recovery. */
-static bool start(server *s, fault *f) {
-    listeners where;
-    if (!listen_find(s->options, &where, f) || !gate_open(s, f) ||
-        !sockets_open(&s->sockets, &where, &s->options->key, f))
+static bool serve(server *s, fault *f) {
+    if (!open_sockets(s, f))
         return false;
-    s->replies.socket = s->sockets.sockets[SOCKET_RPC];
-    s->publisher.socket = s->sockets.sockets[SOCKET_PUBLISH];
-    loop_start(s);
-    store *opened = catalog_load(s, f);
-    return opened != NULL && writer_init(&s->journal.writer, &s->loop, opened, on_committed, f) &&
-           declare_models(s, f) && http_start(s, f);
+    s->driver = (loop_driver){NULL, &s->sockets, &s->intake, &s->gate, &s->publisher, &s->http, &s->notifier};
+    loop_catch_signals(&s->driver, &s->loop);
+    if (!start_engine(s, f) || !start_metrics(s, f))
+        return false;
+    announce(s);
+    notify_ready(&s->notifier, &s->loop, s->engine);
+    s->driver.engine = s->engine;
+    loop_run(&s->driver, &s->loop);
+    const fault *failure = engine_failure(s->engine);
+    return failure == NULL || fail(f, FAULT_SYSTEM, "stopped, since %s", failure->message);
 }
 
 static void close_handle(uv_handle_t *handle, void *context) {
@@ -57,27 +109,16 @@ static void close_handle(uv_handle_t *handle, void *context) {
 }
 
 static void take_down(server *s) {
-    s->closing = true;
-    jobs_cancel(s);
-    writer_fini(&s->journal.writer);
+    engine_destroy(s->engine);
     uv_walk(&s->loop, close_handle, NULL);
-    uv_run(&s->loop, UV_RUN_DEFAULT); /* until the handles are closed and the jobs are done */
+    uv_run(&s->loop, UV_RUN_DEFAULT); /* until the handles are closed */
     uv_loop_close(&s->loop);
-    catalog_fini(s);
-    dict_fini(&s->journal.cursors.by_model);
-    publisher_fini(s);
-    replies_fini(&s->replies);
-    transfers_expire(&s->transfers, UINT64_MAX);
     http_stop(&s->http);
+    publisher_fini(&s->publisher);
+    replication_fini(&s->replication);
     sockets_close(&s->sockets);
     gate_close(&s->gate);
     sockets_fini(&s->sockets);
-    buffer_fini(&s->unread.body);
-    buffer_fini(&s->unread.envelope);
-    workspace_fini(&s->workspace);
-    batch_fini(&s->batch);
-    unpacker_fini(&s->unpacker);
-    unpacker_fini(&s->relayed_unpacker);
 }
 
 bool server_run(const options *o, fault *f) {
@@ -85,20 +126,10 @@ bool server_run(const options *o, fault *f) {
     int status = uv_loop_init(&s.loop);
     if (status != 0)
         return fail(f, FAULT_SYSTEM, "cannot start the event loop: %s", uv_strerror(status));
-    s.loop.data = &s;
-    s.started_ms = uv_now(&s.loop);
     sockets_init(&s.sockets);
-    TAILQ_INIT(&s.jobs.copying);
-    journal_init(&s.journal, &s.loop, o->state_folder != NULL);
-    publisher_init(&s);
-    bool ok = start(&s, f);
-    if (ok) {
-        announce(&s);
-        notify_ready(&s);
-        uv_run(&s.loop, UV_RUN_DEFAULT);
-        ok = !s.journal.writer.failed ||
-             fail(f, FAULT_SYSTEM, "stopped, since %s", s.journal.writer.fault.message);
-    }
+    replication_init(&s.replication);
+    publisher_init(&s.publisher, &s.loop, o->publish_interval_ms, o->delta_interval_ms);
+    bool ok = serve(&s, f);
     take_down(&s);
     return ok;
 }

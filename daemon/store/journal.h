@@ -1,43 +1,100 @@
-/* Keeps the store up to date with the models: what to commit and when, folding, and restore points. */
+/* Group commit. Any thread may submit changes, and they reach the store in that order. A thread that does
+ * nothing else writes all that has gathered in one transaction, whenever the loop starts a commit.
+ *
+ * Commits are numbered from 1. Whoever must not go on before something is on disk gets the number of the
+ * commit that will hold it: its ticket.
+ *
+ * The changes to several models can be made to share a commit. Each model's are then held back, and all are
+ * released together. */
 #pragma once
 
-#include "daemon/engine/entry.h"
-#include "daemon/models/cursors.h"
-#include "daemon/store/writer.h"
+#include "daemon/base/budget.h"
+#include "daemon/store/store.h"
+#include "proto/wire/limits.h"
+
+#define NO_TICKET_YET UINT64_MAX
+
+typedef enum { CHANGE_APPEND, CHANGE_SAVE, CHANGE_UNSAVE, CHANGE_DROP, CHANGE_READ } change_kind;
+
+/* What a CHANGE_READ gives back: the first few megabytes of the chain's records. */
+typedef struct {
+    buffer run;
+    bool ok;
+    fault fault;
+    atomic_bool done;
+} reading;
+
+typedef struct change {
+    change_kind kind;
+    char model[MAX_NAME_BYTES + 1];
+    char tag[MAX_NAME_BYTES + 1];
+    chain chain; /* but for its names */
+    buffer run;  /* to append, from the record numbered `number` */
+    uint64_t number;
+    bool collect; /* some records may no longer be needed */
+    reading *reading;
+    STAILQ_ENTRY(change) link;
+} change;
+
+typedef STAILQ_HEAD(change_list, change) change_list;
+
+/* With a ticket of 0 it waits for nothing. */
+typedef struct commit_wait {
+    _Atomic uint64_t ticket;
+    struct commit_wait *next;
+} commit_wait;
+
+/* One model's changes while they are held back, and who waits for them. A zeroed one holds nothing back. */
+typedef struct {
+    bool is_holding;
+    change_list changes;
+    commit_wait *waits;
+} holdback;
 
 typedef struct {
-    writer writer;
-    bool durable; /* if not, the store holds restore points only */
-    entry_list changed;
-    cursors cursors;
-    uint64_t cursors_record; /* the number of the one that holds them */
-    bool wanted;             /* a commit should start as soon as one can */
-    uv_timer_t timer;
-    size_t intake_bytes; /* of messages since the last commit began */
-    uint64_t begun_ms;
-    uint64_t owed_since_ns;
-    bool streamed; /* much came while it was being written */
+    store *store;
+    budget *budget;              /* counts the records until they are written */
+    void (*wake)(void *context); /* called after each commit, failed or not */
+    void *context;
+
+    pthread_mutex_t lock; /* over these five, and every holdback */
+    pthread_cond_t work;
+    change_list gathered;
+    change_list writing;
+    uint64_t started_ticket;
+    bool quits;
+
+    atomic_size_t gathered_bytes; /* above 0 if there is any change */
+    _Atomic uint64_t done_ticket;
+    atomic_bool failed; /* for good. A retried sync can report success falsely. */
+    fault fault;
+    uint64_t write_ns; /* of the last commit that is done */
+    pthread_t thread;
 } journal;
 
-void journal_init(journal *j, uv_loop_t *loop, bool durable);
-/* Starts to follow the entry's model. Unless it came from the store, all of it will be written. */
-void journal_follow(journal *j, entry *e, bool stored);
-/* Call this after every change to a model. */
-void journal_note(journal *j, entry *e);
-/* Asks for a commit of all changes so far, and returns its ticket. */
-uint64_t journal_ticket(journal *j);
-/* Starts a commit if one is wanted and can start. Call it before the loop sleeps. Says whether there is more
- * to do at once. */
-bool journal_turn(journal *j);
-bool journal_is_settled(const journal *j);
-/* Stops following the model, and deletes its records. */
-bool journal_drop(journal *j, entry *e, fault *f);
-void journal_release(journal *j, entry *e);
+/* The first four fields must be set. Takes the store over, even if it fails. */
+bool journal_start(journal *j, fault *f);
+/* Waits for a commit under way, and loses what has gathered since. */
+void journal_stop(journal *j);
 
-/* Saves the model as it is now, replacing any point of that tag. */
-bool journal_save(journal *j, entry *e, span tag, int64_t now_s, fault *f);
-bool journal_unsave(journal *j, entry *e, point *p, fault *f);
-/* Call this before a model learns. It saves an automatic point before the first change in each ten minutes.
- */
-void journal_save_by_age(journal *j, entry *e, int64_t now_s);
-bool journal_read(journal *j, entry *e, const point *p, reading *into, fault *f);
+change *change_create(change_kind kind, span model, span tag, fault *f);
+void change_destroy(change *c);
+
+/* Takes the change over. In both, `h` may be NULL. */
+void journal_submit(journal *j, holdback *h, change *c);
+/* Gives a list of waits the ticket for all that has been submitted, at once or when `h` is released. */
+void journal_await(journal *j, holdback *h, commit_wait *waits);
+void journal_hold(journal *j, holdback *h);
+/* Submits together what the holdbacks have, and `more` unless it is NULL. */
+void journal_release(journal *j, holdback *const *all, size_t count, change *more);
+
+/* These two are for one thread alone. A commit can start if the journal is neither busy nor failed. */
+bool journal_is_busy(const journal *j);
+void journal_commit(journal *j);
+
+static inline bool journal_has_done(const journal *j, const commit_wait *wait) {
+    return wait->ticket <= j->done_ticket;
+}
+
+/* For journal.c: the thread that writes. */
+void *writer_run(void *journal_to_write);

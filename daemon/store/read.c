@@ -22,18 +22,22 @@ static bool next_record(store *s, sqlite3_stmt *query, const chain *c, uint64_t 
            fail(f, FAULT_SYSTEM, "is damaged: its checksum is wrong");
 }
 
-static bool read_chain(store *s, const chain *c, const store_reader *reader, fault *f) {
+static bool read_chain(store *s, const chain *c, size_t enough_bytes, const store_reader *reader, fault *f) {
     sqlite3_stmt *query = database_statement(s, SQL_READ, c->model, f);
     if (query == NULL)
         return false;
     sqlite3_bind_int64(query, 2, (int64_t)c->first);
     sqlite3_bind_int64(query, 3, (int64_t)c->last);
     bool ok = true;
-    for (uint64_t number = c->first; ok && number <= c->last; number++) {
-        span record;
-        ok = (next_record(s, query, c, number, &record, f) &&
-              (reader->record(reader->context, record, f) || fail_at(f, "cannot be loaded: "))) ||
-             blame_record(s, c, number, f);
+    size_t bytes = 0;
+    for (uint64_t number = c->first; ok && number <= c->last && bytes < enough_bytes; number++) {
+        span record = {0};
+        ok = next_record(s, query, c, number, &record, f);
+        if (ok && !reader->record(reader->context, record, f))
+            ok = fail_at(f, "cannot be loaded: ");
+        if (!ok)
+            blame_record(s, c, number, f);
+        bytes += record.size;
     }
     sqlite3_reset(query);
     return ok;
@@ -45,8 +49,8 @@ static bool add_to_run(void *run, span record, fault *f) {
            fail_memory(f);
 }
 
-bool store_read(store *s, const chain *c, buffer *run, fault *f) {
-    return read_chain(s, c, &(store_reader){.context = run, .record = add_to_run}, f);
+bool store_read(store *s, const chain *c, size_t enough_bytes, buffer *run, fault *f) {
+    return read_chain(s, c, enough_bytes, &(store_reader){.context = run, .record = add_to_run}, f);
 }
 
 static const char *column_text(sqlite3_stmt *query, int place) {
@@ -66,7 +70,8 @@ static bool load_chain(store *s, sqlite3_stmt *query, const store_reader *reader
     if ((uint64_t)sqlite3_column_int64(query, 6) != chain_checksum(&c))
         return fail(f, FAULT_SYSTEM, "%s: the list of records of model %s is damaged: its checksum is wrong",
                     s->path, QUOTE(span_of(c.model)));
-    return reader->chain(reader->context, &c, f) && (c.tag[0] != '\0' || read_chain(s, &c, reader, f));
+    return reader->chain(reader->context, &c, f) &&
+           (c.tag[0] != '\0' || read_chain(s, &c, SIZE_MAX, reader, f));
 }
 
 static bool refuse_stray(store *s, sqlite3_stmt *query, const store_reader *reader, fault *f) {

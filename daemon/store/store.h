@@ -42,5 +42,6 @@ bool store_remove_chain(store *s, const char *model, const char *tag, fault *f);
 bool store_collect(store *s, const char *model, fault *f);
 bool store_drop(store *s, const char *model, fault *f);
 
-/* Appends the chain's records to `run`, in the form that store_append() takes. */
-bool store_read(store *s, const chain *c, buffer *run, fault *f);
+/* Appends the chain's first records to `run`, in the form that store_append() takes, until it has
+ * `enough_bytes`. */
+bool store_read(store *s, const chain *c, size_t enough_bytes, buffer *run, fault *f);

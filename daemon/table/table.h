@@ -95,6 +95,12 @@ static inline size_t table_used(const table *t) {
     return t->direct ? t->width : t->lookup.count;
 }
 
+/* Roughly the work of going through all the features in the order of their indices. */
+static inline size_t table_listing_work(const table *t) {
+    enum { SORTING_WORK = 64 };
+    return table_used(t) * (2 * table_stride(t) + (t->direct ? 0 : SORTING_WORK));
+}
+
 static inline uint32_t table_index(const table *t, uint32_t position) {
     return t->direct ? position : t->lookup.indices[position];
 }

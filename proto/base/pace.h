@@ -20,8 +20,9 @@ typedef struct pace {
     void (*pause)(struct pace *);
     /* Optional: hears of a change before any of it is made. */
     void (*announce)(struct pace *, size_t work);
-    /* Sleeps for a moment, for work that waits for another thread. NULL where that is not allowed. */
-    void (*wait)(struct pace *);
+    /* Sleeps for a moment, for work that waits for another thread. NULL where that is not allowed. False if
+     * the other thread will never get there. */
+    bool (*wait)(struct pace *);
 } pace;
 
 static inline void pace_spend(pace *p, size_t work) {
@@ -61,6 +62,5 @@ static inline bool pace_announce(pace *p, size_t work, fault *f) {
 static inline bool pace_wait(pace *p, fault *f) {
     if (p->wait == NULL)
         return pace_decline(p, f);
-    p->wait(p);
-    return true;
+    return p->wait(p) || fail(f, FAULT_BUSY, "the daemon is stopping");
 }

@@ -1,5 +1,5 @@
 /* Stored records, one after another as the store would give them. */
-#include "daemon/models/cursors.h"
+#include "daemon/replication/cursors.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"
 

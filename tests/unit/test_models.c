@@ -1,6 +1,6 @@
 #include "tests/unit/support.h"
 
-#include "daemon/models/points.h"
+#include "daemon/store/points.h"
 #include "proto/wire/limits.h"
 
 #include <stdio.h>

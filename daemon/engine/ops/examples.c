@@ -1,32 +1,30 @@
 /* The operations that carry examples. */
-#include "daemon/engine/call.h"
+#include "daemon/engine/handlers.h"
+#include "daemon/engine/recording.h"
 
 #include <inttypes.h>
-#include <time.h>
 
-enum { USUAL_EXPLAINED = 10, MAX_EXPLAINED = 1000, NEW_PRODUCER_BYTES = 256 };
+enum { DEFAULT_EXPLAINED = 10, MAX_EXPLAINED = 1000, NEW_PRODUCER_BYTES = 256, WORK_PER_PRODUCER = 32 };
 
 static bool learn_examples(call *c) {
-    server *s = c->server;
     model *m = c->entry->model;
-    if (!batch_read(&s->batch, c->request, (batch_options){&m->settings.features, .labelled = true},
-                    c->fault))
+    if (!call_read_batch(c, (batch_options){&m->settings.features, .labelled = true}))
         return false;
-
     uint64_t mistakes = m->estimator.mistakes;
-    if (!model_learn(m, &s->batch, NULL, catalog_workspace(s), c->fault))
+    if (!model_learn(m, &c->scratch->batch, NULL, call_workspace(c), c->fault))
         return false;
-    pack_uint(field(c->out, "learned"), s->batch.count);
+    pack_uint(field(c->out, "learned"), c->scratch->batch.count);
     pack_uint(field(c->out, "mistakes"), m->estimator.mistakes - mistakes);
     pack_uint(field(c->out, "version"), m->version);
     return true;
 }
 
 static bool read_position(const call *c, span *name, uint64_t *seq) {
-    return read_text(call_get(c, "producer"), "producer", name, c->fault) &&
-           ((name->size >= 1 && name->size <= MAX_NAME_BYTES) ||
-            refuse(c->fault, "producer must be 1 to %d bytes long", MAX_NAME_BYTES)) &&
-           read_uint(call_get(c, "seq"), "seq", 1, INT64_MAX, seq, c->fault);
+    if (!read_text(call_get(c, "producer"), "producer", name, c->fault))
+        return false;
+    if (name->size < 1 || name->size > MAX_NAME_BYTES)
+        return refuse(c->fault, "producer must be 1 to %d bytes long", MAX_NAME_BYTES);
+    return read_uint(call_get(c, "seq"), "seq", 1, INT64_MAX, seq, c->fault);
 }
 
 static bool learn_once(call *c, int64_t now_s) {
@@ -46,7 +44,7 @@ static bool learn_once(call *c, int64_t now_s) {
         pack_bool(field(c->out, "duplicate"), true);
         return true;
     }
-    if (seq == 1 && !catalog_check_room(c->server, NULL, NEW_PRODUCER_BYTES, c->fault))
+    if (seq == 1 && !resources_take(call_workspace(c)->resources, NEW_PRODUCER_BYTES, c->fault))
         return false;
     producer *who = producers_claim(&m->producers, name, c->fault);
     if (who == NULL)
@@ -59,42 +57,45 @@ static bool learn_once(call *c, int64_t now_s) {
     return ok;
 }
 
-/* The position moves before the change is noted, since noting may cut a record, which must hold both. */
 bool op_learn(call *c) {
     bool numbered = call_get(c, "producer") != NULL || call_get(c, "seq") != NULL;
-    if (numbered && c->sender.subject != NULL)
+    if (numbered && c->job->source == FROM_STREAM)
         return refuse(c->fault,
                       "a stream takes no producer and seq; a Nats-Msg-Id makes a resend count once");
     int64_t now_s = time(NULL);
-    journal_save_by_age(&c->server->journal, c->entry, now_s);
-    bool ok = numbered ? learn_once(c, now_s) : learn_examples(c);
-    if (ok)
-        catalog_note(c->server, c->entry);
-    return ok;
+    if (!recording_save_by_age(c, now_s) || !(numbered ? learn_once(c, now_s) : learn_examples(c)))
+        return false;
+    call_changed(c);
+    return true;
+}
+
+bool errand_expire_producers(call *c) {
+    model *m = c->entry->model;
+    if (m == NULL)
+        return true;
+    if (!pace_allows(&c->pace, dict_count(&m->producers.by_name) * WORK_PER_PRODUCER, c->fault))
+        return false;
+    if (producers_expire(&m->producers, time(NULL)))
+        call_changed(c);
+    return true;
 }
 
 static bool read_explain(const call *c, uint64_t *most) {
     const object *given = call_get(c, "explain");
     if (given == NULL || given->type == MSGPACK_OBJECT_BOOLEAN) {
-        *most = given != NULL && given->via.boolean ? USUAL_EXPLAINED : 0;
+        *most = given != NULL && given->via.boolean ? DEFAULT_EXPLAINED : 0;
         return true;
     }
     return read_uint(given, "explain", 1, MAX_EXPLAINED, most, c->fault);
 }
 
-static bool may_remember(const call *c) {
-    return access_check(c->sender.rights, RIGHT_WRITE, "a keyed prediction", c->fault) &&
-           replication_check_direct(c->server, c->name, c->entry, c->fault);
-}
-
 bool op_predict(call *c) {
-    server *s = c->server;
     const model *m = c->entry->model;
     uint64_t explained = 0;
-    return read_explain(c, &explained) &&
-           batch_read(&s->batch, c->request, (batch_options){&m->settings.features, .named = explained > 0},
-                      c->fault) &&
-           (s->batch.keys == NULL || may_remember(c)) &&
-           model_predict(m, &s->batch, explained, &s->workspace, c->out, c->fault) &&
-           (s->batch.keys == NULL || remember_keys(c));
+    if (!read_explain(c, &explained) ||
+        !call_read_batch(c, (batch_options){&m->settings.features, .named = explained > 0}))
+        return false;
+    if (c->scratch->batch.keys != NULL)
+        return predict_and_remember(c, explained);
+    return model_predict(m, &c->scratch->batch, explained, call_workspace(c), c->out, c->fault);
 }

@@ -1,77 +1,75 @@
-/* Labels that come later, and the timer that lets keys expire. */
+/* Keyed predictions, their labels, and their expiry. */
 #include "daemon/models/feedback.h"
-#include "daemon/engine/call.h"
+#include "daemon/engine/handlers.h"
+#include "daemon/engine/recording.h"
+#include "proto/base/clock.h"
 
-enum { EXPIRY_MS = 100, EXPIRY_TURN_NS = 1000000 };
+#include <assert.h>
 
-/* Keys outlive the process, so their age is by the wall clock. */
-static int64_t wall_clock_ms(void) {
-    uv_timeval64_t now;
-    uv_gettimeofday(&now);
-    return now.tv_sec * 1000 + now.tv_usec / 1000;
+/* A model that a stream feeds may still have keys from before. It must learn nothing from them, or it would
+ * differ from its twins on other nodes. */
+static bool learns_from_expiry(const call *c) {
+    const model *m = c->entry->model;
+    return m->settings.expired_label.labels.size > 0 && c->job->stream.name == NULL &&
+           !origin_is_set(&m->origin);
 }
 
-/* Says whether any key went. */
-static bool expire_some(server *s, entry *e, int64_t now_ms) {
-    size_t changed = 0;
-    fault f;
-    if (e->model->settings.expired_label.labels.size > 0)
-        journal_save_by_age(&s->journal, e, now_ms / 1000);
-    if (!feedback_expire(e->model, now_ms, true, catalog_workspace(s), &changed, &f)) {
-        fault_prefix(&f, "keys expired unlearned: ");
-        dispatch_reject(s, e, &f);
-    }
-    if (changed > 0)
-        catalog_note(s, e);
-    return changed > 0;
-}
-
-static void on_expiry_timer(uv_timer_t *timer) {
-    server *s = timer->loop->data;
-    int64_t now_ms = wall_clock_ms();
-    uint64_t end_ns = uv_hrtime() + EXPIRY_TURN_NS;
-    bool any_keys = false;
-    bool behind = false;
-    DICT_EACH (entry, e, &s->catalog.entries) {
-        while (s->phase == PHASE_SERVING && !behind && e->model->pending.bytes > 0 &&
-               expire_some(s, e, now_ms))
-            behind = uv_hrtime() > end_ns;
-        any_keys |= e->model->pending.bytes > 0;
-    }
-    if (any_keys)
-        uv_timer_start(timer, on_expiry_timer, behind ? 1 : EXPIRY_MS, 0);
-}
-
-void expiry_start(server *s) {
-    if (!uv_is_active((uv_handle_t *)&s->expiry_timer))
-        uv_timer_start(&s->expiry_timer, on_expiry_timer, EXPIRY_MS, 0);
-}
-
-bool remember_keys(call *c) {
-    server *s = c->server;
+/* False only if the pace declines. */
+static bool expire_some(call *c, int64_t now_ms) {
     model *m = c->entry->model;
-    int64_t now_ms = wall_clock_ms();
-    c->writes = true;
-    if (!feedback_remember(m, &s->batch, now_ms, catalog_workspace(s), c->out, c->fault))
+    bool learns = learns_from_expiry(c);
+    if (learns && !recording_save_by_age(c, now_ms / 1000))
         return false;
+    size_t changed = 0;
+    bool ok = feedback_expire(m, now_ms, learns, call_workspace(c), &changed, c->fault);
+    if (changed > 0)
+        call_changed(c);
+    if (!ok && !c->pace.declined) {
+        fault_prefix(c->fault, "keys expired unlearned: ");
+        call_reject(c);
+    }
+    return !c->pace.declined;
+}
+
+bool errand_expire_keys(call *c) {
+    return c->entry->model == NULL || expire_some(c, wall_clock_ms());
+}
+
+bool predict_and_remember(call *c, size_t explained) {
+    assert(!c->job->only_reads); /* route_message() finds the keys in every form */
+    model *m = c->entry->model;
+    const batch *b = &c->scratch->batch;
+    if (!rights_check(c->job->rights, RIGHT_WRITE, "a keyed prediction", c->fault) ||
+        !call_check_direct(c, true))
+        return false;
+    /* What the keys that make way will cost is not known, and by then it is too late to decline. */
+    if ((feedback_may_evict(m, b) && !call_needs_worker(c)) || !recording_keep_pace(c))
+        return false;
+    if (!model_predict(m, b, explained, call_workspace(c), c->out, c->fault))
+        return false;
+    int64_t now_ms = wall_clock_ms();
+    c->job->awaits_commit = true;
+    if (!feedback_remember(m, b, now_ms, call_workspace(c), c->out, c->fault))
+        return false;
+    call_changed(c);
+    c->pace.most_work = SIZE_MAX;
     while (m->pending.bytes > m->settings.key_bytes)
-        expire_some(s, c->entry, now_ms);
-    catalog_note(s, c->entry);
-    expiry_start(s);
+        expire_some(c, now_ms);
     return true;
 }
 
 bool op_label(call *c) {
-    server *s = c->server;
     model *m = c->entry->model;
     int64_t now_ms = wall_clock_ms();
     /* Expiries are learned in their true order among the labels, which keeps runs of one label short. */
-    if (m->settings.expired_label.labels.size > 0)
-        expire_some(s, c->entry, now_ms);
-    journal_save_by_age(&s->journal, c->entry, now_ms / 1000);
-    if (!batch_read(&s->batch, c->request, (batch_options){.labelled = true, .by_key = true}, c->fault) ||
-        !feedback_label(m, &s->batch, now_ms, catalog_workspace(s), c->out, c->fault))
+    if (learns_from_expiry(c) && !expire_some(c, now_ms))
         return false;
-    catalog_note(s, c->entry);
+    c->has_changed = false; /* that was a whole change of its own */
+    if (!recording_save_by_age(c, now_ms / 1000) ||
+        !call_read_batch(c, (batch_options){.labelled = true, .by_key = true}))
+        return false;
+    if (!feedback_label(m, &c->scratch->batch, now_ms, call_workspace(c), c->out, c->fault))
+        return false;
+    call_changed(c);
     return true;
 }

@@ -1,136 +1,167 @@
-/* Export and import. */
-#include "daemon/base/discard.h"
-#include "daemon/engine/call.h"
+/* Export and import. The loop hands out and gathers the chunks, and the model's queue writes or reads the
+ * file. */
+#include "daemon/engine/handlers.h"
+#include "daemon/engine/lifecycle.h"
+#include "daemon/engine/loop_parts.h"
+#include "daemon/engine/recording.h"
 #include "daemon/models/export.h"
 
-static void end_transfer(transfer *t) {
-    discard(t->file.data);
-    *t = (transfer){0};
+static bool continues_transfer(const call *c) {
+    return call_get(c, "transfer") != NULL || call_get(c, "offset") != NULL;
 }
 
-void transfers_expire(transfers *t, uint64_t cutoff_ms) {
-    for (size_t i = 0; i < MAX_TRANSFERS; i++)
-        if (t->all[i].used_ms < cutoff_ms)
-            end_transfer(&t->all[i]);
-}
-
-static transfer *begin_transfer(server *s, bool importing, size_t size, fault *f) {
-    for (size_t i = 0; i < MAX_TRANSFERS; i++) {
-        transfer *t = &s->transfers.all[i];
-        if (t->id != 0)
-            continue;
-        *t = (transfer){.id = random_id(), .importing = importing, .size = size, .used_ms = uv_now(&s->loop)};
-        return t;
-    }
-    fault_set(f, FAULT_BUSY, "the limit of %d large exports and imports are under way", MAX_TRANSFERS);
-    return NULL;
-}
-
-static transfer *find_transfer(call *c, bool importing, uint64_t *offset) {
+static transfer *find_transfer(const call *c, transfers *all, bool importing, uint64_t *offset) {
     uint64_t id = 0;
     if (!read_uint(call_get(c, "transfer"), "transfer", 1, UINT64_MAX, &id, c->fault))
         return NULL;
-    for (size_t i = 0; i < MAX_TRANSFERS; i++) {
-        transfer *t = &c->server->transfers.all[i];
-        if (t->id != id || t->importing != importing)
-            continue;
-        t->used_ms = uv_now(&c->server->loop);
-        return read_uint(call_get(c, "offset"), "offset", 0, t->file.size, offset, c->fault) ? t : NULL;
-    }
-    fault_set(c->fault, FAULT_NOT_FOUND, "the transfer has ended or expired, or the daemon has restarted");
-    return NULL;
+    transfer *t = transfers_find(all, id, importing, c->fault);
+    if (t == NULL || !read_uint(call_get(c, "offset"), "offset", 0, t->file.size, offset, c->fault))
+        return NULL;
+    return t;
+}
+
+static void pack_chunk(span file, size_t offset, fields *out) {
+    pack_uint(field(out, "size"), file.size);
+    pack_bin(field(out, "data"),
+             (span){file.data + offset, size_min(file.size - offset, TRANSFER_CHUNK_BYTES)});
 }
 
 static void send_chunk(transfer *t, size_t offset, fields *out) {
-    size_t size = size_min(t->size - offset, TRANSFER_CHUNK_BYTES);
-    pack_uint(field(out, "size"), t->size);
-    pack_bin(field(out, "data"), (span){t->file.data + offset, size});
-    if (offset + size < t->size)
+    pack_chunk(buffer_span(&t->file), offset, out);
+    if (offset + TRANSFER_CHUNK_BYTES < t->size)
         pack_uint(field(out, "transfer"), t->id);
     else
-        end_transfer(t);
+        transfer_end(t);
 }
 
-static bool render_export(job *j, model *m) {
-    return export_write(m, NULL, &j->output, &j->input.fault);
+/* An export says how far along its stream the model is. The view is from when the job joined the queue, and a
+ * message that was then in the queue has been applied since. */
+static void stamp_origin(entry *e, const stream_view *view) {
+    origin *o = &e->model->origin;
+    if (view->name == NULL || strcmp(o->stream, view->name) != 0)
+        return;
+    stream_position reached = e->last_streamed.seq > view->position.seq ? e->last_streamed : view->position;
+    if (reached.seq < o->position.seq)
+        return;
+    o->position = reached;
+    o->census = view->covers_all ? view->census_of_others + name_hash(entry_name(e)) : 0;
+    e->model->revision++;
 }
 
-static void export_rendered(job *j) {
-    transfer whole = {.size = j->output.size};
-    transfer *t = &whole;
-    if (j->input.ok && whole.size > TRANSFER_CHUNK_BYTES) {
-        t = begin_transfer(j->server, false, whole.size, &j->input.fault);
-        j->input.ok = t != NULL;
+static bool write_export(call *c) {
+    model *m = c->entry->model;
+    if (!call_check_model(c) || !pace_announce(&c->pace, table_listing_work(&m->estimator.table), c->fault) ||
+        !resources_take(call_loan(c), export_bytes(m), c->fault))
+        return dispatch_refuse(c);
+    stamp_origin(c->entry, &c->job->stream);
+    call_share(c, true);
+    bool ok = export_write(m, &c->pace, &c->job->output, c->fault);
+    call_share(c, false);
+    return ok || dispatch_refuse(c);
+}
+
+static void send_first_chunk(job *j) {
+    if (!j->ok)
+        return;
+    if (j->output.size <= TRANSFER_CHUNK_BYTES) {
+        pack_chunk(buffer_span(&j->output), 0, &j->reply.fields);
+        return;
     }
-    if (j->input.ok) {
-        t->file = buffer_take(&j->output);
-        send_chunk(t, 0, &j->reply->fields);
+    transfer *t = transfers_begin(j->context, false, j->output.size, &j->fault);
+    if (t == NULL) {
+        j->refused = true;
+        reply_fail(&j->reply, &j->fault);
+        return;
     }
-    reply_resume(j, false);
+    t->file = buffer_take(&j->output);
+    send_chunk(t, 0, &j->reply.fields);
 }
 
-bool op_export(call *c) {
-    if (call_get(c, "transfer") != NULL || call_get(c, "offset") != NULL) {
+bool op_export(call *c, const loop_parts *parts) {
+    if (continues_transfer(c)) {
         uint64_t offset = 0;
-        transfer *t = find_transfer(c, false, &offset);
+        transfer *t = find_transfer(c, parts->transfers, false, &offset);
         if (t != NULL)
             send_chunk(t, offset, c->out);
         return t != NULL;
     }
-    job *j = catalog_find(c->server, c->name, c->fault) ? call_defer(c, export_rendered) : NULL;
-    if (j == NULL)
-        return false;
-    j->render = render_export;
-    j->before_copy = replication_stamp;
-    job_render(j, c->entry);
+    c->job->run = write_export;
+    c->job->finish = send_first_chunk;
+    c->job->context = parts->transfers;
+    c->job->wants_census = true;
     return true;
 }
 
-static void import_built(job *j) {
-    replace_model(j, "before-import");
+static bool read_import(call *c) {
+    span file = c->job->input;
+    if (!call_needs_worker(c) || !call_check_direct(c, false) ||
+        !pace_announce(&c->pace, file.size, c->fault) || !recording_make_room(c, file.size))
+        return dispatch_refuse(c);
+    resources loan = call_loan(c);
+    loan.memory->most_bytes = lifecycle_room(c);
+    call_share(c, true);
+    model *m = export_read(file, loan, c->fault);
+    call_share(c, false);
+    return (m != NULL && lifecycle_replace(c, m, "before-import")) || dispatch_refuse(c);
 }
 
-/* A file spends 4 bytes on each feature's index, so it is never twice the size of its model. */
-static transfer *begin_import(call *c) {
-    uint64_t size = 0;
-    return read_uint(call_get(c, "size"), "size", 0, NO_MEMORY_LIMIT, &size, c->fault) &&
-                   catalog_check_room(c->server, c->entry, size / 2, c->fault)
-               ? begin_transfer(c->server, true, size, c->fault)
-               : NULL;
+static void end_import(job *j) {
+    transfer_end(j->context);
+}
+
+static bool check_fit(const call *c, span data, size_t offset, size_t size) {
+    return data.size <= size - offset || refuse(c->fault, "data runs past the size of %zu bytes", size);
 }
 
 static bool take_chunk(call *c, transfer *t, size_t offset, span data) {
-    if (data.size > t->size - offset)
-        return refuse(c->fault, "data runs past the size of %zu bytes", t->size);
+    if (!check_fit(c, data, offset, t->size))
+        return false;
     t->file.size = offset;
-    if (!buffer_append(&t->file, data.data, data.size))
+    if (!buffer_reserve(&t->file, t->size - offset) || !buffer_append(&t->file, data.data, data.size))
         return fail_memory(c->fault);
     if (t->file.size < t->size) {
         pack_uint(field(c->out, "transfer"), t->id);
         return true;
     }
-    job *j = call_defer(c, import_built);
-    if (j == NULL)
-        return false;
-    j->input.run = buffer_take(&t->file);
-    j->build = export_read;
-    j->room = catalog_room(c->server, c->entry);
-    end_transfer(t);
-    job_build(j);
+    t->is_whole = true;
+    c->job->run = read_import;
+    c->job->input = buffer_span(&t->file);
+    c->job->finish = end_import;
+    c->job->context = t;
     return true;
 }
 
-bool op_import(call *c) {
-    const object *data = call_get(c, "data");
-    if (!read_type(data, "data", MSGPACK_OBJECT_BIN, c->fault))
+/* A file spends 4 bytes on each feature's index, so it is never twice the size of its model. */
+static bool check_import_size(const call *c, size_t size) {
+    const budget *b = &c->shared->budget;
+    return size / 2 <= budget_room(b) + c->entry->summary.bytes ||
+           fail(c->fault, FAULT_OUT_OF_MEMORY, "the models would pass the daemon's max-memory of %zu bytes",
+                b->limit_bytes);
+}
+
+bool op_import(call *c, const loop_parts *parts) {
+    const object *given = call_get(c, "data");
+    if (!read_type(given, "data", MSGPACK_OBJECT_BIN, c->fault))
         return false;
+    span data = object_span(given);
     uint64_t offset = 0;
-    bool continues = call_get(c, "transfer") != NULL || call_get(c, "offset") != NULL;
-    transfer *t = continues ? find_transfer(c, true, &offset) : begin_import(c);
+    uint64_t size = 0;
+    transfer *t = NULL;
+    if (continues_transfer(c)) {
+        t = find_transfer(c, parts->transfers, true, &offset);
+    } else if (!read_uint(call_get(c, "size"), "size", 0, NO_MEMORY_LIMIT, &size, c->fault)) {
+        return false;
+    } else if (size == data.size) { /* the file is read where it lies */
+        c->job->run = read_import;
+        c->job->input = data;
+        return true;
+    } else if (check_import_size(c, size)) {
+        t = transfers_begin(parts->transfers, true, size, c->fault);
+    }
     if (t == NULL)
         return false;
-    bool ok = take_chunk(c, t, offset, object_span(data));
+    bool ok = take_chunk(c, t, offset, data);
     if (!ok)
-        end_transfer(t);
+        transfer_end(t);
     return ok;
 }

@@ -1,19 +1,18 @@
-/* /metrics and /healthz. libmicrohttpd runs on the loop, so an answer also shows that the loop turns. */
-#include "daemon/server/server.h"
+#include "daemon/server/http/http.h"
 
 #include <microhttpd.h>
 
 enum { MOST_CONNECTIONS = 32, IDLE_S = 10 };
 
-static unsigned write_page(const server *s, const char *method, const char *url, buffer *page) {
+static unsigned write_page(const http *h, const char *method, const char *url, buffer *page) {
     unsigned status = MHD_HTTP_OK;
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0)
         status = MHD_HTTP_METHOD_NOT_ALLOWED;
     else if (strcmp(url, "/metrics") == 0)
-        metrics_write(s, page);
+        metrics_write(&h->sources, page);
     else if (strcmp(url, "/healthz") != 0)
         status = MHD_HTTP_NOT_FOUND;
-    else if (s->phase != PHASE_SERVING)
+    else if (h->is_stopping)
         status = MHD_HTTP_SERVICE_UNAVAILABLE;
     if (page->size == 0)
         buffer_printf(page, "%s\n", MHD_get_reason_phrase_for(status));
@@ -40,7 +39,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 }
 
 static void on_timer(uv_timer_t *timer) {
-    http *h = &((server *)timer->loop->data)->http;
+    http *h = timer->data;
     MHD_UNSIGNED_LONG_LONG wait_ms = 0;
     MHD_run(h->daemon);
     if (MHD_get_timeout(h->daemon, &wait_ms) == MHD_YES)
@@ -49,25 +48,19 @@ static void on_timer(uv_timer_t *timer) {
 
 static void on_readable(uv_poll_t *poll, int status, int events) {
     (void)status, (void)events;
-    on_timer(&((server *)poll->loop->data)->http.timer);
+    on_timer(&((http *)poll->data)->timer);
 }
 
-bool http_start(server *s, fault *f) {
-    http *h = &s->http;
-    struct sockaddr_storage where = {0};
-    if (s->options->metrics.text[0] == '\0')
-        return true;
-    if (!listen_find_metrics(s->options, &where, f))
-        return false;
+bool http_start(http *h, uv_loop_t *loop, const struct sockaddr_storage *where, metric_sources sources) {
+    *h = (http){.sources = sources, .poll.data = h, .timer.data = h};
     h->daemon =
-        MHD_start_daemon(MHD_USE_EPOLL | (where.ss_family == AF_INET6 ? MHD_USE_IPv6 : 0), 0, NULL, NULL,
-                         on_request, s, MHD_OPTION_SOCK_ADDR, &where, MHD_OPTION_CONNECTION_LIMIT,
+        MHD_start_daemon(MHD_USE_EPOLL | (where->ss_family == AF_INET6 ? MHD_USE_IPv6 : 0), 0, NULL, NULL,
+                         on_request, h, MHD_OPTION_SOCK_ADDR, where, MHD_OPTION_CONNECTION_LIMIT,
                          MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_S, MHD_OPTION_END);
     if (h->daemon == NULL)
-        return fail(f, FAULT_SYSTEM, "cannot serve metrics on %s: %s", s->options->metrics.text,
-                    strerror(errno));
-    uv_timer_init(&s->loop, &h->timer);
-    uv_poll_init(&s->loop, &h->poll, MHD_get_daemon_info(h->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
+        return false;
+    uv_timer_init(loop, &h->timer);
+    uv_poll_init(loop, &h->poll, MHD_get_daemon_info(h->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_poll_start(&h->poll, UV_READABLE, on_readable);
     return true;
 }

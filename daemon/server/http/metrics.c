@@ -1,7 +1,10 @@
-#include "daemon/server/server.h"
+#include "daemon/server/http/metrics.h"
+
+#include "proto/base/clock.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <uv.h>
 
 static void declare(buffer *out, const char *name, const char *type, const char *help) {
     buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
@@ -29,18 +32,18 @@ static void write_histogram(buffer *out, const char *name, const char *label, co
                   count);
 }
 
-static void write_traffic(const metrics *m, buffer *out) {
-    const operation_metrics *end = m->operations + MAX_OPERATIONS;
+static void write_traffic(const engine_counters *m, buffer *out) {
+    const operation_counters *end = m->operations + m->operation_count;
     declare(out, "perceptd_request_seconds", "histogram",
             "From reading a request to sending its reply, with any commit.");
-    for (const operation_metrics *op = m->operations; op < end; op++) {
+    for (const operation_counters *op = m->operations; op < end; op++) {
         char label[48];
-        if (op->name != NULL && snprintf(label, sizeof label, "op=\"%s\"", op->name) > 0)
+        if (op->was_used && snprintf(label, sizeof label, "op=\"%s\"", op->name) > 0)
             write_histogram(out, "perceptd_request_seconds", label, &op->latency);
     }
     declare(out, "perceptd_pushes_total", "counter",
             "Messages that came on the ingest socket or from a stream.");
-    for (const operation_metrics *op = m->operations; op < end; op++)
+    for (const operation_counters *op = m->operations; op < end; op++)
         if (op->pushed > 0)
             buffer_printf(out, "perceptd_pushes_total{op=\"%s\"} %" PRIu64 "\n", op->name, op->pushed);
     declare(out, "perceptd_refusals_total", "counter", "Refused messages.");
@@ -48,55 +51,51 @@ static void write_traffic(const metrics *m, buffer *out) {
         buffer_printf(out, "perceptd_refusals_total{code=\"%s\"} %" PRIu64 "\n", fault_name(code),
                       m->refusals[code]);
     declare(out, "perceptd_commit_seconds", "histogram", "Writing and syncing one transaction.");
-    write_histogram(out, "perceptd_commit_seconds", "", &m->commits);
+    write_histogram(out, "perceptd_commit_seconds", "", m->commits);
 }
 
-static double examples_of(const entry *e) {
-    return (double)e->model->estimator.examples;
+static double examples_of(const summary *s) {
+    return (double)s->examples;
 }
 
-static double model_mistakes(const entry *e) {
-    return (double)e->model->estimator.mistakes;
+static double model_mistakes(const summary *s) {
+    return (double)s->mistakes;
 }
 
-static recent_figures recent(const entry *e) {
-    return e->model->estimator.task->recent(&e->model->estimator);
+static double model_error(const summary *s) {
+    return s->recent.error;
 }
 
-static double model_error(const entry *e) {
-    return recent(e).error;
+static double model_baseline(const summary *s) {
+    return s->recent.baseline;
 }
 
-static double model_baseline(const entry *e) {
-    return recent(e).baseline;
+static double model_log_loss(const summary *s) {
+    return s->recent.log_loss;
 }
 
-static double model_log_loss(const entry *e) {
-    return recent(e).log_loss;
+static double model_weighted_log_loss(const summary *s) {
+    return s->recent.weighted_log_loss;
 }
 
-static double model_weighted_log_loss(const entry *e) {
-    return recent(e).weighted_log_loss;
+static double model_auc(const summary *s) {
+    return s->recent.auc;
 }
 
-static double model_auc(const entry *e) {
-    return recent(e).auc;
+static double model_worse_than_baseline(const summary *s) {
+    return s->recent.worse_than_baseline;
 }
 
-static double model_worse_than_baseline(const entry *e) {
-    return recent(e).worse_than_baseline;
-}
-
-static double model_memory(const entry *e) {
-    return (double)e->counted_bytes;
+static double model_memory(const summary *s) {
+    return (double)s->bytes;
 }
 
 /* A figure that is NaN for a model is left out. */
-static void write_models(const dict *entries, buffer *out) {
+static void write_models(const engine *e, buffer *out) {
     static const struct {
         const char *name;
         const char *type;
-        double (*read)(const entry *e);
+        double (*read)(const summary *s);
         const char *help;
     } all[] = {
         {"perceptd_model_examples_total", "counter", examples_of, "Examples learned."},
@@ -118,15 +117,16 @@ static void write_models(const dict *entries, buffer *out) {
     };
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         declare(out, all[i].name, all[i].type, all[i].help);
-        DICT_EACH (entry, e, entries) {
-            double value = all[i].read(e);
+        for (size_t k = 0; k < engine_model_count(e); k++) {
+            double value = all[i].read(engine_model_summary(e, k));
             if (!isnan(value))
-                buffer_printf(out, "%s{model=\"%s\"} %.15g\n", all[i].name, dict_key(e).data, value);
+                buffer_printf(out, "%s{model=\"%s\"} %.15g\n", all[i].name, engine_model_name(e, k).data,
+                              value);
         }
     }
 }
 
-static void write_cursors(const server *s, buffer *out) {
+static void write_cursors(const cursors *all, int64_t started_ms, buffer *out) {
     static const char *const series[][3] = {
         {"perceptd_stream_position", "gauge", "The last message of the stream that was applied."},
         {"perceptd_stream_lag_messages", "gauge", "Messages still to come, as the bridge last told."},
@@ -134,29 +134,31 @@ static void write_cursors(const server *s, buffer *out) {
          "Since the bridge was last heard from, or the daemon started."},
         {"perceptd_stream_skipped_total", "counter", "Bad messages."},
     };
-    const cursors *all = &s->journal.cursors;
     for (size_t which = 0; dict_count(&all->by_model) > 0 && which < COUNT_OF(series); which++) {
         declare(out, series[which][0], series[which][1], series[which][2]);
         DICT_EACH (cursor, c, &all->by_model) {
-            uint64_t silent_s = (uv_now(&s->loop) - size_max(c->heard_ms, s->started_ms)) / 1000;
-            const uint64_t values[] = {c->position.seq, c->pending, silent_s, c->skipped};
+            uint64_t silent_s = (uint64_t)(clock_ms() - (c->heard_ms ? c->heard_ms : started_ms)) / 1000;
+            const uint64_t values[] = {c->now.position.seq, c->pending, silent_s, c->now.skipped};
             buffer_printf(out, "%s{stream=\"%s\",model=\"%s\"} %" PRIu64 "\n", series[which][0], all->stream,
                           dict_key(c).data, values[which]);
         }
     }
 }
 
-void metrics_write(const server *s, buffer *out) {
+void metrics_write(const metric_sources *from, buffer *out) {
+    engine_counters counted = engine_count(from->engine);
     size_t resident = 0;
     uv_resident_set_memory(&resident);
-    write_traffic(&s->metrics, out);
+    write_traffic(&counted, out);
     write_single(out, "perceptd_dropped_replies_total", "counter",
-                 "Replies that a client had no room for, or had left.", s->replies.dropped);
+                 "Replies that a client had no room for, or had left.", counted.dropped_replies);
     write_single(out, "perceptd_refused_connections_total", "counter", "Keys that were turned away.",
-                 s->gate.refused);
-    write_single(out, "perceptd_memory_bytes", "gauge", "What all models take.", s->catalog.used_bytes);
-    write_single(out, "perceptd_memory_limit_bytes", "gauge", "max-memory.", s->options->max_memory_bytes);
+                 *from->refused_connections);
+    write_single(out, "perceptd_memory_bytes", "gauge", "What all models take.", counted.model_bytes);
+    write_single(out, "perceptd_memory_in_flight_bytes", "gauge",
+                 "What rollbacks, imports, exports, snapshots and commits take for now.", counted.lent_bytes);
+    write_single(out, "perceptd_memory_limit_bytes", "gauge", "max-memory.", counted.max_memory_bytes);
     write_single(out, "process_resident_memory_bytes", "gauge", "The process's resident memory.", resident);
-    write_cursors(s, out);
-    write_models(&s->catalog.entries, out);
+    write_cursors(from->cursors, from->started_ms, out);
+    write_models(from->engine, out);
 }

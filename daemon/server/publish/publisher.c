@@ -1,65 +1,99 @@
-/* Renders what is due, and sends it no faster than live subscribers take it. */
-#include "daemon/base/discard.h"
-#include "daemon/base/log.h"
-#include "daemon/server/server.h"
+/* When each watched model is rendered.
+ *
+ * A change, a timer or a new subscriber makes a topic due. While the outbox is empty, the engine is asked for
+ * what is due. It renders between the model's messages, perhaps on a worker, and the result comes back in
+ * order with the news of the model's changes. So a flag is enough to know whether the last result is still up
+ * to date. */
+#include "daemon/server/publish/publisher.h"
 
-enum { PATIENCE_MS = 10, TURN_NS = 1000000 };
+#include "daemon/server/zmq/sockets.h"
 
-void publisher_init(server *s) {
-    publisher *p = &s->publisher;
-    TAILQ_INIT(&p->due);
-    TAILQ_INIT(&p->waiting);
-    STAILQ_INIT(&p->outbox);
-    uv_timer_t *timers[] = {&p->snapshot_timer, &p->delta_timer, &p->heartbeat_timer, &p->join_timer,
-                            &p->retry_timer};
-    for (size_t i = 0; i < COUNT_OF(timers); i++)
-        uv_timer_init(&s->loop, timers[i]);
-}
+enum {
+    TURN_NS = 1000000,
+    /* After a large snapshot or delta the next comes later, so that they take a bounded share of the model's
+       time. */
+    DELTA_BYTES_PER_MS = 64 << 10,
+    SNAPSHOT_BYTES_PER_MS = 128 << 10,
+};
 
-static void drop_first(publisher *p) {
-    publication *first = STAILQ_FIRST(&p->outbox);
-    STAILQ_REMOVE_HEAD(&p->outbox, link);
-    buffer_fini(&first->body);
-    buffer_fini(&first->topic);
-    free(first);
-}
-
-void publisher_fini(server *s) {
-    while (!STAILQ_EMPTY(&s->publisher.outbox))
-        drop_first(&s->publisher);
-    dict_fini(&s->publisher.prefixes);
-}
-
-void publisher_make_due(server *s, entry *e, topic_kind kind) {
-    if (e->publication.subscriptions[kind] == 0)
+void publisher_make_due(publisher *p, watch *w, topic_kind kind) {
+    if (w->subscriptions[kind] == 0)
         return;
-    if (e->publication.due == 0)
-        TAILQ_INSERT_TAIL(&s->publisher.due, e, publication.link);
-    e->publication.due |= 1U << kind;
+    if (w->due == 0)
+        TAILQ_INSERT_TAIL(&p->due, w, due_link);
+    w->due |= 1U << kind;
 }
 
-void publisher_release(server *s, entry *e) {
-    if (e->publication.due != 0)
-        TAILQ_REMOVE(&s->publisher.due, e, publication.link);
-    e->publication.due = 0;
+static unsigned take_due(publisher *p, watch *w) {
+    unsigned due = w->due;
+    if (due != 0)
+        TAILQ_REMOVE(&p->due, w, due_link);
+    w->due = 0;
+    return due;
 }
 
-/* Takes the body over. Publishing is best effort, so a lack of memory only loses the message. */
-static void post(publisher *p, topic_kind kind, span model, buffer *body) {
-    publication *message = body->failed ? NULL : calloc(1, sizeof *message);
-    if (message == NULL) {
-        buffer_fini(body);
+static void stop_waiting(publisher *p, watch *w) {
+    if (w->delta_waits)
+        TAILQ_REMOVE(&p->waiting, w, waiting_link);
+    w->delta_waits = false;
+}
+
+void publisher_unwatch(publisher *p, watch *w) {
+    take_due(p, w);
+    stop_waiting(p, w);
+    engine_unfollow(p->engine, dict_key(w));
+    dict_remove(&p->watches, w);
+}
+
+static void on_delta_timer(uv_timer_t *timer) {
+    publisher *p = timer->data;
+    for (watch *w = TAILQ_FIRST(&p->waiting), *next; w != NULL; w = next) {
+        next = TAILQ_NEXT(w, waiting_link);
+        if (w->deltas.next_ms > uv_now(p->loop))
+            continue;
+        stop_waiting(p, w);
+        publisher_make_due(p, w, TOPIC_DELTA);
+    }
+    if (TAILQ_EMPTY(&p->waiting))
+        uv_timer_stop(timer);
+}
+
+static void plan_delta(publisher *p, watch *w) {
+    if (w->subscriptions[TOPIC_DELTA] == 0 || w->delta_waits || w->deltas.is_rendering)
+        return;
+    if (w->deltas.next_ms <= uv_now(p->loop)) {
+        publisher_make_due(p, w, TOPIC_DELTA);
         return;
     }
-    topic_write(kind, model, &message->topic);
-    message->body = buffer_take(body);
-    STAILQ_INSERT_TAIL(&p->outbox, message, link);
+    w->delta_waits = true;
+    TAILQ_INSERT_TAIL(&p->waiting, w, waiting_link);
+    if (!uv_is_active((uv_handle_t *)&p->delta_timer))
+        uv_timer_start(&p->delta_timer, on_delta_timer, 1, size_max(p->delta_interval_ms / 4, 1));
 }
 
-void pack_model_mark(fields *map, span model, uint64_t epoch, uint64_t version) {
-    pack_text(field(map, "model"), model);
-    pack_uint(field(map, "epoch"), epoch);
-    pack_uint(field(map, "version"), version);
+static void on_changed(observer *self, span model, const summary *before, const summary *now) {
+    publisher *p = (publisher *)self;
+    if (!before->exists)
+        subscriptions_adopt(p, model);
+    watch *w = dict_find(&p->watches, model);
+    if (w == NULL)
+        return;
+    if (!now->exists) {
+        publisher_unwatch(p, w);
+        return;
+    }
+    w->snapshots.is_behind = true;
+    w->deltas.is_behind = w->subscriptions[TOPIC_DELTA] > 0;
+    plan_delta(p, w);
+}
+
+void publisher_note_changes(publisher *p, bool at_once) {
+    DICT_EACH (watch, w, &p->watches) {
+        if (w->snapshots.is_behind && (at_once || w->snapshots.next_ms <= uv_now(p->loop)))
+            publisher_make_due(p, w, TOPIC_SNAPSHOT);
+        if (w->deltas.is_behind)
+            publisher_make_due(p, w, TOPIC_DELTA);
+    }
 }
 
 static void pack_if_known(fields *map, const char *key, double figure) {
@@ -67,114 +101,95 @@ static void pack_if_known(fields *map, const char *key, double figure) {
         pack_double(field(map, key), figure);
 }
 
-static void post_heartbeat(server *s, const entry *e) {
+static void post_heartbeat(publisher *p, watch *w) {
+    const summary *s = engine_find_summary(p->engine, dict_key(w));
     buffer body = {0};
     fields map = fields_open(&body);
-    pack_model_mark(&map, dict_key(e), e->epoch, e->model->version);
-    pack_uint(field(&map, "examples"), e->model->estimator.examples);
-    pack_uint(field(&map, "mistakes"), e->model->estimator.mistakes);
-    recent_figures recent = e->model->estimator.task->recent(&e->model->estimator);
-    pack_if_known(&map, "recent_error", recent.error);
-    pack_if_known(&map, "recent_log_loss", recent.log_loss);
-    pack_if_known(&map, "recent_weighted_log_loss", recent.weighted_log_loss);
-    pack_if_known(&map, "recent_auc", recent.auc);
-    post(&s->publisher, TOPIC_VERSION, dict_key(e), &body);
+    pack_model_mark(&map, dict_key(w), s->epoch, s->version);
+    pack_uint(field(&map, "examples"), s->examples);
+    pack_uint(field(&map, "mistakes"), s->mistakes);
+    pack_if_known(&map, "recent_error", s->recent.error);
+    pack_if_known(&map, "recent_log_loss", s->recent.log_loss);
+    pack_if_known(&map, "recent_weighted_log_loss", s->recent.weighted_log_loss);
+    pack_if_known(&map, "recent_auc", s->recent.auc);
+    outbox_post(p, TOPIC_VERSION, dict_key(w), &body);
+    w->heartbeat_waits = false;
 }
 
-static bool render_snapshot(job *j, model *m) {
-    fields map = fields_open(&j->output);
-    pack_model_mark(&map, span_of(j->name), j->epoch, j->version);
-    return model_snapshot(m, NULL, &map, &j->input.fault);
-}
-
-static void post_snapshot(job *j) {
-    entry *e = dict_find(&j->server->catalog.entries, span_of(j->name));
-    if (e == NULL)
+static void on_rendered(observer *self, span model, rendering kind, buffer *body) {
+    publisher *p = (publisher *)self;
+    watch *w = dict_find(&p->watches, model);
+    if (w == NULL)
         return;
-    e->publication.rendering = false;
-    e->publication.epoch = j->epoch;
-    e->publication.version = j->version;
-    if (j->input.ok)
-        post(&j->server->publisher, TOPIC_SNAPSHOT, dict_key(e), &j->output);
-    else
-        log_line(LOG_CAUTION, "no snapshot of %s was published: %s", j->name, j->input.fault.message);
+    bool is_delta = kind == RENDERED_DELTA;
+    series *own = is_delta ? &w->deltas : &w->snapshots;
+    own->is_behind = own->is_rendering = false;
+    if (body->size > 0) {
+        size_t rest_ms = body->size / (is_delta ? DELTA_BYTES_PER_MS : SNAPSHOT_BYTES_PER_MS);
+        own->next_ms = uv_now(p->loop) + size_max(rest_ms, is_delta ? p->delta_interval_ms : 0);
+        outbox_post(p, is_delta ? TOPIC_DELTA : TOPIC_SNAPSHOT, model, body);
+    }
+    if (is_delta && w->heartbeat_waits)
+        post_heartbeat(p, w);
 }
 
-/* While one is being rendered another is not begun: joiners get that one, and the timer notices later
- * changes. */
-static void start_snapshot(server *s, entry *e) {
-    fault ignored;
-    job *j = e->publication.rendering ? NULL : job_create(s, dict_key(e), post_snapshot, &ignored);
-    if (j == NULL)
-        return;
-    e->publication.rendering = true;
-    j->render = render_snapshot;
-    job_render(j, e);
+/* While one is being rendered another is not begun. Joiners get that one, and it holds any change so far. */
+static void render(publisher *p, watch *w, series *own, rendering kind) {
+    if (!own->is_rendering)
+        own->is_rendering = engine_render(p->engine, dict_key(w), kind);
 }
 
-static void render_first_due(server *s) {
-    entry *e = TAILQ_FIRST(&s->publisher.due);
-    unsigned due = e->publication.due;
-    publisher_release(s, e);
+/* A heartbeat never overtakes a delta, so one that is ahead of a subscriber shows a loss. */
+static void render_first_due(publisher *p) {
+    watch *w = TAILQ_FIRST(&p->due);
+    unsigned due = take_due(p, w);
     if (due >> TOPIC_SNAPSHOT & 1)
-        start_snapshot(s, e);
-    /* A heartbeat never overtakes a delta, so one that is ahead of a subscriber shows a loss. */
-    buffer delta = {0};
-    if (due & (1U << TOPIC_DELTA | 1U << TOPIC_VERSION) && deltas_render(s, e, &delta))
-        post(&s->publisher, TOPIC_DELTA, dict_key(e), &delta);
-    if (due >> TOPIC_VERSION & 1)
-        post_heartbeat(s, e);
+        render(p, w, &w->snapshots, RENDERED_SNAPSHOT);
+    w->heartbeat_waits |= due >> TOPIC_VERSION & 1;
+    if (w->deltas.is_behind && (w->heartbeat_waits || (due >> TOPIC_DELTA & 1)))
+        render(p, w, &w->deltas, RENDERED_DELTA);
+    else if (w->heartbeat_waits)
+        post_heartbeat(p, w);
 }
 
-static void free_body(void *data, void *hint) {
-    (void)hint;
-    discard(data);
+bool publisher_is_settled(const publisher *p) {
+    return STAILQ_EMPTY(&p->outbox) && TAILQ_EMPTY(&p->due);
 }
 
-static void wake(uv_timer_t *timer) {
-    (void)timer;
-}
-
-/* The high-water mark is low, so that a stalled subscriber holds little. To keep a burst from overrunning the
- * live ones, a full queue first refuses the message. After a few milliseconds it goes out without that
- * subscriber, which ZeroMQ then passes over until it reads again. False while waiting. */
-static bool send_first(server *s) {
-    publisher *p = &s->publisher;
-    publication *first = STAILQ_FIRST(&p->outbox);
-    uint64_t now_ms = uv_now(&s->loop);
-    bool patient = p->blocked_since_ms == 0 || now_ms - p->blocked_since_ms < PATIENCE_MS;
-    socket_set(p->socket, ZMQ_XPUB_NODROP, patient);
-    zmq_msg_t body;
-    if (zmq_send(p->socket, first->topic.data, first->topic.size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0) {
-        p->blocked_since_ms = p->blocked_since_ms ? p->blocked_since_ms : now_ms;
-        uv_timer_start(&p->retry_timer, wake, 1, 0);
+bool publisher_turn(publisher *p) {
+    if (socket_readable(p->socket))
+        subscriptions_read(p);
+    else if (publisher_is_settled(p))
         return false;
-    }
-    if (zmq_msg_init_data(&body, first->body.data, first->body.size, free_body, NULL) == 0)
-        first->body = (buffer){0};
-    else
-        zmq_msg_init(&body);
-    if (zmq_msg_send(&body, p->socket, ZMQ_DONTWAIT) < 0)
-        zmq_msg_close(&body);
-    p->blocked_since_ms = 0;
-    drop_first(p);
-    return true;
-}
-
-bool publisher_is_settled(const server *s) {
-    return STAILQ_EMPTY(&s->publisher.outbox) && TAILQ_EMPTY(&s->publisher.due);
-}
-
-bool publisher_turn(server *s) {
-    if (socket_readable(s->publisher.socket))
-        subscriptions_read(s);
-    else if (publisher_is_settled(s))
-        return false;
-    for (uint64_t end_ns = uv_hrtime() + TURN_NS; !publisher_is_settled(s) && uv_hrtime() < end_ns;) {
-        if (STAILQ_EMPTY(&s->publisher.outbox))
-            render_first_due(s);
-        else if (!send_first(s))
-            return socket_readable(s->publisher.socket);
+    for (uint64_t end_ns = uv_hrtime() + TURN_NS; !publisher_is_settled(p) && uv_hrtime() < end_ns;) {
+        if (STAILQ_EMPTY(&p->outbox))
+            render_first_due(p);
+        else if (!outbox_send_first(p))
+            return socket_readable(p->socket);
     }
     return true;
+}
+
+void publisher_init(publisher *p, uv_loop_t *loop, uint64_t publish_interval_ms, uint64_t delta_interval_ms) {
+    *p = (publisher){.observer = {on_changed, on_rendered},
+                     .loop = loop,
+                     .publish_interval_ms = publish_interval_ms,
+                     .delta_interval_ms = delta_interval_ms};
+    TAILQ_INIT(&p->due);
+    TAILQ_INIT(&p->waiting);
+    STAILQ_INIT(&p->outbox);
+    uv_timer_t *timers[] = {&p->snapshot_timer, &p->delta_timer, &p->heartbeat_timer, &p->join_timer,
+                            &p->retry_timer};
+    for (size_t i = 0; i < COUNT_OF(timers); i++) {
+        uv_timer_init(loop, timers[i]);
+        timers[i]->data = p;
+    }
+}
+
+void publisher_fini(publisher *p) {
+    while (!STAILQ_EMPTY(&p->outbox))
+        outbox_drop_first(p);
+    dict_fini(&p->watches);
+    dict_fini(&p->joined);
+    dict_fini(&p->prefixes);
 }

@@ -1,7 +1,31 @@
 /* The PUB socket: who wants what, and when to send it. With no subscriber it does nothing at all. */
 #pragma once
 
-#include "daemon/engine/jobs.h"
+#include "daemon/engine/engine.h"
+
+#include <sys/queue.h>
+#include <uv.h>
+
+typedef enum { TOPIC_SNAPSHOT, TOPIC_DELTA, TOPIC_VERSION, TOPIC_KINDS } topic_kind;
+
+/* What is rendered of a model: its snapshots, or its deltas. */
+typedef struct {
+    bool is_behind; /* the model has changed since the last */
+    bool is_rendering;
+    uint64_t next_ms; /* before which a change brings no other */
+} series;
+
+/* A model that has subscribers. It is a value in a dict of names. */
+typedef struct watch {
+    unsigned subscriptions[TOPIC_KINDS]; /* how many prefixes match each topic */
+    unsigned due;                        /* a bit for each kind */
+    TAILQ_ENTRY(watch) due_link;
+    series snapshots;
+    series deltas;
+    bool delta_waits; /* for its time */
+    TAILQ_ENTRY(watch) waiting_link;
+    bool heartbeat_waits; /* for a delta */
+} watch;
 
 typedef struct publication {
     buffer topic;
@@ -10,10 +34,18 @@ typedef struct publication {
 } publication;
 
 typedef struct {
+    observer observer; /* first, so that the engine's calls can find the rest */
+    engine *engine;
     void *socket;
+    uv_loop_t *loop;
+    uint64_t publish_interval_ms;
+    uint64_t delta_interval_ms;
+
     dict prefixes;
-    entry_list due;
-    entry_list waiting; /* for the time of their next delta */
+    dict joined; /* the prefixes that have had a new subscriber just now */
+    dict watches;
+    TAILQ_HEAD(, watch) due;
+    TAILQ_HEAD(, watch) waiting;
     STAILQ_HEAD(, publication) outbox;
     uint64_t blocked_since_ms;
     uv_timer_t snapshot_timer;
@@ -23,29 +55,25 @@ typedef struct {
     uv_timer_t retry_timer;
 } publisher;
 
-void publisher_init(server *s);
-void publisher_fini(server *s);
-/* Call these when an entry is added, and before it is removed. */
-void publisher_adopt(server *s, entry *e);
-void publisher_release(server *s, entry *e);
+/* Give its observer to engine_create(), and then set `engine` and `socket`. */
+void publisher_init(publisher *p, uv_loop_t *loop, uint64_t publish_interval_ms, uint64_t delta_interval_ms);
+void publisher_fini(publisher *p);
 /* Reads subscriptions and sends for a short while. Says whether there is more to do at once. */
-bool publisher_turn(server *s);
-/* Makes a snapshot due for each watched model that has changed since its last. */
-void publisher_note_changes(server *s);
-bool publisher_is_settled(const server *s);
+bool publisher_turn(publisher *p);
+/* Makes due what each watched model has changed since its last snapshot or delta. With `at_once`, that is
+ * also so for a large model that would rest. */
+void publisher_note_changes(publisher *p, bool at_once);
+bool publisher_is_settled(const publisher *p);
 
-/* Adds the fields that say which state of which model a message is about. */
-void pack_model_mark(fields *map, span model, uint64_t epoch, uint64_t version);
-
-/* Call these after a model changes, before it is destroyed, and once another is in its place. */
-void deltas_note(server *s, entry *e);
-void deltas_stop(server *s, entry *e);
-void deltas_restart(server *s, entry *e);
-
-/* For publisher.c, subscriptions.c and deltas.c. */
-void deltas_follow(server *s, entry *e);
-/* False if nothing has changed. */
-bool deltas_render(server *s, entry *e, buffer *body);
-void publisher_make_due(server *s, entry *e, topic_kind kind);
-void subscriptions_read(server *s);
+/* For the files of this folder. */
+void publisher_make_due(publisher *p, watch *w, topic_kind kind);
+void publisher_unwatch(publisher *p, watch *w);
+/* Takes the body over. */
+void outbox_post(publisher *p, topic_kind kind, span model, buffer *body);
+/* False while it waits for a subscriber. */
+bool outbox_send_first(publisher *p);
+void outbox_drop_first(publisher *p);
+void subscriptions_read(publisher *p);
+/* Gives a new model the subscriptions that match it. */
+void subscriptions_adopt(publisher *p, span model);
 void topic_write(topic_kind kind, span model, buffer *out);

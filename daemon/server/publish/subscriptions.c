@@ -1,5 +1,10 @@
-/* Which topics have subscribers, and the timers that run only while any do. */
-#include "daemon/server/server.h"
+/* Which topics have subscribers, and the timers that run only while any do.
+ *
+ * A subscription is a prefix of topics. The models that it matches are neighbours in the order of their
+ * names, so it costs a search and those models. A new model looks up each prefix of its own topics. */
+#include "daemon/server/publish/publisher.h"
+
+#include <zmq.h>
 
 enum { JOIN_DELAY_MS = 10, LEAST_HEARTBEAT_MS = 100, MOST_HEARTBEAT_MS = 1000, SUBSCRIPTIONS_A_TURN = 16 };
 
@@ -9,45 +14,65 @@ void topic_write(topic_kind kind, span model, buffer *out) {
     buffer_printf(out, "%s%.*s/", topic_heads[kind], (int)model.size, model.data);
 }
 
-static bool matches(span prefix, topic_kind kind, const entry *e) {
-    const span parts[] = {span_of(topic_heads[kind]), dict_key(e), span_of("/")};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (prefix.size <= parts[i].size)
-            return span_starts(parts[i], prefix);
-        if (!span_starts(prefix, parts[i]))
-            return false;
-        prefix = span_after(prefix, parts[i].size);
-    }
-    return false;
-}
-
-void publisher_note_changes(server *s) {
-    DICT_EACH (entry, e, &s->catalog.entries) {
-        if (e->publication.version != e->model->version || e->publication.epoch != e->epoch)
-            publisher_make_due(s, e, TOPIC_SNAPSHOT);
-        if (e->deltas.waiting)
-            publisher_make_due(s, e, TOPIC_DELTA);
+static void visit_matches_of_kind(publisher *p, span prefix, topic_kind kind,
+                                  void (*visit)(publisher *, span, topic_kind)) {
+    span head = span_of(topic_heads[kind]);
+    if (!span_starts(prefix, head) && !span_starts(head, prefix))
+        return;
+    span start = span_after(prefix, size_min(head.size, prefix.size));
+    bool is_whole_name = start.size > 0 && start.data[start.size - 1] == '/';
+    start.size -= is_whole_name;
+    for (size_t i = engine_search_models(p->engine, start); i < engine_model_count(p->engine); i++) {
+        span model = engine_model_name(p->engine, i);
+        if (!(is_whole_name ? span_equal(model, start) : span_starts(model, start)))
+            break;
+        visit(p, model, kind);
     }
 }
 
-static void on_snapshot_timer(uv_timer_t *timer) {
-    publisher_note_changes(timer->loop->data);
+static void visit_matches(publisher *p, span prefix, void (*visit)(publisher *, span, topic_kind)) {
+    for (topic_kind kind = 0; kind < TOPIC_KINDS; kind++)
+        visit_matches_of_kind(p, prefix, kind, visit);
 }
 
-static void on_heartbeat_timer(uv_timer_t *timer) {
-    server *s = timer->loop->data;
-    DICT_EACH (entry, e, &s->catalog.entries)
-        publisher_make_due(s, e, TOPIC_VERSION);
+static void count_in(publisher *p, span model, topic_kind kind) {
+    watch *w = dict_ensure(&p->watches, model, sizeof *w);
+    if (w != NULL && w->subscriptions[kind]++ == 0 && kind == TOPIC_DELTA)
+        engine_follow(p->engine, model, false);
+}
+
+static void count_out(publisher *p, span model, topic_kind kind) {
+    watch *w = dict_find(&p->watches, model);
+    if (w == NULL || w->subscriptions[kind] == 0 || --w->subscriptions[kind] > 0)
+        return;
+    if (kind == TOPIC_DELTA)
+        engine_unfollow(p->engine, model);
+    if (w->subscriptions[TOPIC_SNAPSHOT] + w->subscriptions[TOPIC_DELTA] + w->subscriptions[TOPIC_VERSION] ==
+        0)
+        publisher_unwatch(p, w);
+}
+
+static void greet(publisher *p, span model, topic_kind kind) {
+    watch *w = dict_find(&p->watches, model);
+    if (w != NULL)
+        publisher_make_due(p, w, kind);
 }
 
 static void on_join_timer(uv_timer_t *timer) {
-    server *s = timer->loop->data;
-    DICT_EACH (entry, e, &s->catalog.entries) {
-        for (topic_kind kind = 0; kind < TOPIC_KINDS; kind++)
-            if (e->publication.joined >> kind & 1)
-                publisher_make_due(s, e, kind);
-        e->publication.joined = 0;
-    }
+    publisher *p = timer->data;
+    DICT_EACH (char, prefix, &p->joined)
+        visit_matches(p, dict_key(prefix), greet);
+    dict_fini(&p->joined);
+}
+
+static void on_snapshot_timer(uv_timer_t *timer) {
+    publisher_note_changes(timer->data, false);
+}
+
+static void on_heartbeat_timer(uv_timer_t *timer) {
+    publisher *p = timer->data;
+    DICT_EACH (watch, w, &p->watches)
+        publisher_make_due(p, w, TOPIC_VERSION);
 }
 
 static void run_timer(uv_timer_t *timer, uv_timer_cb callback, uint64_t first_ms, uint64_t repeat_ms) {
@@ -55,28 +80,31 @@ static void run_timer(uv_timer_t *timer, uv_timer_cb callback, uint64_t first_ms
         uv_timer_start(timer, callback, first_ms, repeat_ms);
 }
 
-/* `change` is 1 for a new prefix, 0 for one more subscriber to a known one, and -1 when its last has left. */
-static void count_prefix(server *s, entry *e, span prefix, int change) {
-    for (topic_kind kind = 0; kind < TOPIC_KINDS; kind++) {
-        if (!matches(prefix, kind, e))
-            continue;
-        e->publication.subscriptions[kind] += (unsigned)change;
-        deltas_follow(s, e);
-        if (change < 0)
-            continue;
-        e->publication.joined |= 1U << kind;
-        run_timer(&s->publisher.join_timer, on_join_timer, JOIN_DELAY_MS, 0);
+/* Subscribers who come at about the same time share what is sent to greet them. */
+static void note_joiner(publisher *p, span prefix) {
+    dict_ensure(&p->joined, prefix, 1);
+    run_timer(&p->join_timer, on_join_timer, JOIN_DELAY_MS, 0);
+}
+
+void subscriptions_adopt(publisher *p, span model) {
+    buffer topic = {0};
+    for (topic_kind kind = 0; kind < TOPIC_KINDS && dict_count(&p->prefixes) > 0; kind++) {
+        buffer_clear(&topic);
+        topic_write(kind, model, &topic);
+        for (size_t size = 0; !topic.failed && size <= topic.size; size++) {
+            if (dict_find(&p->prefixes, (span){topic.data, size}) == NULL)
+                continue;
+            count_in(p, model, kind);
+            note_joiner(p, buffer_span(&topic));
+            if (kind == TOPIC_DELTA)
+                engine_follow(p->engine, model, true);
+        }
     }
+    buffer_fini(&topic);
 }
 
-void publisher_adopt(server *s, entry *e) {
-    DICT_EACH (char, prefix, &s->publisher.prefixes)
-        count_prefix(s, e, dict_key(prefix), 1);
-}
-
-static void set_timers(server *s) {
-    publisher *p = &s->publisher;
-    uint64_t interval_ms = s->options->publish_interval_ms;
+static void set_timers(publisher *p) {
+    uint64_t interval_ms = p->publish_interval_ms;
     uint64_t heartbeat_ms = size_min(size_max(interval_ms, LEAST_HEARTBEAT_MS), MOST_HEARTBEAT_MS);
     if (dict_count(&p->prefixes) == 0) {
         uv_timer_stop(&p->snapshot_timer);
@@ -89,25 +117,26 @@ static void set_timers(server *s) {
 }
 
 /* ZeroMQ reports every subscription, but an unsubscription only when it was the prefix's last. */
-static void take_subscription(server *s, bool joins, span prefix) {
-    dict *prefixes = &s->publisher.prefixes;
-    void *known = dict_find(prefixes, prefix);
-    if (known == NULL && (!joins || dict_add(prefixes, prefix, 1) == NULL))
-        return;
-    if (!joins)
-        dict_remove(prefixes, known);
-    DICT_EACH (entry, e, &s->catalog.entries)
-        count_prefix(s, e, prefix, joins ? known == NULL : -1);
-    set_timers(s);
+static void take_subscription(publisher *p, bool joins, span prefix) {
+    void *known = dict_find(&p->prefixes, prefix);
+    if (joins && known == NULL && dict_add(&p->prefixes, prefix, 1) != NULL)
+        visit_matches(p, prefix, count_in);
+    if (joins)
+        note_joiner(p, prefix);
+    if (!joins && known != NULL) {
+        dict_remove(&p->prefixes, known);
+        visit_matches(p, prefix, count_out);
+    }
+    set_timers(p);
 }
 
-void subscriptions_read(server *s) {
+void subscriptions_read(publisher *p) {
     char message[2 * MAX_NAME_BYTES];
     for (int i = 0; i < SUBSCRIPTIONS_A_TURN; i++) {
-        int size = zmq_recv(s->publisher.socket, message, sizeof message, ZMQ_DONTWAIT);
+        int size = zmq_recv(p->socket, message, sizeof message, ZMQ_DONTWAIT);
         if (size < 0)
             return;
         if (size >= 1 && size <= (int)sizeof message && (message[0] == 0 || message[0] == 1))
-            take_subscription(s, message[0] == 1, (span){message + 1, (size_t)size - 1});
+            take_subscription(p, message[0] == 1, (span){message + 1, (size_t)size - 1});
     }
 }

@@ -1,5 +1,7 @@
+#include "daemon/server/zmq/gate.h"
+
 #include "daemon/base/log.h"
-#include "daemon/server/server.h"
+#include "proto/base/clock.h"
 
 #include <inttypes.h>
 
@@ -13,16 +15,13 @@ typedef struct {
     size_t size;
 } part;
 
-bool gate_open(server *s, fault *f) {
-    gate *g = &s->gate;
-    if (s->options->key.text[0] == '\0')
-        return true;
-    g->socket = zmq_socket(s->sockets.context, ZMQ_REP);
+bool gate_open(gate *g, void *context, const char *allow_path, fault *f) {
+    g->allow_path = allow_path;
+    g->socket = zmq_socket(context, ZMQ_REP);
     if (g->socket == NULL || zmq_bind(g->socket, "inproc://zeromq.zap.01") != 0)
         return fail(f, FAULT_SYSTEM, "cannot check keys: %s", zmq_strerror(errno));
     socket_set(g->socket, ZMQ_LINGER, 0);
-    loop_wake_on(s, &g->poll, g->socket);
-    return access_read(s->options->allow_path, &g->allowed, f);
+    return access_read(g->allow_path, &g->allowed, f);
 }
 
 void gate_close(gate *g) {
@@ -52,41 +51,40 @@ static unsigned rights_that_admit(const char *domain) {
     return strcmp(domain, socket_names[SOCKET_INGEST]) == 0 ? RIGHT_WRITE : RIGHT_READ;
 }
 
-static void note_refusal(server *s, const part *parts, const curve_key *key) {
-    s->gate.refused++;
-    if (uv_now(&s->loop) < s->gate.next_log_ms)
+static void note_refusal(gate *g, const part *parts, const curve_key *key) {
+    g->refused++;
+    if (clock_ms() < g->next_log_ms)
         return;
-    s->gate.next_log_ms = uv_now(&s->loop) + REFUSAL_LOG_MS;
+    g->next_log_ms = clock_ms() + REFUSAL_LOG_MS;
     log_line(LOG_CAUTION, "refused the key %s from %s on the %s socket (%" PRIu64 " refused in all)",
-             key->text, parts[ZAP_ADDRESS].text, parts[ZAP_DOMAIN].text, s->gate.refused);
+             key->text, parts[ZAP_ADDRESS].text, parts[ZAP_DOMAIN].text, g->refused);
 }
 
 /* The key becomes the connection's user id, which ZeroMQ attaches to each of its messages. */
-static void answer(server *s, const part *parts) {
+static void answer(gate *g, const part *parts) {
     curve_key key = {0};
     if (strcmp(parts[ZAP_MECHANISM].text, "CURVE") == 0 && parts[ZAP_KEY].size == KEY_BYTES)
         zmq_z85_encode(key.text, (const uint8_t *)parts[ZAP_KEY].text, KEY_BYTES);
-    bool admitted =
-        access_rights(&s->gate.allowed, span_of(key.text)) & rights_that_admit(parts[ZAP_DOMAIN].text);
+    bool admitted = access_rights(&g->allowed, span_of(key.text)) & rights_that_admit(parts[ZAP_DOMAIN].text);
     if (!admitted)
-        note_refusal(s, parts, &key);
+        note_refusal(g, parts, &key);
     const span frames[] = {
         span_of("1.0"), {parts[ZAP_ID].text, parts[ZAP_ID].size}, span_of(admitted ? "200" : "400"),
         span_of(""),    span_of(admitted ? key.text : ""),        span_of("")};
     for (size_t i = 0; i < COUNT_OF(frames); i++)
-        zmq_send(s->gate.socket, frames[i].data, frames[i].size,
+        zmq_send(g->socket, frames[i].data, frames[i].size,
                  ZMQ_DONTWAIT | (i + 1 < COUNT_OF(frames) ? ZMQ_SNDMORE : 0));
 }
 
-bool gate_turn(server *s) {
-    if (s->gate.socket == NULL)
+bool gate_turn(gate *g) {
+    if (g->socket == NULL)
         return false;
-    for (int i = 0; i < HANDSHAKES_A_TURN && socket_readable(s->gate.socket); i++) {
+    for (int i = 0; i < HANDSHAKES_A_TURN && socket_readable(g->socket); i++) {
         part parts[ZAP_FRAMES] = {0};
-        if (receive_request(s->gate.socket, parts))
-            answer(s, parts);
+        if (receive_request(g->socket, parts))
+            answer(g, parts);
     }
-    return socket_readable(s->gate.socket);
+    return socket_readable(g->socket);
 }
 
 static bool any_reader_is_gone(const dict *before, const dict *now) {
@@ -98,19 +96,19 @@ static bool any_reader_is_gone(const dict *before, const dict *now) {
 
 /* A subscriber sends nothing that could be checked, and ZeroMQ cannot drop just one. So all are dropped, and
  * those that are still allowed come back by themselves. */
-void gate_reload(server *s) {
+void gate_reload(gate *g, sockets *listening) {
     dict now = {0};
     fault f;
-    if (s->gate.socket == NULL || !access_read(s->options->allow_path, &now, &f)) {
+    if (g->socket == NULL || !access_read(g->allow_path, &now, &f)) {
         log_line(LOG_FAILURE, "nothing was reloaded: %s",
-                 s->gate.socket ? f.message : "the daemon has no list of keys");
+                 g->socket ? f.message : "the daemon has no list of keys");
         return;
     }
-    if (any_reader_is_gone(&s->gate.allowed, &now) && !sockets_drop_subscribers(&s->sockets, &f))
+    if (any_reader_is_gone(&g->allowed, &now) && !sockets_drop_subscribers(listening, &f))
         log_line(LOG_FAILURE, "%s", f.message);
-    dict_fini(&s->gate.allowed);
-    s->gate.allowed = now;
-    log_line(LOG_NEWS, "reloaded %s: %zu allowed", s->options->allow_path, dict_count(&now));
+    dict_fini(&g->allowed);
+    g->allowed = now;
+    log_line(LOG_NEWS, "reloaded %s: %zu allowed", g->allow_path, dict_count(&now));
 }
 
 unsigned gate_rights(const gate *g, const zmq_msg_t *frame) {

@@ -1,92 +1,100 @@
-/* Reading messages from the request and ingest sockets, a bounded turn at a time. */
-#include "daemon/engine/call.h"
+#include "daemon/server/zmq/intake.h"
 
-enum {
-    TURN_MESSAGES = 256,
-    TURN_NS = 250000,
-    MAX_ENVELOPE_BYTES = 2048,
-    /* When the disk falls behind, pushes wait first, and requests, which include predictions, last. */
-    PUSH_BACKLOG_BYTES = 32 << 20,
-    REQUEST_BACKLOG_BYTES = 128 << 20,
-    LARGE_MESSAGE_BYTES = 1 << 20,
-};
+#include "proto/base/clock.h"
 
-bool intake_is_open(const server *s, socket_role role) {
-    size_t backlog = s->journal.writer.queued_bytes;
-    if (role == SOCKET_INGEST)
-        return s->phase != PHASE_SETTLING && backlog < PUSH_BACKLOG_BYTES;
-    return s->phase == PHASE_SERVING && backlog < REQUEST_BACKLOG_BYTES && !replies_congested(&s->replies);
+enum { TURN_MESSAGES = 256, TURN_NS = 250000, MAX_ENVELOPE_BYTES = 2048 };
+
+/* A message while the engine has it. */
+typedef struct {
+    request request; /* first, so that the engine's calls can find the rest */
+    intake *intake;
+    zmq_msg_t frame;
+    buffer envelope; /* the frames before it, each preceded by its size */
+} received;
+
+void intake_init(intake *in, engine *e, const sockets *listening, const gate *g) {
+    in->engine = e;
+    in->sockets = listening;
+    in->gate = g;
+    in->replies.socket = listening->sockets[SOCKET_RPC];
 }
 
-/* Leaves the last frame in `frame`, and puts those before it in `envelope`, which fails if they are too many.
- */
-static bool receive(void *socket, zmq_msg_t *frame, buffer *envelope) {
-    while (zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) >= 0) {
-        if (!zmq_msg_more(frame))
+/* The envelope fails if its frames are too many. */
+static bool receive(void *socket, received *r) {
+    buffer *envelope = &r->envelope;
+    while (zmq_msg_recv(&r->frame, socket, ZMQ_DONTWAIT) >= 0) {
+        if (!zmq_msg_more(&r->frame))
             return true;
-        size_t size = zmq_msg_size(frame);
+        size_t size = zmq_msg_size(&r->frame);
         envelope->failed |= envelope->size + size > MAX_ENVELOPE_BYTES;
         if (!envelope->failed && buffer_append(envelope, &(uint32_t){(uint32_t)size}, sizeof(uint32_t)))
-            buffer_append(envelope, zmq_msg_data(frame), size);
+            buffer_append(envelope, zmq_msg_data(&r->frame), size);
     }
     return false;
 }
 
-static span frame_span(zmq_msg_t *frame) {
-    return (span){zmq_msg_data(frame), zmq_msg_size(frame)};
+static void release_message(request *submitted) {
+    received *r = (received *)submitted;
+    zmq_msg_close(&r->frame);
+    zmq_msg_init(&r->frame);
 }
 
-static bool take_request(server *s, zmq_msg_t *frame) {
-    reply *r = reply_create();
-    bool received = r != NULL && receive(s->replies.socket, frame, &r->envelope);
-    if (!received || r->envelope.failed) {
-        s->replies.dropped += received;
-        reply_destroy(r);
-        return received;
-    }
-    fault f;
-    r->start_ns = uv_hrtime();
-    dispatch(s, frame_span(frame), (sender){gate_rights(&s->gate, frame), .pushed = false}, r, &f);
-    replies_submit(&s->replies, r, s->journal.writer.done_ticket);
-    return true;
+static void destroy(received *r) {
+    zmq_msg_close(&r->frame);
+    buffer_fini(&r->envelope);
+    free(r);
 }
 
-static bool take_push(server *s, zmq_msg_t *frame) {
-    buffer *envelope = &s->unread.envelope;
-    buffer_clear(envelope);
-    if (!receive(s->sockets.sockets[SOCKET_INGEST], frame, envelope))
+static void answer(request *submitted, reply *body) {
+    received *r = (received *)submitted;
+    if (body != NULL && !replies_send(&r->intake->replies, buffer_span(&r->envelope), body))
+        engine_count_dropped_reply(r->intake->engine);
+    destroy(r);
+}
+
+static bool check_envelope(const received *r, socket_role role) {
+    if (role == SOCKET_RPC && r->envelope.failed) {
+        engine_count_dropped_reply(r->intake->engine);
         return false;
-    fault f;
-    s->last_push_ms = uv_now(&s->loop);
-    if (envelope->size > 0 || envelope->failed)
-        dispatch_reject(s, NULL, &(fault){FAULT_BAD_REQUEST, "a pushed message must be one frame"});
-    else
-        dispatch(s, frame_span(frame), (sender){gate_rights(&s->gate, frame), .pushed = true}, &s->unread,
-                 &f);
+    }
+    if (role == SOCKET_INGEST && (r->envelope.size > 0 || r->envelope.failed)) {
+        engine_reject(r->intake->engine, &(fault){FAULT_BAD_REQUEST, "a pushed message must be one frame"});
+        return false;
+    }
     return true;
 }
 
-static void release_large_scratch(server *s) {
-    unpacker_clear(&s->unpacker);
-    unpacker_clear(&s->relayed_unpacker);
-    batch_recycle(&s->batch);
-    workspace_recycle(&s->workspace);
-    buffer_recycle(&s->unread.body);
+/* False if there was no message. */
+static bool take_message(intake *in, socket_role role) {
+    received *r = malloc(sizeof *r);
+    if (r == NULL)
+        return false;
+    *r = (received){.intake = in};
+    zmq_msg_init(&r->frame);
+    bool has_message = receive(in->sockets->sockets[role], r);
+    in->bytes += zmq_msg_size(&r->frame);
+    in->pushes += has_message && role == SOCKET_INGEST;
+    if (!has_message || !check_envelope(r, role)) {
+        destroy(r);
+        return has_message;
+    }
+    r->request = (request){.message = {zmq_msg_data(&r->frame), zmq_msg_size(&r->frame)},
+                           .rights = gate_rights(in->gate, &r->frame),
+                           .pushed = role == SOCKET_INGEST,
+                           .sender = envelope_client(buffer_span(&r->envelope)),
+                           .release_message = role == SOCKET_RPC ? release_message : NULL,
+                           .answer = answer};
+    engine_submit(in->engine, &r->request);
+    return true;
 }
 
-void intake_turn(server *s, socket_role role) {
-    zmq_msg_t frame;
-    zmq_msg_init(&frame);
-    uint64_t end_ns = uv_hrtime() + TURN_NS;
-    for (int i = 0; i < TURN_MESSAGES && intake_is_open(s, role); i++) {
-        if (!(role == SOCKET_RPC ? take_request : take_push)(s, &frame))
+void intake_turn(intake *in, socket_role role) {
+    uint64_t end_ns = clock_ns() + TURN_NS;
+    for (int i = 0; i < TURN_MESSAGES && engine_accepts(in->engine, role == SOCKET_INGEST); i++)
+        if (!take_message(in, role) || clock_ns() > end_ns)
             break;
-        s->intake_bytes += zmq_msg_size(&frame);
-        s->journal.intake_bytes += zmq_msg_size(&frame);
-        if (zmq_msg_size(&frame) > LARGE_MESSAGE_BYTES)
-            release_large_scratch(s);
-        if (uv_hrtime() > end_ns)
-            break;
-    }
-    zmq_msg_close(&frame);
+}
+
+bool intake_is_ready(const intake *in, socket_role role) {
+    return socket_readable(in->sockets->sockets[role]) && engine_accepts(in->engine, role == SOCKET_INGEST);
 }

@@ -103,9 +103,9 @@ void sockets_init(sockets *s) {
     *s = (sockets){.context = zmq_ctx_new(), .lock_fd = -1};
 }
 
-bool sockets_open(sockets *s, const listeners *where, const curve_key *key, fault *f) {
-    s->bound = where->address;
-    s->activated = where->activated;
+bool sockets_open(sockets *s, const address *where, bool activated, const curve_key *key, fault *f) {
+    s->bound = *where;
+    s->activated = activated;
     return (!s->bound.is_ipc || claim_folder(s, f)) && listen_as(s, SOCKET_RPC, key, f) &&
            listen_as(s, SOCKET_INGEST, key, f) && listen_as(s, SOCKET_PUBLISH, key, f);
 }

@@ -1,8 +1,9 @@
 /* The three listening sockets. */
 #pragma once
 
-#include "daemon/server/listen.h"
 #include "proto/base/buffer.h"
+#include "proto/curve/key.h"
+#include "proto/wire/address.h"
 
 #include <zmq.h>
 
@@ -16,8 +17,9 @@ typedef struct {
 } sockets;
 
 void sockets_init(sockets *s);
-/* With a key that is not empty, all three use CURVE. Call sockets_close() even if it fails. */
-bool sockets_open(sockets *s, const listeners *where, const curve_key *key, fault *f);
+/* With `activated`, the descriptors from 3 on are the sockets. With a key that is not empty, all three use
+ * CURVE. Call sockets_close() even if it fails. */
+bool sockets_open(sockets *s, const address *where, bool activated, const curve_key *key, fault *f);
 /* Closes every subscriber's connection, and listens again. */
 bool sockets_drop_subscribers(sockets *s, fault *f);
 /* Takes no more pushed messages from the network. Those already received stay readable. */

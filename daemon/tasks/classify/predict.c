@@ -18,7 +18,7 @@ static void score_rows(const estimator *e, const row *rows, size_t count, double
 bool classify_predict(const estimator *e, const batch *b, workspace *w, fields *reply, fault *f) {
     size_t columns = estimator_served_columns(e);
     size_t work = (b->nonzeros * size_min(e->learner->slots, 4) + b->count * WORK_PER_SCORE) * columns;
-    if (!check_work(b, columns, f) || !pace_allows(w->resources.pace, work, f))
+    if (!check_work(b, columns, f) || !pace_announce(w->resources.pace, work, f))
         return false;
     if (!table_find(&e->table, batch_rows(b), &w->placement, f))
         return false;

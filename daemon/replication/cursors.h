@@ -5,26 +5,34 @@
 #include "daemon/models/origin.h"
 #include "proto/base/dict.h"
 
-/* The key of the cursor for all models, and the name under which the cursors are stored. No model can have
- * it. */
+/* The key of the cursor for all models. No model can have that name. */
 #define ALL_MODELS "*"
 
 typedef struct {
     stream_position position;
     uint64_t skipped;
-    uint64_t pending; /* these two are as the bridge last told, and are not stored */
-    uint64_t heard_ms;
+} progress;
+
+typedef struct {
+    progress now;
+    progress stored; /* as far as the journal has the models' changes too */
+    bool is_stored;
+    uint64_t pending; /* these two are as the bridge last told */
+    int64_t heard_ms;
 } cursor;
+
+static inline bool cursor_has_moved(const cursor *c) {
+    return !c->is_stored || c->now.position.seq != c->stored.position.seq;
+}
 
 /* A zeroed one follows no stream. */
 typedef struct {
     char stream[MAX_NAME_BYTES + 1];
     dict by_model;
-    bool changed;
 } cursors;
 
 /* The furthest cursor that takes in the model, or NULL. */
 const cursor *cursors_covering(const cursors *all, span model);
-/* Fills an empty buffer with a run of one record. */
+/* Fills an empty buffer with a run of one record, of what is stored. */
 void cursors_write(const cursors *all, buffer *run);
 bool cursors_read(cursors *all, span record, fault *f);

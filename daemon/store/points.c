@@ -1,4 +1,4 @@
-#include "daemon/models/points.h"
+#include "daemon/store/points.h"
 
 #include <stdlib.h>
 #include <time.h>

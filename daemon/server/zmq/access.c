@@ -1,4 +1,4 @@
-#include "daemon/server/access.h"
+#include "daemon/server/zmq/access.h"
 
 #include "proto/base/text.h"
 
@@ -81,12 +81,4 @@ bool access_read(const char *path, dict *allowed, fault *f) {
 unsigned access_rights(const dict *allowed, span key) {
     const unsigned *rights = dict_find(allowed, key);
     return rights ? *rights : 0;
-}
-
-bool access_check(unsigned held, unsigned needed, const char *what, fault *f) {
-    unsigned lacking = needed & ~held;
-    if (held == 0)
-        return fail(f, FAULT_FORBIDDEN, "this key is no longer allowed");
-    return lacking == 0 || fail(f, FAULT_FORBIDDEN, "%s needs the right \"%s\", which this key lacks", what,
-                                words[__builtin_ctz(lacking)].name);
 }

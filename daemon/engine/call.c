@@ -1,0 +1,75 @@
+#include "daemon/engine/call.h"
+
+/* Names and text take some tens of nanoseconds a byte. */
+enum { WORK_PER_BYTE = 16 };
+
+void scratch_recycle(scratch *s) {
+    unpacker_clear(&s->unpacker);
+    batch_recycle(&s->batch);
+    workspace_recycle(&s->workspace);
+}
+
+void scratch_fini(scratch *s) {
+    unpacker_fini(&s->unpacker);
+    batch_fini(&s->batch);
+    workspace_fini(&s->workspace);
+}
+
+workspace *call_workspace(call *c) {
+    c->scratch->workspace.resources = (resources){&c->entry->memory, &c->pace};
+    return &c->scratch->workspace;
+}
+
+resources call_loan(call *c) {
+    if (c->job->loan.budget == NULL)
+        c->job->loan = account_for_loan(&c->shared->budget);
+    return (resources){&c->job->loan, &c->pace};
+}
+
+void call_changed(call *c) {
+    c->has_changed = true;
+    entry_changed(c->entry, c->shared);
+}
+
+bool call_needs_worker(call *c) {
+    return !pace_is_limited(&c->pace) || pace_decline(&c->pace, c->fault);
+}
+
+void call_share(call *c, bool shared) {
+    if (c->worker != NULL)
+        worker_share(c->worker, shared);
+}
+
+bool call_read_batch(call *c, batch_options options) {
+    if (call_get(c, "packed") == NULL &&
+        !pace_allows(&c->pace, c->job->message.size * WORK_PER_BYTE, c->fault))
+        return false;
+    options.pace = &c->pace;
+    call_share(c, true);
+    bool ok = batch_read(&c->scratch->batch, c->request, options, c->fault);
+    call_share(c, false);
+    return ok;
+}
+
+bool call_check_model(const call *c) {
+    return c->entry->model != NULL ||
+           fail(c->fault, FAULT_UNKNOWN_MODEL, "there is no model %s", QUOTE(entry_name(c->entry)));
+}
+
+bool call_check_direct(const call *c, bool even_unfollowed) {
+    const model *m = c->entry->model;
+    const char *followed = c->job->stream.name;
+    if (followed == NULL && !(even_unfollowed && m != NULL && origin_is_set(&m->origin)))
+        return true;
+    span name = entry_name(c->entry);
+    return fail(c->fault, FAULT_FORBIDDEN,
+                "only the stream %s can change the model %s; publish to percept.%s%s",
+                followed ? followed : m->origin.stream, QUOTE(name), name.data,
+                followed ? "" : ", or import the model under another name");
+}
+
+void call_reject(call *c) {
+    entry *counted = c->entry->model != NULL ? c->entry : c->shared->default_entry;
+    counted->rejected++;
+    c->job->rejected = true;
+}

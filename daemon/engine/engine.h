@@ -1,0 +1,104 @@
+/* The daemon without its sockets: it takes requests, and keeps the models and their state folder.
+ *
+ * One thread, the loop, makes every call here, and gets every callback but `wake`. It submits requests, and
+ * calls engine_turn() after that, when it is woken, and when the last turn asked for it. docs/architecture.md
+ * follows an example through the parts. */
+#pragma once
+
+#include "daemon/engine/histogram.h"
+#include "daemon/engine/request.h"
+#include "daemon/engine/stream.h"
+#include "daemon/engine/summary.h"
+
+typedef struct engine engine;
+
+typedef enum { RENDERED_SNAPSHOT, RENDERED_DELTA } rendering;
+
+/* Hears of each model as its jobs end, in their order. */
+typedef struct observer {
+    /* The model is new, gone, or at another version. `before` says how it stood. */
+    void (*changed)(struct observer *, span model, const summary *before, const summary *now);
+    /* It may take the body over. That is empty if there was nothing to render, and has failed if it could not
+     * be. A delta may also come unasked. */
+    void (*rendered)(struct observer *, span model, rendering kind, buffer *body);
+} observer;
+
+typedef struct {
+    const char *state_folder; /* NULL: keep nothing */
+    size_t max_memory_bytes;
+    size_t threads;
+    const object
+        *default_settings; /* of the model "default" after a drop. May be NULL, as may the next two. */
+    follower *follower;
+    observer *observer;
+    void (*wake)(void *context); /* called from any thread */
+    void *context;
+} engine_options;
+
+/* Opens the state folder. Declare the default model before the first request. */
+engine *engine_create(const engine_options *options, fault *f);
+/* Gives up what has not begun, waits for what has, and may lose what is not yet committed. */
+void engine_destroy(engine *e);
+/* Creates a model at the start, or gives one that has learned nothing these settings. A model that keeps
+ * others is logged, and one that a stream feeds is passed over. */
+bool engine_declare(engine *e, span model, const object *settings, fault *f);
+
+/* The answer may come before this returns. */
+void engine_submit(engine *e, request *r);
+/* Whether there is room for another. A caller that can leave it unread should do so. */
+bool engine_accepts(const engine *e, bool pushed);
+/* Counts a pushed message that never got here, and now and then logs why. */
+void engine_reject(engine *e, const fault *f);
+/* Returns the milliseconds until it should be called again. */
+int64_t engine_turn(engine *e);
+
+/* For a clean stop: lets nothing more expire, and commits without delay. */
+void engine_wind_down(engine *e);
+/* Requests that have not begun are neither carried out nor answered. */
+void engine_abandon_requests(engine *e);
+/* Whether every request is answered, and every change is on disk. */
+bool engine_is_settled(const engine *e);
+/* Why a commit has failed, after which nothing more is acknowledged; or NULL. */
+const fault *engine_failure(const engine *e);
+
+/* The models, in the order of their names. An index or a summary holds until the next submitting or turn. */
+size_t engine_model_count(const engine *e);
+size_t engine_search_models(const engine *e, span name);
+span engine_model_name(const engine *e, size_t index);
+const summary *engine_model_summary(const engine *e, size_t index);
+/* NULL if there is no such model. */
+const summary *engine_find_summary(const engine *e, span model);
+
+/* Starts to keep what the model's deltas need. With `from_start` the first one is whole. */
+void engine_follow(engine *e, span model, bool from_start);
+void engine_unfollow(engine *e, span model);
+/* The observer gets the result, unless this is false for want of memory. */
+bool engine_render(engine *e, span model, rendering kind);
+
+typedef struct {
+    const char *name;
+    bool was_used;
+    uint64_t pushed;
+    histogram latency;
+} operation_counters;
+
+/* What the engine counts about itself. */
+typedef struct {
+    const operation_counters *operations;
+    size_t operation_count;
+    const uint64_t *refusals; /* for each fault_code */
+    const histogram *commits;
+    uint64_t dropped_replies;
+    uint64_t abandoned_pushes;
+    uint64_t examples; /* that the models have learned */
+    size_t model_bytes;
+    size_t lent_bytes;
+    size_t max_memory_bytes;
+} engine_counters;
+
+engine_counters engine_count(const engine *e);
+/* For a reply that its caller could not deliver. */
+void engine_count_dropped_reply(engine *e);
+
+/* For a follower, which runs jobs of its own. See loop_parts.h. */
+const struct loop_parts *engine_parts(const engine *e);

@@ -1,0 +1,104 @@
+#include "daemon/engine/entry.h"
+
+#include "daemon/base/log.h"
+#include "daemon/engine/deltas.h"
+#include "daemon/models/feedback.h"
+
+#include <sys/random.h>
+#include <xxhash.h>
+
+/* Changes that are recorded together are often to the same features, which saves writing. These bound the
+ * list of them, and the wait for the commit that holds them. */
+enum { BACKLOG_FEATURES = 1 << 17, BACKLOG_CELLS = 1 << 21 };
+
+uint64_t random_id(void) {
+    uint64_t id = 0;
+    while (getrandom(&id, sizeof id, 0) != sizeof id) {
+    }
+    return id >> 11 | 1;
+}
+
+uint64_t name_hash(span name) {
+    return XXH3_64bits(name.data, name.size);
+}
+
+/* One line, however many classes a message brought. */
+static void log_new_classes(entry *e) {
+    enum { MOST_NAMED = 5 };
+    const classes *all = &e->model->settings.classes;
+    size_t first = e->logged_classes;
+    size_t count = classes_count(all) - first;
+    if (count == 0)
+        return;
+    e->logged_classes += count;
+    buffer names = {0};
+    for (size_t k = 0; k < size_min(count, MOST_NAMED); k++)
+        buffer_printf(&names, "%s%s", k > 0 ? ", " : "", label_quote(classes_label(all, first + k)).text);
+    if (count > MOST_NAMED)
+        buffer_printf(&names, " and %zu more", count - MOST_NAMED);
+    log_line(LOG_NEWS, "the model %s has %s: %s", entry_name(e).data,
+             count == 1 ? "a new class" : "new classes", buffer_text(&names));
+    buffer_fini(&names);
+}
+
+void entry_changed(entry *e, const commons *shared) {
+    log_new_classes(e);
+    account_set(&e->memory, model_bytes(e->model));
+    e->unrecorded = shared->durable;
+}
+
+void entry_seat(entry *e, const commons *shared, model *m, bool stored) {
+    e->model = m;
+    e->epoch = random_id();
+    e->logged_classes = classes_count(&m->settings.classes);
+    e->last_streamed = (stream_position){0};
+    account_set(&e->memory, model_bytes(m));
+    if (shared->durable)
+        change_log_attach(&e->log, m);
+    e->unrecorded = shared->durable && !stored;
+    if (e->unrecorded)
+        change_log_want_all(&e->log);
+    deltas_restart(e);
+}
+
+model *entry_unseat(entry *e) {
+    model *m = e->model;
+    deltas_stop(e);
+    change_log_detach(&e->log);
+    e->unrecorded = false;
+    e->model = NULL;
+    return m;
+}
+
+static bool is_backlogged(const change_log *log) {
+    if (log->model == NULL || log->changes.everything)
+        return false;
+    return changes_count(&log->changes) > BACKLOG_FEATURES || change_log_backlog(log) > BACKLOG_CELLS;
+}
+
+summary entry_summarise(const entry *e, bool with_recent) {
+    const model *m = e->model;
+    if (m == NULL)
+        return (summary){.next_expiry_ms = INT64_MAX};
+    const origin *from = &m->origin;
+    return (summary){
+        .exists = true,
+        .epoch = e->epoch,
+        .version = m->version,
+        .examples = m->estimator.examples,
+        .mistakes = m->estimator.mistakes,
+        .bytes = e->memory.bytes,
+        .has_recent = with_recent,
+        .recent = with_recent ? m->estimator.task->recent(&m->estimator) : (recent_figures){0},
+        .unrecorded = e->unrecorded,
+        .sweeping = e->log.sweeping,
+        .backlogged = is_backlogged(&e->log),
+        .next_expiry_ms = feedback_next_expiry_ms(m),
+        .earliest_producer_s = m->producers.earliest_s,
+        .latest_producer_s = m->producers.latest_s,
+        .stream_hash = origin_is_set(from) ? name_hash(span_of(from->stream)) : 0,
+        .position = from->position,
+        .born = from->born,
+        .census = from->census,
+    };
+}

@@ -1,0 +1,27 @@
+/* The handlers in ops/: of the operations, and of the errands that change a model. */
+#pragma once
+
+#include "daemon/engine/operations.h"
+
+bool op_hello(call *c);
+bool op_create(call *c);
+bool op_annotate(call *c);
+bool op_stats(call *c);
+bool op_list(call *c);
+bool op_drop(call *c);
+bool op_snapshot(call *c);
+bool op_learn(call *c);
+bool op_predict(call *c);
+bool op_label(call *c);
+bool op_save(call *c);
+bool op_rollback(call *c);
+
+bool op_export(call *c, const loop_parts *parts);
+bool op_import(call *c, const loop_parts *parts);
+bool op_relay(call *c, const loop_parts *parts);
+
+bool errand_expire_keys(call *c);
+bool errand_expire_producers(call *c);
+
+/* The rest of a prediction whose batch has keys. */
+bool predict_and_remember(call *c, size_t explained);

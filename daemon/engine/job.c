@@ -1,0 +1,25 @@
+#include "daemon/engine/job.h"
+
+#include "daemon/base/discard.h"
+
+job *job_create(bool (*run)(call *)) {
+    job *j = malloc(sizeof *j);
+    if (j == NULL)
+        return NULL;
+    memset(j, 0, offsetof(job, fault));
+    j->run = run;
+    return j;
+}
+
+void job_destroy(job *j) {
+    discard(j->reply.body.data);
+    discard(j->output.data);
+    free(j);
+}
+
+job *job_list_take(job_list *list) {
+    job *first = TAILQ_FIRST(list);
+    if (first != NULL)
+        TAILQ_REMOVE(list, first, link);
+    return first;
+}

@@ -1,0 +1,72 @@
+/* A piece of work for one model. It is a caller's request, or an errand of the daemon's own, such as
+ * recording the model's changes. */
+#pragma once
+
+#include "daemon/engine/reply.h"
+#include "daemon/engine/request.h"
+#include "daemon/engine/stream.h"
+#include "daemon/engine/summary.h"
+#include "daemon/store/journal.h"
+
+typedef struct call call;
+typedef struct entry entry;
+typedef struct operation operation;
+
+typedef enum { FROM_DAEMON, FROM_REQUEST, FROM_PUSH, FROM_STREAM } job_source;
+
+typedef struct job {
+    /* Runs on the thread that has the model. If the pace declines, it is run again on a worker. */
+    bool (*run)(call *);
+    /* Optional: runs on the loop afterwards. */
+    void (*finish)(struct job *);
+    void *context;
+    entry *entry;
+    job_source source;
+    span message;
+    span input; /* for `run`, from a handler that began on the loop */
+    unsigned rights;
+    bool only_reads; /* so it may run in the middle of another job */
+    bool goes_first; /* it waits only for the job at hand */
+    bool wants_census;
+    stream_view stream;
+    bool is_taken_over; /* a handler that began on the loop will finish it later */
+
+    /* What came of it. */
+    const operation *operation; /* NULL until the message has named one */
+    bool ok;
+    bool refused;   /* with the fault's code, for the metrics */
+    bool rejected;  /* nobody hears of the fault, so it is logged */
+    bool abandoned; /* since the engine is stopping */
+    bool awaits_commit;
+    commit_wait commit;
+    account loan; /* it ends with the job */
+    reply reply;
+    buffer output;
+    bool has_summary;
+    summary summary;
+
+    /* For the scheduler and the workers. */
+    uint64_t number; /* in the order in which jobs joined their queues */
+    bool went_to_workers;
+    TAILQ_ENTRY(job) link;
+
+    /* For senders.c. */
+    request *request;
+    const operation *routed; /* see route_message() */
+    struct sender *sender;
+    struct lane *lane;
+    bool went_in_order;
+    bool is_finished;
+    uint64_t submitted_ns;
+    STAILQ_ENTRY(job) order;
+
+    fault fault; /* last, since it need not be zeroed */
+} job;
+
+typedef TAILQ_HEAD(job_list, job) job_list;
+
+/* NULL without memory. */
+job *job_create(bool (*run)(call *));
+void job_destroy(job *j);
+/* Removes the first job and returns it, or NULL. */
+job *job_list_take(job_list *list);

@@ -1,0 +1,94 @@
+#include "daemon/engine/handlers.h"
+#include "proto/wire/peek.h"
+
+#define KEYS(...)                                                                                            \
+    (const char *const[]) {                                                                                  \
+        "op", "model", "id", __VA_ARGS__                                                                     \
+    }
+
+const operation operations[] = {
+    {"learn", op_learn, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE | CHANGES | COUNTS_REJECTED,
+     KEYS(LABELLED_KEYS, "producer", "seq", NULL)},
+    {"predict", op_predict, RIGHT_READ, NEEDS_MODEL | ONLY_READS,
+     KEYS(UNLABELLED_KEYS, "key", "explain", NULL)},
+    {"label", op_label, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE | CHANGES | COUNTS_REJECTED,
+     KEYS("key", "y", "weight", "examples", NULL)},
+    {"hello", op_hello, 0, NO_QUEUE | ONLY_READS, KEYS(NULL)},
+    {"create", op_create, RIGHT_ADMIN, WRITES | PUSHABLE | RELAYABLE | CHANGES, NULL},
+    {"annotate", op_annotate, RIGHT_WRITE, NEEDS_MODEL | WRITES | RELAYABLE | CHANGES, KEYS("notes", NULL)},
+    {"snapshot", op_snapshot, RIGHT_READ, NEEDS_MODEL | GOES_ALONE, KEYS("terms", NULL)},
+    {"stats", op_stats, RIGHT_READ, NEEDS_MODEL | ONLY_READS | GOES_ALONE, KEYS(NULL)},
+    {"list", op_list, RIGHT_READ, NO_QUEUE | ONLY_READS | GOES_ALONE | LISTS_MODELS, KEYS(NULL)},
+    {"drop", op_drop, RIGHT_ADMIN, NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE | GOES_ALONE | LISTS_MODELS,
+     KEYS(NULL)},
+    {"save", op_save, RIGHT_ADMIN, NEEDS_MODEL | WRITES, KEYS("tag", "delete", NULL)},
+    {"rollback", op_rollback, RIGHT_ADMIN, NEEDS_MODEL | CHANGES, KEYS("tag", NULL)},
+    {"export", NULL, RIGHT_ADMIN, GOES_ALONE, KEYS("transfer", "offset", NULL), op_export},
+    {"import", NULL, RIGHT_ADMIN, 0, KEYS("transfer", "offset", "size", "data", NULL), op_import},
+    {"relay", NULL, RIGHT_ADMIN, GOES_ALONE, KEYS("stream", "after", "messages", "pending", "adopt", NULL),
+     op_relay},
+};
+
+const size_t operation_count = COUNT_OF(operations);
+
+const operation *operation_find(span name) {
+    for (size_t i = 0; i < operation_count; i++)
+        if (span_is(name, operations[i].name))
+            return &operations[i];
+    return NULL;
+}
+
+/* What a message says of itself. A field that is not text is left as it starts, for dispatch() to refuse. */
+typedef struct {
+    span op;
+    span model;
+    bool has_op;
+    bool has_model;
+    bool has_batch;
+    bool has_keys;
+} heading;
+
+static void take_field(heading *h, span key, span value) {
+    bool may_predict = !h->has_op || span_is(h->op, "predict");
+    if (span_is(key, "op") && !h->has_op) {
+        h->has_op = true;
+        peek_text(value, &h->op);
+    } else if (span_is(key, "model") && !h->has_model) {
+        h->has_model = true;
+        peek_text(value, &h->model);
+    } else if (span_is(key, "key")) {
+        h->has_keys = true;
+    } else if (span_is(key, "examples") && may_predict) {
+        h->has_batch = true;
+        h->has_keys |= peek_has(peek_first(value), "key");
+    } else if (span_is(key, "packed") && may_predict) {
+        h->has_batch = true;
+        h->has_keys |= peek_has(value, "keys");
+    }
+}
+
+static bool says_enough(const heading *h) {
+    return h->has_op && h->has_model && (h->has_batch || !span_is(h->op, "predict"));
+}
+
+route route_message(span message, unsigned rights, bool pushed) {
+    enum { MOST_FIELDS = 256 }; /* far more than any operation takes */
+    heading h = {.op = span_of(pushed ? "learn" : ""), .model = span_of(DEFAULT_MODEL)};
+    peek p = peek_map(message);
+    span key;
+    span value;
+    for (size_t i = 0; i < MOST_FIELDS && !says_enough(&h) && peek_next(&p, &key, &value); i++)
+        take_field(&h, key, value);
+
+    fault ignored;
+    const operation *op = operation_find(h.op);
+    if (op != NULL &&
+        (!rights_check(rights, op->rights, op->name, &ignored) || (pushed && !(op->traits & PUSHABLE))))
+        op = NULL;
+    if (!check_name(h.model, "model", &ignored))
+        return (route){NULL, span_of(""), true};
+    if (op == NULL) /* a refused push is counted in its model */
+        return (route){NULL, pushed ? h.model : span_of(""), true};
+    return (route){op, op->traits & NO_QUEUE ? span_of("") : h.model,
+                   (op->traits & ONLY_READS) && !h.has_keys};
+}

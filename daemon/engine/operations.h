@@ -1,0 +1,53 @@
+/* The protocol's operations, and how a message is routed to one. */
+#pragma once
+
+#include "daemon/engine/call.h"
+
+enum {
+    NEEDS_MODEL = 1 << 0,
+    WRITES = 1 << 1, /* the reply waits for the disk */
+    PUSHABLE = 1 << 2,
+    RELAYABLE = 1 << 3,
+    CHANGES = 1 << 4,      /* what a model that a stream feeds refuses from anyone else */
+    ONLY_READS = 1 << 5,   /* it may be answered in the middle of another sender's message */
+    NO_QUEUE = 1 << 6,     /* it is about no one model, so it does not wait for the one that it names */
+    GOES_ALONE = 1 << 7,   /* it waits for its sender's earlier requests, and the later ones wait for it */
+    LISTS_MODELS = 1 << 8, /* the loop adds the names of all models to its reply */
+    COUNTS_REJECTED = 1 << 9,
+};
+
+/* What only the loop can give a handler. */
+typedef struct loop_parts loop_parts;
+
+struct operation {
+    const char *name;
+    bool (*run)(call *);
+    unsigned rights;
+    unsigned traits;
+    const char *const *keys; /* NULL: the settings */
+    /* In place of `run`, this one begins on the loop. It may set the job's `run` for the model's queue. */
+    bool (*begin)(call *, const loop_parts *);
+};
+
+extern const operation operations[];
+extern const size_t operation_count;
+
+/* NULL if there is none of that name. */
+const operation *operation_find(span name);
+
+/* Where a message goes. */
+typedef struct {
+    const operation *operation; /* NULL if the message will be refused before it gets to one */
+    span model;                 /* empty for the queue of no model */
+    bool only_reads;
+} route;
+
+/* It looks at few fields, so it is quick even for a message that will take long to decode. */
+route route_message(span message, unsigned rights, bool pushed);
+
+/* Decodes the job's message, carries it out and fills the reply, whatever the message holds. */
+bool dispatch(call *c);
+/* The same on the loop, for an operation that has `begin`. */
+bool dispatch_beginning(call *c, const loop_parts *parts);
+/* Turns the reply into the call's fault, and is false. */
+bool dispatch_refuse(call *c);

@@ -1,0 +1,8 @@
+#include "daemon/engine/handlers.h"
+#include "daemon/engine/loop_parts.h"
+
+bool op_relay(call *c, const loop_parts *parts) {
+    if (parts->follower == NULL)
+        return refuse(c->fault, "this engine follows no stream");
+    return parts->follower->relay(parts->follower, c);
+}

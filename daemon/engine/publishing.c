@@ -1,0 +1,37 @@
+#include "daemon/engine/publishing.h"
+
+#include "daemon/engine/deltas.h"
+
+bool publishing_render_delta(call *c) {
+    entry *e = c->entry;
+    if (!deltas_are_due(e))
+        return true;
+    if (!pace_allows(&c->pace, deltas_work(e), c->fault))
+        return false;
+    call_share(c, true);
+    deltas_render(e, &c->pace, &c->job->output);
+    call_share(c, false);
+    return true;
+}
+
+bool publishing_write_model(call *c, bool as_terms, fields *out) {
+    const entry *e = c->entry;
+    const model *m = e->model;
+    if (!pace_announce(&c->pace, table_listing_work(&m->estimator.table), c->fault) ||
+        !resources_take(call_loan(c), model_snapshot_bytes(m), c->fault))
+        return false;
+    call_share(c, true);
+    pack_model_mark(out, entry_name(e), e->epoch, m->version);
+    bool ok = as_terms ? delta_write_whole(m, e->deltas.terms | delta_terms(m), &c->pace, out, c->fault)
+                       : model_snapshot(m, &c->pace, out, c->fault);
+    call_share(c, false);
+    return ok;
+}
+
+bool publishing_render_snapshot(call *c) {
+    if (c->entry->model == NULL)
+        return true;
+    buffer_clear(&c->job->output);
+    fields map = fields_open(&c->job->output);
+    return publishing_write_model(c, false, &map);
+}

@@ -1,0 +1,139 @@
+#include "daemon/engine/recording.h"
+
+/* Records are gathered from all over the table, which takes a nanosecond or two a byte. */
+enum { BYTES_PER_WORK = 4, MOST_UNWRITTEN_BYTES = 128 << 20 };
+
+static bool submit_batch(call *c, change_log *log) {
+    entry *e = c->entry;
+    if (!pace_allows(&c->pace, change_log_next_bytes(log) / BYTES_PER_WORK, c->fault))
+        return false;
+    change *append = change_create(CHANGE_APPEND, entry_name(e), span_of(""), c->fault);
+    if (append == NULL)
+        return false;
+    record_batch taken;
+    call_share(c, true);
+    bool ok = change_log_take(log, &c->pace, &taken);
+    call_share(c, false);
+    if (!ok) {
+        change_destroy(append);
+        return fail_memory(c->fault);
+    }
+    append->run = taken.run;
+    append->chain.examples = model_examples(e->model);
+    ledger_append(&e->ledger, &c->shared->journal, append, taken.begins, taken.completes);
+    return true;
+}
+
+bool recording_catch_up(call *c) {
+    entry *e = c->entry;
+    if (e->unrecorded || e->log.sweeping) {
+        if (!e->log.sweeping && ledger_needs_sweep(&e->ledger, model_bytes(e->model)))
+            change_log_start_sweep(&e->log);
+        if (!submit_batch(c, &e->log))
+            return false;
+    }
+    e->unrecorded = false;
+    journal_await(&c->shared->journal, &e->ledger.holdback, e->waits);
+    e->waits = NULL;
+    return true;
+}
+
+void recording_await(call *c) {
+    entry *e = c->entry;
+    commit_wait *wait = &c->job->commit;
+    if (!e->unrecorded) {
+        journal_await(&c->shared->journal, &e->ledger.holdback, wait);
+        return;
+    }
+    wait->ticket = NO_TICKET_YET;
+    wait->next = e->waits;
+    e->waits = wait;
+}
+
+bool recording_keep_pace(call *c) {
+    while (c->shared->journal.gathered_bytes > MOST_UNWRITTEN_BYTES)
+        if (!pace_wait(&c->pace, c->fault))
+            return false;
+    return true;
+}
+
+bool recording_make_room(call *c, size_t bytes) {
+    journal *j = &c->shared->journal;
+    commit_wait submitted = {0};
+    journal_await(j, NULL, &submitted);
+    while (!budget_can_lend(&c->shared->budget, bytes) && !journal_has_done(j, &submitted))
+        if (!pace_wait(&c->pace, c->fault))
+            return false;
+    return true;
+}
+
+/* Without a disk nothing follows the model, so each point is a whole copy. */
+static bool record_whole(call *c) {
+    size_t bytes = model_bytes(c->entry->model);
+    if (!pace_announce(&c->pace, bytes / BYTES_PER_WORK, c->fault) || !recording_make_room(c, bytes))
+        return false;
+    change_log once;
+    change_log_attach(&once, c->entry->model);
+    change_log_want_all(&once);
+    bool ok = submit_batch(c, &once);
+    change_log_detach(&once);
+    return ok;
+}
+
+bool recording_save(call *c, span tag, int64_t now_s) {
+    entry *e = c->entry;
+    if (!(c->shared->durable ? recording_catch_up(c) : record_whole(c)))
+        return false;
+    return ledger_save(&e->ledger, &c->shared->journal, entry_name(e), tag, now_s, model_examples(e->model),
+                       c->fault);
+}
+
+/* Without the memory for a point, learning goes on. */
+bool recording_save_by_age(call *c, int64_t now_s) {
+    entry *e = c->entry;
+    if (!c->shared->durable || e->point_period == now_s / POINT_PERIOD_S)
+        return true;
+    bool ok =
+        model_examples(e->model) > 0 && recording_save(c, span_of(points_automatic_tag(now_s).text), now_s);
+    if (c->pace.declined)
+        return false;
+    e->point_period = now_s / POINT_PERIOD_S;
+    for (point *spare; ok && (spare = points_find_spare(&e->ledger.points)) != NULL;)
+        ok = ledger_unsave(&e->ledger, &c->shared->journal, entry_name(e), spare, c->fault);
+    return true;
+}
+
+/* The read goes through the journal, which alone may use the store, and so comes after all that was
+ * submitted. */
+static bool read_records(call *c, uint64_t first, uint64_t last, reading *into) {
+    change *read = change_create(CHANGE_READ, entry_name(c->entry), span_of(""), c->fault);
+    if (read == NULL)
+        return false;
+    buffer_clear(&into->run);
+    into->done = false;
+    read->chain = (chain){.first = first, .last = last};
+    read->reading = into;
+    journal_submit(&c->shared->journal, NULL, read);
+    c->shared->journal.wake(c->shared->journal.context);
+    while (!into->done)
+        if (!pace_wait(&c->pace, c->fault))
+            return false;
+    if (!into->ok)
+        *c->fault = into->fault;
+    return into->ok;
+}
+
+/* A few records at a time, since a point's records can be several times the size of its model. */
+model *recording_restore(call *c, const point *p) {
+    replay r = {.resources = call_loan(c)};
+    reading part = {0};
+    bool ok = true;
+    for (uint64_t next = p->first; ok && next <= p->last;) {
+        ok = read_records(c, next, p->last, &part) && replay_run(&r, buffer_span(&part.run), c->fault);
+        span run = buffer_span(&part.run);
+        for (span record; span_take_sized(&run, &record);)
+            next++;
+    }
+    buffer_fini(&part.run);
+    return replay_finish(&r, ok, c->fault);
+}

@@ -1,0 +1,235 @@
+/* Where a job runs.
+ *
+ * Handing a job to a worker and getting it back costs more than a small job does. So while no worker has a
+ * job of the model, the loop tries the job itself, with a pace that allows only a little work. A job finds
+ * out what it will cost before it changes anything. If that is too much, the pace declines, and the job
+ * starts again on a worker. Later jobs of that model follow it there, so the order holds.
+ *
+ * A read may also be tried on the loop while a worker has the model, as long as that worker is not changing
+ * it.
+ *
+ * Commits and deltas hold whole messages, so none can be made during a long job. Before a worker begins one,
+ * it therefore records and renders what earlier messages have changed, which would otherwise wait for its
+ * end. */
+#include "daemon/engine/scheduler.h"
+
+#include "daemon/engine/deltas.h"
+#include "daemon/engine/publishing.h"
+#include "daemon/engine/recording.h"
+#include "proto/base/clock.h"
+
+enum {
+    LOOP_WORK = 1 << 18,
+    LONG_WORK = 1 << 23,
+    LARGE_MESSAGE_BYTES = 1 << 20,
+    FIGURES_PERIOD_NS = 1000000,
+};
+
+/* A call on a worker. */
+typedef struct {
+    call call;
+    worker *thread;
+} worker_call;
+
+static call begin_call(commons *shared, job *j, scratch *own, pace p) {
+    return (call){.pace = p,
+                  .shared = shared,
+                  .job = j,
+                  .entry = j->entry,
+                  .scratch = own,
+                  .out = &j->reply.fields,
+                  .fault = &j->fault};
+}
+
+static void summarise(job *j, bool with_recent) {
+    j->summary = entry_summarise(j->entry, with_recent);
+    j->has_summary = true;
+}
+
+/* False if the pace has declined. */
+static bool run_call(call *c) {
+    job *j = c->job;
+    entry *e = c->entry;
+    if (c->shared->abandons_requests && j->request != NULL) {
+        j->abandoned = true;
+        return true;
+    }
+    if (!j->only_reads)
+        deltas_follow(e);
+    j->ok = j->run(c);
+    if (j->message.size > LARGE_MESSAGE_BYTES)
+        scratch_recycle(c->scratch);
+    if (!j->only_reads)
+        account_set(&e->memory, e->model ? model_bytes(e->model) : 0);
+    if (c->pace.declined) {
+        if (j->loan.budget != NULL)
+            account_set(&j->loan, 0);
+        return false;
+    }
+    if (j->awaits_commit && c->shared->durable)
+        recording_await(c);
+    return true;
+}
+
+static void pause_on_worker(pace *p) {
+    worker_pause(((worker_call *)p)->thread);
+}
+
+static bool wait_on_worker(pace *p) {
+    worker_call *c = (worker_call *)p;
+    if (c->call.shared->journal.failed)
+        return false;
+    worker_wait(c->thread);
+    return true;
+}
+
+/* The errand goes to the loop like any other, with the model's summary from before the long job. */
+static void flush_before_long_work(pace *p, size_t work) {
+    const worker_call *outer = (worker_call *)p;
+    entry *e = outer->call.entry;
+    if (work < LONG_WORK || outer->call.has_changed || e->model == NULL)
+        return;
+    job *errand = job_create(publishing_render_delta);
+    if (errand == NULL)
+        return;
+    errand->entry = e;
+    worker_call c = {begin_call(outer->call.shared, errand, NULL, *p), outer->thread};
+    c.call.worker = outer->thread;
+    if (e->unrecorded)
+        recording_catch_up(&c.call);
+    errand->ok = publishing_render_delta(&c.call);
+    summarise(errand, true);
+    worker_hand_in(outer->thread, errand);
+}
+
+static void free_scratch(void *own) {
+    if (own != NULL)
+        scratch_fini(own);
+    free(own);
+}
+
+static void run_on_worker(void *context, worker *w, job *j, size_t depth, void **local) {
+    const scheduler *s = context;
+    scratch makeshift = {0};
+    if (*local == NULL)
+        *local = calloc(1, sizeof(scratch));
+    pace p = {.most_work = SIZE_MAX, .pause = pause_on_worker};
+    worker_call c = {begin_call(s->shared, j, *local ? *local : &makeshift, p), w};
+    if (depth == 0) {
+        c.call.worker = w;
+        c.call.pace.wait = wait_on_worker;
+        c.call.pace.announce = flush_before_long_work;
+    }
+    run_call(&c.call);
+    scratch_fini(&makeshift);
+    if (j->only_reads)
+        return;
+    uint64_t now_ns = clock_ns();
+    bool with_recent = now_ns - j->entry->figures_ns > FIGURES_PERIOD_NS;
+    if (with_recent)
+        j->entry->figures_ns = now_ns;
+    summarise(j, with_recent);
+}
+
+static void wake_loop(void *context) {
+    const scheduler *s = context;
+    s->wake(s->context);
+}
+
+bool scheduler_start(scheduler *s, size_t threads, fault *f) {
+    TAILQ_INIT(&s->finished);
+    return workers_start(&s->workers, threads, (worker_hooks){run_on_worker, free_scratch, wake_loop, s}, f);
+}
+
+void scheduler_stop(scheduler *s) {
+    workers_stop(&s->workers);
+    scratch_fini(&s->scratch);
+}
+
+static void never_pause(pace *p) {
+    (void)p;
+}
+
+static call loop_call(scheduler *s, job *j, size_t most_work) {
+    return begin_call(s->shared, j, &s->scratch, (pace){.most_work = most_work, .pause = never_pause});
+}
+
+call scheduler_call(scheduler *s, job *j) {
+    return loop_call(s, j, SIZE_MAX);
+}
+
+static bool run_on_loop(scheduler *s, job *j, size_t most_work) {
+    call c = loop_call(s, j, most_work);
+    if (!run_call(&c))
+        return false;
+    if (!j->only_reads)
+        summarise(j, false);
+    scheduler_finish(s, j);
+    return true;
+}
+
+static bool try_on_loop(scheduler *s, job *j, bool as_read) {
+    entry *e = j->entry;
+    if (e->at_workers == 0)
+        return run_on_loop(s, j, LOOP_WORK);
+    if (!as_read || !workers_begin_visit(&s->workers, &e->queue))
+        return false;
+    bool done = run_on_loop(s, j, LOOP_WORK);
+    workers_end_visit(&s->workers, &e->queue);
+    return done;
+}
+
+static void look_at_stream(const scheduler *s, job *j) {
+    if (s->follower != NULL)
+        j->stream = s->follower->view(s->follower, entry_name(j->entry), j->wants_census);
+}
+
+void scheduler_run(scheduler *s, job *j, bool as_read) {
+    look_at_stream(s, j);
+    if (try_on_loop(s, j, as_read))
+        return;
+    j->number = ++s->jobs_queued;
+    j->went_to_workers = true;
+    j->entry->at_workers++;
+    s->at_workers++;
+    workers_add(&s->workers, &j->entry->queue, j, as_read);
+}
+
+void scheduler_run_here(scheduler *s, job *j) {
+    look_at_stream(s, j);
+    run_on_loop(s, j, SIZE_MAX);
+}
+
+job *scheduler_errand(entry *e, bool (*run)(call *), void *context) {
+    job *j = job_create(run);
+    if (j == NULL)
+        return NULL;
+    j->entry = e;
+    j->context = context;
+    e->references++;
+    return j;
+}
+
+void scheduler_finish(scheduler *s, job *j) {
+    TAILQ_INSERT_TAIL(&s->finished, j, link);
+}
+
+/* An errand that a worker made by itself has no reference yet. The job in which it was made still has one. */
+static void collect(scheduler *s) {
+    job_list done = TAILQ_HEAD_INITIALIZER(done);
+    workers_collect(&s->workers, &done);
+    for (job *j; (j = job_list_take(&done)) != NULL;) {
+        if (j->went_to_workers) {
+            j->entry->at_workers--;
+            s->at_workers--;
+        } else {
+            j->entry->references++;
+        }
+        scheduler_finish(s, j);
+    }
+}
+
+job *scheduler_take_finished(scheduler *s) {
+    collect(s);
+    return job_list_take(&s->finished);
+}

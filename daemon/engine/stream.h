@@ -1,0 +1,28 @@
+/* What the engine needs of whoever follows a replicated stream. It knows nothing else of streams. */
+#pragma once
+
+#include "daemon/models/origin.h"
+
+/* The store keeps the follower's record under this name, which no model can have. */
+#define FOLLOWER_RECORDS "*"
+
+/* How the stream stood towards one model when a job joined its queue. Zeroed if no cursor covers the model.
+ */
+typedef struct {
+    const char *name;
+    stream_position position;
+    uint64_t pending;
+    uint64_t skipped;
+    bool covers_all;
+    uint64_t census_of_others; /* see origin.h. Only if it was asked for. */
+} stream_view;
+
+struct call;
+
+/* Its functions run on the loop. */
+typedef struct follower {
+    bool (*load)(struct follower *, uint64_t number, span record, fault *f);
+    stream_view (*view)(const struct follower *, span model, bool with_census);
+    /* Handles the operation `relay`. */
+    bool (*relay)(struct follower *, struct call *);
+} follower;

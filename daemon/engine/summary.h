@@ -1,0 +1,29 @@
+/* What the loop knows of a model without touching it: how it stood at the end of a message. */
+#pragma once
+
+#include "daemon/models/model.h"
+
+typedef struct {
+    bool exists;
+    uint64_t epoch;
+    uint64_t version;
+    uint64_t examples;
+    uint64_t mistakes;
+    size_t bytes;
+    bool has_recent; /* these figures take microseconds, so they are not worked out after every message */
+    recent_figures recent;
+
+    bool unrecorded; /* it has changes that the journal has yet to get */
+    bool sweeping;
+    bool backlogged; /* they should not wait for the next commit */
+
+    int64_t next_expiry_ms;      /* of a key, or INT64_MAX */
+    int64_t earliest_producer_s; /* 0 if there is none */
+    int64_t latest_producer_s;
+
+    /* From its origin. The hash is of the stream's name, and 0 if none feeds it. */
+    uint64_t stream_hash;
+    stream_position position;
+    uint64_t born;
+    uint64_t census;
+} summary;

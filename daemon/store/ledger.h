@@ -1,0 +1,30 @@
+/* What the store has under one model's name: the numbers of its live records, and its restore points. The
+ * ledger runs ahead of the disk, since it counts each change as soon as it is submitted. */
+#pragma once
+
+#include "daemon/store/journal.h"
+#include "daemon/store/points.h"
+
+/* A zeroed one has no records. */
+typedef struct {
+    uint64_t first;
+    uint64_t last;
+    size_t bytes;      /* of the records from first to last */
+    size_t base_bytes; /* what they came to just after the last sweep */
+    uint64_t sweep_first;
+    size_t sweep_bytes;
+    dict points;
+    holdback holdback;
+} ledger;
+
+/* Whether the live records have grown so far beyond a model of that size that a sweep should replace them. */
+bool ledger_needs_sweep(const ledger *l, size_t model_bytes);
+/* Numbers the records of a CHANGE_APPEND, and submits it. When a sweep completes, the live records start
+ * where it began. */
+void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool completes_sweep);
+/* Makes the live records a restore point, in place of any of that tag. */
+bool ledger_save(ledger *l, journal *j, span model, span tag, int64_t now_s, uint64_t examples, fault *f);
+bool ledger_unsave(ledger *l, journal *j, span model, point *p, fault *f);
+/* Deletes all the records and points. */
+bool ledger_drop(ledger *l, journal *j, span model, fault *f);
+void ledger_fini(ledger *l);

@@ -1,0 +1,23 @@
+/* Looking at a few fields of a message without decoding it. Nothing is allocated, and a value is stepped over
+ * only to reach the next key. What is not msgpack merely ends the search, so the message must still be
+ * checked.
+ *
+ * A value is given as the bytes from its start to the end of the message. */
+#pragma once
+
+#include "proto/base/span.h"
+
+typedef struct {
+    span rest;
+    uint64_t fields_left;
+    bool at_value;
+} peek;
+
+/* A value that is no map has no fields. */
+peek peek_map(span value);
+/* A key that is no string is given as an empty one. */
+bool peek_next(peek *p, span *key, span *value);
+bool peek_has(span map, const char *key);
+bool peek_text(span value, span *text);
+/* The first entry of a list, or no bytes if there is none. */
+span peek_first(span list);
