@@ -140,27 +140,31 @@ replication = declare_dependency(
   dependencies: engine,
 )
 
-perceptd = executable(
-  'perceptd',
-  files(
-    'server/config.c',
-    'server/http/http.c',
-    'server/http/metrics.c',
-    'server/listen.c',
-    'server/loop.c',
-    'server/main.c',
-    'server/notify.c',
-    'server/options.c',
-    'server/publish/outbox.c',
-    'server/publish/publisher.c',
-    'server/publish/subscriptions.c',
-    'server/server.c',
-    'server/zmq/access.c',
-    'server/zmq/gate.c',
-    'server/zmq/intake.c',
-    'server/zmq/replies.c',
-    'server/zmq/sockets.c',
+server_needs = [replication, curve, inih, libuv, microhttpd, systemd, zmq]
+server = declare_dependency(
+  link_with: static_library(
+    'server',
+    files(
+      'server/config.c',
+      'server/http/http.c',
+      'server/http/metrics.c',
+      'server/listen.c',
+      'server/loop.c',
+      'server/notify.c',
+      'server/options.c',
+      'server/publish/outbox.c',
+      'server/publish/publisher.c',
+      'server/publish/subscriptions.c',
+      'server/server.c',
+      'server/zmq/access.c',
+      'server/zmq/gate.c',
+      'server/zmq/intake.c',
+      'server/zmq/replies.c',
+      'server/zmq/sockets.c',
+    ),
+    dependencies: server_needs,
   ),
-  dependencies: [replication, curve, inih, libuv, microhttpd, systemd, zmq],
-  install: true,
+  dependencies: server_needs,
 )
+
+perceptd = executable('perceptd', 'server/main.c', dependencies: server, install: true)

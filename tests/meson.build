@@ -1,28 +1,33 @@
 cmocka = dependency('cmocka', required: get_option('tests'))
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
+caller = static_library('caller', 'unit/caller.c', dependencies: replication)
 sanitized = get_option('b_sanitize') != 'none'
 
 if cmocka.found()
   support = static_library('support', 'unit/support.c', dependencies: [models, cmocka, jansson])
-  wrapped = ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc']
-  foreach name : ['allocation', 'client', 'features', 'kernels', 'models', 'numbers', 'slices', 'wire']
+  wrapped = {
+    'allocation': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc',
+    'engine': '-Wl,--wrap=feedback_expire,--wrap=engine_model_name',
+  }
+  foreach name : ['allocation', 'client', 'engine', 'features', 'kernels', 'models', 'numbers', 'slices', 'wire']
     program = executable(
       'test_' + name,
       'unit/test_@0@.c'.format(name),
-      dependencies: [replication, input, cmocka],
-      link_with: support,
+      dependencies: [server, input, cmocka],
+      link_with: [support, caller],
       c_args: '-DPERCEPTD="@0@"'.format(perceptd.full_path()),
-      link_args: name == 'allocation' ? wrapped : [],
+      link_args: wrapped.get(name, []),
     )
     test(name, program, depends: perceptd, suite: 'unit', timeout: 300)
   endforeach
 endif
 
-foreach name : ['export', 'record', 'request', 'snapshot', 'text']
+foreach name : ['engine', 'export', 'record', 'request', 'snapshot', 'text']
   program = executable(
     'fuzz_' + name,
     ['fuzz/@0@.c'.format(name)] + (get_option('fuzz') ? [] : ['fuzz/replay.c']),
     dependencies: [replication, input, curve, zmq],
+    link_with: caller,
     objects: name == 'snapshot' ? libpercept.extract_all_objects(recursive: false) : [],
     link_args: get_option('fuzz') ? ['-fsanitize=fuzzer'] : [],
   )

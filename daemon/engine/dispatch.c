@@ -10,6 +10,8 @@ enum { WORK_PER_ITEM = 32 };
 static bool decode(call *c, object *request) {
     pace *p = &c->pace;
     span message = c->job->message;
+    if (c->job->is_checked)
+        return unpack_checked_map(&c->scratch->unpacker, message, request, c->fault);
     if (!pace_announce(p, message.size / 4, c->fault))
         return false;
     size_t most_items = pace_is_limited(p) ? p->most_work / WORK_PER_ITEM : MAX_ITEMS;

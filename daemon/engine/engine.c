@@ -240,6 +240,7 @@ static job *job_for(engine *e, request *r) {
     j->rights = r->rights;
     j->routed = way.operation;
     j->only_reads = way.only_reads;
+    j->is_checked = way.is_checked;
     j->request = r;
     j->submitted_ns = r->pushed ? 0 : clock_ns();
     return j;

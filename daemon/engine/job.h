@@ -23,10 +23,12 @@ typedef struct job {
     entry *entry;
     job_source source;
     span message;
-    span input; /* for `run`, from a handler that began on the loop */
+    bool is_checked; /* see route */
+    span input;      /* for `run`, from a handler that began on the loop */
     unsigned rights;
-    bool only_reads; /* so it may run in the middle of another job */
-    bool goes_first; /* it waits only for the job at hand */
+    bool only_reads;   /* so it may run in the middle of another job */
+    bool goes_first;   /* it waits only for the job at hand */
+    bool follows_read; /* one of its sender's may still be waiting */
     bool wants_census;
     stream_view stream;
     bool is_taken_over; /* a handler that began on the loop will finish it later */

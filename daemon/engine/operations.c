@@ -72,7 +72,7 @@ static bool says_enough(const heading *h) {
 }
 
 route route_message(span message, unsigned rights, bool pushed) {
-    enum { MOST_FIELDS = 256 }; /* far more than any operation takes */
+    enum { MOST_FIELDS = 256, SMALL_BYTES = 4096 }; /* no operation takes nearly so many fields */
     heading h = {.op = span_of(pushed ? "learn" : ""), .model = span_of(DEFAULT_MODEL)};
     peek p = peek_map(message);
     span key;
@@ -89,6 +89,7 @@ route route_message(span message, unsigned rights, bool pushed) {
         return (route){NULL, span_of(""), true};
     if (op == NULL) /* a refused push is counted in its model */
         return (route){NULL, pushed ? h.model : span_of(""), true};
+    bool is_checked = message.size <= SMALL_BYTES && peek_check_rest(&p);
     return (route){op, op->traits & NO_QUEUE ? span_of("") : h.model,
-                   (op->traits & ONLY_READS) && !h.has_keys};
+                   (op->traits & ONLY_READS) && !h.has_keys, is_checked};
 }

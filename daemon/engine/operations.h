@@ -40,6 +40,7 @@ typedef struct {
     const operation *operation; /* NULL if the message will be refused before it gets to one */
     span model;                 /* empty for the queue of no model */
     bool only_reads;
+    bool is_checked; /* a small message is checked on the way, so that it need not be walked twice */
 } route;
 
 /* It looks at few fields, so it is quick even for a message that will take long to decode. */

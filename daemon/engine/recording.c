@@ -127,7 +127,7 @@ static bool read_records(call *c, uint64_t first, uint64_t last, reading *into) 
 model *recording_restore(call *c, const point *p) {
     replay r = {.resources = call_loan(c)};
     reading part = {0};
-    bool ok = true;
+    bool ok = resources_take(r.resources, 2 * (size_t)READ_AT_ONCE_BYTES, c->fault);
     for (uint64_t next = p->first; ok && next <= p->last;) {
         ok = read_records(c, next, p->last, &part) && replay_run(&r, buffer_span(&part.run), c->fault);
         span run = buffer_span(&part.run);

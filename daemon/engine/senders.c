@@ -75,6 +75,7 @@ static void advance_lane(senders *all, lane *l) {
     while (!TAILQ_EMPTY(&l->held) && (l->jobs < 2 || (l->jobs < LANE_JOBS && l->bytes < LANE_BYTES))) {
         job *j = job_list_take(&l->held);
         j->went_in_order = !j->only_reads || l->in_order > 0;
+        j->follows_read = l->jobs > l->in_order;
         l->in_order += j->went_in_order;
         l->bytes += bytes_of(j);
         l->jobs++;

@@ -18,8 +18,12 @@
 enum {
     TURN_NS = 5000000,
     WAIT_NS = 1000000,
-    /* After answering reads, a job works as long as they took, up to this. So they cannot starve it. */
-    LONGEST_SLICE_NS = 500000,
+    /* Reads are answered for this long at a time, or one read if it takes longer. The job then works for as
+     * long again, so that a flood of them cannot starve it, or for a share of that if none is waiting. */
+    READING_NS = 500000,
+    LONE_READER_SHARE = 4,
+    LONGEST_SLICE_NS = 1000000,
+    LONG_READ_NS = 3000000, /* from here on, a read itself stops for others */
     /* With so many jobs half done, others start only as those end. */
     MOST_SPARE_THREADS = 64,
 };
@@ -117,8 +121,11 @@ static void run_job(worker *w, job *j, size_t depth) {
     size_t outer_depth = w->depth;
     pthread_mutex_unlock(&w->all->lock);
     w->depth = depth;
+    if (j->only_reads)
+        w->next_reads_ns = clock_ns() + LONG_READ_NS;
     w->all->hooks.run(w->all->hooks.context, w, j, depth, &w->locals[depth]);
     w->depth = outer_depth;
+    w->next_reads_ns = 0;
     pthread_mutex_lock(&w->all->lock);
     post(w->all, j);
 }
@@ -133,12 +140,13 @@ static bool can_answer(const worker *w) {
     return w->queue->has_reads && w->depth + 1 < WORKER_DEPTHS;
 }
 
-/* Only those that wait now, since more may keep coming. */
 static void answer_reads(worker *w) {
-    queue *q = w->queue;
-    uint64_t newest = TAILQ_LAST(&q->reads, job_list)->number;
-    while (q->has_reads && TAILQ_FIRST(&q->reads)->number <= newest)
-        run_job(w, take_read(q), w->depth + 1);
+    uint64_t began_ns = clock_ns();
+    uint64_t now_ns = began_ns;
+    for (; w->queue->has_reads && now_ns - began_ns < READING_NS; now_ns = clock_ns())
+        run_job(w, take_read(w->queue), w->depth + 1);
+    uint64_t slice_ns = (now_ns - began_ns) / (w->queue->has_reads ? 1 : LONE_READER_SHARE);
+    w->next_reads_ns = now_ns + size_min(slice_ns, LONGEST_SLICE_NS);
 }
 
 static void await_turn(worker *w) {
@@ -153,11 +161,14 @@ static void await_turn(worker *w) {
     w->turn_began_ns = clock_ns();
 }
 
-/* Reads and other jobs take turns. A read is never passed by a later job, which may be its sender's. */
+/* Reads and other jobs take turns, but a job never passes a read that its own sender sent before it. */
 static job *take_next(queue *q) {
     const job *read = TAILQ_FIRST(&q->reads);
     const job *other = TAILQ_FIRST(&q->in_order);
-    q->read_last = read != NULL && (other == NULL || read->number < other->number || !q->read_last);
+    if (read == NULL || other == NULL)
+        q->read_last = read != NULL;
+    else
+        q->read_last = !q->read_last || (other->follows_read && read->number < other->number);
     return q->read_last ? take_read(q) : job_list_take(&q->in_order);
 }
 
@@ -281,10 +292,8 @@ void worker_pause(worker *w) {
     if (!answers && !yields)
         return;
     pthread_mutex_lock(&w->all->lock);
-    if (answers) {
+    if (!yields) {
         answer_reads(w);
-        uint64_t end_ns = clock_ns();
-        w->next_reads_ns = end_ns + size_min(end_ns - now_ns, LONGEST_SLICE_NS);
     } else {
         w->is_resting = true;
         give_up_turn(w);
@@ -316,7 +325,7 @@ void worker_share(worker *w, bool shared) {
         take_model(w);
     } else {
         w->queue->exclusive = false;
-        if (can_answer(w))
+        if (can_answer(w) && clock_ns() >= w->next_reads_ns)
             answer_reads(w);
     }
     pthread_mutex_unlock(&w->all->lock);

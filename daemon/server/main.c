@@ -16,6 +16,8 @@ static void prepare_process(void) {
      * would cost more than the learning. The loop's chores give them back. */
     mallopt(M_MMAP_THRESHOLD, 8 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
+    /* Each arena keeps that much, so their number must not grow with the threads. */
+    mallopt(M_ARENA_MAX, 4);
     /* Out of descriptors, ZeroMQ's ipc listener aborts and its tcp listener spins. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)

@@ -14,9 +14,11 @@
 
 #define NO_TICKET_YET UINT64_MAX
 
+enum { READ_AT_ONCE_BYTES = 2 << 20 };
+
 typedef enum { CHANGE_APPEND, CHANGE_SAVE, CHANGE_UNSAVE, CHANGE_DROP, CHANGE_READ } change_kind;
 
-/* What a CHANGE_READ gives back: the first few megabytes of the chain's records. */
+/* What a CHANGE_READ gives back: the chain's first records, to about READ_AT_ONCE_BYTES. */
 typedef struct {
     buffer run;
     bool ok;

@@ -2,8 +2,6 @@
 #include "daemon/store/journal.h"
 #include "proto/base/clock.h"
 
-enum { READ_AT_ONCE_BYTES = 2 << 20 };
-
 static bool apply(store *s, change *c, fault *f) {
     c->chain.model = c->model;
     c->chain.tag = c->tag;

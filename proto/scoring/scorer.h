@@ -31,6 +31,7 @@ typedef struct {
     size_t term_count;
     double bias;
     double divisor;
+    const double *next_values; /* optional: of the column that scores the same row next, to be prefetched */
 } scorer;
 
 double scorer_score(const scorer *s, const row *x);

@@ -1,5 +1,7 @@
 #include "proto/wire/peek.h"
 
+#include "proto/wire/guard.h"
+#include "proto/wire/limits.h"
 #include "proto/wire/step.h"
 
 enum {
@@ -22,31 +24,36 @@ static uint64_t enter(span *value, uint8_t short_type, uint8_t long_type) {
     return step(value, &children) ? children : 0;
 }
 
-static bool skip_value(span *rest) {
-    for (uint64_t left = 1, children = 0; left > 0; left += children - 1) {
-        step_over_numbers(rest, &left);
-        if (rest->size == 0 || !step(rest, &children) || children > rest->size)
-            return false;
-    }
-    return true;
+static bool skip_value(peek *p) {
+    fault ignored;
+    p->is_sound = p->is_sound && guard_value(&p->rest, MAX_ITEMS, MAX_DEPTH - 1, &ignored);
+    return p->is_sound;
 }
 
 peek peek_map(span value) {
     uint64_t children = enter(&value, FIXMAP, MAP16);
-    return (peek){value, children / 2, false};
+    return (peek){value, children / 2, .is_sound = children > 0};
 }
 
 bool peek_next(peek *p, span *key, span *value) {
-    if (p->fields_left == 0 || (p->at_value && !skip_value(&p->rest)))
+    if (p->fields_left == 0 || (p->at_value && !skip_value(p)))
         return false;
-    if (!peek_text(p->rest, key))
+    if (peek_text(p->rest, key))
+        p->rest = span_after(p->rest, (size_t)(key->data - p->rest.data) + key->size);
+    else if (skip_value(p))
         *key = span_of("");
-    if (!skip_value(&p->rest))
+    else
         return false;
     *value = p->rest;
     p->fields_left--;
     p->at_value = true;
     return true;
+}
+
+bool peek_check_rest(peek *p) {
+    for (span key, value; peek_next(p, &key, &value);) {
+    }
+    return skip_value(p) && p->rest.size == 0;
 }
 
 bool peek_has(span map, const char *key) {

@@ -11,12 +11,15 @@ typedef struct {
     span rest;
     uint64_t fields_left;
     bool at_value;
+    bool is_sound; /* so far */
 } peek;
 
 /* A value that is no map has no fields. */
 peek peek_map(span value);
 /* A key that is no string is given as an empty one. */
 bool peek_next(peek *p, span *key, span *value);
+/* Goes on to the end, and says whether the bytes were one whole map that is not nested too deeply. */
+bool peek_check_rest(peek *p);
 bool peek_has(span map, const char *key);
 bool peek_text(span value, span *text);
 /* The first entry of a list, or no bytes if there is none. */

@@ -11,8 +11,10 @@
 enum { ZONE_CHUNK_BYTES = 64 << 10 };
 
 bool unpack_map(unpacker *u, span bytes, size_t max_items, object *map, fault *f) {
-    if (!guard_message(bytes, max_items, f))
-        return false;
+    return guard_message(bytes, max_items, f) && unpack_checked_map(u, bytes, map, f);
+}
+
+bool unpack_checked_map(unpacker *u, span bytes, object *map, fault *f) {
     unpacker_clear(u);
     if (u->zone == NULL && (u->zone = msgpack_zone_new(ZONE_CHUNK_BYTES)) == NULL)
         return fail_memory(f);

@@ -18,6 +18,8 @@ typedef struct {
 /* Decodes `bytes`, which must be exactly one map of at most `max_items` items. The result points into
  * `bytes`, and lasts until the unpacker is next used. */
 bool unpack_map(unpacker *u, span bytes, size_t max_items, object *map, fault *f);
+/* The same for bytes whose syntax, size and depth are known to be in order. */
+bool unpack_checked_map(unpacker *u, span bytes, object *map, fault *f);
 /* Gives back what a large message took. */
 void unpacker_clear(unpacker *u);
 void unpacker_fini(unpacker *u);

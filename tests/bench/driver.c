@@ -2,6 +2,7 @@
  *
  *     driver memory FILE ALGORITHM    the learner alone, from a new model
  *     driver socket FILE MODEL        through libpercept, up to the last acknowledgement
+ *     driver paced FILE MODEL     the same, after it has said that it is ready and read a line
  */
 #include "daemon/models/model.h"
 #include "tests/bench/common.h"
@@ -61,9 +62,11 @@ static void learn_over_socket(const percept_rows *all, const char *name) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 4, "usage: driver memory|socket FILE NAME");
+    require(argc == 4, "usage: driver memory|socket|paced FILE NAME");
     size_t width = 0;
     percept_rows all = load(argv[2], &width);
+    if (strcmp(argv[1], "paced") == 0)
+        require(puts("ready") >= 0 && fflush(stdout) == 0 && getchar() != EOF, "no word to start");
     double start_s = now_s();
     if (strcmp(argv[1], "memory") == 0)
         learn_in_memory(&all, width, argv[3]);

@@ -9,6 +9,7 @@ from harness import PERCEPT
 from rig import daemon, heading, row, run, stand_in, trips_during
 
 WEIGHTS = 2**24
+PAUSES = ["Left alone", "Committed and folded", "Exported", "Published"]
 
 
 def in_ms(times):
@@ -45,7 +46,7 @@ def touch_all(client, y, features=4096):
     client.learn(csr_matrix((np.ones(WEIGHTS, "f4"), np.arange(WEIGHTS), indptr)), np.full(len(indptr) - 1, y))
 
 
-def pauses(rig):
+def time_pauses(rig, repeats):
     with daemon("--algorithm", "ftrl") as started, percept.Client(started.address) as client:
         def during(action):
             return lambda: trips_during(started.address, rig.file("news", "bin"), action)
@@ -56,23 +57,31 @@ def pauses(rig):
 
         client.create(l1=0)
         touch_all(client, 1)
-        actions = {
-            "Left alone": lambda: time.sleep(2),
-            "Committed and folded": lambda: [touch_all(client, y) for y in (-1, 1)],
-            "Exported": lambda: subprocess.run([PERCEPT, "export", "-", "--address", started.address],
-                                               stdout=subprocess.DEVNULL, check=True),
-            "Published": publish,
-        }
-        heading("A prediction, in milliseconds, while a model of 2^24 weights is", "", "Median", "99th percentile",
-                "Longest")
-        for title, action in actions.items():
-            row(title, *in_ms(rig.in_turn(during(action))[0]))
+        actions = [
+            lambda: time.sleep(2),
+            lambda: [touch_all(client, y) for y in (-1, 1)],
+            lambda: subprocess.run([PERCEPT, "export", "-", "--address", started.address], stdout=subprocess.DEVNULL,
+                                   check=True),
+            publish,
+        ]
+        return [rig.in_turn(during(action), repeats=repeats)[0] for action in actions]
 
 
-def rescale(rig):
+def pauses(rig):
+    heading("A prediction, in milliseconds, while a model of 2^24 weights is", "", "Median", "99th percentile",
+            "Longest")
+    for title, times in zip(PAUSES, time_pauses(rig, rig.repeats)):
+        row(title, *in_ms(times))
+
+
+def time_rescale(rig, repeats):
     with daemon("--algorithm", "pegasos", "--lambda", 10) as started, percept.Client(started.address) as client:
         client.learn(np.ones((1000, 1)), np.ones(1000, int))
         touch_all(client, 1)
-        (times,) = rig.in_turn(lambda: trips_during(started.address, rig.file("news", "bin"), lambda: (
-            touch_all(client, -1), client.learn(np.ones((8000, 1)), np.ones(8000, int)))))
+        return rig.in_turn(lambda: trips_during(started.address, rig.file("news", "bin"), lambda: (
+            touch_all(client, -1), client.learn(np.ones((8000, 1)), np.ones(8000, int)))), repeats=repeats)[0]
+
+
+def rescale(rig):
+    times = time_rescale(rig, rig.repeats)
     print(f"\nWhen Pegasos rescales a model of 2^24 weights, the longest prediction takes {1000 * times[2]:.0f} ms.")

@@ -35,9 +35,9 @@ class Rig:
                 pass
         return self.folder / f"{name}.{ending}"
 
-    def in_turn(self, *measures):
+    def in_turn(self, *measures, repeats=None):
         """The median of each measure, or of each of its figures. One that is None stays so."""
-        rounds = [[measure and measure() for measure in measures] for _ in range(self.repeats)]
+        rounds = [[measure and measure() for measure in measures] for _ in range(repeats or self.repeats)]
         return [median(results) for results in zip(*rounds)]
 
 
@@ -47,15 +47,27 @@ def median(results):
     return None if results[0] is None else statistics.median(results)
 
 
+BUILDS = [BUILD]  # the last one's programs are measured
+
+
+@contextlib.contextmanager
+def using(build):
+    BUILDS.append(build)
+    try:
+        yield
+    finally:
+        BUILDS.pop()
+
+
 @contextlib.contextmanager
 def daemon(*flags):
     with tempfile.TemporaryDirectory(dir=BUILD) as folder:  # /tmp may not be a disk
-        with Daemon(folder, *flags, tcp=True).start() as started:
+        with Daemon(folder, *flags, tcp=True, build=BUILDS[-1]).start() as started:
             yield started
 
 
 def start(address, program, *words):
-    return subprocess.Popen([BUILD / "tests" / program, *words], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+    return subprocess.Popen([BUILDS[-1] / "tests" / program, *words], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                             env={**os.environ, "PERCEPT_ADDRESS": address})
 
 

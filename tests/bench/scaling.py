@@ -64,22 +64,40 @@ def per_subscriber(count, updates=100):
         return cost(started, lambda: [update(version + 2) for version in range(updates)]) / count / updates
 
 
+def per_subscription(models, count=1000):
+    with daemon() as started:
+        fill_models(started, models)
+        subscriber = started.socket(zmq.SUB)
+
+        def subscribe():
+            for number in range(count - 1):
+                subscriber.subscribe(f"delta/m{number}/")
+            subscriber.subscribe("version/default/")
+            subscriber.recv_multipart()
+
+        return cost(started, subscribe) / count
+
+
+def at_rest():
+    with daemon() as started:
+        time.sleep(1)
+        idle = [started.memory() / 2**20, 1000 * cost(started, lambda: time.sleep(10))]
+        fill_models(started, 10_000)
+        started.stop()
+        return [*idle, seconds(started.start), started.memory() / 2**20]
+
+
 def scaling(rig):
     heading("The daemon's processor time for each, in microseconds", "", "Few", "Ten times as many", "Ratio")
     for title, measure, few in ((f"Example, from {rig.rows:,}", lambda passes: per_example(rig, passes), 1),
                                 ("Model made and taught, from 1,000", per_model, 1000),
-                                ("Subscriber and update, from 20", per_subscriber, 20)):
+                                ("Subscriber and update, from 20", per_subscriber, 20),
+                                ("Subscription, from 1,000 models", per_subscription, 1000)):
         small, large = rig.in_turn(lambda: measure(few), lambda: measure(10 * few))
         row(title, f"{small * 1e6:.2f}", f"{large * 1e6:.2f}", f"{large / small:.2f}×")
-    with daemon() as started:
-        time.sleep(1)
-        busy = cost(started, lambda: time.sleep(10))
-        print(f"\nAn idle daemon takes {started.memory() / 2**20:.1f} MiB, and {busy * 1000:.2f} ms of processor time "
-              "in 10 s.")
-        fill_models(started, 10_000)
-        started.stop()
-        print(f"With 10,000 models of 100 features it starts in {seconds(started.start):.2f} s and takes "
-              f"{started.memory() / 2**20:.0f} MiB.")
+    idle_mib, busy_ms, start_s, full_mib = at_rest()
+    print(f"\nAn idle daemon takes {idle_mib:.1f} MiB, and {busy_ms:.2f} ms of processor time in 10 s.")
+    print(f"With 10,000 models of 100 features it starts in {start_s:.2f} s and takes {full_mib:.0f} MiB.")
 
 
 def time_cluster(rig):

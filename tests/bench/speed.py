@@ -2,7 +2,10 @@
 
 import argparse
 import os
+from pathlib import Path
 
+import beside
+import concurrency
 import latency
 import peers
 import scaling
@@ -11,21 +14,26 @@ from harness import TOOLS
 from rig import Rig
 
 PARTS = [throughput.packed, throughput.auto, throughput.text, latency.latency, latency.pauses, latency.rescale,
-         scaling.scaling, scaling.cluster]
+         concurrency.long_request, concurrency.threads, scaling.scaling, scaling.cluster]
 
 
 def main():
-    names = [part.__name__ for part in PARTS]
+    names = [part.__name__ for part in PARTS + beside.PARTS]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", action="append", choices=names, help="repeatable")
+    parser.add_argument("--beside", type=Path, metavar="BUILD", help="compare with the build folder of another checkout")
     args = parser.parse_args()
     peers.rerun_among_peers()
     os.environ["PATH"] += f":{TOOLS}"
     print(f"{args.rows:,} rows; medians of {args.repeats}; {os.cpu_count()} cores")
-    for part in PARTS:
-        if part.__name__ in (args.only or names):
+    for part in beside.PARTS if args.beside else PARTS:
+        if part.__name__ not in (args.only or names):
+            continue
+        if args.beside:
+            beside.compare(Rig(args.rows, args.repeats), part, args.beside.resolve())
+        else:
             part(Rig(args.rows, args.repeats))
 
 

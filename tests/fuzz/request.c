@@ -1,5 +1,6 @@
 /* One map serves as a model's settings, and then as examples to learn, predict, explain and label. */
-#include "proto/wire/limits.h"
+#include "proto/wire/guard.h"
+#include "proto/wire/peek.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -23,7 +24,15 @@ static void use_examples(model *m, const object *request, fault *f) {
     batch_fini(&b);
 }
 
+/* The engine decodes without the guard what peeking has passed. */
+static void compare_checks(span message) {
+    peek p = peek_map(message);
+    if (peek_check_rest(&p) && !guard_message(message, MAX_ITEMS, &(fault){0}))
+        abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    compare_checks((span){(const char *)data, size});
     unpacker u = {0};
     object request;
     settings s;

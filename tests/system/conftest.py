@@ -36,6 +36,15 @@ def daemon(make_daemon):
 
 
 @pytest.fixture
+def faulty(make_daemon):
+    """A daemon whose disk and clock misbehave on request: see faults.c."""
+    daemon = make_daemon()
+    daemon.env = {"LD_PRELOAD": str(BUILD / "tests/libfaults.so"), "FAULTS": str(daemon.folder),
+                  "ASAN_OPTIONS": "verify_asan_link_order=0:exitcode=99"}
+    return daemon.start()
+
+
+@pytest.fixture
 def data():
     folder = ROOT.parent / "shared/data"
     if not folder.is_dir():

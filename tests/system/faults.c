@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -31,6 +32,11 @@ static bool sync_fails(void) {
     return strikes("sync", EIO);
 }
 
+static time_t seconds_ahead(void) {
+    struct stat file;
+    return is_on("clock", &file) ? file.st_size : 0;
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 int fsync(int fd) {
     return sync_fails() ? -1 : REAL(fsync)(fd);
@@ -45,10 +51,15 @@ ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset) {
 }
 
 time_t time(time_t *out) {
-    struct stat file;
-    time_t now = REAL(time)(NULL) + (is_on("clock", &file) ? file.st_size : 0);
+    time_t now = REAL(time)(NULL) + seconds_ahead();
     if (out != NULL)
         *out = now;
     return now;
+}
+
+int gettimeofday(struct timeval *restrict now, void *restrict zone) {
+    int status = REAL(gettimeofday)(now, zone);
+    now->tv_sec += seconds_ahead();
+    return status;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -59,7 +59,8 @@ def unpack(frame):
 
 
 class Daemon:
-    def __init__(self, folder, *flags, tcp=False):
+    def __init__(self, folder, *flags, tcp=False, build=BUILD):
+        self.program = str(build / "daemon/perceptd")
         self.folder = Path(folder)
         self.state = self.folder / "state"
         self.log_path = self.folder / "log"
@@ -72,14 +73,16 @@ class Daemon:
         self.context = zmq.Context()
         self.sockets = []
         self.process = self.rpc = None
+        self.status = 0  # with which the process is meant to end
 
     def spawn(self, **options):
         where = [] if "--in-memory" in self.flags else ["--state-dir", self.state]
         with open(self.log_path, "w") as log:
             self.process = subprocess.Popen(
-                [*self.launcher, PERCEPTD, "--listen", self.address, *where, *self.flags],
+                [*self.launcher, self.program, "--listen", self.address, *where, *self.flags],
                 stderr=log, env={**os.environ, **self.env}, **options,
             )
+        self.status = 0
         if self.rpc is not None:
             self.rpc.close()
         self.rpc = None
@@ -90,9 +93,14 @@ class Daemon:
         assert "ready on" in self.log(), self.log()
         return self
 
+    def fails(self):
+        self.status = 1
+        assert self.process.wait(PATIENCE_S) == 1, self.log()
+        return self.log()
+
     def refuses_to_start(self):
         self.spawn()
-        assert self.process.wait(PATIENCE_S) == 1
+        self.fails()
         assert len(self.log().splitlines()) == 1, self.log()
         return self.log()
 
@@ -102,6 +110,7 @@ class Daemon:
 
     def kill(self):
         assert self.process.poll() is None, self.log()
+        self.status = -signal.SIGKILL
         self.process.kill()
         self.process.wait()
 
@@ -113,7 +122,7 @@ class Daemon:
         self.context.destroy(linger=0)
         if self.process is not None and self.process.poll() is None:
             self.stop()
-        assert self.process is None or self.process.returncode in (0, 1, -signal.SIGKILL), self.log()
+        assert self.process is None or self.process.returncode == self.status, self.log()
 
     def __enter__(self):
         return self
@@ -154,6 +163,13 @@ class Daemon:
         assert reply["ok"], reply
         return reply
 
+    def pipeline(self, requests):
+        """Sends them all on one socket before it reads any reply."""
+        with self.socket(zmq.DEALER) as client:
+            for request in requests:
+                client.send(msgpack.packb(request))
+            return [unpack(client.recv()) for _ in requests]
+
     def refusal(self, op, **fields):
         reply = self.ask(op, **fields)
         assert not reply["ok"], reply
@@ -191,6 +207,9 @@ class Daemon:
     def memory(self, field="VmRSS"):
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
         return 1024 * int(next(line for line in lines if line.startswith(field)).split()[1])
+
+    def bytes_written(self):
+        return int(Path(f"/proc/{self.process.pid}/io").read_text().partition("wchar:")[2].split()[0])
 
     def disk(self):
         return sum(path.stat().st_size for path in self.state.iterdir())

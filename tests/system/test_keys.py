@@ -3,9 +3,10 @@
 import time
 
 import msgpack
+import numpy as np
 import pytest
 import zmq
-from harness import ALGORITHMS, scattered, sparse, stream, wait_for
+from harness import ALGORITHMS, SANITIZED, dense, scattered, sparse, stream, wait_for
 
 
 def counts(daemon):
@@ -117,3 +118,32 @@ def test_a_label_is_learned_after_the_keys_that_expired_before_it(daemon):
         wait_for(lambda: time.time() > overdue)
         daemon.call("label", key="other", y=1)
         assert daemon.examples() == key + 1
+
+
+def test_a_few_labels_write_little_however_many_keys_wait(daemon):
+    waiting = 20_000 if SANITIZED else 100_000
+    daemon.call("create", algorithm="auto")
+    daemon.call("learn", x=[1] * 20, y=1)
+    for start in range(0, waiting, 10_000):
+        daemon.call("predict", packed=dense(np.ones((10_000, 20)), keys=list(range(start, start + 10_000))))
+    written = []
+    for first in range(0, 20, 2):
+        before = daemon.bytes_written()
+        daemon.call("label", examples=[{"key": key, "y": key % 2} for key in (first, first + 1)])
+        written.append(daemon.bytes_written() - before)
+    assert np.median(written) < 200_000
+    bits = daemon.bits()
+    daemon.crash_and_restart()
+    assert daemon.bits() == bits and counts(daemon)["waiting"] == waiting - 20
+
+
+def test_an_adopted_model_learns_nothing_from_its_expiring_keys(daemon):
+    daemon.call("create", key_seconds=1, expired_label=0)
+    daemon.call("learn", x=[1], y=1)
+    *_, adopted = daemon.pipeline([
+        {"op": "predict", "key": "a", "x": [1]},
+        {"op": "relay", "stream": "s", "after": 0, "pending": 0, "adopt": True, "messages": []},
+        {"op": "export"},
+    ])
+    wait_for(lambda: "expired" in counts(daemon))
+    assert daemon.bits() == adopted["data"] and daemon.examples() == 1

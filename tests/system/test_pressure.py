@@ -79,7 +79,6 @@ def under_pressure(daemon, sample, enough):
     return np.array(samples)
 
 
-@measures_memory
 def test_memory_stays_flat_and_others_are_served(daemon):
     dropped = []
 
@@ -87,8 +86,14 @@ def test_memory_stays_flat_and_others_are_served(daemon):
         dropped.append(daemon.call("stats")["daemon"]["dropped_replies"])
         return sum(count > 0 for count in dropped) > 40
 
-    memory = under_pressure(daemon, daemon.memory, enough)
-    assert memory.max() < 160 << 20 and memory[-10:].min() < memory[-40:-20].max() + (8 << 20)
+    def sample():
+        first, second = (daemon.call("predict", x=[1])["version"] for _ in range(2))
+        return daemon.memory(), second - first
+
+    memory, pushes_ahead = under_pressure(daemon, sample, enough).T
+    assert np.median(pushes_ahead) <= 16, "the socket holds 64, and a prediction must not wait for them all"
+    if not SANITIZED:
+        assert memory.max() < 160 << 20 and memory[-10:].min() < memory[-40:-20].max() + (8 << 20)
 
 
 @pytest.mark.skipif(not LONG, reason="ten minutes long: ./dev soak")

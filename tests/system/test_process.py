@@ -24,6 +24,7 @@ def test_a_signal_stops_it_cleanly(daemon, number):
 @pytest.mark.parametrize("flags, words", [
     (["--lambda", "11"], "lambda"), (["--algorithm", "svm"], "svm"), (["--listen", "7410"], "--listen"),
     (["--max-memory", "lots"], "--max-memory"), (["--publish-interval", "0"], "--publish-interval"),
+    (["--threads", "0"], "--threads"), (["--threads", "-1"], "--threads"), (["--threads", "two"], "--threads"),
     (["--nonsense"], "--nonsense"), (["--listen"], "needs a value"), (["--state-dir", "x"], "--in-memory"),
 ])
 def test_a_wrong_call_is_one_line(flags, words):

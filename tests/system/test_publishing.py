@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from harness import dense_weights, scattered, sparse, stream, unpack
 
 
@@ -54,13 +55,12 @@ def test_a_large_model_is_published_as_it_stood_at_one_version(daemon):
     batches = [scattered(seed, 2000, 1_000_000) for seed in range(60)]
     subscriber = daemon.subscribe("snapshot/default/")
     receive(subscriber)
-    for batch in batches:
-        daemon.call("learn", packed=batch)
     published = {}
-    while 60 not in published:
-        message = receive(subscriber)[1] if subscriber.poll(2000) else daemon.call("snapshot")
-        published[message["version"]] = message
-    assert len(published) > 1
+    for goal in (20, 40, 60):
+        daemon.pipeline([{"op": "learn", "packed": batch} for batch in batches[goal - 20:goal]])
+        while goal not in published:
+            message = receive(subscriber)[1]
+            published[message["version"]] = message
     daemon.call("create", model="twin")
     for version, batch in enumerate(batches, 1):
         daemon.call("learn", model="twin", packed=batch)
@@ -89,3 +89,25 @@ def test_the_last_change_is_published_before_a_stop(make_daemon):
     daemon.call("learn", x=[1], y=1)
     daemon.stop()
     assert receive(subscriber)[1]["examples"] == 1
+
+
+@pytest.mark.parametrize("prefix, names", [
+    ("version/a/", "a"), ("version/a", "a a-1 ab"), ("version/ab", "ab"), ("vers", "a a-1 ab b default"),
+])
+@pytest.mark.parametrize("models_first", [True, False])
+def test_a_prefix_gets_the_models_that_it_matches_whenever_they_came(daemon, prefix, names, models_first):
+    def create():
+        for name in ("b", "ab", "a", "a-1"):
+            daemon.call("create", model=name)
+
+    if models_first:
+        create()
+    subscriber = daemon.subscribe(prefix)
+    subscriber.subscribe("snapshot/default/")
+    while receive(subscriber)[0] != "snapshot/default/":
+        pass
+    if not models_first:
+        create()
+    heard = set()
+    while heard != set(names.split()):
+        heard.add(receive(subscriber)[1]["model"])

@@ -9,15 +9,7 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import ALGORITHMS, BUILD, PATIENCE_S, PERCEPT, dense, scattered, unpack, wait_for
-
-
-@pytest.fixture
-def faulty(make_daemon):
-    daemon = make_daemon()
-    daemon.env = {"LD_PRELOAD": str(BUILD / "tests/libfaults.so"), "FAULTS": str(daemon.folder),
-                  "ASAN_OPTIONS": "verify_asan_link_order=0"}
-    return daemon.start()
+from harness import ALGORITHMS, PATIENCE_S, PERCEPT, dense, scattered, unpack, wait_for
 
 
 def files(daemon):
@@ -36,7 +28,7 @@ def test_a_failed_commit_acknowledges_nothing_and_names_the_cause(faulty, fault,
     second = {"x": [0, 1], "y": -1, "producer": "p", "seq": 2}
     for _ in range(2):
         faulty.rpc.send(msgpack.packb({"op": "learn", **second}))
-    assert faulty.process.wait(PATIENCE_S) == 1 and cause in faulty.log()
+    assert cause in faulty.fails()
     assert not faulty.rpc.poll(0)
     (faulty.folder / fault).unlink()
     faulty.start().call("learn", **second)
@@ -200,3 +192,25 @@ def test_automatic_points_hold_the_model_from_before_a_bad_batch(faulty):
     assert 3 <= len(points) <= 6
     faulty.call("rollback", tag=max(points, key=lambda point: point["time"])["tag"])
     assert faulty.bits() == good
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_keys_expire_and_points_are_saved_after_the_clock_has_been_a_year_ahead(faulty, restarts):
+    def set_clock(seconds_ahead):
+        with open(faulty.folder / "clock", "a") as clock:
+            clock.truncate(seconds_ahead)
+
+    faulty.call("create", model="keyed", key_seconds=1.5)
+    faulty.call("learn", x=[1], y=1)
+    for day in range(365, 368):
+        set_clock(day * 86400)
+        faulty.call("learn", x=[1], y=1)
+    faulty.call("predict", model="keyed", key="from the future", x=[1])
+    set_clock(0)
+    if restarts:
+        faulty.crash_and_restart()
+    wait_for(lambda: faulty.call("stats", model="keyed")["keys"]["expired"] == 1)
+    faulty.call("predict", model="keyed", key="of today", x=[1])
+    wait_for(lambda: faulty.call("stats", model="keyed")["keys"]["expired"] == 2)
+    faulty.call("learn", x=[1], y=1)
+    assert 4 in [point["examples"] for point in faulty.call("stats")["restore_points"]]

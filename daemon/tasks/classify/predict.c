@@ -1,13 +1,25 @@
 #include "daemon/tasks/classify/classify.h"
 
 /* Work for each score that has nothing to do with the row: finding the column's formula, and packing. */
-enum { WORK_PER_SCORE = 32 };
+enum { WORK_PER_SCORE = 32, CACHED_BYTES = 16 << 20, CACHE_LINE = 64 };
+
+/* Fetches a column's state now, and has the scorer of the column before fetch its cells. */
+static void prefetch_column(const estimator *e, size_t index, scorer *before) {
+    column c = estimator_column(e);
+    estimator_select(e, index, &c);
+    for (size_t at = 0; at < e->learner->state_bytes; at += CACHE_LINE)
+        __builtin_prefetch((const char *)c.state + at);
+    before->next_values = c.cells;
+}
 
 static void score_rows(const estimator *e, const row *rows, size_t count, double *scores, pace *p) {
     size_t columns = estimator_served_columns(e);
+    bool waits_for_memory = count == 1 && table_bytes(&e->table) > CACHED_BYTES;
     for (size_t k = 0; k < columns; k++) {
         serving served;
         scorer s = estimator_scorer(e, k, &served);
+        if (waits_for_memory && k + 1 < columns)
+            prefetch_column(e, k + 1, &s);
         for (size_t i = 0; i < count; i++) {
             scores[i * columns + k] = estimator_score(e, &s, &rows[i]);
             pace_spend(p, rows[i].count + WORK_PER_SCORE);

@@ -1,0 +1,70 @@
+"""Checks that includes point one way. Give it the top folder of the project."""
+
+import graphlib
+import re
+import sys
+from pathlib import Path
+
+# What each folder is built on. It may include those, and whatever they may.
+BUILT_ON = {
+    "proto/base": [],
+    "proto/curve": ["proto/base"],
+    "proto/wire": ["proto/base"],
+    "proto/features": ["proto/wire"],
+    "proto/examples": ["proto/features"],
+    "proto/scoring": ["proto/examples"],
+    "daemon/base": ["proto/wire"],
+    "daemon/table": ["daemon/base", "proto/scoring"],
+    "daemon/learn": ["daemon/table"],
+    "daemon/learn/auto": ["daemon/learn"],
+    "daemon/tasks": ["daemon/learn"],
+    "daemon/tasks/classify": ["daemon/tasks"],
+    "daemon/models": ["daemon/tasks"],
+    "daemon/store": ["daemon/base"],
+    "daemon/engine": ["daemon/models", "daemon/store"],
+    "daemon/engine/ops": ["daemon/engine"],
+    "daemon/replication": ["daemon/engine"],
+    "daemon/server/zmq": ["daemon/engine", "proto/curve"],
+    "daemon/server/publish": ["daemon/server/zmq"],
+    "daemon/server/http": ["daemon/replication"],
+    "daemon/server": ["daemon/server/publish", "daemon/server/http"],
+    "clients/c/percept": [],
+    "clients/c": ["clients/c/percept", "proto/scoring", "proto/curve"],
+    "clients/nats": ["clients/c"],
+    "clients/cli/input": ["proto/scoring"],
+    "clients/cli": ["clients/cli/input", "clients/nats"],
+}
+# Only the folders that start so may include these libraries.
+LIBRARIES = {"uv.h": ("daemon/server",), "zmq.h": ("daemon/server", "clients", "proto/curve"),
+             "sqlite3.h": ("daemon/store",)}
+
+
+def reachable() -> dict[str, set[str]]:
+    """Raises graphlib.CycleError if the table itself has a circle."""
+    found: dict[str, set[str]] = {}
+    for folder in graphlib.TopologicalSorter(BUILT_ON).static_order():
+        found[folder] = {folder}.union(*(found[below] for below in BUILT_ON[folder]))
+    return found
+
+
+def faults_of(path: Path, text: str, allowed: dict[str, set[str]]) -> list[str]:
+    folder = path.parent.as_posix()
+    if folder not in allowed:
+        return [f"{path}: add its folder to BUILT_ON"]
+    faults = [f"{path}: {folder} may not include {header}" for header in re.findall(r'^#include "(.+)"', text, re.M)
+              if Path(header).parent.as_posix() not in allowed[folder]]
+    return faults + [f"{path}: {folder} may not use <{header}>" for header in re.findall(r"^#include <(.+)>", text, re.M)
+                     if not folder.startswith(LIBRARIES.get(header, ""))]
+
+
+def main(top: Path) -> int:
+    allowed = reachable()
+    paths = sorted(path for name in ("proto", "daemon", "clients") for path in (top / name).rglob("*.[ch]"))
+    faults = [fault for path in paths for fault in faults_of(path.relative_to(top), path.read_text(), allowed)]
+    for fault in faults:
+        print(fault, file=sys.stderr)
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
