@@ -47,11 +47,20 @@ foreach name : ['client', 'replica']
   executable('example_' + name, '../docs/examples/@0@.c'.format(name), dependencies: percept)
 endforeach
 
+# Under ThreadSanitizer the whole suite would take too long, so it runs the tests that load the daemon.
+system_tests = [meson.current_source_dir() / 'system']
+if get_option('b_sanitize') == 'thread'
+  system_tests = []
+  foreach name : ['order', 'cluster', 'crashes', 'keys', 'long_work', 'memory', 'pressure', 'publishing', 'storage']
+    system_tests += meson.current_source_dir() / 'system/test_@0@.py'.format(name)
+  endforeach
+endif
+
 if pytest.found()
   test(
     'system',
     pytest,
-    args: ['-q', '-ra', '-n', '4', '-p', 'no:cacheprovider', meson.current_source_dir() / 'system'],
+    args: ['-q', '-ra', '-n', '4', '-p', 'no:cacheprovider', system_tests],
     env: {'PERCEPT_BUILD': meson.project_build_root(), 'PERCEPT_SANITIZED': sanitized ? '1' : '0'},
     depends: [perceptd, percept_command, helpers, manuals],
     suite: 'system',

@@ -90,7 +90,7 @@ static void hand_to_observer(const engine *e, job *j) {
                  j->fault.message);
     j->output.failed |= !j->ok;
     e->observer->rendered(e->observer, entry_name(j->entry), is_delta ? RENDERED_DELTA : RENDERED_SNAPSHOT,
-                          &j->output);
+                          &j->output, j->worked_ns / 1000000);
 }
 
 static void finish_job(engine *e, job *j) {

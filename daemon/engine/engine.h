@@ -20,7 +20,7 @@ typedef struct observer {
     void (*changed)(struct observer *, span model, const summary *before, const summary *now);
     /* It may take the body over. That is empty if there was nothing to render, and has failed if it could not
      * be. A delta may also come unasked. */
-    void (*rendered)(struct observer *, span model, rendering kind, buffer *body);
+    void (*rendered)(struct observer *, span model, rendering kind, buffer *body, uint64_t took_ms);
 } observer;
 
 typedef struct {

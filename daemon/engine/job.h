@@ -44,6 +44,7 @@ typedef struct job {
     account loan; /* it ends with the job */
     reply reply;
     buffer output;
+    uint64_t worked_ns; /* on a worker */
     bool has_summary;
     summary summary;
 

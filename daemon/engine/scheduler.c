@@ -120,11 +120,13 @@ static void run_on_worker(void *context, worker *w, job *j, size_t depth, void *
         c.call.pace.wait = wait_on_worker;
         c.call.pace.announce = flush_before_long_work;
     }
+    uint64_t began_ns = clock_ns();
     run_call(&c.call);
     scratch_fini(&makeshift);
     if (j->only_reads)
         return;
     uint64_t now_ns = clock_ns();
+    j->worked_ns = now_ns - began_ns;
     bool with_recent = now_ns - j->entry->figures_ns > FIGURES_PERIOD_NS;
     if (with_recent)
         j->entry->figures_ns = now_ns;

@@ -22,7 +22,7 @@ enum {
      * long again, so that a flood of them cannot starve it, or for a share of that if none is waiting. */
     READING_NS = 500000,
     LONE_READER_SHARE = 4,
-    LONGEST_SLICE_NS = 1000000,
+    LONGEST_SLICE_NS = 100000000,
     LONG_READ_NS = 3000000, /* from here on, a read itself stops for others */
     /* With so many jobs half done, others start only as those end. */
     MOST_SPARE_THREADS = 64,

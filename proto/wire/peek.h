@@ -1,6 +1,5 @@
 /* Looking at a few fields of a message without decoding it. Nothing is allocated, and a value is stepped over
- * only to reach the next key. What is not msgpack merely ends the search, so the message must still be
- * checked.
+ * only to reach the next key. What is not msgpack merely ends the search.
  *
  * A value is given as the bytes from its start to the end of the message. */
 #pragma once

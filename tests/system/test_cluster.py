@@ -275,5 +275,6 @@ def test_reads_and_replicas_fail_over(make_daemon, number):
     for version in (1, 2):
         wait_for(lambda: SANITIZED or replica.version == version)
         second.call("learn", x=[1], y=1)
+    first.status = -signal.SIGKILL
     first.process.kill()
     first.process.wait()

@@ -171,7 +171,7 @@ def test_clients_that_vanish(daemon):
     assert (theta[:300] == 1).all() and daemon.examples() == theta.sum() == (theta != 0).sum()
 
 
-def test_a_large_model_that_is_written_in_slices_is_whole_once_acknowledged(daemon):
+def test_a_large_model_that_is_written_anew_is_whole_once_acknowledged(daemon):
     daemon.call("create", algorithm="pegasos", **{"lambda": 10})
     for seed in range(4):
         daemon.call("learn", packed=scattered(seed, 8000, 3_000_000))

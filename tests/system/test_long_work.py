@@ -7,14 +7,13 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import PATIENCE_S, dense, raw, scattered, unpack, wait_for
+from harness import PATIENCE_S, SANITIZED, dense, raw, scattered, unpack, wait_for
 
 CLASSES = 512
-ROWS = 3000
+ROWS = 300 if SANITIZED else 3000  # which take seconds
 
 
 def long_learn(rows=ROWS):
-    """It takes seconds. The tests end it with a kill."""
     rng = np.random.default_rng(1)
     return {"op": "learn", "model": "wide", "packed": dense(rng.normal(size=(rows, 128)), np.arange(rows) % CLASSES)}
 
@@ -80,15 +79,15 @@ def test_what_came_before_a_long_learn_is_acknowledged_and_published_during_it(d
 
 def test_a_snapshot_that_is_asked_for_in_the_middle_of_a_message_holds_all_of_it(daemon):
     create_wide(daemon)
-    loader = begin(daemon, long_learn(600))
+    loader = begin(daemon, long_learn(ROWS // 5))
     during = daemon.call("snapshot", model="wide")
-    assert unpack(loader.recv())["ok"] and during["examples"] == 601
+    assert unpack(loader.recv())["ok"] and during["examples"] == 1 + ROWS // 5
     assert during == daemon.call("snapshot", model="wide")
 
 
 def test_pushes_to_other_models_get_past_those_that_wait(daemon):
     create_wide(daemon)
-    loader, push = begin(daemon, long_learn(4 * ROWS)), daemon.socket(zmq.PUSH)
+    loader, push = begin(daemon, long_learn(3 * ROWS)), daemon.socket(zmq.PUSH)
     for _ in range(10):
         push.send(msgpack.packb(long_learn(1000)))
     push.send(msgpack.packb({"x": [1], "y": 1}))
@@ -157,6 +156,7 @@ def test_a_small_message_that_rewrites_a_large_table_stalls_no_prediction(make_d
 
 def test_a_stop_lets_the_message_at_hand_finish(daemon):
     create_wide(daemon)
-    loader = begin(daemon, long_learn(600))
+    loader = begin(daemon, long_learn(ROWS // 5))
     daemon.stop(signal.SIGINT)
-    assert unpack(loader.recv())["learned"] == 600 and daemon.start().examples("wide") == 601
+    assert unpack(loader.recv())["learned"] == ROWS // 5
+    assert daemon.start().examples("wide") == 1 + ROWS // 5

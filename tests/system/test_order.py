@@ -9,10 +9,10 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import Daemon, dense, scattered, unpack
+from harness import SANITIZED, Daemon, dense, scattered, unpack
 
-REQUESTS = 700
-KILLS = 8
+REQUESTS = 300 if SANITIZED else 700
+KILLS = 3 if SANITIZED else 8
 IN_FLIGHT = 100
 MODELS = {f"m{number}": settings for number, settings in enumerate(2 * [
     {"algorithm": "auto"},
@@ -188,3 +188,46 @@ def test_a_pipelined_mix_gives_the_answers_and_exports_of_one_request_at_a_time(
     daemon.crash_and_restart()
     for name in MODELS:
         assert state_of(daemon, name) == script.states[script.steps_of(name)[-1]]
+
+
+def stream_messages(names):
+    """Large and small messages over several models, with drops and bad ones among them."""
+    rng = random.Random(5)
+    bodies = []
+    for _ in range(60):
+        name = rng.choice(names)
+        kinds = [{"op": "create", **MODELS[name]}, {"packed": draw_batch(rng, name)}, {"op": "drop"}, {"x": "bad"}]
+        bodies.append((name, rng.choices(kinds, [3, 9, 1, 1])[0]))
+    return [[seq, seq, name.encode(), msgpack.packb(body)] for seq, (name, body) in enumerate(bodies, 1)]
+
+
+@pytest.mark.parametrize("each_by_itself", [False, True])
+def test_a_stream_and_its_cursors_are_stored_together_whatever_crashes(make_daemon, each_by_itself):
+    names = list(MODELS)[:4]
+    messages, rng = stream_messages(names), random.Random(6)
+    followers = [{"op": "relay", "stream": "s", "model": name} for name in names]
+    if not each_by_itself:
+        followers = [{"op": "relay", "stream": "s"}]
+
+    def next_relay(daemon, follower, count):
+        seq = daemon.call(**follower)["seq"]
+        own = [message for message in messages[seq:] if follower.get("model") in (None, message[2].decode())]
+        return {**follower, "after": seq, "pending": 0, "messages": own[:count]}
+
+    unbroken, killed = make_daemon("--threads", 1).start(), make_daemon("--threads", 2).start()
+    for _ in range(KILLS):
+        relays = [next_relay(killed, follower, 4 // len(followers)) for follower in followers]
+        assert all(reply["ok"] for reply in killed.pipeline(relays))
+        for relay in [next_relay(killed, follower, 8) for follower in followers]:
+            killed.socket(zmq.DEALER).send(msgpack.packb(relay))
+        for _ in range(rng.randrange(20)):  # picks the moment; nothing depends on it
+            killed.call("list")
+            killed.socket(zmq.DEALER).send(msgpack.packb({"op": "save", "model": rng.choice(names), "tag": "t"}))
+        killed.crash_and_restart()
+    for daemon in (unbroken, killed):
+        for follower in followers:
+            daemon.call(**next_relay(daemon, follower, len(messages)))
+    assert killed.call("list") == unbroken.call("list") and len(killed.call("list")["models"]) > 2
+    for name in unbroken.call("list")["models"]:
+        assert killed.bits(name) == unbroken.bits(name)
+        assert killed.call("stats", model=name).get("stream") == unbroken.call("stats", model=name).get("stream")

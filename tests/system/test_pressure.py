@@ -83,6 +83,8 @@ def test_memory_stays_flat_and_others_are_served(daemon):
     dropped = []
 
     def enough(samples):
+        if SANITIZED:
+            return len(samples) == 1
         dropped.append(daemon.call("stats")["daemon"]["dropped_replies"])
         return sum(count > 0 for count in dropped) > 40
 

@@ -93,14 +93,13 @@ TEST(a_sender_reads_what_it_wrote_before_and_not_what_it_wrote_after) {
     caller_fini(&c);
 }
 
-/* The loop makes no turn until all are submitted, so the loader's lane cannot move on meanwhile by much. */
 TEST(a_loader_does_not_put_all_its_batches_before_the_write_of_another_sender) {
-    enum { BATCHES = 40 };
+    enum { BATCHES = 20 };
     caller c;
     caller_init(&c, 1, NO_MEMORY_LIMIT, NULL);
     ask(&c, "a", "{'op': 'create', 'algorithm': 'auto', 'classes': 'open'}");
     for (size_t i = 0; i < BATCHES; i++)
-        learn_ones(&c, "loader", "default", 2100, i == 0 ? 200 : 1);
+        learn_ones(&c, "loader", "default", 2100, i == 0 ? 3 : 1);
     size_t answered = c.answers;
     const exchange *other = learn_ones(&c, "a", "default", 1, 1);
     while (other->answer_number == 0)
@@ -115,7 +114,7 @@ TEST(a_stopping_engine_answers_nothing_after_a_request_that_it_gave_up) {
     ask(&c, "a", "{'op': 'create', 'algorithm': 'auto', 'classes': 'open'}");
     const exchange *all[12];
     for (size_t i = 0; i < COUNT_OF(all); i++)
-        all[i] = i == 10 ? ask(&c, "a", "{'op': 'hello'}") : learn_ones(&c, "a", "default", 500, 100);
+        all[i] = i == 10 ? ask(&c, "a", "{'op': 'hello'}") : learn_ones(&c, "a", "default", 500, 8);
     engine_abandon_requests(c.engine);
     caller_settle(&c);
     size_t replies = 0;

@@ -13,7 +13,7 @@ enum {
     /* After a large snapshot or delta the next comes later, so that they take a bounded share of the model's
        time. */
     DELTA_BYTES_PER_MS = 64 << 10,
-    SNAPSHOT_BYTES_PER_MS = 128 << 10,
+    REST_PER_RENDERING = 3,
 };
 
 void publisher_make_due(publisher *p, watch *w, topic_kind kind) {
@@ -116,7 +116,7 @@ static void post_heartbeat(publisher *p, watch *w) {
     w->heartbeat_waits = false;
 }
 
-static void on_rendered(observer *self, span model, rendering kind, buffer *body) {
+static void on_rendered(observer *self, span model, rendering kind, buffer *body, uint64_t took_ms) {
     publisher *p = (publisher *)self;
     watch *w = dict_find(&p->watches, model);
     if (w == NULL)
@@ -125,8 +125,10 @@ static void on_rendered(observer *self, span model, rendering kind, buffer *body
     series *own = is_delta ? &w->deltas : &w->snapshots;
     own->is_behind = own->is_rendering = false;
     if (body->size > 0) {
-        size_t rest_ms = body->size / (is_delta ? DELTA_BYTES_PER_MS : SNAPSHOT_BYTES_PER_MS);
-        own->next_ms = uv_now(p->loop) + size_max(rest_ms, is_delta ? p->delta_interval_ms : 0);
+        uint64_t rest_ms = REST_PER_RENDERING * took_ms;
+        if (is_delta)
+            rest_ms = size_max(rest_ms, size_max(p->delta_interval_ms, body->size / DELTA_BYTES_PER_MS));
+        own->next_ms = uv_now(p->loop) + rest_ms;
         outbox_post(p, is_delta ? TOPIC_DELTA : TOPIC_SNAPSHOT, model, body);
     }
     if (is_delta && w->heartbeat_waits)
