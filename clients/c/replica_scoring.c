@@ -62,7 +62,8 @@ static bool score_in_place(const mirror *m, percept_rows rows, double *scores) {
     bool ok = true;
     for (size_t i = 0; ok && i < rows.count; i++)
         ok = score_row(m, row_at(&rows, i), &scratch, scores + i * m->columns);
-    buffer_fini(&scratch);
+    if (scratch.data != NULL) /* even the call shows in the time of one row */
+        buffer_fini(&scratch);
     return ok;
 }
 

@@ -84,9 +84,10 @@ void commits_note(commits *all, const job *j) {
 }
 
 bool commits_poll(commits *all) {
-    const journal *j = journal_of(all);
+    journal *j = journal_of(all);
+    bool has_late_tickets = j->has_late_tickets && atomic_exchange(&j->has_late_tickets, false);
     if (j->done_ticket == all->seen_ticket)
-        return false;
+        return has_late_tickets;
     all->seen_ticket++;
     all->streamed = all->intake_bytes >= STREAM_LEAST_BYTES;
     histogram_add(&all->durations, j->write_ns);

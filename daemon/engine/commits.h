@@ -21,7 +21,7 @@ void commits_init(commits *all, scheduler *s);
 void commits_note(commits *all, const job *j);
 /* Has all changes committed as soon as can be. */
 void commits_hurry(commits *all);
-/* Whether a commit has ended since the last call. */
+/* Whether any wait for a commit may have ended since the last call. */
 bool commits_poll(commits *all);
 /* Starts what is due, and returns when to be called again, or INT64_MAX. */
 int64_t commits_turn(commits *all, int64_t now_ms);

@@ -4,40 +4,44 @@
 enum { MOST_VALUES = 1 << 18, WORK_PER_VALUE = 2, WORK_PER_COLUMN = 256 };
 
 void deltas_stop(entry *e) {
-    if (e->deltas.following)
-        table_unwatch(&e->model->estimator.table, &e->deltas.changes);
-    changes_fini(&e->deltas.changes);
-    e->deltas = (delta_log){0};
+    if (e->deltas == NULL)
+        return;
+    table_unwatch(&e->model->estimator.table, &e->deltas->changes);
+    changes_fini(&e->deltas->changes);
+    free(e->deltas);
+    e->deltas = NULL;
 }
 
+/* Without the memory to follow, heartbeats show subscribers that they are behind. */
 void deltas_follow(entry *e) {
     delta_mode mode = e->delta_mode;
-    if (e->model == NULL || e->deltas.following == (mode != DELTAS_OFF))
-        return;
-    if (mode == DELTAS_OFF) {
+    if (mode == DELTAS_OFF)
         deltas_stop(e);
+    if (mode == DELTAS_OFF || e->model == NULL || e->deltas != NULL)
         return;
-    }
-    e->deltas = (delta_log){.following = true,
-                            .epoch = mode == DELTAS_FROM_NOW ? e->epoch : 0,
-                            .version = e->model->version,
-                            .columns = model_columns(e->model),
-                            .terms = delta_terms(e->model)};
-    table_watch(&e->model->estimator.table, &e->deltas.changes);
+    e->deltas = malloc(sizeof *e->deltas);
+    if (e->deltas == NULL)
+        return;
+    *e->deltas = (delta_log){.epoch = mode == DELTAS_FROM_NOW ? e->epoch : 0,
+                             .version = e->model->version,
+                             .columns = model_columns(e->model),
+                             .terms = delta_terms(e->model)};
+    table_watch(&e->model->estimator.table, &e->deltas->changes);
 }
 
 void deltas_restart(entry *e) {
     deltas_follow(e);
-    e->deltas.epoch = 0;
+    if (e->deltas != NULL)
+        e->deltas->epoch = 0;
 }
 
 bool deltas_are_due(const entry *e) {
-    return e->deltas.following && (e->deltas.epoch != e->epoch || e->deltas.version != e->model->version);
+    return e->deltas != NULL && (e->deltas->epoch != e->epoch || e->deltas->version != e->model->version);
 }
 
 /* It does not count a new term, which is rare. */
 size_t deltas_work(const entry *e) {
-    const delta_log *d = &e->deltas;
+    const delta_log *d = e->deltas;
     const table *t = &e->model->estimator.table;
     bool continues = d->epoch == e->epoch && d->columns == table_columns(t) && !d->changes.everything;
     size_t values = (continues ? changes_count(&d->changes) : table_used(t)) * table_stride(t);
@@ -47,7 +51,7 @@ size_t deltas_work(const entry *e) {
 /* Where the changes are too many, an empty delta that continues from no earlier version leaves a gap, and
  * each subscriber fetches the model. */
 static bool write_changes(entry *e, term_set terms, pace *p, fields *map, fault *f) {
-    delta_log *d = &e->deltas;
+    delta_log *d = e->deltas;
     const model *m = e->model;
     const table *t = &m->estimator.table;
     size_t stride = model_columns(m) * (size_t)__builtin_popcount(terms);
@@ -68,7 +72,7 @@ static bool write_changes(entry *e, term_set terms, pace *p, fields *map, fault 
 
 /* A term stays once it has served, since a new one makes every subscriber fetch the model again. */
 void deltas_render(entry *e, pace *p, buffer *body) {
-    delta_log *d = &e->deltas;
+    delta_log *d = e->deltas;
     term_set terms = d->terms | delta_terms(e->model);
     fields map = fields_open(body);
     pack_model_mark(&map, entry_name(e), e->epoch, e->model->version);

@@ -15,7 +15,6 @@ typedef enum {
 
 /* What has changed since the last delta. */
 typedef struct {
-    bool following;
     changes changes;
     uint64_t epoch; /* these four are of the last delta */
     uint64_t version;
@@ -35,7 +34,7 @@ struct entry {
     bool unrecorded;
     commit_wait *waits;   /* for the changes that are unrecorded */
     int64_t point_period; /* the last ten minutes in which an automatic point was considered */
-    delta_log deltas;
+    delta_log *deltas;    /* NULL unless they have a subscriber */
     stream_position last_streamed;
     uint64_t figures_ns; /* when a worker last worked out the recent figures */
 

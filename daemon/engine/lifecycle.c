@@ -109,7 +109,7 @@ bool lifecycle_create(call *c, const object *given) {
     return false;
 }
 
-bool lifecycle_replace(call *c, model *m, const char *undo_tag) {
+static bool save_and_replace(call *c, model *m, const char *undo_tag) {
     entry *e = c->entry;
     bool undoable = e->model != NULL && model_examples(e->model) > 0;
     call_share(c, true);
@@ -133,6 +133,16 @@ bool lifecycle_replace(call *c, model *m, const char *undo_tag) {
     c->job->awaits_commit = true;
     recording_catch_up(c);
     return true;
+}
+
+/* The undo point and the new model share a commit. With the first alone, a resent rollback to that point
+ * would find another model there. */
+bool lifecycle_replace(call *c, model *m, const char *undo_tag) {
+    holdback *both = &c->entry->ledger.holdback;
+    journal_hold(&c->shared->journal, both);
+    bool ok = save_and_replace(c, m, undo_tag);
+    journal_release(&c->shared->journal, &both, 1, NULL);
+    return ok;
 }
 
 /* What a stream feeds must not depend on this node's flags. */

@@ -22,7 +22,8 @@ bool publishing_write_model(call *c, bool as_terms, fields *out) {
         return false;
     call_share(c, true);
     pack_model_mark(out, entry_name(e), e->epoch, m->version);
-    bool ok = as_terms ? delta_write_whole(m, e->deltas.terms | delta_terms(m), &c->pace, out, c->fault)
+    bool ok = as_terms ? delta_write_whole(m, (e->deltas ? e->deltas->terms : 0) | delta_terms(m), &c->pace,
+                                           out, c->fault)
                        : model_snapshot(m, &c->pace, out, c->fault);
     call_share(c, false);
     return ok;

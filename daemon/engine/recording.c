@@ -1,7 +1,7 @@
 #include "daemon/engine/recording.h"
 
-/* Records are gathered from all over the table, which takes a nanosecond or two a byte. */
-enum { BYTES_PER_WORK = 4, MOST_UNWRITTEN_BYTES = 128 << 20 };
+/* Records are gathered from all over the table, and a number takes a few nanoseconds. */
+enum { BYTES_PER_WORK = 8, MOST_UNWRITTEN_BYTES = 128 << 20 };
 
 static bool submit_batch(call *c, change_log *log) {
     entry *e = c->entry;

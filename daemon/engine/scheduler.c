@@ -174,7 +174,7 @@ static bool try_on_loop(scheduler *s, job *j, bool as_read) {
     entry *e = j->entry;
     if (e->at_workers == 0)
         return run_on_loop(s, j, LOOP_WORK);
-    if (!as_read || !workers_begin_visit(&s->workers, &e->queue))
+    if (!as_read || j->follows_read || !workers_begin_visit(&s->workers, &e->queue))
         return false;
     bool done = run_on_loop(s, j, LOOP_WORK);
     workers_end_visit(&s->workers, &e->queue);

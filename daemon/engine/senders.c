@@ -10,6 +10,7 @@
  * cannot put all of them before another sender's one.
  *
  * Replies leave in the order of the requests, each once it has run and any commit that it waits for is done.
+ * While they cannot, the sender's further predictions are held, so that their replies do not pile up.
  * Pushed messages have lanes too, but no replies. */
 #include "daemon/engine/senders.h"
 
@@ -27,7 +28,7 @@ enum {
     FLOOD_BYTES = 16 << 20, /* from a sender that is also over its limit of requests in flight */
     MOST_WAITING_REPLIES = 1 << 15,
     MOST_WAITING_REPLY_BYTES = 128 << 20,
-    SENDER_REPLY_BYTES = 4 << 20, /* past this, a request that goes alone waits for them to leave */
+    SENDER_REPLY_BYTES = 4 << 20, /* past this, a request with a large reply waits for them to leave */
 
     /* Pushes are read only a little ahead. But when those that wait stand still behind long work, more are
      * read, since they may be for other models. */
@@ -37,12 +38,13 @@ enum {
 };
 
 typedef struct lane {
-    const sender *sender;
+    sender *sender;
     job_list held;
     size_t jobs; /* these three count what is in the model's queue */
     size_t bytes;
     size_t in_order;
-    LIST_ENTRY(lane) link;
+    LIST_ENTRY(lane) link; /* among the entry's */
+    LIST_ENTRY(lane) sender_link;
 } lane;
 
 static size_t bytes_of(const job *j) {
@@ -68,11 +70,29 @@ static lane *find_lane(const job *j) {
     *l = (lane){.sender = j->sender};
     TAILQ_INIT(&l->held);
     LIST_INSERT_HEAD(&j->entry->lanes, l, link);
+    LIST_INSERT_HEAD(&j->sender->lanes, l, sender_link);
     return l;
+}
+
+static bool has_room_for_replies(const senders *all, const sender *s) {
+    return s->reply_bytes <= SENDER_REPLY_BYTES || all->scheduler->shared->abandons_requests;
+}
+
+/* The sender's oldest request is never held for this, so its replies always move on. */
+static bool would_pile_up(const senders *all, const lane *l, const job *j) {
+    const job *oldest = STAILQ_FIRST(&l->sender->unanswered);
+    if (oldest == NULL || oldest == j || j->routed == NULL || !(j->routed->traits & ONLY_READS))
+        return false;
+    bool waits_for_another_model = !oldest->is_finished && oldest->lane != l;
+    return !has_room_for_replies(all, l->sender) || (waits_for_another_model && l->jobs >= 2);
 }
 
 static void advance_lane(senders *all, lane *l) {
     while (!TAILQ_EMPTY(&l->held) && (l->jobs < 2 || (l->jobs < LANE_JOBS && l->bytes < LANE_BYTES))) {
+        if (would_pile_up(all, l, TAILQ_FIRST(&l->held))) {
+            l->sender->holds_predictions = true;
+            return;
+        }
         job *j = job_list_take(&l->held);
         j->went_in_order = !j->only_reads || l->in_order > 0;
         j->follows_read = l->jobs > l->in_order;
@@ -89,8 +109,10 @@ static void leave_lane(senders *all, job *j) {
     l->bytes -= bytes_of(j);
     l->jobs--;
     advance_lane(all, l);
-    if (l->jobs > 0)
+    j->lane = NULL;
+    if (l->jobs > 0 || !TAILQ_EMPTY(&l->held))
         return;
+    LIST_REMOVE(l, sender_link);
     LIST_REMOVE(l, link);
     free(l);
 }
@@ -120,8 +142,7 @@ static bool can_start(const senders *all, const sender *s) {
         return false;
     if (!goes_alone(j))
         return true;
-    return s->started == 0 &&
-           (s->reply_bytes <= SENDER_REPLY_BYTES || all->scheduler->shared->abandons_requests);
+    return s->started == 0 && has_room_for_replies(all, s);
 }
 
 /* Brings up to date what `all` knows of the sender. */
@@ -193,6 +214,11 @@ static void flush_sender(senders *all, sender *s) {
         if (!j->is_finished || !journal_has_done(commits, &j->commit))
             break;
         answer_first(all, s, true);
+    }
+    if (s->holds_predictions) {
+        s->holds_predictions = false;
+        for (lane *l = LIST_FIRST(&s->lanes); l != NULL; l = LIST_NEXT(l, sender_link))
+            advance_lane(all, l);
     }
     review(all, s);
     if (STAILQ_EMPTY(&s->unanswered))

@@ -12,6 +12,8 @@ typedef struct sender {
     size_t unfinished; /* these two count those that are held too */
     size_t unfinished_bytes;
     size_t reply_bytes; /* of the replies that wait for a commit, or for their turn */
+    LIST_HEAD(, lane) lanes;
+    bool holds_predictions; /* in some lane, until replies have left */
     bool is_flooding;
     bool is_cut_off; /* one was abandoned, so no later one is answered */
     bool is_listed;

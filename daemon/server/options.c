@@ -292,7 +292,10 @@ options_outcome options_parse(options *o, int argc, char **argv, fault *f) {
     if (!call.given[flag_index("check-config")])
         return OPTIONS_RUN;
     const char *config = call.values[flag_index("config")];
-    log_line(LOG_NEWS, "%s is in order", config ? config : "the call, which names no --config,");
+    if (config != NULL)
+        log_line(LOG_NEWS, "%s is in order", config);
+    else
+        log_line(LOG_NEWS, "the flags are in order; no --config was given");
     return OPTIONS_DONE;
 }
 

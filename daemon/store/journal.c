@@ -59,12 +59,17 @@ static void gather(journal *j, change *c) {
 }
 
 /* A wait may be freed as soon as it has its ticket. */
-static void give_tickets(const journal *j, commit_wait *waits) {
+static void give_tickets(journal *j, commit_wait *waits) {
     uint64_t ticket = j->started_ticket + !STAILQ_EMPTY(&j->gathered);
+    bool any_was_deferred = false;
     for (commit_wait *next; waits != NULL; waits = next) {
         next = waits->next;
-        waits->ticket = ticket;
+        any_was_deferred |= atomic_exchange(&waits->ticket, ticket) == NO_TICKET_YET;
     }
+    if (!any_was_deferred || ticket > j->done_ticket)
+        return;
+    j->has_late_tickets = true;
+    j->wake(j->context);
 }
 
 void journal_submit(journal *j, holdback *h, change *c) {

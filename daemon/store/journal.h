@@ -56,7 +56,7 @@ typedef struct {
 typedef struct {
     store *store;
     budget *budget;              /* counts the records until they are written */
-    void (*wake)(void *context); /* called after each commit, failed or not */
+    void (*wake)(void *context); /* called after each commit, failed or not, and for late tickets */
     void *context;
 
     pthread_mutex_t lock; /* over these five, and every holdback */
@@ -68,7 +68,9 @@ typedef struct {
 
     atomic_size_t gathered_bytes; /* above 0 if there is any change */
     _Atomic uint64_t done_ticket;
-    atomic_bool failed; /* for good. A retried sync can report success falsely. */
+    atomic_bool
+        has_late_tickets; /* a wait got its ticket only when that commit was done. The loop clears it. */
+    atomic_bool failed;   /* for good. A retried sync can report success falsely. */
     fault fault;
     uint64_t write_ns; /* of the last commit that is done */
     pthread_t thread;

@@ -160,3 +160,14 @@ def test_a_stop_lets_the_message_at_hand_finish(daemon):
     daemon.stop(signal.SIGINT)
     assert unpack(loader.recv())["learned"] == ROWS // 5
     assert daemon.start().examples("wide") == 1 + ROWS // 5
+
+
+def test_replies_do_not_pile_up_behind_a_long_learn_of_the_same_client(daemon):
+    create_wide(daemon)
+    daemon.call("create", model="other", classes=list(range(100)))
+    large = {"op": "predict", "model": "other", "packed": dense(np.ones((1000, 1)))}
+    client = begin(daemon, long_learn(), *[large] * (40 if SANITIZED else 150))
+    for _ in range(200):
+        daemon.call("predict", model="other", x=[1])
+    assert not client.poll(0)
+    assert all(b"\xa2ok\xc3" in client.recv()[:8] for _ in range(41 if SANITIZED else 151))

@@ -1,7 +1,9 @@
 """Pipelined requests do what the same requests do one at a time, with any number of threads."""
 
+import contextlib
 import hashlib
 import random
+import sqlite3
 import tempfile
 import threading
 
@@ -193,11 +195,13 @@ def test_a_pipelined_mix_gives_the_answers_and_exports_of_one_request_at_a_time(
 def stream_messages(names):
     """Large and small messages over several models, with drops and bad ones among them."""
     rng = random.Random(5)
-    bodies = []
+    bodies = [(name, {"op": "create", **MODELS[name]}) for name in names]
     for _ in range(60):
         name = rng.choice(names)
         kinds = [{"op": "create", **MODELS[name]}, {"packed": draw_batch(rng, name)}, {"op": "drop"}, {"x": "bad"}]
-        bodies.append((name, rng.choices(kinds, [3, 9, 1, 1])[0]))
+        bodies.append((name, rng.choices(kinds, [1, 9, 1, 1])[0]))
+        if bodies[-1][1] == {"op": "drop"}:
+            bodies += [(name, kinds[1]), (name, kinds[0])]
     return [[seq, seq, name.encode(), msgpack.packb(body)] for seq, (name, body) in enumerate(bodies, 1)]
 
 
@@ -231,3 +235,18 @@ def test_a_stream_and_its_cursors_are_stored_together_whatever_crashes(make_daem
     for name in unbroken.call("list")["models"]:
         assert killed.bits(name) == unbroken.bits(name)
         assert killed.call("stats", model=name).get("stream") == unbroken.call("stats", model=name).get("stream")
+
+
+def test_a_rollback_and_its_undo_point_are_stored_together(daemon):
+    """The model is large, so that commits for the other one go by while it is being replaced."""
+    daemon.call("create", model="large")
+    daemon.call("learn", model="large", packed=dense(np.ones((1, 2**19 if SANITIZED else 2**21)), [1]))
+    daemon.call("save", model="large", tag="first")
+    daemon.call("learn", model="large", x=[1], y=-1)
+    daemon.socket(zmq.DEALER).send(msgpack.packb({"op": "rollback", "model": "large", "tag": "first"}))
+    stored = {}
+    with contextlib.closing(sqlite3.connect(daemon.state / "state.db")) as db:
+        while "before-rollback" not in stored:
+            daemon.call("learn", x=[1], y=1)
+            stored = dict(db.execute("SELECT tag, examples FROM chains WHERE model = 'large'").fetchall())
+    assert (stored["before-rollback"], stored[""]) == (2, 1)

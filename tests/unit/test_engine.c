@@ -249,7 +249,33 @@ TEST(only_the_oldest_loan_may_pass_the_limit_and_no_loan_stops_a_model) {
     budget_fini(&b);
 }
 
-RUN(T(a_small_request_is_answered_before_submitting_returns),
+static void count_wake(void *count) {
+    ++*(atomic_int *)count;
+}
+
+TEST(a_wait_that_gets_its_ticket_after_the_commit_wakes_the_loop) {
+    budget b;
+    budget_init(&b, 100);
+    atomic_int wakes = 0;
+    fault f;
+    journal j = {store_open(NULL, NULL, &f), &b, count_wake, &wakes};
+    assert_true(journal_start(&j, &f));
+    commit_wait early = {NO_TICKET_YET};
+    commit_wait late = {NO_TICKET_YET};
+    journal_submit(&j, NULL, change_create(CHANGE_DROP, span_of("m"), span_of(""), &f));
+    journal_await(&j, NULL, &early);
+    assert_false(journal_has_done(&j, &early) || j.has_late_tickets);
+    journal_commit(&j);
+    while (wakes == 0)
+        sched_yield();
+    journal_await(&j, NULL, &late);
+    assert_true(journal_has_done(&j, &late) && j.has_late_tickets && wakes == 2);
+    journal_stop(&j);
+    budget_fini(&b);
+}
+
+RUN(T(a_wait_that_gets_its_ticket_after_the_commit_wakes_the_loop),
+    T(a_small_request_is_answered_before_submitting_returns),
     T(a_sender_reads_what_it_wrote_before_and_not_what_it_wrote_after),
     T(a_loader_does_not_put_all_its_batches_before_the_write_of_another_sender),
     T(a_stopping_engine_answers_nothing_after_a_request_that_it_gave_up),
