@@ -105,6 +105,7 @@ engine = declare_dependency(
       'engine/expiry.c',
       'engine/job.c',
       'engine/lifecycle.c',
+      'engine/observing.c',
       'engine/operations.c',
       'engine/ops/examples.c',
       'engine/ops/feedback.c',

@@ -4,18 +4,13 @@
  * and scheduler.c on which thread. Wherever it ran, it comes back to the loop with a summary of its model,
  * and each part then learns what it needs from that: the catalog, the commits, the expiry and the observer.
  * So the loop never has to look at a model that a worker has. Last, senders.c lets the reply go. */
-#include "daemon/engine/engine.h"
+#include "daemon/engine/state.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/commits.h"
-#include "daemon/engine/counting.h"
-#include "daemon/engine/expiry.h"
 #include "daemon/engine/lifecycle.h"
-#include "daemon/engine/loop_parts.h"
 #include "daemon/engine/operations.h"
 #include "daemon/engine/publishing.h"
 #include "daemon/engine/recover.h"
-#include "daemon/engine/senders.h"
 #include "proto/base/clock.h"
 
 #include <unistd.h>
@@ -25,20 +20,6 @@ enum {
     /* When the disk falls behind, pushes wait first. */
     PUSH_BACKLOG_BYTES = 32 << 20,
     STOP_POLL_US = 500,
-};
-
-struct engine {
-    commons shared;
-    catalog catalog;
-    scheduler scheduler;
-    senders senders;
-    commits commits;
-    expiry expiry;
-    transfers transfers;
-    counting counting;
-    loop_parts parts;
-    observer *observer;
-    bool winding_down;
 };
 
 static bool begin_job(void *context, job *j) {
@@ -310,73 +291,4 @@ const fault *engine_failure(const engine *e) {
     if (e->shared.has_failed)
         return &e->shared.failure;
     return e->shared.journal.failed ? &e->shared.journal.fault : NULL;
-}
-
-size_t engine_model_count(const engine *e) {
-    return catalog_count(&e->catalog);
-}
-
-size_t engine_search_models(const engine *e, span name) {
-    return catalog_search(&e->catalog, name);
-}
-
-span engine_model_name(const engine *e, size_t index) {
-    return entry_name(catalog_at(&e->catalog, index));
-}
-
-const summary *engine_model_summary(const engine *e, size_t index) {
-    return catalog_summary(catalog_at(&e->catalog, index));
-}
-
-const summary *engine_find_summary(const engine *e, span model) {
-    entry *named = dict_find(&e->catalog.entries, model);
-    return named != NULL && named->summary.exists ? catalog_summary(named) : NULL;
-}
-
-static void set_delta_mode(engine *e, span model, delta_mode mode) {
-    entry *named = dict_find(&e->catalog.entries, model);
-    if (named != NULL)
-        named->delta_mode = mode;
-}
-
-void engine_follow(engine *e, span model, bool from_start) {
-    set_delta_mode(e, model, from_start ? DELTAS_FROM_START : DELTAS_FROM_NOW);
-}
-
-void engine_unfollow(engine *e, span model) {
-    set_delta_mode(e, model, DELTAS_OFF);
-}
-
-bool engine_render(engine *e, span model, rendering kind) {
-    entry *named = dict_find(&e->catalog.entries, model);
-    if (named == NULL)
-        return false;
-    job *j = scheduler_errand(
-        named, kind == RENDERED_DELTA ? publishing_render_delta : publishing_render_snapshot, NULL);
-    if (j == NULL)
-        return false;
-    j->goes_first = true;
-    scheduler_run(&e->scheduler, j, false);
-    return true;
-}
-
-engine_counters engine_count(const engine *e) {
-    return (engine_counters){.examples = e->catalog.examples,
-                             .abandoned_pushes = e->counting.abandoned_pushes,
-                             .operations = e->counting.operations,
-                             .operation_count = operation_count,
-                             .refusals = e->counting.refusals,
-                             .commits = &e->commits.durations,
-                             .dropped_replies = e->shared.dropped_replies,
-                             .model_bytes = e->shared.budget.kept_bytes,
-                             .lent_bytes = e->shared.budget.lent_bytes,
-                             .max_memory_bytes = e->shared.budget.limit_bytes};
-}
-
-void engine_count_dropped_reply(engine *e) {
-    e->shared.dropped_replies++;
-}
-
-const loop_parts *engine_parts(const engine *e) {
-    return &e->parts;
 }

@@ -21,45 +21,45 @@ typedef struct job {
     void (*finish)(struct job *);
     void *context;
     entry *entry;
-    job_source source;
     span message;
-    bool is_checked; /* see route */
-    span input;      /* for `run`, from a handler that began on the loop */
+    span input; /* for `run`, from a handler that began on the loop */
+    stream_view stream;
+    job_source source;
     unsigned rights;
+    bool is_checked;   /* see route */
     bool only_reads;   /* so it may run in the middle of another job */
     bool goes_first;   /* it waits only for the job at hand */
     bool follows_read; /* one of its sender's may still be waiting */
     bool wants_census;
-    stream_view stream;
     bool is_taken_over; /* a handler that began on the loop will finish it later */
 
     /* What came of it. */
-    const operation *operation; /* NULL until the message has named one */
     bool ok;
     bool refused;   /* with the fault's code, for the metrics */
     bool rejected;  /* nobody hears of the fault, so it is logged */
     bool abandoned; /* since the engine is stopping */
     bool awaits_commit;
+    bool has_summary;
+    const operation *operation; /* NULL until the message has named one */
     commit_wait commit;
     account loan; /* it ends with the job */
     reply reply;
     buffer output;
     uint64_t worked_ns; /* on a worker */
-    bool has_summary;
     summary summary;
 
     /* For the scheduler and the workers. */
     uint64_t number; /* in the order in which jobs joined their queues */
-    bool went_to_workers;
     TAILQ_ENTRY(job) link;
+    bool went_to_workers;
 
     /* For senders.c. */
+    bool went_in_order;
+    bool is_finished;
     request *request;
     const operation *routed; /* see route_message() */
     struct sender *sender;
     struct lane *lane;
-    bool went_in_order;
-    bool is_finished;
     uint64_t submitted_ns;
     STAILQ_ENTRY(job) order;
 

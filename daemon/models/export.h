@@ -6,4 +6,4 @@
 bool export_write(model *m, pace *p, buffer *file, fault *f);
 /* Roughly the most memory that this takes. */
 size_t export_bytes(const model *m);
-model *export_read(span file, resources r, fault *f);
+model *export_read(span file, resources limits, fault *f);

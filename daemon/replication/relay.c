@@ -182,7 +182,9 @@ static bool start_next(relay *r) {
 static void give_up(relay *r) {
     commons *shared = scheduler_of(r)->shared;
     fault_set(&shared->failure, FAULT_OUT_OF_MEMORY, "there was no memory to record the stream's messages");
-    shared->has_failed = shared->abandons_requests = r->job->abandoned = true;
+    shared->has_failed = true;
+    shared->abandons_requests = true;
+    r->job->abandoned = true;
 }
 
 static change *record_cursors(relay *r) {

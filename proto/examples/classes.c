@@ -56,22 +56,23 @@ bool classes_add(classes *c, const label *y, fault *f) {
         free(text);
         return fail_memory(f);
     }
-    label kept = *y;
-    if (text != NULL)
-        kept.text.data = memcpy(text, y->text.data, y->text.size);
-    return buffer_append(&c->labels, &kept,
-                         sizeof kept); // NOLINT(clang-analyzer-unix.Malloc): the list owns it
+    label *kept = BUFFER_ITEMS(&c->labels, label) + BUFFER_COUNT(&c->labels, label);
+    *kept = *y;
+    kept->text.data = text ? memcpy(text, y->text.data, y->text.size) : NULL;
+    c->labels.size += sizeof *kept;
+    return true;
 }
 
 void classes_truncate(classes *c, size_t count) {
-    while (BUFFER_COUNT(&c->labels, label) > count) {
-        const label *last = classes_label(c, classes_count(c) - 1);
-        size_t *indexed = dict_find(index_for(c, last), key_for(last));
+    size_t present = BUFFER_COUNT(&c->labels, label);
+    for (size_t i = count; i < present; i++) {
+        const label *y = &BUFFER_ITEMS(&c->labels, label)[i];
+        size_t *indexed = dict_find(index_for(c, y), key_for(y));
         if (indexed != NULL)
-            dict_remove(index_for(c, last), indexed);
-        free((void *)last->text.data);
-        c->labels.size -= sizeof(label);
+            dict_remove(index_for(c, y), indexed);
+        free((void *)y->text.data);
     }
+    c->labels.size = size_min(present, count) * sizeof(label);
 }
 
 void classes_fini(classes *c) {

@@ -12,18 +12,18 @@ INLINE __m256d four_values(const row *x, size_t i) {
 
 typedef struct {
     size_t at[4];
-} places;
+} positions;
 
 /* Loads are what these loops run short of, so each takes two indices. */
-INLINE places four_places(const row *x, size_t i) {
+INLINE positions four_positions(const row *x, size_t i) {
     const u64le *two = (const u64le *)(x->indices + i);
-    return (places){{(uint32_t)two[0], two[0] >> 32, (uint32_t)two[1], two[1] >> 32}};
+    return (positions){{(uint32_t)two[0], two[0] >> 32, (uint32_t)two[1], two[1] >> 32}};
 }
 
 INLINE __m256d four_weights(const double *w, const row *x, size_t i) {
     if (x->indices == NULL)
         return _mm256_loadu_pd(w + i);
-    places p = four_places(x, i);
+    positions p = four_positions(x, i);
     return _mm256_setr_pd(w[p.at[0]], w[p.at[1]], w[p.at[2]], w[p.at[3]]);
 }
 
@@ -70,7 +70,7 @@ INLINE void add_four(double *w, const row *x, size_t i, __m256d steps) {
         _mm256_storeu_pd(w + i, _mm256_loadu_pd(w + i) + steps);
         return;
     }
-    places p = four_places(x, i);
+    positions p = four_positions(x, i);
     add_two(w + p.at[0], w + p.at[1], _mm256_castpd256_pd128(steps));
     add_two(w + p.at[2], w + p.at[3], _mm256_extractf128_pd(steps, 1));
 }

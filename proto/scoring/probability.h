@@ -65,15 +65,15 @@ static inline double sigmoid_sum(const double *scores, size_t count) {
 }
 
 /* Whether `count` scores give the class any chance. They do not if it is new, or held back. */
-static inline bool class_is_scored(const double *scores, size_t count, size_t place, bool binary) {
+static inline bool class_is_scored(const double *scores, size_t count, size_t index, bool binary) {
     if (binary)
         return count > 0;
-    return place < count && scores[place] != HELD_SCORE;
+    return index < count && scores[index] != HELD_SCORE;
 }
 
 /* A binary model has one score, for class 1. */
-static inline double class_probability(const double *scores, size_t count, size_t place, bool binary) {
+static inline double class_probability(const double *scores, size_t count, size_t index, bool binary) {
     if (binary)
-        return sigmoid(place == 1 ? scores[0] : -scores[0]);
-    return sigmoid(scores[place]) / sigmoid_sum(scores, count);
+        return sigmoid(index == 1 ? scores[0] : -scores[0]);
+    return sigmoid(scores[index]) / sigmoid_sum(scores, count);
 }

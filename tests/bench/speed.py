@@ -23,7 +23,7 @@ def main():
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", action="append", choices=names, help="repeatable")
-    parser.add_argument("--beside", type=Path, metavar="BUILD", help="compare with the build folder of another checkout")
+    parser.add_argument("--beside", type=Path, metavar="BUILD", help="compare with another checkout's build folder")
     args = parser.parse_args()
     peers.rerun_among_peers()
     os.environ["PATH"] += f":{TOOLS}"

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 # What each folder is built on. It may include those, and whatever they may.
-BUILT_ON = {
+BUILT_ON: dict[str, list[str]] = {
     "proto/base": [],
     "proto/curve": ["proto/base"],
     "proto/wire": ["proto/base"],
@@ -53,7 +53,8 @@ def faults_of(path: Path, text: str, allowed: dict[str, set[str]]) -> list[str]:
         return [f"{path}: add its folder to BUILT_ON"]
     faults = [f"{path}: {folder} may not include {header}" for header in re.findall(r'^#include "(.+)"', text, re.M)
               if Path(header).parent.as_posix() not in allowed[folder]]
-    return faults + [f"{path}: {folder} may not use <{header}>" for header in re.findall(r"^#include <(.+)>", text, re.M)
+    libraries = re.findall(r"^#include <(.+)>", text, re.M)
+    return faults + [f"{path}: {folder} may not use <{header}>" for header in libraries
                      if not folder.startswith(LIBRARIES.get(header, ""))]
 
 

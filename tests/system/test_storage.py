@@ -9,7 +9,7 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import ALGORITHMS, PATIENCE_S, PERCEPT, dense, scattered, unpack, wait_for
+from harness import ALGORITHMS, PERCEPT, dense, scattered, unpack, wait_for
 
 
 def files(daemon):

@@ -1,0 +1,73 @@
+/* What the engine shows of its models and of itself, for publishing and metrics. */
+#include "daemon/engine/operations.h"
+#include "daemon/engine/publishing.h"
+#include "daemon/engine/state.h"
+
+size_t engine_model_count(const engine *e) {
+    return catalog_count(&e->catalog);
+}
+
+size_t engine_search_models(const engine *e, span name) {
+    return catalog_search(&e->catalog, name);
+}
+
+span engine_model_name(const engine *e, size_t index) {
+    return entry_name(catalog_at(&e->catalog, index));
+}
+
+const summary *engine_model_summary(const engine *e, size_t index) {
+    return catalog_summary(catalog_at(&e->catalog, index));
+}
+
+const summary *engine_find_summary(const engine *e, span model) {
+    entry *named = dict_find(&e->catalog.entries, model);
+    return named != NULL && named->summary.exists ? catalog_summary(named) : NULL;
+}
+
+static void set_delta_mode(engine *e, span model, delta_mode mode) {
+    entry *named = dict_find(&e->catalog.entries, model);
+    if (named != NULL)
+        named->delta_mode = mode;
+}
+
+void engine_follow(engine *e, span model, bool from_start) {
+    set_delta_mode(e, model, from_start ? DELTAS_FROM_START : DELTAS_FROM_NOW);
+}
+
+void engine_unfollow(engine *e, span model) {
+    set_delta_mode(e, model, DELTAS_OFF);
+}
+
+bool engine_render(engine *e, span model, rendering kind) {
+    entry *named = dict_find(&e->catalog.entries, model);
+    if (named == NULL)
+        return false;
+    job *j = scheduler_errand(
+        named, kind == RENDERED_DELTA ? publishing_render_delta : publishing_render_snapshot, NULL);
+    if (j == NULL)
+        return false;
+    j->goes_first = true;
+    scheduler_run(&e->scheduler, j, false);
+    return true;
+}
+
+engine_counters engine_count(const engine *e) {
+    return (engine_counters){.examples = e->catalog.examples,
+                             .abandoned_pushes = e->counting.abandoned_pushes,
+                             .operations = e->counting.operations,
+                             .operation_count = operation_count,
+                             .refusals = e->counting.refusals,
+                             .commits = &e->commits.durations,
+                             .dropped_replies = e->shared.dropped_replies,
+                             .model_bytes = e->shared.budget.kept_bytes,
+                             .lent_bytes = e->shared.budget.lent_bytes,
+                             .max_memory_bytes = e->shared.budget.limit_bytes};
+}
+
+void engine_count_dropped_reply(engine *e) {
+    e->shared.dropped_replies++;
+}
+
+const loop_parts *engine_parts(const engine *e) {
+    return &e->parts;
+}
