@@ -67,13 +67,6 @@ def time_pauses(rig, repeats):
         return [rig.in_turn(during(action), repeats=repeats)[0] for action in actions]
 
 
-def pauses(rig):
-    heading("A prediction, in milliseconds, while a model of 2^24 weights is", "", "Median", "99th percentile",
-            "Longest")
-    for title, times in zip(PAUSES, time_pauses(rig, rig.repeats)):
-        row(title, *in_ms(times))
-
-
 def time_rescale(rig, repeats):
     with daemon("--algorithm", "pegasos", "--lambda", 10) as started, percept.Client(started.address) as client:
         client.learn(np.ones((1000, 1)), np.ones(1000, int))
@@ -82,6 +75,9 @@ def time_rescale(rig, repeats):
             touch_all(client, -1), client.learn(np.ones((8000, 1)), np.ones(8000, int)))), repeats=repeats)[0]
 
 
-def rescale(rig):
-    times = time_rescale(rig, rig.repeats)
-    print(f"\nWhen Pegasos rescales a model of 2^24 weights, the longest prediction takes {1000 * times[2]:.0f} ms.")
+def pauses(rig):
+    heading("A prediction, in milliseconds, while a model of 2^24 weights is", "", "Median", "99th percentile",
+            "Longest")
+    for title, times in zip(PAUSES, time_pauses(rig, rig.repeats)):
+        row(title, *in_ms(times))
+    row("Rescaled by Pegasos", *in_ms(time_rescale(rig, rig.repeats)))

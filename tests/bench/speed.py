@@ -13,7 +13,7 @@ import throughput
 from harness import TOOLS
 from rig import Rig
 
-PARTS = [throughput.packed, throughput.auto, throughput.text, latency.latency, latency.pauses, latency.rescale,
+PARTS = [throughput.packed, throughput.auto, throughput.text, latency.latency, latency.pauses,
          concurrency.long_request, concurrency.threads, scaling.scaling, scaling.cluster]
 
 
