@@ -1,13 +1,15 @@
 """One request that takes long stalls nobody else. No test here reads a clock: the small replies come first."""
 
+import contextlib
 import signal
 import socket
+import threading
 
 import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import PATIENCE_S, SANITIZED, dense, raw, scattered, unpack, wait_for
+from harness import SANITIZED, dense, raw, scattered, unpack, wait_for
 
 CLASSES = 512
 ROWS = 300 if SANITIZED else 3000  # which take seconds
@@ -96,22 +98,37 @@ def test_pushes_to_other_models_get_past_those_that_wait(daemon):
     daemon.kill()
 
 
-def test_the_watchdog_is_pinged_during_long_messages_of_a_stream(make_daemon):
-    daemon = make_daemon()
+@contextlib.contextmanager
+def notifications(daemon):
+    """Gathers what the daemon tells systemd. Left unread, that would fill the socket and hold the daemon up."""
+    told = []
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(str(daemon.folder / "notify"))
-        systemd.settimeout(PATIENCE_S)
         daemon.env = {"NOTIFY_SOCKET": systemd.getsockname(), "WATCHDOG_USEC": "300000"}
-        daemon.start()
-        create = {"op": "create", "algorithm": "auto", "classes": list(range(CLASSES))}
-        bodies = [create, long_learn(1), {"op": "create"}, *[long_learn()] * 3]
-        names = [b"wide", b"wide", b"other", *[b"wide"] * 3]
-        messages = [[seq, seq, name, msgpack.packb(body)] for seq, (name, body) in enumerate(zip(names, bodies), 1)]
-        daemon.call("relay", stream="s", after=0, pending=0, messages=messages[:2])
+
+        def gather():
+            while message := systemd.recv(999):
+                told.append(message)
+
+        reader = threading.Thread(target=gather)
+        reader.start()
+        try:
+            yield told
+        finally:
+            systemd.shutdown(socket.SHUT_RD)
+            reader.join()
+
+
+def test_the_watchdog_is_pinged_during_long_messages_of_a_stream(make_daemon):
+    daemon = make_daemon()
+    create = {"op": "create", "algorithm": "auto", "classes": list(range(CLASSES))}
+    bodies = [create, long_learn(1), {"op": "create"}, *[long_learn()] * 3]
+    names = [b"wide", b"wide", b"other", *[b"wide"] * 3]
+    messages = [[seq, seq, name, msgpack.packb(body)] for seq, (name, body) in enumerate(zip(names, bodies), 1)]
+    with notifications(daemon) as told:
+        daemon.start().call("relay", stream="s", after=0, pending=0, messages=messages[:2])
         bridge = begin(daemon, {"op": "relay", "stream": "s", "after": 2, "pending": 0, "messages": messages[2:]})
-        pings = 0
-        while pings < 3:
-            pings += b"WATCHDOG=1\nSTATUS=Serving: models 3, examples 1," in systemd.recv(999)
+        wait_for(lambda: sum(b"WATCHDOG=1\nSTATUS=Serving: models 3, examples 1," in line for line in told) >= 3)
         assert not bridge.poll(0)
         daemon.kill()
     daemon.env = {}

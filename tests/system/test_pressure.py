@@ -42,16 +42,17 @@ class Flood(threading.Thread):
 
 def test_a_stop_under_a_flood_commits_all_that_was_received(make_daemon):
     daemon = make_daemon(tcp=True).start()
-    with Flood(daemon, zmq.PUSH, {"packed": scattered(1, 2000, 100_000)}) as flood:
-        seen = wait_for(lambda: (count := daemon.examples()) > 200_000 and count)
+    rows = 20 if SANITIZED else 2000  # a stop has 3 seconds for what has been received, however slow the build
+    with Flood(daemon, zmq.PUSH, {"packed": scattered(1, rows, 100_000)}) as flood:
+        seen = wait_for(lambda: (count := daemon.examples()) > 100 * rows and count)
         daemon.process.send_signal(signal.SIGTERM)
         assert daemon.process.wait(5) == 0
     assert "lost" not in daemon.log()
-    assert seen <= daemon.start().examples() <= flood.sent * 2000
+    assert seen <= daemon.start().examples() <= flood.sent * rows
 
 
 def test_a_stop_learns_the_pushes_that_were_still_queued(daemon):
-    daemon.call("create", model="slow", classes=list(range(2000)))
+    daemon.call("create", model="slow", classes=list(range(200 if SANITIZED else 2000)))
     push = daemon.socket(zmq.PUSH)
     push.send(msgpack.packb({"x": [1], "y": 1}))
     wait_for(lambda: daemon.examples() == 1)
