@@ -50,7 +50,8 @@ endforeach
 # Under ThreadSanitizer the whole suite would take too long, so it runs the tests that load the daemon.
 system_tests = [meson.current_source_dir() / 'system']
 if get_option('b_sanitize') == 'thread'
-  system_tests = []
+  # The bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
+  system_tests = ['-k', 'not with_tls']
   foreach name : ['order', 'cluster', 'crashes', 'keys', 'long_work', 'memory', 'pressure', 'publishing', 'storage']
     system_tests += meson.current_source_dir() / 'system/test_@0@.py'.format(name)
   endforeach
