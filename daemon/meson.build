@@ -55,6 +55,7 @@ models = declare_dependency(
       'models/delta.c',
       'models/export.c',
       'models/feedback.c',
+      'models/logged_rows.c',
       'models/model.c',
       'models/origin.c',
       'models/pending.c',
@@ -96,6 +97,7 @@ engine = declare_dependency(
     files(
       'engine/call.c',
       'engine/catalog.c',
+      'engine/checkpoints.c',
       'engine/commits.c',
       'engine/counting.c',
       'engine/deltas.c',

@@ -137,5 +137,7 @@ int64_t commits_turn(commits *all, int64_t now_ms) {
 
 bool commits_are_settled(const commits *all) {
     const journal *j = journal_of(all);
-    return TAILQ_EMPTY(&all->unrecorded) && j->gathered_bytes == 0 && j->started_ticket == all->seen_ticket;
+    if (!TAILQ_EMPTY(&all->unrecorded) || j->gathered_bytes > 0)
+        return false;
+    return j->started_ticket == all->seen_ticket && j->background_count == 0;
 }

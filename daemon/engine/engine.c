@@ -2,7 +2,8 @@
  *
  * A request is routed to an entry of the catalog, and becomes a job. senders.c says when the job may start,
  * and scheduler.c on which thread. Wherever it ran, it comes back to the loop with a summary of its model,
- * and each part then learns what it needs from that: the catalog, the commits, the expiry and the observer.
+ * and each part then learns what it needs from that: the catalog, the commits and checkpoints, the expiry
+ * and the observer.
  * So the loop never has to look at a model that a worker has. Last, senders.c lets the reply go. */
 #include "daemon/engine/state.h"
 
@@ -57,6 +58,7 @@ static void take_summary(engine *e, const job *j) {
     summary before = about->summary;
     catalog_update(&e->catalog, about, &j->summary);
     expiry_note(&e->expiry, about);
+    checkpoints_note(&e->checkpoints, about);
     bool differs = before.epoch != j->summary.epoch || before.version != j->summary.version;
     if (differs && e->observer != NULL)
         e->observer->changed(e->observer, entry_name(about), &before, &about->summary);
@@ -119,8 +121,11 @@ static bool start_parts(engine *e, const engine_options *o, fault *f) {
     store *opened = recover(o->state_folder, &e->catalog, shared, o->follower, f);
     if (opened == NULL)
         return false;
-    for (size_t i = 0; i < catalog_count(&e->catalog); i++)
+    for (size_t i = 0; i < catalog_count(&e->catalog); i++) {
         expiry_note(&e->expiry, catalog_at(&e->catalog, i));
+        checkpoints_note(&e->checkpoints, catalog_at(&e->catalog, i));
+    }
+    checkpoints_hurry(&e->checkpoints);
     shared->journal = (journal){opened, &shared->budget, o->wake, o->context};
     return journal_start(&shared->journal, f);
 }
@@ -141,6 +146,7 @@ engine *engine_create(const engine_options *o, fault *f) {
     e->observer = o->observer;
     senders_init(&e->senders);
     commits_init(&e->commits, &e->scheduler);
+    checkpoints_init(&e->checkpoints, &e->scheduler);
     expiry_init(&e->expiry, &e->scheduler, &e->catalog);
     if (start_parts(e, o, f))
         return e;
@@ -267,6 +273,7 @@ int64_t engine_turn(engine *e) {
         commits_hurry(&e->commits);
     else
         next_ms = earlier(next_ms, expiry_turn(&e->expiry, now_ms));
+    next_ms = earlier(next_ms, checkpoints_turn(&e->checkpoints, now_ms));
     next_ms = earlier(next_ms, commits_turn(&e->commits, now_ms));
     next_ms = earlier(next_ms, senders_deadline_ms(&e->senders, now_ms));
     if (!TAILQ_EMPTY(&e->scheduler.finished) || !TAILQ_EMPTY(&e->senders.able))
@@ -280,11 +287,13 @@ void engine_wind_down(engine *e) {
 
 void engine_abandon_requests(engine *e) {
     e->shared.abandons_requests = true;
+    checkpoints_want_all(&e->checkpoints);
 }
 
 bool engine_is_settled(const engine *e) {
-    return scheduler_is_idle(&e->scheduler) && senders_are_answered(&e->senders) &&
-           commits_are_settled(&e->commits);
+    if (!scheduler_is_idle(&e->scheduler) || !senders_are_answered(&e->senders))
+        return false;
+    return commits_are_settled(&e->commits) && checkpoints_are_settled(&e->checkpoints);
 }
 
 const fault *engine_failure(const engine *e) {

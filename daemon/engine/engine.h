@@ -54,7 +54,7 @@ int64_t engine_turn(engine *e);
 
 /* For a clean stop: lets nothing more expire, and commits without delay. */
 void engine_wind_down(engine *e);
-/* Requests that have not begun are neither carried out nor answered. */
+/* Requests that have not begun are neither carried out nor answered, and every log gets its checkpoint. */
 void engine_abandon_requests(engine *e);
 /* Whether every request is answered, and every change is on disk. */
 bool engine_is_settled(const engine *e);

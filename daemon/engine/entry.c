@@ -8,8 +8,8 @@
 #include <xxhash.h>
 
 /* Changes that are recorded together are often to the same features, which saves writing. These bound the
- * list of them, and the wait for the commit that holds them. */
-enum { BACKLOG_FEATURES = 1 << 17, BACKLOG_CELLS = 1 << 21 };
+ * next record, and the wait for the commit that holds it. */
+enum { BACKLOG_FEATURES = 1 << 17, BACKLOG_BYTES = 16 << 20 };
 
 uint64_t random_id(void) {
     uint64_t id = 0;
@@ -66,14 +66,22 @@ model *entry_unseat(entry *e) {
     deltas_stop(e);
     change_log_detach(&e->log);
     e->unrecorded = false;
+    e->replay_ns = 0;
     e->model = NULL;
     return m;
 }
 
-static bool is_backlogged(const change_log *log) {
-    if (log->model == NULL || log->changes.everything)
+static bool is_backlogged(const entry *e) {
+    const change_log *log = &e->log;
+    if (!e->unrecorded)
         return false;
-    return changes_count(&log->changes) > BACKLOG_FEATURES || change_log_backlog(log) > BACKLOG_CELLS;
+    if (!log->needs_checkpoint)
+        return log->rows.size > BACKLOG_BYTES;
+    if (log->changes.everything)
+        return false;
+    size_t features = changes_count(&log->changes);
+    return features > BACKLOG_FEATURES ||
+           features * table_stride(&e->model->estimator.table) * sizeof(double) > BACKLOG_BYTES;
 }
 
 summary entry_summarise(const entry *e, bool with_recent) {
@@ -92,7 +100,9 @@ summary entry_summarise(const entry *e, bool with_recent) {
         .recent = with_recent ? m->estimator.task->recent(&m->estimator) : (recent_figures){0},
         .unrecorded = e->unrecorded,
         .sweeping = e->log.sweeping,
-        .backlogged = is_backlogged(&e->log),
+        .backlogged = is_backlogged(e),
+        .has_log = e->ledger.has_log,
+        .replay_ns = e->replay_ns,
         .next_expiry_ms = feedback_next_expiry_ms(m),
         .earliest_producer_s = m->producers.earliest_s,
         .latest_producer_s = m->producers.latest_s,

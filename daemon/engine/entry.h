@@ -32,6 +32,7 @@ struct entry {
     ledger ledger;
     change_log log;
     bool unrecorded;
+    uint64_t replay_ns;   /* that learning has taken since the last checkpoint */
     commit_wait *waits;   /* for the changes that are unrecorded */
     int64_t point_period; /* the last ten minutes in which an automatic point was considered */
     delta_log *deltas;    /* NULL unless they have a subscriber */
@@ -51,6 +52,10 @@ struct entry {
     bool is_recording; /* an errand for that is on its way */
     bool is_listed_unrecorded;
     TAILQ_ENTRY(entry) unrecorded_link;
+    bool is_listed_with_log; /* these four are for checkpoints.c */
+    TAILQ_ENTRY(entry) log_link;
+    int64_t log_began_ms;
+    uint64_t counted_replay_ns;
     bool is_expiring;
     size_t heap_slot; /* counting from 1, or 0 */
     int64_t heap_time_ms;

@@ -10,7 +10,7 @@ const operation operations[] = {
     {"learn", op_learn, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE | CHANGES | COUNTS_REJECTED,
      KEYS(LABELLED_KEYS, "producer", "seq", NULL)},
     {"predict", op_predict, RIGHT_READ, NEEDS_MODEL | ONLY_READS,
-     KEYS(UNLABELLED_KEYS, "key", "explain", NULL)},
+     KEYS(UNLABELLED_KEYS, "key", "wait", "explain", NULL)},
     {"label", op_label, RIGHT_WRITE, NEEDS_MODEL | WRITES | PUSHABLE | CHANGES | COUNTS_REJECTED,
      KEYS("key", "y", "weight", "examples", NULL)},
     {"hello", op_hello, 0, NO_QUEUE | ONLY_READS, KEYS(NULL)},

@@ -1,18 +1,39 @@
 #include "daemon/engine/recording.h"
 
-/* Records are gathered from all over the table, and a number takes a few nanoseconds. */
-enum { BYTES_PER_WORK = 8, MOST_UNWRITTEN_BYTES = 128 << 20 };
+enum {
+    BYTES_PER_WORK = 8, /* records are gathered from all over the table, and a number takes a few nanoseconds */
+    MOST_UNWRITTEN_BYTES = 128 << 20,
+    /* A checkpoint of this size is written about as quickly as a log record. */
+    QUICK_CHECKPOINT_BYTES = 2 << 20,
+    /* One of this size is made even when max-memory leaves no room for it. */
+    MODEST_CHECKPOINT_BYTES = 16 << 20,
+};
 
-static bool submit_batch(call *c, change_log *log) {
+static bool submit_rows(call *c) {
     entry *e = c->entry;
-    if (!pace_allows(&c->pace, change_log_next_bytes(log) / BYTES_PER_WORK, c->fault))
+    if (!pace_allows(&c->pace, change_log_record_bytes(&e->log) / BYTES_PER_WORK, c->fault))
+        return false;
+    change *record = change_create(CHANGE_LOG, entry_name(e), span_of(""), c->fault);
+    if (record == NULL)
+        return false;
+    if (!change_log_take_rows(&e->log, &record->run)) {
+        change_destroy(record);
+        return fail_memory(c->fault);
+    }
+    ledger_log(&e->ledger, &c->shared->journal, record);
+    return true;
+}
+
+static bool submit_checkpoint(call *c, change_log *log, bool in_background) {
+    entry *e = c->entry;
+    if (!pace_allows(&c->pace, change_log_checkpoint_bytes(log) / BYTES_PER_WORK, c->fault))
         return false;
     change *append = change_create(CHANGE_APPEND, entry_name(e), span_of(""), c->fault);
     if (append == NULL)
         return false;
-    record_batch taken;
+    checkpoint taken;
     call_share(c, true);
-    bool ok = change_log_take(log, &c->pace, &taken);
+    bool ok = change_log_take_checkpoint(log, &c->pace, &taken);
     call_share(c, false);
     if (!ok) {
         change_destroy(append);
@@ -20,21 +41,74 @@ static bool submit_batch(call *c, change_log *log) {
     }
     append->run = taken.run;
     append->chain.examples = model_examples(e->model);
+    append->in_background = in_background;
     ledger_append(&e->ledger, &c->shared->journal, append, taken.begins, taken.completes);
+    e->replay_ns = 0;
     return true;
+}
+
+/* Keeps the live records from growing for ever. A sweep over several commits leaves no place for a log, so a
+ * model that has one is written whole instead, memory allowing. */
+static void plan_sweep(const call *c) {
+    entry *e = c->entry;
+    if (e->log.sweeping)
+        return;
+    size_t whole_bytes = change_log_whole_bytes(&e->log);
+    if (e->ledger.has_log && budget_can_lend(&c->shared->budget, whole_bytes)) {
+        if (e->ledger.bytes + change_log_checkpoint_bytes(&e->log) > whole_bytes + whole_bytes / 2)
+            change_log_rewrite(&e->log);
+    } else if (ledger_needs_sweep(&e->ledger, size_max(whole_bytes, model_bytes(e->model)))) {
+        change_log_start_sweep(&e->log);
+    }
+}
+
+/* A checkpoint is a copy in memory until it is written, so it must come while there is room for it. */
+static bool checkpoint_is_due(const call *c, size_t bytes) {
+    if (change_log_is_full(&c->entry->log))
+        return true;
+    return bytes > MODEST_CHECKPOINT_BYTES && !budget_can_lend(&c->shared->budget, 2 * bytes);
+}
+
+static void hand_out_tickets(call *c) {
+    entry *e = c->entry;
+    e->unrecorded = false;
+    journal_await(&c->shared->journal, &e->ledger.holdback, e->waits);
+    e->waits = NULL;
+}
+
+/* A large checkpoint follows a log record of the latest rows. Nobody then has to wait for it. */
+static bool record(call *c, bool wants_checkpoint) {
+    entry *e = c->entry;
+    size_t bytes = change_log_checkpoint_bytes(&e->log);
+    bool is_due = wants_checkpoint || checkpoint_is_due(c, bytes);
+    bool logs = change_log_prefers_rows(&e->log) && (!is_due || bytes > QUICK_CHECKPOINT_BYTES);
+    if (logs) {
+        /* Declining after the log record would forget the checkpoint. */
+        if (is_due && !call_needs_worker(c))
+            return false;
+        if (e->unrecorded && !submit_rows(c))
+            return false;
+        hand_out_tickets(c);
+        if (!is_due)
+            return true;
+    }
+    plan_sweep(c);
+    return submit_checkpoint(c, &e->log, logs);
 }
 
 bool recording_catch_up(call *c) {
     entry *e = c->entry;
-    if (e->unrecorded || e->log.sweeping) {
-        if (!e->log.sweeping && ledger_needs_sweep(&e->ledger, model_bytes(e->model)))
-            change_log_start_sweep(&e->log);
-        if (!submit_batch(c, &e->log))
-            return false;
-    }
-    e->unrecorded = false;
-    journal_await(&c->shared->journal, &e->ledger.holdback, e->waits);
-    e->waits = NULL;
+    if ((e->unrecorded || e->log.sweeping) && !record(c, false))
+        return false;
+    hand_out_tickets(c);
+    return true;
+}
+
+bool recording_checkpoint(call *c) {
+    entry *e = c->entry;
+    if ((e->unrecorded || e->log.sweeping || e->ledger.has_log) && !record(c, true))
+        return false;
+    hand_out_tickets(c);
     return true;
 }
 
@@ -61,9 +135,12 @@ bool recording_make_room(call *c, size_t bytes) {
     journal *j = &c->shared->journal;
     commit_wait submitted = {0};
     journal_await(j, NULL, &submitted);
-    while (!budget_can_lend(&c->shared->budget, bytes) && !journal_has_done(j, &submitted))
+    while (!budget_can_lend(&c->shared->budget, bytes)) {
+        if (journal_has_done(j, &submitted) && j->background_count == 0)
+            break;
         if (!pace_wait(&c->pace, c->fault))
             return false;
+    }
     return true;
 }
 
@@ -75,14 +152,14 @@ static bool record_whole(call *c) {
     change_log once;
     change_log_attach(&once, c->entry->model);
     change_log_want_all(&once);
-    bool ok = submit_batch(c, &once);
+    bool ok = submit_checkpoint(c, &once, false);
     change_log_detach(&once);
     return ok;
 }
 
 bool recording_save(call *c, span tag, int64_t now_s) {
     entry *e = c->entry;
-    if (!(c->shared->durable ? recording_catch_up(c) : record_whole(c)))
+    if (!(c->shared->durable ? recording_checkpoint(c) : record_whole(c)))
         return false;
     return ledger_save(&e->ledger, &c->shared->journal, entry_name(e), tag, now_s, model_examples(e->model),
                        c->fault);
@@ -99,7 +176,7 @@ bool recording_save_by_age(call *c, int64_t now_s) {
         return false;
     e->point_period = now_s / POINT_PERIOD_S;
     for (point *spare; ok && (spare = points_find_spare(&e->ledger.points)) != NULL;)
-        ok = ledger_unsave(&e->ledger, &c->shared->journal, entry_name(e), spare, c->fault);
+        ok = ledger_unsave(&e->ledger, &c->shared->journal, entry_name(e), spare, false, c->fault);
     return true;
 }
 

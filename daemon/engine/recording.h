@@ -5,6 +5,8 @@
 
 /* Submits the records of all that has changed, and gives their ticket to whoever waits for them. */
 bool recording_catch_up(call *c);
+/* The same, and ends the model's log with a checkpoint. */
+bool recording_checkpoint(call *c);
 /* Has the job's reply wait until the model is on disk as it is now. */
 void recording_await(call *c);
 /* Waits while the disk is far behind. Call it before a change. */
@@ -12,7 +14,7 @@ bool recording_keep_pace(call *c);
 /* Waits for the records that are on their way to the disk, if that makes room for so many more bytes. */
 bool recording_make_room(call *c, size_t bytes);
 
-/* Saves the model as it is now, in place of any point of that tag. */
+/* Saves the model as it is now, in place of any point of that tag. A point is a checkpoint, and holds no log. */
 bool recording_save(call *c, span tag, int64_t now_s);
 /* Call this before a model learns. It saves an automatic point before the first change in each ten minutes,
  * and fails only if the pace declines. */

@@ -1,5 +1,7 @@
 #include "daemon/engine/recover.h"
 
+#include "proto/base/clock.h"
+
 typedef struct {
     catalog *catalog;
     commons *shared;
@@ -7,22 +9,59 @@ typedef struct {
     entry *entry; /* whose records are being read, or NULL for the follower's */
     uint64_t follower_record;
     replay replay;
+    bool is_in_log; /* the entry has its model, and the records to come are its log's */
 } recovery;
 
-static void seat_loaded(recovery *r, bool ok) {
+static void seat_model(recovery *r, bool ok) {
     fault ignored; /* there is no model only before the first chain */
-    entry *e = r->entry;
     model *m = replay_finish(&r->replay, ok, &ignored);
-    if (m != NULL) {
-        e->ledger.base_bytes = e->ledger.bytes;
-        entry_seat(e, r->shared, m, true);
+    r->replay = (replay){0};
+    if (m == NULL)
+        return;
+    r->entry->ledger.base_bytes = r->entry->ledger.bytes;
+    entry_seat(r->entry, r->shared, m, true);
+    r->shared->model_count++;
+}
+
+static void finish_entry(recovery *r, bool ok) {
+    entry *e = r->entry;
+    if (r->is_in_log)
+        r->replay.model = NULL; /* it is the entry's */
+    seat_model(r, ok);
+    if (e != NULL && e->model != NULL) {
+        e->logged_classes = classes_count(&e->model->settings.classes);
+        account_set(&e->memory, model_bytes(e->model));
         summary now = entry_summarise(e, false);
         catalog_update(r->catalog, e, &now);
-        r->shared->model_count++;
     }
     if (e != NULL)
         catalog_release(r->catalog, e);
     r->entry = NULL;
+    r->is_in_log = false;
+}
+
+/* The model is seated first, so that what the replay changes is marked for the next checkpoint. */
+static bool take_log(void *context, const chain *c, fault *f) {
+    recovery *r = context;
+    if (r->entry == NULL || r->is_in_log || !span_is(entry_name(r->entry), c->model))
+        return fail(f, FAULT_SYSTEM, "the state folder is damaged: the model %s has only a log",
+                    QUOTE(span_of(c->model)));
+    seat_model(r, true);
+    r->replay.model = r->entry->model;
+    r->is_in_log = true;
+    r->entry->ledger.log_last = c->last;
+    r->entry->ledger.has_log = true;
+    return true;
+}
+
+static bool take_log_record(recovery *r, span record, fault *f) {
+    uint64_t began_ns = clock_ns();
+    change_log_begin_replay(&r->entry->log);
+    if (!replay_log_record(&r->replay, record, f))
+        return false;
+    change_log_end_replay(&r->entry->log, record.size);
+    r->entry->replay_ns += clock_ns() - began_ns;
+    return true;
 }
 
 static bool take_point(recovery *r, const chain *c, fault *f) {
@@ -42,7 +81,7 @@ static bool take_chain(void *context, const chain *c, fault *f) {
     recovery *r = context;
     if (c->tag[0] != '\0')
         return check_name(span_of(c->tag), "a stored tag", f) && take_point(r, c, f);
-    seat_loaded(r, true);
+    finish_entry(r, true);
     if (strcmp(c->model, FOLLOWER_RECORDS) == 0) {
         r->follower_record = c->last;
         return r->follower != NULL || fail(f, FAULT_SYSTEM, "the state folder follows a stream");
@@ -63,13 +102,15 @@ static bool take_record(void *context, span record, fault *f) {
     recovery *r = context;
     if (r->entry == NULL)
         return r->follower->load(r->follower, r->follower_record, record, f);
+    if (r->is_in_log)
+        return take_log_record(r, record, f);
     r->entry->ledger.bytes += record.size;
     return replay_record(&r->replay, record, f);
 }
 
 store *recover(const char *folder, catalog *models, commons *shared, follower *stream, fault *f) {
     recovery r = {models, shared, stream};
-    store *opened = store_open(folder, &(store_reader){&r, take_chain, take_record}, f);
-    seat_loaded(&r, opened != NULL);
+    store *opened = store_open(folder, &(store_reader){&r, take_chain, take_record, take_log}, f);
+    finish_entry(&r, opened != NULL);
     return opened;
 }

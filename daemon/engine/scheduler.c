@@ -46,6 +46,19 @@ static void summarise(job *j, bool with_recent) {
     j->has_summary = true;
 }
 
+/* The time that learning takes now is the best guess at what replaying it would take. */
+static bool run_timed(call *c) {
+    entry *e = c->entry;
+    if (!c->shared->durable || c->job->only_reads || e->model == NULL)
+        return c->job->run(c);
+    uint64_t examples = model_examples(e->model);
+    uint64_t began_ns = clock_ns();
+    bool ok = c->job->run(c);
+    if (e->model != NULL && model_examples(e->model) > examples)
+        e->replay_ns += clock_ns() - began_ns;
+    return ok;
+}
+
 /* False if the pace has declined. */
 static bool run_call(call *c) {
     job *j = c->job;
@@ -56,7 +69,7 @@ static bool run_call(call *c) {
     }
     if (!j->only_reads)
         deltas_follow(e);
-    j->ok = j->run(c);
+    j->ok = run_timed(c);
     if (j->message.size > LARGE_MESSAGE_BYTES)
         scratch_recycle(c->scratch);
     if (!j->only_reads)

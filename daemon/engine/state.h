@@ -1,6 +1,7 @@
 /* The whole engine, for engine.c and observing.c alone. Its parts are handed only what they need. */
 #pragma once
 
+#include "daemon/engine/checkpoints.h"
 #include "daemon/engine/commits.h"
 #include "daemon/engine/counting.h"
 #include "daemon/engine/engine.h"
@@ -14,6 +15,7 @@ struct engine {
     scheduler scheduler;
     senders senders;
     commits commits;
+    checkpoints checkpoints;
     expiry expiry;
     transfers transfers;
     counting counting;

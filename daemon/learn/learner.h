@@ -44,9 +44,13 @@ typedef struct {
     bool serves;
 } standing;
 
-typedef struct {
+typedef struct learner {
     const char *name;
     const char *help;
+    /* Logged rows name the revision that learned them, and only that one replays them to the same bits. So a
+     * change to what `learn` does raises the revision, from 0, and keeps the old descriptor as `earlier`. */
+    unsigned revision;
+    const struct learner *earlier;
     const setting
         *parameters; /* its own settings, which are scalars, and then one with no name. May be NULL. */
     size_t slots;
@@ -91,6 +95,8 @@ typedef struct {
 extern const learner *const learners[];
 
 const learner *learner_find(span name);
+/* NULL if the learner has never had that revision. */
+const learner *learner_at_revision(const learner *l, uint64_t revision);
 size_t learner_parameter_count(const learner *l);
 /* NULL if the learner has none of that name. */
 const setting *learner_parameter(const learner *l, span name);

@@ -1,6 +1,13 @@
 #include "daemon/models/change_log.h"
 
-enum { SLICE_CELLS = 1 << 17, LIGHT_BYTES = 32 << 10 };
+enum {
+    SLICE_CELLS = 1 << 17,
+    SLICE_TO_CHANGES = 4,
+    LIGHT_BYTES = 32 << 10,
+    HEAD_BYTES = 128,
+    /* A commit writes whole pages, so below this a log saves nothing. */
+    SMALL_CHECKPOINT_BYTES = 4 << 10,
+};
 
 /* What the first record of a sweep holds beside the table: above all the waiting keys. */
 static size_t bytes_beside_table(const model *m) {
@@ -15,15 +22,20 @@ static void choose_marking(change_log *log) {
 }
 
 void change_log_attach(change_log *log, model *m) {
-    *log = (change_log){.model = m, .revision = m->revision, .examples = model_examples(m)};
+    *log = (change_log){
+        .model = m, .revision = m->revision, .examples = model_examples(m), .logged_revision = m->revision};
+    m->log = log;
     table_watch(&m->estimator.table, &log->changes);
     choose_marking(log);
 }
 
 void change_log_detach(change_log *log) {
-    if (log->model != NULL)
+    if (log->model != NULL) {
         table_unwatch(&log->model->estimator.table, &log->changes);
+        log->model->log = NULL;
+    }
     changes_fini(&log->changes);
+    buffer_fini(&log->rows);
     *log = (change_log){0};
 }
 
@@ -32,34 +44,116 @@ void change_log_start_sweep(change_log *log) {
     log->cursor = 0;
 }
 
-void change_log_want_all(change_log *log) {
+/* The buffer is freed, since thousands of idle models should not each keep one. */
+static void give_up_rows(change_log *log) {
+    log->needs_checkpoint = true;
+    buffer_fini(&log->rows);
+}
+
+void change_log_rewrite(change_log *log) {
     log->changes.everything = true;
 }
 
-/* A slice at least as long as the changes lets the sweep keep pace with any rate of learning. */
+void change_log_want_all(change_log *log) {
+    change_log_rewrite(log);
+    give_up_rows(log);
+}
+
+/* A slice several times as long as the changes lets the sweep end soon at any rate of learning. */
 static size_t slice_length(const change_log *log) {
     const table *t = &log->model->estimator.table;
     if (log->changes.everything)
         return table_used(t);
-    return size_max(SLICE_CELLS / size_max(table_stride(t), 1) + 1, changes_count(&log->changes));
+    return size_max(SLICE_CELLS / size_max(table_stride(t), 1) + 1,
+                    SLICE_TO_CHANGES * changes_count(&log->changes));
 }
 
-size_t change_log_next_bytes(const change_log *log) {
+static size_t bytes_of_features(const model *m, size_t features) {
+    return features * (table_stride(&m->estimator.table) * sizeof(double) + sizeof(uint32_t)) +
+           m->estimator.states.size;
+}
+
+/* Of the keys, producers and notes that the next record holds. */
+static size_t history_bytes(const change_log *log, uint64_t known_revision, bool whole) {
     const model *m = log->model;
-    const table *t = &m->estimator.table;
-    size_t features = log->changes.everything ? 0 : changes_count(&log->changes);
-    if (log->sweeping || log->changes.everything)
-        features += size_min(slice_length(log), table_used(t));
-    size_t bytes =
-        features * (table_stride(t) * sizeof(double) + 2 * sizeof(uint32_t)) + m->estimator.states.size;
-    bool begins = log->changes.everything || (log->sweeping && log->cursor == 0);
-    if (begins || m->pending.log_is_lost || m->producers.rewritten)
-        return bytes + bytes_beside_table(m);
-    return bytes + m->pending.log.size + (log->revision != m->revision ? m->notes.size : 0);
+    size_t keys = whole || m->pending.log_is_lost ? m->pending.bytes : m->pending.log.size;
+    size_t clients = whole || m->producers.rewritten ? producers_bytes(&m->producers) : 0;
+    return HEAD_BYTES + keys + clients + (known_revision != m->revision ? m->notes.size : 0);
 }
 
-/* Lists the positions of the next batch: those that changed, and then any slice of a sweep. */
-static void list_positions(change_log *log, buffer *positions, record_batch *out) {
+size_t change_log_whole_bytes(const change_log *log) {
+    const model *m = log->model;
+    return bytes_of_features(m, table_used(&m->estimator.table)) + m->estimator.task->bytes(&m->estimator) +
+           history_bytes(log, m->revision, true) + m->notes.size;
+}
+
+size_t change_log_checkpoint_bytes(const change_log *log) {
+    const model *m = log->model;
+    if (log->changes.everything)
+        return change_log_whole_bytes(log);
+    size_t features = changes_count(&log->changes);
+    if (log->sweeping)
+        features += size_min(slice_length(log), table_used(&m->estimator.table));
+    if (log->sweeping && log->cursor == 0)
+        return bytes_of_features(m, features) + bytes_beside_table(m);
+    return bytes_of_features(m, features) + history_bytes(log, log->revision, log->logged_bytes > 0);
+}
+
+size_t change_log_record_bytes(const change_log *log) {
+    return log->rows.size + history_bytes(log, log->logged_revision, false);
+}
+
+/* Rows must save half, since a checkpoint still follows them. */
+static bool prefers_rows_with(const change_log *log, size_t more_bytes) {
+    if (log->needs_checkpoint || log->sweeping)
+        return false;
+    size_t bytes = change_log_checkpoint_bytes(log);
+    return bytes > SMALL_CHECKPOINT_BYTES && 2 * (change_log_record_bytes(log) + more_bytes) < bytes;
+}
+
+bool change_log_prefers_rows(const change_log *log) {
+    return prefers_rows_with(log, 0);
+}
+
+/* A longer log would save writing, and a shorter one room on the disk. */
+bool change_log_is_full(const change_log *log) {
+    size_t bytes = change_log_checkpoint_bytes(log);
+    return log->logged_bytes + change_log_record_bytes(log) > bytes + bytes / 4;
+}
+
+void change_log_note_batch(change_log *log, const batch *b, const prediction *served, pace *p) {
+    if (log->needs_checkpoint)
+        return;
+    bool keeps = prefers_rows_with(log, logged_rows_bytes(b, served));
+    if (keeps)
+        logged_rows_write(b, served, p, &log->rows);
+    if (!keeps || log->rows.failed)
+        give_up_rows(log);
+}
+
+void change_log_begin_replay(change_log *log) {
+    give_up_rows(log);
+}
+
+void change_log_end_replay(change_log *log, size_t bytes) {
+    log->needs_checkpoint = false;
+    log->logged_bytes += bytes;
+    log->logged_revision = log->model->revision;
+}
+
+bool change_log_take_rows(change_log *log, buffer *run) {
+    model *m = log->model;
+    record_write_log(m, buffer_span(&log->rows), log->logged_revision != m->revision, run);
+    buffer_fini(&log->rows);
+    log->logged_revision = m->revision;
+    log->logged_bytes += run->size;
+    if (run->failed)
+        change_log_want_all(log);
+    return !run->failed;
+}
+
+/* Lists the positions of the next checkpoint: those that changed, and then any slice of a sweep. */
+static void list_positions(change_log *log, buffer *positions, checkpoint *out) {
     const table *t = &log->model->estimator.table;
     size_t length = slice_length(log);
     if (log->changes.everything)
@@ -74,18 +168,22 @@ static void list_positions(change_log *log, buffer *positions, record_batch *out
         log->sweeping = false;
 }
 
-bool change_log_take(change_log *log, pace *p, record_batch *out) {
+/* The log records took the changes to keys and producers, so a checkpoint that ends them holds all. */
+bool change_log_take_checkpoint(change_log *log, pace *p, checkpoint *out) {
     model *m = log->model;
     buffer positions = {0};
-    *out = (record_batch){0};
+    *out = (checkpoint){0};
     list_positions(log, &positions, out);
     record_parts parts = {.description = out->begins || log->revision != m->revision,
                           .history = true,
-                          .whole = out->begins,
+                          .whole = out->begins || log->logged_bytes > 0,
                           .sample_since = out->begins ? 0 : log->examples};
     records_write(m, parts, &positions, p, &out->run);
-    log->revision = m->revision;
+    log->revision = log->logged_revision = m->revision;
     log->examples = model_examples(m);
+    log->logged_bytes = 0;
+    log->needs_checkpoint = false;
+    buffer_fini(&log->rows);
     choose_marking(log);
     buffer_fini(&positions);
     if (!out->run.failed)

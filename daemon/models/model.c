@@ -1,5 +1,7 @@
 #include "daemon/models/model.h"
 
+#include "daemon/models/change_log.h"
+
 enum { BOOKKEEPING_BYTES = 1024 };
 
 model *model_create(settings *s, fault *f) {
@@ -73,6 +75,8 @@ bool model_learn(model *m, const batch *b, const prediction *served, workspace *
         return false;
     m->revision += model_columns(m) != columns;
     m->version++;
+    if (m->log != NULL)
+        change_log_note_batch(m->log, b, served, w->resources.pace);
     return true;
 }
 

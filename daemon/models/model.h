@@ -21,6 +21,7 @@ typedef struct {
     uint64_t revision; /* rises when the classes, the notes or the origin change */
     producers producers;
     pending pending;
+    struct change_log *log; /* hears of each batch that is learned. May be NULL. */
 } model;
 
 /* Takes the settings over, even if it fails. */

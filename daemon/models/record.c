@@ -1,6 +1,8 @@
 #include "daemon/models/record.h"
 
-enum { RECORD_CELLS = 1 << 17, PREFETCH_FEATURES = 48, HEAD_BYTES = 8 << 10 };
+#include <xxhash.h>
+
+enum { RECORD_CELLS = 1 << 17, PREFETCH_FEATURES = 48, HEAD_BYTES = 8 << 10, LOG_HEAD_BYTES = 512 };
 
 static void write_description(const model *m, fields *record) {
     fields values = fields_open(field(record, "settings"));
@@ -29,15 +31,18 @@ static void write_cells(const table *t, const uint32_t *positions, size_t count,
     }
 }
 
+static void write_history(model *m, bool whole, fields *record) {
+    pack_uint(field(record, "version"), m->version);
+    producers_write(&m->producers, whole, record);
+    pending_write(&m->pending, whole, record);
+}
+
 static void write_head(model *m, record_parts parts, fields *record) {
     pack_uint(field(record, "format"), RECORD_FORMAT);
     if (parts.description)
         write_description(m, record);
-    if (parts.history) {
-        pack_uint(field(record, "version"), m->version);
-        producers_write(&m->producers, parts.whole, record);
-        pending_write(&m->pending, parts.whole, record);
-    }
+    if (parts.history)
+        write_history(m, parts.whole, record);
     pack_uint(field(record, "examples"), m->estimator.examples);
     pack_uint(field(record, "mistakes"), m->estimator.mistakes);
     pack_double(field(record, "heaviest_weight"), m->estimator.heaviest_weight);
@@ -45,17 +50,26 @@ static void write_head(model *m, record_parts parts, fields *record) {
     pack_bin(field(record, "state"), buffer_span(&m->estimator.states));
 }
 
+/* Leaves room for the record's size, which end_record() fills in. */
+static fields begin_record(buffer *run) {
+    buffer_extend(run, sizeof(uint32_t));
+    return fields_open(run);
+}
+
+static void end_record(buffer *run, size_t start) {
+    if (!run->failed)
+        *(u32le *)(run->data + start) = (uint32_t)(run->size - start - sizeof(uint32_t));
+}
+
 /* Only the first record of a run has `parts`. */
 static void write_record(model *m, const record_parts *parts, const uint32_t *positions, size_t count,
                          buffer *run) {
     size_t start = run->size;
-    buffer_extend(run, sizeof(uint32_t));
-    fields record = fields_open(run);
+    fields record = begin_record(run);
     if (parts != NULL)
         write_head(m, *parts, &record);
     write_cells(&m->estimator.table, positions, count, &record);
-    if (!run->failed)
-        *(u32le *)(run->data + start) = (uint32_t)(run->size - start - sizeof(uint32_t));
+    end_record(run, start);
 }
 
 void records_write(model *m, record_parts parts, const buffer *positions, pace *p, buffer *run) {
@@ -71,4 +85,26 @@ void records_write(model *m, record_parts parts, const buffer *positions, pace *
         pace_spend(p, RECORD_CELLS);
         write_record(m, NULL, BUFFER_ITEMS(positions, uint32_t) + done, size_min(count - done, most), run);
     }
+}
+
+uint64_t record_fingerprint(const model *m) {
+    const estimator *e = &m->estimator;
+    uint64_t counters[] = {e->examples, e->mistakes};
+    span states = buffer_span(&e->states);
+    return XXH3_64bits_withSeed(states.data, states.size, XXH3_64bits(counters, sizeof counters));
+}
+
+void record_write_log(model *m, span rows, bool with_description, buffer *run) {
+    size_t start = run->size;
+    buffer_reserve(run, rows.size + m->pending.log.size + LOG_HEAD_BYTES);
+    fields record = begin_record(run);
+    if (rows.size > 0) {
+        pack_uint(field(&record, "revision"), m->estimator.learner->revision);
+        pack_bin(field(&record, "rows"), rows);
+        pack_uint(field(&record, "fingerprint"), record_fingerprint(m));
+    }
+    if (with_description)
+        write_description(m, &record);
+    write_history(m, false, &record);
+    end_record(run, start);
 }

@@ -1,9 +1,11 @@
-/* A record holds the present value of part of a model's state. Applying a model's records in order rebuilds
- * it without running a learner. docs/formats.md describes them.
+/* A checkpoint record holds the present value of part of a model's state. Applying a model's records in order
+ * rebuilds it without running a learner. A log record holds the rows that were learned since the record
+ * before it, and replaying it learns them again. docs/formats.md describes both.
  *
  * Records travel in runs: each is preceded by its size, as a little-endian 32-bit number. */
 #pragma once
 
+#include "daemon/models/logged_rows.h"
 #include "daemon/models/model.h"
 
 enum { RECORD_FORMAT = 2 };
@@ -19,6 +21,11 @@ typedef struct {
  */
 void records_write(model *m, record_parts parts, const buffer *positions, pace *p, buffer *run);
 
+/* Appends one log record, with batches that logged_rows_write() has written, and the history that changed. */
+void record_write_log(model *m, span rows, bool with_description, buffer *run);
+/* By which a replay knows that it has arrived at the same bits. */
+uint64_t record_fingerprint(const model *m);
+
 /* Rebuilds a model. Zero it. */
 typedef struct {
     model *model;
@@ -26,10 +33,13 @@ typedef struct {
     bool foreign;        /* the records come from outside, so their numbers must be finite */
     buffer old_states;   /* the learner's, while the records are of format 1 and it has yet to upgrade them */
     unpacker unpacker;
-    placement placement;
+    workspace workspace;
+    logged_batch logged;
 } replay;
 
 bool replay_record(replay *r, span record, fault *f);
 bool replay_run(replay *r, span run, fault *f);
+/* Learns a log record's rows into `r->model`, which must be whole. */
+bool replay_log_record(replay *r, span record, fault *f);
 /* Releases the rest, and returns the model if `ok`. */
 model *replay_finish(replay *r, bool ok, fault *f);

@@ -3,6 +3,10 @@
 
 #include "proto/wire/limits.h"
 
+#include <inttypes.h>
+
+#define ADVICE "start the release that wrote it, and stop it cleanly"
+
 static bool apply_description(replay *r, const object *record, fault *f) {
     if (r->model == NULL) {
         settings s;
@@ -113,9 +117,9 @@ static bool apply_cells(replay *r, const object *record, fault *f) {
     if (x.count == 0)
         return true;
     if (!check_index(highest, f) ||
-        !table_place(t, (row_set){&x, 1, x.count, (size_t)highest + 1}, r->resources, &r->placement, f))
+        !table_place(t, (row_set){&x, 1, x.count, (size_t)highest + 1}, r->resources, &r->workspace.placement, f))
         return false;
-    const u32le *positions = r->placement.rows[0].indices;
+    const u32le *positions = r->workspace.placement.rows[0].indices;
     for (size_t k = 0; k < table_columns(t); k++)
         for (size_t i = 0; i < x.count; i++)
             for (size_t slot = 0; slot < t->slots; slot++)
@@ -151,12 +155,64 @@ bool replay_run(replay *r, span run, fault *f) {
     return true;
 }
 
+static bool learn_batches(replay *r, span rows, fault *f) {
+    r->workspace.resources = r->resources;
+    r->workspace.is_replaying = true;
+    while (rows.size > 0) {
+        if (!logged_rows_read(&rows, &r->logged, f))
+            return false;
+        if (!model_learn(r->model, &r->logged.batch, r->logged.served, &r->workspace, f))
+            return false;
+    }
+    return true;
+}
+
+static bool learn_again(replay *r, const object *record, fault *f) {
+    estimator *e = &r->model->estimator;
+    const object *rows = object_get(record, "rows");
+    uint64_t revision = 0;
+    uint64_t fingerprint = 0;
+    if (!read_type(rows, "rows", MSGPACK_OBJECT_BIN, f) ||
+        !read_uint(object_get(record, "revision"), "revision", 0, UINT32_MAX, &revision, f) ||
+        !read_uint(object_get(record, "fingerprint"), "fingerprint", 0, UINT64_MAX, &fingerprint, f))
+        return false;
+    const learner *present = e->learner;
+    const learner *then = learner_at_revision(present, revision);
+    if (then == NULL)
+        return refuse(f, "it needs revision %" PRIu64 " of %s, which is newer than this daemon's %u; " ADVICE,
+                      revision, present->name, present->revision);
+    e->learner = then;
+    bool ok = learn_batches(r, object_span(rows), f);
+    e->learner = present;
+    if (ok && record_fingerprint(r->model) != fingerprint)
+        return refuse(f, "its rows give another model than they did at first; " ADVICE);
+    return ok;
+}
+
+bool replay_log_record(replay *r, span record, fault *f) {
+    static const char *const keys[] = {"revision", "rows",     "fingerprint", "settings",  "chosen",
+                                       "classes",  "notes",    "origin",      "version",   "producers",
+                                       "keys",     "all_keys", "key_counts",  "all_producers", NULL};
+    model *m = r->model;
+    object map;
+    if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_keys(&map, keys, f))
+        return false;
+    if (object_get(&map, "rows") != NULL && !learn_again(r, &map, f))
+        return false;
+    m->revision += object_get(&map, "settings") != NULL;
+    if (!apply_description(r, &map, f) ||
+        !read_uint(object_get(&map, "version"), "version", 0, INT64_MAX, &m->version, f))
+        return false;
+    return pending_apply(&m->pending, &map, f) && producers_apply(&m->producers, &map, f);
+}
+
 model *replay_finish(replay *r, bool ok, fault *f) {
     model *m = r->model;
     if (ok)
         upgrade_columns(r);
     buffer_fini(&r->old_states);
-    placement_fini(&r->placement);
+    workspace_fini(&r->workspace);
+    logged_batch_fini(&r->logged);
     unpacker_fini(&r->unpacker);
     r->model = NULL;
     if (ok && m == NULL)

@@ -15,6 +15,9 @@ static const char *const texts[SQL_STATEMENTS] = {
     [SQL_DROP_CHAINS] = "DELETE FROM chains WHERE model = ?1",
     [SQL_READ] = "SELECT number, checksum, body FROM records WHERE model = ?1 AND number BETWEEN ?2 AND ?3"
                  " ORDER BY number",
+    [SQL_TRIM] = "DELETE FROM records WHERE model = ?1 AND number <= ?2",
+    [SQL_EXTENT] = "SELECT (SELECT min(number) FROM records WHERE model = ?1),"
+                   " (SELECT max(number) FROM records WHERE model = ?1)",
 };
 
 bool database_fail(const store *s, const char *doing, fault *f) {

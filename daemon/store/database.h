@@ -6,6 +6,12 @@
 #include <limits.h>
 #include <sqlite3.h>
 
+/* A model's log is a chain under its name with this ending, and an unfinished checkpoint is a chain with this
+ * tag. No name or tag has a plus sign. It sorts before all that they do have, so a log comes straight after its
+ * model. */
+#define LOG_ENDING "+log"
+#define UNFINISHED_TAG "+unfinished"
+
 typedef enum {
     SQL_BEGIN,
     SQL_COMMIT,
@@ -15,6 +21,8 @@ typedef enum {
     SQL_COLLECT,
     SQL_DROP_CHAINS,
     SQL_READ,
+    SQL_TRIM,
+    SQL_EXTENT,
     SQL_STATEMENTS
 } statement;
 

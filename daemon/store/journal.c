@@ -8,6 +8,7 @@ bool journal_start(journal *j, fault *f) {
     pthread_cond_init(&j->work, NULL);
     STAILQ_INIT(&j->gathered);
     STAILQ_INIT(&j->writing);
+    STAILQ_INIT(&j->background);
     int status = pthread_create(&j->thread, NULL, writer_run, j);
     if (status == 0)
         return true;
@@ -24,6 +25,7 @@ void journal_stop(journal *j) {
     pthread_cond_signal(&j->work);
     pthread_mutex_unlock(&j->lock);
     pthread_join(j->thread, NULL);
+    STAILQ_CONCAT(&j->gathered, &j->background);
     for (change *c = STAILQ_FIRST(&j->gathered), *next; c != NULL; c = next) {
         next = STAILQ_NEXT(c, link);
         change_destroy(c);
@@ -55,7 +57,8 @@ void change_destroy(change *c) {
 /* These two need the lock. */
 static void gather(journal *j, change *c) {
     STAILQ_INSERT_TAIL(&j->gathered, c, link);
-    j->gathered_bytes += sizeof *c + c->run.size;
+    j->gathered_bytes += sizeof *c + (c->in_background ? 0 : c->run.size);
+    j->background_count += c->in_background;
 }
 
 /* A wait may be freed as soon as it has its ticket. */
@@ -127,7 +130,7 @@ bool journal_is_busy(const journal *j) {
 }
 
 void journal_commit(journal *j) {
-    assert(!journal_is_busy(j) && !j->failed);
+    assert(!journal_is_busy(j));
     pthread_mutex_lock(&j->lock);
     if (!STAILQ_EMPTY(&j->gathered)) {
         STAILQ_CONCAT(&j->writing, &j->gathered);

@@ -5,7 +5,10 @@
  * commit that will hold it: its ticket.
  *
  * The changes to several models can be made to share a commit. Each model's are then held back, and all are
- * released together. */
+ * released together.
+ *
+ * A large checkpoint would hold up every acknowledgement while it is written. So if the log has all that it
+ * holds, it goes in the background: it is written a piece at a time, between commits. */
 #pragma once
 
 #include "daemon/base/budget.h"
@@ -16,7 +19,7 @@
 
 enum { READ_AT_ONCE_BYTES = 2 << 20 };
 
-typedef enum { CHANGE_APPEND, CHANGE_SAVE, CHANGE_UNSAVE, CHANGE_DROP, CHANGE_READ } change_kind;
+typedef enum { CHANGE_APPEND, CHANGE_LOG, CHANGE_SAVE, CHANGE_UNSAVE, CHANGE_DROP, CHANGE_READ } change_kind;
 
 /* What a CHANGE_READ gives back: the chain's first records, to about READ_AT_ONCE_BYTES. */
 typedef struct {
@@ -33,7 +36,11 @@ typedef struct change {
     chain chain; /* but for its names */
     buffer run;  /* to append, from the record numbered `number` */
     uint64_t number;
-    bool collect; /* some records may no longer be needed */
+    uint64_t log_end;   /* the last log record that an append makes needless, or 0 */
+    bool collect;       /* some records may no longer be needed */
+    bool in_background; /* its ticket does not vouch for it, and the model's later log records may pass it */
+    size_t done_bytes;  /* of the run, and the records in those: what the writer has appended so far */
+    uint64_t done_records;
     reading *reading;
     STAILQ_ENTRY(change) link;
 } change;
@@ -56,7 +63,7 @@ typedef struct {
 typedef struct {
     store *store;
     budget *budget;              /* counts the records until they are written */
-    void (*wake)(void *context); /* called after each commit, failed or not, and for late tickets */
+    void (*wake)(void *context); /* called after each write, failed or not, and for late tickets */
     void *context;
 
     pthread_mutex_t lock; /* over these five, and every holdback */
@@ -67,6 +74,8 @@ typedef struct {
     bool quits;
 
     atomic_size_t gathered_bytes; /* above 0 if there is any change */
+    change_list background;       /* the writer's own */
+    atomic_size_t background_count; /* from their submitting until they are on disk */
     _Atomic uint64_t done_ticket;
     atomic_bool
         has_late_tickets; /* a wait got its ticket only when that commit was done. The loop clears it. */
@@ -78,7 +87,7 @@ typedef struct {
 
 /* The first four fields must be set. Takes the store over, even if it fails. */
 bool journal_start(journal *j, fault *f);
-/* Waits for a commit under way, and loses what has gathered since. */
+/* Waits for a commit under way, and loses what has gathered since or is in the background. */
 void journal_stop(journal *j);
 
 change *change_create(change_kind kind, span model, span tag, fault *f);
@@ -92,7 +101,7 @@ void journal_hold(journal *j, holdback *h);
 /* Submits together what the holdbacks have, and `more` unless it is NULL. */
 void journal_release(journal *j, holdback *const *all, size_t count, change *more);
 
-/* These two are for one thread alone. A commit can start if the journal is neither busy nor failed. */
+/* These two are for one thread alone. A commit can start if the journal is not busy. */
 bool journal_is_busy(const journal *j);
 void journal_commit(journal *j);
 

@@ -3,7 +3,7 @@
 enum { SLACK_BYTES = 32 << 10, ROW_OVERHEAD_BYTES = 64 };
 
 bool ledger_needs_sweep(const ledger *l, size_t model_bytes) {
-    return l->bytes > size_min(l->base_bytes, 2 * model_bytes) + 2 * model_bytes + SLACK_BYTES;
+    return l->bytes > size_min(l->base_bytes, model_bytes + model_bytes / 4) + model_bytes + SLACK_BYTES;
 }
 
 void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool completes_sweep) {
@@ -24,6 +24,15 @@ void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool com
     c->chain.first = l->first;
     c->chain.last = l->last;
     c->collect = completes_sweep;
+    c->log_end = l->has_log ? l->log_last : 0;
+    l->has_log = false;
+    l->was_in_background = c->in_background;
+    journal_submit(j, &l->holdback, c);
+}
+
+void ledger_log(ledger *l, journal *j, change *c) {
+    c->number = ++l->log_last;
+    l->has_log = true;
     journal_submit(j, &l->holdback, c);
 }
 
@@ -35,17 +44,19 @@ bool ledger_save(ledger *l, journal *j, span model, span tag, int64_t now_s, uin
         return fail_memory(f);
     }
     c->collect = p->last != 0;
+    c->in_background = l->was_in_background && point_is_automatic(p);
     *p = (point){l->first, l->last, now_s, examples};
     c->chain = (chain){.first = p->first, .last = p->last, .time_s = now_s, .examples = examples};
     journal_submit(j, &l->holdback, c);
     return true;
 }
 
-bool ledger_unsave(ledger *l, journal *j, span model, point *p, fault *f) {
+bool ledger_unsave(ledger *l, journal *j, span model, point *p, bool is_awaited, fault *f) {
     change *c = change_create(CHANGE_UNSAVE, model, dict_key(p), f);
     if (c == NULL)
         return false;
     c->collect = true;
+    c->in_background = l->was_in_background && !is_awaited;
     journal_submit(j, &l->holdback, c);
     dict_remove(&l->points, p);
     return true;
@@ -59,6 +70,7 @@ bool ledger_drop(ledger *l, journal *j, span model, fault *f) {
     dict_fini(&l->points);
     l->first = l->last = 0;
     l->bytes = l->base_bytes = 0;
+    l->has_log = l->was_in_background = false;
     return true;
 }
 

@@ -1,5 +1,5 @@
-/* What the store has under one model's name: the numbers of its live records, and its restore points. The
- * ledger runs ahead of the disk, since it counts each change as soon as it is submitted. */
+/* What the store has under one model's name: the numbers of its live records and of its log, and its restore
+ * points. The ledger runs ahead of the disk, since it counts each change as soon as it is submitted. */
 #pragma once
 
 #include "daemon/store/journal.h"
@@ -13,6 +13,9 @@ typedef struct {
     size_t base_bytes; /* what they came to just after the last sweep */
     uint64_t sweep_first;
     size_t sweep_bytes;
+    uint64_t log_last; /* the numbers of log records rise on from one checkpoint to the next */
+    bool has_log;
+    bool was_in_background; /* the last checkpoint, which may therefore still be on its way */
     dict points;
     holdback holdback;
 } ledger;
@@ -20,11 +23,13 @@ typedef struct {
 /* Whether the live records have grown so far beyond a model of that size that a sweep should replace them. */
 bool ledger_needs_sweep(const ledger *l, size_t model_bytes);
 /* Numbers the records of a CHANGE_APPEND, and submits it. When a sweep completes, the live records start
- * where it began. */
+ * where it began. It is a checkpoint, so it ends the log. */
 void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool completes_sweep);
-/* Makes the live records a restore point, in place of any of that tag. */
+/* Numbers the one record of a CHANGE_LOG, and submits it. */
+void ledger_log(ledger *l, journal *j, change *c);
+/* Makes the live records a restore point, in place of any of that tag. There must be no log. */
 bool ledger_save(ledger *l, journal *j, span model, span tag, int64_t now_s, uint64_t examples, fault *f);
-bool ledger_unsave(ledger *l, journal *j, span model, point *p, fault *f);
+bool ledger_unsave(ledger *l, journal *j, span model, point *p, bool is_awaited, fault *f);
 /* Deletes all the records and points. */
 bool ledger_drop(ledger *l, journal *j, span model, fault *f);
 void ledger_fini(ledger *l);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define STORE_VERSION 2
+#define STORE_VERSION 3
 #define APPLICATION_ID 1346588756 /* "PCPT" */
 #define TEXT(number) #number
 #define PRAGMA(name, number) "PRAGMA " name " = " TEXT(number) ";"
@@ -33,6 +33,12 @@ static const char for_writing[] =
 /* Records name their own format, so a folder of an earlier version needs only its number raised. That keeps
  * out a release which could not read the records to come. */
 static const char for_upgrading[] = PRAGMA("user_version", STORE_VERSION);
+
+/* The log still has all that a checkpoint which a crash cut short was to hold. */
+static const char discarding_unfinished[] =
+    "BEGIN; DELETE FROM records WHERE rowid IN (SELECT records.rowid FROM chains JOIN records USING (model)"
+    " WHERE tag = '" UNFINISHED_TAG "' AND number BETWEEN first AND last);"
+    "DELETE FROM chains WHERE tag = '" UNFINISHED_TAG "'; COMMIT";
 
 static bool connect(store *s, fault *f) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
@@ -98,6 +104,8 @@ static bool open_folder(store *s, const char *folder, const store_reader *reader
     if (!database_run(s, for_writing, "write", f))
         return false;
     if (version > 0 && version < STORE_VERSION && !database_run(s, for_upgrading, "write", f))
+        return false;
+    if (!database_run(s, discarding_unfinished, "write", f))
         return false;
     return fsync(s->folder_fd) == 0 || fail(f, FAULT_SYSTEM, "cannot sync %s: %s", folder, strerror(errno));
 }

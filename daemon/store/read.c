@@ -2,11 +2,23 @@
 #include "daemon/store/database.h"
 
 #include "proto/base/text.h"
+#include "proto/wire/limits.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+
+static bool is_log(const chain *c) {
+    const char *ending = strchr(c->model, LOG_ENDING[0]);
+    return ending != NULL && strcmp(ending, LOG_ENDING) == 0;
+}
+
+static span owner_of(const chain *c) {
+    return (span){c->model, strlen(c->model) - (is_log(c) ? strlen(LOG_ENDING) : 0)};
+}
 
 static bool blame_record(const store *s, const chain *c, uint64_t number, fault *f) {
-    return fail_at(f, "%s: record %" PRIu64 " of model %s ", s->path, number, QUOTE(span_of(c->model)));
+    return fail_at(f, "%s: %srecord %" PRIu64 " of model %s ", s->path, is_log(c) ? "log " : "", number,
+                   QUOTE(owner_of(c)));
 }
 
 static bool next_record(store *s, sqlite3_stmt *query, const chain *c, uint64_t number, span *record,
@@ -58,6 +70,13 @@ static const char *column_text(sqlite3_stmt *query, int place) {
     return text ? (const char *)text : "";
 }
 
+static bool show_log(const chain *c, const store_reader *reader, fault *f) {
+    char model[MAX_NAME_BYTES + 1];
+    span owner = owner_of(c);
+    snprintf(model, sizeof model, "%.*s", (int)owner.size, owner.data);
+    return reader->log(reader->context, &(chain){model, "", c->first, c->last}, f);
+}
+
 static bool load_chain(store *s, sqlite3_stmt *query, const store_reader *reader, fault *f) {
     chain c = {
         .model = column_text(query, 0),
@@ -69,9 +88,12 @@ static bool load_chain(store *s, sqlite3_stmt *query, const store_reader *reader
     };
     if ((uint64_t)sqlite3_column_int64(query, 6) != chain_checksum(&c))
         return fail(f, FAULT_SYSTEM, "%s: the list of records of model %s is damaged: its checksum is wrong",
-                    s->path, QUOTE(span_of(c.model)));
-    return reader->chain(reader->context, &c, f) &&
-           (c.tag[0] != '\0' || read_chain(s, &c, SIZE_MAX, reader, f));
+                    s->path, QUOTE(owner_of(&c)));
+    if (strcmp(c.tag, UNFINISHED_TAG) == 0)
+        return true;
+    if (!(is_log(&c) ? show_log(&c, reader, f) : reader->chain(reader->context, &c, f)))
+        return false;
+    return c.tag[0] != '\0' || read_chain(s, &c, SIZE_MAX, reader, f);
 }
 
 static bool refuse_stray(store *s, sqlite3_stmt *query, const store_reader *reader, fault *f) {
@@ -95,7 +117,8 @@ static bool each_row(store *s, const char *sql,
 
 bool store_load(store *s, const store_reader *reader, fault *f) {
     static const char strays[] = "SELECT model, number FROM records WHERE NOT EXISTS (SELECT 1 FROM chains"
-                                 " WHERE model = records.model AND tag = '' AND last >= number)";
+                                 " WHERE model = records.model AND tag IN ('', '" UNFINISHED_TAG "')"
+                                 " AND last >= number)";
     static const char chains[] = "SELECT model, tag, first, last, time, examples, checksum FROM chains"
                                  " ORDER BY model, tag <> '', time, last";
     return each_row(s, chains, load_chain, reader, f) && each_row(s, strays, refuse_stray, reader, f);

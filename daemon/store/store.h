@@ -1,5 +1,8 @@
 /* The state folder: numbered records for each model, in SQLite. The store never looks inside a record.
- * One thread at a time may use a store. docs/formats.md describes the tables. */
+ * One thread at a time may use a store. docs/formats.md describes the tables.
+ *
+ * A model has checkpoint records, which its chains list, and log records, which are numbered apart from those
+ * and follow its live chain. */
 #pragma once
 
 #include "proto/base/buffer.h"
@@ -17,11 +20,13 @@ typedef struct {
     uint64_t examples;
 } chain;
 
-/* Shown what a folder holds: each model's live chain, then its records, then its other chains. */
+/* Shown what a folder holds: each model's live chain, then its records, then its other chains, and last its
+ * log. */
 typedef struct {
     void *context;
     bool (*chain)(void *context, const chain *c, fault *f);
     bool (*record)(void *context, span record, fault *f);
+    bool (*log)(void *context, const chain *c, fault *f); /* `record` is then shown the log's records */
 } store_reader;
 
 /* Creates and locks the folder, and reads it. A folder that is damaged or of a newer format is left as it
@@ -38,6 +43,14 @@ bool store_commit(store *s, fault *f);
 bool store_append(store *s, const char *model, uint64_t number, span run, fault *f);
 bool store_put_chain(store *s, const chain *c, fault *f);
 bool store_remove_chain(store *s, const char *model, const char *tag, fault *f);
+/* Notes that these records are the first part of a checkpoint. If the store is opened before
+ * store_end_unfinished(), they are deleted. */
+bool store_put_unfinished(store *s, const char *model, uint64_t first, uint64_t last, fault *f);
+bool store_end_unfinished(store *s, const char *model, fault *f);
+/* Adds one record to the model's log. */
+bool store_log(store *s, const char *model, uint64_t number, span run, fault *f);
+/* Deletes the log's records up to `last`. */
+bool store_trim_log(store *s, const char *model, uint64_t last, fault *f);
 /* Deletes the model's records that are part of no chain. */
 bool store_collect(store *s, const char *model, fault *f);
 bool store_drop(store *s, const char *model, fault *f);

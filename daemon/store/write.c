@@ -1,5 +1,9 @@
 #include "daemon/store/database.h"
 
+#include "proto/wire/limits.h"
+
+#include <stdio.h>
+
 static bool run_once(store *s, sqlite3_stmt *prepared, fault *f) {
     if (prepared == NULL)
         return false;
@@ -48,13 +52,60 @@ bool store_remove_chain(store *s, const char *model, const char *tag, fault *f) 
     return run_once(s, remove, f);
 }
 
+bool store_put_unfinished(store *s, const char *model, uint64_t first, uint64_t last, fault *f) {
+    return store_put_chain(s, &(chain){model, UNFINISHED_TAG, first, last}, f);
+}
+
+bool store_end_unfinished(store *s, const char *model, fault *f) {
+    return store_remove_chain(s, model, UNFINISHED_TAG, f);
+}
+
+typedef struct {
+    char text[MAX_NAME_BYTES + sizeof LOG_ENDING];
+} log_name;
+
+static log_name name_of_log(const char *model) {
+    log_name name;
+    snprintf(name.text, sizeof name.text, "%s" LOG_ENDING, model);
+    return name;
+}
+
+/* Makes the log's chain list the records that it has now, so that the loss of one would be noticed. */
+static bool list_log(store *s, const log_name *name, fault *f) {
+    sqlite3_stmt *extent = database_statement(s, SQL_EXTENT, name->text, f);
+    if (extent == NULL)
+        return false;
+    if (sqlite3_step(extent) != SQLITE_ROW)
+        return database_fail(s, "commit", f);
+    chain c = {name->text, "", (uint64_t)sqlite3_column_int64(extent, 0),
+               (uint64_t)sqlite3_column_int64(extent, 1)};
+    sqlite3_reset(extent);
+    return c.last > 0 ? store_put_chain(s, &c, f) : store_remove_chain(s, name->text, "", f);
+}
+
+bool store_log(store *s, const char *model, uint64_t number, span run, fault *f) {
+    log_name name = name_of_log(model);
+    return store_append(s, name.text, number, run, f) && list_log(s, &name, f);
+}
+
+bool store_trim_log(store *s, const char *model, uint64_t last, fault *f) {
+    log_name name = name_of_log(model);
+    sqlite3_stmt *trim = database_statement(s, SQL_TRIM, name.text, f);
+    if (trim != NULL)
+        sqlite3_bind_int64(trim, 2, (int64_t)last);
+    return run_once(s, trim, f) && list_log(s, &name, f);
+}
+
 bool store_collect(store *s, const char *model, fault *f) {
     return run_once(s, database_statement(s, SQL_COLLECT, model, f), f);
 }
 
-/* Folding leaves free pages for the next records to take. A dropped model's pages go back to the file system.
- */
+/* Checkpoints leave free pages for the next records to take. A dropped model's pages go back to the file
+ * system. */
 bool store_drop(store *s, const char *model, fault *f) {
-    return run_once(s, database_statement(s, SQL_DROP_CHAINS, model, f), f) && store_collect(s, model, f) &&
-           database_run(s, "PRAGMA incremental_vacuum", "commit", f);
+    if (!run_once(s, database_statement(s, SQL_DROP_CHAINS, model, f), f))
+        return false;
+    if (!store_collect(s, model, f) || !store_trim_log(s, model, INT64_MAX, f))
+        return false;
+    return database_run(s, "PRAGMA incremental_vacuum", "commit", f);
 }

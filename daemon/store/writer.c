@@ -1,14 +1,44 @@
-/* The thread that writes each commit. */
+/* The thread that writes each commit, and between commits the changes that are in the background. */
 #include "daemon/store/journal.h"
 #include "proto/base/clock.h"
+
+/* A commit that comes meanwhile waits for about this much of a checkpoint. */
+enum { PIECE_BYTES = 2 << 20, CHANGE_BYTES = 1024 };
+
+/* One transaction. */
+typedef struct {
+    journal *journal;
+    size_t bytes;
+    size_t background_ended;
+} transaction;
+
+/* Appends the change's next records: at least one, and about `most_bytes`. */
+static bool append_piece(store *s, change *c, size_t most_bytes, fault *f) {
+    span start = span_after(buffer_span(&c->run), c->done_bytes);
+    span rest = start;
+    uint64_t number = c->number + c->done_records;
+    for (span record; start.size - rest.size < most_bytes && span_take_sized(&rest, &record);)
+        c->done_records++;
+    c->done_bytes += start.size - rest.size;
+    return store_append(s, c->model, number, (span){start.data, start.size - rest.size}, f);
+}
+
+static bool finish_append(store *s, change *c, fault *f) {
+    if (c->done_records > 0 && !store_end_unfinished(s, c->model, f))
+        return false;
+    if (c->log_end > 0 && !store_trim_log(s, c->model, c->log_end, f))
+        return false;
+    return append_piece(s, c, SIZE_MAX, f) && store_put_chain(s, &c->chain, f);
+}
 
 static bool apply(store *s, change *c, fault *f) {
     c->chain.model = c->model;
     c->chain.tag = c->tag;
     switch (c->kind) {
     case CHANGE_APPEND:
-        return store_append(s, c->model, c->number, buffer_span(&c->run), f) &&
-               store_put_chain(s, &c->chain, f);
+        return finish_append(s, c, f);
+    case CHANGE_LOG:
+        return store_log(s, c->model, c->number, buffer_span(&c->run), f);
     case CHANGE_SAVE:
         return store_put_chain(s, &c->chain, f);
     case CHANGE_UNSAVE:
@@ -23,41 +53,121 @@ static bool apply(store *s, change *c, fault *f) {
     return true;
 }
 
-static bool write_all(journal *j, change *first) {
-    bool ok = store_begin(j->store, &j->fault);
+static void discard(journal *j, change *c) {
+    size_t bytes = c->run.size;
+    change_destroy(c);
+    budget_release(j->budget, bytes);
+}
+
+/* Writes all that is left of the change, and takes it over. */
+static bool finish(transaction *t, change *c) {
+    journal *j = t->journal;
+    t->bytes += CHANGE_BYTES + c->run.size - c->done_bytes;
+    t->background_ended += c->in_background;
+    bool ok = apply(j->store, c, &j->fault);
+    if (ok && c->collect)
+        ok = store_collect(j->store, c->model, &j->fault);
+    discard(j, c);
+    return ok;
+}
+
+static bool finish_background_of(transaction *t, const char *model) {
+    change_list *all = &t->journal->background;
+    for (change *c = STAILQ_FIRST(all), *next; c != NULL; c = next) {
+        next = STAILQ_NEXT(c, link);
+        if (strcmp(c->model, model) != 0)
+            continue;
+        STAILQ_REMOVE(all, c, change, link);
+        if (!finish(t, c))
+            return false;
+    }
+    return true;
+}
+
+/* A model has one checkpoint in the background at most. Its next one must wait for that, so a slow disk holds
+ * back the acknowledgements, and with them the producers. */
+static bool take(transaction *t, change *c) {
+    bool may_pass = c->kind == CHANGE_LOG || (c->in_background && c->kind != CHANGE_APPEND);
+    if (!may_pass && !finish_background_of(t, c->model)) {
+        discard(t->journal, c);
+        return false;
+    }
+    if (!c->in_background)
+        return finish(t, c);
+    STAILQ_INSERT_TAIL(&t->journal->background, c, link);
+    return true;
+}
+
+static bool end(const transaction *t) {
+    if (!store_commit(t->journal->store, &t->journal->fault))
+        return false;
+    t->journal->background_count -= t->background_ended;
+    return true;
+}
+
+static bool write_commit(transaction *t, change *first) {
+    bool ok = !t->journal->failed && store_begin(t->journal->store, &t->journal->fault);
     for (change *c = first, *next; c != NULL; c = next) {
         next = STAILQ_NEXT(c, link);
         if (ok)
-            ok = apply(j->store, c, &j->fault);
-        if (ok && c->collect)
-            ok = store_collect(j->store, c->model, &j->fault);
-        size_t bytes = c->run.size;
-        change_destroy(c);
-        budget_release(j->budget, bytes);
+            ok = take(t, c);
+        else
+            discard(t->journal, c);
     }
-    return ok && store_commit(j->store, &j->fault);
+    return ok && end(t);
 }
 
-/* NULL when it is time to end. */
-static change *await_changes(journal *j) {
+static bool write_background(journal *j, size_t most_bytes) {
+    transaction t = {j};
+    bool ok = store_begin(j->store, &j->fault);
+    for (change *c; ok && t.bytes < most_bytes && (c = STAILQ_FIRST(&j->background)) != NULL;) {
+        size_t room = most_bytes - t.bytes;
+        if (c->run.size - c->done_bytes > room) {
+            ok = append_piece(j->store, c, room, &j->fault) &&
+                 store_put_unfinished(j->store, c->model, c->number, c->number + c->done_records - 1,
+                                      &j->fault);
+            break;
+        }
+        STAILQ_REMOVE_HEAD(&j->background, link);
+        ok = finish(&t, c);
+    }
+    return ok && end(&t);
+}
+
+/* False when it is time to end. Sets `first` to the changes of a commit, or to NULL. */
+static bool await_work(journal *j, change **first) {
     pthread_mutex_lock(&j->lock);
-    while (STAILQ_EMPTY(&j->writing) && !j->quits)
+    while (STAILQ_EMPTY(&j->writing) && (STAILQ_EMPTY(&j->background) || j->failed) && !j->quits)
         pthread_cond_wait(&j->work, &j->lock);
-    change *first = STAILQ_FIRST(&j->writing);
+    *first = STAILQ_FIRST(&j->writing);
     STAILQ_INIT(&j->writing);
+    bool goes_on = *first != NULL || !j->quits;
     pthread_mutex_unlock(&j->lock);
-    return first;
+    return goes_on;
 }
 
+/* Returns the bytes that it wrote. The loop may have started it before it saw that the background failed. */
+static size_t commit(journal *j, change *first) {
+    transaction t = {j};
+    uint64_t start_ns = clock_ns();
+    bool ok = write_commit(&t, first);
+    j->write_ns = clock_ns() - start_ns;
+    if (ok)
+        j->done_ticket++;
+    else
+        j->failed = true;
+    j->wake(j->context);
+    return t.bytes;
+}
+
+/* The background gets twice the bytes of the commit before it, so that the log grows little meanwhile. */
 void *writer_run(void *journal_to_write) {
     journal *j = journal_to_write;
-    for (change *first; (first = await_changes(j)) != NULL;) {
-        uint64_t start_ns = clock_ns();
-        bool ok = write_all(j, first);
-        j->write_ns = clock_ns() - start_ns;
-        if (ok)
-            j->done_ticket++;
-        else
+    for (change *first; await_work(j, &first);) {
+        size_t committed_bytes = first ? commit(j, first) : 0;
+        if (STAILQ_EMPTY(&j->background) || j->failed)
+            continue;
+        if (!write_background(j, size_max(PIECE_BYTES, 2 * committed_bytes)))
             j->failed = true;
         j->wake(j->context);
     }

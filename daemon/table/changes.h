@@ -7,11 +7,10 @@
 typedef struct changes {
     struct changes *next; /* the table's list of watchers */
     buffer list;          /* of uint32_t */
-    buffer recent; /* by a hash of a position, the last that was listed, plus 1. It keeps out most repeats. */
+    buffer listed;        /* of uint64_t: a bit for each position, which is set while it is in the list */
     size_t marks;  /* counting repeats */
     size_t most_marks;  /* past this many, writing the whole table is cheaper than marking */
-    size_t positions;   /* nor is a list longer than the table worth keeping */
-    bool keeps_marking; /* sets those two limits aside */
+    bool keeps_marking; /* sets that limit aside */
     bool everything;
 } changes;
 
@@ -19,7 +18,7 @@ typedef struct changes {
 void changes_fit(changes *c, size_t positions, size_t most_marks);
 void changes_mark(changes *c, const row *positions);
 /* Forgets the changes. Unless `positions` is NULL, first appends the marked ones to it, as uint32_t in no
- * order. In a large table some may come twice. */
+ * order. */
 void changes_take(changes *c, buffer *positions);
 void changes_fini(changes *c);
 

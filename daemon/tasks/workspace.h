@@ -7,6 +7,7 @@
 
 typedef struct {
     resources resources;
+    bool is_replaying; /* a log, with no limit to tell it how much memory there is to spare */
 
     placement placement;
     buffer targets;

@@ -62,7 +62,7 @@ def test_pushed_examples_reach_the_disk_unasked(daemon):
     ("DELETE FROM records WHERE model = 'spam' AND number = 3", 'record 3 of model "spam" is missing'),
     ("UPDATE chains SET last = 2 WHERE model = 'spam'", 'model "spam" is damaged'),
     ("DELETE FROM chains WHERE model = 'spam'", 'of model "spam" is damaged'),
-    ("PRAGMA user_version = 3", "newer than this daemon's 2"),
+    ("PRAGMA user_version = 4", "newer than this daemon's 3"),
     ("PRAGMA application_id = 7", "not a perceptd database"),
 ])
 def test_damage_and_newer_formats_are_refused_untouched(daemon, sql, words):

@@ -139,15 +139,15 @@ static bool attempt_recording(long nth) {
     model *m = model_from(settings_json);
     message *request = request_with(", 'y': 'two'");
     change_log log;
-    record_batch cuts[3];
+    checkpoint cuts[3];
     change_log_attach(&log, m);
     change_log_want_all(&log);
-    assert_true(change_log_take(&log, NULL, &cuts[0]));
+    assert_true(change_log_take_checkpoint(&log, NULL, &cuts[0]));
     bool ok = learn_failing(m, request, nth);
     countdown = nth % 8;
-    change_log_take(&log, NULL, &cuts[1]);
+    change_log_take_checkpoint(&log, NULL, &cuts[1]);
     countdown = -1;
-    assert_true(change_log_take(&log, NULL, &cuts[2]));
+    assert_true(change_log_take_checkpoint(&log, NULL, &cuts[2]));
     replay r = {0};
     for (size_t i = 0; i < COUNT_OF(cuts); i++) {
         assert_true(replay_run(&r, buffer_span(&cuts[i].run), &(fault){0}));

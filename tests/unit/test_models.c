@@ -79,8 +79,8 @@ TEST(a_batch_over_the_budget_changes_nothing_and_keeps_no_memory) {
 
 /* Keeps what a store would: the records since the last complete sweep began. */
 static void take_into(change_log *log, buffer *stored, size_t *sweep_start, size_t *folds) {
-    record_batch taken;
-    assert_true(change_log_take(log, NULL, &taken));
+    checkpoint taken;
+    assert_true(change_log_take_checkpoint(log, NULL, &taken));
     *sweep_start = taken.begins ? stored->size : *sweep_start;
     buffer_append(stored, taken.run.data, taken.run.size);
     if (taken.completes) {

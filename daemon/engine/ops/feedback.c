@@ -42,13 +42,16 @@ bool predict_and_remember(call *c, size_t explained) {
     if (!rights_check(c->job->rights, RIGHT_WRITE, "a keyed prediction", c->fault) ||
         !call_check_direct(c, true))
         return false;
+    bool waits = true;
+    if (call_get(c, "wait") != NULL && !read_bool(call_get(c, "wait"), "wait", &waits, c->fault))
+        return false;
     /* What the keys that make way will cost is not known, and by then it is too late to decline. */
     if ((feedback_may_evict(m, b) && !call_needs_worker(c)) || !recording_keep_pace(c))
         return false;
     if (!model_predict(m, b, explained, call_workspace(c), c->out, c->fault))
         return false;
     int64_t now_ms = wall_clock_ms();
-    c->job->awaits_commit = true;
+    c->job->awaits_commit = waits;
     if (!feedback_remember(m, b, now_ms, call_workspace(c), c->out, c->fault))
         return false;
     call_changed(c);

@@ -135,7 +135,7 @@ bool classify_learn(estimator *e, const batch *b, const prediction *served, work
                         .column = estimator_column(e)};
     t.column.pace = w->resources.pace;
     classes fresh = {.kind = CLASSES_OPEN};
-    e->table.learning = true;
+    e->table.learning = !w->is_replaying;
     bool ok = plan(e, &t, &fresh, w, f) && make_room(e, &t, &fresh, w, f);
     classes_fini(&fresh);
     if (!ok) {
