@@ -11,6 +11,16 @@ daemon_base = declare_dependency(
   dependencies: [base, threads],
 )
 
+wide_learners = []
+if host_machine.cpu_family() == 'x86_64'
+  wide_learners = static_library(
+    'wide_learners',
+    'learn/auto/avx512.c',
+    c_args: ['-mavx512vl', '-mavx512dq', '-mprefer-vector-width=512'],
+    dependencies: [daemon_base, proto],
+  )
+endif
+
 learn = declare_dependency(
   link_with: static_library(
     'learn',
@@ -31,6 +41,7 @@ learn = declare_dependency(
       'learn/pegasos.c',
       'learn/perceptron.c',
     ),
+    link_with: wide_learners,
     dependencies: [daemon_base, proto],
   ),
   dependencies: [daemon_base, proto],

@@ -12,7 +12,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { MAX_TERMS = 8 };
+enum { MAX_TERMS = 8, SCRATCH_MARGIN = 7 };
 
 /* What a learner works on. The indices of the rows that it is given are positions in `cells`. */
 typedef struct {
@@ -23,10 +23,12 @@ typedef struct {
     const kernels *kernels;
     table *table;
     pace *pace;
-    double *scratch;  /* the descriptor's `scratch` doubles for each feature of the row, and three more */
-    bool touched;     /* the learner sets this when it writes the cells of the row's features */
-    const row *ahead; /* if given, a sparse row soon to come, whose cells column_dot() prefetches */
-    const void *memo; /* if given, what write_memo() noted when the row at hand was predicted */
+    double *
+        scratch; /* the descriptor's `scratch` doubles for each feature of the row, and SCRATCH_MARGIN more */
+    bool touched;              /* the learner sets this when it writes the cells of the row's features */
+    const row *ahead;          /* if given, a sparse row soon to come, whose cells the learner prefetches */
+    const double *ahead_cells; /* the column that it is for. With one slot, that is this one. */
+    const void *memo;          /* if given, what write_memo() noted when the row at hand was predicted */
 } column;
 
 /* How a column predicts: see scorer.h. A feature's first slots are its values for the terms. */
@@ -62,6 +64,7 @@ typedef struct learner {
     size_t memo_bytes;        /* a whole number of floats */
     bool gives_probabilities; /* the score is a log-odds */
     bool limits_weights; /* one wild weight would silence it for good, so the model passes on a tamer one */
+    bool fetches_ahead;  /* it has several slots, and uses `ahead`. With one, column_dot() does. */
 
     /* Optional: refuses settings that cannot go together. */
     bool (*check)(double lambda, const double *parameters, fault *f);

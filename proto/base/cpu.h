@@ -19,3 +19,13 @@ static inline bool cpu_has_avx2(void) {
     return false;
 #endif
 }
+
+/* The processors that lack VBMI are the early ones, which slow their clock for such wide vectors. */
+static inline bool cpu_has_avx512(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512vbmi");
+#else
+    return false;
+#endif
+}

@@ -37,6 +37,8 @@ const kernels kernels_portable = {
 
 const kernels *kernels_best(void) {
 #ifdef __x86_64__
+    if (cpu_has_avx512())
+        return &kernels_avx512;
     if (cpu_has_avx2())
         return &kernels_avx2;
 #endif

@@ -89,10 +89,10 @@ TEST(a_survey_finds_one_odd_value_anywhere) {
     }
 }
 
-static void compare_learning(const learner *l) {
+static void compare_learning(const learner *l, const kernels *vector) {
     static double cells[2][WIDTH * 16];
     double states[2][64] = {0};
-    double scratch[(LONGEST + 3) * 16];
+    double scratch[(LONGEST + SCRATCH_MARGIN) * 16];
     double parameters[16];
     assert_true(learner_parameter_count(l) <= COUNT_OF(parameters));
     assert_true(l->slots <= 16 && l->scratch <= 16 && l->state_bytes <= sizeof states[0]);
@@ -100,9 +100,8 @@ static void compare_learning(const learner *l) {
     for (size_t i = 0; i < learner_parameter_count(l); i++)
         parameters[i] = l->parameters[i].default_value;
     for (size_t side = 0; side < 2; side++) {
-        column c = {
-            cells[side],       states[side], 1e-4, parameters, side ? kernels_best() : &kernels_portable,
-            .scratch = scratch};
+        column c = {cells[side],       states[side], 1e-4, parameters, side ? vector : &kernels_portable,
+                    .scratch = scratch};
         if (l->start != NULL)
             l->start(&c);
         uint64_t seed = 3;
@@ -117,9 +116,14 @@ static void compare_learning(const learner *l) {
     assert_memory_equal(states[0], states[1], sizeof states[0]);
 }
 
-TEST(every_learner_gives_the_same_bits_on_either_kernel) {
-    for (const learner *const *l = learners; *l != NULL; l++)
-        compare_learning(*l);
+TEST(every_learner_gives_the_same_bits_on_every_kernel) {
+    for (const learner *const *l = learners; *l != NULL; l++) {
+        compare_learning(*l, kernels_best());
+#ifdef __x86_64__
+        if (cpu_has_avx512())
+            compare_learning(*l, &kernels_avx2);
+#endif
+    }
 }
 
 TEST(the_sigmoid_agrees_with_libm) {
@@ -128,6 +132,6 @@ TEST(the_sigmoid_agrees_with_libm) {
     assert_true(sigmoid(0) == 0.5 && sigmoid(INFINITY) == 1 && sigmoid(-1e300) > 1e-18);
 }
 
-RUN(T(every_learner_gives_the_same_bits_on_either_kernel), T(the_sigmoid_agrees_with_libm),
+RUN(T(every_learner_gives_the_same_bits_on_every_kernel), T(the_sigmoid_agrees_with_libm),
     T(vector_kernels_give_the_portable_bits), T(the_dot_product_is_the_plain_sum),
     T(fetching_a_row_of_any_length_leaves_the_dot_product_its_bits), T(a_survey_finds_one_odd_value_anywhere))

@@ -30,10 +30,13 @@ enum {
     MEMBERS
 };
 
-/* Where the two groups of lanes start: the adaptive and steady members, and the annealed ones. */
-enum { GRADIENT = 0, NEWTON = LANES };
+/* Where the two groups start: the adaptive and steady members, and the annealed ones. */
+enum { GRADIENT = 0, NEWTON = QUAD };
 // NOLINTNEXTLINE(bugprone-macro-parentheses): g is the name of a variable
-#define EACH_GROUP(g) for (size_t g = GRADIENT; g <= NEWTON; g += LANES)
+#define EACH_GROUP(g) for (size_t g = GRADIENT; g <= NEWTON; g += QUAD)
+/* The same for what all members do alike, which takes as many at once as there are lanes. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define EACH_LANES(k) for (size_t k = 0; k < MEMBERS; k += LANES)
 
 #define FIRST_ENERGY 0.1
 #define WANTED_MARGIN 2.0
@@ -50,27 +53,26 @@ INLINE bool member_seeks_margin(size_t k) {
 
 /* The parts of the directions that are the same for all features. */
 typedef struct {
-    lanes adaptive; /* η / √D, and 0 for the steady members */
-    lanes steady;   /* η / D, and 0 for the adaptive ones */
-    lanes prior;    /* D / η */
+    quad adaptive; /* η / √D, and 0 for the steady members */
+    quad steady;   /* η / D, and 0 for the adaptive ones */
+    quad prior;    /* D / η */
 } rates;
 
 /* `width` is D. */
 INLINE void members_rates(double width, rates *r) {
-    r->adaptive = LANES_AT(member_etas, GRADIENT) * (lanes){1, 1, 0, 0} / sqrt(width);
-    r->steady = LANES_AT(member_etas, GRADIENT) * (lanes){0, 0, 1, 1} / width;
-    r->prior = width / LANES_AT(member_etas, NEWTON);
+    r->adaptive = QUAD_AT(member_etas, GRADIENT) * (quad){1, 1, 0, 0} / sqrt(width);
+    r->steady = QUAD_AT(member_etas, GRADIENT) * (quad){0, 0, 1, 1} / width;
+    r->prior = width / QUAD_AT(member_etas, NEWTON);
 }
 
 /* The directions d of each group. `z_per_root` is z / √(H + 0.1). The first is linear in its arguments, so
  * given their sums over the features it gives the sum of d. */
 #define GRADIENT_DIRECTIONS(r, z, z_per_root) ((r).adaptive * (z_per_root) + (r).steady * (z))
-#define NEWTON_DIRECTIONS(r, z, energy)                                                                      \
-    ((z) / ((r).prior + (1 + LANES_AT(member_lambdas, NEWTON)) * (energy)))
+#define NEWTON_DIRECTIONS(r, z, energy) ((z) / ((r).prior + (1 + QUAD_AT(member_lambdas, NEWTON)) * (energy)))
 
 INLINE void members_bias_directions(const rates *r, double energy, double *d) {
-    LANES_AT(d, GRADIENT) = GRADIENT_DIRECTIONS(*r, 2, 2 / sqrt(energy + FIRST_ENERGY));
-    LANES_AT(d, NEWTON) = 1 / (r->prior + energy);
+    QUAD_AT(d, GRADIENT) = GRADIENT_DIRECTIONS(*r, 2, 2 / sqrt(energy + FIRST_ENERGY));
+    QUAD_AT(d, NEWTON) = 1 / (r->prior + energy);
 }
 
 /* Each member's loss at its score: the slope g, which is how hard it pulls, and the curvature h. */

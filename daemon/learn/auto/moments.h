@@ -44,7 +44,8 @@ typedef struct {
     scale scale;
     lanes kept;       /* the share of the feature's weights that still fits its scale */
     lanes old_centre; /* the value at which the bias makes up for the rest */
-    bool constant; /* all four have only had this value, as words and categories do, so most steps are idle */
+    bool
+        constant; /* all lanes have only had this value, as words and categories do, so most steps are idle */
 } observation;
 
 /* A value that never varies is left uncentred, or it would be 0. The last term is a floor, which keeps the

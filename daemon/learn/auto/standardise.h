@@ -1,9 +1,9 @@
-/* Turns a row's values into standardised ones, four features at a time, and updates their moments. */
+/* Turns a row's values into standardised ones, a vector of features at a time, and updates their moments. */
 #pragma once
 
 #include "daemon/learn/auto/delay.h"
 
-enum { STRIP = 8 };
+enum { STRIP = 8, STRIP_FEATURES = STRIP * LANES };
 
 /* For each feature of the row. The arrays are filled up to whole lanes, with a z of 0. */
 typedef struct {
@@ -26,52 +26,54 @@ INLINE size_t whole_lanes(size_t count) {
 
 /* The bias makes up for the part of the weights that goes. */
 INLINE void shrink_weights(state *s, feature *f, double kept, double old_centre) {
-    EACH_GROUP (g) {
-        LANES_AT(s->biases, g) += (1 - kept) * old_centre * LANES_AT(f->weights, g);
-        LANES_AT(f->weights, g) *= kept;
+    EACH_LANES (k) {
+        LANES_AT(s->biases, k) += (1 - kept) * old_centre * LANES_AT(f->weights, k);
+        LANES_AT(f->weights, k) *= kept;
     }
     if (kept == 0)
         delay_end_period(s);
 }
 
-/* Four features on their way through standardise_strip(). */
+/* A vector of features on their way through standardise_strip(). */
 typedef struct {
     moments moments;
     observation seen;
     lanes given; /* the values as they came */
     stored_moments *stored[LANES];
-} __attribute__((aligned(sizeof(lanes)))) quartet;
+} __attribute__((aligned(sizeof(lanes)))) bundle;
 
 /* Any lanes past the row's end work on `spare`. */
-INLINE void gather(ensemble e, const row *x, size_t first, stored_moments *spare, quartet *q) {
+INLINE void gather(ensemble e, const row *x, size_t first, stored_moments *spare, bundle *b) {
+    b->given = ALL_LANES(1);
     if (first + LANES <= x->count) {
         for (size_t j = 0; j < LANES; j++)
-            q->stored[j] = &feature_at(e, x, first + j)->moments;
-        q->given = (lanes){row_value(x, first), row_value(x, first + 1), row_value(x, first + 2),
-                           row_value(x, first + 3)};
+            b->stored[j] = &feature_at(e, x, first + j)->moments;
+        if (x->values != NULL)
+            b->given = WIDENED(*(const unaligned_floats *)&x->values[first]);
         return;
     }
     size_t last = x->count - 1;
     for (size_t j = 0; j < LANES; j++)
-        q->stored[j] = first + j <= last ? &feature_at(e, x, first + j)->moments : spare;
-    q->given = (lanes){row_value(x, first), row_value(x, size_min(first + 1, last)), row_value(x, last), 1};
+        b->stored[j] = first + j <= last ? &feature_at(e, x, first + j)->moments : spare;
+    if (x->values != NULL)
+        b->given = LAST_VALUES(x->values + first, last - first);
 }
 
-INLINE void write_standardised(quartet *q, double error, standardised out, size_t first) {
-    lanes distance = q->seen.value - q->seen.scale.centre;
-    lanes z = distance / q->seen.scale.variance;
-    q->moments.energy += error * z * distance;
-    LANES_AT(out.centre, first) = q->seen.scale.centre;
+INLINE void write_standardised(bundle *b, double error, standardised out, size_t first) {
+    lanes distance = b->seen.value - b->seen.scale.centre;
+    lanes z = distance / b->seen.scale.variance;
+    b->moments.energy += error * z * distance;
+    LANES_AT(out.centre, first) = b->seen.scale.centre;
     LANES_AT(out.distance, first) = distance;
     LANES_AT(out.z, first) = z;
-    LANES_AT(out.energy, first) = q->moments.energy;
+    LANES_AT(out.energy, first) = b->moments.energy;
 }
 
-/* Takes up to STRIP quartets from the feature `first` on. Each stage has a loop of its own: together they
- * make a chain of arithmetic too long for the processor to overlap with the next quartet's. */
+/* Takes up to STRIP bundles from the feature `first` on. Each stage has a loop of its own: together they
+ * make a chain of arithmetic too long for the processor to overlap with the next bundle's. */
 INLINE bool standardise_strip(ensemble e, const row *x, size_t first, example_facts facts, standardised out) {
-    quartet all[STRIP];
-    size_t features = size_min(STRIP * (size_t)LANES, x->count - first);
+    bundle all[STRIP];
+    size_t features = size_min(STRIP_FEATURES, x->count - first);
     size_t count = whole_lanes(features) / LANES;
     stored_moments spare = {0};
     uint32_t now = short_count(e.state);
@@ -108,7 +110,7 @@ INLINE bool standardise_strip(ensemble e, const row *x, size_t first, example_fa
 /* Says whether it tamed a value or shrank a weight, which outdates the scores. */
 INLINE bool standardise(ensemble e, const row *x, example_facts facts, standardised out) {
     bool outdated = false;
-    for (size_t first = 0; first < x->count; first += STRIP * (size_t)LANES)
+    for (size_t first = 0; first < x->count; first += STRIP_FEATURES)
         outdated |= standardise_strip(e, x, first, facts, out);
     for (size_t i = x->count; i % LANES != 0; i++)
         out.z[i] = out.z_per_root[i] = 0;

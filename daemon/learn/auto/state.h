@@ -38,6 +38,10 @@ typedef struct {
     feature *features; /* by position */
 } ensemble;
 
+INLINE ensemble ensemble_of(const column *c) {
+    return (ensemble){c->state, (feature *)c->cells};
+}
+
 INLINE feature *feature_at(ensemble e, const row *x, size_t i) {
     return e.features + row_index(x, i);
 }

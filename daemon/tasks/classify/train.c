@@ -105,8 +105,8 @@ static bool make_scratch(const estimator *e, row_set set, buffer *scratch, train
     size_t longest = 0;
     for (size_t i = 0; each > 0 && i < set.count; i++)
         longest = size_max(longest, set.rows[i].count);
-    if (!buffer_reserve(scratch,
-                        (estimator_columns(e) + LINE_DOUBLES + (longest + 3) * each) * sizeof(double)))
+    if (!buffer_reserve(scratch, (estimator_columns(e) + LINE_DOUBLES + (longest + SCRATCH_MARGIN) * each) *
+                                     sizeof(double)))
         return fail_memory(f);
     t->scores = BUFFER_ITEMS(scratch, double);
     t->column.scratch = t->scores + estimator_columns(e);

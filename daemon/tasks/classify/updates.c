@@ -4,24 +4,31 @@
  * takes milliseconds. */
 #include "daemon/tasks/classify/training.h"
 
-enum { CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 2, LINE_DOUBLES = 8, WEIGHT_GROWTH = 10 };
+enum {
+    CACHED_BYTES = 4 << 20,
+    PREFETCH_ROWS = 2,
+    PREFETCH_COLUMNS = 2,
+    LINE_DOUBLES = 8,
+    WEIGHT_GROWTH = 10
+};
 
 /* In a rehearsal, the class's own row comes again after so many others, and its score is checked after so
  * many. */
 enum { ROWS_PER_REPEAT = 64, ROWS_PER_CHECK = 4 };
 #define REHEARSED_WEIGHT 0.5
 
-/* A learner of one slot leaves it to its dot product. */
-static void prefetch_cells(column *c, size_t slots, const row *x) {
+/* Has the cells of a row fetched from the column at `cells`, by the learner if it can do that as it works. */
+static void prefetch_cells(const learner *l, column *c, const double *cells, const row *x) {
     if (x->indices == NULL)
         return;
-    if (slots == 1) {
+    if (l->fetches_ahead || (l->slots == 1 && cells == c->cells)) {
         c->ahead = x;
+        c->ahead_cells = cells;
         return;
     }
-    for (size_t slot = 0; slot < slots; slot += LINE_DOUBLES)
+    for (size_t slot = 0; slot < l->slots; slot += LINE_DOUBLES)
         for (size_t i = 0; i < x->count; i++)
-            __builtin_prefetch(c->cells + slot + x->indices[i] * slots);
+            __builtin_prefetch(cells + slot + x->indices[i] * l->slots);
 }
 
 static inline void spend_on_row(const estimator *e, const column *c, const row *x) {
@@ -66,7 +73,7 @@ static void learn_binary(estimator *e, training_batch *t) {
     estimator_select(e, 0, c);
     for (size_t i = 0; i < b->count; i++) {
         if (outgrows_cache && i + PREFETCH_ROWS < b->count)
-            prefetch_cells(c, l->slots, &t->rows[i + PREFETCH_ROWS]);
+            prefetch_cells(l, c, c->cells, &t->rows[i + PREFETCH_ROWS]);
         if (t->served != NULL)
             c->memo = memo_of(e, &t->served[i]);
         double score =
@@ -82,10 +89,15 @@ static void learn_against_rest(estimator *e, training_batch *t, size_t i, size_t
     const learner *l = e->learner;
     column *c = &t->column;
     size_t target = t->targets[i];
+    bool outgrows_cache = table_bytes(&e->table) > CACHED_BYTES;
     bool stays_held = class_examples(&classifier_of(e)->quality, target) + 1 <
                       (double)classifier_of(e)->young.examples_needed;
     for (size_t k = 0; k < classes; k++) {
         estimator_select(e, k, c);
+        if (outgrows_cache && k + PREFETCH_COLUMNS < classes)
+            prefetch_cells(l, c, table_cells(&e->table, k + PREFETCH_COLUMNS), &t->rows[i]);
+        else if (outgrows_cache && i + 1 < t->batch->count)
+            prefetch_cells(l, c, table_cells(&e->table, (k + PREFETCH_COLUMNS) % classes), &t->rows[i + 1]);
         bool was_held = classify_holds_back(e, k);
         if (k == target) {
             t->scores[k] = l->learn(c, &t->rows[i], 1, weight);
@@ -97,6 +109,7 @@ static void learn_against_rest(estimator *e, training_batch *t, size_t i, size_t
         }
         if (was_held)
             t->scores[k] = HELD_SCORE;
+        c->ahead = NULL;
         spend_on_row(e, c, &t->rows[i]);
     }
     mark_if_touched(c, &t->rows[i]);
