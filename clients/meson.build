@@ -69,6 +69,7 @@ percept_command = executable(
   'percept',
   files(
     'cli/ask.c',
+    'cli/by_column.c',
     'cli/eval.c',
     'cli/export.c',
     'cli/flags.c',

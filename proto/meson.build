@@ -31,6 +31,7 @@ proto = declare_dependency(
       'wire/address.c',
       'examples/batch.c',
       'examples/classes.c',
+      'examples/columns.c',
       'wire/guard.c',
       'examples/common_settings.c',
       'examples/label.c',

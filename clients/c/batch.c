@@ -27,6 +27,8 @@ void percept_batch_clear(percept_batch *batch) {
     batch->open = (example_parts){.weight = 1};
     batch->needs_maps = batch->needs_values = batch->needs_weights = batch->needs_classes = batch->borrows =
         false;
+    batch->has_columns = false;
+    batch->column_count = 0;
 }
 
 size_t percept_batch_count(const percept_batch *batch) {
@@ -40,7 +42,12 @@ size_t percept_batch_bytes(const percept_batch *batch) {
     if (batch->borrows)
         return (size_t)(rows->indptr[rows->count] - rows->indptr[0]) * (rows->values ? 8 : 4) +
                rows->count * 12;
-    return batch->indices.size + batch->values.size + batch->named.size + batch->text.size +
+    size_t cells = 0;
+    for (size_t k = 0; k < batch->column_count; k++) {
+        const percept_column *c = &batch->columns[k];
+        cells += strlen(c->name) + (c->numbers ? percept_batch_count(batch) * sizeof(float) : c->categories_size);
+    }
+    return cells + batch->indices.size + batch->values.size + batch->named.size + batch->text.size +
            batch->labels.size + batch->keys.size + percept_batch_count(batch) * 16;
 }
 
@@ -48,6 +55,12 @@ void percept_batch_borrow(percept_batch *batch, const percept_rows *rows) {
     percept_batch_clear(batch);
     batch->borrows = true;
     batch->borrowed = *rows;
+}
+
+void percept_batch_borrow_columns(percept_batch *batch, const percept_column *columns, size_t count) {
+    batch->has_columns = batch->needs_maps = true;
+    batch->columns = columns;
+    batch->column_count = count;
 }
 
 void percept_add_indexed(percept_batch *batch, const uint32_t *indices, const float *values, size_t count) {

@@ -27,12 +27,15 @@ struct percept_batch {
     buffer keys;
     buffer examples; /* of example_parts */
     example_parts open;
-    bool needs_maps; /* some example has names, text or a key */
+    bool needs_maps; /* some example has names, text or a key. Only columns can still be packed. */
     bool needs_values;
     bool needs_weights;
     bool needs_classes; /* some label does not fit an int32 */
     bool borrows;
     percept_rows borrowed;
+    bool has_columns;
+    const percept_column *columns;
+    size_t column_count;
 };
 
 static inline bool batch_failed(const percept_batch *b) {

@@ -102,11 +102,45 @@ static void pack_own_labels(const percept_batch *b, fields *packed) {
         labels[i] = (int32_t)parts_of(b, i)->label;
 }
 
+static void pack_text_column(const percept_batch *b, buffer *out) {
+    buffer cells = {0};
+    for (size_t i = 0; i < percept_batch_count(b); i++) {
+        span text = slice(&b->text, parts_before(b, i)->text_end, parts_of(b, i)->text_end);
+        buffer_append(&cells, text.data, text.size);
+        buffer_append(&cells, "", 1);
+    }
+    pack_text(out, buffer_span(&cells));
+    out->failed |= cells.failed;
+    buffer_fini(&cells);
+}
+
+/* With no other column, the text says how many examples there are. */
+static void pack_columns(const percept_batch *b, fields *packed) {
+    size_t count = percept_batch_count(b);
+    pack_map(field(packed, "x"), b->column_count);
+    for (const percept_column *c = b->columns; c != NULL && c < b->columns + b->column_count; c++) {
+        pack_text(packed->out, span_of(c->name));
+        if (c->numbers != NULL)
+            pack_bin(packed->out, (span){(const char *)c->numbers, count * sizeof *c->numbers});
+        else
+            pack_text(packed->out, (span){c->categories, c->categories_size});
+    }
+    if (b->text.size > 0 || b->column_count == 0)
+        pack_text_column(b, field(packed, "text"));
+    if (b->keys.size > 0) {
+        pack_array(field(packed, "keys"), count);
+        buffer_append(packed->out, b->keys.data, b->keys.size);
+    }
+}
+
 static void pack_packed(const percept_batch *b, bool labelled, buffer *out) {
     const percept_rows all = batch_indexed_rows(b);
     const percept_rows *rows = &all;
     fields packed = fields_open(out);
-    pack_rows(rows, &packed);
+    if (b->has_columns)
+        pack_columns(b, &packed);
+    else
+        pack_rows(rows, &packed);
     if (labelled && !b->borrows)
         pack_own_labels(b, &packed);
     if (labelled && rows->labels != NULL)
@@ -115,9 +149,20 @@ static void pack_packed(const percept_batch *b, bool labelled, buffer *out) {
         pack_elements(&packed, "weights", rows->weights, 0, rows->count);
 }
 
+static bool check_columns(const percept_batch *b, percept_error *error) {
+    if (b->borrows || b->indices.size > 0 || b->named.size > 0)
+        return error_fail(error, "bad_request", "a batch that borrows columns can have no other features");
+    for (size_t i = 0; b->keys.size > 0 && i < percept_batch_count(b); i++)
+        if (parts_of(b, i)->key_end == parts_before(b, i)->key_end)
+            return error_fail(error, "bad_request", "example %zu of the batch has no key, and others have", i);
+    return true;
+}
+
 static bool check_batch(const percept_batch *b, bool labelled, percept_error *error) {
     if (batch_failed(b))
         return error_memory(error);
+    if (b->has_columns && !check_columns(b, error))
+        return false;
     for (size_t i = 0; labelled && !b->borrows && i < percept_batch_count(b); i++)
         if (!parts_of(b, i)->has_label)
             return error_fail(error, "bad_request", "example %zu of the batch has no label", i);
@@ -127,8 +172,8 @@ static bool check_batch(const percept_batch *b, bool labelled, percept_error *er
 bool batch_write(const percept_batch *b, bool labelled, fields *request, percept_error *error) {
     if (!check_batch(b, labelled, error))
         return false;
-    buffer_reserve(request->out, percept_batch_bytes(b) + 256);
-    if (!b->needs_maps || b->borrows) {
+    buffer_reserve(request->out, percept_batch_bytes(b) + 16 * b->column_count + 256);
+    if (!b->needs_maps || b->borrows || b->has_columns) {
         pack_packed(b, labelled, field(request, "packed"));
         return true;
     }

@@ -44,6 +44,8 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
         say("warning: the model %s has learned nothing yet", command_model(c));
     c->input.columns.learning = learning;
     c->input.columns.needs_label = needs_labels;
+    /* A node of an earlier release would skip a stream's message with columns, and so differ from the others. */
+    c->input.columns.by_column = c->nats == NULL;
     s->opened = true;
     return reader_open(&s->reader, &c->input, has_learned ? json_object_get(s->stats, "notes") : NULL, f);
 }
@@ -54,24 +56,32 @@ void stream_close(stream *s) {
         reader_close(&s->reader);
     json_decref(s->stats);
     percept_batch_destroy(s->batch);
+    by_column_fini(&s->cells);
 }
 
 bool stream_send(stream *s, bool idle, fault *f) {
-    bool ok = percept_batch_count(s->batch) == 0 || s->send(s, idle, f);
+    bool ok = true;
+    if (s->cells.rows > 0 && !by_column_lend(&s->cells, s->reader.table, s->batch))
+        ok = fail_memory(f);
+    if (ok && percept_batch_count(s->batch) > 0)
+        ok = s->send(s, idle, f);
     percept_batch_clear(s->batch);
+    by_column_clear(&s->cells);
     return ok;
 }
 
 bool stream_add(stream *s, const example *e, const known_label *y, fault *f) {
     if (example_bytes(e) > s->command->batch_bytes && !stream_send(s, false, f))
         return false; /* a large row goes alone */
+    if (s->reader.options.columns.by_column && !by_column_add(&s->cells, s->reader.table, e))
+        return fail_memory(f);
     example_put(e, s->batch);
     if (y != NULL && y->label.is_number)
         percept_set_label(s->batch, y->label.number);
     else if (y != NULL)
         percept_set_label_text(s->batch, y->label.text.data);
     percept_end_example(s->batch);
-    bool full = percept_batch_bytes(s->batch) >= s->command->batch_bytes ||
+    bool full = percept_batch_bytes(s->batch) + s->cells.bytes >= s->command->batch_bytes ||
                 percept_batch_count(s->batch) * labels_count(&s->labels) >= SCORES_A_BATCH;
     return !full || stream_send(s, false, f);
 }

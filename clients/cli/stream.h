@@ -1,6 +1,7 @@
 /* A file on its way to a model in batches: what learn, predict and eval share. */
 #pragma once
 
+#include "clients/cli/by_column.h"
 #include "clients/cli/command.h"
 #include "clients/cli/labels.h"
 
@@ -13,6 +14,7 @@ struct stream {
     bool opened;
     labels labels;
     percept_batch *batch;
+    cells_by_column cells; /* of the batch, if it is of a table */
     size_t skipped;
     size_t rows;
     bool repeating; /* its bad rows have been counted */

@@ -41,7 +41,7 @@ void call_share(call *c, bool shared) {
 }
 
 bool call_read_batch(call *c, batch_options options) {
-    if (call_get(c, "packed") == NULL &&
+    if (!batch_has_only_indices(c->request) &&
         !pace_allows(&c->pace, c->job->message.size * WORK_PER_BYTE, c->fault))
         return false;
     options.pace = &c->pace;

@@ -188,6 +188,8 @@ void batch_recycle(batch *b) {
     buffer_recycle(&b->label_list);
     buffer_recycle(&b->weight_list);
     buffer_recycle(&b->key_list);
+    buffer_recycle(&b->column_list);
+    buffer_recycle(&b->column_names);
     b->count = b->nonzeros = b->width = 0;
     b->labels = b->keys = NULL;
     b->codes = NULL;
@@ -200,4 +202,6 @@ void batch_fini(batch *b) {
     buffer_fini(&b->label_list);
     buffer_fini(&b->weight_list);
     buffer_fini(&b->key_list);
+    buffer_fini(&b->column_list);
+    buffer_fini(&b->column_names);
 }

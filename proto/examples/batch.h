@@ -33,6 +33,8 @@ typedef struct {
     buffer label_list;
     buffer weight_list;
     buffer key_list;
+    buffer column_list;
+    buffer column_names;
 } batch;
 
 typedef struct {
@@ -44,6 +46,8 @@ typedef struct {
 } batch_options;
 
 bool batch_read(batch *b, const object *request, batch_options options, fault *f);
+/* Whether the request is packed and has no names or text, and so is quick to read. */
+bool batch_has_only_indices(const object *request);
 /* Refuses a batch that is too much work for a model of so many score columns. */
 bool check_work(const batch *b, size_t columns, fault *f);
 /* Gives back what a large request took. */
@@ -70,6 +74,8 @@ static inline double batch_weight(const batch *b, size_t i) {
 enum { WORK_PER_MADE_FEATURE = 32 };
 
 bool packed_read(batch *b, const object *packed, fault *f);
+/* One of `x` and `text` may be NULL. */
+bool columns_read(batch *b, const object *x, const object *text, fault *f);
 /* Sets the count, and returns room for that many rows or NULL. */
 row *batch_begin(batch *b, size_t count, fault *f);
 /* Points the rows, which hold their counts, at what the feature maker has made. */

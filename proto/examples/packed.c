@@ -1,4 +1,5 @@
-/* The packed form. Its arrays are used where they lie, unless a row has zeros or indices out of order. */
+/* The packed form. Its arrays of indices and values are used where they lie, unless a row has zeros or indices
+ * out of order. columns.c reads its named columns. */
 #include "proto/examples/batch.h"
 
 #include "proto/examples/survey.h"
@@ -150,20 +151,39 @@ static bool read_keys(batch *b, const object *keys, fault *f) {
     return true;
 }
 
-#define ROW_KEYS "indptr", "indices", "values", "columns"
+#define INDEX_KEYS "indptr", "indices", "values", "columns"
 
-bool packed_read(batch *b, const object *packed, fault *f) {
-    static const char *const to_learn[] = {ROW_KEYS, "labels", "weights", "classes", NULL};
-    static const char *const to_predict[] = {ROW_KEYS, "keys", NULL};
-    if (!check_keys(packed, b->labelled ? to_learn : to_predict, f))
-        return false;
+bool batch_has_only_indices(const object *request) {
+    const object *packed = object_get(request, "packed");
+    return packed != NULL && object_get(packed, "x") == NULL && object_get(packed, "text") == NULL;
+}
+
+static bool read_indexed_rows(batch *b, const object *packed, fault *f) {
     row all = {0};
     size_t descents = 0;
     bool dense = object_get(packed, "columns") != NULL;
     if (!(dense ? lay_dense(b, packed, &all, f) : lay_sparse(b, packed, &all, &descents, f)))
         return false;
     b->nonzeros = all.count;
-    if (!usable_in_place(b, &all, descents) && !remake_rows(b, f))
+    return usable_in_place(b, &all, descents) || remake_rows(b, f);
+}
+
+static bool read_rows(batch *b, const object *packed, fault *f) {
+    static const char *const index_keys[] = {INDEX_KEYS};
+    const object *x = object_get(packed, "x");
+    const object *text = object_get(packed, "text");
+    if (x == NULL && text == NULL)
+        return read_indexed_rows(b, packed, f);
+    for (size_t i = 0; i < COUNT_OF(index_keys); i++)
+        if (object_get(packed, index_keys[i]) != NULL)
+            return refuse(f, "%s cannot be given together with x or text", index_keys[i]);
+    return columns_read(b, x, text, f);
+}
+
+bool packed_read(batch *b, const object *packed, fault *f) {
+    static const char *const to_learn[] = {INDEX_KEYS, "x", "text", "labels", "weights", "classes", NULL};
+    static const char *const to_predict[] = {INDEX_KEYS, "x", "text", "keys", NULL};
+    if (!check_keys(packed, b->labelled ? to_learn : to_predict, f) || !read_rows(b, packed, f))
         return false;
     const object *keys = object_get(packed, "keys");
     return b->labelled ? read_labels(b, packed, f) : keys == NULL || read_keys(b, keys, f);

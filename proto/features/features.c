@@ -63,7 +63,7 @@ bool features_add(feature_maker *m, uint32_t index, double value, fault *f) {
 }
 
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f) {
-    return add_entry(m, (uint32_t)(hash & ((1U << m->settings->bits) - 1)), value, name_start, f);
+    return add_entry(m, features_index(m, hash), value, name_start, f);
 }
 
 static double entry_value(uint64_t entry) {

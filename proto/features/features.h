@@ -36,7 +36,21 @@ void features_begin(feature_maker *m, const feature_settings *settings, bool nam
 void features_recycle(feature_maker *m);
 void features_fini(feature_maker *m);
 
-/* These add to the row being made. */
+/* A name of `x`, worked out once for any number of rows. */
+typedef struct {
+    span name; /* folded */
+    uint64_t hash;
+    bool is_crossed;
+} named_field;
+
+/* The folded name lies in `folded`. */
+bool features_name_field(const feature_maker *m, span name, buffer *folded, named_field *field, fault *f);
+
+/* These add to the row being made. A category or a text must be UTF-8. */
+bool features_read_field(feature_maker *m, const named_field *field, const object *value, fault *f);
+bool features_add_number(feature_maker *m, const named_field *field, double value, fault *f);
+bool features_add_category(feature_maker *m, const named_field *field, span category, fault *f);
+bool features_add_text(feature_maker *m, span text, fault *f);
 bool features_read_x(feature_maker *m, const object *x, fault *f);
 bool features_read_text(feature_maker *m, const object *text, fault *f);
 bool features_add(feature_maker *m, uint32_t index, double value, fault *f);
@@ -54,6 +68,10 @@ static inline bool fits_float(double value) {
 /* For the files of this folder. A named feature takes what was appended to `names` since `name_start`. */
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f);
 bool features_add_crosses(feature_maker *m, fault *f);
+
+static inline uint32_t features_index(const feature_maker *m, uint64_t hash) {
+    return (uint32_t)(hash & ((1U << m->settings->bits) - 1));
+}
 
 static inline uint64_t features_entry(uint32_t index, float value) {
     uint32_t bits = 0;

@@ -22,11 +22,11 @@ static bool is_crossed(const feature_settings *s, uint64_t field) {
 }
 
 /* Adds a named number or, where `category` is given, that category of the field. */
-static bool add_named(feature_maker *m, span name, uint64_t field, const span *category, double value,
-                      fault *f) {
-    crossable c = {field, category ? hash_after(field, *category) : field, value, m->names.size, 0};
+static bool add_named(feature_maker *m, const named_field *field, const span *category, double value, fault *f) {
+    uint64_t hash = category ? hash_after(field->hash, *category) : field->hash;
+    crossable c = {field->hash, hash, value, m->names.size, 0};
     if (m->named) {
-        buffer_append(&m->names, name.data, name.size);
+        buffer_append(&m->names, field->name.data, field->name.size);
         if (category != NULL && buffer_append(&m->names, "=", 1))
             buffer_append(&m->names, category->data, category->size);
     }
@@ -34,37 +34,51 @@ static bool add_named(feature_maker *m, span name, uint64_t field, const span *c
         return false;
     c.value = (double)(float)value;
     c.name_size = m->names.size - c.name_start;
-    return !is_crossed(m->settings, field) || buffer_append(&m->crossable, &c, sizeof c) || fail_memory(f);
+    return !field->is_crossed || buffer_append(&m->crossable, &c, sizeof c) || fail_memory(f);
 }
 
-static bool add_categories(feature_maker *m, span name, const object *list, size_t count, fault *f) {
-    uint64_t field = hash_name(name);
+bool features_add_number(feature_maker *m, const named_field *field, double value, fault *f) {
+    return add_named(m, field, NULL, value, f);
+}
+
+bool features_add_category(feature_maker *m, const named_field *field, span category, fault *f) {
+    return add_named(m, field, &category, 1, f);
+}
+
+static bool add_categories(feature_maker *m, const named_field *field, const object *list, size_t count,
+                           fault *f) {
     for (size_t i = 0; i < count; i++) {
         span category;
-        if (!read_text(&list[i], "a category", &category, f) || !add_named(m, name, field, &category, 1, f))
+        if (!read_text(&list[i], "a category", &category, f) || !add_named(m, field, &category, 1, f))
             return false;
     }
     return true;
 }
 
-static bool read_named(feature_maker *m, span name, const object *value, fault *f) {
+bool features_name_field(const feature_maker *m, span name, buffer *folded, named_field *field, fault *f) {
     if (!text_is_valid(name))
         return refuse(f, "the name is not UTF-8");
-    if (!fold_name(&name, &m->folded, f))
+    if (!fold_name(&name, folded, f))
         return false;
     if (name.size == 0)
         return refuse(f, "the name is empty");
+    uint64_t hash = hash_name(name);
+    *field = (named_field){name, hash, is_crossed(m->settings, hash)};
+    return true;
+}
+
+bool features_read_field(feature_maker *m, const named_field *field, const object *value, fault *f) {
     if (value->type == MSGPACK_OBJECT_STR)
-        return add_categories(m, name, value, 1, f);
+        return add_categories(m, field, value, 1, f);
     if (value->type == MSGPACK_OBJECT_ARRAY)
-        return add_categories(m, name, value->via.array.ptr, value->via.array.size, f);
+        return add_categories(m, field, value->via.array.ptr, value->via.array.size, f);
     double number = 0;
     if (value->type == MSGPACK_OBJECT_BOOLEAN)
         number = value->via.boolean;
     else if (!object_as_number(value, &number))
         return refuse(f, "must be a number, a boolean, a string or a list of strings, not %s",
                       object_kind(value));
-    return add_named(m, name, hash_name(name), NULL, number, f);
+    return add_named(m, field, NULL, number, f);
 }
 
 static bool read_indexed(feature_maker *m, uint64_t index, const object *value, fault *f) {
@@ -81,7 +95,10 @@ static bool read_entry(feature_maker *m, const msgpack_object_kv *entry, fault *
     if (entry->key.type != MSGPACK_OBJECT_STR)
         return refuse(f, "a key of x must be an index from 0 or a name, not %s", object_kind(&entry->key));
     span name = object_span(&entry->key);
-    return read_named(m, name, &entry->val, f) || fail_at(f, "x[%s]: ", QUOTE(name));
+    named_field field;
+    if (features_name_field(m, name, &m->folded, &field, f) && features_read_field(m, &field, &entry->val, f))
+        return true;
+    return fail_at(f, "x[%s]: ", QUOTE(name));
 }
 
 /* Takes the leading entries that map an index to a number and need no more thought, and says how many. */

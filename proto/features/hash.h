@@ -8,6 +8,7 @@
 #include "proto/base/fault.h"
 #include "proto/base/text.h"
 
+#define XXH_INLINE_ALL /* for a short word, the call would cost as much as the hash */
 #include <xxhash.h>
 
 enum { SEED_NAME = 1, SEED_WORD = 2, SEED_CROSS = 3 };

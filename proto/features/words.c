@@ -59,11 +59,8 @@ static bool add_words(feature_maker *m, uint64_t hash, const span *newest_first,
     return features_add_hashed(m, hash, 1, name_start, f) || fail_at(f, "text: ");
 }
 
-bool features_read_text(feature_maker *m, const object *text, fault *f) {
-    span given;
-    if (!read_text(text, "text", &given, f))
-        return false;
-    if (!text_fold(given, &m->folded))
+bool features_add_text(feature_maker *m, span text, fault *f) {
+    if (!text_fold(text, &m->folded))
         return fail_memory(f);
     if (!clear_seen(m, m->folded.size, f))
         return false;
@@ -78,4 +75,9 @@ bool features_read_text(feature_maker *m, const object *text, fault *f) {
                 return false;
     }
     return true;
+}
+
+bool features_read_text(feature_maker *m, const object *text, fault *f) {
+    span given;
+    return read_text(text, "text", &given, f) && features_add_text(m, given, f);
 }

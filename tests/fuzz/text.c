@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         .format = formats[data[0] % 8 % COUNT_OF(formats)],
         .encoding = data[0] & 128 ? "UTF-16" : NULL,
         .no_header = data[0] & 8,
-        .columns = {choices, data[0] & 64 ? 2 : 0, .learning = true, .needs_label = true}};
+        .columns = {choices, data[0] & 64 ? 2 : 0, .learning = true, .needs_label = true, .by_column = data[0] & 32}};
     json_t *kept = read_all(&options, NULL);
     options.columns = (column_options){0};
     json_decref(read_all(&options, kept));

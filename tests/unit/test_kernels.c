@@ -1,3 +1,4 @@
+#include "proto/base/cpu.h"
 #include "tests/unit/support.h"
 
 #include "proto/examples/survey.h"

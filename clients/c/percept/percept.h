@@ -94,6 +94,18 @@ typedef struct percept_rows {
 /* Makes the batch stand for these rows, with no copy, until it is cleared. Add nothing to it meanwhile. */
 void percept_batch_borrow(percept_batch *batch, const percept_rows *rows);
 
+/* One column of a table, with a cell for each example. It has either numbers or categories. */
+typedef struct percept_column {
+    const char *name;
+    const float *numbers;   /* NaN is absent. NULL for a column of categories. */
+    const char *categories; /* end to end, each with its terminator. An empty one is absent. */
+    size_t categories_size; /* in bytes, with the terminators */
+} percept_column;
+
+/* The fast way for named features: gives the batch's examples these columns, with no copy, until it is cleared.
+ * Add and end the examples as usual, with their labels, weights, keys and text, but with no other features. */
+void percept_batch_borrow_columns(percept_batch *batch, const percept_column *columns, size_t count);
+
 /* Clients. */
 
 typedef struct percept_client percept_client;

@@ -23,6 +23,7 @@ typedef struct {
     char point;    /* the decimal mark, or 0 to take it from the cells */
     bool learning; /* new columns join the model, rather than being ignored */
     bool needs_label;
+    bool by_column; /* an example gets cells, and not names. Only for CSV and TSV. */
 } column_options;
 
 /* What a survey saw in a column.  */
@@ -44,6 +45,8 @@ typedef struct {
     bool kept;       /* the model knew it */
     size_t position; /* in this file, from 1; 0 if it is absent */
     column_survey seen;
+    bool may_count_rows;
+    bool is_clear; /* from a sample, so that the survey of every row can pass it over */
     span text; /* of the row being converted */
 } column;
 
@@ -86,10 +89,24 @@ const char *role_name(role r);
 void columns_begin_survey(columns *c);
 void columns_survey(columns *c, const buffer *cells);
 bool columns_undecided(const columns *c);
+/* Call these before and after a survey of rows from all over the file. The second says whether that left no
+ * doubt about any column, so that the other rows need not be looked at. */
+void columns_begin_sample(columns *c);
+bool columns_end_sample(columns *c);
 /* Settles the decimal mark, and the role of each surveyed column. */
 bool columns_decide(columns *c, fault *f);
 /* Decides a column that was empty in the survey by its first cell. */
 void column_decide_late(columns *c, const cell *first);
-bool cell_is_missing(const cell *x, role r);
+bool text_means_missing(const cell *x, role r);
+
+/* No word for a missing value is long, or ends in a digit. */
+static inline bool cell_is_missing(const cell *x, role r) {
+    enum { LONGEST_WORD = 4 };
+    if (x->kind == CELL_NUMBER || x->kind == CELL_NESTED)
+        return false;
+    if (x->text.size == 0)
+        return true;
+    return x->text.size <= LONGEST_WORD && !is_digit(x->text.data[x->text.size - 1]) && text_means_missing(x, r);
+}
 
 bool columns_convert(columns *c, const buffer *cells, bool label_only, example *e, fault *f);

@@ -23,11 +23,27 @@ static bool convert_label(const columns *c, const cell *x, example *e, fault *f)
     return label_parse(x->text, c->point, &e->label, f);
 }
 
+static bool add_number(const columns *c, const column *col, double value, example *e, fault *f) {
+    if (!c->options.by_column)
+        return example_add_number(e, dict_key(col), value, f);
+    if (!number_fits(value))
+        return refuse_feature(0, value, f);
+    example_add_cell(e, (table_cell){.column = (uint32_t)col->position - 1, .number = (float)value});
+    return true;
+}
+
+static void add_category(const columns *c, const column *col, span category, example *e) {
+    if (c->options.by_column)
+        example_add_cell(e, (table_cell){category.data, (uint32_t)col->position - 1, {(uint32_t)category.size}});
+    else
+        example_add_category(e, dict_key(col), category);
+}
+
 static bool convert_number(const columns *c, const cell *x, example *e, fault *f) {
-    span name = dict_key(x->column);
     double value = x->number;
     if (x->kind == CELL_NUMBER || number_parse_amount(x->text, c->point, &value))
-        return example_add_number(e, name, value, f) || fail_at(f, "in the column %s, ", QUOTE(name));
+        return add_number(c, x->column, value, e, f) || fail_at(f, "in the column %s, ", QUOTE(dict_key(x->column)));
+    span name = dict_key(x->column);
     if (number_parse_amount(x->text, c->point == '.' ? ',' : '.', &value))
         return refuse(f, "%s in the column %s is not a number with the decimal mark \"%c\"; see --decimal",
                       QUOTE(x->text), QUOTE(name), c->point);
@@ -48,7 +64,7 @@ static bool convert_cell(columns *c, const cell *x, example *e, fault *f) {
     if (col->role == ROLE_NUMBER)
         return convert_number(c, x, e, f);
     if (col->role == ROLE_CATEGORY)
-        example_add_category(e, dict_key(col), cell_text(x, numeral));
+        add_category(c, col, cell_text(x, numeral), e);
     else if (col->text.data != NULL || x->kind == CELL_NUMBER)
         example_add_text(e, cell_text(x, numeral));
     else

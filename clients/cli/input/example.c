@@ -15,12 +15,15 @@ void example_clear(example *e) {
     buffer_clear(&e->indices);
     buffer_clear(&e->values);
     buffer_clear(&e->parts);
+    buffer_clear(&e->cells);
+    e->category_bytes = 0;
 }
 
 void example_fini(example *e) {
     buffer_fini(&e->indices);
     buffer_fini(&e->values);
     buffer_fini(&e->parts);
+    buffer_fini(&e->cells);
 }
 
 bool refuse_feature(uint64_t index, double value, fault *f) {
@@ -57,7 +60,7 @@ void example_add_text(example *e, span text) {
 }
 
 bool example_check(const example *e, fault *f) {
-    if (e->indices.failed || e->values.failed || e->parts.failed)
+    if (e->indices.failed || e->values.failed || e->parts.failed || e->cells.failed)
         return fail_memory(f);
     return example_bytes(e) <= MAX_EXAMPLE_BYTES ||
            refuse(f, "the row's features are over the limit of %d MiB", MAX_EXAMPLE_BYTES >> 20);
@@ -70,8 +73,9 @@ static const char *take_string(const char **at) {
 }
 
 void example_put(const example *e, percept_batch *batch) {
-    percept_add_indexed(batch, BUFFER_ITEMS(&e->indices, uint32_t), BUFFER_ITEMS(&e->values, float),
-                        BUFFER_COUNT(&e->indices, uint32_t));
+    if (e->indices.size > 0)
+        percept_add_indexed(batch, BUFFER_ITEMS(&e->indices, uint32_t), BUFFER_ITEMS(&e->values, float),
+                            BUFFER_COUNT(&e->indices, uint32_t));
     percept_set_weight(batch, e->weight);
     for (const char *at = e->parts.data; e->parts.size > 0 && at < e->parts.data + e->parts.size;) {
         char kind = *at++;
@@ -87,31 +91,49 @@ void example_put(const example *e, percept_batch *batch) {
     }
 }
 
+/* The cells follow it, and then the indices, the values, the parts and the cells' categories. */
 typedef struct {
     file_label label;
     double weight;
+    uint32_t cell_bytes;
     uint32_t feature_bytes;
     uint32_t part_bytes;
 } stored_head;
 
 void example_store(const example *e, buffer *store) {
-    stored_head head = {e->label, e->weight, (uint32_t)e->indices.size, (uint32_t)e->parts.size};
+    stored_head head = {e->label, e->weight, (uint32_t)e->cells.size, (uint32_t)e->indices.size,
+                        (uint32_t)e->parts.size};
     buffer_append(store, &head, sizeof head);
+    buffer_append(store, e->cells.data, e->cells.size);
     buffer_append(store, e->indices.data, e->indices.size);
     buffer_append(store, e->values.data, e->values.size);
     buffer_append(store, e->parts.data, e->parts.size);
+    for (size_t i = 0; i < BUFFER_COUNT(&e->cells, table_cell); i++) {
+        const table_cell *x = &BUFFER_ITEMS(&e->cells, table_cell)[i];
+        if (x->category != NULL)
+            buffer_append(store, x->category, x->size);
+    }
     buffer_extend(store, -store->size % alignof(stored_head));
 }
 
 example example_view(char *stored) {
     const stored_head *head = (const stored_head *)(void *)stored;
-    char *indices = stored + sizeof *head;
+    char *indices = stored + sizeof *head + head->cell_bytes;
     char *values = indices + head->feature_bytes;
-    return (example){.label = head->label,
-                     .weight = head->weight,
-                     .indices = {indices, head->feature_bytes},
-                     .values = {values, head->feature_bytes},
-                     .parts = {values + head->feature_bytes, head->part_bytes}};
+    example e = {.label = head->label,
+                 .weight = head->weight,
+                 .cells = {stored + sizeof *head, head->cell_bytes},
+                 .indices = {indices, head->feature_bytes},
+                 .values = {values, head->feature_bytes},
+                 .parts = {values + head->feature_bytes, head->part_bytes}};
+    for (size_t i = 0; i < BUFFER_COUNT(&e.cells, table_cell); i++) {
+        table_cell *x = &BUFFER_ITEMS(&e.cells, table_cell)[i];
+        if (x->category == NULL)
+            continue;
+        x->category = e.parts.data + e.parts.size + e.category_bytes;
+        e.category_bytes += x->size;
+    }
+    return e;
 }
 
 /* Past 2^53 a double no longer tells neighbouring integers apart. */

@@ -14,6 +14,16 @@ typedef struct {
     span text; /* empty if the row has no label */
 } file_label;
 
+/* A filled cell of a table that is sent by column. */
+typedef struct {
+    const char *category; /* borrowed; NULL for a number */
+    uint32_t column;      /* its place in the file, from 0 */
+    union {
+        uint32_t size;
+        float number;
+    };
+} table_cell;
+
 /* A zeroed example is empty. */
 typedef struct {
     file_label label;
@@ -21,6 +31,8 @@ typedef struct {
     buffer indices;
     buffer values;
     buffer parts; /* names, categories and text */
+    buffer cells; /* of table_cell, in place of names and categories among the parts */
+    size_t category_bytes; /* of the cells */
 } example;
 
 void example_clear(example *e);
@@ -32,7 +44,7 @@ void example_add_text(example *e, span text);
 bool example_check(const example *e, fault *f);
 bool refuse_feature(uint64_t index, double value, fault *f);
 
-/* Adds the features and the weight to the batch's open example. */
+/* Adds the weight, and the features but for the cells, to the batch's open example. */
 void example_put(const example *e, percept_batch *batch);
 /* Appends to `store` a copy, from which example_view() makes an example that borrows from it. */
 void example_store(const example *e, buffer *store);
@@ -51,6 +63,11 @@ static inline bool example_add_indexed(example *e, uint64_t index, double value,
     return true;
 }
 
+static inline void example_add_cell(example *e, table_cell x) {
+    buffer_append(&e->cells, &x, sizeof x);
+    e->category_bytes += x.category ? x.size : 0;
+}
+
 static inline size_t example_bytes(const example *e) {
-    return e->indices.size + e->values.size + e->parts.size;
+    return e->indices.size + e->values.size + e->parts.size + e->cells.size + e->category_bytes;
 }

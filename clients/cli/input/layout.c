@@ -128,7 +128,7 @@ static bool read_header(reader *r, shape s, fault *f) {
         r->row_number = r->lines.first_bad_number;
         return lines_refuse_bytes(&r->lines, f);
     }
-    buffer_append(&t->header, t->bytes.data, t->bytes.size);
+    row_keep_as_header(t);
     for (size_t i = 0; i < row_fields(t); i++)
         if (!add_column(r, row_field(t, i), f))
             return false;
@@ -169,7 +169,7 @@ static bool header_cell_is_data(reader *r, size_t place) {
         return true;
     for (size_t seen = 0; sample_row(r, &seen);)
         if (r->row_number > r->table->header_number && place < row_fields(r->table) &&
-            !span_equal(buffer_span(&r->table->bytes), buffer_span(&r->table->header)) &&
+            !row_is_header(r->table) &&
             columns_find(&r->columns, row_field(r->table, place)) == col)
             return true;
     return false;

@@ -94,6 +94,20 @@ static void survey(reader *r, extent how_far) {
     r->row_number = 0;
 }
 
+/* A sample from all over a table settles most columns. Only the others are surveyed in every row. In JSON Lines
+ * any row may bring a new column, so all are read. */
+static void survey_file(reader *r) {
+    if (r->table != NULL) {
+        columns_begin_sample(&r->columns);
+        r->is_sampling = true;
+        survey(r, EXTENT_SURVEY);
+        r->is_sampling = false;
+        if (columns_end_sample(&r->columns))
+            return;
+    }
+    survey(r, EXTENT_SURVEY);
+}
+
 static bool prepare_columns(reader *r, const json_t *kept, fault *f) {
     if (!columns_init(&r->columns, &r->options.columns, kept, f) ||
         (r->format->begin && !r->format->begin(r, f)))
@@ -106,7 +120,7 @@ static bool prepare_columns(reader *r, const json_t *kept, fault *f) {
     if (!columns_assign(&r->columns, f))
         return false;
     if (columns_undecided(&r->columns) && r->lines.source.seekable)
-        survey(r, EXTENT_SURVEY);
+        survey_file(r);
     return columns_decide(&r->columns, f);
 }
 
@@ -121,6 +135,7 @@ bool reader_open(reader *r, const reader_options *options, const json_t *kept, f
     *r = (reader){.options = *options};
     r->format = options->format ? options->format : format_of_path(span_of(options->path));
     r->options.no_header |= r->format->begin != NULL && json_is_false(json_object_get(kept, "header"));
+    r->options.columns.by_column &= r->format->begin != NULL;
     size_t least_lines = r->format->begin != NULL && !r->options.no_header ? 2 : 1;
     bool ok = lines_open(&r->lines, options->path, options->encoding, least_lines, f) &&
               (r->format->cells ? prepare_columns(r, kept, f) : refuse_column_flags(r, f));

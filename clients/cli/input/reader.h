@@ -35,6 +35,7 @@ struct reader {
     size_t row_number; /* the line on which the last row began */
     example example;
     bool labels_only; /* the formats may skip the rest */
+    bool is_sampling; /* a table's rows may be passed over: see reader_passes_over() */
     columns columns;
     buffer cells;
     buffer scratch;
@@ -57,6 +58,15 @@ const char *reader_name(const reader *r);
 /* For the formats. */
 read_status reader_next_line(reader *r, span *line, fault *f);
 void table_state_destroy(struct table_state *t);
+
+/* Whether the row at hand is left out of the sample, which has one row in 64. A hash of the line's number picks
+ * them, so that no rhythm in the file can mislead it. */
+static inline bool reader_passes_over(const reader *r) {
+    if (!r->is_sampling)
+        return false;
+    uint64_t hash = r->row_number * 0x9E3779B97F4A7C15U;
+    return (hash ^ hash >> 32) * 0x9E3779B97F4A7C15U >> 58 != 0;
+}
 
 /* Takes the next word of a line, which is empty at its end. */
 static inline span take_word(span *rest) {

@@ -25,17 +25,27 @@ void table_state_destroy(table_state *t) {
     free(t);
 }
 
-span row_field(const table_state *t, size_t place) {
-    const size_t *ends = BUFFER_ITEMS(&t->ends, size_t);
-    size_t start = place > 0 ? ends[place - 1] : 0;
-    return (span){buffer_span(&t->bytes).data + start, ends[place] - start};
+bool row_is_header(const table_state *t) {
+    span rest = buffer_span(&t->header);
+    for (size_t i = 0; i < row_fields(t); i++) {
+        span field = row_field(t, i);
+        if (!span_starts(rest, field))
+            return false;
+        rest = span_after(rest, field.size);
+    }
+    return rest.size == 0;
+}
+
+void row_keep_as_header(table_state *t) {
+    for (size_t i = 0; i < row_fields(t); i++)
+        buffer_append(&t->header, row_field(t, i).data, row_field(t, i).size);
 }
 
 static void on_field(void *data, size_t size, void *context) {
     table_state *t = context;
-    span field = text_trim((span){size ? data : "", size});
-    if (buffer_append(&t->bytes, field.data, field.size))
-        buffer_append(&t->ends, &t->bytes.size, sizeof(size_t));
+    if (buffer_append(&t->bytes, data, size) && buffer_append(&t->bytes, ",", 1))
+        buffer_append(&t->ends, &(uint32_t){(uint32_t)t->bytes.size - 1}, sizeof(uint32_t));
+    t->row = t->bytes.data;
 }
 
 static void on_row(int terminator, void *context) {
@@ -50,8 +60,8 @@ static void restart(table_state *t, size_t kept, bool strict) {
     csv_set_opts(&t->parser, strict ? CSV_STRICT : 0);
     csv_set_delim(&t->parser, (unsigned char)t->delimiter);
     t->row_ended = false;
-    t->ends.size = kept * sizeof(size_t);
-    t->bytes.size = kept > 0 ? BUFFER_ITEMS(&t->ends, size_t)[kept - 1] : 0;
+    t->ends.size = kept * sizeof(uint32_t);
+    t->bytes.size = kept > 0 ? BUFFER_ITEMS(&t->ends, uint32_t)[kept - 1] + 1 : 0;
 }
 
 static bool feed_line(table_state *t, span line) {
@@ -104,12 +114,59 @@ static read_status continue_row(reader *r, span line, fault *f) {
                    refuse(f, "a quote is not closed, or a quote inside a quoted field is not doubled"));
 }
 
+/* A line with no quote needs no parser and no copy. This looks at eight bytes at a time. */
+static void split_in_place(table_state *t, span line) {
+    const uint64_t ones = 0x0101010101010101U;
+    const uint64_t low_bits = 0x7F * ones;
+    const uint64_t delimiters = (unsigned char)t->delimiter * ones;
+    t->row = line.data;
+    buffer_clear(&t->ends);
+    if (!buffer_reserve(&t->ends, (line.size + 2) * sizeof(uint32_t)))
+        return;
+    uint32_t *ends = BUFFER_ITEMS(&t->ends, uint32_t);
+    size_t count = 0;
+    uint32_t at = 0;
+    while (at + 8 <= line.size) {
+        uint64_t found = 0;
+        uint32_t start = at;
+        for (; at < start + 64 && at + 8 <= line.size; at += 8) {
+            uint64_t differing = *(const u64le *)(line.data + at) ^ delimiters;
+            uint64_t top_bits = ~(((differing & low_bits) + low_bits) | differing | low_bits);
+            found |= ((top_bits >> 7) * 0x0102040810204080U >> 56) << (at - start); /* a bit for each byte */
+        }
+        for (; found != 0; found &= found - 1)
+            ends[count++] = start + (uint32_t)__builtin_ctzll(found);
+    }
+    for (; at < line.size; at++) {
+        ends[count] = at;
+        count += line.data[at] == t->delimiter;
+    }
+    ends[count++] = at;
+    t->ends.size = count * sizeof *ends;
+}
+
+static bool row_is_empty(const table_state *t) {
+    for (size_t i = 0; i < row_fields(t); i++)
+        if (row_field(t, i).size > 0)
+            return false;
+    return true;
+}
+
+/* Only a line with a quote can hold the start of a row that goes on, so any other can be passed over unread. */
 static read_status next_row(reader *r, fault *f) {
     table_state *t = r->table;
     span line;
-    read_status status = reader_next_line(r, &line, f);
-    if (status != READ_OK)
-        return status;
+    read_status status = READ_OK;
+    bool has_quote = false;
+    do {
+        if ((status = reader_next_line(r, &line, f)) != READ_OK)
+            return status;
+        has_quote = span_has(line, '"');
+    } while (!has_quote && reader_passes_over(r));
+    if (!has_quote) {
+        split_in_place(t, line);
+        return READ_OK;
+    }
     if (!t->spans_lines) {
         split_line(t, line);
         return READ_OK;
@@ -121,8 +178,10 @@ static read_status next_row(reader *r, fault *f) {
 read_status rows_next(reader *r, fault *f) {
     table_state *t = r->table;
     read_status status;
-    do
+    do {
         status = next_row(r, f);
-    while (status == READ_OK && t->bytes.size == 0 && !t->bytes.failed);
-    return t->bytes.failed || t->ends.failed ? read_as(READ_FAILED, fail_memory(f)) : status;
+        if (t->bytes.failed || t->ends.failed)
+            return read_as(READ_FAILED, fail_memory(f));
+    } while (status == READ_OK && (row_is_empty(t) || reader_passes_over(r)));
+    return status;
 }

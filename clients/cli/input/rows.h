@@ -10,11 +10,12 @@ typedef struct table_state {
     bool spans_lines; /* a quoted field may hold line ends */
     struct csv_parser parser;
     bool row_ended;
-    buffer bytes;
-    buffer ends; /* size_t: where each field ends in the bytes */
+    const char *row; /* the fields, with one byte between each two: the line itself, or else `bytes` */
+    buffer ends;     /* uint32_t: where each field ends in the row */
+    buffer bytes;    /* for a row with quotes */
 
     size_t header_number; /* its line; 0 if there is none */
-    buffer header;        /* its `bytes` */
+    buffer header;        /* its fields, end to end */
     buffer columns;       /* column *, or NULL for one with no name */
     size_t least_fields;
 } table_state;
@@ -22,10 +23,25 @@ typedef struct table_state {
 table_state *table_state_create(bool spans_lines);
 /* The next row that is not all empty. */
 read_status rows_next(reader *r, fault *f);
-span row_field(const table_state *t, size_t place);
+/* Whether the row is the header, or the same again. */
+bool row_is_header(const table_state *t);
+void row_keep_as_header(table_state *t);
 
 static inline size_t row_fields(const table_state *t) {
-    return BUFFER_COUNT(&t->ends, size_t);
+    return BUFFER_COUNT(&t->ends, uint32_t);
+}
+
+static inline bool is_visible_ascii(char c) {
+    return c > ' ' && c <= '~';
+}
+
+static inline span row_field(const table_state *t, size_t place) {
+    const uint32_t *ends = BUFFER_ITEMS(&t->ends, uint32_t);
+    size_t start = place > 0 ? ends[place - 1] + 1 : 0;
+    span field = {t->row + start, ends[place] - start};
+    if (field.size == 0 || (is_visible_ascii(field.data[0]) && is_visible_ascii(field.data[field.size - 1])))
+        return field;
+    return text_trim(field);
 }
 
 /* Finds the delimiter and the header, and names the columns. */

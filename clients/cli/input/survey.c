@@ -3,20 +3,18 @@
 
 #include <ctype.h>
 
-enum { SHORTEST_CODE = 6, PROSE_SPACES = 3, NUMBERS_TO_A_WORD = 3 };
+enum { SHORTEST_CODE = 6, PROSE_SPACES = 3, NUMBERS_TO_A_WORD = 3, CLEAR_CELLS = 200 };
 
 static const char marks[2] = {'.', ','};
 
-bool cell_is_missing(const cell *x, role r) {
+bool text_means_missing(const cell *x, role r) {
     static const char *const anywhere[] = {"NA",  "N/A",  "n/a",  "#N/A", "NaN",
                                            "nan", "NULL", "null", "<NA>", "\\N"};
     /* These could be categories. */
     static const char *const among_numbers[] = {"na", "n/a", "nan", "null", "none", "nil",
                                                 "?",  "-",   "--",  ".",    NULL};
-    if (x->kind == CELL_NUMBER || x->kind == CELL_NESTED)
+    if (!span_has(span_of("Nn#<\\?-."), x->text.data[0])) /* with which they all start */
         return false;
-    if (x->text.size == 0 || x->text.size > 4)
-        return x->text.size == 0;
     for (size_t i = 0; x->kind == CELL_RAW && i < COUNT_OF(anywhere); i++)
         if (span_is(x->text, anywhere[i]))
             return true;
@@ -46,8 +44,13 @@ static void note_raw(column_survey *seen, span text) {
         return;
     double values[2] = {0};
     bool parsed[2];
-    for (size_t m = 0; m < 2; m++)
-        parsed[m] = number_parse_amount(text, marks[m], &values[m]) && isfinite(values[m]);
+    parsed[0] = number_parse_amount(text, marks[0], &values[0]) && isfinite(values[0]);
+    if (span_has(text, marks[0]) || span_has(text, marks[1])) {
+        parsed[1] = number_parse_amount(text, marks[1], &values[1]) && isfinite(values[1]);
+    } else {
+        parsed[1] = parsed[0];
+        values[1] = values[0];
+    }
     seen->numbers += parsed[0] || parsed[1];
     for (size_t m = 0; m < 2; m++)
         seen->only_with[m] += parsed[m] && !parsed[1 - m];
@@ -76,14 +79,19 @@ static void note_cell(const cell *x) {
 void columns_begin_survey(columns *c) {
     c->rows = 0;
     DICT_EACH (column, col, &c->by_name)
-        col->seen = (column_survey){0};
+        if (!col->is_clear)
+            col->seen = (column_survey){0};
+}
+
+static bool is_surveyed(const column *col) {
+    return !col->is_clear && (col->role == ROLE_UNDECIDED || col->role == ROLE_NUMBER);
 }
 
 void columns_survey(columns *c, const buffer *cells) {
     c->rows++;
     for (size_t i = 0; i < BUFFER_COUNT(cells, cell); i++) {
         const cell *x = &BUFFER_ITEMS(cells, cell)[i];
-        if (x->column->role == ROLE_UNDECIDED || x->column->role == ROLE_NUMBER)
+        if (is_surveyed(x->column))
             note_cell(x);
     }
 }
@@ -93,6 +101,54 @@ bool columns_undecided(const columns *c) {
         if (col->role == ROLE_UNDECIDED && col->position > 0)
             return true;
     return false;
+}
+
+/* A sample has no neighbouring rows, so only the first rows can suggest that a column counts them. */
+void columns_begin_sample(columns *c) {
+    DICT_EACH (column, col, &c->by_name)
+        col->may_count_rows = col->seen.numbers > 0 && col->seen.rises + 1 >= col->seen.filled;
+}
+
+/* Whether all rows would give the column the role that the sample does. With so many cells, and a share of
+ * numbers so far from three in four, the chance that they would not is below one in 10^20. */
+static bool role_is_clear(const column *col) {
+    const column_survey *seen = &col->seen;
+    if (seen->filled < CLEAR_CELLS || col->may_count_rows)
+        return false;
+    if (4 * seen->numbers <= seen->filled)
+        return true;
+    /* One word of hexadecimal digits would turn numbers that are all of one length into hashes. */
+    return seen->numbers == seen->filled && seen->codes < seen->filled;
+}
+
+static bool has_only_numbers(const column *col) {
+    return col->seen.numbers > 0 && col->seen.numbers == col->seen.filled;
+}
+
+/* Whole numbers say nothing, so a single decimal in some other row would decide. */
+static bool point_is_clear(const columns *c) {
+    size_t evidence[2] = {0};
+    DICT_EACH (column, col, &c->by_name)
+        for (size_t m = 0; (col->role == ROLE_NUMBER || has_only_numbers(col)) && m < 2; m++)
+            evidence[m] += col->seen.only_with[m];
+    return c->options.point != 0 ||
+           (size_max(evidence[0], evidence[1]) >= CLEAR_CELLS && size_min(evidence[0], evidence[1]) == 0);
+}
+
+/* The decimal marks of all columns of numbers are weighed against each other. So if one such column is in
+ * doubt, all of them are surveyed whole. */
+bool columns_end_sample(columns *c) {
+    bool all_clear = point_is_clear(c);
+    DICT_EACH (column, col, &c->by_name) {
+        if (col->position == 0 || !is_surveyed(col))
+            continue;
+        all_clear &= role_is_clear(col);
+        col->is_clear = role_is_clear(col) && col->role == ROLE_UNDECIDED && !has_only_numbers(col);
+    }
+    bool any_left = false;
+    DICT_EACH (column, col, &c->by_name)
+        any_left |= col->position > 0 && is_surveyed(col);
+    return all_clear || !any_left;
 }
 
 /* A few words among numbers are more likely mistakes than categories, and are reported as bad rows. Hashes

@@ -6,19 +6,30 @@ static bool begin(reader *r, fault *f) {
     return r->table ? layout_find(r, f) : fail_memory(f);
 }
 
-static bool make_cells(reader *r, fault *f) {
-    const table_state *t = r->table;
-    size_t count = BUFFER_COUNT(&t->columns, column *);
+/* Fields past the last named column must be empty. */
+static bool check_width(const table_state *t, fault *f) {
     bool fits = row_fields(t) >= t->least_fields;
-    for (size_t i = 0; fits && i < row_fields(t); i++) {
-        cell x = {i < count ? BUFFER_ITEMS(&t->columns, column *)[i] : NULL, CELL_RAW, row_field(t, i), 0};
-        if (x.column != NULL)
-            buffer_append(&r->cells, &x, sizeof x);
-        fits = i < t->least_fields || x.column != NULL || x.text.size == 0;
+    for (size_t i = t->least_fields; fits && i < row_fields(t); i++) {
+        bool has_column = i < BUFFER_COUNT(&t->columns, column *) && BUFFER_ITEMS(&t->columns, column *)[i] != NULL;
+        fits = has_column || row_field(t, i).size == 0;
     }
     return fits ||
            refuse(f, "the row has %zu field%s where %zu belong, with %s as the --delimiter", row_fields(t),
                   row_fields(t) == 1 ? "" : "s", t->least_fields, QUOTE(((span){&t->delimiter, 1})));
+}
+
+static void make_cells(reader *r) {
+    const table_state *t = r->table;
+    size_t count = size_min(row_fields(t), BUFFER_COUNT(&t->columns, column *));
+    if (!buffer_reserve(&r->cells, count * sizeof(cell)))
+        return;
+    cell *out = BUFFER_ITEMS(&r->cells, cell);
+    for (size_t i = 0; i < count; i++) {
+        column *col = BUFFER_ITEMS(&t->columns, column *)[i];
+        if (col != NULL && (!r->labels_only || col->role == ROLE_LABEL))
+            *out++ = (cell){col, CELL_RAW, row_field(t, i), 0};
+    }
+    r->cells.size = (size_t)(out - BUFFER_ITEMS(&r->cells, cell)) * sizeof(cell);
 }
 
 /* The header comes again where files were joined. */
@@ -26,8 +37,7 @@ static bool is_above_data(const reader *r, read_status status) {
     const table_state *t = r->table;
     if (status != READ_OK && status != READ_BAD)
         return false;
-    return r->row_number <= t->header_number || (status == READ_OK && t->header_number > 0 &&
-                                                 span_equal(buffer_span(&t->bytes), buffer_span(&t->header)));
+    return r->row_number <= t->header_number || (status == READ_OK && t->header_number > 0 && row_is_header(t));
 }
 
 static read_status next_cells(reader *r, fault *f) {
@@ -35,7 +45,10 @@ static read_status next_cells(reader *r, fault *f) {
     do
         status = rows_next(r, f);
     while (is_above_data(r, status));
-    return status == READ_OK ? read_as(READ_BAD, make_cells(r, f)) : status;
+    if (status != READ_OK)
+        return status;
+    make_cells(r);
+    return read_as(READ_BAD, check_width(r->table, f));
 }
 
 const format format_csv = {"csv", (const char *const[]){"csv", NULL}, .cells = next_cells, .begin = begin};

@@ -132,9 +132,13 @@ class Client:
                 self._pusher.send(frame_of({"model": model or self.model, **fields}), self.timeout)
 
     def predict(self, x: Any = None, *, text: Any = None, key: Any = None, explain: bool | int = False,
-                model: str | None = None) -> Predictions:
-        """With a `key` for each example, the daemon remembers it for `label`."""
-        requests = [{"op": "predict", "model": model or self.model, "explain": explain, **fields}
+                model: str | None = None, wait: bool = True) -> Predictions:
+        """With a `key` for each example, the daemon remembers it for `label`.
+
+        Without `wait` it answers before the key is on disk, so a crash can lose the key.
+        """
+        options = {"explain": explain} if wait else {"explain": explain, "wait": False}
+        requests = [{"op": "predict", "model": model or self.model, **options, **fields}
                     for fields in read_examples(x, text).messages(key=key)]
         with self._lock:
             links = self._readers if key is None else deque([self._writer])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._columns import Table, is_missing
 from ._errors import BadRequest
 from ._link import Fields
 
@@ -17,7 +18,7 @@ MAP_BYTES = 1 << 18
 
 @dataclass
 class Examples:
-    """`rows` is a 2-D array of numbers, a CSR matrix, or a list of maps with `x` and `text`."""
+    """`rows` is a 2-D array of numbers, a CSR matrix, a Table, or a list of maps with `x` and `text`."""
 
     rows: Any
     count: int
@@ -42,21 +43,12 @@ class Examples:
         return packed_messages(self.rows, columns)
 
 
-def is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, (float, np.floating)) and bool(value != value))
-
-
 def as_map(row: Any) -> Fields:
     if isinstance(row, str) or is_missing(row):
         return {"text": row if isinstance(row, str) else ""}
     if isinstance(row, Mapping):
         return {"x": {name: value for name, value in row.items() if not is_missing(value)}}
     return {"x": row}
-
-
-def frame_rows(frame: Any) -> list[Fields]:
-    records = frame.astype(object).where(frame.notna(), None).rename(columns=str).to_dict("records")
-    return [as_map(record) for record in records]
 
 
 def is_named_row(x: Any) -> bool:
@@ -70,7 +62,7 @@ def read_rows(x: Any) -> Examples:
         matrix = x.reshape(1, -1).tocsr() if x.ndim == 1 else x.tocsr()
         return Examples(matrix, matrix.shape[0], matrix.shape[0] == 1)
     if hasattr(x, "columns"):
-        return Examples(frame_rows(x), len(x), False)
+        return Examples(Table.of_frame(x), len(x), False)
     if is_named_row(x):
         x = x.to_dict()
     if isinstance(x, (str, Mapping)):
@@ -95,6 +87,9 @@ def read_examples(x: Any, text: Any = None) -> Examples:
     if x is not None and text is not None:
         if hasattr(examples.rows, "tocsr"):
             raise BadRequest("text cannot go with a sparse matrix")
+        if isinstance(examples.rows, Table):
+            examples.rows.add_text(examples.column(text, "text"))
+            return examples
         maps = examples.rows if isinstance(examples.rows, list) else map(as_map, examples.rows)
         examples.rows = [row if is_missing(words) else {**row, "text": words}
                          for row, words in zip(maps, examples.column(text, "text"))]
@@ -139,7 +134,7 @@ def packed_rows(rows: Any, start: int, end: int) -> Fields:
             "values": raw(rows.data[span], "<f4")}
 
 
-def packed_messages(rows: Any, columns: dict[str, Any]) -> Iterator[Fields]:
+def packed_parts(rows: Any) -> Iterator[tuple[slice, Fields]]:
     count, start = rows.shape[0], 0
     while True:
         if isinstance(rows, np.ndarray):
@@ -148,13 +143,17 @@ def packed_messages(rows: Any, columns: dict[str, Any]) -> Iterator[Fields]:
             ends = rows.indptr[start + 1:start + MOST_ROWS + 1]
             fitting = int(np.searchsorted(ends - rows.indptr[start], PACKED_VALUES))
         end = min(count, start + min(max(fitting, 1), MOST_ROWS))
-        packed = packed_rows(rows, start, end)
-        if "y" in columns:
-            packed.update(packed_labels(columns["y"][start:end]))
-        if "weight" in columns:
-            packed["weights"] = raw(columns["weight"][start:end], "<f4")
-        if "key" in columns:
-            packed["keys"] = columns["key"][start:end]
-        yield {"packed": packed}
+        yield slice(start, end), packed_rows(rows, start, end)
         if (start := end) == count:
             return
+
+
+def packed_messages(rows: Any, columns: dict[str, Any]) -> Iterator[Fields]:
+    for part, packed in rows.parts(MOST_ROWS) if isinstance(rows, Table) else packed_parts(rows):
+        if "y" in columns:
+            packed.update(packed_labels(columns["y"][part]))
+        if "weight" in columns:
+            packed["weights"] = raw(columns["weight"][part], "<f4")
+        if "key" in columns:
+            packed["keys"] = columns["key"][part]
+        yield {"packed": packed}

@@ -1,0 +1,173 @@
+/* The packed form's named columns. A name is folded and hashed once, and each cell then makes the features
+ * that it would in an example's `x` or `text`. */
+#include "proto/examples/batch.h"
+
+#include "proto/features/hash.h"
+
+enum { WORK_PER_CELL = 8, WORK_PER_COLUMN = 128 };
+
+typedef enum { OF_NUMBERS, OF_STRINGS, OF_VALUES } column_kind;
+
+typedef struct {
+    named_field field; /* all zeros for the text */
+    span given_name;
+    column_kind kind;
+    size_t count;
+    const char *cells; /* of strings: the next one */
+    const object *values;
+} column;
+
+static size_t count_nuls(span strings) {
+    size_t count = 0;
+    for (size_t i = 0; i < strings.size; i++)
+        count += strings.data[i] == '\0';
+    return count;
+}
+
+static bool read_column(const object *given, column *c, fault *f) {
+    if (given->type == MSGPACK_OBJECT_ARRAY) {
+        c->kind = OF_VALUES;
+        c->values = given->via.array.ptr;
+        c->count = given->via.array.size;
+        return true;
+    }
+    if (given->type == MSGPACK_OBJECT_BIN) {
+        c->kind = OF_NUMBERS;
+        c->cells = object_span(given).data;
+        return read_elements(given, "the column", sizeof(float), &(const void *){0}, &c->count, f);
+    }
+    if (given->type != MSGPACK_OBJECT_STR)
+        return refuse(f, "a column must be bin, a string or a list, not %s", object_kind(given));
+    span strings;
+    if (!read_text(given, "the column", &strings, f))
+        return false;
+    if (strings.size > 0 && strings.data[strings.size - 1] != '\0')
+        return refuse(f, "each cell of a column that is one string must end in a NUL");
+    c->kind = OF_STRINGS;
+    c->cells = strings.data;
+    c->count = count_nuls(strings);
+    return true;
+}
+
+static bool blame_column(const column *c, fault *f) {
+    return c->given_name.data ? fail_at(f, "x[%s]: ", QUOTE(c->given_name)) : fail_at(f, "text: ");
+}
+
+/* The names are kept end to end. They may move while more are added, so point_at_names() comes last. */
+static bool name_column(batch *b, const object *name, column *c, fault *f) {
+    if (name->type != MSGPACK_OBJECT_STR)
+        return refuse(f, "a key of x must be a name, not %s", object_kind(name));
+    c->given_name = object_span(name);
+    if (!features_name_field(&b->maker, c->given_name, &b->maker.folded, &c->field, f))
+        return blame_column(c, f);
+    return buffer_append(&b->column_names, c->field.name.data, c->field.name.size) || fail_memory(f);
+}
+
+static void point_at_names(const batch *b, column *all, size_t count) {
+    for (size_t k = 0, start = 0; k < count; start += all[k++].field.name.size)
+        all[k].field.name.data = buffer_span(&b->column_names).data + start;
+}
+
+static bool add_column(batch *b, const object *name, const object *given, fault *f) {
+    column c = {0};
+    if (name != NULL && !name_column(b, name, &c, f))
+        return false;
+    if (!read_column(given, &c, f))
+        return blame_column(&c, f);
+    if (name == NULL && c.kind == OF_NUMBERS)
+        return refuse(f, "text must be a string or a list, not bin");
+    size_t count = b->column_list.size > 0 ? BUFFER_ITEMS(&b->column_list, column)->count : c.count;
+    if (c.count != count) {
+        fault_set(f, FAULT_BAD_REQUEST, "it has %zu cells, and the first column %zu", c.count, count);
+        return blame_column(&c, f);
+    }
+    pace_spend(b->pace, WORK_PER_COLUMN + c.count);
+    return buffer_append(&b->column_list, &c, sizeof c) || fail_memory(f);
+}
+
+static span take_string(column *c) {
+    span cell = span_of(c->cells);
+    c->cells += cell.size + 1;
+    return cell;
+}
+
+static bool read_cell(feature_maker *m, column *c, size_t i, fault *f) {
+    if (c->kind == OF_NUMBERS) {
+        float value = ((const f32le *)c->cells)[i];
+        return isnan(value) || features_add_number(m, &c->field, (double)value, f);
+    }
+    if (c->kind == OF_VALUES)
+        return c->values[i].type == MSGPACK_OBJECT_NIL || features_read_field(m, &c->field, &c->values[i], f);
+    span category = take_string(c);
+    return category.size == 0 || features_add_category(m, &c->field, category, f);
+}
+
+static bool read_text_cell(feature_maker *m, column *c, size_t i, fault *f) {
+    if (c->kind == OF_STRINGS)
+        return features_add_text(m, take_string(c), f);
+    return c->values[i].type == MSGPACK_OBJECT_NIL || features_read_text(m, &c->values[i], f);
+}
+
+/* What read_cell() does, for the leading cells that need no more thought. Says how many it took. */
+static size_t take_plain_cells(feature_maker *m, column *all, size_t count, size_t i) {
+    if (m->named || m->added + count > m->most_added || !buffer_reserve(&m->entries, count * sizeof(uint64_t)))
+        return 0;
+    uint64_t *out = BUFFER_ITEMS(&m->entries, uint64_t) + BUFFER_COUNT(&m->entries, uint64_t);
+    size_t added = 0;
+    column *c = all;
+    for (; c < all + count && c->kind != OF_VALUES && !c->field.is_crossed; c++) {
+        if (c->kind == OF_STRINGS) {
+            span category = take_string(c);
+            out[added] = features_entry(features_index(m, hash_after(c->field.hash, category)), 1);
+            added += category.size > 0;
+            continue;
+        }
+        float value = ((const f32le *)c->cells)[i];
+        if (isinf(value))
+            break;
+        out[added] = features_entry(features_index(m, c->field.hash), value);
+        added += isnan(value) ? 0 : 1;
+    }
+    m->entries.size += added * sizeof *out;
+    m->added += added;
+    return (size_t)(c - all);
+}
+
+/* `text` may be NULL. */
+static bool make_row(feature_maker *m, column *all, size_t count, column *text, size_t i, row *x, fault *f) {
+    for (size_t k = 0; (k += take_plain_cells(m, all + k, count - k, i)) < count; k++)
+        if (!read_cell(m, &all[k], i, f))
+            return blame_column(&all[k], f);
+    if (text != NULL && !read_text_cell(m, text, i, f))
+        return false;
+    return features_end_row(m, &x->count, f);
+}
+
+static bool make_rows(batch *b, size_t named_count, bool has_text, fault *f) {
+    column *all = BUFFER_ITEMS(&b->column_list, column);
+    point_at_names(b, all, named_count);
+    row *rows = batch_begin(b, all[0].count, f);
+    if (rows == NULL)
+        return false;
+    for (size_t i = 0; i < b->count; i++) {
+        if (!make_row(&b->maker, all, named_count, has_text ? &all[named_count] : NULL, i, &rows[i], f))
+            return fail_at(f, "example %zu: ", i);
+        pace_spend(b->pace, (rows[i].count + 1) * WORK_PER_MADE_FEATURE + named_count * WORK_PER_CELL);
+    }
+    batch_adopt_made_rows(b);
+    return true;
+}
+
+bool columns_read(batch *b, const object *x, const object *text, fault *f) {
+    if (x != NULL && !read_type(x, "x", MSGPACK_OBJECT_MAP, f))
+        return false;
+    const msgpack_object_map named = x ? x->via.map : (msgpack_object_map){0};
+    if (named.size == 0 && text == NULL)
+        return refuse(f, "x has no columns");
+    for (size_t k = 0; k < named.size; k++)
+        if (!add_column(b, &named.ptr[k].key, &named.ptr[k].val, f))
+            return false;
+    if (text != NULL && !add_column(b, NULL, text, f))
+        return false;
+    return make_rows(b, named.size, text != NULL, f);
+}
