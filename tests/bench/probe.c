@@ -3,8 +3,11 @@
  *
  *     probe sink | echo       stands in for a daemon: acknowledges, or echoes, and does nothing else
  *     probe push FILE         pushes each row as a message of its own, until the daemon has learned all
- *     probe trips FILE        median, 99th percentile and longest round trip of a prediction, until its input
- * ends probe replica FILE      a replica's time for a row; and the same three for an example to show in it
+ *     probe trips FILE        median, 99th percentile and longest round trip of a prediction, until its
+ *                             input ends
+ *     probe keyed FILE        the same three for a plain prediction, for a keyed one that does not wait for
+ *                             the disk, and for one that does
+ *     probe replica FILE      a replica's time for a row; and the same three for an example to show in it
  */
 #include "proto/wire/address.h"
 #include "proto/wire/pack.h"
@@ -45,6 +48,14 @@ static void stand_in(bool echoes) {
     }
 }
 
+static void pack_x(const percept_rows *all, size_t i, fields *map) {
+    pack_map(field(map, "x"), all->indptr[i + 1] - all->indptr[i]);
+    for (size_t at = all->indptr[i]; at < all->indptr[i + 1]; at++) {
+        pack_uint(map->out, all->indices[at]);
+        pack_float(map->out, all->values ? all->values[at] : 1);
+    }
+}
+
 /* Each is a map of index to value, as a plain producer sends it, and follows its size. */
 static buffer encode(const percept_rows *all, size_t count, bool labelled) {
     buffer run = {0};
@@ -53,11 +64,7 @@ static buffer encode(const percept_rows *all, size_t count, bool labelled) {
         buffer_extend(&run, sizeof(uint32_t));
         fields map = fields_open(&run);
         pack_text(field(&map, "op"), span_of(labelled ? "learn" : "predict"));
-        pack_map(field(&map, "x"), all->indptr[i + 1] - all->indptr[i]);
-        for (size_t at = all->indptr[i]; at < all->indptr[i + 1]; at++) {
-            pack_uint(&run, all->indices[at]);
-            pack_float(&run, all->values ? all->values[at] : 1);
-        }
+        pack_x(all, i, &map);
         if (labelled)
             pack_int(field(&map, "y"), all->labels[i]);
         require(!run.failed, "out of memory");
@@ -98,6 +105,42 @@ static void print_spread(buffer *times) {
     require(count > 0, "nothing was measured");
     qsort(all, count, sizeof *all, compare);
     printf("%.9f %.9f %.9f\n", all[count / 2], all[count * 99 / 100], all[count - 1]);
+}
+
+typedef enum { PLAIN, KEYED_AT_ONCE, KEYED_ON_DISK, PREDICTION_KINDS } prediction_kind;
+
+static double time_prediction(void *socket, const percept_rows *all, size_t i, prediction_kind kind) {
+    buffer request = {0};
+    fields map = fields_open(&request);
+    pack_text(field(&map, "op"), span_of("predict"));
+    pack_x(all, i, &map);
+    if (kind != PLAIN) {
+        pack_uint(field(&map, "key"), i * PREDICTION_KINDS + kind);
+        pack_bool(field(&map, "wait"), kind == KEYED_ON_DISK);
+    }
+    char reply[256];
+    double start_s = now_s();
+    zmq_send(socket, request.data, request.size, 0);
+    int size = zmq_recv(socket, reply, sizeof reply, 0);
+    double spent_s = now_s() - start_s;
+    const char *sign = kind == PLAIN ? "scores" : "remembered";
+    require(size > 0 && memmem(reply, size_min((size_t)size, sizeof reply), sign, strlen(sign)), "a refusal");
+    buffer_fini(&request);
+    return spent_s;
+}
+
+/* The kinds take turns in runs, so that all meet the same moods of the machine. */
+static void keyed_trips(const char *path) {
+    enum { RUN = 500 };
+    percept_rows all = rows_of((const uint32_t *)map_file(path).data, &(size_t){0});
+    void *socket = open_socket(ZMQ_DEALER, SOCKET_RPC);
+    buffer times[PREDICTION_KINDS] = {0};
+    for (size_t i = 0; i < size_min(all.count, PREDICTION_KINDS * (size_t)TRIP_ROWS); i++) {
+        prediction_kind kind = i / RUN % PREDICTION_KINDS;
+        buffer_append(&times[kind], &(double){time_prediction(socket, &all, i, kind)}, sizeof(double));
+    }
+    for (size_t kind = 0; kind < PREDICTION_KINDS; kind++)
+        print_spread(&times[kind]);
 }
 
 static void trips(const char *path) {
@@ -156,11 +199,13 @@ static void replica_times(const percept_rows *all) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 2 || argc == 3, "usage: probe sink|echo, or probe push|trips|replica FILE");
+    require(argc == 2 || argc == 3, "usage: probe sink|echo, or probe push|trips|keyed|replica FILE");
     if (argc == 2) {
         stand_in(strcmp(argv[1], "echo") == 0);
     } else if (strcmp(argv[1], "trips") == 0) {
         trips(argv[2]);
+    } else if (strcmp(argv[1], "keyed") == 0) {
+        keyed_trips(argv[2]);
     } else {
         percept_rows all = load(argv[2], &(size_t){0});
         (strcmp(argv[1], "push") == 0 ? push : replica_times)(&all);

@@ -14,8 +14,8 @@ from harness import BUILD, Daemon, free_ports
 
 
 class Rig:
-    def __init__(self, rows, repeats):
-        self.rows, self.repeats = rows, repeats
+    def __init__(self, rows, repeats, data):
+        self.rows, self.repeats, self.data = rows, repeats, data
         self.folder = BUILD.parent / f"workloads-{rows}"
         self.folder.mkdir(exist_ok=True)
 
@@ -30,15 +30,29 @@ class Rig:
             workloads.write_text(self.workload(name), self.folder / f"{name}.svm", self.folder / f"{name}.vw")
             (self.folder / f"{name}.done").touch()
             os.sync()  # or the kernel would be writing them out while a daemon commits
-        with open(self.folder / f"{name}.{ending}", "rb") as file:  # into the page cache
-            while file.read(1 << 24):
-                pass
-        return self.folder / f"{name}.{ending}"
+        return warm_file(self.folder / f"{name}.{ending}")
+
+    def table(self, name, write):
+        """The CSV and the Vowpal Wabbit file that `write` makes. They too are kept."""
+        paths = [self.folder / f"{name}.{ending}" for ending in ("csv", "vw")]
+        if not (self.folder / f"{name}.done").exists():
+            write(*paths)
+            (self.folder / f"{name}.done").touch()
+            os.sync()
+        return [warm_file(path) for path in paths]
 
     def in_turn(self, *measures, repeats=None):
         """The median of each measure, or of each of its figures. One that is None stays so."""
         rounds = [[measure and measure() for measure in measures] for _ in range(repeats or self.repeats)]
         return [median(results) for results in zip(*rounds)]
+
+
+def warm_file(path):
+    """Reads it into the page cache."""
+    with open(path, "rb") as file:
+        while file.read(1 << 24):
+            pass
+    return path
 
 
 def median(results):

@@ -8,13 +8,14 @@ import beside
 import concurrency
 import latency
 import peers
+import recommended
 import scaling
 import throughput
-from harness import TOOLS
+from harness import ROOT, TOOLS
 from rig import Rig
 
-PARTS = [throughput.packed, throughput.auto, throughput.text, latency.latency, latency.pauses,
-         concurrency.long_request, concurrency.threads, scaling.scaling, scaling.cluster]
+PARTS = [recommended.auto, recommended.tables, recommended.disk, recommended.keyed, throughput.packed, throughput.text,
+         latency.latency, latency.pauses, concurrency.long_request, concurrency.threads, scaling.scaling, scaling.cluster]
 
 
 def main():
@@ -24,6 +25,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", action="append", choices=names, help="repeatable")
     parser.add_argument("--beside", type=Path, metavar="BUILD", help="compare with another checkout's build folder")
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the folder that has banking77")
     args = parser.parse_args()
     peers.rerun_among_peers()
     os.environ["PATH"] += f":{TOOLS}"
@@ -32,9 +34,9 @@ def main():
         if part.__name__ not in (args.only or names):
             continue
         if args.beside:
-            beside.compare(Rig(args.rows, args.repeats), part, args.beside.resolve())
+            beside.compare(Rig(args.rows, args.repeats, args.data), part, args.beside.resolve())
         else:
-            part(Rig(args.rows, args.repeats))
+            part(Rig(args.rows, args.repeats, args.data))
 
 
 if __name__ == "__main__":

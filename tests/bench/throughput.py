@@ -1,9 +1,6 @@
 """Examples a second, beside scikit-learn and Vowpal Wabbit."""
 
-import importlib.util
 import statistics
-import subprocess
-import sys
 
 import numpy as np
 import peers
@@ -36,26 +33,11 @@ def time_sklearn(matrix, labels, algorithm):
 
 
 def vw_timer(rig, name, *flags):
-    """Times a pass, less the start of Python and of Vowpal Wabbit. None if that is not installed."""
-    if importlib.util.find_spec("vowpalwabbit") is None:
-        return None
-    words = [sys.executable, "-W", "ignore", "-m", "vowpalwabbit", "--quiet", "-b", "24" if name == "clicks" else "18"]
-
-    def time_run(*more):
-        return seconds(lambda: subprocess.run([*words, *more], check=True), warmed=True)
-
-    def time_pass():
-        rig.file(name, "vw.cache" if "-c" in flags else "vw")
-        return time_run("-d", text_path, *flags) - time_run("-d", "/dev/null")
-
-    text_path = rig.file(name, "vw")
-    if "-c" in flags:
-        time_run("-d", text_path, *flags)
-    return time_pass
+    return peers.vw_timer(rig.file(name, "vw"), "-b", "24" if name == "clicks" else "18", *flags)
 
 
-def time_daemon(rig, algorithm, load):
-    with daemon("--algorithm", algorithm) as started:
+def time_daemon(rig, algorithm, load, *flags):
+    with daemon("--algorithm", algorithm, *flags) as started:
         spent = load(started)
         assert started.examples() == rig.rows
     return spent
@@ -97,14 +79,6 @@ def packed(rig):
                 rate(rig, ceiling), rate(rig, durable), ratio(peer, durable), ratio(cache, durable))
             ratios.append(peer / durable)
     print(f"\nDurable, the geometric mean is {statistics.geometric_mean(ratios):.2f}× scikit-learn.")
-
-
-def auto(rig):
-    heading(f"`auto` alone, in millions a second. {peers.vw_name()}", "Workload", "VW default, cache", "`auto`", "× VW")
-    for name in workloads.NAMES:
-        peer, own = rig.in_turn(vw_timer(rig, name, "-c"),
-                                lambda: run("", "driver", "memory", rig.file(name, "bin"), "auto"))
-        row(name, rate(rig, peer), rate(rig, own), ratio(peer, own))
 
 
 def text(rig):

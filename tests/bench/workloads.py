@@ -3,11 +3,15 @@
 news    47,236 features of Zipf frequency, about 75 a row, rows of length 1
 clicks  2**24 features of Zipf frequency, 39 draws a row, every value 1
 dense   128 normal features
+table   6 numbers and 20 categories of Zipf frequency, with names
 """
 
+import csv
+import gzip
 from dataclasses import dataclass
 
 import numpy as np
+import wabbit
 
 NAMES = ["news", "clicks", "dense"]
 
@@ -67,3 +71,34 @@ def write_text(w, svm_path, vw_path):
             features = " %d:%.6g" * (end - start) % tuple(pairs)
             svm.write(f"{label}{features}\n")
             vw.write(f"{label} |{features}\n")
+
+
+def write_table(rows, csv_path, vw_path):
+    """The categories have from ten to a million values, each written as eight hexadecimal digits."""
+    rng = np.random.default_rng(1)
+    amounts = [np.round(rng.lognormal(0, 1, rows) * 10.0**(k % 3), 2) for k in range(3)]
+    counts = [rng.geometric(0.5**k, rows) - 1 for k in range(2, 5)]
+    truth = sum(np.log1p(values) * rng.normal() for values in amounts + counts)
+    columns = {f"n{k}": values.tolist() for k, values in enumerate(amounts + counts)}
+    for k, width in enumerate(np.geomspace(10, 1e6, 20).astype(int)):
+        ranks = (float(width) ** rng.random(rows)).astype(int) - 1
+        truth += rng.normal(size=width)[ranks]
+        columns[f"c{k}"] = np.array([f"{code:08x}" for code in rng.integers(0, 2**32, width)], object)[ranks]
+    labels = ((truth > np.median(truth)) ^ (rng.random(rows) < 0.05)).astype(int).tolist()
+    vw_line = "%d |" + "".join(f" {name}{':' if name[0] == 'n' else '='}%s" for name in columns) + "\n"
+    with open(csv_path, "w", newline="") as table, open(vw_path, "w") as vw:
+        writer = csv.writer(table, lineterminator="\n")
+        writer.writerow(["label", *columns])
+        for label, *cells in zip(labels, *columns.values()):
+            writer.writerow([label, *cells])
+            vw.write(vw_line % (2 * label - 1, *cells))
+
+
+def write_intents(source, times, csv_path, vw_path):
+    """banking77 so many times over. Vowpal Wabbit is given each row's distinct words, and a number for its class."""
+    with gzip.open(source, "rt", newline="", encoding="utf-8") as file:
+        rows = list(csv.reader(file))[1:] * times
+    numbers = {label: number for number, label in enumerate(dict.fromkeys(label for _, label in rows), 1)}
+    with open(csv_path, "w", newline="", encoding="utf-8") as table, open(vw_path, "w", encoding="utf-8") as vw:
+        csv.writer(table, lineterminator="\n").writerows([["text", "label"], *rows])
+        vw.writelines(f"{numbers[label]} | {wabbit.features({'text': text})}\n" for text, label in rows)
