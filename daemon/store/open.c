@@ -14,7 +14,7 @@
 #define PRAGMA(name, number) "PRAGMA " name " = " TEXT(number) ";"
 
 static const char schema[] =
-    "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL; BEGIN;"
+    "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; BEGIN;"
     "CREATE TABLE records (model TEXT NOT NULL, number INTEGER NOT NULL, checksum INTEGER NOT NULL,"
     " body BLOB NOT NULL, UNIQUE (model, number));"
     "CREATE TABLE chains (model TEXT NOT NULL, tag TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT "
@@ -27,7 +27,7 @@ static const char schema[] =
  */
 static const char for_writing[] =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
-    "PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = 33554432;"
+    "PRAGMA wal_autocheckpoint = 1024; PRAGMA journal_size_limit = 33554432;"
     "PRAGMA wal_checkpoint(TRUNCATE)";
 
 /* Records name their own format, so a folder of an earlier version needs only its number raised. That keeps

@@ -14,11 +14,12 @@ typedef struct {
     column_kind kind;
     size_t count;
     const char *cells; /* of strings: the next one */
+    const char *end;
     const object *values;
 } column;
 
 static size_t count_nuls(span strings) {
-    size_t count = 0;
+    uint32_t count = 0;
     for (size_t i = 0; i < strings.size; i++)
         count += strings.data[i] == '\0';
     return count;
@@ -45,6 +46,7 @@ static bool read_column(const object *given, column *c, fault *f) {
         return refuse(f, "each cell of a column that is one string must end in a NUL");
     c->kind = OF_STRINGS;
     c->cells = strings.data;
+    c->end = strings.data + strings.size;
     c->count = count_nuls(strings);
     return true;
 }
@@ -85,9 +87,16 @@ static bool add_column(batch *b, const object *name, const object *given, fault 
     return buffer_append(&b->column_list, &c, sizeof c) || fail_memory(f);
 }
 
-static span take_string(column *c) {
-    span cell = span_of(c->cells);
-    c->cells += cell.size + 1;
+/* Most cells are so short that calling strlen() would cost more than hashing them. */
+static inline span take_string(column *c) {
+    const uint64_t ones = 0x0101010101010101U;
+    const char *at = c->cells;
+    uint64_t nuls = 0; /* the lowest bit that is set lies in the first NUL */
+    for (; nuls == 0 && c->end - at >= 8; at += 8)
+        nuls = (*(const u64le *)at - ones) & ~*(const u64le *)at & 0x80 * ones;
+    at = nuls ? at - 8 + __builtin_ctzll(nuls) / 8 : at + strlen(at);
+    span cell = {c->cells, (size_t)(at - c->cells)};
+    c->cells = at + 1;
     return cell;
 }
 
@@ -113,20 +122,21 @@ static size_t take_plain_cells(feature_maker *m, column *all, size_t count, size
     if (m->named || m->added + count > m->most_added || !buffer_reserve(&m->entries, count * sizeof(uint64_t)))
         return 0;
     uint64_t *out = BUFFER_ITEMS(&m->entries, uint64_t) + BUFFER_COUNT(&m->entries, uint64_t);
+    const uint32_t index_mask = features_index(m, UINT64_MAX);
     size_t added = 0;
     column *c = all;
     for (; c < all + count && c->kind != OF_VALUES && !c->field.is_crossed; c++) {
         if (c->kind == OF_STRINGS) {
             span category = take_string(c);
-            out[added] = features_entry(features_index(m, hash_after(c->field.hash, category)), 1);
+            out[added] = features_entry((uint32_t)hash_after(c->field.hash, category) & index_mask, 1);
             added += category.size > 0;
             continue;
         }
         float value = ((const f32le *)c->cells)[i];
         if (isinf(value))
             break;
-        out[added] = features_entry(features_index(m, c->field.hash), value);
-        added += isnan(value) ? 0 : 1;
+        out[added] = features_entry((uint32_t)c->field.hash & index_mask, value);
+        added += fabsf(value) > 0; /* which NaN is not */
     }
     m->entries.size += added * sizeof *out;
     m->added += added;

@@ -72,6 +72,19 @@ static double entry_value(uint64_t entry) {
     return (double)value;
 }
 
+/* Splits sorted entries into their indices and values. False if any repeats an index or is 0. */
+static bool split_distinct(const uint64_t *entries, size_t count, uint32_t *indices, u32le *values) {
+    uint32_t flaws = 0;
+    for (size_t i = 0; i < count; i++) {
+        indices[i] = (uint32_t)(entries[i] >> 32);
+        values[i] = (uint32_t)entries[i];
+        flaws += values[i] << 1 == 0;
+    }
+    for (size_t i = 1; i < count; i++)
+        flaws += entries[i] >> 32 == entries[i - 1] >> 32;
+    return flaws == 0;
+}
+
 /* The value is part of the sort key, so the order in which repeats arrived cannot change their sum. */
 static bool merge_entries(feature_maker *m, size_t *count, fault *f) {
     uint64_t *entries = BUFFER_ITEMS(&m->entries, uint64_t);
@@ -81,8 +94,8 @@ static bool merge_entries(feature_maker *m, size_t *count, fault *f) {
     sort_keys(entries, total);
     uint32_t *indices = BUFFER_ITEMS(&m->indices, uint32_t) + BUFFER_COUNT(&m->indices, uint32_t);
     float *values = BUFFER_ITEMS(&m->values, float) + BUFFER_COUNT(&m->values, float);
-    size_t kept = 0;
-    for (size_t i = 0; i < total;) {
+    size_t kept = split_distinct(entries, total, indices, (u32le *)values) ? total : 0;
+    for (size_t i = kept; i < total;) {
         uint32_t index = (uint32_t)(entries[i] >> 32);
         double sum = 0;
         for (; i < total && entries[i] >> 32 == index; i++)

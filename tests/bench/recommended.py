@@ -82,8 +82,9 @@ def packed_batches(w, size):
     for start in range(0, len(w.labels), size):
         indptr = w.indptr[start:start + size + 1]
         part = slice(indptr[0], indptr[-1])
-        packed = {"indptr": raw(indptr - indptr[0], "<u4"), "indices": raw(w.indices[part], "<u4"),
-                  "values": raw(w.values[part], "<f4"), "labels": raw(w.labels[start:start + size], "<i4")}
+        sparse = {"indptr": raw(indptr - indptr[0], "<u4"), "indices": raw(w.indices[part], "<u4")}
+        packed = {**({"columns": w.width} if w.name == "dense" else sparse), "values": raw(w.values[part], "<f4"),
+                  "labels": raw(w.labels[start:start + size], "<i4")}
         yield {"op": "learn", "packed": packed}
 
 

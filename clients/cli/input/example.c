@@ -147,6 +147,10 @@ static bool parse_long_integer(span cell, file_label *y) {
 
 bool label_parse(span cell, char point, file_label *y, fault *f) {
     *y = (file_label){.text = cell};
+    if (cell.size == 1 && is_digit(cell.data[0])) {
+        *y = (file_label){true, cell.data[0] - '0', cell};
+        return true;
+    }
     if (cell.size > LONGEST_LABEL)
         return refuse(f, "the label %s is over the limit of %d bytes", QUOTE(cell), LONGEST_LABEL);
     double value = 0;

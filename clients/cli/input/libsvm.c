@@ -96,6 +96,8 @@ static bool read_features(example *e, span rest, fault *f) {
 }
 
 static read_status parse(reader *r, span line, fault *f) {
+    if (r->labels_only && line.size > 0 && line.data[0] != '#' && is_visible_ascii(line.data[0]))
+        line = take_word(&line); /* so that the rest is not searched for a comment */
     line = text_trim(span_take_until(&line, '#'));
     if (line.size == 0)
         return READ_IDLE;

@@ -1,6 +1,7 @@
 #include "clients/cli/input/lines.h"
 
 #include "proto/base/clock.h"
+#include "proto/base/cpu.h"
 #include "proto/base/text.h"
 
 #include <errno.h>
@@ -11,9 +12,28 @@
 
 enum { SAMPLE_LINES = 1000, SAMPLE_BYTES = 8 << 20, SAMPLE_WAIT_MS = 300, MAX_ROW_BYTES = 15 << 20 };
 
+/* Whether all bytes are ASCII, and none is a NUL or a carriage return. Most files are so. */
+INLINE bool scan_for_plain(span text) {
+    unsigned char odd = 0;
+    for (size_t i = 0; i < text.size; i++)
+        odd |= (unsigned char)((signed char)text.data[i] <= 0) | (unsigned char)(text.data[i] == '\r');
+    return odd == 0;
+}
+
+FOR_AVX2 static bool scan_for_plain_with_avx2(span text) {
+    return scan_for_plain(text);
+}
+
+static bool is_plain(span text) {
+    return cpu_has_avx2() ? scan_for_plain_with_avx2(text) : scan_for_plain(text);
+}
+
 /* Makes every line end a '\n'. A NUL is no text either: it is what UTF-16 looks like when read as UTF-8. */
 static void tidy(lines *l, size_t start) {
     span added = span_after(buffer_span(&l->text), start);
+    if (!l->after_return && is_plain(added))
+        return;
+    l->plain_from = l->text.size;
     if (!l->after_return && !span_has(added, '\r') && !span_has(added, '\0'))
         return;
     l->text.size = start;
@@ -24,6 +44,7 @@ static void tidy(lines *l, size_t start) {
 
         l->after_return = c == '\r';
     }
+    l->plain_from = l->text.size;
 }
 
 static void decode(lines *l, bool at_end) {
@@ -53,6 +74,7 @@ static void discard_read_text(lines *l) {
     memmove(l->text.data, l->text.data + l->kept, l->text.size - l->kept);
     l->text.size -= l->kept;
     l->next -= l->kept;
+    l->plain_from -= size_min(l->plain_from, l->kept);
     l->kept = 0;
 }
 
@@ -102,8 +124,11 @@ read_status lines_next(lines *l, span *line, fault *f) {
     }
     const char *start = buffer_span(&l->text).data + l->next;
     *line = (span){start, (size_t)(end - start)};
+    bool is_ascii = l->next >= l->plain_from;
     l->next += line->size + 1;
     l->number++;
+    if (is_ascii)
+        return READ_OK;
     if (span_starts(*line, span_of(BYTE_ORDER_MARK))) /* on any line, since files get joined */
         *line = span_after(*line, strlen(BYTE_ORDER_MARK));
     if (text_is_valid(*line))
@@ -134,6 +159,7 @@ void lines_rewind(lines *l, extent how_far) {
         iconv(l->converter, NULL, NULL, NULL, NULL);
     buffer_clear(&l->undecoded);
     buffer_clear(&l->text);
+    l->plain_from = 0;
     l->after_return = false;
     l->ending = READ_OK;
 }

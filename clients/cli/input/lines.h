@@ -19,6 +19,7 @@ typedef struct {
     buffer text;
     size_t next; /* in the text */
     size_t kept; /* the text before this may be discarded */
+    size_t plain_from; /* the text from here on is known to be ASCII */
     size_t number;
     size_t kept_number;
     size_t last_number; /* of the extent */

@@ -36,13 +36,17 @@ bool reader_blame(const reader *r, fault *f) {
     return fail_at(f, "%s:%zu: ", reader_name(r), r->row_number);
 }
 
+static bool is_blank(span line) {
+    return line.size == 0 || (!is_visible_ascii(line.data[0]) && text_trim(line).size == 0);
+}
+
 read_status reader_next_line(reader *r, span *line, fault *f) {
     read_status status;
     do {
         lines_mark(&r->lines);
         r->row_number = r->lines.number + 1;
         status = lines_next(&r->lines, line, f);
-    } while (status == READ_OK && text_trim(*line).size == 0);
+    } while (status == READ_OK && is_blank(*line));
     return status;
 }
 

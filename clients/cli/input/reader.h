@@ -68,6 +68,10 @@ static inline bool reader_passes_over(const reader *r) {
     return (hash ^ hash >> 32) * 0x9E3779B97F4A7C15U >> 58 != 0;
 }
 
+static inline bool is_visible_ascii(char c) {
+    return c > ' ' && c <= '~';
+}
+
 /* Takes the next word of a line, which is empty at its end. */
 static inline span take_word(span *rest) {
     const char *at = rest->data;

@@ -29,7 +29,9 @@ bool row_is_header(const table_state *t) {
     span rest = buffer_span(&t->header);
     for (size_t i = 0; i < row_fields(t); i++) {
         span field = row_field(t, i);
-        if (!span_starts(rest, field))
+        if (field.size == 0)
+            continue;
+        if (field.size > rest.size || field.data[0] != rest.data[0] || !span_starts(rest, field))
             return false;
         rest = span_after(rest, field.size);
     }

@@ -31,10 +31,6 @@ static inline size_t row_fields(const table_state *t) {
     return BUFFER_COUNT(&t->ends, uint32_t);
 }
 
-static inline bool is_visible_ascii(char c) {
-    return c > ' ' && c <= '~';
-}
-
 static inline span row_field(const table_state *t, size_t place) {
     const uint32_t *ends = BUFFER_ITEMS(&t->ends, uint32_t);
     size_t start = place > 0 ? ends[place - 1] + 1 : 0;

@@ -34,22 +34,40 @@ void source_rewind(source *s) {
     s->inside_member = false;
 }
 
-static read_status read_raw(source *s, int64_t deadline_ms, fault *f) {
+static read_status read_into(source *s, void *room, int64_t deadline_ms, size_t *size, fault *f) {
     int64_t wait_ms = deadline_ms - clock_ms();
     wait_ms = deadline_ms == NO_DEADLINE ? -1 : wait_ms < 0 ? 0 : wait_ms;
     if (!s->seekable && poll(&(struct pollfd){s->fd, POLLIN, 0}, 1, (int)wait_ms) <= 0)
         return READ_IDLE;
-    ssize_t size = read(s->fd, s->raw, sizeof s->raw);
-    if (size < 0)
+    ssize_t got = read(s->fd, room, SOURCE_CHUNK_BYTES);
+    if (got < 0)
         return errno == EINTR ? READ_IDLE
                               : read_as(READ_FAILED, fail(f, FAULT_SYSTEM, "%s", strerror(errno)));
-    if (size == 0)
+    if (got == 0)
         return s->inside_member ? read_as(READ_FAILED, refuse(f, "the gzip data is cut short")) : READ_END;
+    *size = (size_t)got;
+    return READ_OK;
+}
+
+static read_status read_raw(source *s, int64_t deadline_ms, fault *f) {
+    size_t size = 0;
+    read_status status = read_into(s, s->raw, deadline_ms, &size, f);
+    if (status != READ_OK)
+        return status;
     s->gzip.next_in = s->raw;
     s->gzip.avail_in = (unsigned)size;
     if (s->kind == SOURCE_UNKNOWN)
         s->kind = s->raw[0] == GZIP_FIRST_BYTE ? SOURCE_GZIP : SOURCE_PLAIN;
     return READ_OK;
+}
+
+static read_status read_plain(source *s, int64_t deadline_ms, buffer *out, fault *f) {
+    size_t size = 0;
+    if (!buffer_reserve(out, SOURCE_CHUNK_BYTES))
+        return read_as(READ_FAILED, fail_memory(f));
+    read_status status = read_into(s, out->data + out->size, deadline_ms, &size, f);
+    out->size += size;
+    return status;
 }
 
 static bool gunzip(source *s, buffer *out, fault *f) {
@@ -67,6 +85,8 @@ static bool gunzip(source *s, buffer *out, fault *f) {
 }
 
 read_status source_read(source *s, int64_t deadline_ms, buffer *out, fault *f) {
+    if (s->kind == SOURCE_PLAIN)
+        return read_plain(s, deadline_ms, out, f);
     bool has_more = s->gzip.avail_in > 0 || (s->inside_member && s->gzip.avail_out == 0);
     read_status status = has_more ? READ_OK : read_raw(s, deadline_ms, f);
     if (status != READ_OK)
