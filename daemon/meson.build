@@ -86,6 +86,7 @@ store = declare_dependency(
   link_with: static_library(
     'store',
     files(
+      'store/buffered_wal.c',
       'store/database.c',
       'store/folder.c',
       'store/journal.c',

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum { WINDOW_BYTES = 24 << 20 };
+enum { WINDOW_BYTES = 48 << 20 };
 
 static flight *flight_at(percept_client *c, size_t place) {
     return &c->flights[(c->first + place) % MAX_IN_FLIGHT];

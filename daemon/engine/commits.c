@@ -17,6 +17,8 @@ enum {
     STREAM_LEAST_BYTES = 256 << 10,
     STREAM_COMMIT_MS = 10,
     STREAM_COMMIT_BYTES = 12 << 20,
+    /* One that has sent more than its model has yet learned loses nothing by waiting this long. */
+    BACKLOG_COMMIT_MS = 100,
 };
 
 static journal *journal_of(const commits *all) {
@@ -30,6 +32,11 @@ void commits_init(commits *all, scheduler *s) {
 
 void commits_hurry(commits *all) {
     all->wanted_ms = 0;
+}
+
+static void want_by(commits *all, int64_t time_ms) {
+    if (time_ms < all->wanted_ms)
+        all->wanted_ms = time_ms;
 }
 
 static void want_soon(commits *all) {
@@ -64,11 +71,13 @@ static bool record(commits *all, entry *e) {
     return !j->went_to_workers;
 }
 
-void commits_note(commits *all, const job *j) {
+void commits_note(commits *all, const job *j, size_t bytes_behind) {
     entry *e = j->entry;
     all->intake_bytes += j->message.size;
-    if (j->awaits_commit)
-        commits_hurry(all);
+    if (j->awaits_commit) {
+        bool can_wait = bytes_behind > size_max(all->intake_bytes, STREAM_LEAST_BYTES);
+        want_by(all, can_wait ? all->began_ms + BACKLOG_COMMIT_MS : 0);
+    }
     if (!j->has_summary)
         return;
     bool unrecorded = e->summary.unrecorded || e->summary.sweeping;

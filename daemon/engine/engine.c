@@ -83,7 +83,7 @@ static void finish_job(engine *e, job *j) {
         account_set(&j->loan, 0);
     if (j->finish != NULL)
         j->finish(j);
-    commits_note(&e->commits, j);
+    commits_note(&e->commits, j, senders_bytes_behind(j));
     counting_note_run(&e->counting, j, j->entry->summary.exists ? entry_name(j->entry).data : NULL);
     hand_to_observer(e, j);
     if (j->ok && j->source == FROM_REQUEST && (j->operation->traits & LISTS_MODELS))

@@ -225,6 +225,10 @@ static void flush_sender(senders *all, sender *s) {
         dict_remove(&all->by_name, s);
 }
 
+size_t senders_bytes_behind(const job *j) {
+    return j->sender ? j->sender->unfinished_bytes - bytes_of(j) : 0;
+}
+
 void senders_finish(senders *all, job *j) {
     sender *s = j->sender;
     s->started--;

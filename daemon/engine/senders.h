@@ -44,6 +44,8 @@ void senders_init(senders *all);
 bool senders_submit(senders *all, job *j);
 /* Starts one job that was held and need wait no longer, and says whether there was one. */
 bool senders_start_next(senders *all);
+/* Of the other requests that the job's sender has unfinished. Call it before senders_finish(). */
+size_t senders_bytes_behind(const job *j);
 /* Takes back a job that has run. */
 void senders_finish(senders *all, job *j);
 /* Answers those whose commit is done. */

@@ -23,10 +23,14 @@ static void write_cells(const table *t, const uint32_t *positions, size_t count,
     f64le *out = pack_bin_room(field(record, "cells"), count * table_stride(t) * sizeof *out);
     for (size_t k = 0; out != NULL && k < table_columns(t); k++) {
         const double *cells = table_cells(t, k);
-        for (size_t i = 0; i < count; i++) {
-            __builtin_prefetch(cells + positions[size_min(i + PREFETCH_FEATURES, count - 1)] * slots);
-            for (size_t slot = 0; slot < slots; slot++)
-                *out++ = cells[positions[i] * slots + slot];
+        for (size_t i = 0; i < count; i++, out += slots) {
+            const double *ahead = cells + positions[size_min(i + PREFETCH_FEATURES, count - 1)] * slots;
+            __builtin_prefetch(ahead);
+            __builtin_prefetch(ahead + slots - 1);
+            if (slots == 1)
+                *out = cells[positions[i]];
+            else
+                memcpy(out, cells + positions[i] * slots, slots * sizeof *out);
         }
     }
 }

@@ -1,6 +1,7 @@
 /* What the files of the store share. */
 #pragma once
 
+#include "daemon/store/buffered_wal.h"
 #include "daemon/store/store.h"
 
 #include <limits.h>
@@ -28,6 +29,7 @@ typedef enum {
 
 struct store {
     sqlite3 *db;
+    buffered_wal files;
     sqlite3_stmt *statements[SQL_STATEMENTS];
     int folder_fd;
     char path[PATH_MAX];

@@ -27,7 +27,7 @@ static const char schema[] =
  */
 static const char for_writing[] =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
-    "PRAGMA wal_autocheckpoint = 1024; PRAGMA journal_size_limit = 33554432;"
+    "PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = 33554432;"
     "PRAGMA wal_checkpoint(TRUNCATE)";
 
 /* Records name their own format, so a folder of an earlier version needs only its number raised. That keeps
@@ -42,7 +42,7 @@ static const char discarding_unfinished[] =
 
 static bool connect(store *s, fault *f) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(s->path, &s->db, flags, NULL) != SQLITE_OK)
+    if (sqlite3_open_v2(s->path, &s->db, flags, s->files.name) != SQLITE_OK)
         return database_fail(s, "open", f);
     sqlite3_busy_timeout(s->db, 5000);
     return true;
@@ -110,6 +110,15 @@ static bool open_folder(store *s, const char *folder, const store_reader *reader
     return fsync(s->folder_fd) == 0 || fail(f, FAULT_SYSTEM, "cannot sync %s: %s", folder, strerror(errno));
 }
 
+static bool open_database(store *s, const char *folder, const store_reader *reader, fault *f) {
+    int status = buffered_wal_register(&s->files);
+    if (status != SQLITE_OK)
+        return fail(f, FAULT_SYSTEM, "cannot start SQLite: %s", sqlite3_errstr(status));
+    if (folder != NULL)
+        return open_folder(s, folder, reader, f);
+    return connect(s, f) && database_run(s, schema, "create", f);
+}
+
 store *store_open(const char *folder, const store_reader *reader, fault *f) {
     store *s = malloc(sizeof *s);
     if (s == NULL) {
@@ -117,7 +126,7 @@ store *store_open(const char *folder, const store_reader *reader, fault *f) {
         return NULL;
     }
     *s = (store){.folder_fd = -1, .path = ":memory:"};
-    if (folder ? open_folder(s, folder, reader, f) : connect(s, f) && database_run(s, schema, "create", f))
+    if (open_database(s, folder, reader, f))
         return s;
     store_close(s);
     return NULL;
@@ -127,6 +136,7 @@ void store_close(store *s) {
     if (s == NULL)
         return;
     database_close(s);
+    buffered_wal_unregister(&s->files);
     if (s->folder_fd >= 0)
         close(s->folder_fd);
     free(s);

@@ -3,7 +3,7 @@
 #include "proto/base/clock.h"
 
 /* A commit that comes meanwhile waits for about this much of a checkpoint. */
-enum { PIECE_BYTES = 2 << 20, CHANGE_BYTES = 1024 };
+enum { PIECE_BYTES = 1 << 20, CHANGE_BYTES = 1024 };
 
 /* One transaction. */
 typedef struct {

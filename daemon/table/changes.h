@@ -10,7 +10,8 @@ typedef struct changes {
     buffer listed;        /* of uint64_t: a bit for each position, which is set while it is in the list */
     size_t marks;  /* counting repeats */
     size_t most_marks;  /* past this many, writing the whole table is cheaper than marking */
-    bool keeps_marking; /* sets that limit aside */
+    size_t positions;   /* nor is a list of most of the table worth keeping */
+    bool keeps_marking; /* sets those two limits aside */
     bool everything;
 } changes;
 
