@@ -122,6 +122,7 @@ bool change_log_is_full(const change_log *log) {
 }
 
 void change_log_note_batch(change_log *log, const batch *b, const prediction *served, pace *p) {
+    changes_sift(&log->changes);
     if (log->needs_checkpoint)
         return;
     bool keeps = prefers_rows_with(log, logged_rows_bytes(b, served));
