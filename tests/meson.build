@@ -9,7 +9,7 @@ if cmocka.found()
     'allocation': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc',
     'engine': '-Wl,--wrap=feedback_expire,--wrap=engine_model_name',
   }
-  foreach name : ['allocation', 'client', 'engine', 'features', 'kernels', 'models', 'numbers', 'slices', 'wire']
+  foreach name : ['allocation', 'client', 'engine', 'features', 'kernels', 'log', 'models', 'numbers', 'slices', 'wire']
     program = executable(
       'test_' + name,
       'unit/test_@0@.c'.format(name),
@@ -22,7 +22,7 @@ if cmocka.found()
   endforeach
 endif
 
-foreach name : ['engine', 'export', 'record', 'request', 'snapshot', 'text']
+foreach name : ['engine', 'export', 'log', 'record', 'request', 'snapshot', 'text']
   program = executable(
     'fuzz_' + name,
     ['fuzz/@0@.c'.format(name)] + (get_option('fuzz') ? [] : ['fuzz/replay.c']),
@@ -52,7 +52,7 @@ system_tests = [meson.current_source_dir() / 'system']
 if get_option('b_sanitize') == 'thread'
   # The bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
   system_tests = ['-k', 'not with_tls']
-  foreach name : ['order', 'cluster', 'crashes', 'keys', 'long_work', 'memory', 'pressure', 'publishing', 'storage']
+  foreach name : ['order', 'cluster', 'crashes', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage']
     system_tests += meson.current_source_dir() / 'system/test_@0@.py'.format(name)
   endforeach
 endif

@@ -45,7 +45,8 @@ size_t percept_batch_bytes(const percept_batch *batch) {
     size_t cells = 0;
     for (size_t k = 0; k < batch->column_count; k++) {
         const percept_column *c = &batch->columns[k];
-        cells += strlen(c->name) + (c->numbers ? percept_batch_count(batch) * sizeof(float) : c->categories_size);
+        cells +=
+            strlen(c->name) + (c->numbers ? percept_batch_count(batch) * sizeof(float) : c->categories_size);
     }
     return cells + batch->indices.size + batch->values.size + batch->named.size + batch->text.size +
            batch->labels.size + batch->keys.size + percept_batch_count(batch) * 16;

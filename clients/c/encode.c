@@ -154,7 +154,8 @@ static bool check_columns(const percept_batch *b, percept_error *error) {
         return error_fail(error, "bad_request", "a batch that borrows columns can have no other features");
     for (size_t i = 0; b->keys.size > 0 && i < percept_batch_count(b); i++)
         if (parts_of(b, i)->key_end == parts_before(b, i)->key_end)
-            return error_fail(error, "bad_request", "example %zu of the batch has no key, and others have", i);
+            return error_fail(error, "bad_request", "example %zu of the batch has no key, and others have",
+                              i);
     return true;
 }
 

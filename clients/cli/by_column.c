@@ -39,7 +39,8 @@ static void add_cell(gathered_column *c, const table_cell *x, size_t row) {
 }
 
 bool by_column_add(cells_by_column *all, const table_state *table, const example *e) {
-    if (!buffer_grow_zeroed(&all->gathered, BUFFER_COUNT(&table->columns, column *) * sizeof(gathered_column)))
+    if (!buffer_grow_zeroed(&all->gathered,
+                            BUFFER_COUNT(&table->columns, column *) * sizeof(gathered_column)))
         return false;
     for (size_t i = 0; i < BUFFER_COUNT(&e->cells, table_cell); i++) {
         const table_cell *x = &BUFFER_ITEMS(&e->cells, table_cell)[i];

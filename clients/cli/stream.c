@@ -44,7 +44,8 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
         say("warning: the model %s has learned nothing yet", command_model(c));
     c->input.columns.learning = learning;
     c->input.columns.needs_label = needs_labels;
-    /* A node of an earlier release would skip a stream's message with columns, and so differ from the others. */
+    /* A node of an earlier release would skip a stream's message with columns, and so differ from the others.
+     */
     c->input.columns.by_column = c->nats == NULL;
     s->opened = true;
     return reader_open(&s->reader, &c->input, has_learned ? json_object_get(s->stats, "notes") : NULL, f);

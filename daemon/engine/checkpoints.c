@@ -1,8 +1,8 @@
-/* A model ends its own log with a checkpoint once the log is large. But a start after a crash replays the logs
- * of all models, one after another, and a model that falls idle would keep its rows on disk for ever. So the
- * loop asks for a checkpoint of the oldest log whenever the logs together would take too long to replay, when
- * that log is too old, and when the daemon is stopping. It asks for one at a time, since each is a copy in
- * memory until it is written. */
+/* A model ends its own log with a checkpoint once the log is large. But a start after a crash replays the
+ * logs of all models, one after another, and a model that falls idle would keep its rows on disk for ever. So
+ * the loop asks for a checkpoint of the oldest log whenever the logs together would take too long to replay,
+ * when that log is too old, and when the daemon is stopping. It asks for one at a time, since each is a copy
+ * in memory until it is written. */
 #include "daemon/engine/checkpoints.h"
 
 #include "daemon/base/log.h"

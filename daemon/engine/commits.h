@@ -17,8 +17,8 @@ typedef struct {
 } commits;
 
 void commits_init(commits *all, scheduler *s);
-/* Call this for each job that has run, once its entry has its summary. `bytes_behind` is how much its sender has
- * waiting after it. */
+/* Call this for each job that has run, once its entry has its summary. `bytes_behind` is how much its sender
+ * has waiting after it. */
 void commits_note(commits *all, const job *j, size_t bytes_behind);
 /* Has all changes committed as soon as can be. */
 void commits_hurry(commits *all);

@@ -1,7 +1,8 @@
 #include "daemon/engine/recording.h"
 
 enum {
-    BYTES_PER_WORK = 8, /* records are gathered from all over the table, and a number takes a few nanoseconds */
+    BYTES_PER_WORK =
+        8, /* records are gathered from all over the table, and a number takes a few nanoseconds */
     MOST_UNWRITTEN_BYTES = 128 << 20,
     /* A checkpoint of this size is written about as quickly as a log record. */
     QUICK_CHECKPOINT_BYTES = 2 << 20,

@@ -14,7 +14,8 @@ bool recording_keep_pace(call *c);
 /* Waits for the records that are on their way to the disk, if that makes room for so many more bytes. */
 bool recording_make_room(call *c, size_t bytes);
 
-/* Saves the model as it is now, in place of any point of that tag. A point is a checkpoint, and holds no log. */
+/* Saves the model as it is now, in place of any point of that tag. A point is a checkpoint, and holds no log.
+ */
 bool recording_save(call *c, span tag, int64_t now_s);
 /* Call this before a model learns. It saves an automatic point before the first change in each ten minutes,
  * and fails only if the pace declines. */

@@ -23,8 +23,7 @@ typedef struct {
     const kernels *kernels;
     table *table;
     pace *pace;
-    double *
-        scratch; /* the descriptor's `scratch` doubles for each feature of the row, and SCRATCH_MARGIN more */
+    double *scratch;           /* the descriptor's `scratch` doubles a feature, and SCRATCH_MARGIN more */
     bool touched;              /* the learner sets this when it writes the cells of the row's features */
     const row *ahead;          /* if given, a sparse row soon to come, whose cells the learner prefetches */
     const double *ahead_cells; /* the column that it is for. With one slot, that is this one. */

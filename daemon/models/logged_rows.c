@@ -58,7 +58,8 @@ static unsigned gap_bits(const row *x) {
 }
 
 /* Each feature has a field of `width` bits: the number of indices that it skips, and below that a bit which
- * says that its value is not 1. Those values follow the fields. Up to 8 bytes past the end are overwritten. */
+ * says that its value is not 1. Those values follow the fields. Up to 8 bytes past the end are overwritten.
+ */
 static char *put_features(char *out, const row *given) {
     const row x = *given;
     unsigned width = gap_bits(&x) + 1;
@@ -198,7 +199,8 @@ static bool take_prediction(span *rest, logged_batch *out, size_t most_doubles, 
     uint64_t memo_size = 0;
     span scores;
     prediction p = {*x};
-    if (!take_varint(rest, &count) || count > MAX_CLASSES || !take_bytes(rest, count * sizeof(double), &scores))
+    if (!take_varint(rest, &count) || count > MAX_CLASSES ||
+        !take_bytes(rest, count * sizeof(double), &scores))
         return false;
     if (!take_varint(rest, &memo_size) || !take_bytes(rest, memo_size, &p.memo))
         return false;

@@ -116,8 +116,8 @@ static bool apply_cells(replay *r, const object *record, fault *f) {
         highest = x.indices[i] > highest ? x.indices[i] : highest;
     if (x.count == 0)
         return true;
-    if (!check_index(highest, f) ||
-        !table_place(t, (row_set){&x, 1, x.count, (size_t)highest + 1}, r->resources, &r->workspace.placement, f))
+    if (!check_index(highest, f) || !table_place(t, (row_set){&x, 1, x.count, (size_t)highest + 1},
+                                                 r->resources, &r->workspace.placement, f))
         return false;
     const u32le *positions = r->workspace.placement.rows[0].indices;
     for (size_t k = 0; k < table_columns(t); k++)
@@ -190,8 +190,8 @@ static bool learn_again(replay *r, const object *record, fault *f) {
 }
 
 bool replay_log_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {"revision", "rows",     "fingerprint", "settings",  "chosen",
-                                       "classes",  "notes",    "origin",      "version",   "producers",
+    static const char *const keys[] = {"revision", "rows",     "fingerprint", "settings",      "chosen",
+                                       "classes",  "notes",    "origin",      "version",       "producers",
                                        "keys",     "all_keys", "key_counts",  "all_producers", NULL};
     model *m = r->model;
     object map;

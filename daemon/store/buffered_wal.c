@@ -1,5 +1,5 @@
-/* Writes are held back only until the file is next synced, read, measured, cut or closed. SQLite syncs the log
- * before a commit counts for anyone, so a write that fails still fails its commit. */
+/* Writes are held back only until the file is next synced, read, measured, cut or closed. SQLite syncs the
+ * log before a commit counts for anyone, so a write that fails still fails its commit. */
 #include "daemon/store/buffered_wal.h"
 
 #include <stdalign.h>

@@ -1,7 +1,7 @@
 /* A SQLite VFS that is the usual one, but for gathering the writes to the write-ahead log.
  *
- * Small pages keep a small commit small. But SQLite makes two system calls for each page that it logs, and in a
- * large commit those took a quarter of the writer's time. */
+ * Small pages keep a small commit small. But SQLite makes two system calls for each page that it logs, and in
+ * a large commit those took a quarter of the writer's time. */
 #pragma once
 
 #include <sqlite3.h>

@@ -8,8 +8,8 @@
 #include <sqlite3.h>
 
 /* A model's log is a chain under its name with this ending, and an unfinished checkpoint is a chain with this
- * tag. No name or tag has a plus sign. It sorts before all that they do have, so a log comes straight after its
- * model. */
+ * tag. No name or tag has a plus sign. It sorts before all that they do have, so a log comes straight after
+ * its model. */
 #define LOG_ENDING "+log"
 #define UNFINISHED_TAG "+unfinished"
 

@@ -73,8 +73,8 @@ typedef struct {
     uint64_t started_ticket;
     bool quits;
 
-    atomic_size_t gathered_bytes; /* above 0 if there is any change */
-    change_list background;       /* the writer's own */
+    atomic_size_t gathered_bytes;   /* above 0 if there is any change */
+    change_list background;         /* the writer's own */
     atomic_size_t background_count; /* from their submitting until they are on disk */
     _Atomic uint64_t done_ticket;
     atomic_bool

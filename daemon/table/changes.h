@@ -9,10 +9,10 @@ typedef struct changes {
     buffer list;          /* of uint32_t */
     size_t sifted;        /* so many at its start have no repeats */
     buffer listed;        /* of uint64_t: a bit for each position, which is set while it is among those */
-    size_t marks;  /* counting repeats */
-    size_t most_marks;  /* past this many, writing the whole table is cheaper than marking */
-    size_t positions;   /* nor is a list of most of the table worth keeping */
-    bool keeps_marking; /* sets those two limits aside */
+    size_t marks;         /* counting repeats */
+    size_t most_marks;    /* past this many, writing the whole table is cheaper than marking */
+    size_t positions;     /* nor is a list of most of the table worth keeping */
+    bool keeps_marking;   /* sets those two limits aside */
     bool everything;
 } changes;
 

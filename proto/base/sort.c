@@ -13,9 +13,9 @@ static int compare_keys(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-/* Puts each key at its rank, which is how many keys have a smaller upper half. That takes more comparisons than
- * an insertion sort, but a vector makes many at once, and no branch depends on them. Leaves the keys as they
- * are if two share their upper half. */
+/* Puts each key at its rank, which is how many keys have a smaller upper half. That takes more comparisons
+ * than an insertion sort, but a vector makes many at once, and no branch depends on them. Leaves the keys as
+ * they are if two share their upper half. */
 INLINE bool place_by_rank(uint64_t *keys, size_t count) {
     int32_t uppers[FEW_KEYS];
     uint32_t ranks[FEW_KEYS];

@@ -80,7 +80,8 @@ static bool add_column(batch *b, const object *name, const object *given, fault 
         return refuse(f, "text must be a string or a list, not bin");
     size_t count = b->column_list.size > 0 ? BUFFER_ITEMS(&b->column_list, column)->count : c.count;
     if (c.count != count) {
-        fault_set(f, FAULT_BAD_REQUEST, "it has %zu cells, and the first column %zu", c.count, count);
+        fault_set(f, FAULT_BAD_REQUEST, "it has %zu cell%s, and the first column %zu", c.count,
+                  c.count == 1 ? "" : "s", count);
         return blame_column(&c, f);
     }
     pace_spend(b->pace, WORK_PER_COLUMN + c.count);
@@ -119,7 +120,8 @@ static bool read_text_cell(feature_maker *m, column *c, size_t i, fault *f) {
 
 /* What read_cell() does, for the leading cells that need no more thought. Says how many it took. */
 static size_t take_plain_cells(feature_maker *m, column *all, size_t count, size_t i) {
-    if (m->named || m->added + count > m->most_added || !buffer_reserve(&m->entries, count * sizeof(uint64_t)))
+    if (m->named || m->added + count > m->most_added ||
+        !buffer_reserve(&m->entries, count * sizeof(uint64_t)))
         return 0;
     uint64_t *out = BUFFER_ITEMS(&m->entries, uint64_t) + BUFFER_COUNT(&m->entries, uint64_t);
     const uint32_t index_mask = features_index(m, UINT64_MAX);

@@ -1,5 +1,5 @@
-/* The packed form. Its arrays of indices and values are used where they lie, unless a row has zeros or indices
- * out of order. columns.c reads its named columns. */
+/* The packed form. Its arrays of indices and values are used where they lie, unless a row has zeros or
+ * indices out of order. columns.c reads its named columns. */
 #include "proto/examples/batch.h"
 
 #include "proto/examples/survey.h"

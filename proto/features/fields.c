@@ -22,7 +22,8 @@ static bool is_crossed(const feature_settings *s, uint64_t field) {
 }
 
 /* Adds a named number or, where `category` is given, that category of the field. */
-static bool add_named(feature_maker *m, const named_field *field, const span *category, double value, fault *f) {
+static bool add_named(feature_maker *m, const named_field *field, const span *category, double value,
+                      fault *f) {
     uint64_t hash = category ? hash_after(field->hash, *category) : field->hash;
     crossable c = {field->hash, hash, value, m->names.size, 0};
     if (m->named) {

@@ -1,5 +1,6 @@
 /* Preloaded into a daemon to make its disk and clock misbehave. A fault is on while a file of its name exists
- * in the folder $FAULTS. The size of the file "clock" is the number of seconds by which the time runs ahead.
+ * in the folder $FAULTS. The size of the file "clock" is the number of seconds by which the time of day runs
+ * ahead, and that of "uptime" does the same for the monotonic clock.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -32,9 +33,9 @@ static bool sync_fails(void) {
     return strikes("sync", EIO);
 }
 
-static time_t seconds_ahead(void) {
+static time_t seconds_ahead(const char *clock) {
     struct stat file;
-    return is_on("clock", &file) ? file.st_size : 0;
+    return is_on(clock, &file) ? file.st_size : 0;
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -51,7 +52,7 @@ ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset) {
 }
 
 time_t time(time_t *out) {
-    time_t now = REAL(time)(NULL) + seconds_ahead();
+    time_t now = REAL(time)(NULL) + seconds_ahead("clock");
     if (out != NULL)
         *out = now;
     return now;
@@ -59,7 +60,14 @@ time_t time(time_t *out) {
 
 int gettimeofday(struct timeval *restrict now, void *restrict zone) {
     int status = REAL(gettimeofday)(now, zone);
-    now->tv_sec += seconds_ahead();
+    now->tv_sec += seconds_ahead("clock");
+    return status;
+}
+
+int clock_gettime(clockid_t clock, struct timespec *now) {
+    int status = REAL(clock_gettime)(clock, now);
+    if (clock == CLOCK_MONOTONIC)
+        now->tv_sec += seconds_ahead("uptime");
     return status;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

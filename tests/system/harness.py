@@ -1,10 +1,12 @@
 """Real daemons, and the plainest possible client for them."""
 
+import contextlib
 import json
 import os
 import random
 import signal
 import socket
+import sqlite3
 import subprocess
 import time
 from pathlib import Path
@@ -208,8 +210,16 @@ class Daemon:
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
         return 1024 * int(next(line for line in lines if line.startswith(field)).split()[1])
 
+    def io_count(self, field):
+        return int(Path(f"/proc/{self.process.pid}/io").read_text().partition(f"{field}:")[2].split()[0])
+
     def bytes_written(self):
-        return int(Path(f"/proc/{self.process.pid}/io").read_text().partition("wchar:")[2].split()[0])
+        return self.io_count("wchar")
+
+    def query(self, sql):
+        """Reads the state folder's database, and leaves it as it is."""
+        with contextlib.closing(sqlite3.connect(f"file:{self.state}/state.db?mode=ro", uri=True)) as db:
+            return db.execute(sql).fetchall()
 
     def disk(self):
         return sum(path.stat().st_size for path in self.state.iterdir())

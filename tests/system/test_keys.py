@@ -147,3 +147,19 @@ def test_an_adopted_model_learns_nothing_from_its_expiring_keys(daemon):
     ])
     wait_for(lambda: "expired" in counts(daemon))
     assert daemon.bits() == adopted["data"] and daemon.examples() == 1
+
+
+def test_a_prediction_that_does_not_wait_is_answered_beside_a_stalled_disk_and_stored_later(faulty):
+    faulty.call("learn", x=[1], y=1)
+    (faulty.folder / "stall").touch()
+    waiting = faulty.socket(zmq.DEALER)
+    waiting.send(msgpack.packb({"op": "predict", "key": "waits", "x": [1]}))
+    wait_for(lambda: "waiting" in counts(faulty))
+    assert faulty.call("predict", key="quick", x=[1], wait=False)["outcomes"] == ["remembered"]
+    assert not waiting.poll(0)
+    (faulty.folder / "stall").unlink()
+    waiting.recv()
+    wait_for(lambda: faulty.query("SELECT 1 FROM records WHERE instr(body, CAST('quick' AS BLOB))"))
+    faulty.crash_and_restart()
+    assert faulty.call("label", key="quick", y=1)["outcomes"] == ["learned"]
+    assert "wait must be" in faulty.refusal("predict", key="k", x=[1], wait="no")[1]

@@ -103,17 +103,26 @@ def test_memory_stays_flat_and_others_are_served(daemon):
 def test_soak(make_daemon):
     daemon = make_daemon("--publish-interval", 50, tcp=True).start()
     end = time.monotonic() + 600
+    for name in ("logged", "unbroken"):
+        daemon.call("create", model=name, algorithm="auto")
+    seeds = []
 
     def sample():
         daemon.cli("learn", "-", stdin=b"1 1:1\n")
+        seeds.append(len(seeds))
+        daemon.call("learn", model="logged", packed=scattered(seeds[-1], 1000, 10_000))
         return daemon.memory(), len(os.listdir(f"/proc/{daemon.process.pid}/fd")), daemon.disk()
 
     samples = under_pressure(daemon, sample, lambda _: time.monotonic() > end)
     fifth = len(samples) // 5
     early, late = np.median(samples[fifth:2 * fifth], axis=0), np.median(samples[-fifth:], axis=0)
     print(f"\n{daemon.examples():,} examples; memory, descriptors and disk went from {early} to {late}")
-    automatic_point = 3 * len(daemon.bits())
+    automatic_point = 3 * (len(daemon.bits()) + len(daemon.bits("logged")))
     assert (late <= early + [4 << 20, 0, automatic_point]).all()
+    daemon.crash_and_restart()
+    for seed in seeds:
+        daemon.call("learn", model="unbroken", packed=scattered(seed, 1000, 10_000))
+    assert daemon.bits("logged") == daemon.bits("unbroken")
 
 
 @measures_memory

@@ -11,6 +11,7 @@ from harness import dense, raw, scattered, sparse, stream, unpack, wait_for
 GOOD = {"x": [1], "y": 1}
 PACKED = {"indptr": raw([0, 1, 2], "<u4"), "indices": raw([1, 2], "<u4"), "labels": raw([1, -1], "<i4")}
 
+TWO_LABELS = {"labels": raw([1, -1], "<i4")}
 BAD_LEARNS = [
     ({"x": [1]}, "y is missing"),
     ({"y": 1}, "x is missing"),
@@ -43,6 +44,17 @@ BAD_LEARNS = [
     ({"packed": {**PACKED, "weights": raw([1, -1], "<f4")}}, "weights[1]"),
     ({"packed": {**PACKED, "classes": [1, 0]}}, "labels[1] is -1"),
     ({"packed": {"columns": 2, "values": raw([1, 2, 3], "<f4"), "labels": b""}}, "values has 3"),
+    ({"packed": {**TWO_LABELS, "x": {}}}, "x has no columns"),
+    ({"packed": {**TWO_LABELS, "x": [[1, 2]]}}, "x must be"),
+    ({"packed": {**TWO_LABELS, "x": {3: [1, 2]}}}, "a key of x must be a name"),
+    ({"packed": {**TWO_LABELS, "x": {"a": 1}}}, 'x["a"]: a column must be bin, a string or a list'),
+    ({"packed": {**TWO_LABELS, "x": {"a": b"12345"}}}, 'x["a"]: the column has 5 bytes'),
+    ({"packed": {**TWO_LABELS, "x": {"a": "one\0two"}}}, "must end in a NUL"),
+    ({"packed": {**TWO_LABELS, "x": {"a": [1, 2], "b": "one\0"}}}, 'x["b"]: it has 1 cell'),
+    ({"packed": {**TWO_LABELS, "x": {"a": [1, 2, 3]}}}, "labels has 2"),
+    ({"packed": {**TWO_LABELS, "x": {"a": raw([1, np.inf], "<f4")}}}, 'example 1: x["a"]'),
+    ({"packed": {**TWO_LABELS, "text": raw([1, 2], "<f4")}}, "text must be a string or a list"),
+    ({"packed": {**PACKED, "x": {"a": [1, 2]}}}, "indptr cannot be given together with x"),
 ]
 GARBAGE = [b"", b"\xc1", b"hello", b"\x91\x01", b"\xdd\x08\x00\x00\x00", b"\x80\x00", b"\x91" * 40 + b"\x00",
            b"\x82\xa1y\x01\xa1y\x01", b"\x81\xa2op\xa2\xff\xfe", b"\x81\x01\x02"]

@@ -4,10 +4,11 @@ import shutil
 
 import numpy as np
 import pytest
-from harness import ROOT, dense, stream, unpack
+from harness import ALGORITHMS, ROOT, dense, scattered, stream, unpack
 
 FIXTURES = ROOT / "tests/system/fixtures"
 SERVED_BY_1 = unpack((FIXTURES / "served-by-1/served.msgpack").read_bytes())
+LOGGED = sorted(path.name for path in FIXTURES.glob("logged-*"))
 # The learners that have other update rules than the release which wrote a format.
 LEARNS_OTHERWISE = {"1": {"auto"}}
 
@@ -36,6 +37,37 @@ def test_what_a_release_wrote_opens_whole(make_daemon, version):
             assert daemon.call("predict", model=name, **expected["probe"])["scores"] == scores
         assert daemon.call("rollback", model=name, tag="first")["examples"] == 3
         assert daemon.call("stats", model=name)["keys"]["remembered"] == 1
+
+
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_an_older_folder_takes_a_log_and_shuts_out_the_release_that_could_not_replay_it(make_daemon, version):
+    daemon, _ = open_fixture(make_daemon, version)
+    daemon.call("learn", model="auto", packed=scattered(1, 50, 100_000))  # brings the restore point that is due
+    daemon.call("learn", model="auto", packed=scattered(2, 50, 100_000))
+    before = daemon.bits("auto")
+    daemon.kill()
+    assert daemon.query("SELECT 1 FROM chains WHERE model = 'auto+log'")
+    assert daemon.query("PRAGMA user_version") == [(3,)]
+    assert daemon.start().bits("auto") == before
+
+
+@pytest.mark.parametrize("fixture", LOGGED)
+def test_a_log_that_a_release_left_replays_to_the_scores_that_it_served(make_daemon, fixture):
+    """If this fails, a change to learning lacks its revision: see "Adding a learner" in docs/architecture.md."""
+    daemon = make_daemon()
+    shutil.copytree(FIXTURES / fixture / "state", daemon.state)
+    served = unpack((FIXTURES / fixture / "served.msgpack").read_bytes())
+    assert len(daemon.query("SELECT 1 FROM chains WHERE model LIKE '%+log'")) == len(served["scores"])
+    daemon.start()
+    for name, scores in served["scores"].items():
+        assert daemon.call("predict", model=name, examples=served["probes"])["scores"] == scores
+        assert daemon.call("learn", model=name, producer="p", seq=1, x=[], y=1)["duplicate"]
+        assert daemon.call("stats", model=name)["keys"]["labelled"] == 8
+
+
+def test_every_learner_has_a_log_among_the_fixtures():
+    logged = [unpack((FIXTURES / fixture / "served.msgpack").read_bytes())["scores"] for fixture in LOGGED]
+    assert set(ALGORITHMS) <= set().union(*logged)
 
 
 def test_a_folder_of_format_1_predicts_as_it_did_and_its_keys_take_labels(make_daemon):

@@ -94,6 +94,37 @@ static void a_refusal_stops_the_pipeline_at_that_batch_and_the_client_goes_on(vo
     assert_int_equal(examples_of(x), 601);
 }
 
+static double score_of(fixture *x, size_t example) {
+    percept_value *reply = percept_predict(x->client, NULL, x->batch, NULL, &x->error);
+    assert_non_null(reply);
+    double score = percept_number(percept_at(percept_get(reply, "scores"), example));
+    percept_free(reply);
+    return score;
+}
+
+static void borrowed_columns_are_named_features(void **state) {
+    fixture *x = *state;
+    const percept_column columns[] = {{"size", (float[]){NAN, 3}}, {"city", NULL, "\0Oslo", 6}};
+    percept_batch_borrow_columns(x->batch, columns, 2);
+    for (int i = 0; i < 2; i++) {
+        percept_add_text(x->batch, i ? "view" : "");
+        percept_set_label(x->batch, i);
+        percept_end_example(x->batch);
+    }
+    assert_true(percept_learn(x->client, NULL, x->batch, &x->error));
+    double by_column = score_of(x, 1);
+    percept_add_number(x->batch, "size", 3);
+    assert_null(percept_predict(x->client, NULL, x->batch, NULL, &x->error));
+    assert_non_null(strstr(x->error.message, "no other features"));
+    percept_batch_clear(x->batch);
+    percept_add_number(x->batch, "size", 3);
+    percept_add_category(x->batch, "city", "Oslo");
+    percept_add_text(x->batch, "view");
+    percept_end_example(x->batch);
+    assert_true(by_column > 0);
+    assert_near(score_of(x, 0), by_column, 0);
+}
+
 static void borrowed_rows_may_start_inside_their_arrays(void **state) {
     fixture *x = *state;
     percept_batch_borrow(x->batch, &(percept_rows){.count = 1,
@@ -250,4 +281,5 @@ RUN(WITH_DAEMON(pushes_reach_a_subscriber), WITH_DAEMON(threads_never_see_half_a
     WITH_DAEMON(a_replica_gives_the_bits_of_the_daemon_for_every_learner),
     WITH_DAEMON(a_replica_reads_odd_rows_as_the_daemon_does),
     WITH_DAEMON(a_refusal_stops_the_pipeline_at_that_batch_and_the_client_goes_on),
+    WITH_DAEMON(borrowed_columns_are_named_features),
     WITH_DAEMON(borrowed_rows_may_start_inside_their_arrays))

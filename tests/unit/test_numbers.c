@@ -1,6 +1,7 @@
 #include "tests/unit/support.h"
 
 #include "clients/cli/input/number.h"
+#include "proto/base/sort.h"
 
 #include <stdio.h>
 
@@ -39,5 +40,25 @@ TEST(cells_are_read_as_spreadsheets_write_them) {
     assert_false(number_parse_cell(span_of("1.5"), ',', &(double){0}));
 }
 
+static int compare_keys(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+TEST(keys_sort_as_by_qsort_at_every_count_and_with_equal_halves) {
+    uint64_t seed = 2;
+    for (size_t round = 0; round < 3000; round++) {
+        uint64_t keys[150];
+        uint64_t expected[COUNT_OF(keys)];
+        size_t count = round % COUNT_OF(keys);
+        uint64_t uppers = round % 7 == 0 ? 200 : UINT32_MAX;
+        for (size_t i = 0; i < count; i++)
+            expected[i] = keys[i] = random_bits(&seed) % uppers << 32 | (uint32_t)random_bits(&seed);
+        qsort(expected, count, sizeof *keys, compare_keys);
+        sort_keys(keys, count);
+        assert_memory_equal(keys, expected, count * sizeof *keys);
+    }
+}
+
 RUN(T(the_quick_parser_gives_the_bits_of_strtod), T(what_is_not_a_decimal_number_is_refused),
-    T(cells_are_read_as_spreadsheets_write_them))
+    T(cells_are_read_as_spreadsheets_write_them),
+    T(keys_sort_as_by_qsort_at_every_count_and_with_equal_halves))

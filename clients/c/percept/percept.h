@@ -102,8 +102,9 @@ typedef struct percept_column {
     size_t categories_size; /* in bytes, with the terminators */
 } percept_column;
 
-/* The fast way for named features: gives the batch's examples these columns, with no copy, until it is cleared.
- * Add and end the examples as usual, with their labels, weights, keys and text, but with no other features. */
+/* The fast way for named features: gives the batch's examples these columns, with no copy, until it is
+ * cleared. Add and end the examples as usual, with their labels, weights, keys and text, but with no other
+ * features. */
 void percept_batch_borrow_columns(percept_batch *batch, const percept_column *columns, size_t count);
 
 /* Clients. */

@@ -47,7 +47,7 @@ typedef struct {
     column_survey seen;
     bool may_count_rows;
     bool is_clear; /* from a sample, so that the survey of every row can pass it over */
-    span text; /* of the row being converted */
+    span text;     /* of the row being converted */
 } column;
 
 typedef enum { CELL_RAW, CELL_STRING, CELL_NUMBER, CELL_NESTED } cell_kind;
@@ -106,7 +106,8 @@ static inline bool cell_is_missing(const cell *x, role r) {
         return false;
     if (x->text.size == 0)
         return true;
-    return x->text.size <= LONGEST_WORD && !is_digit(x->text.data[x->text.size - 1]) && text_means_missing(x, r);
+    return x->text.size <= LONGEST_WORD && !is_digit(x->text.data[x->text.size - 1]) &&
+           text_means_missing(x, r);
 }
 
 bool columns_convert(columns *c, const buffer *cells, bool label_only, example *e, fault *f);

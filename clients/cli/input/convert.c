@@ -34,7 +34,8 @@ static bool add_number(const columns *c, const column *col, double value, exampl
 
 static void add_category(const columns *c, const column *col, span category, example *e) {
     if (c->options.by_column)
-        example_add_cell(e, (table_cell){category.data, (uint32_t)col->position - 1, {(uint32_t)category.size}});
+        example_add_cell(e,
+                         (table_cell){category.data, (uint32_t)col->position - 1, {(uint32_t)category.size}});
     else
         example_add_category(e, dict_key(col), category);
 }
@@ -42,7 +43,8 @@ static void add_category(const columns *c, const column *col, span category, exa
 static bool convert_number(const columns *c, const cell *x, example *e, fault *f) {
     double value = x->number;
     if (x->kind == CELL_NUMBER || number_parse_amount(x->text, c->point, &value))
-        return add_number(c, x->column, value, e, f) || fail_at(f, "in the column %s, ", QUOTE(dict_key(x->column)));
+        return add_number(c, x->column, value, e, f) ||
+               fail_at(f, "in the column %s, ", QUOTE(dict_key(x->column)));
     span name = dict_key(x->column);
     if (number_parse_amount(x->text, c->point == '.' ? ',' : '.', &value))
         return refuse(f, "%s in the column %s is not a number with the decimal mark \"%c\"; see --decimal",

@@ -30,8 +30,8 @@ typedef struct {
     double weight;
     buffer indices;
     buffer values;
-    buffer parts; /* names, categories and text */
-    buffer cells; /* of table_cell, in place of names and categories among the parts */
+    buffer parts;          /* names, categories and text */
+    buffer cells;          /* of table_cell, in place of names and categories among the parts */
     size_t category_bytes; /* of the cells */
 } example;
 

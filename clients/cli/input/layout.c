@@ -169,8 +169,7 @@ static bool header_cell_is_data(reader *r, size_t place) {
         return true;
     for (size_t seen = 0; sample_row(r, &seen);)
         if (r->row_number > r->table->header_number && place < row_fields(r->table) &&
-            !row_is_header(r->table) &&
-            columns_find(&r->columns, row_field(r->table, place)) == col)
+            !row_is_header(r->table) && columns_find(&r->columns, row_field(r->table, place)) == col)
             return true;
     return false;
 }

@@ -17,8 +17,8 @@ typedef struct {
     iconv_t converter;
     buffer undecoded;
     buffer text;
-    size_t next; /* in the text */
-    size_t kept; /* the text before this may be discarded */
+    size_t next;       /* in the text */
+    size_t kept;       /* the text before this may be discarded */
     size_t plain_from; /* the text from here on is known to be ASCII */
     size_t number;
     size_t kept_number;

@@ -98,8 +98,8 @@ static void survey(reader *r, extent how_far) {
     r->row_number = 0;
 }
 
-/* A sample from all over a table settles most columns. Only the others are surveyed in every row. In JSON Lines
- * any row may bring a new column, so all are read. */
+/* A sample from all over a table settles most columns. Only the others are surveyed in every row. In JSON
+ * Lines any row may bring a new column, so all are read. */
 static void survey_file(reader *r) {
     if (r->table != NULL) {
         columns_begin_sample(&r->columns);

@@ -59,8 +59,8 @@ const char *reader_name(const reader *r);
 read_status reader_next_line(reader *r, span *line, fault *f);
 void table_state_destroy(struct table_state *t);
 
-/* Whether the row at hand is left out of the sample, which has one row in 64. A hash of the line's number picks
- * them, so that no rhythm in the file can mislead it. */
+/* Whether the row at hand is left out of the sample, which has one row in 64. A hash of the line's number
+ * picks them, so that no rhythm in the file can mislead it. */
 static inline bool reader_passes_over(const reader *r) {
     if (!r->is_sampling)
         return false;

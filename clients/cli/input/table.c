@@ -10,7 +10,8 @@ static bool begin(reader *r, fault *f) {
 static bool check_width(const table_state *t, fault *f) {
     bool fits = row_fields(t) >= t->least_fields;
     for (size_t i = t->least_fields; fits && i < row_fields(t); i++) {
-        bool has_column = i < BUFFER_COUNT(&t->columns, column *) && BUFFER_ITEMS(&t->columns, column *)[i] != NULL;
+        bool has_column =
+            i < BUFFER_COUNT(&t->columns, column *) && BUFFER_ITEMS(&t->columns, column *)[i] != NULL;
         fits = has_column || row_field(t, i).size == 0;
     }
     return fits ||
@@ -37,7 +38,8 @@ static bool is_above_data(const reader *r, read_status status) {
     const table_state *t = r->table;
     if (status != READ_OK && status != READ_BAD)
         return false;
-    return r->row_number <= t->header_number || (status == READ_OK && t->header_number > 0 && row_is_header(t));
+    return r->row_number <= t->header_number ||
+           (status == READ_OK && t->header_number > 0 && row_is_header(t));
 }
 
 static read_status next_cells(reader *r, fault *f) {

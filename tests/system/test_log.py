@@ -1,0 +1,216 @@
+"""A commit may hold the rows that were learned. Learning them again after a crash gives the same model."""
+
+import time
+
+import msgpack
+import numpy as np
+import pytest
+import zmq
+from harness import ALGORITHMS, LONG, SANITIZED, raw, scattered, wait_for
+from test_crashes import Producer
+from test_storage import edit, files
+
+POINT_PERIOD_S = 600
+KILLS = 40 if LONG else 1 if SANITIZED else 3
+
+
+def logged(daemon, model="default"):
+    """How many records the model's log has."""
+    return daemon.query(f"SELECT count(*) FROM records WHERE model = '{model}+log'")[0][0]
+
+
+def is_inside_a_checkpoint(daemon):
+    return bool(daemon.query("SELECT 1 FROM chains WHERE tag = '+unfinished'"))
+
+
+@pytest.fixture
+def daemon(faulty):
+    """Its clock is at the start of a period, so that no automatic restore point comes and ends a log."""
+    (faulty.folder / "clock").write_bytes(bytes(POINT_PERIOD_S - int(time.time()) % POINT_PERIOD_S))
+    return faulty
+
+
+def clicks(seed, rows, width=100_000, each=30):
+    """A packed batch in which every value is 1."""
+    return {key: value for key, value in scattered(seed, rows, width, each).items() if key != "values"}
+
+
+def visit(rng):
+    return {"x": {"price": float(rng.normal(30, 9)), **{f"c{k}": str(rng.zipf(1.1)) for k in range(20)}},
+            "text": " ".join(f"w{word}" for word in rng.zipf(1.2, 8))}
+
+
+def all_of(daemon, model="default"):
+    """What a restart must keep, the parts that no export has included."""
+    stats = daemon.call("stats", model=model)
+    kept = {key: stats.get(key) for key in ("version", "keys", "producers", "notes", "classes", "held_classes")}
+    return daemon.bits(model), kept
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_every_learner_replays_its_log_to_the_same_bits(daemon, algorithm):
+    daemon.call("create", algorithm=algorithm)
+    weights = raw(np.linspace(0.5, 3, 40), "<f4")
+    daemon.call("learn", packed={**clicks(1, 40, each=200), "weights": weights}, producer="p", seq=1)
+    daemon.call("learn", packed=scattered(2, 3, 5000))
+    before = all_of(daemon)
+    daemon.kill()
+    assert logged(daemon) == 2
+    assert all_of(daemon.start()) == before
+    assert daemon.call("learn", x=[1], y=1, producer="p", seq=1)["duplicate"]
+
+
+@pytest.mark.parametrize("classes", [[0, 1], "open"])
+def test_late_labels_and_expired_keys_replay_as_they_were_served(daemon, classes):
+    rng = np.random.default_rng(1)
+    labels = [0, 1] if classes != "open" else [0, 1, "fraud", -7]
+    daemon.call("create", algorithm="auto", classes=classes, key_bytes=40_000, expired_label=0)
+    had_log = 0
+    for step in range(12):
+        daemon.call("predict", examples=[{**visit(rng), "key": 30 * step + k} for k in range(30)])
+        late = [{"key": 30 * (step - 1) + k, "y": labels[k % min(step + 1, len(labels))], "weight": 1 + k % 3}
+                for k in range(15)]
+        daemon.call("label", examples=late)
+        daemon.call("annotate", notes={"step": step})
+        if step % 3 == 2:
+            before = all_of(daemon)
+            daemon.kill()
+            had_log += logged(daemon) > 0
+            assert all_of(daemon.start()) == before
+    keys = daemon.call("stats")["keys"]
+    assert had_log >= 2 and keys["labelled"] > 100 and keys["evicted"] > 50
+
+
+def test_a_clean_stop_leaves_no_rows_and_nor_does_a_start_after_a_crash(daemon):
+    daemon.call("create", algorithm="auto")
+    for end in (daemon.stop, daemon.crash_and_restart):
+        daemon.call("learn", packed=clicks(1, 100))
+        before = daemon.bits()
+        assert logged(daemon) > 0
+        end()
+        wait_for(lambda: logged(daemon) == 0)
+        if end == daemon.stop:
+            daemon.start()
+        assert daemon.bits() == before
+
+
+def test_the_log_of_an_idle_model_ends_after_ten_minutes(daemon):
+    daemon.call("create", algorithm="auto")
+    daemon.call("learn", packed=clicks(1, 100))
+    before = daemon.bits()
+    (daemon.folder / "uptime").write_bytes(bytes(500))
+    daemon.call("create", model="other")
+    assert logged(daemon) == 1
+    (daemon.folder / "uptime").write_bytes(bytes(601))
+    daemon.call("hello")
+    wait_for(lambda: logged(daemon) == 0)
+    daemon.crash_and_restart()
+    assert daemon.bits() == before
+
+
+@pytest.mark.skipif(SANITIZED, reason="it counts bytes, which a sanitizer does not change")
+def test_auto_writes_little_more_than_its_input_and_its_folder_follows_the_model(daemon):
+    daemon.call("create", algorithm="auto")
+    sent = folder = 0
+    for seed in range(3000):
+        frame = msgpack.packb({"op": "learn", "packed": scattered(seed, 100, 40_000, 40)})
+        assert daemon.send_raw(frame)["ok"]
+        sent, folder = sent + len(frame), max(folder, daemon.disk())
+    model = daemon.call("stats")["memory_bytes"]
+    assert sent > 10 * model and daemon.bytes_written() <= 3 * sent and folder <= 4 * model
+
+
+def test_restore_points_hold_no_rows_and_a_rollback_or_a_drop_takes_the_log_away(daemon):
+    daemon.call("create", algorithm="auto")
+    daemon.call("learn", packed=clicks(1, 100))
+    saved = daemon.bits()
+    daemon.call("save", tag="one")
+    assert logged(daemon) == 0
+    for request, fields in [("rollback", {"tag": "one"}), ("drop", {})]:
+        daemon.call("learn", packed=clicks(2, 100))
+        assert logged(daemon) == 1
+        daemon.call(request, **fields)
+        assert logged(daemon) == 0
+        daemon.crash_and_restart()
+        if request == "rollback":
+            assert daemon.bits() == saved
+    assert daemon.examples() == 0
+
+
+@pytest.mark.parametrize("sql, words", [
+    ("UPDATE records SET body = zeroblob(length(body)) WHERE model = 'spam+log' AND number = 2",
+     'log record 2 of model "spam" is damaged'),
+    ("DELETE FROM records WHERE model = 'spam+log' AND number = 1", 'log record 1 of model "spam" is missing'),
+    ("DELETE FROM records WHERE model = 'spam+log' AND number = 3", 'log record 3 of model "spam" is missing'),
+    ("DELETE FROM chains WHERE model = 'spam+log'", "is damaged"),
+    ("DELETE FROM chains WHERE model = 'spam'", 'the model "spam" has only a log'),
+])
+def test_a_damaged_log_is_refused_untouched(daemon, sql, words):
+    daemon.call("create", model="spam", algorithm="auto")
+    for seed in range(3):
+        daemon.call("learn", model="spam", packed=clicks(seed, 100))
+    daemon.kill()
+    edit(daemon, sql)
+    before = files(daemon)
+    assert words in daemon.refuses_to_start()
+    assert files(daemon) == before
+
+
+def start_two_large_models(daemon, rows):
+    for name in ("default", "unbroken"):
+        daemon.call("create", model=name, algorithm="auto")
+    daemon.call("learn", model="unbroken", packed=clicks(0, rows))
+    daemon.call("save", model="unbroken", tag="no-log")
+    daemon.call("learn", packed=clicks(0, rows))
+
+
+def test_kills_inside_checkpoints_lose_nothing(daemon):
+    """Each start finds a log, and so begins a checkpoint, beside which the producer goes on."""
+    start_two_large_models(daemon, 3000)
+    producer = Producer(daemon, "default", "p", lambda seq: {"packed": clicks(seq, 20)})
+    producer.start()
+    hits = 0
+    while hits < KILLS:
+        wait_for(lambda: is_inside_a_checkpoint(daemon))
+        daemon.kill()
+        hits += is_inside_a_checkpoint(daemon)
+        daemon.start()
+    producer.finish()
+    for seq in range(1, producer.acknowledged + 1):
+        daemon.call("learn", model="unbroken", **producer.message(seq))
+    daemon.crash_and_restart()
+    assert daemon.bits() == daemon.bits("unbroken")
+
+
+def test_kills_during_a_replay_lose_nothing(daemon):
+    start_two_large_models(daemon, 3000)
+    for seed in range(1, 30):
+        daemon.call("learn", packed=clicks(seed, 1000))
+    before = daemon.bits()
+    daemon.call("drop", model="unbroken")
+    daemon.kill()
+    edit(daemon, "PRAGMA wal_checkpoint(TRUNCATE)")
+    log_bytes, checkpoint_bytes = (daemon.query(f"SELECT sum(length(body)) FROM records WHERE model {test} '%+log'")[0][0]
+                                   for test in ("LIKE", "NOT LIKE"))
+    assert log_bytes > 20 * checkpoint_bytes
+    hits = 0
+    while hits < KILLS:
+        daemon.spawn()
+        goal = log_bytes * (1 + hits % 3) / 4
+        wait_for(lambda: daemon.io_count("rchar") > goal)
+        daemon.kill()
+        hits += "ready on" not in daemon.log()
+    assert daemon.start().bits() == before
+
+
+def test_a_failure_in_the_background_stops_the_daemon_and_loses_nothing(daemon):
+    daemon.call("create", algorithm="auto")
+    daemon.call("learn", packed=clicks(0, 3000))
+    before = daemon.bits()
+    (daemon.folder / "full").touch()
+    (daemon.folder / "uptime").write_bytes(bytes(601))
+    daemon.socket(zmq.DEALER).send(msgpack.packb({"op": "hello"}))
+    assert "disk is full" in daemon.fails()
+    for fault in ("full", "uptime"):
+        (daemon.folder / fault).unlink()
+    assert daemon.start().bits() == before
