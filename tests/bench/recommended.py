@@ -7,7 +7,7 @@ import msgpack
 import peers
 import percept
 import workloads
-from harness import raw
+from harness import raw, scattered
 from rig import daemon, heading, row, run, seconds, warm_file
 from throughput import rate, ratio, time_daemon, vw_timer
 
@@ -88,6 +88,10 @@ def packed_batches(w, size):
         yield {"op": "learn", "packed": packed}
 
 
+def scattered_batches(rows, size):
+    return ({"op": "learn", "packed": scattered(seed, size, 40_000, 40)} for seed in range(rows // size))
+
+
 def named_batches(frame, size):
     for start in range(0, len(frame), size):
         rows = frame.iloc[start:start + size].to_dict("records")
@@ -135,7 +139,8 @@ def disk(rig):
     frame = read_frame(table_files(rig)[0])
     loads = [(name, size, lambda name=name, size=size: packed_batches(rig.workload(name), size))
              for name in workloads.NAMES for size in (100, 1000)]
-    loads += [("table", 100, lambda: named_batches(frame, 100)),
+    loads += [("40 real values of 40,000", 100, lambda: scattered_batches(rig.rows, 100)),
+              ("table", 100, lambda: named_batches(frame, 100)),
               ("table, late labels", 100, lambda: late_batches(frame, 100))]
     for name, size, requests in loads:
         sent, written, model, folder, start = without_points(lambda: use_disk(requests()))

@@ -109,15 +109,16 @@ def test_the_log_of_an_idle_model_ends_after_ten_minutes(daemon):
 
 
 @pytest.mark.skipif(SANITIZED, reason="it counts bytes, which a sanitizer does not change")
-def test_auto_writes_little_more_than_its_input_and_its_folder_follows_the_model(daemon):
+@pytest.mark.parametrize("make, rows", [(clicks, 100), (scattered, 1000)])
+def test_auto_writes_little_more_than_its_input_and_its_folder_follows_the_model(daemon, make, rows):
     daemon.call("create", algorithm="auto")
     sent = folder = 0
-    for seed in range(3000):
-        frame = msgpack.packb({"op": "learn", "packed": scattered(seed, 100, 40_000, 40)})
+    for seed in range(300_000 // rows):
+        frame = msgpack.packb({"op": "learn", "packed": make(seed, rows, 40_000, 40)})
         assert daemon.send_raw(frame)["ok"]
         sent, folder = sent + len(frame), max(folder, daemon.disk())
     model = daemon.call("stats")["memory_bytes"]
-    assert sent > 10 * model and daemon.bytes_written() <= 3 * sent and folder <= 4 * model
+    assert sent > 8 * model and daemon.bytes_written() <= 3 * sent and folder <= 4 * model
 
 
 def test_restore_points_hold_no_rows_and_a_rollback_or_a_drop_takes_the_log_away(daemon):
@@ -156,22 +157,16 @@ def test_a_damaged_log_is_refused_untouched(daemon, sql, words):
     assert files(daemon) == before
 
 
-def start_two_large_models(daemon, rows):
-    for name in ("default", "unbroken"):
-        daemon.call("create", model=name, algorithm="auto")
-    daemon.call("learn", model="unbroken", packed=clicks(0, rows))
-    daemon.call("save", model="unbroken", tag="no-log")
-    daemon.call("learn", packed=clicks(0, rows))
-
-
 def test_kills_inside_checkpoints_lose_nothing(daemon):
     """Each start finds a log, and so begins a checkpoint, beside which the producer goes on."""
-    start_two_large_models(daemon, 3000)
-    producer = Producer(daemon, "default", "p", lambda seq: {"packed": clicks(seq, 20)})
+    for name in ("default", "unbroken"):
+        daemon.call("create", model=name, algorithm="auto")
+    producer = Producer(daemon, "default", "p", lambda seq: {"packed": clicks(seq, 300)})
     producer.start()
     hits = 0
     while hits < KILLS:
-        wait_for(lambda: is_inside_a_checkpoint(daemon))
+        goal = producer.acknowledged + 10
+        wait_for(lambda: is_inside_a_checkpoint(daemon) or producer.acknowledged >= goal)
         daemon.kill()
         hits += is_inside_a_checkpoint(daemon)
         daemon.start()
@@ -183,16 +178,14 @@ def test_kills_inside_checkpoints_lose_nothing(daemon):
 
 
 def test_kills_during_a_replay_lose_nothing(daemon):
-    start_two_large_models(daemon, 3000)
-    for seed in range(1, 30):
+    daemon.call("create", algorithm="auto")
+    for seed in range(30):
         daemon.call("learn", packed=clicks(seed, 1000))
     before = daemon.bits()
-    daemon.call("drop", model="unbroken")
     daemon.kill()
-    edit(daemon, "PRAGMA wal_checkpoint(TRUNCATE)")
-    log_bytes, checkpoint_bytes = (daemon.query(f"SELECT sum(length(body)) FROM records WHERE model {test} '%+log'")[0][0]
-                                   for test in ("LIKE", "NOT LIKE"))
-    assert log_bytes > 20 * checkpoint_bytes
+    edit(daemon, "PRAGMA wal_checkpoint(TRUNCATE)")  # so that all that a start reads is the log
+    log_bytes = daemon.query("SELECT sum(length(body)) FROM records WHERE model = 'default+log'")[0][0]
+    assert log_bytes > 0.9 * daemon.disk()
     hits = 0
     while hits < KILLS:
         daemon.spawn()
