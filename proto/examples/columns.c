@@ -173,13 +173,13 @@ static bool make_rows(batch *b, size_t named_count, bool has_text, fault *f) {
 bool columns_read(batch *b, const object *x, const object *text, fault *f) {
     if (x != NULL && !read_type(x, "x", MSGPACK_OBJECT_MAP, f))
         return false;
-    const msgpack_object_map named = x ? x->via.map : (msgpack_object_map){0};
-    if (named.size == 0 && text == NULL)
+    size_t named_count = x ? x->via.map.size : 0;
+    if (named_count == 0 && text == NULL)
         return refuse(f, "x has no columns");
-    for (size_t k = 0; k < named.size; k++)
-        if (!add_column(b, &named.ptr[k].key, &named.ptr[k].val, f))
+    for (size_t k = 0; k < named_count; k++)
+        if (!add_column(b, &x->via.map.ptr[k].key, &x->via.map.ptr[k].val, f))
             return false;
     if (text != NULL && !add_column(b, NULL, text, f))
         return false;
-    return make_rows(b, named.size, text != NULL, f);
+    return make_rows(b, named_count, text != NULL, f);
 }

@@ -144,8 +144,8 @@ def disk(rig):
               ("table, late labels", 100, lambda: late_batches(frame, 100))]
     for name, size, requests in loads:
         sent, written, model, folder, start = without_points(lambda: use_disk(requests()))
-        row(name, str(size), f"{sent:,.0f} B", f"{written:,.0f} B", f"{written / sent:.1f}×", f"{model / 2**20:.2f} MiB",
-            f"{folder / 2**20:.1f} MiB", f"{folder / model:.1f}×", f"{start:.2f} s")
+        row(name, str(size), f"{sent:,.0f} B", f"{written:,.0f} B", f"{written / sent:.1f}×",
+            f"{model / 2**20:.2f} MiB", f"{folder / 2**20:.1f} MiB", f"{folder / model:.1f}×", f"{start:.2f} s")
 
 
 def keyed(rig):

@@ -15,7 +15,8 @@ from harness import ROOT, TOOLS
 from rig import Rig
 
 PARTS = [recommended.auto, recommended.tables, recommended.disk, recommended.keyed, throughput.packed, throughput.text,
-         latency.latency, latency.pauses, concurrency.long_request, concurrency.threads, scaling.scaling, scaling.cluster]
+         latency.latency, latency.pauses, concurrency.long_request, concurrency.threads, scaling.scaling,
+         scaling.cluster]
 
 
 def main():

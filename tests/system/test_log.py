@@ -118,7 +118,8 @@ def test_auto_writes_little_more_than_its_input_and_its_folder_follows_the_model
         assert daemon.send_raw(frame)["ok"]
         sent, folder = sent + len(frame), max(folder, daemon.disk())
     model = daemon.call("stats")["memory_bytes"]
-    assert sent > 8 * model and daemon.bytes_written() <= 3 * sent and folder <= 4 * model
+    assert sent > 8 * model and daemon.bytes_written() <= 3 * sent
+    assert folder <= 3.5 * model + (4 << 20), "two checkpoints, the log between them, and SQLite's own log"
 
 
 def test_restore_points_hold_no_rows_and_a_rollback_or_a_drop_takes_the_log_away(daemon):

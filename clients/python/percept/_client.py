@@ -137,7 +137,7 @@ class Client:
 
         Without `wait` it answers before the key is on disk, so a crash can lose the key.
         """
-        options = {"explain": explain} if wait else {"explain": explain, "wait": False}
+        options: Fields = {"explain": explain} if wait else {"explain": explain, "wait": False}
         requests = [{"op": "predict", "model": model or self.model, **options, **fields}
                     for fields in read_examples(x, text).messages(key=key)]
         with self._lock:
