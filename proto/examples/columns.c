@@ -70,14 +70,10 @@ static void point_at_names(const batch *b, column *all, size_t count) {
         all[k].field.name.data = buffer_span(&b->column_names).data + start;
 }
 
-static bool add_column(batch *b, const object *name, const object *given, fault *f) {
-    column c = {0};
-    if (name != NULL && !name_column(b, name, &c, f))
-        return false;
+/* `c` has its name already, unless it is the text. */
+static bool add_column(batch *b, column c, const object *given, fault *f) {
     if (!read_column(given, &c, f))
         return blame_column(&c, f);
-    if (name == NULL && c.kind == OF_NUMBERS)
-        return refuse(f, "text must be a string or a list, not bin");
     size_t count = b->column_list.size > 0 ? BUFFER_ITEMS(&b->column_list, column)->count : c.count;
     if (c.count != count) {
         fault_set(f, FAULT_BAD_REQUEST, "it has %zu cell%s, and the first column %zu", c.count,
@@ -176,10 +172,15 @@ bool columns_read(batch *b, const object *x, const object *text, fault *f) {
     size_t named_count = x ? x->via.map.size : 0;
     if (named_count == 0 && text == NULL)
         return refuse(f, "x has no columns");
-    for (size_t k = 0; k < named_count; k++)
-        if (!add_column(b, &x->via.map.ptr[k].key, &x->via.map.ptr[k].val, f))
+    for (size_t k = 0; k < named_count; k++) {
+        const msgpack_object_kv *given = &x->via.map.ptr[k];
+        column c = {0};
+        if (!name_column(b, &given->key, &c, f) || !add_column(b, c, &given->val, f))
             return false;
-    if (text != NULL && !add_column(b, NULL, text, f))
+    }
+    if (text != NULL && text->type == MSGPACK_OBJECT_BIN)
+        return refuse(f, "text must be a string or a list, not bin");
+    if (text != NULL && !add_column(b, (column){0}, text, f))
         return false;
     return make_rows(b, named_count, text != NULL, f);
 }
