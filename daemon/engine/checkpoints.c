@@ -18,10 +18,11 @@ void checkpoints_init(checkpoints *all, scheduler *s) {
     TAILQ_INIT(&all->with_log);
 }
 
-/* A model can end one log and begin the next between two summaries. Its time then falls. */
+/* A model can end one log and begin the next between two summaries. */
 void checkpoints_note(checkpoints *all, entry *e) {
     uint64_t replay_ns = e->summary.has_log ? e->summary.replay_ns : 0;
-    if (e->is_listed_with_log && (!e->summary.has_log || replay_ns < e->counted_replay_ns)) {
+    bool has_same_log = e->summary.has_log && e->summary.last_checkpoint == e->checkpoint_before_log;
+    if (e->is_listed_with_log && !has_same_log) {
         TAILQ_REMOVE(&all->with_log, e, log_link);
         e->is_listed_with_log = false;
     }
@@ -29,6 +30,7 @@ void checkpoints_note(checkpoints *all, entry *e) {
         TAILQ_INSERT_TAIL(&all->with_log, e, log_link);
         e->is_listed_with_log = true;
         e->log_began_ms = clock_ms();
+        e->checkpoint_before_log = e->summary.last_checkpoint;
     }
     all->replay_ns += replay_ns - e->counted_replay_ns;
     e->counted_replay_ns = replay_ns;

@@ -57,7 +57,7 @@ void entry_seat(entry *e, const commons *shared, model *m, bool stored) {
         change_log_attach(&e->log, m);
     e->unrecorded = shared->durable && !stored;
     if (e->unrecorded)
-        change_log_want_all(&e->log);
+        change_log_demand_whole_checkpoint(&e->log);
     deltas_restart(e);
 }
 
@@ -103,6 +103,7 @@ summary entry_summarise(const entry *e, bool with_recent) {
         .backlogged = is_backlogged(e),
         .has_log = e->ledger.has_log,
         .replay_ns = e->replay_ns,
+        .last_checkpoint = e->ledger.last,
         .next_expiry_ms = feedback_next_expiry_ms(m),
         .earliest_producer_s = m->producers.earliest_s,
         .latest_producer_s = m->producers.latest_s,

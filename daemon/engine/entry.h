@@ -52,9 +52,10 @@ struct entry {
     bool is_recording; /* an errand for that is on its way */
     bool is_listed_unrecorded;
     TAILQ_ENTRY(entry) unrecorded_link;
-    bool is_listed_with_log; /* these four are for checkpoints.c */
+    bool is_listed_with_log; /* these five are for checkpoints.c */
     TAILQ_ENTRY(entry) log_link;
     int64_t log_began_ms;
+    uint64_t checkpoint_before_log;
     uint64_t counted_replay_ns;
     bool is_expiring;
     size_t heap_slot; /* counting from 1, or 0 */

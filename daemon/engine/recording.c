@@ -57,7 +57,7 @@ static void plan_sweep(const call *c) {
     size_t whole_bytes = change_log_whole_bytes(&e->log);
     if (e->ledger.has_log && budget_can_lend(&c->shared->budget, whole_bytes)) {
         if (e->ledger.bytes + change_log_checkpoint_bytes(&e->log) > whole_bytes + whole_bytes / 2)
-            change_log_rewrite(&e->log);
+            change_log_make_checkpoint_whole(&e->log);
     } else if (ledger_needs_sweep(&e->ledger, size_max(whole_bytes, model_bytes(e->model)))) {
         change_log_start_sweep(&e->log);
     }
@@ -77,24 +77,31 @@ static void hand_out_tickets(call *c) {
     e->waits = NULL;
 }
 
-/* A large checkpoint follows a log record of the latest rows. Nobody then has to wait for it. */
+static bool log_and_acknowledge(call *c) {
+    if (c->entry->unrecorded && !submit_rows(c))
+        return false;
+    hand_out_tickets(c);
+    return true;
+}
+
+/* Submits a log record, a checkpoint, or both. */
 static bool record(call *c, bool wants_checkpoint) {
     entry *e = c->entry;
     size_t bytes = change_log_checkpoint_bytes(&e->log);
     bool is_due = wants_checkpoint || checkpoint_is_due(c, bytes);
-    bool logs = change_log_prefers_rows(&e->log) && (!is_due || bytes > QUICK_CHECKPOINT_BYTES);
-    if (logs) {
-        /* Declining after the log record would forget the checkpoint. */
-        if (is_due && !call_needs_worker(c))
+    bool rows_are_cheaper = change_log_prefers_rows(&e->log);
+    if (rows_are_cheaper && !is_due)
+        return log_and_acknowledge(c);
+
+    /* A large checkpoint follows a log record of the latest rows, so that nobody has to wait for it. */
+    bool in_background = rows_are_cheaper && bytes > QUICK_CHECKPOINT_BYTES;
+    if (in_background) {
+        /* The worker comes first, since declining after the log record would forget the checkpoint. */
+        if (!call_needs_worker(c) || !log_and_acknowledge(c))
             return false;
-        if (e->unrecorded && !submit_rows(c))
-            return false;
-        hand_out_tickets(c);
-        if (!is_due)
-            return true;
     }
     plan_sweep(c);
-    return submit_checkpoint(c, &e->log, logs);
+    return submit_checkpoint(c, &e->log, in_background);
 }
 
 bool recording_catch_up(call *c) {
@@ -152,7 +159,7 @@ static bool record_whole(call *c) {
         return false;
     change_log once;
     change_log_attach(&once, c->entry->model);
-    change_log_want_all(&once);
+    change_log_demand_whole_checkpoint(&once);
     bool ok = submit_checkpoint(c, &once, false);
     change_log_detach(&once);
     return ok;
@@ -177,7 +184,7 @@ bool recording_save_by_age(call *c, int64_t now_s) {
         return false;
     e->point_period = now_s / POINT_PERIOD_S;
     for (point *spare; ok && (spare = points_find_spare(&e->ledger.points)) != NULL;)
-        ok = ledger_unsave(&e->ledger, &c->shared->journal, entry_name(e), spare, false, c->fault);
+        ok = ledger_unsave(&e->ledger, &c->shared->journal, entry_name(e), spare, c->fault);
     return true;
 }
 

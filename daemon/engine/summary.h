@@ -17,7 +17,8 @@ typedef struct {
     bool sweeping;
     bool backlogged; /* they should not wait for the next commit */
     bool has_log;
-    uint64_t replay_ns; /* roughly how long that would take after a crash */
+    uint64_t replay_ns;       /* roughly how long that would take after a crash */
+    uint64_t last_checkpoint; /* the number of its last record */
 
     int64_t next_expiry_ms;      /* of a key, or INT64_MAX */
     int64_t earliest_producer_s; /* 0 if there is none */

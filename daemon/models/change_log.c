@@ -22,8 +22,8 @@ static void choose_marking(change_log *log) {
 }
 
 void change_log_attach(change_log *log, model *m) {
-    *log = (change_log){
-        .model = m, .revision = m->revision, .examples = model_examples(m), .logged_revision = m->revision};
+    *log =
+        (change_log){.model = m, .edits = m->edits, .examples = model_examples(m), .logged_edits = m->edits};
     m->log = log;
     table_watch(&m->estimator.table, &log->changes);
     choose_marking(log);
@@ -50,12 +50,12 @@ static void give_up_rows(change_log *log) {
     buffer_fini(&log->rows);
 }
 
-void change_log_rewrite(change_log *log) {
+void change_log_make_checkpoint_whole(change_log *log) {
     log->changes.everything = true;
 }
 
-void change_log_want_all(change_log *log) {
-    change_log_rewrite(log);
+void change_log_demand_whole_checkpoint(change_log *log) {
+    change_log_make_checkpoint_whole(log);
     give_up_rows(log);
 }
 
@@ -74,17 +74,17 @@ static size_t bytes_of_features(const model *m, size_t features) {
 }
 
 /* Of the keys, producers and notes that the next record holds. */
-static size_t history_bytes(const change_log *log, uint64_t known_revision, bool whole) {
+static size_t history_bytes(const change_log *log, uint64_t known_edits, bool whole) {
     const model *m = log->model;
     size_t keys = whole || m->pending.log_is_lost ? m->pending.bytes : m->pending.log.size;
     size_t clients = whole || m->producers.rewritten ? producers_bytes(&m->producers) : 0;
-    return HEAD_BYTES + keys + clients + (known_revision != m->revision ? m->notes.size : 0);
+    return HEAD_BYTES + keys + clients + (known_edits != m->edits ? m->notes.size : 0);
 }
 
 size_t change_log_whole_bytes(const change_log *log) {
     const model *m = log->model;
     return bytes_of_features(m, table_used(&m->estimator.table)) + m->estimator.task->bytes(&m->estimator) +
-           history_bytes(log, m->revision, true) + m->notes.size;
+           history_bytes(log, m->edits, true) + m->notes.size;
 }
 
 size_t change_log_checkpoint_bytes(const change_log *log) {
@@ -96,11 +96,11 @@ size_t change_log_checkpoint_bytes(const change_log *log) {
         features += size_min(slice_length(log), table_used(&m->estimator.table));
     if (log->sweeping && log->cursor == 0)
         return bytes_of_features(m, features) + bytes_beside_table(m);
-    return bytes_of_features(m, features) + history_bytes(log, log->revision, log->logged_bytes > 0);
+    return bytes_of_features(m, features) + history_bytes(log, log->edits, log->logged_bytes > 0);
 }
 
 size_t change_log_record_bytes(const change_log *log) {
-    return log->rows.size + history_bytes(log, log->logged_revision, false);
+    return log->rows.size + history_bytes(log, log->logged_edits, false);
 }
 
 /* Rows must save half, since a checkpoint still follows them. */
@@ -139,17 +139,17 @@ void change_log_begin_replay(change_log *log) {
 void change_log_end_replay(change_log *log, size_t bytes) {
     log->needs_checkpoint = false;
     log->logged_bytes += bytes;
-    log->logged_revision = log->model->revision;
+    log->logged_edits = log->model->edits;
 }
 
 bool change_log_take_rows(change_log *log, buffer *run) {
     model *m = log->model;
-    record_write_log(m, buffer_span(&log->rows), log->logged_revision != m->revision, run);
+    record_write_log(m, buffer_span(&log->rows), log->logged_edits != m->edits, run);
     buffer_fini(&log->rows);
-    log->logged_revision = m->revision;
+    log->logged_edits = m->edits;
     log->logged_bytes += run->size;
     if (run->failed)
-        change_log_want_all(log);
+        change_log_demand_whole_checkpoint(log);
     return !run->failed;
 }
 
@@ -175,12 +175,12 @@ bool change_log_take_checkpoint(change_log *log, pace *p, checkpoint *out) {
     buffer positions = {0};
     *out = (checkpoint){0};
     list_positions(log, &positions, out);
-    record_parts parts = {.description = out->begins || log->revision != m->revision,
+    record_parts parts = {.description = out->begins || log->edits != m->edits,
                           .history = true,
                           .whole = out->begins || log->logged_bytes > 0,
                           .sample_since = out->begins ? 0 : log->examples};
     records_write(m, parts, &positions, p, &out->run);
-    log->revision = log->logged_revision = m->revision;
+    log->edits = log->logged_edits = m->edits;
     log->examples = model_examples(m);
     log->logged_bytes = 0;
     log->needs_checkpoint = false;
@@ -190,6 +190,6 @@ bool change_log_take_checkpoint(change_log *log, pace *p, checkpoint *out) {
     if (!out->run.failed)
         return true;
     buffer_fini(&out->run);
-    change_log_want_all(log);
+    change_log_demand_whole_checkpoint(log);
     return false;
 }

@@ -17,15 +17,15 @@
 typedef struct change_log {
     model *model;
     changes changes;
-    uint64_t revision; /* these two are as at the last checkpoint */
+    uint64_t edits; /* these two are as at the last checkpoint */
     uint64_t examples;
     bool sweeping;
     size_t cursor; /* the first position that the sweep has yet to write */
 
-    buffer rows;              /* learned since the last record */
-    bool needs_checkpoint;    /* `rows` lacks some of what has changed */
-    size_t logged_bytes;      /* since the last checkpoint */
-    uint64_t logged_revision; /* as at the last record */
+    buffer rows;           /* learned since the last record */
+    bool needs_checkpoint; /* `rows` lacks some of what has changed */
+    size_t logged_bytes;   /* since the last checkpoint */
+    uint64_t logged_edits; /* as at the last record */
 } change_log;
 
 typedef struct {
@@ -39,9 +39,10 @@ void change_log_attach(change_log *log, model *m);
 /* Harmless on a zeroed or detached log. */
 void change_log_detach(change_log *log);
 void change_log_start_sweep(change_log *log);
-/* Makes the next checkpoint the whole model. The second also makes it the next record. */
-void change_log_rewrite(change_log *log);
-void change_log_want_all(change_log *log);
+/* The next checkpoint will be the whole model. Log records may still come before it. */
+void change_log_make_checkpoint_whole(change_log *log);
+/* The very next record will be a checkpoint of the whole model. */
+void change_log_demand_whole_checkpoint(change_log *log);
 /* For model_learn(). It keeps the rows, unless a checkpoint would be the cheaper record. */
 void change_log_note_batch(change_log *log, const batch *b, const prediction *served, pace *p);
 /* Call these around replay_log_record(), the second with the record's size. */

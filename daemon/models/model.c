@@ -61,7 +61,7 @@ bool model_set_notes(model *m, const object *notes, resources r, fault *f) {
     if (ok) {
         buffer_fini(&m->notes);
         m->notes = buffer_take(&packed);
-        m->revision++;
+        m->edits++;
     }
     buffer_fini(&packed);
     return ok;
@@ -73,7 +73,7 @@ bool model_learn(model *m, const batch *b, const prediction *served, workspace *
     size_t columns = model_columns(m);
     if (!m->estimator.task->learn(&m->estimator, b, served, w, f))
         return false;
-    m->revision += model_columns(m) != columns;
+    m->edits += model_columns(m) != columns;
     m->version++;
     if (m->log != NULL)
         change_log_note_batch(m->log, b, served, w->resources.pace);

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t version;
     buffer notes; /* a msgpack map that clients keep with the model, or empty */
     origin origin;
-    uint64_t revision; /* rises when the classes, the notes or the origin change */
+    uint64_t edits; /* counts changes to the classes, the notes and the origin */
     producers producers;
     pending pending;
     struct change_log *log; /* hears of each batch that is learned. May be NULL. */

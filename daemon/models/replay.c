@@ -199,7 +199,7 @@ bool replay_log_record(replay *r, span record, fault *f) {
         return false;
     if (object_get(&map, "rows") != NULL && !learn_again(r, &map, f))
         return false;
-    m->revision += object_get(&map, "settings") != NULL;
+    m->edits += object_get(&map, "settings") != NULL;
     if (!apply_description(r, &map, f) ||
         !read_uint(object_get(&map, "version"), "version", 0, INT64_MAX, &m->version, f))
         return false;

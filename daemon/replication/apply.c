@@ -30,7 +30,7 @@ static void mark_origin(call *c, stream_position position) {
     *o = (origin){.position = position, .born = position.seq};
     snprintf(o->stream, sizeof o->stream, "%s", step->stream);
     snprintf(o->model, sizeof o->model, "%s", entry_name(c->entry).data);
-    c->entry->model->revision++;
+    c->entry->model->edits++;
     call_changed(c);
 }
 

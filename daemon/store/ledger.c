@@ -26,7 +26,6 @@ void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool com
     c->collect = completes_sweep;
     c->log_end = l->has_log ? l->log_last : 0;
     l->has_log = false;
-    l->was_in_background = c->in_background;
     journal_submit(j, &l->holdback, c);
 }
 
@@ -44,19 +43,17 @@ bool ledger_save(ledger *l, journal *j, span model, span tag, int64_t now_s, uin
         return fail_memory(f);
     }
     c->collect = p->last != 0;
-    c->in_background = l->was_in_background && point_is_automatic(p);
     *p = (point){l->first, l->last, now_s, examples};
     c->chain = (chain){.first = p->first, .last = p->last, .time_s = now_s, .examples = examples};
     journal_submit(j, &l->holdback, c);
     return true;
 }
 
-bool ledger_unsave(ledger *l, journal *j, span model, point *p, bool is_awaited, fault *f) {
+bool ledger_unsave(ledger *l, journal *j, span model, point *p, fault *f) {
     change *c = change_create(CHANGE_UNSAVE, model, dict_key(p), f);
     if (c == NULL)
         return false;
     c->collect = true;
-    c->in_background = l->was_in_background && !is_awaited;
     journal_submit(j, &l->holdback, c);
     dict_remove(&l->points, p);
     return true;
@@ -70,7 +67,7 @@ bool ledger_drop(ledger *l, journal *j, span model, fault *f) {
     dict_fini(&l->points);
     l->first = l->last = 0;
     l->bytes = l->base_bytes = 0;
-    l->has_log = l->was_in_background = false;
+    l->has_log = false;
     return true;
 }
 

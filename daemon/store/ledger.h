@@ -15,7 +15,6 @@ typedef struct {
     size_t sweep_bytes;
     uint64_t log_last; /* the numbers of log records rise on from one checkpoint to the next */
     bool has_log;
-    bool was_in_background; /* the last checkpoint, which may therefore still be on its way */
     dict points;
     holdback holdback;
 } ledger;
@@ -29,7 +28,7 @@ void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool com
 void ledger_log(ledger *l, journal *j, change *c);
 /* Makes the live records a restore point, in place of any of that tag. There must be no log. */
 bool ledger_save(ledger *l, journal *j, span model, span tag, int64_t now_s, uint64_t examples, fault *f);
-bool ledger_unsave(ledger *l, journal *j, span model, point *p, bool is_awaited, fault *f);
+bool ledger_unsave(ledger *l, journal *j, span model, point *p, fault *f);
 /* Deletes all the records and points. */
 bool ledger_drop(ledger *l, journal *j, span model, fault *f);
 void ledger_fini(ledger *l);

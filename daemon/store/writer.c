@@ -84,11 +84,11 @@ static bool finish_background_of(transaction *t, const char *model) {
     return true;
 }
 
-/* A model has one checkpoint in the background at most. Its next one must wait for that, so a slow disk holds
- * back the acknowledgements, and with them the producers. */
+/* Only a model's log records may pass its checkpoint in the background. A restore point waits for it, or a
+ * crash could keep a batch and lose the point that undoes it. So does the next checkpoint, by which a slow
+ * disk holds back the acknowledgements, and with them the producers. */
 static bool take(transaction *t, change *c) {
-    bool may_pass = c->kind == CHANGE_LOG || (c->in_background && c->kind != CHANGE_APPEND);
-    if (!may_pass && !finish_background_of(t, c->model)) {
+    if (c->kind != CHANGE_LOG && !finish_background_of(t, c->model)) {
         discard(t->journal, c);
         return false;
     }

@@ -139,6 +139,20 @@ def test_restore_points_hold_no_rows_and_a_rollback_or_a_drop_takes_the_log_away
     assert daemon.examples() == 0
 
 
+def test_a_crash_that_keeps_a_batch_also_keeps_the_automatic_point_from_before_it(daemon):
+    daemon.call("create", algorithm="auto")
+    for seed in range(10):
+        daemon.call("learn", packed=clicks(seed, 1000, 300_000))
+    good = daemon.bits()
+    with open(daemon.folder / "clock", "ab") as clock:
+        clock.write(bytes(POINT_PERIOD_S))
+    daemon.call("learn", packed=clicks(10, 100))
+    daemon.crash_and_restart()
+    (point,) = daemon.call("stats")["restore_points"]
+    daemon.call("rollback", tag=point["tag"])
+    assert daemon.bits() == good
+
+
 @pytest.mark.parametrize("sql, words", [
     ("UPDATE records SET body = zeroblob(length(body)) WHERE model = 'spam+log' AND number = 2",
      'log record 2 of model "spam" is damaged'),

@@ -141,7 +141,7 @@ static bool attempt_recording(long nth) {
     change_log log;
     checkpoint cuts[3];
     change_log_attach(&log, m);
-    change_log_want_all(&log);
+    change_log_demand_whole_checkpoint(&log);
     assert_true(change_log_take_checkpoint(&log, NULL, &cuts[0]));
     bool ok = learn_failing(m, request, nth);
     countdown = nth % 8;

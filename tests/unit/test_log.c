@@ -122,7 +122,7 @@ static bool replays_alike(const learner *writer, const learner *reader, fault *f
     const learner *present = m[1]->estimator.learner;
     change_log log;
     change_log_attach(&log, m[0]);
-    change_log_rewrite(&log);
+    change_log_make_checkpoint_whole(&log);
     teach_noise(m[0], &(uint64_t){1}, 1, 2400, 2);
     buffer run = {0};
     assert_true(change_log_prefers_rows(&log) && change_log_take_rows(&log, &run));

@@ -94,7 +94,7 @@ static void take_into(change_log *log, buffer *stored, size_t *sweep_start, size
 static size_t follow_with_sweeps(model *m, uint32_t width, int classes) {
     change_log log;
     change_log_attach(&log, m);
-    change_log_want_all(&log);
+    change_log_demand_whole_checkpoint(&log);
     buffer stored = {0};
     uint64_t seed = 9;
     size_t sweep_start = 0;

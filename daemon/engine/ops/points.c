@@ -26,7 +26,7 @@ static bool delete_point(call *c, span tag) {
     point *p = find_point(c, tag);
     if (p == NULL)
         return false;
-    return ledger_unsave(&c->entry->ledger, &c->shared->journal, entry_name(c->entry), p, true, c->fault);
+    return ledger_unsave(&c->entry->ledger, &c->shared->journal, entry_name(c->entry), p, c->fault);
 }
 
 bool op_save(call *c) {

@@ -45,7 +45,7 @@ static void stamp_origin(entry *e, const stream_view *view) {
         return;
     o->position = reached;
     o->census = view->covers_all ? view->census_of_others + name_hash(entry_name(e)) : 0;
-    e->model->revision++;
+    e->model->edits++;
 }
 
 static bool write_export(call *c) {
