@@ -24,4 +24,4 @@ bool errand_expire_keys(call *c);
 bool errand_expire_producers(call *c);
 
 /* The rest of a prediction whose batch has keys. */
-bool predict_and_remember(call *c, size_t explained);
+bool predict_and_remember(call *c, size_t explained, bool waits);

@@ -2,6 +2,7 @@
  * that it would in an example's `x` or `text`. */
 #include "proto/examples/batch.h"
 
+#include "proto/base/eight_bytes.h"
 #include "proto/features/hash.h"
 
 enum { WORK_PER_CELL = 8, WORK_PER_COLUMN = 128 };
@@ -86,12 +87,11 @@ static bool add_column(batch *b, column c, const object *given, fault *f) {
 
 /* Most cells are so short that calling strlen() would cost more than hashing them. */
 static inline span take_string(column *c) {
-    const uint64_t ones = 0x0101010101010101U;
     const char *at = c->cells;
-    uint64_t nuls = 0; /* the lowest bit that is set lies in the first NUL */
+    uint64_t nuls = 0;
     for (; nuls == 0 && c->end - at >= 8; at += 8)
-        nuls = (*(const u64le *)at - ones) & ~*(const u64le *)at & 0x80 * ones;
-    at = nuls ? at - 8 + __builtin_ctzll(nuls) / 8 : at + strlen(at);
+        nuls = eight_bytes_matching(at, '\0');
+    at = nuls ? at - 8 + __builtin_ctzll(nuls) : at + strlen(at);
     span cell = {c->cells, (size_t)(at - c->cells)};
     c->cells = at + 1;
     return cell;

@@ -104,6 +104,14 @@ static bool usable_in_place(const batch *b, const row *all, size_t border_descen
     return found.all_finite && !found.any_zero;
 }
 
+/* A client that made the classes from its user's labels wants to know which label was bad. */
+static bool blame_label(const batch *b, size_t place, fault *f) {
+    for (size_t i = 0; i < b->count; i++)
+        if ((size_t)b->codes[i] == place)
+            return fail_at(f, "the label of example %zu: ", i);
+    return false;
+}
+
 static bool read_classes(batch *b, const object *classes, fault *f) {
     if (!read_type(classes, "classes", MSGPACK_OBJECT_ARRAY, f))
         return false;
@@ -115,7 +123,7 @@ static bool read_classes(batch *b, const object *classes, fault *f) {
         return fail_memory(f);
     for (size_t i = 0; i < count; i++)
         if (!label_read(&classes->via.array.ptr[i], "an entry of classes", &list[i], f))
-            return false;
+            return blame_label(b, i, f);
     for (size_t i = 0; i < b->count; i++)
         if (b->codes[i] < 0 || (size_t)b->codes[i] >= count)
             return refuse(f, "labels[%zu] is %d, which is no place among %zu classes", i, b->codes[i], count);

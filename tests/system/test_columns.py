@@ -1,5 +1,6 @@
 """A table sent by column makes the features that its rows would, from every client."""
 
+import collections
 import csv
 
 import numpy as np
@@ -90,8 +91,31 @@ def test_a_dataframe_may_lack_rows_or_columns_but_not_hold_infinity(daemon):
     with percept.Client(daemon.address) as client:
         assert len(client.predict(pandas.DataFrame({"a": []})).scores) == 0
         assert len(client.predict(pandas.DataFrame(index=range(3))).scores) == 3
-        with pytest.raises(percept.BadRequest, match=r'example 1: x\["a"\]'):
+        with pytest.raises(percept.BadRequest, match=r'example 1: x\["a"\]: .*1e\+300'):
             client.learn(pandas.DataFrame({"a": [1, 1e300]}), [0, 1])
+    assert daemon.examples() == 0
+
+
+@pytest.mark.parametrize("sequence", [lambda numbers: numbers, tuple, collections.deque, pandas.Series])
+def test_any_sequence_may_hold_the_labels_weights_and_keys_of_a_dataframe(daemon, sequence):
+    frame = pandas.DataFrame({"a": [1.5, 2, 3], "b": ["x", np.array(2.0), None], " ": [None] * 3})
+    daemon.call("create", classes=[0, 1, 2])
+    with percept.Client(daemon.address) as client:
+        assert client.learn(frame, sequence(range(3)), weight=sequence(range(1, 4)))["learned"] == 3
+        assert client.predict(frame, key=sequence(range(3))).outcomes == ["remembered"] * 3
+        assert client.label(2, 1) == "learned"
+
+
+@pytest.mark.parametrize("x", [pandas.DataFrame({"a": [1, 2]}), np.ones((2, 1))])
+@pytest.mark.parametrize("beside, words", [
+    ({"y": [1, None]}, "the label of example 1: .* not nil"),
+    ({"y": pandas.Series([1, np.nan])}, "the label of example 1: .* not nan"),
+    ({"y": [[1], [0]]}, "y must hold integers or strings"),
+    ({"y": [1, 0], "weight": [1, "heavy"]}, "weight must hold numbers"),
+])
+def test_a_bad_label_or_weight_beside_packed_rows_is_named(daemon, x, beside, words):
+    with percept.Client(daemon.address) as client, pytest.raises(percept.BadRequest, match=words):
+        client.learn(x, **beside)
     assert daemon.examples() == 0
 
 
@@ -124,6 +148,7 @@ LONG_COLUMNS = {
     "numbers_later": (lambda i: "unknown" if i < 3000 else i % 9, "number"),
     "every_64th": (lambda i: i % 9 if i % 64 == 0 else "w", "category"),
     "rare": (lambda i: "red" if i == 31_001 else "", "category"),
+    "several_lines": (lambda i: "see\n" + "1.5,2.5,1\n" * 9 + "above", "category"),
     "one_hash": (lambda i: "00ab12" if i == 31_001 else 100_000 + i * 7 % 1000, "category"),
 }
 
@@ -134,3 +159,9 @@ def test_a_sample_of_a_long_file_gives_the_role_that_all_its_rows_would(daemon, 
     rows = [{name: cell(i), "size": f"{i % 13}.25", "label": i % 2} for i in range(40_000)]
     daemon.cli("learn", save_csv(tmp_path / "long.csv", rows), "--skip-bad")
     assert {"name": name, "role": role} in daemon.call("stats")["notes"]["columns"]
+
+
+@pytest.mark.parametrize("empty_rows", [0, 2000])
+def test_a_column_that_counts_the_rows_of_a_long_file_is_pointed_out(daemon, tmp_path, empty_rows):
+    rows = [{"id": i if i >= empty_rows else None, "size": f"{i % 13}.25", "label": i % 2} for i in range(40_000)]
+    assert '"id" only counts the rows' in daemon.cli("learn", save_csv(tmp_path / "long.csv", rows)).stderr

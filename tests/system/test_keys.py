@@ -163,3 +163,4 @@ def test_a_prediction_that_does_not_wait_is_answered_beside_a_stalled_disk_and_s
     faulty.crash_and_restart()
     assert faulty.call("label", key="quick", y=1)["outcomes"] == ["learned"]
     assert "wait must be" in faulty.refusal("predict", key="k", x=[1], wait="no")[1]
+    assert "wait must be" in faulty.refusal("predict", x=[1], wait="no")[1]

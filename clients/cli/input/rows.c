@@ -1,5 +1,7 @@
 #include "clients/cli/input/rows.h"
 
+#include "proto/base/eight_bytes.h"
+
 #include <stdlib.h>
 
 enum { MAX_QUOTED_BYTES = 15 << 20 };
@@ -118,9 +120,6 @@ static read_status continue_row(reader *r, span line, fault *f) {
 
 /* A line with no quote needs no parser and no copy. This looks at eight bytes at a time. */
 static void split_in_place(table_state *t, span line) {
-    const uint64_t ones = 0x0101010101010101U;
-    const uint64_t low_bits = 0x7F * ones;
-    const uint64_t delimiters = (unsigned char)t->delimiter * ones;
     t->row = line.data;
     buffer_clear(&t->ends);
     if (!buffer_reserve(&t->ends, (line.size + 2) * sizeof(uint32_t)))
@@ -129,13 +128,10 @@ static void split_in_place(table_state *t, span line) {
     size_t count = 0;
     uint32_t at = 0;
     while (at + 8 <= line.size) {
-        uint64_t found = 0;
+        uint64_t found = 0; /* a bit for each of up to 64 bytes from `start` */
         uint32_t start = at;
-        for (; at < start + 64 && at + 8 <= line.size; at += 8) {
-            uint64_t differing = *(const u64le *)(line.data + at) ^ delimiters;
-            uint64_t top_bits = ~(((differing & low_bits) + low_bits) | differing | low_bits);
-            found |= ((top_bits >> 7) * 0x0102040810204080U >> 56) << (at - start); /* a bit for each byte */
-        }
+        for (; at < start + 64 && at + 8 <= line.size; at += 8)
+            found |= eight_bytes_matching(line.data + at, t->delimiter) << (at - start);
         for (; found != 0; found &= found - 1)
             ends[count++] = start + (uint32_t)__builtin_ctzll(found);
     }

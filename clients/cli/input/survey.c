@@ -103,10 +103,12 @@ bool columns_undecided(const columns *c) {
     return false;
 }
 
-/* A sample has no neighbouring rows, so only the first rows can suggest that a column counts them. */
+/* A sample has no neighbouring rows, so only the first rows can rule out that a column counts them. */
 void columns_begin_sample(columns *c) {
-    DICT_EACH (column, col, &c->by_name)
-        col->may_count_rows = col->seen.numbers > 0 && col->seen.rises + 1 >= col->seen.filled;
+    DICT_EACH (column, col, &c->by_name) {
+        const column_survey *seen = &col->seen;
+        col->may_count_rows = seen->filled == 0 || (seen->numbers > 0 && seen->rises + 1 >= seen->filled);
+    }
 }
 
 /* Whether all rows would give the column the role that the sample does. With so many cells, and a share of

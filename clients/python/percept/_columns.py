@@ -30,10 +30,12 @@ class Column:
 
     @classmethod
     def of_series(cls, series: Any) -> Column:
-        if series.dtype.kind not in "biuf":
-            return cls(np.asarray(series.astype(object)), series)
-        with np.errstate(over="ignore"):  # the daemon names a value that is not finite
-            return cls(series.to_numpy(float, na_value=np.nan).astype("<f4"))
+        if series.dtype.kind in "biuf":
+            with np.errstate(over="ignore"):
+                numbers = series.to_numpy(float, na_value=np.nan).astype("<f4")
+            if not np.isinf(numbers).any():  # or else the daemon should name the value as it was given
+                return cls(numbers)
+        return cls(np.asarray(series.astype(object)), series)
 
     def absent(self, part: slice) -> NDArray[np.bool_]:
         if self.source is None:
@@ -66,10 +68,17 @@ def joined(values: list[Any], empty: int) -> str | None:
     return strings if values.count("") == empty else None
 
 
+def size_of_cell(cell: Any) -> int:
+    if isinstance(cell, str):
+        return len(cell)
+    if isinstance(cell, np.ndarray):
+        return cell.size * LISTED_BYTES
+    return len(cell) * LISTED_BYTES if hasattr(cell, "__len__") else 8
+
+
 def size_of(cells: Cells) -> int:
     if isinstance(cells, list):
-        return sum(len(cell) * (1 if isinstance(cell, str) else LISTED_BYTES) if hasattr(cell, "__len__") else 8
-                   for cell in cells)
+        return sum(map(size_of_cell, cells))
     return cells.nbytes if isinstance(cells, memoryview) else len(cells)
 
 
@@ -81,7 +90,10 @@ class Table:
 
     @classmethod
     def of_frame(cls, frame: Any) -> Table:
-        table = cls({str(name): Column.of_series(series) for name, series in frame.items()}, len(frame))
+        """A column with neither a name nor a cell is left out, such as a delimiter at each line's end makes."""
+        named = {str(name): Column.of_series(series) for name, series in frame.items()
+                 if str(name).strip() or series.notna().any()}
+        table = cls(named, len(frame))
         if not table.named:  # only a column can say how many rows there are
             table.add_text([None] * table.count)
         return table

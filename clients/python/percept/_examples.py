@@ -30,7 +30,7 @@ class Examples:
             return None
         if isinstance(values, str) or not hasattr(values, "__len__"):
             return [values] * self.count if self.single or name == "weight" else self.column([values], name)
-        values = np.asarray(values) if hasattr(values, "__array__") else values
+        values = np.asarray(values) if hasattr(values, "__array__") else list(values)
         if getattr(values, "ndim", 1) != 1 or len(values) != self.count:
             raise BadRequest(f"{name} has the shape {np.shape(values)}, but there are {self.count} examples")
         return values
@@ -120,8 +120,18 @@ def packed_labels(labels: Any) -> Fields:
     if array.dtype.kind in "biu" and abs(array.astype(float)).max(initial=0) < 2**31:
         return {"labels": raw(array, "<i4")}
     listed = array.tolist()
-    places = {label: place for place, label in enumerate(dict.fromkeys(listed))}
+    try:
+        places = {label: place for place, label in enumerate(dict.fromkeys(listed))}
+    except TypeError as error:
+        raise BadRequest(f"y must hold integers or strings: {error}") from None
     return {"classes": list(places), "labels": raw(list(map(places.__getitem__, listed)), "<i4")}
+
+
+def packed_weights(weights: Any) -> Fields:
+    try:
+        return {"weights": raw(weights, "<f4")}
+    except (TypeError, ValueError) as error:
+        raise BadRequest(f"weight must hold numbers: {error}") from None
 
 
 def packed_rows(rows: Any, start: int, end: int) -> Fields:
@@ -153,7 +163,7 @@ def packed_messages(rows: Any, columns: dict[str, Any]) -> Iterator[Fields]:
         if "y" in columns:
             packed.update(packed_labels(columns["y"][part]))
         if "weight" in columns:
-            packed["weights"] = raw(columns["weight"][part], "<f4")
+            packed.update(packed_weights(columns["weight"][part]))
         if "key" in columns:
             packed["keys"] = columns["key"][part]
         yield {"packed": packed}

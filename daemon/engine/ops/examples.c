@@ -91,11 +91,14 @@ static bool read_explain(const call *c, uint64_t *most) {
 
 bool op_predict(call *c) {
     const model *m = c->entry->model;
+    bool waits = true;
+    if (call_get(c, "wait") != NULL && !read_bool(call_get(c, "wait"), "wait", &waits, c->fault))
+        return false;
     uint64_t explained = 0;
     if (!read_explain(c, &explained) ||
         !call_read_batch(c, (batch_options){&m->settings.features, .named = explained > 0}))
         return false;
     if (c->scratch->batch.keys != NULL)
-        return predict_and_remember(c, explained);
+        return predict_and_remember(c, explained, waits);
     return model_predict(m, &c->scratch->batch, explained, call_workspace(c), c->out, c->fault);
 }

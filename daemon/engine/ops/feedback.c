@@ -35,15 +35,12 @@ bool errand_expire_keys(call *c) {
     return c->entry->model == NULL || expire_some(c, wall_clock_ms());
 }
 
-bool predict_and_remember(call *c, size_t explained) {
+bool predict_and_remember(call *c, size_t explained, bool waits) {
     assert(!c->job->only_reads); /* route_message() finds the keys in every form */
     model *m = c->entry->model;
     const batch *b = &c->scratch->batch;
     if (!rights_check(c->job->rights, RIGHT_WRITE, "a keyed prediction", c->fault) ||
         !call_check_direct(c, true))
-        return false;
-    bool waits = true;
-    if (call_get(c, "wait") != NULL && !read_bool(call_get(c, "wait"), "wait", &waits, c->fault))
         return false;
     /* What the keys that make way will cost is not known, and by then it is too late to decline. */
     if ((feedback_may_evict(m, b) && !call_needs_worker(c)) || !recording_keep_pace(c))
