@@ -106,6 +106,15 @@ def test_any_sequence_may_hold_the_labels_weights_and_keys_of_a_dataframe(daemon
         assert client.label(2, 1) == "learned"
 
 
+@pytest.mark.parametrize("x", [pandas.DataFrame({"a": [1, 2]}), [{"a": 1}, {"a": 2}]])
+def test_a_dict_of_labels_by_row_number_gives_its_values(daemon, x):
+    daemon.call("create", model="listed")
+    with percept.Client(daemon.address) as client:
+        client.learn(x, {0: 1, 1: 0})
+        client.learn(x, [1, 0], model="listed")
+    assert daemon.bits() == daemon.bits("listed")
+
+
 @pytest.mark.parametrize("x", [pandas.DataFrame({"a": [1, 2]}), np.ones((2, 1))])
 @pytest.mark.parametrize("beside, words", [
     ({"y": [1, None]}, "the label of example 1: .* not nil"),

@@ -1,6 +1,6 @@
 """What a caller has, as the fields of requests of a good size."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,7 +30,12 @@ class Examples:
             return None
         if isinstance(values, str) or not hasattr(values, "__len__"):
             return [values] * self.count if self.single or name == "weight" else self.column([values], name)
-        values = np.asarray(values) if hasattr(values, "__array__") else list(values)
+        if hasattr(values, "__array__"):
+            values = np.asarray(values)
+        elif isinstance(values, Sequence):
+            values = list(values)
+        else:  # list() would give a dict's keys, and a set in no order
+            values = [values[i] for i in range(len(values))]
         if getattr(values, "ndim", 1) != 1 or len(values) != self.count:
             raise BadRequest(f"{name} has the shape {np.shape(values)}, but there are {self.count} examples")
         return values
