@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import Table, is_missing
+from ._columns import Table, is_missing, size_of_cell
 from ._errors import BadRequest
 from ._link import Fields
 
@@ -106,8 +106,7 @@ def map_messages(rows: list[Fields], columns: dict[str, Any]) -> Iterator[Fields
     size = 0
     for i, row in enumerate(rows):
         part.append({**row, **{name: values[i] for name, values in columns.items()}})
-        size += sum(len(value) * (1 if isinstance(value, str) else 32) for value in row.values()
-                    if hasattr(value, "__len__"))
+        size += sum(map(size_of_cell, row.values()))
         if size >= MAP_BYTES or len(part) == MOST_ROWS:
             yield {"examples": part}
             part, size = [], 0

@@ -91,8 +91,9 @@ static bool read_explain(const call *c, uint64_t *most) {
 
 bool op_predict(call *c) {
     const model *m = c->entry->model;
+    const object *given = call_get(c, "wait");
     bool waits = true;
-    if (call_get(c, "wait") != NULL && !read_bool(call_get(c, "wait"), "wait", &waits, c->fault))
+    if (given != NULL && !read_bool(given, "wait", &waits, c->fault))
         return false;
     uint64_t explained = 0;
     if (!read_explain(c, &explained) ||
