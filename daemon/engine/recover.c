@@ -55,12 +55,12 @@ static bool take_log(void *context, const chain *c, fault *f) {
 }
 
 static bool take_log_record(recovery *r, span record, fault *f) {
-    uint64_t began_ns = clock_ns();
+    uint64_t began_ns = stopwatch_ns();
     change_log_begin_replay(&r->entry->log);
     if (!replay_log_record(&r->replay, record, f))
         return false;
     change_log_end_replay(&r->entry->log, record.size);
-    r->entry->replay_ns += clock_ns() - began_ns;
+    r->entry->replay_ns += stopwatch_ns() - began_ns;
     return true;
 }
 

@@ -52,10 +52,10 @@ static bool run_timed(call *c) {
     if (!c->shared->durable || c->job->only_reads || e->model == NULL)
         return c->job->run(c);
     uint64_t examples = model_examples(e->model);
-    uint64_t began_ns = clock_ns();
+    uint64_t began_ns = stopwatch_ns();
     bool ok = c->job->run(c);
     if (e->model != NULL && model_examples(e->model) > examples)
-        e->replay_ns += clock_ns() - began_ns;
+        e->replay_ns += stopwatch_ns() - began_ns;
     return ok;
 }
 

@@ -1,9 +1,12 @@
 /* Preloaded into a daemon to make its disk and clock misbehave. A fault is on while a file of its name exists
  * in the folder $FAULTS. The size of the file "clock" is the number of seconds by which the time of day runs
- * ahead, and that of "uptime" does the same for the monotonic clock.
+ * ahead, and that of "uptime" does the same for the monotonic clock. With "stopwatch", each piece of learning
+ * seems to take as many milliseconds as that file has bytes. Reading stalls after as many bytes as "reads"
+ * has.
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,6 +41,17 @@ static time_t seconds_ahead(const char *clock) {
     return is_on(clock, &file) ? file.st_size : 0;
 }
 
+static bool has_read_its_fill(off_t bytes_read) {
+    struct stat file;
+    return is_on("reads", &file) && bytes_read > file.st_size;
+}
+
+static struct timespec step_stopwatch(off_t step_ms) {
+    static _Atomic off_t shown_ms;
+    off_t now_ms = shown_ms += step_ms;
+    return (struct timespec){.tv_sec = now_ms / 1000, .tv_nsec = now_ms % 1000 * 1000000};
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 int fsync(int fd) {
     return sync_fails() ? -1 : REAL(fsync)(fd);
@@ -45,6 +59,14 @@ int fsync(int fd) {
 
 int fdatasync(int fd) {
     return sync_fails() ? -1 : REAL(fdatasync)(fd);
+}
+
+ssize_t pread64(int fd, void *data, size_t size, off64_t offset) {
+    static _Atomic off_t bytes_read;
+    while (has_read_its_fill(bytes_read))
+        usleep(1000);
+    bytes_read += (off_t)size;
+    return REAL(pread64)(fd, data, size, offset);
 }
 
 ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset) {
@@ -65,6 +87,11 @@ int gettimeofday(struct timeval *restrict now, void *restrict zone) {
 }
 
 int clock_gettime(clockid_t clock, struct timespec *now) {
+    struct stat file;
+    if (clock == CLOCK_MONOTONIC_RAW && is_on("stopwatch", &file)) {
+        *now = step_stopwatch(file.st_size);
+        return 0;
+    }
     int status = REAL(clock_gettime)(clock, now);
     if (clock == CLOCK_MONOTONIC)
         now->tv_sec += seconds_ahead("uptime");

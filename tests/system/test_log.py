@@ -25,8 +25,9 @@ def is_inside_a_checkpoint(daemon):
 
 @pytest.fixture
 def daemon(faulty):
-    """Its clock is at the start of a period, so that no automatic restore point comes and ends a log."""
+    """Time ends none of its logs, however slow the machine: no restore point is due, and learning takes no time."""
     (faulty.folder / "clock").write_bytes(bytes(POINT_PERIOD_S - int(time.time()) % POINT_PERIOD_S))
+    (faulty.folder / "stopwatch").touch()
     return faulty
 
 
@@ -106,6 +107,20 @@ def test_the_log_of_an_idle_model_ends_after_ten_minutes(daemon):
     wait_for(lambda: logged(daemon) == 0)
     daemon.crash_and_restart()
     assert daemon.bits() == before
+
+
+def test_the_oldest_log_ends_once_all_logs_together_took_four_seconds_to_learn(daemon):
+    for name in ("older", "newer"):
+        daemon.call("create", model=name, algorithm="auto")
+    (daemon.folder / "stopwatch").write_bytes(bytes(900))
+    for seed, name in enumerate(["older", "newer", "newer", "newer"]):
+        daemon.call("learn", model=name, packed=clicks(seed, 100))
+    daemon.call("create", model="other")  # a commit, and so behind any checkpoint that was due
+    assert (logged(daemon, "older"), logged(daemon, "newer")) == (1, 3)
+    daemon.call("learn", model="newer", packed=clicks(4, 100))
+    wait_for(lambda: logged(daemon, "older") == 0)
+    daemon.call("drop", model="other")
+    assert logged(daemon, "newer") == 4
 
 
 @pytest.mark.skipif(SANITIZED, reason="it counts bytes, which a sanitizer does not change")
@@ -201,13 +216,14 @@ def test_kills_during_a_replay_lose_nothing(daemon):
     edit(daemon, "PRAGMA wal_checkpoint(TRUNCATE)")  # so that all that a start reads is the log
     log_bytes = daemon.query("SELECT sum(length(body)) FROM records WHERE model = 'default+log'")[0][0]
     assert log_bytes > 0.9 * daemon.disk()
-    hits = 0
-    while hits < KILLS:
+    (daemon.folder / "reads").write_bytes(bytes(log_bytes * 9 // 10))  # so that no replay ends before its kill
+    for kill in range(KILLS):
         daemon.spawn()
-        goal = log_bytes * (1 + hits % 3) / 4
+        goal = log_bytes * (1 + kill % 3) / 4
         wait_for(lambda: daemon.io_count("rchar") > goal)
         daemon.kill()
-        hits += "ready on" not in daemon.log()
+        assert "ready on" not in daemon.log()
+    (daemon.folder / "reads").unlink()
     assert daemon.start().bits() == before
 
 
