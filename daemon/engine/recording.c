@@ -49,16 +49,21 @@ static bool submit_checkpoint(call *c, change_log *log, bool in_background) {
 }
 
 /* Keeps the live records from growing for ever. A sweep over several commits leaves no place for a log, so a
- * model that has one is written whole instead, memory allowing. */
+ * model that has one is written whole instead, memory allowing. So is one whose sweeps do not get to their
+ * end: after a crash a sweep begins anew, and what it had written only adds to the records. */
 static void plan_sweep(const call *c) {
     entry *e = c->entry;
     if (e->log.sweeping)
         return;
     size_t whole_bytes = change_log_whole_bytes(&e->log);
-    if (e->ledger.has_log && budget_can_lend(&c->shared->budget, whole_bytes)) {
+    size_t full_bytes = size_max(whole_bytes, model_bytes(e->model));
+    bool has_room = budget_can_lend(&c->shared->budget, whole_bytes);
+    if (has_room && e->ledger.has_log) {
         if (e->ledger.bytes + change_log_checkpoint_bytes(&e->log) > whole_bytes + whole_bytes / 2)
             change_log_make_checkpoint_whole(&e->log);
-    } else if (ledger_needs_sweep(&e->ledger, size_max(whole_bytes, model_bytes(e->model)))) {
+    } else if (has_room && ledger_is_overgrown(&e->ledger, full_bytes)) {
+        change_log_make_checkpoint_whole(&e->log);
+    } else if (ledger_needs_sweep(&e->ledger, full_bytes)) {
         change_log_start_sweep(&e->log);
     }
 }

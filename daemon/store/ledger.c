@@ -6,6 +6,10 @@ bool ledger_needs_sweep(const ledger *l, size_t model_bytes) {
     return l->bytes > size_min(l->base_bytes, model_bytes + model_bytes / 4) + model_bytes + SLACK_BYTES;
 }
 
+bool ledger_is_overgrown(const ledger *l, size_t model_bytes) {
+    return l->bytes > 3 * model_bytes + SLACK_BYTES;
+}
+
 void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool completes_sweep) {
     c->number = l->last + 1;
     if (begins_sweep) {

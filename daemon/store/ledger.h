@@ -21,6 +21,8 @@ typedef struct {
 
 /* Whether the live records have grown so far beyond a model of that size that a sweep should replace them. */
 bool ledger_needs_sweep(const ledger *l, size_t model_bytes);
+/* Whether they are well past that, as when crashes have cut sweeps short. */
+bool ledger_is_overgrown(const ledger *l, size_t model_bytes);
 /* Numbers the records of a CHANGE_APPEND, and submits it. When a sweep completes, the live records start
  * where it began. It is a checkpoint, so it ends the log. */
 void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool completes_sweep);

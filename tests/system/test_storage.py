@@ -9,7 +9,7 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import ALGORITHMS, PERCEPT, dense, scattered, unpack, wait_for
+from harness import ALGORITHMS, PERCEPT, SANITIZED, dense, scattered, unpack, wait_for
 
 
 def files(daemon):
@@ -90,16 +90,35 @@ def test_damage_beside_a_crashs_log_is_refused_untouched(daemon):
     assert files(daemon) == before
 
 
+def live_bytes(daemon):
+    """Of the records that a start would load."""
+    return daemon.query("SELECT sum(length(body)) FROM records JOIN chains USING (model) "
+                        "WHERE tag = '' AND number >= first")[0][0]
+
+
 def test_disk_use_follows_the_model_and_not_the_stream(daemon):
     sizes = []
     for _ in range(2):
         for seed in range(400):
             daemon.call("learn", packed=scattered(seed, 20, 2000))
-        sizes.append(edit(daemon, "SELECT sum(length(body)) FROM records WHERE number >= "
-                                  "(SELECT first FROM chains WHERE tag = '')")[0][0])
+        sizes.append(live_bytes(daemon))
     assert max(sizes) < 5 * len(daemon.bits())
     daemon.stop()
     assert daemon.disk() < 1 << 20
+
+
+@pytest.mark.skipif(SANITIZED, reason="it counts bytes, which a sanitizer does not change")
+def test_kills_that_cut_every_sweep_short_do_not_swell_the_folder(daemon):
+    """A sweep of this model takes several commits, and each life of the daemon has time for about one."""
+    daemon.call("create", algorithm="perceptron")
+    daemon.call("learn", packed=dense(np.ones((1, 600_000)), [1]))
+    model, sizes = len(daemon.bits()), []
+    for seed in range(20):
+        daemon.call("learn", packed=scattered(seed, 10_000, 600_000))
+        daemon.kill()
+        sizes.append(live_bytes(daemon))
+        daemon.start()
+    assert max(sizes) < 4.5 * model, np.array(sizes) / model
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
