@@ -1,7 +1,7 @@
 cmocka = dependency('cmocka', required: get_option('tests'))
 pytest = find_program('pytest-3', 'pytest', required: get_option('tests'))
 caller = static_library('caller', 'unit/caller.c', dependencies: replication)
-sanitized = get_option('b_sanitize') != 'none'
+sanitizer = get_option('b_sanitize')
 
 if cmocka.found()
   support = static_library('support', 'unit/support.c', dependencies: [models, cmocka, jansson])
@@ -49,7 +49,7 @@ endforeach
 
 # Under ThreadSanitizer the whole suite would take too long, so it runs the tests that load the daemon.
 system_tests = [meson.current_source_dir() / 'system']
-if get_option('b_sanitize') == 'thread'
+if sanitizer == 'thread'
   # The bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
   system_tests = ['-k', 'not with_tls']
   foreach name : ['order', 'cluster', 'crashes', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage']
@@ -62,7 +62,7 @@ if pytest.found()
     'system',
     pytest,
     args: ['-q', '-ra', '-n', '4', '-p', 'no:cacheprovider', system_tests],
-    env: {'PERCEPT_BUILD': meson.project_build_root(), 'PERCEPT_SANITIZED': sanitized ? '1' : '0'},
+    env: {'PERCEPT_BUILD': meson.project_build_root(), 'PERCEPT_SANITIZER': sanitizer},
     depends: [perceptd, percept_command, helpers, manuals],
     suite: 'system',
     is_parallel: false,

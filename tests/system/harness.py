@@ -19,7 +19,11 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("PERCEPT_BUILD", ROOT / "build/release"))
 PERCEPTD = str(BUILD / "daemon/perceptd")
 PERCEPT = str(BUILD / "clients/percept")
-SANITIZED = os.environ.get("PERCEPT_SANITIZED") == "1"
+# The plain build runs every test at its full size. A sanitizer needs the same paths, not the same volume, and
+# makes learning some four times slower (ASan with UBSan) or twenty (TSan), so the largest tests shrink there.
+SANITIZER = os.environ.get("PERCEPT_SANITIZER", "none")
+SANITIZED = SANITIZER != "none"
+UNDER_TSAN = SANITIZER == "thread"
 LONG = os.environ.get("PERCEPT_LONG") == "1"
 PATIENCE_S = 60
 PACKAGE = ROOT / "clients/python"

@@ -52,7 +52,8 @@ class Asker(threading.Thread):
 
 
 def test_four_daemons_end_with_the_bits_of_one_through_every_kind_of_loss(make_daemon, tmp_path, write):
-    fifths = [libsvm(*stream(seed, 20_000, 12)).encode() * 10 for seed in range(5)]
+    repeats = 1 if SANITIZED else 10
+    fifths = [libsvm(*stream(seed, 20_000, 12)).encode() * repeats for seed in range(5)]
     *nodes, late, direct = [make_daemon(tcp=True).start() for _ in range(5)]
     flags = ["--model", "m", "--algorithm", "auto"]
     direct.cli("learn", write("all.svm", b"".join(fifths)), *flags)
@@ -84,7 +85,7 @@ def test_four_daemons_end_with_the_bits_of_one_through_every_kind_of_loss(make_d
             feeder.join()
         load.stdin.close()
         assert load.wait(PATIENCE_S) == 0
-        wait_for(lambda: all(node.examples("m") >= 1_000_000 for node in [*nodes, late]))
+        wait_for(lambda: all(node.examples("m") >= 100_000 * repeats for node in [*nodes, late]))
         asker.await_answer()
         asker.running = False
         asker.join()

@@ -6,7 +6,7 @@ import math
 import msgpack
 import numpy as np
 import pytest
-from harness import ALGORITHMS, BUILD, DEFINING, dense, raw, sparse, stream
+from harness import ALGORITHMS, BUILD, DEFINING, SANITIZED, dense, raw, sparse, stream
 
 
 def plain(algorithm, lam, x, y, weights=None):
@@ -43,7 +43,7 @@ def test_a_sparse_stream_matches_the_plain_learner(daemon, algorithm, lam, weigh
 
 @pytest.fixture(scope="module")
 def long_stream():
-    return stream(3, 5_200_000, 4, density=1)
+    return stream(3, 520_000 if SANITIZED else 5_200_000, 4, density=1)
 
 
 @pytest.mark.parametrize("algorithm, lam", CASES)

@@ -156,7 +156,7 @@ def test_restore_points_hold_no_rows_and_a_rollback_or_a_drop_takes_the_log_away
 
 def test_a_crash_that_keeps_a_batch_also_keeps_the_automatic_point_from_before_it(daemon):
     daemon.call("create", algorithm="auto")
-    for seed in range(10):
+    for seed in range(2 if SANITIZED else 10):
         daemon.call("learn", packed=clicks(seed, 1000, 300_000))
     good = daemon.bits()
     with open(daemon.folder / "clock", "ab") as clock:
@@ -209,7 +209,7 @@ def test_kills_inside_checkpoints_lose_nothing(daemon):
 
 def test_kills_during_a_replay_lose_nothing(daemon):
     daemon.call("create", algorithm="auto")
-    for seed in range(30):
+    for seed in range(10 if SANITIZED else 30):
         daemon.call("learn", packed=clicks(seed, 1000))
     before = daemon.bits()
     daemon.kill()

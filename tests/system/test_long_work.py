@@ -9,10 +9,10 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import SANITIZED, dense, raw, scattered, unpack, wait_for
+from harness import SANITIZED, UNDER_TSAN, dense, raw, scattered, unpack, wait_for
 
 CLASSES = 512
-ROWS = 300 if SANITIZED else 3000  # which take seconds
+ROWS = 100 if UNDER_TSAN else 300 if SANITIZED else 3000  # which take seconds
 
 
 def long_learn(rows=ROWS):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from harness import dense_weights, scattered, sparse, stream, unpack
+from harness import UNDER_TSAN, dense_weights, scattered, sparse, stream, unpack
 
 
 def receive(subscriber):
@@ -52,7 +52,8 @@ def test_a_burst_of_models_reaches_a_subscriber_despite_the_low_mark(daemon):
 
 
 def test_a_large_model_is_published_as_it_stood_at_one_version(daemon):
-    batches = [scattered(seed, 2000, 1_000_000) for seed in range(60)]
+    rows, width = (500, 250_000) if UNDER_TSAN else (2000, 1_000_000)
+    batches = [scattered(seed, rows, width) for seed in range(60)]
     subscriber = daemon.subscribe("snapshot/default/")
     receive(subscriber)
     published = {}
