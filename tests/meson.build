@@ -47,25 +47,36 @@ foreach name : ['client', 'replica']
   executable('example_' + name, '../docs/examples/@0@.c'.format(name), dependencies: percept)
 endforeach
 
-# Under ThreadSanitizer the whole suite would take too long, so it runs the tests that load the daemon.
-system_tests = [meson.current_source_dir() / 'system']
+system = meson.current_source_dir() / 'system'
+runs = {'system': [system]}
 if sanitizer == 'thread'
-  # The bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
-  system_tests = ['-k', 'not with_tls']
+  # Under ThreadSanitizer the whole suite would take too long. "system" is then the tests that load the daemon. The
+  # bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
+  loading = ['-k', 'not with_tls']
   foreach name : ['order', 'cluster', 'crashes', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage']
-    system_tests += meson.current_source_dir() / 'system/test_@0@.py'.format(name)
+    loading += system / 'test_@0@.py'.format(name)
   endforeach
+  # These few of them put the loop, the workers, the writer and the publisher to work together.
+  brief = [
+    system / 'test_order.py::test_a_pipelined_mix_gives_the_answers_and_exports_of_one_request_at_a_time[3-2]',
+    system / 'test_log.py::test_kills_inside_checkpoints_lose_nothing',
+    system / 'test_long_work.py::test_others_are_answered_and_committed_during_a_long_learn',
+    system / 'test_publishing.py::test_a_large_model_is_published_as_it_stood_at_one_version',
+  ]
+  runs = {'system': loading, 'brief': brief}
 endif
 
 if pytest.found()
-  test(
-    'system',
-    pytest,
-    args: ['-q', '-ra', '-n', '4', '-p', 'no:cacheprovider', system_tests],
-    env: {'PERCEPT_BUILD': meson.project_build_root(), 'PERCEPT_SANITIZER': sanitizer},
-    depends: [perceptd, percept_command, helpers, manuals],
-    suite: 'system',
-    is_parallel: false,
-    timeout: 1800,
-  )
+  foreach name, selection : runs
+    test(
+      name,
+      pytest,
+      args: ['-q', '-ra', '-n', '4', '-p', 'no:cacheprovider', selection],
+      env: {'PERCEPT_BUILD': meson.project_build_root(), 'PERCEPT_SANITIZER': sanitizer},
+      depends: [perceptd, percept_command, helpers, manuals],
+      suite: 'system',
+      is_parallel: false,
+      timeout: 1800,
+    )
+  endforeach
 endif
