@@ -80,23 +80,28 @@ def under_pressure(daemon, sample, enough):
     return np.array(samples)
 
 
+def is_flat(memory):
+    return min(memory[-10:]) < max(memory[-40:-20]) + (8 << 20)
+
+
 def test_memory_stays_flat_and_others_are_served(daemon):
+    """A passing backlog can lift what the allocator keeps by one step, at any time. Only a leak goes on rising."""
     dropped = []
 
     def enough(samples):
         if SANITIZED:
             return len(samples) == 1
         dropped.append(daemon.call("stats")["daemon"]["dropped_replies"])
-        return sum(count > 0 for count in dropped) > 40
+        memory = [used for used, _ in samples]
+        assert max(memory, default=0) < 160 << 20
+        return sum(count > 0 for count in dropped) > 40 and is_flat(memory)
 
     def sample():
         first, second = (daemon.call("predict", x=[1])["version"] for _ in range(2))
         return daemon.memory(), second - first
 
-    memory, pushes_ahead = under_pressure(daemon, sample, enough).T
+    _, pushes_ahead = under_pressure(daemon, sample, enough).T
     assert np.median(pushes_ahead) <= 16, "the socket holds 64, and a prediction must not wait for them all"
-    if not SANITIZED:
-        assert memory.max() < 160 << 20 and memory[-10:].min() < memory[-40:-20].max() + (8 << 20)
 
 
 @pytest.mark.skipif(not LONG, reason="ten minutes long: ./dev soak")
