@@ -85,7 +85,7 @@ def is_flat(memory):
 
 
 def test_memory_stays_flat_and_others_are_served(daemon):
-    """A passing backlog can lift what the allocator keeps by one step, at any time. Only a leak goes on rising."""
+    """A passing backlog can lift what the allocator keeps by one step, so a rise gets one more window of 40."""
     dropped = []
 
     def enough(samples):
@@ -94,7 +94,10 @@ def test_memory_stays_flat_and_others_are_served(daemon):
         dropped.append(daemon.call("stats")["daemon"]["dropped_replies"])
         memory = [used for used, _ in samples]
         assert max(memory, default=0) < 160 << 20
-        return sum(count > 0 for count in dropped) > 40 and is_flat(memory)
+        with_full_queues = sum(count > 0 for count in dropped)
+        if with_full_queues == 81:
+            assert is_flat(memory), memory
+        return with_full_queues in (41, 81) and is_flat(memory)
 
     def sample():
         first, second = (daemon.call("predict", x=[1])["version"] for _ in range(2))
