@@ -50,13 +50,14 @@ endforeach
 system = meson.current_source_dir() / 'system'
 runs = {'system': [system]}
 if sanitizer == 'thread'
-  # Under ThreadSanitizer the whole suite would take too long. "system" is then the tests that load the daemon. The
-  # bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
+  # Under ThreadSanitizer the whole suite would take too long. "system" is then the tests that put the daemon under
+  # load. The bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
   loading = ['-k', 'not with_tls']
   foreach name : ['order', 'cluster', 'crashes', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage']
     loading += system / 'test_@0@.py'.format(name)
   endforeach
-  # These few of them put the loop, the workers, the writer and the publisher to work together.
+  # These few of them put the loop, the workers, the writer and the publisher to work together. In the first,
+  # [3-2] is the case with three kills and two threads.
   brief = [
     system / 'test_order.py::test_a_pipelined_mix_gives_the_answers_and_exports_of_one_request_at_a_time[3-2]',
     system / 'test_log.py::test_kills_inside_checkpoints_lose_nothing',

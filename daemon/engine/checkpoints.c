@@ -38,8 +38,11 @@ void checkpoints_note(checkpoints *all, entry *e) {
 
 void checkpoints_hurry(checkpoints *all) {
     entry *e = NULL;
-    TAILQ_FOREACH (e, &all->with_log, log_link)
+    TAILQ_FOREACH (e, &all->with_log, log_link) {
         e->log_began_ms -= OLDEST_LOG_MS;
+        if (all->replay_ns > MOST_REPLAY_NS)
+            e->is_overdue = true;
+    }
 }
 
 void checkpoints_want_all(checkpoints *all) {

@@ -15,7 +15,8 @@ typedef struct {
 void checkpoints_init(checkpoints *all, scheduler *s);
 /* Call this whenever an entry has a new summary. */
 void checkpoints_note(checkpoints *all, entry *e);
-/* Makes the logs that there are now due at once. */
+/* For a start, before any job runs. Makes the logs due at once, and overdue if they took too long to replay.
+ */
 void checkpoints_hurry(checkpoints *all);
 /* From now on every log is ended as soon as it has begun. */
 void checkpoints_want_all(checkpoints *all);

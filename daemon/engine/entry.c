@@ -65,7 +65,7 @@ model *entry_unseat(entry *e) {
     model *m = e->model;
     deltas_stop(e);
     change_log_detach(&e->log);
-    e->unrecorded = false;
+    e->unrecorded = e->is_overdue = false;
     e->replay_ns = 0;
     e->model = NULL;
     return m;

@@ -32,6 +32,7 @@ struct entry {
     ledger ledger;
     change_log log;
     bool unrecorded;
+    bool is_overdue;      /* the start found too much to load: see recording_is_overdue() */
     uint64_t replay_ns;   /* that learning has taken since the last checkpoint */
     commit_wait *waits;   /* for the changes that are unrecorded */
     int64_t point_period; /* the last ten minutes in which an automatic point was considered */

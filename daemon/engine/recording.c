@@ -45,25 +45,38 @@ static bool submit_checkpoint(call *c, change_log *log, bool in_background) {
     append->in_background = in_background;
     ledger_append(&e->ledger, &c->shared->journal, append, taken.begins, taken.completes);
     e->replay_ns = 0;
+    if (!in_background)
+        e->is_overdue = false;
     return true;
 }
 
-/* Keeps the live records from growing for ever. A sweep over several commits leaves no place for a log, so a
- * model that has one is written whole instead, memory allowing. So is one whose sweeps do not get to their
- * end: after a crash a sweep begins anew, and what it had written only adds to the records. */
+/* About what a finished sweep leaves on disk. */
+static size_t swept_bytes(const entry *e) {
+    return size_max(change_log_whole_bytes(&e->log), model_bytes(e->model));
+}
+
+bool recording_is_overdue(const entry *e) {
+    if (e->ledger.has_log && change_log_is_full(&e->log))
+        return true;
+    return ledger_is_overgrown(&e->ledger, swept_bytes(e));
+}
+
+/* Keeps the live records from growing for ever, as a rule by a sweep over several commits. Memory allowing,
+ * two kinds of model are written whole instead. One has a log, for which a sweep leaves no place. The other
+ * has overgrown records: a sweep begins anew after each crash, and its slices so far only add to them. */
 static void plan_sweep(const call *c) {
     entry *e = c->entry;
     if (e->log.sweeping)
         return;
     size_t whole_bytes = change_log_whole_bytes(&e->log);
-    size_t full_bytes = size_max(whole_bytes, model_bytes(e->model));
     bool has_room = budget_can_lend(&c->shared->budget, whole_bytes);
+    bool can_copy = has_room || whole_bytes <= MODEST_CHECKPOINT_BYTES;
     if (has_room && e->ledger.has_log) {
         if (e->ledger.bytes + change_log_checkpoint_bytes(&e->log) > whole_bytes + whole_bytes / 2)
             change_log_make_checkpoint_whole(&e->log);
-    } else if (has_room && ledger_is_overgrown(&e->ledger, full_bytes)) {
+    } else if (can_copy && ledger_is_overgrown(&e->ledger, swept_bytes(e))) {
         change_log_make_checkpoint_whole(&e->log);
-    } else if (ledger_needs_sweep(&e->ledger, full_bytes)) {
+    } else if (ledger_needs_sweep(&e->ledger, swept_bytes(e))) {
         change_log_start_sweep(&e->log);
     }
 }
@@ -94,12 +107,13 @@ static bool record(call *c, bool wants_checkpoint) {
     entry *e = c->entry;
     size_t bytes = change_log_checkpoint_bytes(&e->log);
     bool is_due = wants_checkpoint || checkpoint_is_due(c, bytes);
-    bool rows_are_cheaper = change_log_prefers_rows(&e->log);
-    if (rows_are_cheaper && !is_due)
+    bool must_wait = e->is_overdue && e->unrecorded;
+    bool can_log = !must_wait && change_log_prefers_rows(&e->log);
+    if (can_log && !is_due)
         return log_and_acknowledge(c);
 
     /* A large checkpoint follows a log record of the latest rows, so that nobody has to wait for it. */
-    bool in_background = rows_are_cheaper && bytes > QUICK_CHECKPOINT_BYTES;
+    bool in_background = can_log && bytes > QUICK_CHECKPOINT_BYTES;
     if (in_background) {
         /* The worker comes first, since declining after the log record would forget the checkpoint. */
         if (!call_needs_worker(c) || !log_and_acknowledge(c))

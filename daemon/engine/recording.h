@@ -7,6 +7,10 @@
 bool recording_catch_up(call *c);
 /* The same, and ends the model's log with a checkpoint. */
 bool recording_checkpoint(call *c);
+/* For a model that has just been loaded: whether crashes have kept its log or its records from being cut
+ * down. More crashes could do so for ever, so the next change to an overdue model is stored as a checkpoint.
+ * Its reply then waits for that, and for any checkpoint before it. */
+bool recording_is_overdue(const entry *e);
 /* Has the job's reply wait until the model is on disk as it is now. */
 void recording_await(call *c);
 /* Waits while the disk is far behind. Call it before a change. */

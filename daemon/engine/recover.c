@@ -1,5 +1,6 @@
 #include "daemon/engine/recover.h"
 
+#include "daemon/engine/recording.h"
 #include "proto/base/clock.h"
 
 typedef struct {
@@ -30,6 +31,7 @@ static void finish_entry(recovery *r, bool ok) {
     seat_model(r, ok);
     if (e != NULL && e->model != NULL) {
         e->logged_classes = classes_count(&e->model->settings.classes);
+        e->is_overdue = recording_is_overdue(e);
         account_set(&e->memory, model_bytes(e->model));
         summary now = entry_summarise(e, false);
         catalog_update(r->catalog, e, &now);

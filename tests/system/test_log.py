@@ -227,6 +227,41 @@ def test_kills_during_a_replay_lose_nothing(daemon):
     assert daemon.start().bits() == before
 
 
+def assert_the_next_reply_ends_the_log(daemon):
+    """Otherwise a daemon that is killed soon after each start would have ever more to replay."""
+    daemon.start().call("learn", packed=clicks(0, 10))
+    daemon.kill()
+    assert logged(daemon) == 0
+
+
+def test_no_rows_are_added_to_a_log_that_took_too_long_to_replay(daemon):
+    daemon.call("create", algorithm="auto")
+    for seed in range(5):
+        daemon.call("learn", packed=clicks(seed, 200))
+    daemon.kill()
+    assert logged(daemon) == 5
+    (daemon.folder / "stopwatch").write_bytes(bytes(900))
+    assert_the_next_reply_ends_the_log(daemon)
+    assert daemon.start().examples() == 1010
+
+
+def test_no_rows_are_added_to_a_log_that_a_crash_left_full(daemon):
+    """Four batches fill the log, and the kill has to come before the checkpoint that they bring is whole."""
+    def crash_with_a_full_log():
+        daemon.call("create", algorithm="auto")
+        for seed in range(4):
+            daemon.call("learn", packed=scattered(seed, 2500, 20_000, 80))
+        daemon.kill()
+        if logged(daemon) == 4:
+            return True
+        daemon.start().call("drop")
+        return False
+
+    wait_for(crash_with_a_full_log)
+    assert_the_next_reply_ends_the_log(daemon)
+    assert daemon.start().examples() == 10_010
+
+
 def test_a_failure_in_the_background_stops_the_daemon_and_loses_nothing(daemon):
     daemon.call("create", algorithm="auto")
     daemon.call("learn", packed=clicks(0, 3000))

@@ -9,7 +9,7 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import ALGORITHMS, PERCEPT, SANITIZED, UNDER_TSAN, dense, scattered, unpack, wait_for
+from harness import ALGORITHMS, PERCEPT, UNDER_TSAN, dense, scattered, unpack, wait_for
 
 
 def files(daemon):
@@ -93,7 +93,7 @@ def test_damage_beside_a_crashs_log_is_refused_untouched(daemon):
 def live_bytes(daemon):
     """Of the records that a start would load."""
     return daemon.query("SELECT sum(length(body)) FROM records JOIN chains USING (model) "
-                        "WHERE tag = '' AND number >= first")[0][0]
+                        "WHERE tag = '' AND number BETWEEN first AND last")[0][0]
 
 
 def test_disk_use_follows_the_model_and_not_the_stream(daemon):
@@ -107,18 +107,23 @@ def test_disk_use_follows_the_model_and_not_the_stream(daemon):
     assert daemon.disk() < 1 << 20
 
 
-@pytest.mark.skipif(SANITIZED, reason="it counts bytes, which a sanitizer does not change")
-def test_kills_that_cut_every_sweep_short_do_not_swell_the_folder(daemon):
+@pytest.mark.parametrize("flags", [[], ["--max-memory", "9M"]], ids=["with room", "with no room for a copy"])
+def test_kills_that_cut_every_sweep_short_do_not_swell_the_folder(make_daemon, flags):
     """A sweep of this model takes several commits, and each life of the daemon has time for about one."""
-    daemon.call("create", algorithm="perceptron")
-    daemon.call("learn", packed=dense(np.ones((1, 600_000)), [1]))
-    model, sizes = len(daemon.bits()), []
-    for seed in range(20):
-        daemon.call("learn", packed=scattered(seed, 10_000, 600_000))
+    daemon, unbroken = make_daemon(*flags).start(), make_daemon("--in-memory").start()
+    for each in (daemon, unbroken):
+        each.call("create", algorithm="perceptron")
+        each.call("learn", packed=dense(np.ones((1, 600_000)), [1]))
+    model, sizes = len(unbroken.bits()), []
+    for seed in range(14):
+        batch = scattered(seed, 10_000, 600_000)
+        unbroken.call("learn", packed=batch)
+        daemon.call("learn", packed=batch)
         daemon.kill()
         sizes.append(live_bytes(daemon))
         daemon.start()
     assert max(sizes) < 4.5 * model, np.array(sizes) / model
+    assert daemon.bits() == unbroken.bits()
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
