@@ -15,8 +15,7 @@ typedef struct {
 void checkpoints_init(checkpoints *all, scheduler *s);
 /* Call this whenever an entry has a new summary. */
 void checkpoints_note(checkpoints *all, entry *e);
-/* For a start, before any job runs. Makes the logs due at once, and overdue if they took too long to replay.
- */
+/* For a start, before any job runs. Makes the logs due at once, and overdue if their replay was too slow. */
 void checkpoints_hurry(checkpoints *all);
 /* From now on every log is ended as soon as it has begun. */
 void checkpoints_want_all(checkpoints *all);
