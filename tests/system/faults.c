@@ -48,7 +48,7 @@ static bool has_read_its_fill(off_t bytes_read) {
 
 static struct timespec step_stopwatch(off_t step_ms) {
     static _Atomic off_t shown_ms;
-    off_t now_ms = shown_ms += step_ms;
+    off_t now_ms = atomic_fetch_add(&shown_ms, step_ms) + step_ms;
     return (struct timespec){.tv_sec = now_ms / 1000, .tv_nsec = now_ms % 1000 * 1000000};
 }
 
