@@ -8,7 +8,7 @@ import time
 import msgpack
 import pytest
 import zmq
-from harness import ALGORITHMS, LONG, PATIENCE_S, SANITIZED, UNDER_TSAN, libsvm, scattered, stream, unpack, wait_for
+from harness import ALGORITHMS, LONG, PATIENCE_S, SANITIZED, libsvm, scattered, stream, unpack, wait_for
 
 KILLS = 40 if SANITIZED and not LONG else 200
 
@@ -135,7 +135,7 @@ def test_numbers_follow_the_contract(daemon):
 def test_a_load_rides_through_restarts(make_daemon, write):
     daemon = make_daemon(tcp=True).start()
     path = write("train.svm", libsvm(*stream(1, 3000, 20)))
-    epochs = 30 if UNDER_TSAN else 90 if SANITIZED else 300
+    epochs = 90 if SANITIZED else 300
     total = 3000 * epochs
     load = daemon.popen("learn", path, "--epochs", epochs, stdin=None)
     for goal in (1, total * 2 // 9, total * 4 // 9):
@@ -175,9 +175,8 @@ def test_clients_that_vanish(daemon):
 
 def test_a_large_model_that_is_written_anew_is_whole_once_acknowledged(daemon):
     daemon.call("create", algorithm="pegasos", **{"lambda": 10})
-    rows, width = (2000, 750_000) if UNDER_TSAN else (8000, 3_000_000)
     for seed in range(4):
-        daemon.call("learn", packed=scattered(seed, rows, width))
+        daemon.call("learn", packed=scattered(seed, 8000, 3_000_000))
         if seed == 2:
             daemon.call("save", tag="t")
             daemon.call("rollback", tag="t")

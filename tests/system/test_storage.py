@@ -9,7 +9,7 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import ALGORITHMS, PERCEPT, UNDER_TSAN, dense, scattered, unpack, wait_for
+from harness import ALGORITHMS, PERCEPT, dense, scattered, unpack, wait_for
 
 
 def files(daemon):
@@ -140,10 +140,9 @@ def test_an_import_carries_on_with_the_same_bits(daemon, make_daemon, tmp_path, 
 
 
 def test_a_model_larger_than_any_message_is_exported_and_imported(daemon, tmp_path):
-    width, least_mib = (900_000, 16) if UNDER_TSAN else (3_500_000, 64)
-    daemon.call("learn", packed=dense(np.random.default_rng(1).normal(size=(1, width)), [1]))
+    daemon.call("learn", packed=dense(np.random.default_rng(1).normal(size=(1, 3_500_000)), [1]))
     daemon.cli("export", tmp_path / "a")
-    assert (tmp_path / "a").stat().st_size > least_mib << 20
+    assert (tmp_path / "a").stat().st_size > 64 << 20
     daemon.cli("import", tmp_path / "a", "--model", "copy")
     daemon.cli("export", tmp_path / "b", "--model", "copy")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
