@@ -35,19 +35,24 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lpercept'] + (get_option('prefix') == '/usr' ? [] : ['-Wl,-rpath,${libdir}']),
 )
 
-input_needs = [base, percept, jansson, zlib, cc.find_library('csv', has_headers: 'csv.h')]
+input_needs = [proto, percept, jansson, zlib, cc.find_library('csv', has_headers: 'csv.h')]
 input = declare_dependency(
   link_with: static_library(
     'input',
     files(
+      'cli/input/arff.c',
       'cli/input/columns.c',
       'cli/input/convert.c',
+      'cli/input/decide.c',
       'cli/input/example.c',
+      'cli/input/fasttext.c',
+      'cli/input/ids.c',
+      'cli/input/json_text.c',
       'cli/input/jsonl.c',
+      'cli/input/kept.c',
       'cli/input/layout.c',
       'cli/input/libsvm.c',
       'cli/input/lines.c',
-      'cli/input/number.c',
       'cli/input/reader.c',
       'cli/input/rows.c',
       'cli/input/source.c',
@@ -72,6 +77,7 @@ percept_command = executable(
     'cli/by_column.c',
     'cli/eval.c',
     'cli/export.c',
+    'cli/feedback.c',
     'cli/flags.c',
     'cli/keygen.c',
     'cli/labels.c',
@@ -89,7 +95,7 @@ percept_command = executable(
     'cli/watch.c',
   ),
   link_with: publisher,
-  dependencies: [input, nats, proto, zmq],
+  dependencies: [curve, input, nats, proto, zmq],
   install: true,
   install_rpath: get_option('prefix') == '/usr' ? '' : libdir,
 )

@@ -62,6 +62,7 @@ models = declare_dependency(
       'tasks/classify/young.c',
       'tasks/estimator.c',
       'tasks/workspace.c',
+      'models/annotations.c',
       'models/change_log.c',
       'models/delta.c',
       'models/export.c',

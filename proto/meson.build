@@ -1,7 +1,16 @@
 base = declare_dependency(
   link_with: static_library(
     'base',
-    files('base/buffer.c', 'base/dict.c', 'base/fault.c', 'base/sort.c', 'base/text.c', 'base/unicode.c'),
+    files(
+      'base/buffer.c',
+      'base/date.c',
+      'base/dict.c',
+      'base/fault.c',
+      'base/number.c',
+      'base/sort.c',
+      'base/text.c',
+      'base/unicode.c',
+    ),
     include_directories: root,
     dependencies: utf8proc,
   ),
@@ -18,8 +27,12 @@ proto = declare_dependency(
   link_with: static_library(
     'proto',
     files(
+      'features/absent.c',
+      'features/cells.c',
+      'features/crosses.c',
       'features/features.c',
       'features/fields.c',
+      'features/roles.c',
       'features/settings.c',
       'features/tokeniser.c',
       'features/words.c',

@@ -121,11 +121,19 @@ void percept_set_weight(percept_batch *batch, double weight) {
     batch->needs_weights |= weight != 1;
 }
 
-void percept_set_label_key(percept_batch *batch, const char *key) {
+static buffer *begin_key(percept_batch *batch) {
     size_t count = BUFFER_COUNT(&batch->examples, example_parts);
     batch->keys.size = count ? BUFFER_ITEMS(&batch->examples, example_parts)[count - 1].key_end : 0;
-    pack_text(&batch->keys, span_of(key));
     batch->needs_maps = true;
+    return &batch->keys;
+}
+
+void percept_set_label_key(percept_batch *batch, const char *key) {
+    pack_text(begin_key(batch), span_of(key));
+}
+
+void percept_set_label_key_integer(percept_batch *batch, int64_t key) {
+    pack_int(begin_key(batch), key);
 }
 
 void percept_end_example(percept_batch *batch) {

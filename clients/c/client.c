@@ -193,9 +193,15 @@ percept_value *percept_request(percept_client *client, const char *op, const cha
     static const char *const repeatable[] = {"create", "annotate", "predict", "label", NULL};
     request r;
     request_open(&r, client, op, model);
-    if (fields_from_json(&r.fields, fields_json, error))
-        return is_among(op, reads) ? request_read(client, &r, error)
-                                   : request_call(client, &r, is_among(op, repeatable), error);
-    buffer_fini(&r.body);
-    return NULL;
+    if (!fields_from_json(&r.fields, fields_json, error)) {
+        buffer_fini(&r.body);
+        return NULL;
+    }
+    if (is_among(op, reads))
+        return request_read(client, &r, error);
+    percept_value *reply = request_call(client, &r, is_among(op, repeatable), error);
+    /* A model that is made anew knows no producer, and expects each to count from 1. */
+    if (strcmp(op, "drop") == 0 || percept_integer(percept_get(reply, "created")))
+        flights_abandon(client);
+    return reply;
 }

@@ -3,8 +3,10 @@
 #include "proto/wire/limits.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { TURNED_AWAY = ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL };
 
@@ -95,6 +97,14 @@ bool link_was_lost(link_state *l) {
     return lost;
 }
 
+/* To ZeroMQ, an ipc socket that this user may not open looks like one that is not there. */
+static bool lacks_permission(const link_state *l) {
+    const char *endpoint = l->to->addresses[l->place].endpoints[l->role];
+    if (!span_starts(span_of(endpoint), span_of("ipc://")))
+        return false;
+    return faccessat(AT_FDCWD, endpoint + strlen("ipc://"), W_OK, AT_EACCESS) != 0 && errno == EACCES;
+}
+
 bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeout_ms, percept_error *error) {
     int64_t silent_ms = clock_ms() - silent_since_ms;
     const char *where = link_address(l);
@@ -106,6 +116,9 @@ bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeo
                           l->to->secret_key.text[0]
                               ? "does not take this key, or its own is not the daemon key given"
                               : "asks for a key");
+    if (l->missed && !l->ever_connected && !l->impatient && lacks_permission(l))
+        return error_fail(error, "forbidden",
+                          "permission denied on %s: it admits the daemon's user and group", where);
     if (given_up || (l->impatient && l->missed))
         return error_fail(error, "no_daemon", "no daemon at %s", where);
     if (silent_ms < timeout_ms)

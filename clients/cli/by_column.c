@@ -1,6 +1,7 @@
 #include "clients/cli/by_column.h"
 
-/* A column gets its absent cells only when a filled one follows them, or the batch is sent. */
+/* A column gets its absent cells only when a filled one follows them, or the batch is sent. Each of the
+ * file's columns has two, for its numbers and for its words, since the wire's hold only one kind. */
 typedef struct {
     buffer cells;
     size_t count;
@@ -40,14 +41,14 @@ static void add_cell(gathered_column *c, const table_cell *x, size_t row) {
 
 bool by_column_add(cells_by_column *all, const table_state *table, const example *e) {
     if (!buffer_grow_zeroed(&all->gathered,
-                            BUFFER_COUNT(&table->columns, column *) * sizeof(gathered_column)))
+                            2 * BUFFER_COUNT(&table->columns, column *) * sizeof(gathered_column)))
         return false;
     for (size_t i = 0; i < BUFFER_COUNT(&e->cells, table_cell); i++) {
         const table_cell *x = &BUFFER_ITEMS(&e->cells, table_cell)[i];
-        add_cell(column_at(all, x->column), x, all->rows);
+        add_cell(column_at(all, 2 * x->column + (x->category != NULL)), x, all->rows);
     }
     all->rows++;
-    all->bytes += e->category_bytes + width_of(all) * sizeof(float);
+    all->bytes += e->category_bytes + width_of(all) / 2 * sizeof(float);
     return true;
 }
 
@@ -58,7 +59,7 @@ bool by_column_lend(cells_by_column *all, const table_state *table, percept_batc
         if (c->count == 0)
             continue;
         add_absent_cells(c, all->rows);
-        percept_column lent = {dict_key(BUFFER_ITEMS(&table->columns, column *)[place]).data,
+        percept_column lent = {dict_key(BUFFER_ITEMS(&table->columns, column *)[place / 2]).data,
                                c->has_numbers ? BUFFER_ITEMS(&c->cells, float) : NULL, c->cells.data,
                                c->cells.size};
         ok &= !c->cells.failed && buffer_append(&all->lent, &lent, sizeof lent);

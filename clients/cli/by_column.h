@@ -7,7 +7,7 @@
 typedef struct {
     size_t rows;
     size_t bytes;    /* at most what they take in a message */
-    buffer gathered; /* one for each of the file's columns */
+    buffer gathered; /* two for each of the file's columns */
     buffer lent;     /* of percept_column */
 } cells_by_column;
 

@@ -30,6 +30,7 @@ struct command {
     const char *operand;
     const char *address;
     const char *key;
+    const char *key_flags[2]; /* --key names a secret key's file or a column, and may be given for both */
     const char *daemon_key;
     const char *model; /* NULL if none was named */
     uint64_t timeout_s;
@@ -90,6 +91,7 @@ void print_stats(const command *c, const json_t *stats);
 
 bool verb_learn(command *c, fault *f);
 bool verb_predict(command *c, fault *f);
+bool verb_label(command *c, fault *f);
 bool verb_eval(command *c, fault *f);
 bool verb_create(command *c, fault *f);
 bool verb_drop(command *c, fault *f);

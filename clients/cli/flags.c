@@ -1,9 +1,11 @@
 /* The flags: one row each, from which both the parsing and the help follow. */
 #include "clients/cli/command.h"
 #include "clients/nats/publisher.h"
+#include "proto/curve/key.h"
 #include "proto/examples/common_settings.h"
 
 #include <getopt.h>
+#include <unistd.h>
 
 enum { FIRST_FLAG = 256 };
 
@@ -46,8 +48,7 @@ static bool set_count(command *c, const flag *self, const char *value, fault *f)
 static bool set_format(command *c, const flag *self, const char *value, fault *f) {
     (void)self;
     c->input.format = format_find(value);
-    return c->input.format != NULL ||
-           refuse(f, "%s is not libsvm, vw, csv, tsv or jsonl", QUOTE(span_of(value)));
+    return c->input.format != NULL || refuse(f, "%s is not " FORMAT_NAMES, QUOTE(span_of(value)));
 }
 
 static bool set_delimiter(command *c, const flag *self, const char *value, fault *f) {
@@ -62,6 +63,50 @@ static bool set_decimal(command *c, const flag *self, const char *value, fault *
     (void)self;
     c->input.columns.point = value[0];
     return strcmp(value, ".") == 0 || strcmp(value, ",") == 0 || refuse(f, "it must be \".\" or \",\"");
+}
+
+static bool set_date_order(command *c, const flag *self, const char *value, fault *f) {
+    (void)self;
+    c->input.columns.order = strcmp(value, "dmy") == 0 ? DATE_DAY_FIRST : DATE_MONTH_FIRST;
+    return strcmp(value, "dmy") == 0 || strcmp(value, "mdy") == 0 || refuse(f, "it must be dmy or mdy");
+}
+
+static bool set_absent(command *c, const flag *self, const char *value, fault *f) {
+    (void)self;
+    span rest = span_of(value);
+    if (!text_is_valid(rest))
+        return refuse(f, "it is not UTF-8");
+    do
+        if (!absent_add(&c->input.columns.absent, span_take_until(&rest, ','), f))
+            return false;
+    while (rest.size > 0);
+    return true;
+}
+
+static bool set_key(command *c, const flag *self, const char *value, fault *f) {
+    (void)self;
+    c->key_flags[0] = c->key_flags[1];
+    c->key_flags[1] = value;
+    return value[0] != '\0' || refuse(f, "the value is empty");
+}
+
+/* A secret key is of no use without the daemon's public one. With that, a value is the secret key if it names
+ * a file, or if nothing else gives one. */
+static void tell_keys_apart(command *c) {
+    bool needs_secret = or_variable(c->daemon_key, "PERCEPT_DAEMON_KEY") != NULL;
+    for (size_t i = 0; i < COUNT_OF(c->key_flags); i++) {
+        const char *given = c->key_flags[i];
+        if (given == NULL)
+            continue;
+        bool is_secret =
+            needs_secret ? access(given, F_OK) == 0 : key_read(given, true, &(curve_key){0}, &(fault){0});
+        if (is_secret || !(c->verb->groups & FOR_FILES))
+            c->key = given;
+        else
+            c->input.columns.key = given;
+    }
+    if (needs_secret && or_variable(c->key, "PERCEPT_KEY") == NULL)
+        c->key = c->input.columns.key;
 }
 
 static bool set_role(command *c, const flag *self, const char *value, fault *f) {
@@ -139,9 +184,14 @@ static const flag flags[] = {
      "a column of categories, even if they look like numbers"},
     {"numeric", "COL", FOR_FILES, set_role, ROLE_NUMBER, "a column of numbers, even if many cells are not"},
     {"ignore", "COL", FOR_FILES, set_role, ROLE_IGNORED, "a column to leave out"},
+    {"weight", "COL", FOR_FILES, set_role, ROLE_WEIGHT, "the column of the rows' weights"},
+    {"key", "COL", FOR_FILES, set_key, 0, "the column of keys, by which a prediction waits for its label"},
+    {"absent", "LIST", FOR_FILES, set_absent, 0,
+     "the words for no value, with commas between (NA, N/A, NULL...)"},
+    {"date-order", "ORDER", FOR_FILES, set_date_order, 0,
+     "dmy or mdy, for dates such as 01/02/2024 (from the dates)"},
     {"no-header", NULL, FOR_FILES, set_switch, AT(input.no_header), "the table's first row is data"},
-    {"format", "NAME", FOR_FILES, set_format, 0,
-     "libsvm, vw, csv, tsv or jsonl (from the name, else libsvm)"},
+    {"format", "NAME", FOR_FILES, set_format, 0, FORMAT_NAMES " (from the name, else libsvm)"},
     {"encoding", "NAME", FOR_FILES, set_text, AT(input.encoding), "of the file (UTF-8)"},
     {"delimiter", "C", FOR_FILES, set_delimiter, 0, "between fields (from the first rows)"},
     {"decimal", "C", FOR_FILES, set_decimal, 0, "the decimal mark, . or , (from the numbers)"},
@@ -171,7 +221,7 @@ static const flag flags[] = {
     {"model", "NAME", FOR_ALL, set_text, AT(model), "which model (default)"},
     {"address", "ADDRESS", FOR_ALL, set_text, AT(address),
      "of the daemon, or several with commas ($PERCEPT_ADDRESS, else tcp://127.0.0.1:7410)"},
-    {"key", "FILE", FOR_ALL, set_text, AT(key), "this client's secret key ($PERCEPT_KEY)"},
+    {"key", "FILE", FOR_ALL, set_key, 0, "this client's secret key ($PERCEPT_KEY)"},
     {"daemon-key", "FILE", FOR_ALL, set_text, AT(daemon_key),
      "the daemon's public key ($PERCEPT_DAEMON_KEY)"},
     {"timeout", "SECONDS", FOR_ALL, set_count, AT(timeout_s),
@@ -221,8 +271,10 @@ bool command_parse(command *c, int argc, char **argv, fault *f) {
     *c = (command){.epochs = 1, .settings = json_object()};
     struct option known[COUNT_OF(flags) + 1] = {0};
     bool given[COUNT_OF(flags)] = {0};
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        known[i] = (struct option){flags[i].name, flags[i].value != NULL, NULL, FIRST_FLAG + (int)i};
+    for (size_t i = 0; i < COUNT_OF(flags);
+         i++) /* from the last, so that --key is taken as the flag of every verb */
+        known[COUNT_OF(flags) - 1 - i] =
+            (struct option){flags[i].name, flags[i].value != NULL, NULL, FIRST_FLAG + (int)i};
     for (int code; (code = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         c->help |= code == 'h';
         if (code == ':' || code == '?')
@@ -237,10 +289,13 @@ bool command_parse(command *c, int argc, char **argv, fault *f) {
     for (size_t i = 0; i < COUNT_OF(flags) && !c->help && !c->version; i++)
         if (given[i] && !(flags[i].group & (c->verb->groups | FOR_ALL)))
             return refuse(f, "--%s is not a flag of %s", flags[i].name, c->verb->name);
+    if (c->verb != NULL)
+        tell_keys_apart(c);
     return true;
 }
 
 void command_fini(command *c) {
+    absent_fini(&c->input.columns.absent);
     publisher_destroy(c->publisher);
     percept_disconnect(c->client);
     json_decref(c->settings);

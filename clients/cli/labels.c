@@ -108,7 +108,8 @@ void labels_survey(labels *l, reader *r, extent how_far) {
     const known_label *last = NULL;
     for (read_status status; (status = reader_next(r, &ignored)) == READ_OK || status == READ_BAD;) {
         const file_label *y = &r->example.label;
-        if (status == READ_BAD || y->text.size == 0 || dict_count(&l->surveyed) == MOST_SPELLINGS)
+        if (status == READ_BAD || y->text.size == 0 || y->may_mean_none ||
+            dict_count(&l->surveyed) == MOST_SPELLINGS)
             continue;
         l->numbers += y->is_number;
         l->words += !y->is_number;
@@ -128,6 +129,11 @@ bool labels_are_grouped(const labels *l) {
     DICT_EACH (known_label, seen, &l->surveyed)
         turns_by_chance -= (double)seen->rows * (double)seen->rows / rows;
     return 10 * (double)l->turns < turns_by_chance;
+}
+
+bool labels_look_like_amounts(const labels *l) {
+    enum { MOST_USUAL_CLASSES = 100 };
+    return l->numbers > l->words && dict_count(&l->surveyed) > MOST_USUAL_CLASSES;
 }
 
 static int commonest_first(const void *a, const void *b) {
@@ -234,6 +240,12 @@ const known_label *labels_resolve(labels *l, const file_label *y, fault *f) {
         known = find_number(l, y->text.size == strlen("true"));
     if (known != NULL)
         return known;
+    if (y->may_mean_none) {
+        (void)refuse(
+            f, "the row has no label: %s stands for none, unless --classes lists it or --absent does not",
+            QUOTE(y->text));
+        return NULL;
+    }
     if (l->kind == LABELS_OPEN && (y->is_number || l->words_allowed))
         return add(l, y, f);
     refuse_label(l, y, f);

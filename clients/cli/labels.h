@@ -33,6 +33,7 @@ bool labels_from_stats(labels *l, const json_t *stats, fault *f);
 void labels_survey(labels *l, reader *r, extent how_far);
 /* Whether the surveyed rows come in long runs of one label, as in a sorted file. */
 bool labels_are_grouped(const labels *l);
+bool labels_look_like_amounts(const labels *l);
 /* Chooses classes from the survey, takes them, and gives the setting, which is NULL for signs. */
 bool labels_decide(labels *l, bool saw_all, json_t **setting, fault *f);
 /* Has labels_at() give open classes in alphabetical order. Each keeps its `place`. */

@@ -7,6 +7,7 @@ const verb verbs[] = {
     {"learn", "FILE", FOR_FILES | FOR_SETTINGS | FOR_LEARN, verb_learn,
      "stream a file, or - for standard input, into a model"},
     {"predict", "FILE", FOR_FILES | FOR_PREDICT, verb_predict, "print a label and a score for each row"},
+    {"label", "FILE", FOR_FILES, verb_label, "give labels to predictions that were made with --key"},
     {"eval", "FILE", FOR_FILES, verb_eval, "score a labelled file without learning from it"},
     {"create", NULL, FOR_SETTINGS, verb_create, "create a model, or set up one that has learned nothing"},
     {"drop", NULL, 0, verb_drop, "delete a model and its restore points"},
@@ -32,7 +33,7 @@ static bool run(command *c, fault *f) {
            fail(f, FAULT_SYSTEM, "cannot write the output: %s", strerror(errno));
 }
 
-static bool connect(command *c, fault *f) {
+static bool make_client(command *c, fault *f) {
     percept_error error;
     if (c->help || c->version || c->verb->run == verb_keygen)
         return true;
@@ -49,7 +50,7 @@ int main(int argc, char **argv) {
     command c;
     fault f;
     int status = 0;
-    if (!command_parse(&c, argc, argv, &f) || !connect(&c, &f)) {
+    if (!command_parse(&c, argc, argv, &f) || !make_client(&c, &f)) {
         say("%s (see percept%s%s --help)", f.message, c.verb ? " " : "", c.verb ? c.verb->name : "");
         status = 2;
     } else if (!run(&c, &f)) {

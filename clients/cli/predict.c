@@ -2,12 +2,13 @@
 #include "clients/cli/stream.h"
 
 /* With --json, the reply's lists are gathered as text until the end. */
-static const char *const list_names[] = {"labels", "scores", "probabilities", "explanations"};
+static const char *const list_names[] = {"labels", "scores", "probabilities", "explanations", "outcomes"};
 
 typedef struct {
     buffer line;
     buffer lists[COUNT_OF(list_names)];
     size_t rows;
+    size_t repeated_keys;
     json_t *classes;
 } output;
 
@@ -61,6 +62,16 @@ static void gather_rows(output *o, const json_t *reply, size_t count) {
     }
 }
 
+static size_t count_repeated(const percept_value *outcomes) {
+    size_t count = 0;
+    for (size_t i = 0; i < percept_count(outcomes); i++) {
+        span word;
+        word.data = percept_bytes(percept_at(outcomes, i), &word.size);
+        count += span_is(word, "repeated");
+    }
+    return count;
+}
+
 static bool send_batch(stream *s, bool idle, fault *f) {
     output *o = s->context;
     const command *c = s->command;
@@ -73,6 +84,7 @@ static bool send_batch(stream *s, bool idle, fault *f) {
             f, "the model %s gives no probabilities: its algorithm is %s, and auto, logistic or ftrl would",
             command_model(c), text_at(s->stats, "algorithm"));
     }
+    o->repeated_keys += count_repeated(percept_get(reply, "outcomes"));
     if (reply != NULL && !c->json) {
         print_rows(reply, c->probabilities, &o->line);
         percept_free(reply);
@@ -122,6 +134,9 @@ bool verb_predict(command *c, fault *f) {
     if (ok && s.skipped > 0)
         say("skipped %s bad row%s, left empty in the output", grouped((double)s.skipped).text,
             s.skipped == 1 ? "" : "s");
+    if (ok && o.repeated_keys > 0)
+        say("warning: %s of the keys waited already, and a label will go to the first row that had it",
+            grouped((double)o.repeated_keys).text);
     stream_close(&s);
     json_decref(o.classes);
     for (size_t k = 0; k < COUNT_OF(list_names); k++)

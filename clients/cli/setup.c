@@ -76,6 +76,10 @@ bool setup_plan(stream *s, fault *f) {
     if (!s->command->shuffle && labels_are_grouped(&s->labels))
         say("warning: the rows come in long runs of one label, so the model will lean to the last; see "
             "--shuffle");
+    if (!settled && labels_look_like_amounts(&s->labels))
+        say("warning: the labels are %s different numbers or more, which look like amounts or "
+            "ids; " AMOUNTS_HINT,
+            grouped((double)dict_count(&s->labels.surveyed)).text);
     s->labels.words_allowed |= json_is_string(given);
     if (deciding)
         return decide_classes(s, f);
@@ -124,8 +128,7 @@ bool setup_keep_columns(stream *s, fault *f) {
     c->changed = false;
     json_t *notes = json_copy(json_object_get(s->stats, "notes"));
     notes = notes ? notes : json_object();
-    json_object_set_new(notes, "columns", columns_to_json(c));
-    if (!c->has_kept)
-        json_object_set_new(notes, "header", json_boolean(!s->reader.options.no_header));
-    return outlet_tell(s->command, "annotate", json_pack("{so}", "notes", notes), f);
+    json_t *request = json_pack("{so}", "notes", notes);
+    reader_keep(&s->reader, notes, request);
+    return outlet_tell(s->command, "annotate", request, f);
 }

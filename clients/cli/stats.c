@@ -26,24 +26,47 @@ static void add_settings(buffer *out, const json_t *stats) {
     const json_t *chosen = json_object_get(stats, "chosen");
     for (size_t i = 0; i < json_array_size(chosen); i++) {
         const char *key = json_string_value(json_array_get(chosen, i));
-        if (!is_one_of(span_of(key), always))
+        if (!is_one_of(span_of(key), always) && strcmp(key, "roles") != 0)
             add_setting(out, stats, key);
     }
 }
 
-static void add_columns(buffer *out, const json_t *list) {
-    for (role r = ROLE_NUMBER; r < ROLES; r++) {
-        json_t *names = json_array();
-        for (size_t i = 0; i < json_array_size(list); i++)
-            if (strcmp(text_at(json_array_get(list, i), "role"), role_name(r)) == 0)
-                json_array_append(names, json_object_get(json_array_get(list, i), "name"));
-        if (json_array_size(names) > 0) {
-            buffer_printf(out, ROW "%s: ", "columns", role_name(r));
-            add_plain(out, names);
-            buffer_printf(out, "\n");
-        }
-        json_decref(names);
+/* The label and the weight, which make no features, are known from the notes. */
+static const char *role_shown(const json_t *noted, const char *name, const char *word) {
+    for (size_t i = 0; strcmp(word, "ignored") == 0 && i < json_array_size(noted); i++)
+        if (strcmp(text_at(json_array_get(noted, i), "name"), name) == 0)
+            return text_at(json_array_get(noted, i), "role");
+    return word;
+}
+
+static void add_to_group(json_t *groups, const char *word, const char *name) {
+    if (json_object_get(groups, word) == NULL)
+        json_object_set_new(groups, word, json_array());
+    json_array_append_new(json_object_get(groups, word), json_string(name));
+}
+
+static void add_columns(buffer *out, const json_t *stats) {
+    const json_t *noted = json_object_get(json_object_get(stats, "notes"), "columns");
+    json_t *roles = json_object_get(stats, "roles");
+    json_t *groups = json_object();
+    for (void *at = json_object_iter(roles); at != NULL; at = json_object_iter_next(roles, at)) {
+        const char *name = json_object_iter_key(at);
+        add_to_group(groups, role_shown(noted, name, text_at(roles, name)), name);
     }
+    for (size_t i = 0; i < json_array_size(noted); i++) {
+        const json_t *item = json_array_get(noted, i);
+        if (json_object_get(roles, text_at(item, "name")) == NULL &&
+            strcmp(text_at(item, "role"), role_name(ROLE_UNDECIDED)) != 0)
+            add_to_group(groups, text_at(item, "role"), text_at(item, "name"));
+    }
+    for (void *at = json_object_iter(groups); at != NULL; at = json_object_iter_next(groups, at)) {
+        buffer_printf(out, ROW, "columns");
+        text_escape(span_of(json_object_iter_key(at)), out);
+        buffer_printf(out, ": ");
+        add_plain(out, json_object_iter_value(at));
+        buffer_printf(out, "\n");
+    }
+    json_decref(groups);
 }
 
 static void add_points(buffer *out, const json_t *points) {
@@ -160,7 +183,7 @@ void print_stats(const command *c, const json_t *stats) {
         add_plain(&out, json_object_get(stats, "held_classes"));
         buffer_printf(&out, " (too few examples to be predicted)\n");
     }
-    add_columns(&out, json_object_get(json_object_get(stats, "notes"), "columns"));
+    add_columns(&out, stats);
     buffer_printf(&out, ROW "%s\n", "examples", grouped(examples).text);
     buffer_printf(&out, ROW "%s (%s)\n", "mistakes", grouped(number_at(stats, "mistakes")).text,
                   percent(number_at(stats, "mistakes"), examples).text);

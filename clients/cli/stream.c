@@ -40,7 +40,7 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
         s->stats = NULL;
     }
     bool has_learned = number_at(s->stats, "examples") > 0;
-    if (!learning && !has_learned)
+    if (!learning && !has_learned && !c->input.columns.is_feedback)
         say("warning: the model %s has learned nothing yet", command_model(c));
     c->input.columns.learning = learning;
     c->input.columns.needs_label = needs_labels;
@@ -48,7 +48,10 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
      */
     c->input.columns.by_column = c->nats == NULL;
     s->opened = true;
-    return reader_open(&s->reader, &c->input, has_learned ? json_object_get(s->stats, "notes") : NULL, f);
+    model_reading model = {has_learned ? json_object_get(s->stats, "notes") : NULL,
+                           json_object_get(s->stats, "roles"), json_object_get(s->stats, "absent"),
+                           has_learned};
+    return reader_open(&s->reader, &c->input, model, f);
 }
 
 void stream_close(stream *s) {
@@ -64,10 +67,11 @@ bool stream_send(stream *s, bool idle, fault *f) {
     bool ok = true;
     if (s->cells.rows > 0 && !by_column_lend(&s->cells, s->reader.table, s->batch))
         ok = fail_memory(f);
-    if (ok && percept_batch_count(s->batch) > 0)
+    if (ok && percept_batch_count(s->batch) + s->rows_beside_batch > 0)
         ok = s->send(s, idle, f);
     percept_batch_clear(s->batch);
     by_column_clear(&s->cells);
+    s->rows_beside_batch = 0;
     return ok;
 }
 
@@ -90,6 +94,11 @@ bool stream_add(stream *s, const example *e, const known_label *y, fault *f) {
 static read_status next_row(stream *s, const known_label **y, fault *f) {
     reader *r = &s->reader;
     read_status status = reader_next(r, f);
+    for (; status == READ_OK && (float)r->example.weight == 0 && r->options.columns.needs_label;
+         status = reader_next(r, f))
+        reader_remark(r, REMARK_WEIGHTLESS,
+                      "rows of weight or importance 0, such as this one, are passed over");
+    tell_remarks(r);
     if (status != READ_OK || !r->options.columns.needs_label)
         return status;
     *y = labels_resolve(&s->labels, &r->example.label, f);

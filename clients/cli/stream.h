@@ -1,4 +1,4 @@
-/* A file on its way to a model in batches: what learn, predict and eval share. */
+/* A file on its way to a model in batches: what learn, predict, eval and label share. */
 #pragma once
 
 #include "clients/cli/by_column.h"
@@ -14,7 +14,8 @@ struct stream {
     bool opened;
     labels labels;
     percept_batch *batch;
-    cells_by_column cells; /* of the batch, if it is of a table */
+    cells_by_column cells;    /* of the batch, if it is of a table */
+    size_t rows_beside_batch; /* that `take` has gathered in a way of its own, for `send` */
     size_t skipped;
     size_t rows;
     bool repeating; /* its bad rows have been counted */
@@ -43,6 +44,7 @@ bool stream_check_signals(fault *f);
 
 /* Tells the user how the columns are read. */
 void tell_columns(const reader *r);
+void tell_remarks(reader *r);
 /* Names the classes after the first `known`. */
 void tell_new_classes(const labels *l, size_t known);
 /* Asks for the model's stats, and passes on what is wrong with it. */

@@ -6,12 +6,21 @@
 enum { NAMES_LISTED = 40, CLASSES_LISTED = 12, ROWS_TO_JUDGE = 20 };
 
 static bool is_new_with_role(const column *col, role r) {
-    return !col->kept && col->role == r;
+    return !col->kept && !col->is_id && col->role == r;
+}
+
+static bool holds_ids(const column *col, role r) {
+    (void)r;
+    return col->is_id;
+}
+
+static bool has_na_as_absent(const column *col, role r) {
+    return is_new_with_role(col, r) && col->seen.nas > 0 && !col->how.keeps_na && !col->how.is_exact;
 }
 
 static bool is_absent(const column *col, role r) {
     (void)r;
-    return col->position == 0 && col->role != ROLE_LABEL && col->role != ROLE_IGNORED;
+    return col->position == 0 && role_makes_features(col->role);
 }
 
 static void tell_list(const columns *c, const char *title, bool (*wanted)(const column *, role), role r) {
@@ -29,15 +38,25 @@ static void tell_list(const columns *c, const char *title, bool (*wanted)(const 
 
 static void tell_doubts(const column *col) {
     const column_survey *seen = &col->seen;
-    if (is_new_with_role(col, ROLE_CATEGORY) && 2 * seen->prose > seen->filled)
+    if (is_new_with_role(col, ROLE_NUMBER) && col->takes_words)
+        say("the column %s has words among its numbers, and those are categories", QUOTE(dict_key(col)));
+    if (is_new_with_role(col, ROLE_CATEGORY) && !col->is_chosen && !col->how.is_exact &&
+        column_has_unclear_dates(col))
+        say("warning: the column %s is read as categories, since its dates may have the day or the month "
+            "first; give --date-order dmy or mdy",
+            QUOTE(dict_key(col)));
+    else if (is_new_with_role(col, ROLE_CATEGORY) && 2 * seen->prose > seen->filled)
         say("warning: the column %s looks like prose; --text would learn from its words",
             QUOTE(dict_key(col)));
     else if (is_new_with_role(col, ROLE_CATEGORY) && 2 * seen->numbers >= seen->filled &&
-             seen->codes < seen->filled)
+             seen->codes < seen->filled && seen->numbers < seen->filled && !col->is_chosen)
         say("warning: the column %s mixes numbers with other cells; --numeric would report those",
             QUOTE(dict_key(col)));
-    if (is_new_with_role(col, ROLE_NUMBER) && seen->filled >= ROWS_TO_JUDGE &&
-        seen->rises + 1 >= seen->filled)
+    if (col->kept || col->is_chosen || seen->filled < ROWS_TO_JUDGE || seen->rises + 1 < seen->filled)
+        return;
+    if (col->is_id)
+        say("the column %s only counts the rows", QUOTE(dict_key(col)));
+    else if (col->role == ROLE_NUMBER)
         say("warning: the column %s only counts the rows; --ignore leaves it out", QUOTE(dict_key(col)));
 }
 
@@ -53,19 +72,32 @@ static void tell_layout(const reader *r) {
 }
 
 void tell_columns(const reader *r) {
-    static const char *const titles[ROLES] = {"empty so far", "numbers", "categories",
-                                              "text",         "label",   "ignored"};
-    static const role order[] = {ROLE_LABEL,    ROLE_TEXT,      ROLE_NUMBER,
-                                 ROLE_CATEGORY, ROLE_UNDECIDED, ROLE_IGNORED};
+    static const char *const titles[ROLES] = {"empty so far", "numbers", "categories", "text",
+                                              "dates",        "label",   "weight",     "ignored"};
+    static const role order[] = {ROLE_LABEL, ROLE_WEIGHT,   ROLE_TEXT,      ROLE_NUMBER,
+                                 ROLE_DATE,  ROLE_CATEGORY, ROLE_UNDECIDED, ROLE_IGNORED};
     const columns *c = &r->columns;
     if (r->table != NULL)
         tell_layout(r);
     for (size_t i = 0; i < COUNT_OF(order); i++)
         tell_list(c, titles[order[i]], is_new_with_role, order[i]);
+    tell_list(c, "left out as ids, which never recur (--categorical or --numeric keeps one)", holds_ids,
+              ROLES);
+    if (!c->absent || !c->absent->is_given)
+        tell_list(c, "NA is read as no value (--absent sets the words for that) in", has_na_as_absent,
+                  ROLE_CATEGORY);
     if (c->present > 0)
         tell_list(c, "warning: the model has learned from columns that are missing here", is_absent, ROLES);
     DICT_EACH (column, col, &c->by_name)
         tell_doubts(col);
+}
+
+void tell_remarks(reader *r) {
+    for (span rest = buffer_span(&r->remarks); rest.size > 0;) {
+        span line = span_take_until(&rest, '\n');
+        say("%.*s", (int)line.size, line.data);
+    }
+    buffer_clear(&r->remarks);
 }
 
 /* `listed` holds the first few of `count` classes. */

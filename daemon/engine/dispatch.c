@@ -40,7 +40,7 @@ static bool find_operation(call *c) {
 }
 
 static bool check_model_name(const call *c) {
-    const object *given = call_get(c, "model");
+    const object *given = object_get_filled(c->request, "model");
     span subject = entry_name(c->entry);
     span name = subject;
     if (given != NULL && !read_name(given, "model", &name, c->fault))

@@ -41,30 +41,8 @@ void model_destroy(model *m) {
 size_t model_bytes(const model *m) {
     const estimator *e = &m->estimator;
     return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&e->table) + e->states.size + e->task->bytes(e) +
-           m->notes.size + producers_bytes(&m->producers) + m->pending.bytes;
-}
-
-static bool check_notes(const model *m, const buffer *packed, resources r, fault *f) {
-    if (packed->failed)
-        return fail_memory(f);
-    if (packed->size > MAX_NOTES_BYTES)
-        return fail(f, FAULT_TOO_LARGE, "notes are over the limit of %d bytes", MAX_NOTES_BYTES);
-    return resources_take(r, packed->size - size_min(packed->size, m->notes.size), f);
-}
-
-bool model_set_notes(model *m, const object *notes, resources r, fault *f) {
-    if (!read_type(notes, "notes", MSGPACK_OBJECT_MAP, f))
-        return false;
-    buffer packed = {0};
-    pack_object(&packed, notes);
-    bool ok = check_notes(m, &packed, r, f);
-    if (ok) {
-        buffer_fini(&m->notes);
-        m->notes = buffer_take(&packed);
-        m->edits++;
-    }
-    buffer_fini(&packed);
-    return ok;
+           m->notes.size + roles_bytes(&m->settings.features.roles) + producers_bytes(&m->producers) +
+           m->pending.bytes;
 }
 
 bool model_learn(model *m, const batch *b, const prediction *served, workspace *w, fault *f) {

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t version;
     buffer notes; /* a msgpack map that clients keep with the model, or empty */
     origin origin;
-    uint64_t edits; /* counts changes to the classes, the notes and the origin */
+    uint64_t edits; /* counts changes to the classes, the notes, the roles and the origin */
     producers producers;
     pending pending;
     struct change_log *log; /* hears of each batch that is learned. May be NULL. */
@@ -28,7 +28,13 @@ typedef struct {
 model *model_create(settings *s, fault *f);
 void model_destroy(model *m);
 size_t model_bytes(const model *m);
+
+/* Takes `notes`, `roles` and `absent` from a request, or fails and changes nothing. Sets `reads_otherwise` if
+ * an example may now make other features. */
+bool model_annotate(model *m, const object *request, resources r, bool *reads_otherwise, fault *f);
+/* For loading. A model from before there were roles has its columns in its notes alone. */
 bool model_set_notes(model *m, const object *notes, resources r, fault *f);
+bool model_take_roles_from_notes(model *m, fault *f);
 
 /* Learns the whole batch, or fails and changes nothing. Unless `served` is NULL, the model is judged by those
  * predictions and not by its present scores. */

@@ -7,7 +7,20 @@
 
 #define ADVICE "start the release that wrote it, and stop it cleanly"
 
+/* Of the settings, only those of features can differ from the first record's. */
+static bool apply_later_settings(model *m, const object *values, fault *f) {
+    feature_settings *present = &m->settings.features;
+    if (object_get(values, setting_roles.name) == NULL)
+        return true;
+    roles_fini(&present->roles);
+    absent_fini(&present->absent);
+    return roles_read(&present->roles, object_get(values, setting_roles.name), f) &&
+           absent_read(&present->absent, object_get(values, setting_absent.name), f);
+}
+
 static bool apply_description(replay *r, const object *record, fault *f) {
+    if (r->model != NULL && !apply_later_settings(r->model, object_get(record, "settings"), f))
+        return false;
     if (r->model == NULL) {
         settings s;
         if (!settings_restore(&s, object_get(record, "settings"), object_get(record, "chosen"), f))
@@ -210,6 +223,8 @@ model *replay_finish(replay *r, bool ok, fault *f) {
     model *m = r->model;
     if (ok)
         upgrade_columns(r);
+    if (ok && m != NULL)
+        ok = model_take_roles_from_notes(m, f);
     buffer_fini(&r->old_states);
     workspace_fini(&r->workspace);
     logged_batch_fini(&r->logged);

@@ -177,6 +177,19 @@ static bool read_merged(settings *s, const buffer *entries, const object *given,
     return read_values(s, &merged, f) && choose_merged(s, &merged, given, f);
 }
 
+/* `annotate` may have given these two, and then they are not among the chosen. Roles that are given now join
+ * the present ones. */
+static bool keep_annotations(feature_settings *s, const object *current_map, const object *given, fault *f) {
+    roles_fini(&s->roles);
+    if (!roles_read(&s->roles, object_get(current_map, setting_roles.name), f) ||
+        !roles_read(&s->roles, object_get(given, setting_roles.name), f))
+        return false;
+    if (object_get(given, setting_absent.name) != NULL)
+        return true;
+    absent_fini(&s->absent);
+    return absent_read(&s->absent, object_get(current_map, setting_absent.name), f);
+}
+
 bool settings_merge(settings *s, const settings *current, const object *given, fault *f) {
     settings_view view = {0};
     buffer entries = {0};
@@ -186,6 +199,8 @@ bool settings_merge(settings *s, const settings *current, const object *given, f
         gather_entries(current, &view.map, given, &entries);
         ok = read_merged(s, &entries, given, f);
     }
+    if (ok && current != NULL)
+        ok = keep_annotations(&s->features, &view.map, given, f);
     if (!ok)
         settings_fini(s);
     buffer_fini(&entries);

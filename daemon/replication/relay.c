@@ -336,7 +336,7 @@ bool relay_begin(follower *self, call *c) {
     r->step.stream = r->stream;
     r->owner = all;
     r->job = c->job;
-    r->key = call_get(c, "model") ? entry_name(c->entry) : span_of(ALL_MODELS);
+    r->key = object_get_filled(c->request, "model") ? entry_name(c->entry) : span_of(ALL_MODELS);
     r->request = *c->request;
     r->unpacker = c->scratch->unpacker; /* which holds the request's objects */
     c->scratch->unpacker = (unpacker){0};

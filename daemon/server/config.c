@@ -10,21 +10,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* As on the command line, 1.0 is the integer 1. */
 static void pack_label(buffer *out, span text) {
     char copy[MAX_LABEL_BYTES];
     char *end = NULL;
     snprintf(copy, sizeof copy, "%.*s", (int)text.size, text.data);
-    long long number = strtoll(copy, &end, 10);
+    long long integer = strtoll(copy, &end, 10);
+    double number = 0;
     if (end != copy && *end == '\0')
-        pack_int(out, number);
+        pack_int(out, integer);
+    else if (number_parse(text, &number) && fabs(number) < 0x1p53 && number == trunc(number))
+        pack_int(out, (int64_t)number);
     else
         pack_text(out, text);
 }
 
-static void pack_list(buffer *out, span text, char separator, void (*pack_item)(buffer *, span)) {
+static size_t count_items(span text, char separator) {
     size_t count = 1;
     for (size_t i = 0; i < text.size; i++)
         count += text.data[i] == separator;
+    return count;
+}
+
+static void pack_list(buffer *out, span text, char separator, void (*pack_item)(buffer *, span)) {
+    size_t count = count_items(text, separator);
     pack_array(out, count);
     while (count-- > 0)
         pack_item(out, text_trim(span_take_until(&text, separator)));
@@ -34,6 +43,17 @@ static void pack_cross(buffer *out, span text) {
     pack_list(out, text, '*', pack_text);
 }
 
+/* From "body: text, zip: category". */
+static void pack_pairs_as_map(buffer *out, span text) {
+    size_t count = count_items(text, ',');
+    pack_map(out, count);
+    while (count-- > 0) {
+        span pair = span_take_until(&text, ',');
+        pack_text(out, text_trim(span_take_until(&pair, ':')));
+        pack_text(out, text_trim(pair));
+    }
+}
+
 static void pack_setting(buffer *out, const setting *which, const char *value) {
     char *end = NULL;
     double number = strtod(value, &end);
@@ -41,6 +61,10 @@ static void pack_setting(buffer *out, const setting *which, const char *value) {
         pack_list(out, span_of(value), ',', pack_label);
     else if (which->type == SETTING_PAIRS)
         pack_list(out, span_of(value), ',', pack_cross);
+    else if (which->type == SETTING_NAMES)
+        pack_list(out, span_of(value), ',', pack_text);
+    else if (which->type == SETTING_MAP)
+        pack_pairs_as_map(out, span_of(value));
     else if (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0)
         pack_bool(out, strcasecmp(value, "true") == 0);
     else if (end == value || *end != '\0')
@@ -150,10 +174,14 @@ static char *next_line(char *out, int size, void *context) {
     span line = {r->line, (size_t)got};
     line = text_trim(
         span_after(line, span_starts(line, span_of(byte_order_mark)) ? strlen(byte_order_mark) : 0));
+    bool has_inner_return = span_has(line, '\r');
     line = without_comment(line);
     bool is_entry = line.size > 0 && !strchr("#;[", line.data[0]);
     if (span_has(line, '\0') || !text_is_valid(is_entry ? line : span_of("")))
         r->failed = !refuse(r->fault, "the line is not UTF-8 text");
+    else if (has_inner_return)
+        r->failed =
+            !refuse(r->fault, "the line ends are carriage returns alone (CR); save the file with LF or CRLF");
     else if (line.size > 0 && line.data[0] == '[')
         r->failed = !begin_section(r, line);
     else if (is_entry && line.size + 2 > (size_t)size)

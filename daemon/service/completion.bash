@@ -8,7 +8,7 @@ _percept() {
     ((${#verb[@]})) || ! grep -qxF -e "$given" <<<"$verbs" || verb=("$given")
   done
   if [[ $previous == --format ]]; then
-    choices='libsvm vw csv tsv jsonl'
+    choices='libsvm vw fasttext csv tsv jsonl json arff'
   elif [[ $previous == --algorithm ]]; then
     choices=$(perceptd --help 2>/dev/null | sed -n '/^Algorithms/,$s/^  \([a-z]\+\) .*/\1/p')
   elif [[ $word == -* ]]; then

@@ -69,3 +69,11 @@ static inline span span_take_until(span *rest, char separator) {
 static inline bool span_has(span text, char c) {
     return text.size > 0 && memchr(text.data, c, text.size) != NULL;
 }
+
+/* How many leading bytes are from `least` to `most`. */
+static inline size_t span_count_within(span text, char least, char most) {
+    size_t count = 0;
+    while (count < text.size && text.data[count] >= least && text.data[count] <= most)
+        count++;
+    return count;
+}

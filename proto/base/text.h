@@ -13,6 +13,10 @@ static inline bool text_is_valid(span text) {
 /* Takes the first character off non-empty `text`. An ill-formed byte is taken alone, and gives -1. */
 int32_t text_next(span *text);
 
+static inline bool is_visible_ascii(char c) {
+    return c > ' ' && c <= '~';
+}
+
 /* Without the white space, Unicode's included, at either end. */
 span text_trim(span text);
 

@@ -40,7 +40,7 @@ static bool read_label_and_weight(batch *b, const object *example, fault *f) {
     label y;
     if (!label_read(object_get(example, "y"), "y", &y, f))
         return false;
-    const object *given = object_get(example, "weight");
+    const object *given = object_get_filled(example, "weight");
     double weight = 1;
     if (given != NULL && !object_as_number(given, &weight))
         return refuse(f, "weight must be a number, not %s", object_kind(given));
@@ -60,14 +60,28 @@ bool batch_read_key(batch *b, const object *key, fault *f) {
     return ok || fail_memory(f);
 }
 
+static bool has_feature_key(const object *example) {
+    static const char *const keys[] = {FEATURE_KEYS};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (object_get(example, keys[i]) != NULL)
+            return true;
+    return false;
+}
+
 static bool read_features(batch *b, const object *example, row *x, fault *f) {
-    const object *features = object_get(example, "x");
-    const object *text = object_get(example, "text");
-    if (features == NULL && text == NULL)
+    const object *features = object_get_filled(example, "x");
+    const object *indices = object_get_filled(example, "indices");
+    const object *values = object_get_filled(example, "values");
+    const object *text = object_get_filled(example, "text");
+    if (features == NULL && !has_feature_key(example))
         return refuse(f, "x is missing");
-    return (features == NULL || features_read_x(&b->maker, features, f)) &&
-           (text == NULL || features_read_text(&b->maker, text, f)) &&
-           features_end_row(&b->maker, &x->count, f);
+    if (features != NULL && !features_read_x(&b->maker, features, f))
+        return false;
+    if ((indices != NULL || values != NULL) && !features_read_listed(&b->maker, indices, values, f))
+        return false;
+    if (text != NULL && !features_read_text(&b->maker, text, f))
+        return false;
+    return features_end_row(&b->maker, &x->count, f);
 }
 
 /* The first example decides whether all have keys. */
@@ -82,8 +96,8 @@ static bool read_example(batch *b, const object *example, row *x, fault *f) {
 }
 
 static bool check_example_keys(const batch *b, const object *example, fault *f) {
-    static const char *const to_learn[] = {"x", "y", "text", "weight", NULL};
-    static const char *const to_predict[] = {"x", "text", "key", NULL};
+    static const char *const to_learn[] = {"y", FEATURE_KEYS, "weight", NULL};
+    static const char *const to_predict[] = {FEATURE_KEYS, "key", NULL};
     static const char *const to_label[] = {"key", "y", "weight", NULL};
     return read_type(example, "an example", MSGPACK_OBJECT_MAP, f) && check_keys(example,
                                                                                  b->by_key     ? to_label
@@ -113,7 +127,7 @@ static bool read_examples(batch *b, const object *examples, size_t count, fault 
 static bool check_one_form(const object *request, const char *form, fault *f) {
     static const char *const keys[] = {LABELLED_KEYS, "key"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (object_get(request, keys[i]) != NULL && strcmp(keys[i], form) != 0)
+        if (object_get_filled(request, keys[i]) != NULL && strcmp(keys[i], form) != 0)
             return refuse(f, "%s cannot be given together with %s", keys[i], form);
     return true;
 }

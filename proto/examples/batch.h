@@ -7,7 +7,8 @@
 #include "proto/features/row.h"
 
 /* The keys of a request that batch_read() takes. */
-#define UNLABELLED_KEYS "x", "text", "examples", "packed"
+#define FEATURE_KEYS "x", "text", "indices", "values"
+#define UNLABELLED_KEYS FEATURE_KEYS, "examples", "packed"
 #define LABELLED_KEYS UNLABELLED_KEYS, "y", "weight"
 
 typedef enum { FORM_ONE, FORM_EXAMPLES, FORM_PACKED } batch_form;

@@ -13,6 +13,7 @@ typedef struct {
     named_field field; /* all zeros for the text */
     span given_name;
     column_kind kind;
+    bool is_plain; /* its cells can be taken by take_plain_cells() */
     size_t count;
     const char *cells; /* of strings: the next one */
     const char *end;
@@ -71,10 +72,21 @@ static void point_at_names(const batch *b, column *all, size_t count) {
         all[k].field.name.data = buffer_span(&b->column_names).data + start;
 }
 
+static bool is_plain(const feature_maker *m, const column *c) {
+    if (c->kind == OF_VALUES || c->field.is_crossed)
+        return false;
+    if (c->field.named == NULL)
+        return true;
+    if (c->kind == OF_STRINGS)
+        return c->field.named->role.kind == FIELD_CATEGORY;
+    return c->field.named->role.kind == FIELD_NUMBER && m->settings->absent.numbers.size == 0;
+}
+
 /* `c` has its name already, unless it is the text. */
 static bool add_column(batch *b, column c, const object *given, fault *f) {
     if (!read_column(given, &c, f))
         return blame_column(&c, f);
+    c.is_plain = is_plain(&b->maker, &c);
     size_t count = b->column_list.size > 0 ? BUFFER_ITEMS(&b->column_list, column)->count : c.count;
     if (c.count != count) {
         fault_set(f, FAULT_BAD_REQUEST, "it has %zu cell%s, and the first column %zu", c.count,
@@ -99,13 +111,15 @@ static inline span take_string(column *c) {
 
 static bool read_cell(feature_maker *m, column *c, size_t i, fault *f) {
     if (c->kind == OF_NUMBERS) {
-        float value = ((const f32le *)c->cells)[i];
-        return isnan(value) || features_add_number(m, &c->field, (double)value, f);
+        object value = {.type = MSGPACK_OBJECT_FLOAT32, .via.f64 = (double)((const f32le *)c->cells)[i]};
+        return isnan(value.via.f64) || features_read_field(m, &c->field, &value, f);
     }
     if (c->kind == OF_VALUES)
-        return c->values[i].type == MSGPACK_OBJECT_NIL || features_read_field(m, &c->field, &c->values[i], f);
-    span category = take_string(c);
-    return category.size == 0 || features_add_category(m, &c->field, category, f);
+        return features_read_field(m, &c->field, &c->values[i], f);
+    span cell = take_string(c);
+    if (c->field.named != NULL)
+        return features_add_cell(m, &c->field, cell, f);
+    return cell.size == 0 || features_add_category(m, &c->field, cell, f);
 }
 
 static bool read_text_cell(feature_maker *m, column *c, size_t i, fault *f) {
@@ -123,9 +137,14 @@ static size_t take_plain_cells(feature_maker *m, column *all, size_t count, size
     const uint32_t index_mask = features_index(m, UINT64_MAX);
     size_t added = 0;
     column *c = all;
-    for (; c < all + count && c->kind != OF_VALUES && !c->field.is_crossed; c++) {
+    for (; c < all + count && c->is_plain; c++) {
         if (c->kind == OF_STRINGS) {
             span category = take_string(c);
+            const named_role *named = c->field.named;
+            if (named != NULL && category.size > 0 && !category_is_plain(m, &named->role, category)) {
+                c->cells = category.data;
+                break;
+            }
             out[added] = features_entry((uint32_t)hash_after(c->field.hash, category) & index_mask, 1);
             added += category.size > 0;
             continue;

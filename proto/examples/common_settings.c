@@ -17,7 +17,11 @@ const setting setting_expired_label = {"expired_label",
 
 /* Exports list the settings that were given in this order, so a new one goes last. */
 const setting *const common_settings[] = {
-    &setting_algorithm,   &setting_lambda,      &setting_classes,       &setting_bits,
-    &setting_ngrams,      &setting_word_counts, &setting_crosses,       &setting_window,
-    &setting_key_seconds, &setting_key_bytes,   &setting_expired_label, NULL,
+    &setting_algorithm,     &setting_lambda,
+    &setting_classes,       &setting_bits,
+    &setting_ngrams,        &setting_word_counts,
+    &setting_crosses,       &setting_window,
+    &setting_key_seconds,   &setting_key_bytes,
+    &setting_expired_label, &setting_roles,
+    &setting_absent,        NULL,
 };

@@ -179,7 +179,7 @@ static bool read_indexed_rows(batch *b, const object *packed, fault *f) {
 static bool read_rows(batch *b, const object *packed, fault *f) {
     static const char *const index_keys[] = {INDEX_KEYS};
     const object *x = object_get(packed, "x");
-    const object *text = object_get(packed, "text");
+    const object *text = object_get_filled(packed, "text");
     if (x == NULL && text == NULL)
         return read_indexed_rows(b, packed, f);
     for (size_t i = 0; i < COUNT_OF(index_keys); i++)

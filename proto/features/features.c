@@ -7,8 +7,9 @@
 #include <inttypes.h>
 
 static void each_buffer(feature_maker *m, void (*act)(buffer *)) {
-    buffer *all[] = {&m->indices, &m->values,    &m->named_features, &m->named_ends, &m->names,
-                     &m->entries, &m->crossable, &m->folded,         &m->words};
+    buffer *all[] = {&m->indices, &m->values,  &m->named_features, &m->named_ends,
+                     &m->names,   &m->entries, &m->crossable,      &m->folded,
+                     &m->words,   &m->path,    &m->held_texts,     &m->held_bytes};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         act(all[i]);
 }
@@ -114,6 +115,8 @@ static bool merge_entries(feature_maker *m, size_t *count, fault *f) {
 }
 
 bool features_end_row(feature_maker *m, size_t *count, fault *f) {
+    if (m->held_texts.size > 0 && !features_add_held_texts(m, f))
+        return false;
     if (!features_add_crosses(m, f) || !merge_entries(m, count, f))
         return false;
     buffer_clear(&m->entries);

@@ -1,9 +1,8 @@
 /* Makes rows from an example's integers, names, categories, tags and text. */
 #pragma once
 
+#include "proto/base/text.h"
 #include "proto/features/settings.h"
-
-#include <math.h>
 
 /* A feature as its sender knows it, kept for explanations. */
 typedef struct {
@@ -26,8 +25,11 @@ typedef struct {
     buffer named_ends; /* size_t for each row: where its named features end */
     buffer names;
 
-    buffer entries;   /* of the row being made: index and value in one sortable key */
-    buffer crossable; /* of the row being made: the features of named fields */
+    buffer entries;    /* of the row being made: index and value in one sortable key */
+    buffer crossable;  /* of the row being made: the features of named fields */
+    buffer path;       /* the name of the nested field at hand */
+    buffer held_texts; /* of the row being made: the cells of its text fields, until they are joined */
+    buffer held_bytes;
     buffer folded;
     buffer words;
 } feature_maker;
@@ -41,6 +43,7 @@ typedef struct {
     span name; /* folded */
     uint64_t hash;
     bool is_crossed;
+    const named_role *named; /* NULL if it has no role */
 } named_field;
 
 /* The folded name lies in `folded`. */
@@ -50,8 +53,13 @@ bool features_name_field(const feature_maker *m, span name, buffer *folded, name
 bool features_read_field(feature_maker *m, const named_field *field, const object *value, fault *f);
 bool features_add_number(feature_maker *m, const named_field *field, double value, fault *f);
 bool features_add_category(feature_maker *m, const named_field *field, span category, fault *f);
+/* For a field that has a role. */
+bool features_add_cell(feature_maker *m, const named_field *field, span cell, fault *f);
+/* An example's own text must come after its fields. */
 bool features_add_text(feature_maker *m, span text, fault *f);
 bool features_read_x(feature_maker *m, const object *x, fault *f);
+/* `values` may be NULL, for all 1. */
+bool features_read_listed(feature_maker *m, const object *indices, const object *values, fault *f);
 bool features_read_text(feature_maker *m, const object *text, fault *f);
 bool features_add(feature_maker *m, uint32_t index, double value, fault *f);
 /* Adds the crosses, sorts the row, adds up its repeats, drops its zeros, and says how many features are left.
@@ -60,14 +68,46 @@ bool features_end_row(feature_maker *m, size_t *count, fault *f);
 
 bool check_index(uint64_t index, fault *f);
 
-/* Whether `value` is finite once it is rounded to float32. */
-static inline bool fits_float(double value) {
-    return fabs(value) < 0x1.ffffffp127;
+/* A quick test, which most cells of a category's field pass, that features_add_cell() would take a cell that
+ * is not empty as it is spelt. */
+static inline bool category_is_plain(const feature_maker *m, const field_role *role, span cell) {
+    char last = cell.data[cell.size - 1];
+    if (!is_visible_ascii(cell.data[0]) || !is_visible_ascii(last) || cell.size < role->digits)
+        return false;
+    if (absent_may_have(&m->settings->absent, cell) && absent_has(&m->settings->absent, cell))
+        return false;
+    if (cell.size - strlen("true") <= 1 && (last == 'e' || last == 'E'))
+        return false;
+    return last != '0' || !span_has(cell, '.');
 }
 
 /* For the files of this folder. A named feature takes what was appended to `names` since `name_start`. */
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f);
+named_field features_field(const feature_maker *m, span folded_name);
+/* Appends a name and a dot to `path`. */
+bool features_extend_path(feature_maker *m, span name, fault *f);
+/* These two take one value, which is no list or map. The first is for a field that has a role. */
+bool features_read_cell(feature_maker *m, const named_field *field, const object *value, fault *f);
+bool features_read_timestamp(feature_maker *m, const named_field *field, const object *value, fault *f);
+/* A row's texts are joined in the order of their places, so that the order of its fields changes nothing. */
+bool features_hold_text(feature_maker *m, size_t place, span text, fault *f);
+bool features_add_held_texts(feature_maker *m, fault *f);
+
+/* A feature of a field that is crossed. */
+typedef struct {
+    uint64_t field;
+    uint64_t hash;
+    double value;
+    size_t name_start;
+    size_t name_size;
+} crossable;
+
 bool features_add_crosses(feature_maker *m, fault *f);
+
+/* Without the last dot. */
+static inline span features_path_since(const feature_maker *m, size_t start) {
+    return (span){m->path.data + start, m->path.size - start - 1};
+}
 
 static inline uint32_t features_index(const feature_maker *m, uint64_t hash) {
     return (uint32_t)(hash & ((1U << m->settings->bits) - 1));

@@ -1,17 +1,12 @@
-/* The features of `x`: integers, named numbers, categories and tags, and the crosses of named fields. */
+/* The features of `x`: integers, named numbers, categories, tags and nested maps. */
 #include "proto/features/features.h"
 
 #include "proto/features/hash.h"
 
 #include <inttypes.h>
 
-typedef struct {
-    uint64_t field;
-    uint64_t hash;
-    double value;
-    size_t name_start;
-    size_t name_size;
-} crossable;
+/* Each field inside a map repeats the map's name, so a long one would make much work of a short message. */
+enum { MAX_PATH_BYTES = 1024 };
 
 static bool is_crossed(const feature_settings *s, uint64_t field) {
     const cross *crosses = BUFFER_ITEMS(&s->crosses, cross);
@@ -46,14 +41,10 @@ bool features_add_category(feature_maker *m, const named_field *field, span cate
     return add_named(m, field, &category, 1, f);
 }
 
-static bool add_categories(feature_maker *m, const named_field *field, const object *list, size_t count,
-                           fault *f) {
-    for (size_t i = 0; i < count; i++) {
-        span category;
-        if (!read_text(&list[i], "a category", &category, f) || !add_named(m, field, &category, 1, f))
-            return false;
-    }
-    return true;
+named_field features_field(const feature_maker *m, span folded_name) {
+    uint64_t hash = hash_name(folded_name);
+    return (named_field){folded_name, hash, is_crossed(m->settings, hash),
+                         roles_find(&m->settings->roles, hash)};
 }
 
 bool features_name_field(const feature_maker *m, span name, buffer *folded, named_field *field, fault *f) {
@@ -63,31 +54,105 @@ bool features_name_field(const feature_maker *m, span name, buffer *folded, name
         return false;
     if (name.size == 0)
         return refuse(f, "the name is empty");
-    uint64_t hash = hash_name(name);
-    *field = (named_field){name, hash, is_crossed(m->settings, hash)};
+    *field = features_field(m, name);
     return true;
 }
 
-bool features_read_field(feature_maker *m, const named_field *field, const object *value, fault *f) {
-    if (value->type == MSGPACK_OBJECT_STR)
-        return add_categories(m, field, value, 1, f);
-    if (value->type == MSGPACK_OBJECT_ARRAY)
-        return add_categories(m, field, value->via.array.ptr, value->via.array.size, f);
+bool features_extend_path(feature_maker *m, span name, fault *f) {
+    if (name.size > MAX_PATH_BYTES)
+        return fail(f, FAULT_TOO_LARGE, "the name of a map or a date is over the limit of %d bytes",
+                    MAX_PATH_BYTES);
+    return (buffer_append(&m->path, name.data, name.size) && buffer_append(&m->path, ".", 1)) ||
+           fail_memory(f);
+}
+
+/* With no role, the value's type decides. */
+static bool read_value(feature_maker *m, const named_field *field, const object *value, bool is_listed,
+                       fault *f) {
+    if (value->type == MSGPACK_OBJECT_NIL)
+        return true;
+    if (field->named != NULL)
+        return features_read_cell(m, field, value, f);
+    if (value->type == MSGPACK_OBJECT_EXT)
+        return features_read_timestamp(m, field, value, f);
+    if (value->type == MSGPACK_OBJECT_STR || is_listed) {
+        span category;
+        return read_text(value, "a category", &category, f) && add_named(m, field, &category, 1, f);
+    }
     double number = 0;
     if (value->type == MSGPACK_OBJECT_BOOLEAN)
         number = value->via.boolean;
     else if (!object_as_number(value, &number))
-        return refuse(f, "must be a number, a boolean, a string or a list of strings, not %s",
-                      object_kind(value));
+        return refuse(
+            f, "must be a number, a boolean, a string, a timestamp, a list of strings or a map, not %s",
+            object_kind(value));
     return add_named(m, field, NULL, number, f);
 }
 
+// NOLINTBEGIN(misc-no-recursion): a message is no deeper than MAX_DEPTH
+
+/* `path` holds the map's own name from `start` on. */
+static bool read_nested_entry(feature_maker *m, size_t start, const msgpack_object_kv *entry, fault *f) {
+    size_t end_of_map_name = m->path.size;
+    span name;
+    named_field field;
+    if (!read_text(&entry->key, "a key of a nested map", &name, f) ||
+        !features_extend_path(m, text_trim(name), f))
+        return false;
+    bool ok = features_name_field(m, features_path_since(m, start), &m->folded, &field, f) &&
+              features_read_field(m, &field, &entry->val, f);
+    m->path.size = end_of_map_name;
+    return ok || fail_at(f, "%s: ", QUOTE(name));
+}
+
+static bool read_nested(feature_maker *m, const named_field *outer, const msgpack_object_map *map, fault *f) {
+    size_t start = m->path.size;
+    bool ok = features_extend_path(m, outer->name, f);
+    for (uint32_t i = 0; ok && i < map->size; i++)
+        ok = read_nested_entry(m, start, &map->ptr[i], f);
+    m->path.size = start;
+    return ok;
+}
+
+bool features_read_field(feature_maker *m, const named_field *field, const object *value, fault *f) {
+    if (field->named != NULL && field->named->role.kind == FIELD_IGNORED)
+        return true;
+    if (value->type == MSGPACK_OBJECT_MAP)
+        return read_nested(m, field, &value->via.map, f);
+    if (value->type != MSGPACK_OBJECT_ARRAY)
+        return read_value(m, field, value, false, f);
+    for (uint32_t i = 0; i < value->via.array.size; i++)
+        if (!read_value(m, field, &value->via.array.ptr[i], true, f))
+            return false;
+    return true;
+}
+
+// NOLINTEND(misc-no-recursion)
+
 static bool read_indexed(feature_maker *m, uint64_t index, const object *value, fault *f) {
     double number = 0;
-    if (!object_as_number(value, &number))
+    if (value->type != MSGPACK_OBJECT_NIL && !object_as_number(value, &number))
         return refuse(f, "x[%" PRIu64 "] must be a number, not %s", index, object_kind(value));
     return (check_index(index, f) && features_add(m, (uint32_t)index, number, f)) ||
            fail_at(f, "x[%" PRIu64 "]: ", index);
+}
+
+bool features_read_listed(feature_maker *m, const object *indices, const object *values, fault *f) {
+    static const object one = {.type = MSGPACK_OBJECT_POSITIVE_INTEGER, .via.u64 = 1};
+    if (!read_type(indices, "indices", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    if (values != NULL && !read_type(values, "values", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    uint32_t count = indices->via.array.size;
+    if (values != NULL && values->via.array.size != count)
+        return refuse(f, "values has %u entries for %u indices", values->via.array.size, count);
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t index = 0;
+        if (!read_uint(&indices->via.array.ptr[i], "an entry of indices", 0, UINT64_MAX, &index, f) ||
+            !read_indexed(m, index, values ? &values->via.array.ptr[i] : &one, f))
+            return fail_at(f, "indices and values, at %u: ", i);
+    }
+    return true;
 }
 
 static bool read_entry(feature_maker *m, const msgpack_object_kv *entry, fault *f) {
@@ -132,63 +197,4 @@ bool features_read_x(feature_maker *m, const object *x, fault *f) {
     else
         ok = refuse(f, "x must be an array or a map, not %s", object_kind(x));
     return ok;
-}
-
-static bool add_cross(feature_maker *m, const crossable *a, const crossable *b, fault *f) {
-    static const char times[] = " * ";
-    size_t name_start = m->names.size;
-    /* With the room reserved, the names being copied stay where they are. */
-    if (m->named && buffer_reserve(&m->names, a->name_size + strlen(times) + b->name_size)) {
-        buffer_append(&m->names, m->names.data + a->name_start, a->name_size);
-        buffer_append(&m->names, times, strlen(times));
-        buffer_append(&m->names, m->names.data + b->name_start, b->name_size);
-    }
-    return features_add_hashed(m, hash_cross(a->hash, b->hash), a->value * b->value, name_start, f) ||
-           fail_at(f, "crosses: ");
-}
-
-static int compare_fields(const void *a, const void *b) {
-    uint64_t x = ((const crossable *)a)->field;
-    uint64_t y = ((const crossable *)b)->field;
-    return (x > y) - (x < y);
-}
-
-/* The first of the sorted features that is not of an earlier field. */
-static const crossable *find_field(const crossable *first, const crossable *end, uint64_t field) {
-    while (first < end) {
-        const crossable *middle = first + (end - first) / 2;
-        if (middle->field < field)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first;
-}
-
-/* A field crossed with itself gives each pair of its features once. */
-static bool cross_fields(feature_maker *m, cross fields, const crossable *all, const crossable *end,
-                         fault *f) {
-    const crossable *right = find_field(all, end, fields.right);
-    if (right == end || right->field != fields.right)
-        return true;
-    for (const crossable *a = find_field(all, end, fields.left); a < end && a->field == fields.left; a++)
-        for (const crossable *b = fields.left == fields.right ? a : right;
-             b < end && b->field == fields.right; b++)
-            if (!add_cross(m, a, b, f))
-                return false;
-    return true;
-}
-
-bool features_add_crosses(feature_maker *m, fault *f) {
-    crossable *all = BUFFER_ITEMS(&m->crossable, crossable);
-    size_t count = BUFFER_COUNT(&m->crossable, crossable);
-    if (count == 0)
-        return true;
-    qsort(all, count, sizeof *all, compare_fields);
-    const buffer *crosses = &m->settings->crosses;
-    for (size_t i = 0; i < BUFFER_COUNT(crosses, cross); i++)
-        if (!cross_fields(m, BUFFER_ITEMS(crosses, cross)[i], all, all + count, f))
-            return false;
-    buffer_clear(&m->crossable);
-    return true;
 }

@@ -64,6 +64,9 @@ bool feature_settings_read(feature_settings *s, const object *map, fault *f) {
         !setting_read(&setting_word_counts, map, &word_counts, f))
         return false;
     *s = (feature_settings){(unsigned)bits, (unsigned)ngrams, word_counts != 0};
+    if (!roles_read(&s->roles, object_get(map, setting_roles.name), f) ||
+        !absent_read(&s->absent, object_get(map, setting_absent.name), f))
+        return false;
     const object *crosses = object_get(map, setting_crosses.name);
     return crosses == NULL || read_crosses(s, crosses, f);
 }
@@ -76,6 +79,8 @@ void feature_settings_pack(const feature_settings *s, fields *map) {
         buffer_append(field(map, setting_crosses.name), s->cross_names.data, s->cross_names.size);
     else
         pack_array(field(map, setting_crosses.name), 0);
+    roles_pack(&s->roles, field(map, setting_roles.name));
+    absent_pack(&s->absent, field(map, setting_absent.name));
     setting_pack(&tokeniser_version, TOKENISER_VERSION, map);
 }
 
@@ -87,4 +92,6 @@ bool feature_settings_equal(const feature_settings *a, const feature_settings *b
 void feature_settings_fini(feature_settings *s) {
     buffer_fini(&s->crosses);
     buffer_fini(&s->cross_names);
+    roles_fini(&s->roles);
+    absent_fini(&s->absent);
 }

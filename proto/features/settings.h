@@ -1,7 +1,7 @@
 /* A model's settings that decide how names and text become indices. */
 #pragma once
 
-#include "proto/wire/setting.h"
+#include "proto/features/roles.h"
 
 extern const setting setting_bits, setting_ngrams, setting_word_counts, setting_crosses;
 
@@ -18,10 +18,13 @@ typedef struct {
     bool word_counts;
     buffer crosses;
     buffer cross_names; /* msgpack: an array of pairs of folded names */
+    role_table roles;
+    absent_words absent;
 } feature_settings;
 
 /* Starts from the defaults, and takes the keys of `map` that are present. Call _fini even if it fails. */
 bool feature_settings_read(feature_settings *s, const object *map, fault *f);
 void feature_settings_pack(const feature_settings *s, fields *map);
+/* Whether a feature has one index under both. Roles do not count: they say which features a row has. */
 bool feature_settings_equal(const feature_settings *a, const feature_settings *b);
 void feature_settings_fini(feature_settings *s);

@@ -59,7 +59,7 @@ static bool add_words(feature_maker *m, uint64_t hash, const span *newest_first,
     return features_add_hashed(m, hash, 1, name_start, f) || fail_at(f, "text: ");
 }
 
-bool features_add_text(feature_maker *m, span text, fault *f) {
+static bool add_all_words(feature_maker *m, span text, fault *f) {
     if (!text_fold(text, &m->folded))
         return fail_memory(f);
     if (!clear_seen(m, m->folded.size, f))
@@ -75,6 +75,52 @@ bool features_add_text(feature_maker *m, span text, fault *f) {
                 return false;
     }
     return true;
+}
+
+typedef struct {
+    size_t place;
+    size_t start; /* in `held_bytes` */
+    size_t size;
+} held_text;
+
+bool features_hold_text(feature_maker *m, size_t place, span text, fault *f) {
+    held_text held = {place, m->held_bytes.size, text.size};
+    return (buffer_append(&m->held_texts, &held, sizeof held) &&
+            buffer_append(&m->held_bytes, text.data, text.size)) ||
+           fail_memory(f);
+}
+
+static int compare_held(const void *a, const void *b) {
+    const held_text *x = a;
+    const held_text *y = b;
+    if (x->place != y->place)
+        return x->place < y->place ? -1 : 1;
+    return (x->start > y->start) - (x->start < y->start);
+}
+
+/* The texts are joined after their own bytes, which stay where they are once the room is reserved. */
+bool features_add_held_texts(feature_maker *m, fault *f) {
+    held_text *all = BUFFER_ITEMS(&m->held_texts, held_text);
+    size_t count = BUFFER_COUNT(&m->held_texts, held_text);
+    buffer *bytes = &m->held_bytes;
+    size_t joined_start = bytes->size;
+    if (!buffer_reserve(bytes, bytes->size + count))
+        return fail_memory(f);
+    qsort(all, count, sizeof *all, compare_held);
+    for (size_t i = 0; i < count; i++) {
+        buffer_append(bytes, bytes->data + all[i].start, all[i].size);
+        buffer_append(bytes, " ", 1);
+    }
+    bool ok = add_all_words(m, span_after(buffer_span(bytes), joined_start), f);
+    buffer_clear(&m->held_texts);
+    buffer_clear(bytes);
+    return ok;
+}
+
+bool features_add_text(feature_maker *m, span text, fault *f) {
+    if (m->held_texts.size > 0)
+        return features_hold_text(m, SIZE_MAX, text, f);
+    return add_all_words(m, text, f);
 }
 
 bool features_read_text(feature_maker *m, const object *text, fault *f) {

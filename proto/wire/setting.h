@@ -16,6 +16,8 @@ typedef enum {
     SETTING_LABEL,
     SETTING_LABELS, /* a list of labels, or "open" */
     SETTING_PAIRS,  /* a list of pairs of names */
+    SETTING_NAMES,  /* a list of strings */
+    SETTING_MAP,    /* of strings to strings */
 } setting_type;
 
 typedef struct {

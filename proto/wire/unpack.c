@@ -71,6 +71,11 @@ const object *object_get(const object *map, const char *key) {
     return NULL;
 }
 
+const object *object_get_filled(const object *map, const char *key) {
+    const object *value = object_get(map, key);
+    return value != NULL && value->type != MSGPACK_OBJECT_NIL ? value : NULL;
+}
+
 bool object_as_number(const object *o, double *number) {
     if (o->type == MSGPACK_OBJECT_FLOAT64 || o->type == MSGPACK_OBJECT_FLOAT32)
         *number = o->via.f64;

@@ -33,6 +33,8 @@ static inline span object_span(const object *o) {
 const char *object_kind(const object *o);
 /* The value of `key`, or NULL when it is absent or `map` is no map. */
 const object *object_get(const object *map, const char *key);
+/* The same, where nil is absent too. */
+const object *object_get_filled(const object *map, const char *key);
 /* False, with no message, unless `o` is an integer or a float. */
 bool object_as_number(const object *o, double *number);
 

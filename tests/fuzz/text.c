@@ -11,7 +11,10 @@ static json_t *read_all(const reader_options *options, const json_t *kept) {
     reader r;
     fault f;
     percept_batch *batch = percept_batch_create();
-    bool opened = reader_open(&r, options, kept, &f);
+    bool opened = reader_open(
+        &r, options,
+        (model_reading){json_object_get(kept, "notes"), json_object_get(kept, "roles"), NULL, kept != NULL},
+        &f);
     if (opened)
         reader_rewind(&r, EXTENT_FINAL);
     for (read_status status; opened && ((status = reader_next(&r, &f)) == READ_OK || status == READ_BAD);) {
@@ -20,15 +23,17 @@ static json_t *read_all(const reader_options *options, const json_t *kept) {
         if (status == READ_OK)
             example_put(&r.example, batch);
     }
-    json_t *notes = json_pack("{so}", "columns", columns_to_json(&r.columns));
+    json_t *request = json_pack("{s{}}", "notes");
+    if (opened && r.columns.changed)
+        reader_keep(&r, json_object_get(request, "notes"), request);
     reader_close(&r);
     percept_batch_destroy(batch);
-    return notes;
+    return request;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const format *const formats[] = {&format_libsvm, &format_vw, &format_csv, &format_tsv,
-                                            &format_jsonl};
+    static const format *const formats[] = {&format_libsvm, &format_vw,   &format_csv,     &format_tsv,
+                                            &format_jsonl,  &format_arff, &format_fasttext};
     static const column_choice choices[] = {{ROLE_LABEL, "1"}, {ROLE_TEXT, "2"}};
     if (size == 0)
         return 0;

@@ -67,6 +67,15 @@ SAVED = {
     "reversed.csv": table([row[::-1] for row in ROWS], HEADER[::-1]),
     "index.csv": table([[str(i)] + row + [""] for i, row in enumerate(ROWS)], [""] + HEADER + [""]),
     "joined.csv.gz": gzip.compress(table(ROWS[:3]).encode()) + gzip.compress(table(ROWS[3:]).encode()),
+    "total.csv": CLEAN + "Total,,2470.75,\n,,,\n",
+    "spilled.csv": table([row + [" and more" * (i == 1), ""] for i, row in enumerate(ROWS)], HEADER + ["", ""]),
+    "r.csv": table([[str(i)] + row for i, row in enumerate(ROWS)], quoting=csv.QUOTE_ALL),
+    "quoted.jsonl": "".join(json.dumps(dict(zip(HEADER, row))) + "\n" for row in ROWS),
+    "array.json": "\ufeff" + json.dumps([dict(zip(HEADER, row)) for row in ROWS]),
+    "indented.json": json.dumps([{**dict(zip(HEADER, row)), "size": float(row[2] or "nan")} for row in ROWS], indent=2),
+    "mail.arff": "% mail\n@RELATION mail\n@attribute kind {spam, ham}\n@attribute 'body' string\n@attribute size real\n"
+                 "@attribute sender {bob,alice,eve}\n\n@data\n"
+                 + "".join(f"{kind}, {body!r},{size or '?'},{sender or '?'}\n" for kind, body, size, sender in ROWS),
     "mail.jsonl": "".join(json.dumps({"kind": kind, "Body": body, "size": float(size) if size else None,
                                       "sender": sender}) + "\r\n" for kind, body, size, sender in ROWS),
 }
@@ -116,6 +125,17 @@ def test_the_columns_are_kept_with_the_model(daemon, write):
     ("syntax.csv", "y,url:x|y z\n1,2\n", [({"url:x|y z": 2}, 1)]),
     ("plain.vw", "1 'tag |a:2 x y:3 |b x | 7:0.5 z\n-1 tag|a x\n",
      [({"a|x": 2, "a|y": 6, "b|x": 1, 7: 0.5, "z": 1}, 1), ({"a|x": 1}, -1)]),
+    ("base.vw", "1 1 0.5 yak|a city:Oslo\n-1 | b:c\n", [({"a|city": "Oslo"}, 1), ({"b": "c"}, -1)]),
+    ("regions.csv", "y,c\n1,NA\n-1,EU\n1,N/A\n-1,APAC\n", [({"c": "NA"}, 1), ({"c": "EU"}, -1), ({}, 1), ({"c": "APAC"}, -1)]),
+    ("more.csv", "y,n\n" + "1,1\n-1,2\n1,3\n-1,more\n" * 2, [({"n": 1}, 1), ({"n": 2}, -1), ({"n": 3}, 1), ({"n": "more"}, -1)] * 2),
+    ("totals.csv", "k,y\nTotal,1\nPart,-1\nTotal,1\n", [({"k": "Total"}, 1), ({"k": "Part"}, -1), ({"k": "Total"}, 1)]),
+    ("nested.jsonl", '{"y": 1, "user": {"age": 30, "home": {"city": "Oslo"}}, "a": NaN, "t": "NaN?"}\n',
+     [({"user.age": 30, "user.home.city": "Oslo", "t": "NaN?"}, 1)]),
+    ("big.jsonl", '{"y": 1, "id": 18446744073709551000, "a": 1}\n{"y": -1, "id": 5, "a": 2}\n', [({"a": 1}, 1), ({"a": 2}, -1)]),
+    ("listed.jsonl", '{"y": 1, "indices": [7, 2], "values": [0.5, 2]}\n', [({7: 0.5, 2: 2}, 1)]),
+    ("brackets.json", '[{"y": 1, "c": "],\\\"{["},\n{"y": -1, "c": "\\\\"}]', [({"c": '],"{['}, 1), ({"c": "\\"}, -1)]),
+    ("sparse.arff", "@attribute a numeric\n@attribute b {0,1}\n@attribute good {-1,1}\n@data\n{0 2.5, 2 1}\n{1 '1'}\n",
+     [({"a": 2.5, "b": "0"}, 1), ({"b": "1"}, -1)]),
     ("shapes.jsonl", '{"y": true, "x": [0, 2]}\n{"y": -1.0, "x": {"t": ["p", "q"], "ok": true}}\n',
      [({1: 2}, 1), ({"t": ["p", "q"], "ok": 1}, -1)]),
 ])
@@ -127,9 +147,57 @@ def test_rows_are_read_as_meant(daemon, write, name, content, examples):
     assert daemon.json("predict", path)["scores"] == expected
 
 
-def test_vowpal_wabbits_importance_is_the_weight(daemon, write):
-    daemon.cli("learn", write("a.vw", "1 2.5 | 1\n-1 0.5 tag| 2\n"))
+@pytest.mark.parametrize("name, content, flags", [
+    ("a.vw", "1 2.5 | 1\n1 0 | 3\n-1 0.5 tag| 2\n", []),
+    ("a.jsonl", '{"y": 1, "x": [0, 1], "w": 2.5}\n{"y": 1, "w": 0}\n{"y": -1, "x": [0, 0, 1], "w": "0.5"}\n', ["--weight", "w"]),
+])
+def test_a_row_may_have_a_weight_and_is_passed_over_with_a_word_if_that_is_0(daemon, write, name, content, flags):
+    assert f"{name}:2: rows of weight or importance 0" in daemon.cli("learn", write(name, content), *flags).stderr
     assert_learned_as(daemon, [{"x": {1: 1}, "y": 1, "weight": 2.5}, {"x": {2: 1}, "y": -1, "weight": 0.5}])
+
+
+def test_fasttext_is_known_by_its_labels_and_the_model_remembers_that(daemon, write):
+    daemon.cli("learn", write("train.txt", "__label__good tasty soup\ncold soup __label__bad\n"))
+    assert_learned_as(daemon, [{"text": "tasty soup", "y": "good"}, {"text": "cold soup", "y": "bad"}],
+                      classes=["bad", "good"])
+    assert daemon.json("predict", "-", stdin=b"tasty\ncold\n")["labels"] == ["good", "bad"]
+
+
+def test_a_json_array_may_be_longer_than_any_line_and_must_end(daemon, write):
+    items = json.dumps([{"y": i % 2, "t": "." * 100_000} for i in range(170)])
+    assert daemon.json("learn", write("a.json", items), "--text", "t")["learned"] == 170
+    assert "the JSON array is cut short" in daemon.cli("learn", write("b.json", '[{"y": 1}, {"y": 0}'), status=1).stderr
+
+
+def test_what_is_passed_over_is_said(daemon, write):
+    for name, words in [("total.csv", "total.csv:10: warning: this last row looks like the Total"),
+                        ("spilled.csv", "spilled.csv:3: warning: cells in the last columns"),
+                        ("r.csv", "column 1 has no name"), ("na.csv", "NA is read as no value")]:
+        assert words in daemon.cli("learn", write(name, SAVED[name]), *FLAGS, "--model", name[:-4]).stderr
+    assert "a.vw:1: a third number" in daemon.cli("learn", write("a.vw", "1 1 0.5 | a\n")).stderr
+
+
+def test_na_is_a_label_only_if_the_model_has_that_class(daemon, write):
+    path = write("a.csv", "label,sales\nEU,1\nNA,5\nAS,9\nNA,6\n")
+    assert "--classes" in daemon.cli("learn", path, "--model", "m", status=1).stderr
+    assert daemon.json("learn", path, "--classes", "EU,NA,AS")["learned"] == daemon.json("eval", path)["examples"] == 4
+
+
+def test_the_model_keeps_how_its_files_are_read(daemon, write):
+    daemon.cli("learn", write("a.csv", "y;rate\n1;1.313\n-1;4.850\n"), "--decimal", ".")
+    daemon.cli("learn", write("b.csv", "y:a\n1:2\n-1:-999\n"), "--delimiter", ":", "--absent", "-999", "--model", "m")
+    assert (daemon.json("predict", write("c.csv", "y;rate\n1;1.313\n"))["scores"]
+            == daemon.call("predict", x={"rate": 1.313})["scores"])
+    assert (daemon.json("predict", write("d.csv", "y:a\n1:-999\n"), "--model", "m")["scores"]
+            == daemon.call("predict", model="m", x={"a": -999})["scores"]
+            == daemon.call("predict", model="m", x={})["scores"])
+
+
+@pytest.mark.parametrize("label, status", [(lambda i: 1000 + 7 * i, 0), (lambda i: i + 0.5, 1)])
+def test_labels_that_look_like_amounts_get_a_hint(daemon, write, label, status):
+    path = write("a.csv", "y,a\n" + "".join(f"{label(i)},{i % 3}\n" for i in range(120)))
+    told = daemon.cli("learn", path, status=status).stderr
+    assert 0 < told.index("put amounts into ranges") < told.index("learned")
 
 
 @pytest.mark.parametrize("labels, classes, piped_open", [
@@ -169,7 +237,10 @@ CSV = "y,a,b\n1,1,x\n{}\n-1,2,y\n1,3,\"z\"\n1,4,x\n"
     ("a.csv", CSV.format("1,2,x,y"), "4 fields where 3 belong"),
     ("a.csv", CSV.format('1,2,"x'), "quote is not closed"),
     ("a.csv", CSV.format("NA,2,x"), "no label"),
-    ("a.vw", "1 | a\n-1 | b\n1 0 | c\n1 | d\n", "importance"),
+    ("a.vw", "1 | a\n-1 | b\n1 -2 | c\n1 | d\n", "importance"),
+    ("a.vw", "1 | a\n-1 | b\n3|a x\n1 | d\n", "no label: a word that touches"),
+    ("a.svm", SVM.format("1 0:3:0.5"), "libffm"),
+    ("a.txt", "__label__a x\n__label__b y\n__label__a __label__b z\n__label__a w\n", "several labels"),
     ("a.jsonl", '{"y": 1, "a": 1}\n\n{"y": 1,\n{"y": -1}\n', "not one JSON object"),
 ])
 def test_a_bad_row_stops_with_its_place_or_is_skipped(daemon, write, name, content, words):
@@ -200,7 +271,11 @@ def test_a_skipped_row_keeps_its_place_among_the_predictions(daemon, write):
     ("a.csv", "y,a\n", [], "no examples"),
     ("a.csv", "", [], "no examples"),
     ("a.txt", CLEAN, FLAGS, "--format"),
-    ("a.jsonl", '[{"y": 1}]', [], "JSON array"),
+    ("a.json", '[[1, 2]]', [], "a.json: item 1: a row must be one JSON object"),
+    ("a.arff", "@relation r\n@attribute a numeric\n1\n", [], 'a.arff:3: "1" is not @relation, @attribute or @data'),
+    ("a.arff", "@attribute a relational\n@data\n", [], 'the type "relational"'),
+    ("a.csv", CLEAN, ["--encoding", "latin-1"], "try latin1"),
+    ("a.csv", CLEAN, ["--encoding", "utf-8-sig"], "UTF-8 (which may start with a byte-order mark)"),
     ("a.svm.gz", gzip.compress(b"1 1:1\n", mtime=0)[:15], [], "cut short"),
 ])
 def test_an_unclear_file_names_the_cause_and_makes_no_model(daemon, write, name, content, flags, words):

@@ -101,6 +101,16 @@ def test_the_other_operations(client):
     assert client.list() == ["copy", "default"] and client.predict([]).labels == []
 
 
+def test_labels_come_in_batches_and_a_missing_one_is_named_before_any_is_learned(daemon, client):
+    keys = [f"k{i}" for i in range(1500)]
+    client.predict(np.ones((1500, 2)), key=keys)
+    assert client.label(pandas.Series([*keys, "other"]), np.ones(1501, int)) == ["learned"] * 1500 + ["unknown"]
+    for missing in (None, np.nan, pandas.NA):
+        with pytest.raises(percept.BadRequest, match="the label of example 1400: "):
+            client.learn([{"a": 1}] * 1500, [1] * 1400 + [missing] * 100)
+    assert daemon.examples() == 1500
+
+
 def test_local_runs_a_private_daemon_and_says_why_it_could_not():
     with percept.local("--algorithm", "pa") as client:
         assert client.stats()["algorithm"] == "pa" and not client.hello()["durable"]

@@ -94,6 +94,20 @@ static void a_refusal_stops_the_pipeline_at_that_batch_and_the_client_goes_on(vo
     assert_int_equal(examples_of(x), 601);
 }
 
+static void a_model_that_is_made_anew_learns_from_the_same_client(void **state) {
+    fixture *x = *state;
+    one_example(x->batch, 1);
+    for (int round = 0; round < 3; round++) {
+        percept_free(percept_request(x->client, "create", "m", NULL, NULL));
+        assert_true(percept_learn(x->client, "m", x->batch, &x->error));
+        assert_true(percept_learn(x->client, NULL, x->batch, &x->error));
+        assert_int_equal(examples_of(x), 1);
+        percept_free(percept_request(x->client, "drop", "m", NULL, NULL));
+        percept_free(percept_request(x->client, "drop", NULL, NULL, NULL));
+    }
+    assert_int_equal(percept_acknowledged(x->client).examples, 6);
+}
+
 static double score_of(fixture *x, size_t example) {
     percept_value *reply = percept_predict(x->client, NULL, x->batch, NULL, &x->error);
     assert_non_null(reply);
@@ -281,5 +295,6 @@ RUN(WITH_DAEMON(pushes_reach_a_subscriber), WITH_DAEMON(threads_never_see_half_a
     WITH_DAEMON(a_replica_gives_the_bits_of_the_daemon_for_every_learner),
     WITH_DAEMON(a_replica_reads_odd_rows_as_the_daemon_does),
     WITH_DAEMON(a_refusal_stops_the_pipeline_at_that_batch_and_the_client_goes_on),
+    WITH_DAEMON(a_model_that_is_made_anew_learns_from_the_same_client),
     WITH_DAEMON(borrowed_columns_are_named_features),
     WITH_DAEMON(borrowed_rows_may_start_inside_their_arrays))

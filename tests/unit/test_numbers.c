@@ -1,6 +1,6 @@
 #include "tests/unit/support.h"
 
-#include "clients/cli/input/number.h"
+#include "proto/base/number.h"
 #include "proto/base/sort.h"
 
 #include <stdio.h>

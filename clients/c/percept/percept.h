@@ -78,6 +78,8 @@ void percept_set_label_text(percept_batch *batch, const char *label);
 void percept_set_weight(percept_batch *batch, double weight);
 /* For a prediction whose label will come later. Give a key to every example of the batch, or to none. */
 void percept_set_label_key(percept_batch *batch, const char *key);
+/* The key 7 is not the key "7". */
+void percept_set_label_key_integer(percept_batch *batch, int64_t key);
 void percept_end_example(percept_batch *batch);
 
 /* Examples that are already in arrays: sparse rows (CSR), or with `columns` above 0 a dense matrix. */

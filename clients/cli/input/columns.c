@@ -3,9 +3,10 @@
 
 #include <stdlib.h>
 
-static const char *const role_names[ROLES] = {"undecided", "number", "category", "text", "label", "ignored"};
-static const char *const role_flags[ROLES] = {"",       "--numeric", "--categorical",
-                                              "--text", "--label",   "--ignore"};
+static const char *const role_names[ROLES] = {"undecided", "number", "category", "text",
+                                              "date",      "label",  "weight",   "ignored"};
+static const char *const role_flags[ROLES] = {"", "--numeric", "--categorical", "--text",
+                                              "", "--label",   "--weight",      "--ignore"};
 /* In order of preference. */
 static const char *const label_names[] = {"label", "class", "target", "y", NULL};
 
@@ -19,81 +20,91 @@ static span fold(columns *c, span name) {
     return text_trim(buffer_span(&c->folded));
 }
 
-static bool restore_column(columns *c, const json_t *item, fault *f) {
-    const char *name = json_string_value(json_object_get(item, "name"));
-    const char *given = json_string_value(json_object_get(item, "role"));
-    role r = ROLE_UNDECIDED;
-    while (given != NULL && r < ROLES && strcmp(given, role_names[r]) != 0)
-        r++;
-    if (name == NULL || given == NULL || r == ROLES)
-        return refuse(f, "the model's notes on its columns cannot be read");
-    column *col = dict_ensure(&c->by_name, span_of(name), sizeof *col);
-    if (col == NULL)
-        return fail_memory(f);
-    *col = (column){.role = r, .kept = true};
-    return true;
-}
-
-bool columns_init(columns *c, const column_options *options, const json_t *kept, fault *f) {
-    const json_t *list = json_object_get(kept, "columns");
-    *c = (columns){.options = *options, .has_kept = json_array_size(list) > 0, .usual_point = '.'};
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (!restore_column(c, json_array_get(list, i), f))
-            return false;
-    return true;
+bool columns_init(columns *c, const column_options *options, model_reading model, fault *f) {
+    *c = (columns){.options = *options, .model = model, .usual_point = '.'};
+    return columns_restore(c, f);
 }
 
 void columns_fini(columns *c) {
+    DICT_EACH (column, col, &c->by_name) {
+        dict_fini(&col->seen.first_cells);
+        buffer_fini(&col->text);
+    }
     dict_fini(&c->by_name);
+    absent_fini(&c->kept_absent);
     buffer_fini(&c->text_columns);
     buffer_fini(&c->folded);
 }
 
-json_t *columns_to_json(const columns *c) {
-    json_t *list = json_array();
+/* In the order in which the daemon joins texts: those that the model knows, and then the new ones. */
+static bool list_text_columns(columns *c, fault *f) {
+    json_t *roles = (json_t *)c->model.roles;
+    buffer_clear(&c->text_columns);
+    for (void *at = json_object_iter(roles); at != NULL; at = json_object_iter_next(roles, at)) {
+        column *col = dict_find(&c->by_name, span_of(json_object_iter_key(at)));
+        if (col != NULL && col->role == ROLE_TEXT)
+            buffer_append(&c->text_columns, &col, sizeof(column *));
+    }
     DICT_EACH (column, col, &c->by_name)
-        json_array_append_new(list,
-                              json_pack("{ssss}", "name", dict_key(col).data, "role", role_names[col->role]));
-    return list;
+        if (col->role == ROLE_TEXT && json_object_get(roles, dict_key(col).data) == NULL)
+            buffer_append(&c->text_columns, &col, sizeof(column *));
+    return !c->text_columns.failed || fail_memory(f);
 }
 
 column *columns_find(columns *c, span name) {
     return text_is_valid(name) ? dict_find(&c->by_name, fold(c, name)) : NULL;
 }
 
+static bool add_column(columns *c, span folded, column **col, fault *f) {
+    if (folded.size == 0)
+        return refuse(f, "a column has no name");
+    if (dict_count(&c->by_name) == MAX_COLUMNS)
+        return refuse(f, "there are more than the limit of %d columns", MAX_COLUMNS);
+    *col = dict_add(&c->by_name, folded, sizeof **col);
+    if (*col == NULL)
+        return fail_memory(f);
+    c->changed = true;
+    column_restore_role(c, *col);
+    if ((*col)->role == ROLE_UNDECIDED && c->has_kept && !c->options.learning)
+        column_set_role(*col, ROLE_IGNORED);
+    return (*col)->role != ROLE_TEXT || list_text_columns(c, f);
+}
+
 column *columns_meet(columns *c, span name, fault *f) {
     column *col = columns_find(c, name);
-    if (col == NULL) {
-        span folded = fold(c, name);
-        if (folded.size == 0 || dict_count(&c->by_name) == MAX_COLUMNS) {
-            (void)(folded.size == 0 ? refuse(f, "a column has no name")
-                                    : refuse(f, "there are more than the limit of %d columns", MAX_COLUMNS));
-            return NULL;
-        }
-        if ((col = dict_add(&c->by_name, folded, sizeof *col)) == NULL) {
-            (void)fail_memory(f);
-            return NULL;
-        }
-        col->role = c->has_kept && !c->options.learning ? ROLE_IGNORED : ROLE_UNDECIDED;
-        c->changed = true;
-    }
+    if (col == NULL && !add_column(c, fold(c, name), &col, f))
+        return NULL;
     col->position = col->position ? col->position : ++c->present;
     return col;
+}
+
+static bool is_given_as(span folded, const char *given) {
+    buffer chosen = {0};
+    bool same = given != NULL && !number_parse(span_of(given), &(double){0}) &&
+                text_fold(span_of(given), &chosen) && span_equal(text_trim(buffer_span(&chosen)), folded);
+    buffer_fini(&chosen);
+    return same;
+}
+
+bool columns_leave_out(columns *c, span name) {
+    const column *col = columns_find(c, name);
+    if (col != NULL && col->role == ROLE_IGNORED && col->kept)
+        return true;
+    for (size_t i = 0; i < c->options.choice_count; i++)
+        if (c->options.choices[i].role == ROLE_IGNORED &&
+            is_given_as(fold(c, name), c->options.choices[i].column))
+            return true;
+    return false;
 }
 
 bool columns_expect(columns *c, span name) {
     if (columns_find(c, name) != NULL || is_one_of(text_trim(name), label_names))
         return true;
-    buffer chosen = {0};
     span folded = fold(c, name);
-    bool found = false;
-    for (size_t i = 0; i < c->options.choice_count && !found; i++) {
-        span given = span_of(c->options.choices[i].column);
-        found = !number_parse(given, &(double){0}) && text_fold(given, &chosen) &&
-                span_equal(text_trim(buffer_span(&chosen)), folded);
-    }
-    buffer_fini(&chosen);
-    return found;
+    for (size_t i = 0; i < c->options.choice_count; i++)
+        if (is_given_as(folded, c->options.choices[i].column))
+            return true;
+    return is_given_as(folded, c->options.key);
 }
 
 /* Ends the fault's message with the names of the file's columns, and is false. */
@@ -126,37 +137,65 @@ static column *find_chosen(columns *c, const char *given) {
     return NULL;
 }
 
-static column *find_label(const columns *c) {
+static column *find_with_role(const columns *c, role r) {
     DICT_EACH (column, col, &c->by_name)
-        if (col->role == ROLE_LABEL)
+        if (col->role == r)
             return col;
     return NULL;
+}
+
+static bool refuse_choice(const columns *c, const char *flag, const char *given, fault *f) {
+    fault_set(f, FAULT_BAD_REQUEST, "%s %s names no column", flag, QUOTE(span_of(given)));
+    return list_columns(c, f);
+}
+
+static void give_role(columns *c, column *col, role r) {
+    c->changed |= col->role != r;
+    column_set_role(col, r);
+    col->how.is_exact |= r == ROLE_CATEGORY && !col->is_told && c->takes_cells_as_spelt;
 }
 
 static bool apply_choice(columns *c, const column_choice *choice, fault *f) {
     column *col = find_chosen(c, choice->column);
     const char *flag = role_flags[choice->role];
-    if (col == NULL) {
-        if (!c->options.needs_label && (choice->role == ROLE_LABEL || choice->role == ROLE_IGNORED))
-            return true; /* a file to predict may well lack them */
-        fault_set(f, FAULT_BAD_REQUEST, "%s %s names no column", flag, QUOTE(span_of(choice->column)));
-        return list_columns(c, f);
-    }
-    bool is_set = col->role != ROLE_UNDECIDED && col->role != ROLE_IGNORED;
+    if (col == NULL) /* a file to predict may well lack one that makes no features */
+        return (!c->options.needs_label && !role_makes_features(choice->role)) ||
+               refuse_choice(c, flag, choice->column, f);
+    bool is_set = col->role != ROLE_UNDECIDED && col->role != ROLE_IGNORED && (col->kept || col->is_chosen);
     if (is_set && col->role != choice->role && (choice->role != ROLE_IGNORED || !col->kept))
         return refuse(f, "%s %s: %s that column the role \"%s\"", flag, QUOTE(dict_key(col)),
                       col->kept ? "the model has learned with" : "another flag gives", role_names[col->role]);
-    column *label = choice->role == ROLE_LABEL ? find_label(c) : NULL;
-    if (label != NULL)
-        label->role = ROLE_IGNORED;
-    c->changed |= col->role != choice->role;
-    col->role = choice->role;
+    column *other =
+        choice->role == ROLE_LABEL || choice->role == ROLE_WEIGHT ? find_with_role(c, choice->role) : NULL;
+    if (other != NULL && other != col)
+        give_role(c, other, ROLE_IGNORED);
+    give_role(c, col, choice->role);
+    col->is_chosen = true;
+    return true;
+}
+
+/* A key is no feature, unless the model or a flag has made it one. */
+static bool find_key(columns *c, fault *f) {
+    const char *given = c->options.key;
+    if (given == NULL && !c->options.is_feedback)
+        return true;
+    c->key = find_chosen(c, given ? given : "key");
+    if (given != NULL && (c->key == NULL || c->key->position == 0))
+        return refuse_choice(c, "--key", given, f);
+    if (c->key == NULL || c->key->position == 0) {
+        fault_set(f, FAULT_BAD_REQUEST, "say which column holds the key with --key");
+        return list_columns(c, f);
+    }
+    if (c->key->role == ROLE_UNDECIDED)
+        give_role(c, c->key, ROLE_IGNORED);
     return true;
 }
 
 static column *find_unused(columns *c, const char *name) {
     column *col = columns_find(c, span_of(name));
-    return col != NULL && col->position > 0 && col->role == ROLE_UNDECIDED ? col : NULL;
+    if (col == NULL || col->position == 0 || col == c->key || col->is_chosen)
+        return NULL;
+    return col->role == ROLE_UNDECIDED || col->role == ROLE_IGNORED ? col : NULL;
 }
 
 /* "y" is also a coordinate, so it yields to the others. Two of those leave it open. */
@@ -168,13 +207,17 @@ static column *obvious_label(columns *c) {
             return name[1] == NULL ? found : NULL;
         found = col ? col : found;
     }
-    return found;
+    return found ? found : c->usual_label;
 }
 
 static bool check_label(columns *c, fault *f) {
-    column *label = find_label(c);
-    if (label == NULL && (label = obvious_label(c)) != NULL)
-        label->role = ROLE_LABEL;
+    column *label = find_with_role(c, ROLE_LABEL);
+    bool may_choose = label == NULL || (label->position == 0 && c->options.is_feedback);
+    column *obvious = may_choose ? obvious_label(c) : NULL;
+    if (obvious != NULL) {
+        label = obvious;
+        give_role(c, label, ROLE_LABEL);
+    }
     if (!c->options.needs_label || (label != NULL && label->position > 0))
         return true;
     if (label != NULL)
@@ -188,12 +231,12 @@ static bool check_label(columns *c, fault *f) {
 static bool check_some_are_known(const columns *c, fault *f) {
     bool any_kept = false;
     DICT_EACH (column, col, &c->by_name) {
-        bool is_feature = col->kept && col->role != ROLE_LABEL && col->role != ROLE_IGNORED;
+        bool is_feature = col->kept && role_makes_features(col->role);
         if (is_feature && col->position > 0)
             return true;
         any_kept |= is_feature;
     }
-    if (!any_kept || c->options.learning)
+    if (!any_kept || !c->has_kept || c->options.learning || c->options.is_feedback)
         return true;
     fault_set(f, FAULT_BAD_REQUEST, "none of the columns that the model has learned from is here");
     return list_columns(c, f);
@@ -205,11 +248,18 @@ bool columns_assign(columns *c, fault *f) {
     for (size_t i = 0; i < c->options.choice_count; i++)
         if (!apply_choice(c, &c->options.choices[i], f))
             return false;
+    if (!find_key(c, f))
+        return false;
     column *text = find_unused(c, "text");
-    if (text != NULL && text->seen.numbers < text->seen.filled)
-        text->role = ROLE_TEXT;
-    DICT_EACH (column, col, &c->by_name)
-        if (col->role == ROLE_TEXT && !buffer_append(&c->text_columns, &col, sizeof(column *)))
-            return fail_memory(f);
-    return check_label(c, f) && check_some_are_known(c, f);
+    if (text != NULL && text->role == ROLE_UNDECIDED && text->seen.numbers < text->seen.filled)
+        give_role(c, text, ROLE_TEXT);
+    if (!check_label(c, f))
+        return false;
+    DICT_EACH (column, col, &c->by_name) {
+        if (c->options.is_feedback && role_makes_features(col->role))
+            column_set_role(col, ROLE_IGNORED);
+        else if (col->role == ROLE_UNDECIDED && col->declared == ROLE_TEXT)
+            give_role(c, col, ROLE_TEXT);
+    }
+    return list_text_columns(c, f) && check_some_are_known(c, f);
 }

@@ -3,15 +3,26 @@
 #pragma once
 
 #include "clients/cli/input/example.h"
-#include "proto/base/dict.h"
+#include "proto/features/roles.h"
 
 #include <jansson.h>
 
-typedef enum { ROLE_UNDECIDED, ROLE_NUMBER, ROLE_CATEGORY, ROLE_TEXT, ROLE_LABEL, ROLE_IGNORED, ROLES } role;
+/* The model knows the last three as one, since none makes features. */
+typedef enum {
+    ROLE_UNDECIDED,
+    ROLE_NUMBER,
+    ROLE_CATEGORY,
+    ROLE_TEXT,
+    ROLE_DATE,
+    ROLE_LABEL,
+    ROLE_WEIGHT,
+    ROLE_IGNORED,
+    ROLES
+} role;
 
 enum { MAX_COLUMN_CHOICES = 1024, MAX_COLUMNS = 50000 };
 
-/* One of the flags --label, --text, --categorical, --numeric and --ignore. */
+/* One of the flags --label, --text, --categorical, --numeric, --weight and --ignore. */
 typedef struct {
     role role;
     const char *column;
@@ -20,11 +31,27 @@ typedef struct {
 typedef struct {
     const column_choice *choices;
     size_t choice_count;
+    const char *key; /* the column of keys, or NULL */
+    absent_words absent;
+    date_order order;
     char point;    /* the decimal mark, or 0 to take it from the cells */
     bool learning; /* new columns join the model, rather than being ignored */
     bool needs_label;
-    bool by_column; /* an example gets cells, and not names. Only for CSV and TSV. */
+    bool is_feedback; /* only keys, labels and weights are read */
+    bool by_column;   /* an example gets cells, and not names. Only for CSV and TSV. */
 } column_options;
+
+/* What the model says of its columns. Each is borrowed from its stats, and may be NULL. */
+typedef struct {
+    const json_t *notes;
+    const json_t *roles;
+    const json_t *absent;
+    bool has_learned;
+} model_reading;
+
+enum { WORDS_NOTED = 8 };
+
+static const char decimal_marks[2] = {'.', ','};
 
 /* What a survey saw in a column.  */
 typedef struct {
@@ -33,60 +60,112 @@ typedef struct {
     size_t only_with[2]; /* numbers with a decimal point only, and with a decimal comma only */
     size_t codes;        /* cells of hexadecimal digits, all of `code_size` */
     size_t code_size;
+    size_t digit_runs; /* cells of decimal digits, all of `digit_run_size` */
+    size_t digit_run_size;
+    bool has_leading_zero;
     size_t prose;
+    size_t capitals;
+    size_t nas; /* cells that are "NA", which are not among the filled */
+    size_t dates[DATE_ORDERS];
+    uint64_t words[WORDS_NOTED]; /* hashes of the first few cells that are no numbers */
+    bool repeats_a_word;
     size_t rises;
     double last_number;
     char ambiguous[24]; /* a cell that is a different number with each mark */
+
+    /* For ids.c. */
+    size_t wholes;
+    size_t long_wholes;
+    size_t spaceless; /* words */
+    size_t repeats;   /* of the cells in `first_cells` */
+    dict first_cells;
 } column_survey;
 
 /* A value in a dict, whose key is the folded name. */
 typedef struct {
     role role;
-    bool kept;       /* the model knew it */
-    size_t position; /* in this file, from 1; 0 if it is absent */
+    field_role how;   /* in full, for a column that makes features */
+    bool takes_words; /* a column of numbers, in which a word is a category and no mistake */
+    bool kept;        /* the model knew it */
+    bool is_told;     /* the model has this role for it */
+    bool is_id;       /* and left out for that */
+    bool is_chosen;   /* a flag gave the role */
+    role declared;    /* by the file itself, if it says */
+    date_order order; /* in this file */
+    size_t position;  /* in this file, from 1; 0 if it is absent */
     column_survey seen;
     bool may_count_rows;
     bool is_clear; /* from a sample, so that the survey of every row can pass it over */
-    span text;     /* of the row being converted */
+    buffer text;   /* of the row being converted: its text, or its date as the model reads it */
 } column;
 
+/* A raw cell may hold a number or a date, and a string is never taken for one. */
 typedef enum { CELL_RAW, CELL_STRING, CELL_NUMBER, CELL_NESTED } cell_kind;
 
 typedef struct {
     column *column;
-    cell_kind kind; /* a table's cells are raw, and JSON's have types */
+    cell_kind kind;
+    bool is_quoted; /* a string of JSON */
     span text;
     double number;
 } cell;
 
 typedef struct {
     column_options options;
+    model_reading model;
+    absent_words kept_absent;
+    const absent_words *absent; /* the flags' or the model's */
     dict by_name;
+    column *key;
+    column *usual_label; /* the file's own choice, or NULL */
     size_t present;
     bool has_kept;
-    bool changed; /* since it was last given to the model */
-    size_t rows;  /* in the last survey */
+    /* The model has learned from producers alone, so a string is to stay the category that it was for them.
+     */
+    bool takes_cells_as_spelt;
+    bool sees_all; /* the survey can read the whole input */
+    bool changed;  /* since it was last given to the model */
+    size_t rows;   /* in the last survey */
     char point;
-    char usual_point; /* for when the cells do not tell: it goes with the delimiter */
+    char point_to_keep; /* where another file might not show it, or 0 */
+    char usual_point;   /* for when the cells do not tell: it goes with the delimiter */
     buffer text_columns;
     buffer folded;
 } columns;
 
-bool columns_init(columns *c, const column_options *options, const json_t *kept, fault *f);
+bool columns_init(columns *c, const column_options *options, model_reading model, fault *f);
 void columns_fini(columns *c);
 /* The column of that name, or NULL. */
 column *columns_find(columns *c, span name);
 /* The same, noted as present in this file, and added if need be. */
 column *columns_meet(columns *c, span name, fault *f);
+/* Whether a flag or the model says to ignore that name. */
+bool columns_leave_out(columns *c, span name);
 /* Whether a header would be expected to hold this name. */
 bool columns_expect(columns *c, span name);
 /* Gives out the roles that the flags name, and finds the label. */
 bool columns_assign(columns *c, fault *f);
-/* The list of names and roles to keep with the model. */
-json_t *columns_to_json(const columns *c);
 const char *role_name(role r);
+void column_set_role(column *col, role r);
+
+static inline bool role_makes_features(role r) {
+    return r < ROLE_LABEL;
+}
+
+/* What the model keeps. The first two take in all columns of its notes, and a column's role if it has one. */
+bool columns_restore(columns *c, fault *f);
+void column_restore_role(const columns *c, column *col);
+/* Adds to the model's notes, and to the rest of an `annotate`, what they do not have yet. */
+void columns_keep(columns *c, json_t *notes, json_t *request);
+
+void ids_note_cell(column *col, span text, bool is_number);
+/* Whether the column holds a different id in each row, as far as the survey can tell. */
+bool ids_fill_column(const columns *c, const column *col);
+/* Whether other rows than the surveyed ones could change that answer. */
+bool ids_are_possible(const column *col);
 
 void columns_begin_survey(columns *c);
+void column_survey_cell(const columns *c, const cell *x);
 void columns_survey(columns *c, const buffer *cells);
 bool columns_undecided(const columns *c);
 /* Call these before and after a survey of rows from all over the file. The second says whether that left no
@@ -95,19 +174,21 @@ void columns_begin_sample(columns *c);
 bool columns_end_sample(columns *c);
 /* Settles the decimal mark, and the role of each surveyed column. */
 bool columns_decide(columns *c, fault *f);
+/* Whether most cells are dates, of which none shows if the day or the month comes first. */
+bool column_has_unclear_dates(const column *col);
 /* Decides a column that was empty in the survey by its first cell. */
 void column_decide_late(columns *c, const cell *first);
-bool text_means_missing(const cell *x, role r);
 
-/* No word for a missing value is long, or ends in a digit. */
-static inline bool cell_is_missing(const cell *x, role r) {
-    enum { LONGEST_WORD = 4 };
-    if (x->kind == CELL_NUMBER || x->kind == CELL_NESTED)
+/* No word for a missing value is long, or ends in a digit, unless the user has listed it. */
+static inline bool cell_is_missing(const columns *c, const cell *x, const field_role *how) {
+    if (x->kind == CELL_NUMBER)
+        return absent_has_number(c->absent, x->number);
+    if (x->kind == CELL_NESTED)
         return false;
     if (x->text.size == 0)
         return true;
-    return x->text.size <= LONGEST_WORD && !is_digit(x->text.data[x->text.size - 1]) &&
-           text_means_missing(x, r);
+    return (c->absent->is_given || absent_may_have(c->absent, x->text)) &&
+           role_finds_absent(how, c->absent, x->text);
 }
 
 bool columns_convert(columns *c, const buffer *cells, bool label_only, example *e, fault *f);

@@ -2,6 +2,7 @@
 #include "clients/cli/input/columns.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { NUMERAL_BYTES = 32 };
 
@@ -15,18 +16,44 @@ static bool convert_label(const columns *c, const cell *x, example *e, fault *f)
     if (e->label.text.size > 0)
         return refuse(f, "the row has several labels, and an example takes one");
     if (x->kind == CELL_NUMBER && x->text.size == 0)
-        return refuse(f, "the label %g is not a whole number, so it names no class", x->number);
+        return refuse(f, "the label %g is not a whole number, so it names no class; " AMOUNTS_HINT,
+                      x->number);
     if (x->kind == CELL_NUMBER && !is_digit(x->text.data[x->text.size - 1])) {
         e->label = (file_label){true, (int64_t)x->number, x->text}; /* true or false */
         return true;
     }
-    return label_parse(x->text, c->point, &e->label, f);
+    if (!label_parse(x->text, c->point, &e->label, f))
+        return false;
+    e->label.may_mean_none = !x->is_quoted && absent_has(c->absent, x->text);
+    return true;
+}
+
+static bool convert_weight(const columns *c, const cell *x, example *e, fault *f) {
+    char numeral[NUMERAL_BYTES];
+    e->weight = x->number;
+    bool is_number = x->kind == CELL_NUMBER || number_parse_amount(x->text, c->point, &e->weight);
+    return (is_number && fits_float(e->weight) && e->weight >= 0) ||
+           refuse(f, "the weight %s is not a number from 0", QUOTE(cell_text(x, numeral)));
+}
+
+/* A whole number in its plain spelling is an integer, as a producer or a DataFrame would have it. */
+static bool convert_key(const cell *x, example *e, fault *f) {
+    char numeral[NUMERAL_BYTES];
+    if (x->kind == CELL_NESTED || (x->kind == CELL_NUMBER && x->text.size == 0))
+        return refuse(f, "the key must be a whole number or a string");
+    if (x->text.size > MAX_LABEL_BYTES)
+        return refuse(f, "the key %s is over the limit of %d bytes", QUOTE(x->text), MAX_LABEL_BYTES);
+    snprintf(numeral, sizeof numeral, "%.*s", (int)x->text.size, x->text.data);
+    long long number = strtoll(numeral, NULL, 10);
+    snprintf(numeral, sizeof numeral, "%lld", number);
+    e->key = (file_label){!x->is_quoted && span_is(x->text, numeral), number, x->text};
+    return true;
 }
 
 static bool add_number(const columns *c, const column *col, double value, example *e, fault *f) {
     if (!c->options.by_column)
         return example_add_number(e, dict_key(col), value, f);
-    if (!number_fits(value))
+    if (!fits_float(value))
         return refuse_feature(0, value, f);
     example_add_cell(e, (table_cell){.column = (uint32_t)col->position - 1, .number = (float)value});
     return true;
@@ -49,50 +76,92 @@ static bool convert_number(const columns *c, const cell *x, example *e, fault *f
     if (number_parse_amount(x->text, c->point == '.' ? ',' : '.', &value))
         return refuse(f, "%s in the column %s is not a number with the decimal mark \"%c\"; see --decimal",
                       QUOTE(x->text), QUOTE(name), c->point);
+    if (x->column->takes_words) {
+        add_category(c, x->column, x->text, e);
+        return true;
+    }
     return refuse(f, "%s in the column %s is not a number%s", QUOTE(x->text), QUOTE(name),
                   x->column->kept ? "" : "; if the column holds categories, name it with --categorical");
+}
+
+/* The daemon makes a date's features. It gets the cell as it is, unless this file has another order than the
+ * model. */
+static bool convert_date(const columns *c, column *col, span text, example *e, fault *f) {
+    moment when;
+    if (date_parse(text, col->order, &when)) {
+        if (col->order != col->how.order && buffer_reserve(&col->text, DATE_TEXT_BYTES))
+            text = date_spell(&when, col->text.data);
+    } else if (date_parse(text, DATE_DAY_FIRST, &when) || date_parse(text, DATE_MONTH_FIRST, &when)) {
+        return refuse(
+            f, "%s in the column %s is a date in another order than expected; give --date-order dmy or mdy",
+            QUOTE(text), QUOTE(dict_key(col)));
+    }
+    add_category(c, col, text, e);
+    return !col->text.failed || fail_memory(f);
+}
+
+static bool hold_text(column *col, span text, fault *f) {
+    if (col->text.size > 0)
+        buffer_append(&col->text, " ", 1);
+    return buffer_append(&col->text, text.data, text.size) || fail_memory(f);
 }
 
 static bool convert_cell(columns *c, const cell *x, example *e, fault *f) {
     column *col = x->column;
     char numeral[NUMERAL_BYTES];
     if (x->kind == CELL_NESTED)
-        return refuse(f, "%s holds an object or a list that is not of strings; leave it out with --ignore",
+        return refuse(f, "%s holds a list that is not of strings; leave it out with --ignore",
                       QUOTE(dict_key(col)));
-    if (col->role == ROLE_UNDECIDED)
-        column_decide_late(c, x);
-    if (col->role == ROLE_LABEL)
-        return convert_label(c, x, e, f);
-    if (col->role == ROLE_NUMBER)
+    switch (col->role) {
+    case ROLE_NUMBER:
         return convert_number(c, x, e, f);
-    if (col->role == ROLE_CATEGORY)
+    case ROLE_LABEL:
+        return convert_label(c, x, e, f);
+    case ROLE_WEIGHT:
+        return convert_weight(c, x, e, f);
+    case ROLE_DATE:
+        return convert_date(c, col, cell_text(x, numeral), e, f);
+    case ROLE_TEXT:
+        return hold_text(col, cell_text(x, numeral), f);
+    default:
         add_category(c, col, cell_text(x, numeral), e);
-    else if (col->text.data != NULL || x->kind == CELL_NUMBER)
-        example_add_text(e, cell_text(x, numeral));
-    else
-        col->text = x->text;
-    return true;
+        return true;
+    }
 }
 
 /* Texts are joined in the model's order of columns, whatever the file's. */
 static void add_texts(columns *c, example *e) {
     for (size_t i = 0; i < BUFFER_COUNT(&c->text_columns, column *); i++) {
         column *col = BUFFER_ITEMS(&c->text_columns, column *)[i];
-        if (col->text.data != NULL)
-            example_add_text(e, col->text);
-        col->text = (span){0};
+        if (col->text.size > 0)
+            example_add_text(e, buffer_span(&col->text));
+        buffer_clear(&col->text);
     }
 }
 
+/* Whether a word for no value is a label depends on the model's classes, so that is settled later. */
+static bool is_wanted(columns *c, const cell *x, bool label_only) {
+    column *col = x->column;
+    if (col->role == ROLE_LABEL)
+        return c->options.needs_label &&
+               (x->kind == CELL_NUMBER || x->kind == CELL_NESTED || x->text.size > 0);
+    if (col->role == ROLE_IGNORED || label_only || (col->role == ROLE_WEIGHT && !c->options.needs_label))
+        return false;
+    if (col->role == ROLE_UNDECIDED && !cell_is_missing(c, x, &col->how))
+        column_decide_late(c, x);
+    return !cell_is_missing(c, x, &col->how);
+}
+
 bool columns_convert(columns *c, const buffer *cells, bool label_only, example *e, fault *f) {
+    const column *key = label_only || c->options.learning ? NULL : c->key;
     bool ok = true;
     for (size_t i = 0; ok && i < BUFFER_COUNT(cells, cell); i++) {
         const cell *x = &BUFFER_ITEMS(cells, cell)[i];
-        role r = x->column->role;
-        bool wanted = r == ROLE_LABEL ? c->options.needs_label : r != ROLE_IGNORED && !label_only;
-        if (wanted && !cell_is_missing(x, r))
+        if (x->column == key)
+            ok = convert_key(x, e, f);
+        if (ok && is_wanted(c, x, label_only))
             ok = convert_cell(c, x, e, f);
     }
     add_texts(c, e);
-    return ok;
+    return ok && (key == NULL || e->key.text.size > 0 || refuse(f, "the row has no key"));
 }

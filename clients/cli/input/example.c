@@ -10,7 +10,7 @@ enum { PART_NUMBER = 'n', PART_CATEGORY = 'c', PART_TEXT = 't' };
 enum { MAX_EXAMPLE_BYTES = 15 << 20, LONGEST_LABEL = 256 };
 
 void example_clear(example *e) {
-    e->label = (file_label){.text = {"", 0}};
+    e->label = e->key = (file_label){.text = {"", 0}};
     e->weight = 1;
     buffer_clear(&e->indices);
     buffer_clear(&e->values);
@@ -43,7 +43,7 @@ static void add_part(example *e, char kind, span first) {
 }
 
 bool example_add_number(example *e, span name, double value, fault *f) {
-    if (!number_fits(value))
+    if (!fits_float(value))
         return refuse_feature(0, value, f);
     add_part(e, PART_NUMBER, name);
     buffer_append(&e->parts, &value, sizeof value);
@@ -72,7 +72,17 @@ static const char *take_string(const char **at) {
     return string;
 }
 
+static void put_key(const file_label *key, percept_batch *batch) {
+    char text[LONGEST_LABEL + 1] = {0};
+    if (key->is_number)
+        percept_set_label_key_integer(batch, key->number);
+    else
+        percept_set_label_key(batch, memcpy(text, key->text.data, key->text.size));
+}
+
 void example_put(const example *e, percept_batch *batch) {
+    if (e->key.text.size > 0)
+        put_key(&e->key, batch);
     if (e->indices.size > 0)
         percept_add_indexed(batch, BUFFER_ITEMS(&e->indices, uint32_t), BUFFER_ITEMS(&e->values, float),
                             BUFFER_COUNT(&e->indices, uint32_t));
@@ -158,7 +168,8 @@ bool label_parse(span cell, char point, file_label *y, fault *f) {
         !(number_parse_cell(cell, point, &value) || number_parse(cell, &value)))
         return true;
     if (value != trunc(value))
-        return refuse(f, "the label %s is not a whole number, so it names no class", QUOTE(cell));
+        return refuse(f, "the label %s is not a whole number, so it names no class; " AMOUNTS_HINT,
+                      QUOTE(cell));
     y->number = fabs(value) < 0x1p53 ? (int64_t)value : 0;
     y->is_number = fabs(value) < 0x1p53 || parse_long_integer(cell, y);
     return true;

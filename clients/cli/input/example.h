@@ -1,17 +1,20 @@
 /* One row of a file, checked whole before any of it joins a batch. */
 #pragma once
 
-#include "clients/cli/input/number.h"
 #include "proto/base/fault.h"
+#include "proto/base/number.h"
 #include "proto/base/text.h"
 
 #include <percept/percept.h>
 
-/* A label as a file spells it. */
+#define AMOUNTS_HINT "a model predicts classes, so put amounts into ranges first"
+
+/* A label or a key, as a file spells it. */
 typedef struct {
     bool is_number;
     int64_t number;
-    span text; /* empty if the row has no label */
+    span text;          /* empty if the row has no label */
+    bool may_mean_none; /* it is a word such as NA, which is a label only if the model has that class */
 } file_label;
 
 /* A filled cell of a table that is sent by column. */
@@ -27,7 +30,8 @@ typedef struct {
 /* A zeroed example is empty. */
 typedef struct {
     file_label label;
-    double weight;
+    file_label key;
+    double weight; /* 0: the row is not to be learned */
     buffer indices;
     buffer values;
     buffer parts;          /* names, categories and text */
@@ -44,7 +48,7 @@ void example_add_text(example *e, span text);
 bool example_check(const example *e, fault *f);
 bool refuse_feature(uint64_t index, double value, fault *f);
 
-/* Adds the weight, and the features but for the cells, to the batch's open example. */
+/* Adds the weight, the key, and the features but for the cells, to the batch's open example. */
 void example_put(const example *e, percept_batch *batch);
 /* Appends to `store` a copy, from which example_view() makes an example that borrows from it. */
 void example_store(const example *e, buffer *store);
@@ -56,7 +60,7 @@ bool label_parse(span cell, char point, file_label *y, fault *f);
 enum { FEATURE_INDEX_LIMIT = 1 << 28 };
 
 static inline bool example_add_indexed(example *e, uint64_t index, double value, fault *f) {
-    if (index >= FEATURE_INDEX_LIMIT || !number_fits(value))
+    if (index >= FEATURE_INDEX_LIMIT || !fits_float(value))
         return refuse_feature(index, value, f);
     buffer_append(&e->indices, &(uint32_t){(uint32_t)index}, sizeof(uint32_t));
     buffer_append(&e->values, &(float){(float)value}, sizeof(float));

@@ -10,6 +10,7 @@ typedef struct {
     size_t rows;   /* that have them */
     size_t single; /* rows of one field */
     size_t used;   /* fields up to the last that is ever filled */
+    size_t usual;  /* and up to the last that most rows fill */
 } shape;
 
 static size_t used_fields(const table_state *t) {
@@ -50,6 +51,13 @@ static shape measure(reader *r, char delimiter) {
         if (s.rows > best.rows || (s.rows == best.rows && s.fields > best.fields))
             best = s;
     }
+    for (size_t i = 0; i < count; i++) {
+        size_t as_full = 0;
+        for (size_t j = 0; j < count; j++)
+            as_full += fields[j] == best.fields && used[j] >= used[i];
+        if (2 * as_full >= best.rows)
+            best.usual = size_max(best.usual, used[i]);
+    }
     return best;
 }
 
@@ -57,7 +65,10 @@ static shape measure(reader *r, char delimiter) {
  * tie. */
 static shape choose_delimiter(reader *r) {
     const char given[] = {r->options.delimiter, '\0'};
-    const char *candidates = given[0] ? given : r->format == &format_tsv ? "\t" : "\t;,|";
+    char usual[] = "\t;,| ";
+    const char *kept = json_string_value(json_object_get(r->columns.model.notes, "delimiter"));
+    usual[strlen("\t;,|")] = (char)(kept ? kept[0] : '\0');
+    const char *candidates = given[0] ? given : r->format == &format_tsv ? "\t" : usual;
     char chosen = (char)(candidates[1] ? ',' : candidates[0]);
     shape best = {.fields = 1, .used = 1};
     for (; *candidates != '\0'; candidates++) {
@@ -72,6 +83,12 @@ static shape choose_delimiter(reader *r) {
     return best;
 }
 
+/* R writes no name for the first column, which holds the names of the rows, and no delimiter for it either.
+ */
+static bool lacks_first_name(const table_state *t, shape s) {
+    return row_fields(t) + 1 == s.fields && s.used == s.fields && used_fields(t) == row_fields(t);
+}
+
 /* 2 for a row that has names that were expected, 1 for one as full as a header, and 0 for a title. */
 static int rate_as_header(reader *r, shape s) {
     const table_state *t = r->table;
@@ -81,6 +98,11 @@ static int rate_as_header(reader *r, shape s) {
         filled += row_field(t, i).size > 0;
         expected = expected || columns_expect(&r->columns, row_field(t, i));
     }
+    /* A few rows may spill into columns that have no names. */
+    bool names_all = filled > 1 && (lacks_first_name(t, s) ? filled == row_fields(t)
+                                                           : row_fields(t) == s.fields && filled >= s.usual);
+    if (names_all && (expected || r->row_number == 1))
+        return 1 + expected;
     if (expected &&
         (3 * filled > 2 * s.used || (filled > 1 && row_fields(t) == s.fields && 2 * filled > s.used)))
         return 2;
@@ -129,6 +151,8 @@ static bool read_header(reader *r, shape s, fault *f) {
         return lines_refuse_bytes(&r->lines, f);
     }
     row_keep_as_header(t);
+    if (lacks_first_name(t, s) && !add_column(r, span_of(""), f))
+        return false;
     for (size_t i = 0; i < row_fields(t); i++)
         if (!add_column(r, row_field(t, i), f))
             return false;

@@ -10,6 +10,10 @@ static bool refuse_word(span rest, fault *f) {
         return refuse(f, "%s is not index:value; if the file is not LIBSVM, give --format", QUOTE(word));
     span value = word;
     span index = span_take_until(&value, ':');
+    if (span_has(value, ':'))
+        return refuse(
+            f, "%s looks like libffm's field:index:value, which is not read; without the fields it is LIBSVM",
+            QUOTE(word));
     bool whole = index.size > 0;
     for (size_t i = 0; i < index.size; i++)
         whole &= is_digit(index.data[i]);

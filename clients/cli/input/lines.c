@@ -87,10 +87,14 @@ static read_status read_more(lines *l) {
         return status;
     decode(l, status == READ_END);
     tidy(l, start);
+    if (l->text.size > start)
+        array_split(&l->array, l->text.data + start, l->text.size - start);
     if (status == READ_END && l->text.size > 0 && l->text.data[l->text.size - 1] != '\n')
         buffer_append(&l->text, "\n", 1);
     if (l->text.failed)
         status = read_as(READ_FAILED, fail_memory(&l->failure));
+    else if (status == READ_END && l->array.depth > 0)
+        status = read_as(READ_FAILED, refuse(&l->failure, "the JSON array is cut short"));
     else if (l->text.size - l->next > MAX_ROW_BYTES &&
              !span_has(span_after(buffer_span(&l->text), l->next), '\n'))
         status = read_as(READ_FAILED,
@@ -137,6 +141,19 @@ read_status lines_next(lines *l, span *line, fault *f) {
     return read_as(READ_BAD, lines_refuse_bytes(l, f));
 }
 
+bool lines_are_over(lines *l, char filler) {
+    for (size_t seen = 0; l->source.seekable && seen < SOURCE_CHUNK_BYTES;) {
+        span rest = span_after(buffer_span(&l->text), l->next);
+        for (; seen < rest.size; seen++)
+            if (rest.data[seen] != filler && strchr(" \t\n", rest.data[seen]) == NULL)
+                return false;
+        if (l->ending != READ_OK)
+            return l->ending == READ_END;
+        read_more(l);
+    }
+    return false;
+}
+
 void lines_mark(lines *l) {
     l->kept = l->next;
     l->kept_number = l->number;
@@ -161,6 +178,7 @@ void lines_rewind(lines *l, extent how_far) {
     buffer_clear(&l->text);
     l->plain_from = 0;
     l->after_return = false;
+    array_rewind(&l->array);
     l->ending = READ_OK;
 }
 
@@ -183,7 +201,9 @@ bool lines_open(lines *l, const char *path, const char *encoding, size_t least_l
     l->converter = encoding ? iconv_open("UTF-8", encoding) : NO_CONVERTER;
     l->source.fd = -1;
     if (encoding != NULL && l->converter == NO_CONVERTER)
-        return refuse(f, "--encoding %s is not known; \"iconv -l\" lists those that are",
+        return refuse(f,
+                      "--encoding %s is not known; try latin1, windows-1252, UTF-16 or UTF-8 (which may "
+                      "start with a byte-order mark), or see \"iconv -l\"",
                       QUOTE(span_of(encoding)));
     return source_open(&l->source, path, f) && take_sample(l, least_lines, f);
 }

@@ -1,6 +1,7 @@
 /* An input as numbered lines of UTF-8. Its start can be read several times, even from a pipe. */
 #pragma once
 
+#include "clients/cli/input/json_text.h"
 #include "clients/cli/input/source.h"
 
 #include <iconv.h>
@@ -26,6 +27,7 @@ typedef struct {
     size_t sample_lines;
     bool holding; /* all text is kept, since the source cannot be rewound */
     bool after_return;
+    array_splitter array; /* each item of a JSON array counts as a line */
 
     size_t first_bad_number;
     read_status ending; /* READ_OK until the source has ended or failed */
@@ -43,5 +45,8 @@ read_status lines_next(lines *l, span *line, fault *f);
 /* Begins a row: lines_back() will return to this point. */
 void lines_mark(lines *l);
 void lines_back(lines *l);
+/* Whether the rest of a file holds nothing but white space and `filler`. The last line is no longer valid
+ * afterwards, but lines_back() returns to it. */
+bool lines_are_over(lines *l, char filler);
 /* Says that a line is not in the encoding, and is false. */
 bool lines_refuse_bytes(const lines *l, fault *f);

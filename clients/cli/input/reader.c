@@ -1,12 +1,13 @@
 #include "clients/cli/input/reader.h"
 
-static const format *const formats[] = {&format_libsvm, &format_vw, &format_csv, &format_tsv, &format_jsonl};
+static const format *const formats[] = {&format_libsvm, &format_vw,   &format_csv,     &format_tsv,
+                                        &format_jsonl,  &format_arff, &format_fasttext};
 
 const format *format_find(const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (strcmp(name, formats[i]->name) == 0)
             return formats[i];
-    return NULL;
+    return strcmp(name, "json") == 0 ? &format_jsonl : NULL;
 }
 
 static span take_extension(span *path) {
@@ -16,6 +17,7 @@ static span take_extension(span *path) {
     return extension;
 }
 
+/* NULL if its ending names none. */
 static const format *format_of_path(span path) {
     span extension = take_extension(&path);
     if (is_one_of(extension, (const char *const[]){"gz", NULL}))
@@ -23,7 +25,7 @@ static const format *format_of_path(span path) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         if (is_one_of(extension, formats[i]->extensions))
             return formats[i];
-    return &format_libsvm;
+    return NULL;
 }
 
 const char *reader_name(const reader *r) {
@@ -33,7 +35,19 @@ const char *reader_name(const reader *r) {
 bool reader_blame(const reader *r, fault *f) {
     if (r->row_number == 0)
         return fail_at(f, "%s: ", reader_name(r));
+    if (r->lines.array.is_array)
+        return fail_at(f, "%s: item %zu: ", reader_name(r), r->row_number);
     return fail_at(f, "%s:%zu: ", reader_name(r), r->row_number);
+}
+
+void reader_remark(reader *r, remark kind, const char *words) {
+    if (!r->is_final || r->remarks_made & 1U << kind)
+        return;
+    r->remarks_made |= 1U << kind;
+    fault placed;
+    fault_set(&placed, FAULT_BAD_REQUEST, "%s", words);
+    reader_blame(r, &placed);
+    buffer_printf(&r->remarks, "%s\n", placed.message);
 }
 
 static bool is_blank(span line) {
@@ -82,6 +96,7 @@ read_status reader_next(reader *r, fault *f) {
 
 void reader_rewind(reader *r, extent how_far) {
     lines_rewind(&r->lines, how_far);
+    r->is_final = how_far == EXTENT_FINAL;
     r->row_number = 0;
 }
 
@@ -112,9 +127,9 @@ static void survey_file(reader *r) {
     survey(r, EXTENT_SURVEY);
 }
 
-static bool prepare_columns(reader *r, const json_t *kept, fault *f) {
-    if (!columns_init(&r->columns, &r->options.columns, kept, f) ||
-        (r->format->begin && !r->format->begin(r, f)))
+static bool prepare_columns(reader *r, fault *f) {
+    r->columns.sees_all = r->lines.source.seekable;
+    if (r->format->begin != NULL && !r->format->begin(r, f))
         return false;
     survey(r, EXTENT_SAMPLE);
     if (r->columns.rows == 0 && r->lines.first_bad_number > 0) {
@@ -130,25 +145,61 @@ static bool prepare_columns(reader *r, const json_t *kept, fault *f) {
 
 static bool refuse_column_flags(const reader *r, fault *f) {
     const reader_options *o = &r->options;
-    return (o->columns.choice_count == 0 && o->delimiter == 0 && !o->no_header) ||
+    return (o->columns.choice_count == 0 && o->columns.key == NULL && !o->columns.is_feedback &&
+            o->delimiter == 0 && !o->no_header) ||
            refuse(f, "the format is %s, which has no columns; give --format csv, tsv or jsonl",
                   r->format->name);
 }
 
-bool reader_open(reader *r, const reader_options *options, const json_t *kept, fault *f) {
+/* For a file whose name does not say. fastText's files are mostly called .txt, and start with its mark for a
+ * label, unless they are to be predicted. */
+static const format *format_of_content(reader *r, const json_t *notes) {
+    const char *kept = json_string_value(json_object_get(notes, "format"));
+    span first = {"", 0};
+    reader_rewind(r, EXTENT_SAMPLE);
+    reader_next_line(r, &first, &(fault){0});
+    r->row_number = 0;
+    if (fasttext_has_label(take_word(&first)) || (kept != NULL && strcmp(kept, format_fasttext.name) == 0))
+        return &format_fasttext;
+    return &format_libsvm;
+}
+
+bool reader_open(reader *r, const reader_options *options, model_reading model, fault *f) {
     *r = (reader){.options = *options};
-    r->format = options->format ? options->format : format_of_path(span_of(options->path));
-    r->options.no_header |= r->format->begin != NULL && json_is_false(json_object_get(kept, "header"));
-    r->options.columns.by_column &= r->format->begin != NULL;
-    size_t least_lines = r->format->begin != NULL && !r->options.no_header ? 2 : 1;
-    bool ok = lines_open(&r->lines, options->path, options->encoding, least_lines, f) &&
-              (r->format->cells ? prepare_columns(r, kept, f) : refuse_column_flags(r, f));
-    return ok || reader_blame(r, f);
+    const format *named = options->format ? options->format : format_of_path(span_of(options->path));
+    bool is_delimited = named != NULL && named->is_delimited;
+    r->options.no_header |= is_delimited && json_is_false(json_object_get(model.notes, "header"));
+    r->options.columns.by_column &= is_delimited;
+    r->lines.array.is_possible = named == &format_jsonl;
+    size_t least_lines = is_delimited && !r->options.no_header ? 2 : 1;
+    if (!lines_open(&r->lines, options->path, options->encoding, least_lines, f))
+        return reader_blame(r, f);
+    r->format = named ? named : format_of_content(r, model.notes);
+    if (r->format->cells == NULL) {
+        r->columns.changed = r->format == &format_fasttext;
+        return refuse_column_flags(r, f) || reader_blame(r, f);
+    }
+    return (columns_init(&r->columns, &r->options.columns, model, f) && prepare_columns(r, f)) ||
+           reader_blame(r, f);
+}
+
+void reader_keep(reader *r, json_t *notes, json_t *request) {
+    if (r->format == &format_fasttext) {
+        json_object_set_new(notes, "format", json_string(format_fasttext.name));
+        return;
+    }
+    columns_keep(&r->columns, notes, request);
+    if (!r->columns.has_kept)
+        json_object_set_new(notes, "header", json_boolean(!r->options.no_header));
+    if (r->options.delimiter != 0)
+        json_object_set_new(notes, "delimiter", json_stringn(&r->options.delimiter, 1));
 }
 
 void reader_close(reader *r) {
     json_decref(r->json);
     table_state_destroy(r->table);
+    attributes_fini(&r->attributes);
+    buffer_fini(&r->remarks);
     buffer_fini(&r->scratch);
     buffer_fini(&r->cells);
     columns_fini(&r->columns);

@@ -15,9 +15,22 @@ typedef struct {
     read_status (*cells)(reader *r, fault *f);
     /* Optional: looks at the first rows. */
     bool (*begin)(reader *r, fault *f);
+    bool is_delimited; /* CSV or TSV */
 } format;
 
-extern const format format_libsvm, format_vw, format_csv, format_tsv, format_jsonl;
+extern const format format_libsvm, format_vw, format_csv, format_tsv, format_jsonl, format_arff,
+    format_fasttext;
+
+#define FORMAT_NAMES "libsvm, vw, fasttext, csv, tsv, jsonl, json or arff"
+
+/* What the user is told once about a file. */
+typedef enum {
+    REMARK_BASE,
+    REMARK_SCALED_CATEGORY,
+    REMARK_UNNAMED_CELL,
+    REMARK_TOTALS,
+    REMARK_WEIGHTLESS
+} remark;
 
 typedef struct {
     const char *path;
@@ -39,14 +52,21 @@ struct reader {
     columns columns;
     buffer cells;
     buffer scratch;
+    buffer remarks; /* lines for the user, which the caller takes away */
+    unsigned remarks_made;
+    bool is_final;             /* the surveys are over */
     struct table_state *table; /* of CSV and TSV */
     json_t *json;              /* of JSON Lines */
+    buffer attributes;         /* of ARFF */
+    size_t data_line;          /* where its header ends */
 };
 
 const format *format_find(const char *name);
 
-/* `kept` is what the model knows of columns, or NULL. Call reader_close() even if it fails. */
-bool reader_open(reader *r, const reader_options *options, const json_t *kept, fault *f);
+/* Call reader_close() even if it fails. */
+bool reader_open(reader *r, const reader_options *options, model_reading model, fault *f);
+/* Adds to a model's notes how this file is read, and to the rest of an `annotate` the roles that are new. */
+void reader_keep(reader *r, json_t *notes, json_t *request);
 void reader_close(reader *r);
 void reader_rewind(reader *r, extent how_far);
 /* Fills `r->example`. The message of a fault starts with the file and the line. */
@@ -54,9 +74,13 @@ read_status reader_next(reader *r, fault *f);
 /* Puts the file and the last row's line before the fault's message, and is false. */
 bool reader_blame(const reader *r, fault *f);
 const char *reader_name(const reader *r);
+/* Notes `words` about the last row, unless there has been a remark of that kind. */
+void reader_remark(reader *r, remark kind, const char *words);
 
 /* For the formats. */
 read_status reader_next_line(reader *r, span *line, fault *f);
+bool fasttext_has_label(span word);
+void attributes_fini(buffer *attributes);
 void table_state_destroy(struct table_state *t);
 
 /* Whether the row at hand is left out of the sample, which has one row in 64. A hash of the line's number
@@ -66,10 +90,6 @@ static inline bool reader_passes_over(const reader *r) {
         return false;
     uint64_t hash = r->row_number * 0x9E3779B97F4A7C15U;
     return (hash ^ hash >> 32) * 0x9E3779B97F4A7C15U >> 58 != 0;
-}
-
-static inline bool is_visible_ascii(char c) {
-    return c > ' ' && c <= '~';
 }
 
 /* Takes the next word of a line, which is empty at its end. */

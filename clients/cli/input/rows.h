@@ -18,6 +18,7 @@ typedef struct table_state {
     buffer header;        /* its fields, end to end */
     buffer columns;       /* column *, or NULL for one with no name */
     size_t least_fields;
+    bool has_total_as_value;
 } table_state;
 
 table_state *table_state_create(bool spans_lines);

@@ -1,36 +1,53 @@
-/* Deciding from their cells which columns are numbers, and which decimal mark those use. */
+/* Looking at the cells of the columns that have no role yet. decide.c draws the conclusions. */
 #include "clients/cli/input/columns.h"
 
 #include <ctype.h>
+#include <xxhash.h>
 
-enum { SHORTEST_CODE = 6, PROSE_SPACES = 3, NUMBERS_TO_A_WORD = 3, CLEAR_CELLS = 200 };
-
-static const char marks[2] = {'.', ','};
-
-bool text_means_missing(const cell *x, role r) {
-    static const char *const anywhere[] = {"NA",  "N/A",  "n/a",  "#N/A", "NaN",
-                                           "nan", "NULL", "null", "<NA>", "\\N"};
-    /* These could be categories. */
-    static const char *const among_numbers[] = {"na", "n/a", "nan", "null", "none", "nil",
-                                                "?",  "-",   "--",  ".",    NULL};
-    if (!span_has(span_of("Nn#<\\?-."), x->text.data[0])) /* with which they all start */
-        return false;
-    for (size_t i = 0; x->kind == CELL_RAW && i < COUNT_OF(anywhere); i++)
-        if (span_is(x->text, anywhere[i]))
-            return true;
-    return (r == ROLE_NUMBER || r == ROLE_UNDECIDED) && is_one_of(x->text, among_numbers);
-}
+enum { SHORTEST_CODE = 6, PROSE_SPACES = 3, CLEAR_CELLS = 200, MOST_TRIES_FOR_A_DATE = 1000 };
 
 static void note_shape(column_survey *seen, span text) {
     size_t spaces = 0;
-    bool is_code = text.size >= SHORTEST_CODE && (seen->codes == 0 || text.size == seen->code_size);
+    size_t digits = 0;
+    size_t hexadecimals = 0;
+    size_t capitals = 0;
     for (size_t i = 0; i < text.size; i++) {
         spaces += text.data[i] == ' ';
-        is_code = is_code && isxdigit((unsigned char)text.data[i]);
+        digits += is_digit(text.data[i]);
+        hexadecimals += isxdigit((unsigned char)text.data[i]) != 0;
+        capitals += text.data[i] >= 'A' && text.data[i] <= 'Z';
     }
     seen->prose += spaces >= PROSE_SPACES;
-    seen->codes += is_code;
-    seen->code_size = is_code ? text.size : seen->code_size;
+    seen->capitals += capitals == text.size && capitals > 1;
+    if (hexadecimals == text.size && text.size >= SHORTEST_CODE &&
+        (seen->codes == 0 || text.size == seen->code_size)) {
+        seen->codes++;
+        seen->code_size = text.size;
+    }
+    if (digits == text.size && (seen->digit_runs == 0 || text.size == seen->digit_run_size)) {
+        seen->digit_runs++;
+        seen->digit_run_size = text.size;
+        seen->has_leading_zero |= text.size > 1 && text.data[0] == '0';
+    }
+}
+
+static void note_word(column_survey *seen, span text) {
+    uint64_t hash = XXH3_64bits(text.data, text.size) | 1;
+    size_t i = 0;
+    while (i + 1 < WORDS_NOTED && seen->words[i] != 0 && seen->words[i] != hash)
+        i++;
+    seen->repeats_a_word |= seen->words[i] == hash;
+    seen->words[i] = hash;
+}
+
+static void note_date(column_survey *seen, span text) {
+    moment when;
+    bool any_so_far = seen->dates[DATE_DAY_FIRST] + seen->dates[DATE_MONTH_FIRST] > 0;
+    if (!any_so_far && seen->filled > MOST_TRIES_FOR_A_DATE)
+        return;
+    bool needs_no_order = date_parse(text, DATE_NO_ORDER, &when);
+    for (date_order order = 0; order < DATE_ORDERS; order++)
+        seen->dates[order] += needs_no_order || (order != DATE_NO_ORDER && date_parse(text, order, &when));
 }
 
 static void note_number(column_survey *seen, double value) {
@@ -44,9 +61,9 @@ static void note_raw(column_survey *seen, span text) {
         return;
     double values[2] = {0};
     bool parsed[2];
-    parsed[0] = number_parse_amount(text, marks[0], &values[0]) && isfinite(values[0]);
-    if (span_has(text, marks[0]) || span_has(text, marks[1])) {
-        parsed[1] = number_parse_amount(text, marks[1], &values[1]) && isfinite(values[1]);
+    parsed[0] = number_parse_amount(text, decimal_marks[0], &values[0]) && isfinite(values[0]);
+    if (span_has(text, decimal_marks[0]) || span_has(text, decimal_marks[1])) {
+        parsed[1] = number_parse_amount(text, decimal_marks[1], &values[1]) && isfinite(values[1]);
     } else {
         parsed[1] = parsed[0];
         values[1] = values[0];
@@ -61,30 +78,45 @@ static void note_raw(column_survey *seen, span text) {
         note_number(seen, values[0]);
 }
 
-static void note_cell(const cell *x) {
+void column_survey_cell(const columns *c, const cell *x) {
     column_survey *seen = &x->column->seen;
-    if (cell_is_missing(x, ROLE_UNDECIDED))
+    if (cell_is_missing(c, x, &(field_role){FIELD_NUMBER})) {
+        seen->nas += span_is(x->text, "NA");
         return;
+    }
     seen->filled++;
+    size_t numbers_before = seen->numbers;
     if (x->kind == CELL_NUMBER) {
         seen->numbers++;
         note_number(seen, x->number);
-        return;
+    } else {
+        note_shape(seen, x->text);
     }
-    note_shape(seen, x->text);
     if (x->kind == CELL_RAW)
         note_raw(seen, x->text);
+    bool is_number = seen->numbers > numbers_before;
+    if (x->kind == CELL_RAW && !is_number) {
+        note_word(seen, x->text);
+        note_date(seen, x->text);
+    }
+    if (x->column->role == ROLE_UNDECIDED && x->kind != CELL_STRING)
+        ids_note_cell(x->column, x->text, is_number);
+}
+
+/* Numbers and dates may be written otherwise in each file. */
+static bool is_surveyed(const column *col) {
+    return !col->is_clear &&
+           (col->role == ROLE_UNDECIDED || col->role == ROLE_NUMBER || col->role == ROLE_DATE);
 }
 
 void columns_begin_survey(columns *c) {
     c->rows = 0;
-    DICT_EACH (column, col, &c->by_name)
-        if (!col->is_clear)
-            col->seen = (column_survey){0};
-}
-
-static bool is_surveyed(const column *col) {
-    return !col->is_clear && (col->role == ROLE_UNDECIDED || col->role == ROLE_NUMBER);
+    DICT_EACH (column, col, &c->by_name) {
+        if (!is_surveyed(col))
+            continue;
+        dict_fini(&col->seen.first_cells);
+        col->seen = (column_survey){0};
+    }
 }
 
 void columns_survey(columns *c, const buffer *cells) {
@@ -92,7 +124,7 @@ void columns_survey(columns *c, const buffer *cells) {
     for (size_t i = 0; i < BUFFER_COUNT(cells, cell); i++) {
         const cell *x = &BUFFER_ITEMS(cells, cell)[i];
         if (is_surveyed(x->column))
-            note_cell(x);
+            column_survey_cell(c, x);
     }
 }
 
@@ -115,8 +147,11 @@ void columns_begin_sample(columns *c) {
  * numbers so far from three in four, the chance that they would not is below one in 10^20. */
 static bool role_is_clear(const column *col) {
     const column_survey *seen = &col->seen;
-    if (seen->filled < CLEAR_CELLS || col->may_count_rows)
+    if (seen->filled < CLEAR_CELLS || col->may_count_rows || ids_are_possible(col))
         return false;
+    if (seen->dates[DATE_DAY_FIRST] > seen->dates[DATE_NO_ORDER] &&
+        seen->dates[DATE_DAY_FIRST] == seen->dates[DATE_MONTH_FIRST])
+        return false; /* another row may show the order */
     if (4 * seen->numbers <= seen->filled)
         return true;
     /* One word of hexadecimal digits would turn numbers that are all of one length into hashes. */
@@ -151,48 +186,4 @@ bool columns_end_sample(columns *c) {
     DICT_EACH (column, col, &c->by_name)
         any_left |= col->position > 0 && is_surveyed(col);
     return all_clear || !any_left;
-}
-
-/* A few words among numbers are more likely mistakes than categories, and are reported as bad rows. Hashes
- * are the exception: many happen to be all digits. */
-static void decide_role(columns *c, column *col) {
-    const column_survey *seen = &col->seen;
-    if (col->role != ROLE_UNDECIDED || seen->filled == 0)
-        return;
-    size_t words = seen->filled - seen->numbers;
-    bool hashes = words > 0 && seen->codes == seen->filled;
-    col->role = !hashes && seen->numbers >= NUMBERS_TO_A_WORD * words ? ROLE_NUMBER : ROLE_CATEGORY;
-    c->changed = true;
-}
-
-void column_decide_late(columns *c, const cell *first) {
-    note_cell(first);
-    decide_role(c, first->column);
-}
-
-static bool decide_point(columns *c, fault *f) {
-    size_t evidence[2] = {0};
-    const column *doubt = NULL;
-    DICT_EACH (column, col, &c->by_name) {
-        for (size_t m = 0; col->role == ROLE_NUMBER && m < 2; m++)
-            evidence[m] += col->seen.only_with[m];
-        /* "1.234" is in doubt only where a decimal comma is usual, and "1,234" only where it is not. */
-        if (col->role == ROLE_NUMBER && col->seen.ambiguous[0] &&
-            !strchr(col->seen.ambiguous, c->usual_point))
-            doubt = col;
-    }
-    c->point = c->options.point;
-    if (c->point == 0)
-        c->point = (char)(evidence[0] == evidence[1] ? c->usual_point : marks[evidence[1] > evidence[0]]);
-    return c->options.point != 0 || doubt == NULL || evidence[0] != evidence[1] ||
-           refuse(f,
-                  "%s in the column %s may have decimals or thousands; give the decimal mark: --decimal . or "
-                  "--decimal ,",
-                  QUOTE(span_of(doubt->seen.ambiguous)), QUOTE(dict_key(doubt)));
-}
-
-bool columns_decide(columns *c, fault *f) {
-    DICT_EACH (column, col, &c->by_name)
-        decide_role(c, col);
-    return decide_point(c, f);
 }

@@ -1,25 +1,35 @@
-/* Vowpal Wabbit's plain format:  label importance 'tag|namespace:scale feature:value feature |other ...
+/* Vowpal Wabbit's plain format:  label importance base 'tag|namespace:scale feature:value name:word |other
+ * ...
  *
  * A feature is named "namespace|feature", which no other pair can spell. Outside any namespace it keeps its
  * own name, or is an index if that is a whole number. */
 #include "clients/cli/input/reader.h"
 
 static bool read_importance(example *e, span word, fault *f) {
-    return (number_parse(word, &e->weight) && number_fits(e->weight) && (float)e->weight > 0) ||
-           refuse(f, "the importance %s is not a number above 0", QUOTE(word));
+    return (number_parse(word, &e->weight) && fits_float(e->weight) && e->weight >= 0) ||
+           refuse(f, "the importance %s is not a number from 0", QUOTE(word));
 }
 
+/* A word that touches the bar is the tag, even if it is the only word. */
 static bool read_head(reader *r, span head, fault *f) {
     span words[3];
     size_t count = 0;
+    bool has_tag = false;
     for (span word; (word = take_word(&head)).size > 0;) {
-        bool touches_bar = head.size == 0;
-        if (word.data[0] == '\'' || (touches_bar && count > 0))
-            continue; /* the tag */
-        if (count == 2 || span_has(word, ':'))
-            return refuse(f, "%s is no label, importance or tag; only the plain format is read", QUOTE(word));
+        has_tag = word.data[0] == '\'' || head.size == 0;
+        if (has_tag)
+            continue;
+        if (count == COUNT_OF(words) || span_has(word, ':') ||
+            (count == 2 && !number_parse(word, &(double){0})))
+            return refuse(f, "%s is no label, importance, base or tag; only the plain format is read",
+                          QUOTE(word));
         words[count++] = word;
     }
+    if (count == 0 && has_tag && r->options.columns.needs_label)
+        return refuse(f, "the row has no label: a word that touches the \"|\" is a tag");
+    if (count == 3)
+        reader_remark(r, REMARK_BASE,
+                      "a third number before the \"|\" is a base for the score, and is passed over");
     return (count < 1 || read_leading_label(r, words[0], f)) &&
            (count < 2 || read_importance(&r->example, words[1], f));
 }
@@ -42,19 +52,39 @@ static bool parse_index(span name, uint64_t *index) {
     return *index < FEATURE_INDEX_LIMIT;
 }
 
-static bool add_feature(reader *r, span space, span name, double value, fault *f) {
+static span full_name(reader *r, span space, span name) {
+    buffer_clear(&r->scratch);
+    buffer_append(&r->scratch, space.data, space.size);
+    buffer_append(&r->scratch, "|", space.size > 0);
+    buffer_append(&r->scratch, name.data, name.size);
+    return buffer_span(&r->scratch);
+}
+
+static bool is_category(span value) {
+    return value.size > 0 && !number_parse(value, &(double){0}) &&
+           !is_one_of(value, (const char *const[]){"nan", "inf", "-inf", NULL});
+}
+
+static bool add_feature(reader *r, span space, span word, double scale, fault *f) {
+    span category = word;
+    span name = span_take_until(&category, ':');
+    double value = 0;
     uint64_t index = 0;
     if (text_trim(name).size == 0)
         return refuse(f, "a feature has no name");
-    if (space.size == 0)
-        return parse_index(name, &index) ? example_add_indexed(&r->example, index, value, f)
-                                         : example_add_number(&r->example, name, value, f);
-    buffer_clear(&r->scratch);
-    buffer_append(&r->scratch, space.data, space.size);
-    buffer_append(&r->scratch, "|", 1);
-    buffer_append(&r->scratch, name.data, name.size);
-    return r->scratch.failed ? fail_memory(f)
-                             : example_add_number(&r->example, buffer_span(&r->scratch), value, f);
+    if (is_category(category)) {
+        if (scale != 1)
+            reader_remark(r, REMARK_SCALED_CATEGORY,
+                          "a namespace's scale is passed over for name:word, which is a category");
+        example_add_category(&r->example, full_name(r, space, name), category);
+        return !r->scratch.failed || fail_memory(f);
+    }
+    if (!split_value(word, &name, &value, f))
+        return false;
+    if (space.size == 0 && parse_index(name, &index))
+        return example_add_indexed(&r->example, index, scale * value, f);
+    name = full_name(r, space, name);
+    return r->scratch.failed ? fail_memory(f) : example_add_number(&r->example, name, scale * value, f);
 }
 
 static bool read_namespace(reader *r, span rest, fault *f) {
@@ -63,12 +93,9 @@ static bool read_namespace(reader *r, span rest, fault *f) {
     bool is_named = rest.size > 0 && rest.data[0] != ' ' && rest.data[0] != '\t';
     if (is_named && !split_value(take_word(&rest), &space, &scale, f))
         return false;
-    for (span word; (word = take_word(&rest)).size > 0;) {
-        span name;
-        double value = 0;
-        if (!split_value(word, &name, &value, f) || !add_feature(r, space, name, scale * value, f))
+    for (span word; (word = take_word(&rest)).size > 0;)
+        if (!add_feature(r, space, word, scale, f))
             return false;
-    }
     return true;
 }
 

@@ -1,6 +1,7 @@
 """The client of perceptd, the online-learning daemon."""
 
-from ._classifier import Classifier
+from typing import TYPE_CHECKING, Any
+
 from ._client import Client
 from ._errors import BadRequest, Error, Forbidden, ModelExists, NoDaemon, Timeout, UnknownModel
 from ._local import local
@@ -8,5 +9,16 @@ from ._predictions import Predictions
 from ._replica import Replica
 from ._subscription import Subscription
 
+if TYPE_CHECKING:
+    from ._classifier import Classifier
+
 __all__ = ["BadRequest", "Classifier", "Client", "Error", "Forbidden", "ModelExists", "NoDaemon", "Predictions",
            "Replica", "Subscription", "Timeout", "UnknownModel", "local"]
+
+
+def __getattr__(name: str) -> Any:
+    """Classifier loads River and scikit-learn where they are installed, which takes a second, so it is put off."""
+    if name == "Classifier":
+        from ._classifier import Classifier
+        return Classifier
+    raise AttributeError(f"module 'percept' has no attribute {name!r}")

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import builtins
+import contextlib
 import itertools
 import os
 import threading
@@ -11,11 +12,13 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ._errors import BadRequest, Error
-from ._examples import read_examples
+from ._columns import Table
+from ._errors import BadRequest, Error, Forbidden, UnknownModel
+from ._examples import Examples, label_messages, read_examples
 from ._exchange import exchange, exchange_with_any, frame_of
 from ._link import INGEST, PUBLISH, RPC, Fields, Keys, Link
 from ._predictions import Predictions, join_predictions
+from ._roles import declared_roles, new_roles
 from ._subscription import Subscription, with_arrays
 
 DEFAULT_ADDRESS = "tcp://127.0.0.1:7410"
@@ -98,6 +101,15 @@ class Client:
             self._producer_owner = 0  # the numbers in use may have a hole now
             raise
 
+    def _declare_roles(self, x: Any, examples: Examples, model: str) -> None:
+        """A key that may only write cannot ask what the model knows, so it leaves the roles as they are."""
+        if not isinstance(examples.rows, Table) or examples.count == 0:
+            return
+        with contextlib.suppress(Forbidden, UnknownModel):
+            stats = self._write("stats", model, {}, True)
+            if roles := new_roles(x, declared_roles(examples.rows), stats):
+                self.annotate(roles=roles, model=model)
+
     def learn(self, x: Any = None, y: Any = None, *, text: Any = None, weight: Any = None,
               model: str | None = None) -> Fields:
         """Learns one example or many, each exactly once, and returns `learned`, `mistakes` and `version`.
@@ -108,10 +120,12 @@ class Client:
             raise BadRequest("y is missing")
         examples, model = read_examples(x, text), model or self.model
         totals = {"learned": 0, "mistakes": 0, "version": 0}
+        messages = examples.messages(y, weight)
         with self._lock:
+            self._declare_roles(x, examples, model)
             continues = self._producer_owner == os.getpid() and model in self._last_seqs
             try:
-                self._learn(model, examples.messages(y, weight), totals)
+                self._learn(model, messages, totals)
             except Error as error:
                 if error.code == "out_of_order" and continues and totals["learned"] == 0:
                     self._learn(model, examples.messages(y, weight), totals)  # the model was made anew
@@ -127,8 +141,11 @@ class Client:
         """Fire and forget: at most once, and a refusal shows only in the daemon's stats and log."""
         if y is None:
             raise BadRequest("y is missing")
+        examples = read_examples(x, text)
+        messages = examples.messages(y, weight)
         with self._lock:
-            for fields in read_examples(x, text).messages(y, weight):
+            self._declare_roles(x, examples, model or self.model)
+            for fields in messages:
                 self._pusher.send(frame_of({"model": model or self.model, **fields}), self.timeout)
 
     def predict(self, x: Any = None, *, text: Any = None, key: Any = None, explain: bool | int = False,
@@ -144,9 +161,17 @@ class Client:
             links = self._readers if key is None else deque([self._writer])
             return join_predictions(exchange_with_any(links, requests, self.timeout))
 
-    def label(self, key: Any, y: Any, *, weight: float = 1, model: str | None = None) -> str:
-        """Gives a keyed prediction its label, and returns the outcome: learned, repeated, expired or unknown."""
-        return str(self._write("label", model, {"key": key, "y": y, "weight": weight}, True)["outcomes"][0])
+    def label(self, key: Any, y: Any, *, weight: Any = 1, model: str | None = None) -> Any:
+        """Gives a keyed prediction its label, and returns the outcome: learned, repeated, expired or unknown.
+
+        With a list of keys and a list of labels, it returns a list of outcomes.
+        """
+        if isinstance(key, str) or not hasattr(key, "__len__"):
+            return self._write("label", model, {"key": key, "y": y, "weight": weight}, True)["outcomes"][0]
+        requests = [{"op": "label", "model": model or self.model, **fields}
+                    for fields in label_messages(key, y, weight)]
+        with self._lock:
+            return [word for reply in exchange(self._writer, requests, self.timeout) for word in reply["outcomes"]]
 
     def subscribe(self, topic: str = "snapshot", *, model: str | None = None) -> Subscription:
         """`topic` is snapshot, delta or version."""
@@ -174,8 +199,11 @@ class Client:
     def drop(self, model: str | None = None) -> None:
         self._write("drop", model, {})
 
-    def annotate(self, notes: Fields, *, model: str | None = None) -> None:
-        self._write("annotate", model, {"notes": notes}, True)
+    def annotate(self, notes: Fields | None = None, *, roles: dict[str, str] | None = None,
+                 absent: Sequence[str] | None = None, model: str | None = None) -> None:
+        """`notes` and `absent` replace the model's, and `roles` join them."""
+        given = {"notes": notes, "roles": roles, "absent": absent}
+        self._write("annotate", model, {name: value for name, value in given.items() if value is not None}, True)
 
     def save(self, tag: str, *, delete: bool = False, model: str | None = None) -> Fields:
         return self._write("save", model, {"tag": tag, "delete": delete})

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
 from ._link import Fields
+from ._values import is_missing
 
 PART_BYTES = 1 << 19
 # What a cell is taken to need in a list, where its size is not known.
@@ -17,8 +19,12 @@ LISTED_BYTES = 32
 Cells = memoryview | str | list[Any]
 
 
-def is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, (float, np.floating)) and bool(value != value))
+def needs_more_digits(exact: NDArray[np.float64], rounded: NDArray[np.float32]) -> bool:
+    """Whether a float32 would change a whole number, which the model may know as a category or a time."""
+    if np.fmax.reduce(np.abs(rounded), initial=0) < 2**24:
+        return False
+    filled = exact[~np.isnan(exact)]
+    return bool(np.isinf(rounded).any() or (filled == np.trunc(filled)).all())
 
 
 @dataclass
@@ -31,10 +37,16 @@ class Column:
     @classmethod
     def of_series(cls, series: Any) -> Column:
         if series.dtype.kind in "biuf":
-            with np.errstate(over="ignore"):
-                numbers = series.to_numpy(float, na_value=np.nan).astype("<f4")
-            if not np.isinf(numbers).any():  # or else the daemon should name the value as it was given
+            exact = series.to_numpy(float, na_value=np.nan)
+            with np.errstate(over="ignore"):  # the daemon is to name such a value as it was given
+                numbers = exact.astype("<f4")
+            if not needs_more_digits(exact, numbers):
                 return cls(numbers)
+        if series.dtype.kind == "M":
+            seconds = series.dt.tz_localize(None).to_numpy("datetime64[s]").astype(np.int64).tolist()
+            return cls(np.fromiter(map(msgpack.Timestamp, seconds), object, len(seconds)), series)
+        if series.dtype.name == "category" and series.cat.categories.dtype.name.startswith("interval"):
+            series = series.cat.rename_categories(str)  # the bins of pandas.cut
         return cls(np.asarray(series.astype(object)), series)
 
     def absent(self, part: slice) -> NDArray[np.bool_]:

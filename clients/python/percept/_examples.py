@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import Table, is_missing, size_of_cell
+from ._columns import Table, size_of_cell
 from ._errors import BadRequest
 from ._link import Fields
+from ._values import is_missing, without_missing
 
 PACKED_VALUES = 1 << 16
 MOST_ROWS = 1024  # so that a reply fits the limit on scores, however many the classes
@@ -43,16 +44,32 @@ class Examples:
     def messages(self, y: Any = None, weight: Any = None, key: Any = None) -> Iterator[Fields]:
         given = {"y": y, "weight": weight, "key": key}
         columns = {name: self.column(values, name) for name, values in given.items() if values is not None}
+        if y is not None:
+            check_labels(columns["y"])
         if isinstance(self.rows, list):
             return map_messages(self.rows, columns)
         return packed_messages(self.rows, columns)
+
+
+def check_labels(labels: Any) -> None:
+    """Names the first missing label by its place among them all, before any part of them is sent."""
+    if getattr(labels, "dtype", np.dtype(object)).kind in "biuU":
+        return
+    try:
+        distinct = set(labels.tolist() if isinstance(labels, np.ndarray) else labels)
+    except TypeError:
+        return  # they are no labels at all, which is said when they are sent
+    if any(map(is_missing, distinct)):
+        place = next(i for i, label in enumerate(labels) if is_missing(label))
+        raise BadRequest(f"the label of example {place}: it must be an integer or a string, "
+                         f"not {'nil' if labels[place] is None else labels[place]}")
 
 
 def as_map(row: Any) -> Fields:
     if isinstance(row, str) or is_missing(row):
         return {"text": row if isinstance(row, str) else ""}
     if isinstance(row, Mapping):
-        return {"x": {name: value for name, value in row.items() if not is_missing(value)}}
+        return {"x": without_missing(row)}
     return {"x": row}
 
 
@@ -160,6 +177,13 @@ def packed_parts(rows: Any) -> Iterator[tuple[slice, Fields]]:
         yield slice(start, end), packed_rows(rows, start, end)
         if (start := end) == count:
             return
+
+
+def label_messages(keys: Any, y: Any, weight: Any) -> Iterator[Fields]:
+    if y is None:
+        raise BadRequest("y is missing")
+    keyed = Examples([{}] * len(keys), len(keys), False)
+    return keyed.messages(y, weight, keys)
 
 
 def packed_messages(rows: Any, columns: dict[str, Any]) -> Iterator[Fields]:

@@ -12,6 +12,7 @@ import zmq
 from zmq.utils.monitor import recv_monitor_message
 
 from ._errors import BadRequest, Forbidden, NoDaemon, Timeout
+from ._values import plain
 
 Fields = dict[str, Any]
 RPC, INGEST, PUBLISH = range(3)
@@ -20,13 +21,6 @@ TICK_MS = 50
 
 
 def pack(message: Fields) -> bytes:
-    def plain(value: Any) -> Any:
-        if hasattr(value, "tolist"):
-            return value.tolist()
-        if isinstance(value, (set, frozenset)):
-            return sorted(value)
-        raise BadRequest(f"{value!r}, a {type(value).__name__}, cannot be sent")
-
     return bytes(msgpack.packb(message, default=plain))
 
 
@@ -40,6 +34,18 @@ def endpoints(address: str) -> list[str]:
     if parts := re.fullmatch(r"(tcp://.+):(\d{1,5})", address):
         return [f"{parts[1]}:{int(parts[2]) + role}" for role in (RPC, INGEST, PUBLISH)]
     raise BadRequest(f"the address {address!r} must be tcp://HOST:PORT or ipc://FOLDER")
+
+
+def lacks_permission(endpoint: str) -> bool:
+    """To ZeroMQ, an ipc socket that this user may not open looks like one that is not there."""
+    if not endpoint.startswith("ipc://"):
+        return False
+    path = endpoint.removeprefix("ipc://")
+    try:
+        os.stat(path)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return not os.access(path, os.W_OK, effective_ids=True)
 
 
 def read_key(path: str, word: bytes) -> bytes:
@@ -118,6 +124,8 @@ class Link:
         if self.turned_away or (given_up and self.cut_off):
             raise Forbidden(f"the daemon at {self.address} " + (
                 "does not take this key, or has another than daemon_key" if self.keys else "asks for a key"))
+        if self.missed and not self.ever_connected and lacks_permission(self.endpoint):
+            raise Forbidden(f"permission denied on {self.address}: it admits the daemon's user and group")
         if given_up:
             raise NoDaemon(f"no daemon at {self.address}")
         if silent >= timeout and self.connected:

@@ -3,7 +3,7 @@
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/publishing.h"
 
-enum { WORK_PER_REPORTED_COLUMN = 1024 };
+enum { WORK_PER_REPORTED_COLUMN = 1024, WORK_PER_ANNOTATED_BYTE = 32 };
 
 static void pack_limits(size_t memory_bytes, buffer *out) {
     const struct {
@@ -53,8 +53,13 @@ bool op_create(call *c) {
 }
 
 bool op_annotate(call *c) {
-    if (!model_set_notes(c->entry->model, call_get(c, "notes"), call_workspace(c)->resources, c->fault))
+    bool reads_otherwise = false;
+    if (!pace_allows(&c->pace, c->job->message.size * WORK_PER_ANNOTATED_BYTE, c->fault) ||
+        !model_annotate(c->entry->model, c->request, call_workspace(c)->resources, &reads_otherwise,
+                        c->fault))
         return false;
+    if (reads_otherwise) /* a delta has no settings, so replicas must fetch the model again */
+        c->entry->epoch = random_id();
     call_changed(c);
     return true;
 }

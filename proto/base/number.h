@@ -23,7 +23,7 @@ bool number_parse_amount(span text, char point, double *value);
 bool is_one_of(span text, const char *const *words);
 
 /* Whether `value` is finite once it is rounded to float32. */
-static inline bool number_fits(double value) {
+static inline bool fits_float(double value) {
     return fabs(value) < 0x1.ffffffp127;
 }
 

@@ -1,4 +1,6 @@
-#include "clients/cli/input/number.h"
+#include "proto/base/number.h"
+
+#include "proto/base/c_locale.h"
 #include "proto/base/text.h"
 
 #include <stdlib.h>
@@ -35,7 +37,7 @@ static bool parse_slowly(span text, double *value) {
         return false;
     memcpy(copy, text.data, text.size);
     copy[text.size] = '\0';
-    *value = strtod(copy, NULL);
+    *value = strtod_l(copy, NULL, c_locale());
     return true;
 }
 
@@ -71,7 +73,7 @@ bool number_take(span *text, double *value) {
 
 bool is_one_of(span text, const char *const *words) {
     for (; *words != NULL; words++)
-        if (strlen(*words) == text.size && strncasecmp(*words, text.data, text.size) == 0)
+        if (strlen(*words) == text.size && strncasecmp_l(*words, text.data, text.size, c_locale()) == 0)
             return true;
     return false;
 }

@@ -1,0 +1,78 @@
+"""The roles that a DataFrame's columns need, so that a model reads them alike from files and from other clients."""
+
+import re
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from ._columns import Column, Table
+from ._link import Fields
+
+SAMPLE_ROWS = 100
+# A frame may be the first of many, in which its users or senders do come again. So it takes many rows to call a column
+# ids, unless its name says just that.
+ROWS_FOR_UNNAMED_IDS = 1000
+LONG_NUMBER = 10**15
+ID_NAME = re.compile(r"_?id|[ug]uid|unnamed: 0")
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d\S*)?")
+
+
+def declared_role(column: Column) -> str | None:
+    """One that the column's type gives, and that its values would not show."""
+    if column.source is None:
+        return None
+    if column.source.dtype.kind == "M":
+        return "date"
+    if column.source.dtype.name == "category" and column.source.cat.categories.dtype.kind in "biuf":
+        return "category"
+    return None
+
+
+def role_of_strings(name: str, series: Any, cells: list[str]) -> str | None:
+    if all(ISO_DATE.fullmatch(cell.strip()) for cell in cells):
+        return "date"
+    least_rows = 2 if ID_NAME.fullmatch(name) else ROWS_FOR_UNNAMED_IDS
+    if len(series) >= least_rows and len(set(cells)) == len(cells) and not any(" " in cell for cell in cells):
+        return "ignored" if series.astype(str).is_unique else None
+    return "category" if any(cell != cell.strip() for cell in cells) else None
+
+
+def role_of_integers(name: str, series: Any, cells: list[int]) -> str | None:
+    are_long = 2 * sum(abs(cell) >= LONG_NUMBER for cell in cells) >= len(cells)
+    if ID_NAME.fullmatch(name):
+        may_be_ids = len(series) >= 2
+    else:
+        may_be_ids = len(series) >= ROWS_FOR_UNNAMED_IDS and (are_long or re.search(r"[-_ .]id$", name) is not None)
+    if may_be_ids and series.is_unique:
+        return "ignored"
+    return "category" if are_long else None
+
+
+def role_from_cells(name: str, series: Any) -> str | None:
+    cells = series.iloc[:SAMPLE_ROWS].dropna().tolist()
+    if cells and all(isinstance(cell, str) for cell in cells):
+        return role_of_strings(name.strip().lower(), series, cells)
+    if cells and all(type(cell) is int for cell in cells):
+        return role_of_integers(name.strip().lower(), series, cells)
+    return None
+
+
+def declared_roles(table: Table) -> dict[str, str]:
+    return {name: role for name, column in table.named.items() if (role := declared_role(column))}
+
+
+def new_roles(frame: Any, declared: Mapping[str, str], stats: Fields) -> dict[str, str]:
+    """Those to give the model. One that has learned keeps its way of reading each column that it may have seen."""
+    roles = dict(declared)
+    if not stats["examples"]:
+        guessed = {str(name): role_from_cells(str(name), series) for name, series in frame.items()}
+        roles = {name: role for name, role in guessed.items() if role} | roles
+    roles = {name: role for name, role in roles.items() if name.strip().casefold() not in stats["roles"]}
+    if stats["examples"] and not stats["roles"]:
+        if numbers := [name for name, role in roles.items() if role == "category"]:
+            warnings.warn(f"the model has learned without roles, so it goes on reading {numbers} as numbers; "
+                          "annotate(roles=...) changes that", stacklevel=4)
+        return {}
+    if ids := [name for name, role in roles.items() if role == "ignored"]:
+        warnings.warn(f"left out as ids, which never recur: {ids}; annotate(roles=...) keeps one", stacklevel=4)
+    return roles

@@ -1,0 +1,63 @@
+/* The products of the features of two named fields. */
+#include "proto/features/features.h"
+
+#include "proto/features/hash.h"
+
+static bool add_cross(feature_maker *m, const crossable *a, const crossable *b, fault *f) {
+    static const char times[] = " * ";
+    size_t name_start = m->names.size;
+    /* With the room reserved, the names being copied stay where they are. */
+    if (m->named && buffer_reserve(&m->names, a->name_size + strlen(times) + b->name_size)) {
+        buffer_append(&m->names, m->names.data + a->name_start, a->name_size);
+        buffer_append(&m->names, times, strlen(times));
+        buffer_append(&m->names, m->names.data + b->name_start, b->name_size);
+    }
+    return features_add_hashed(m, hash_cross(a->hash, b->hash), a->value * b->value, name_start, f) ||
+           fail_at(f, "crosses: ");
+}
+
+static int compare_fields(const void *a, const void *b) {
+    uint64_t x = ((const crossable *)a)->field;
+    uint64_t y = ((const crossable *)b)->field;
+    return (x > y) - (x < y);
+}
+
+/* The first of the sorted features that is not of an earlier field. */
+static const crossable *find_field(const crossable *first, const crossable *end, uint64_t field) {
+    while (first < end) {
+        const crossable *middle = first + (end - first) / 2;
+        if (middle->field < field)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+/* A field crossed with itself gives each pair of its features once. */
+static bool cross_fields(feature_maker *m, cross fields, const crossable *all, const crossable *end,
+                         fault *f) {
+    const crossable *right = find_field(all, end, fields.right);
+    if (right == end || right->field != fields.right)
+        return true;
+    for (const crossable *a = find_field(all, end, fields.left); a < end && a->field == fields.left; a++)
+        for (const crossable *b = fields.left == fields.right ? a : right;
+             b < end && b->field == fields.right; b++)
+            if (!add_cross(m, a, b, f))
+                return false;
+    return true;
+}
+
+bool features_add_crosses(feature_maker *m, fault *f) {
+    crossable *all = BUFFER_ITEMS(&m->crossable, crossable);
+    size_t count = BUFFER_COUNT(&m->crossable, crossable);
+    if (count == 0)
+        return true;
+    qsort(all, count, sizeof *all, compare_fields);
+    const buffer *crosses = &m->settings->crosses;
+    for (size_t i = 0; i < BUFFER_COUNT(crosses, cross); i++)
+        if (!cross_fields(m, BUFFER_ITEMS(crosses, cross)[i], all, all + count, f))
+            return false;
+    buffer_clear(&m->crossable);
+    return true;
+}

@@ -1,0 +1,48 @@
+"""percept.Classifier under scikit-learn's own checks, and in River. ./dev frameworks runs these on current releases."""
+
+import inspect
+
+import numpy as np
+import percept
+import pytest
+from percept._classifier import FAILING_CHECKS
+from sklearn.datasets import load_iris
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_checks_pass_but_for_the_listed_ones(make_daemon):
+    daemon = make_daemon("--in-memory").start()
+    takes_list = "expected_failed_checks" in inspect.signature(check_estimator).parameters  # earlier, a tag has it
+    check_estimator(percept.Classifier(daemon.address), **({"expected_failed_checks": FAILING_CHECKS} if takes_list else {}))
+    assert len(FAILING_CHECKS) == 4
+
+
+def test_fit_shuffles_sorted_rows_in_the_order_of_its_seed(daemon):
+    x, y = load_iris(return_X_y=True)
+    assert cross_val_score(percept.Classifier(daemon.address), x, y).mean() >= 0.85
+    first, again, other, in_order = (percept.Classifier(daemon.address, **given).fit(x, y).coef_.tolist() for given in (
+        {}, {"random_state": 0}, {"random_state": 1}, {"shuffle": False}))
+    assert first == again != other
+    assert in_order == percept.Classifier(daemon.address).partial_fit(x, y, [0, 1, 2]).coef_.tolist()
+
+
+def test_a_column_of_labels_is_a_vector_and_only_some_learners_have_probabilities(daemon):
+    x, y = load_iris(return_X_y=True)
+    model = percept.Classifier(daemon.address).fit(x, y)
+    with pytest.warns(UserWarning, match="column-vector"):
+        assert model.score(x, y[:, None]) == model.score(x, y) > 0.85
+    with pytest.warns(UserWarning, match="amounts or ids"):
+        model.fit(x, np.arange(150))
+    assert hasattr(model, "predict_proba") and not hasattr(model.set_params(algorithm="pa"), "predict_proba")
+
+
+def test_rivers_pipelines_and_evaluator_take_it(daemon):
+    pytest.importorskip("river")
+    from river import datasets, evaluate, metrics, preprocessing
+
+    pipeline = preprocessing.StandardScaler() | percept.Classifier(daemon.address, "live")
+    assert evaluate.progressive_val_score(datasets.Phishing(), pipeline, metrics.Accuracy(), delay=10).get() > 0.85
+    assert evaluate.progressive_val_score(datasets.Phishing(), pipeline.clone(), metrics.LogLoss()).get() < 0.35
+    assert daemon.examples("live") == 1250
