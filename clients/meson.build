@@ -104,7 +104,7 @@ if nats.found()
   # It holds the library's objects, since it pipes raw requests through the library's inner functions.
   percept_nats = executable(
     'percept-nats',
-    files('nats/connection.c', 'nats/daemon.c', 'nats/follower.c', 'nats/main.c', 'nats/stream.c'),
+    files('nats/connection.c', 'nats/consumer.c', 'nats/daemon.c', 'nats/follower.c', 'nats/main.c', 'nats/stream.c'),
     objects: libpercept.extract_all_objects(recursive: false),
     include_directories: public_headers,
     dependencies: [proto, curve, jansson, nats, threads, zmq],

@@ -61,6 +61,7 @@ models = declare_dependency(
       'tasks/classify/updates.c',
       'tasks/classify/young.c',
       'tasks/estimator.c',
+      'tasks/size_limit.c',
       'tasks/workspace.c',
       'models/annotations.c',
       'models/change_log.c',

@@ -13,6 +13,7 @@ enum {
     FOR_WATCH = 32,
     FOR_EXPORT = 64,
     FOR_SAVE = 128,
+    FOR_STREAM = 256,
 };
 
 typedef struct command command;

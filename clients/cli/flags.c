@@ -200,7 +200,7 @@ static const flag flags[] = {
     {"shuffle", NULL, FOR_LEARN, set_switch, AT(shuffle),
      "a new random order each pass; holds the rows in memory"},
     {"seed", "N", FOR_LEARN, set_count, AT(seed), "for --shuffle (0)"},
-    {"nats", "URL", FOR_LEARN, set_text, AT(nats),
+    {"nats", "URL", FOR_STREAM, set_text, AT(nats),
      "publish to a NATS stream instead; several URLs take commas"},
     {"algorithm", "NAME", FOR_SETTINGS, set_setting, .setting = &setting_algorithm},
     {"lambda", "L", FOR_SETTINGS, set_setting, .setting = &setting_lambda},

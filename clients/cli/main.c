@@ -4,13 +4,14 @@
 #include <errno.h>
 
 const verb verbs[] = {
-    {"learn", "FILE", FOR_FILES | FOR_SETTINGS | FOR_LEARN, verb_learn,
+    {"learn", "FILE", FOR_FILES | FOR_SETTINGS | FOR_LEARN | FOR_STREAM, verb_learn,
      "stream a file, or - for standard input, into a model"},
     {"predict", "FILE", FOR_FILES | FOR_PREDICT, verb_predict, "print a label and a score for each row"},
     {"label", "FILE", FOR_FILES, verb_label, "give labels to predictions that were made with --key"},
     {"eval", "FILE", FOR_FILES, verb_eval, "score a labelled file without learning from it"},
-    {"create", NULL, FOR_SETTINGS, verb_create, "create a model, or set up one that has learned nothing"},
-    {"drop", NULL, 0, verb_drop, "delete a model and its restore points"},
+    {"create", NULL, FOR_SETTINGS | FOR_STREAM, verb_create,
+     "create a model, or set up one that has learned nothing"},
+    {"drop", NULL, FOR_STREAM, verb_drop, "delete a model and its restore points"},
     {"list", NULL, 0, verb_list, "print the names of the models"},
     {"stats", NULL, 0, verb_stats, "show a model's settings and how it is doing"},
     {"watch", NULL, FOR_WATCH, verb_watch, "follow the models as they learn"},

@@ -1,5 +1,5 @@
 /* The verbs that are one request each. */
-#include "clients/cli/command.h"
+#include "clients/cli/outlet.h"
 #include "clients/cli/show.h"
 
 #include <errno.h>
@@ -16,6 +16,19 @@ static bool report(const command *c, json_t *reply, void (*tell)(const command *
     return reply != NULL;
 }
 
+static bool publish_request(command *c, const char *op, fault *f) {
+    if (!outlet_open(c, f) || !outlet_tell(c, op, json_incref(c->settings), f))
+        return false;
+    json_t *summary = json_pack("{sssI}", "model", command_model(c), "seq", (json_int_t)c->published_seq);
+    if (c->json)
+        print_json(summary);
+    else
+        say("published %s for %s, as message %s of the stream", op, command_model(c),
+            grouped((double)c->published_seq).text);
+    json_decref(summary);
+    return true;
+}
+
 static void tell_created(const command *c, const json_t *reply) {
     say("%s the model %s, with the algorithm %s",
         json_is_true(json_object_get(reply, "created")) ? "created" : "set up", command_model(c),
@@ -23,6 +36,8 @@ static void tell_created(const command *c, const json_t *reply) {
 }
 
 bool verb_create(command *c, fault *f) {
+    if (c->nats != NULL)
+        return publish_request(c, "create", f);
     return report(c, ask(c, "create", json_incref(c->settings), f), tell_created);
 }
 
@@ -33,6 +48,8 @@ static void tell_dropped(const command *c, const json_t *reply) {
 }
 
 bool verb_drop(command *c, fault *f) {
+    if (c->nats != NULL)
+        return publish_request(c, "drop", f);
     return report(c, ask(c, "drop", NULL, f), tell_dropped);
 }
 

@@ -1,6 +1,9 @@
 /* The follower's requests to its daemon. */
 #include "clients/nats/follower.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 /* A larger body could not be relayed, so every node gets an empty one in its place, and skips that. */
 enum { LARGEST_BODY_BYTES = MAX_MESSAGE_BYTES - (2 << 20) };
 
@@ -17,6 +20,11 @@ static bool call_relay(follower *w, request *r) {
         w->halted = true;
         for (size_t i = 0; i < COUNT_OF(passing); i++)
             w->halted &= strcmp(error.code, passing[i]) != 0;
+        if (strcmp(error.code, "out_of_memory") == 0)
+            return halt(
+                w,
+                "%s (%s); raise the daemon's max-memory, or give every node's bridge --skip with that number",
+                error.message, error.code);
         return fail(&w->fault, FAULT_SYSTEM, w->halted ? "%s (%s)" : "%s", error.message, error.code);
     }
     w->applied = (position){(uint64_t)percept_integer(percept_get(reply, "seq")),
@@ -40,7 +48,19 @@ bool daemon_ask_position(follower *w) {
     return call_relay(w, &r);
 }
 
+static bool is_to_be_skipped(const bridge *b, uint64_t seq) {
+    for (size_t i = 0; i < b->skip_count; i++)
+        if (b->skips[i] == seq)
+            return true;
+    return false;
+}
+
 void daemon_queue(follower *w, position at, const char *model, span body) {
+    if (model != NULL && is_to_be_skipped(w->bridge, at.seq)) {
+        fprintf(stderr, "percept-nats: message %" PRIu64 " goes to the daemon empty, as --skip says\n",
+                at.seq);
+        body.size = 0;
+    }
     pack_array(&w->messages, 4);
     pack_uint(&w->messages, at.seq);
     pack_int(&w->messages, at.time_ns);

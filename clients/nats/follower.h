@@ -8,12 +8,20 @@
 #include "clients/nats/connection.h"
 
 #include <pthread.h>
+#include <semaphore.h>
+
+enum { MOST_SKIPS = 64 };
 
 typedef struct {
     nats_link nats;
     const char *stream;
     int replicas;
     bool adopts;
+    uint64_t skips[MOST_SKIPS]; /* messages that the operator has said to pass over */
+    size_t skip_count;
+    size_t pull_bytes; /* each follower's share */
+    sem_t large_pulls; /* turns to fetch one message that is larger than that */
+    atomic_bool has_told_batch_limit;
     atomic_bool stopping;
 } bridge;
 
@@ -35,6 +43,12 @@ typedef struct {
     position furthest; /* that any model holds; an import may be ahead of `applied` */
     int64_t doubted_since_ms;
 
+    /* They last until the connection is closed: libnats before 3.6.1 can crash if a subscription goes while
+     * messages still arrive for it. */
+    natsInbox *inbox;
+    natsSubscription *subscription;
+    uint64_t pulls;
+
     /* The messages on their way to the daemon. */
     buffer messages;
     size_t count;
@@ -45,8 +59,29 @@ typedef struct {
 
 /* Returns when the bridge stops, or the follower halts. */
 void follower_run(follower *w);
+/* Once the connection is closed. */
+void follower_fini(follower *w);
+/* Divides among so many followers what may be on its way from the server at once. */
+void bridge_share_pulls(bridge *b, size_t followers);
 
 /* For the files of this folder. Each fills the follower's fault when it fails. */
+
+/* The stream from the follower's position on. A zeroed one is closed. */
+typedef struct {
+    jsConsumerInfo *info;
+    uint64_t delivered;
+    size_t batch;       /* the most messages that a pull may ask for */
+    bool next_is_large; /* probably larger than the follower's share */
+    bool is_doubted;    /* a pull has ended without a word, so messages may have been lost */
+} consumer;
+
+bool consumer_open(follower *w, consumer *c);
+void consumer_close(const follower *w, consumer *c);
+/* Asks for messages, and relays those that come. */
+bool consumer_pull(follower *w, consumer *c);
+/* Sends the queue to the daemon. The second is for when the stream has had nothing for a while. */
+bool follower_relay(follower *w);
+bool follower_rest(follower *w);
 
 bool daemon_ask_position(follower *w);
 /* With a NULL `model` it only moves the position. */

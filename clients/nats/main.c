@@ -1,5 +1,6 @@
 /* percept-nats: a thread for each subject that it follows, until a signal comes or one of them halts. */
 #include "clients/nats/follower.h"
+#include "proto/base/descriptors.h"
 #include "proto/base/text.h"
 
 #include <getopt.h>
@@ -15,6 +16,7 @@ enum {
     MODELS,
     REPLICAS,
     ADOPT,
+    SKIP,
     CREDS,
     TLS_CA,
     TLS_CERT,
@@ -41,6 +43,7 @@ static const struct {
                   "copies of a stream that it creates (3 with three servers given, else 1)"},
     [ADOPT] = {"adopt", NULL, NULL,
                "on a first run, take the daemon's models as all that came before the stream"},
+    [SKIP] = {"skip", "LIST", NULL, "pass over the messages of these numbers; give it alike on every node"},
     [CREDS] = {"creds", "FILE", NULL, "NATS credentials ($NATS_CREDS)"},
     [TLS_CA] = {"tls-ca", "FILE", NULL, "the authority of the servers' certificates ($NATS_CA)"},
     [TLS_CERT] = {"tls-cert", "FILE", NULL, "this client's certificate ($NATS_CERT)"},
@@ -98,6 +101,20 @@ static bool add_follower(program *p, const char *model, fault *f) {
            (model == NULL || check_name(span_of(model), "each of --models", f));
 }
 
+static bool read_skips(bridge *b, char *list, fault *f) {
+    while (list != NULL) {
+        char *number = strsep(&list, ",");
+        char *end = NULL;
+        if (b->skip_count == MOST_SKIPS)
+            return refuse(f, "--skip has more than the limit of %d", MOST_SKIPS);
+        b->skips[b->skip_count++] = strtoull(number, &end, 10);
+        if (number[0] < '1' || number[0] > '9' || *end != '\0')
+            return refuse(f, "--skip takes the numbers of messages, with commas between, not %s",
+                          QUOTE(span_of(number)));
+    }
+    return true;
+}
+
 static bool prepare(program *p, fault *f) {
     char **given = p->given;
     if (given[SERVER] == NULL || given[STREAM] == NULL)
@@ -108,7 +125,7 @@ static bool prepare(program *p, fault *f) {
     p->bridge.replicas = replicas ? replicas[0] - '0' : 0;
     p->bridge.stream = given[STREAM];
     p->bridge.adopts = given[ADOPT] != NULL;
-    bool ok = check_name(span_of(given[STREAM]), "--stream", f);
+    bool ok = check_name(span_of(given[STREAM]), "--stream", f) && read_skips(&p->bridge, given[SKIP], f);
     char *rest = given[MODELS];
     do
         ok = ok && add_follower(p, strsep(&rest, ","), f);
@@ -136,6 +153,8 @@ static bool run(program *p, fault *f) {
         &(nats_options){given[SERVER], given[CREDS], given[TLS_CA], given[TLS_CERT], given[TLS_KEY]}, f);
     if (p->bridge.replicas == 0)
         p->bridge.replicas = p->bridge.nats.server_count >= 3 ? 3 : 1;
+    if (ok)
+        bridge_share_pulls(&p->bridge, p->count);
     size_t started = 0;
     for (; ok && started < p->count; started += ok)
         ok = pthread_create(&p->followers[started].thread, NULL, run_follower, &p->followers[started]) == 0 ||
@@ -148,12 +167,16 @@ static bool run(program *p, fault *f) {
         if (ok && p->followers[i].halted)
             ok = fail(f, FAULT_SYSTEM, "stopped: %s", p->followers[i].fault.message);
     }
+    natsConnection_Close(p->bridge.nats.connection);
+    for (size_t i = 0; i < started; i++)
+        follower_fini(&p->followers[i]);
     nats_link_close(&p->bridge.nats);
     return ok;
 }
 
 int main(int argc, char **argv) {
     program p = {0};
+    raise_descriptor_limit(); /* each follower takes about ten */
     fault f;
     int status = read_flags(argc, argv, p.given, &f) ? 0 : 2;
     if (status == 0 && p.given[HELP] != NULL)

@@ -8,7 +8,7 @@
 #define START_ANEW "; start a daemon with an empty state folder, and import another node's exports"
 
 /* In a cluster, a server that was paused or has just been elected may answer from an old state. */
-enum { CLUSTER_DOUBT_MS = 60000, DOUBT_MS = 1000, MOST_STEPS = 1000 };
+enum { CLUSTER_DOUBT_MS = 60000, DOUBT_MS = 1000, MOST_STEPS = 1000, MOST_TRIES = 4 };
 
 /* For bad news that could pass: it halts only once that has lasted. */
 static bool doubt(follower *w) {
@@ -35,7 +35,9 @@ static bool fail_to(follower *w, natsStatus status, jsErrCode code, const char *
 static bool find_stream(follower *w, jsStreamInfo **info) {
     const bridge *b = w->bridge;
     jsErrCode code = 0;
-    natsStatus status = js_GetStreamInfo(info, b->nats.jetstream, b->stream, NULL, &code);
+    natsStatus status = NATS_TIMEOUT; /* which is ordinary for a busy server */
+    for (int tries = 0; status == NATS_TIMEOUT && tries < MOST_TRIES && !b->stopping; tries++)
+        status = js_GetStreamInfo(info, b->nats.jetstream, b->stream, NULL, &code);
     if (status != NATS_NOT_FOUND)
         return status == NATS_OK || fail_to(w, status, code, "look up the stream");
     if (w->furthest.seq > 0)

@@ -17,6 +17,9 @@ void scratch_fini(scratch *s) {
 
 workspace *call_workspace(call *c) {
     c->scratch->workspace.resources = (resources){&c->entry->memory, &c->pace};
+    const model *m = c->entry->model;
+    bool is_fed = m != NULL && c->job->source == FROM_STREAM;
+    c->scratch->workspace.most_model_bytes = is_fed ? (size_t)m->settings.max_fed_bytes : 0;
     return &c->scratch->workspace;
 }
 

@@ -95,6 +95,8 @@ summary entry_summarise(const entry *e, bool with_recent) {
         .version = m->version,
         .examples = m->estimator.examples,
         .mistakes = m->estimator.mistakes,
+        .examples_here = m->learned_here.examples,
+        .mistakes_here = m->learned_here.mistakes,
         .bytes = e->memory.bytes,
         .has_recent = with_recent,
         .recent = with_recent ? m->estimator.task->recent(&m->estimator) : (recent_figures){0},

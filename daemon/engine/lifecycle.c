@@ -46,6 +46,7 @@ static bool count_new_model(call *c) {
  * waiting keys, unless their rows were made under other feature settings. */
 static void hand_history_over(model *from, model *to) {
     to->version = from->version + 1;
+    to->learned_here = from->learned_here;
     to->producers = from->producers;
     from->producers = (producers){0};
     if (feature_settings_equal(&from->settings.features, &to->settings.features)) {
@@ -95,6 +96,8 @@ bool lifecycle_create(call *c, const object *given) {
         return false;
     bool kept = false;
     if (present != NULL && (!check_existing(c, &wanted, &kept) || kept || !allows_destroying(c))) {
+        if (kept && model_set_max_fed_bytes(c->entry->model, wanted.max_fed_bytes))
+            call_changed(c);
         settings_fini(&wanted);
         return kept;
     }

@@ -9,6 +9,8 @@ typedef struct {
     uint64_t version;
     uint64_t examples;
     uint64_t mistakes;
+    uint64_t examples_here; /* these two count what this process has learned, and so never fall */
+    uint64_t mistakes_here;
     size_t bytes;
     bool has_recent; /* these figures take microseconds, so they are not worked out after every message */
     recent_figures recent;

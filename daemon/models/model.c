@@ -1,6 +1,7 @@
 #include "daemon/models/model.h"
 
 #include "daemon/models/change_log.h"
+#include "daemon/tasks/size_limit.h"
 
 enum { BOOKKEEPING_BYTES = 1024 };
 
@@ -45,14 +46,32 @@ size_t model_bytes(const model *m) {
            m->pending.bytes;
 }
 
+bool model_set_max_fed_bytes(model *m, double bytes) {
+    bool differs = m->settings.max_fed_bytes != bytes;
+    m->settings.max_fed_bytes = bytes;
+    m->edits += differs;
+    return differs;
+}
+
+void model_excuse_its_size(model *m) {
+    double limit = m->settings.max_fed_bytes;
+    if (limit == setting_max_fed_bytes.default_value && size_limit_is_passed(&m->estimator, (size_t)limit))
+        model_set_max_fed_bytes(m, setting_max_fed_bytes.most);
+}
+
 bool model_learn(model *m, const batch *b, const prediction *served, workspace *w, fault *f) {
     if (b->count == 0)
         return true;
     size_t columns = model_columns(m);
+    uint64_t mistakes = m->estimator.mistakes;
     if (!m->estimator.task->learn(&m->estimator, b, served, w, f))
         return false;
     m->edits += model_columns(m) != columns;
     m->version++;
+    if (!w->is_replaying) {
+        m->learned_here.examples += b->count;
+        m->learned_here.mistakes += m->estimator.mistakes - mistakes;
+    }
     if (m->log != NULL)
         change_log_note_batch(m->log, b, served, w->resources.pace);
     return true;

@@ -13,10 +13,17 @@
 #include "daemon/tasks/task.h"
 
 typedef struct {
+    uint64_t examples;
+    uint64_t mistakes;
+} learning_counts;
+
+typedef struct {
     settings settings;
     estimator estimator;
     uint64_t version;
-    buffer notes; /* a msgpack map that clients keep with the model, or empty */
+    learning_counts
+        learned_here; /* by this process, under the model's name, whatever was rolled back since */
+    buffer notes;     /* a msgpack map that clients keep with the model, or empty */
     origin origin;
     uint64_t edits; /* counts changes to the classes, the notes, the roles and the origin */
     producers producers;
@@ -35,6 +42,12 @@ bool model_annotate(model *m, const object *request, resources r, bool *reads_ot
 /* For loading. A model from before there were roles has its columns in its notes alone. */
 bool model_set_notes(model *m, const object *notes, resources r, fault *f);
 bool model_take_roles_from_notes(model *m, fault *f);
+
+/* Says whether that changed it. */
+bool model_set_max_fed_bytes(model *m, double bytes);
+/* A model that is past the default of that limit when a stream first feeds it, by adoption or from before
+ * there was a limit, gets none. */
+void model_excuse_its_size(model *m);
 
 /* Learns the whole batch, or fails and changes nothing. Unless `served` is NULL, the model is judged by those
  * predictions and not by its present scores. */

@@ -7,7 +7,7 @@
 
 #define ADVICE "start the release that wrote it, and stop it cleanly"
 
-/* Of the settings, only those of features can differ from the first record's. */
+/* Only three of the settings can differ from the first record's. */
 static bool apply_later_settings(model *m, const object *values, fault *f) {
     feature_settings *present = &m->settings.features;
     if (object_get(values, setting_roles.name) == NULL)
@@ -15,7 +15,8 @@ static bool apply_later_settings(model *m, const object *values, fault *f) {
     roles_fini(&present->roles);
     absent_fini(&present->absent);
     return roles_read(&present->roles, object_get(values, setting_roles.name), f) &&
-           absent_read(&present->absent, object_get(values, setting_absent.name), f);
+           absent_read(&present->absent, object_get(values, setting_absent.name), f) &&
+           setting_read(&setting_max_fed_bytes, values, &m->settings.max_fed_bytes, f);
 }
 
 static bool apply_description(replay *r, const object *record, fault *f) {
@@ -225,6 +226,8 @@ model *replay_finish(replay *r, bool ok, fault *f) {
         upgrade_columns(r);
     if (ok && m != NULL)
         ok = model_take_roles_from_notes(m, f);
+    if (ok && m != NULL && origin_is_set(&m->origin))
+        model_excuse_its_size(m);
     buffer_fini(&r->old_states);
     workspace_fini(&r->workspace);
     logged_batch_fini(&r->logged);

@@ -93,6 +93,8 @@ static bool read_feedback_values(settings *s, const object *map, fault *f) {
         !setting_read(&setting_key_seconds, map, &s->key_seconds, f) ||
         !setting_read(&setting_key_bytes, map, &key_bytes, f))
         return false;
+    if (!setting_read(&setting_max_fed_bytes, map, &s->max_fed_bytes, f))
+        return false;
     s->window = (uint64_t)window;
     s->key_bytes = (uint64_t)key_bytes;
     return read_expired_label(s, map, f);
@@ -177,17 +179,21 @@ static bool read_merged(settings *s, const buffer *entries, const object *given,
     return read_values(s, &merged, f) && choose_merged(s, &merged, given, f);
 }
 
-/* `annotate` may have given these two, and then they are not among the chosen. Roles that are given now join
- * the present ones. */
-static bool keep_annotations(feature_settings *s, const object *current_map, const object *given, fault *f) {
-    roles_fini(&s->roles);
-    if (!roles_read(&s->roles, object_get(current_map, setting_roles.name), f) ||
-        !roles_read(&s->roles, object_get(given, setting_roles.name), f))
+/* These three may have changed since the model was made, and then are not among the chosen. Roles that are
+ * given now join the present ones. */
+static bool keep_live_settings(settings *s, const object *current_map, const object *given, fault *f) {
+    feature_settings *features = &s->features;
+    roles_fini(&features->roles);
+    if (!roles_read(&features->roles, object_get(current_map, setting_roles.name), f) ||
+        !roles_read(&features->roles, object_get(given, setting_roles.name), f))
+        return false;
+    const object *limit_source = object_get(given, setting_max_fed_bytes.name) ? given : current_map;
+    if (!setting_read(&setting_max_fed_bytes, limit_source, &s->max_fed_bytes, f))
         return false;
     if (object_get(given, setting_absent.name) != NULL)
         return true;
-    absent_fini(&s->absent);
-    return absent_read(&s->absent, object_get(current_map, setting_absent.name), f);
+    absent_fini(&features->absent);
+    return absent_read(&features->absent, object_get(current_map, setting_absent.name), f);
 }
 
 bool settings_merge(settings *s, const settings *current, const object *given, fault *f) {
@@ -200,7 +206,7 @@ bool settings_merge(settings *s, const settings *current, const object *given, f
         ok = read_merged(s, &entries, given, f);
     }
     if (ok && current != NULL)
-        ok = keep_annotations(&s->features, &view.map, given, f);
+        ok = keep_live_settings(s, &view.map, given, f);
     if (!ok)
         settings_fini(s);
     buffer_fini(&entries);
@@ -249,6 +255,7 @@ static void pack_all_but_classes(const settings *s, fields *map) {
     setting_pack(&setting_window, (double)s->window, map);
     setting_pack(&setting_key_seconds, s->key_seconds, map);
     setting_pack(&setting_key_bytes, (double)s->key_bytes, map);
+    setting_pack(&setting_max_fed_bytes, s->max_fed_bytes, map);
     if (s->expired_label.labels.size > 0)
         label_pack(field(map, setting_expired_label.name), classes_label(&s->expired_label, 0));
 }
@@ -278,6 +285,8 @@ static const char *first_difference(const object *a, const object *b) {
     for (const setting *s; (s = next_setting(&walk)) != NULL;) {
         const object *x = object_get(a, s->name);
         const object *y = object_get(b, s->name);
+        if (s == &setting_max_fed_bytes)
+            continue;
         if (x == NULL || y == NULL ? x != y : !msgpack_object_equal(*x, *y))
             return s->name;
     }

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t window;
     double key_seconds;
     uint64_t key_bytes;
+    double max_fed_bytes;
     classes expired_label; /* a list of one, or of none */
     buffer chosen;         /* of const setting *: those that someone gave, as against a default */
 } settings;
@@ -35,7 +36,8 @@ void settings_pack(const settings *s, fields *map);
 void settings_report(const settings *s, fields *map);
 void settings_pack_chosen(const settings *s, buffer *out);
 
-/* If `b` differs from `a`, sets `name` to the first setting in which it does, and otherwise to NULL. */
+/* If `b` differs from `a`, sets `name` to the first setting in which it does, and otherwise to NULL. It
+ * passes over max_fed_bytes, which may change at any time. */
 bool settings_compare(const settings *a, const settings *b, const char **name, fault *f);
 
 static inline bool settings_chosen_alike(const settings *a, const settings *b) {

@@ -77,7 +77,11 @@ bool apply_takeover(call *c) {
     journal_hold(&c->shared->journal, &c->entry->ledger.holdback);
     if (model_examples(c->entry->model) == 0)
         return clear_the_way(c);
-    if (step->adopting)
-        mark_origin(c, (stream_position){0});
+    if (!step->adopting || is_fed(c))
+        return true;
+    if (!pace_allows(&c->pace, model_bytes(c->entry->model) / sizeof(double), c->fault))
+        return false;
+    model_excuse_its_size(c->entry->model);
+    mark_origin(c, (stream_position){0});
     return true;
 }

@@ -1,9 +1,9 @@
 #include "daemon/base/log.h"
 #include "daemon/server/server.h"
+#include "proto/base/descriptors.h"
 
 #include <malloc.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 static void prepare_process(void) {
@@ -18,10 +18,7 @@ static void prepare_process(void) {
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     /* Each arena keeps that much, so their number must not grow with the threads. */
     mallopt(M_ARENA_MAX, 4);
-    /* Out of descriptors, ZeroMQ's ipc listener aborts and its tcp listener spins. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    raise_descriptor_limit();
 }
 
 int main(int argc, char **argv) {

@@ -85,13 +85,17 @@ static bool grow(table *t, size_t capacity, resources r, fault *f) {
 
 static bool is_blank(const table *t, size_t position) {
     uint64_t bits = 0;
-    for (size_t c = 0; c < table_columns(t); c++)
+    for (size_t c = 0; bits == 0 && c < table_columns(t); c++)
         for (size_t slot = 0; slot < t->slots; slot++)
             bits |= ((const u64le *)table_cells(t, c))[position * t->slots + slot];
     return bits == 0;
 }
 
-static size_t count_features(const table *t, pace *p) {
+bool table_holds(const table *t, uint32_t index) {
+    return t->capacity > 0 && !is_blank(t, table_position(t, index));
+}
+
+size_t table_count_features(const table *t, pace *p) {
     size_t count = 0;
     for (size_t position = 0; position < table_used(t); position++) {
         count += !is_blank(t, position);
@@ -159,7 +163,7 @@ static bool review_form(table *t, size_t stride, size_t width, resources r, faul
         return true;
     if (!pace_allows(r.pace, used_cells(t), f))
         return false;
-    t->counted = count_features(t, r.pace);
+    t->counted = table_count_features(t, r.pace);
     if (may_stay_direct(t, stride, width, most_bytes))
         return true;
     return change_form(t, power_of_two_above(t->counted), r, f);

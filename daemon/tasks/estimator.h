@@ -7,6 +7,13 @@
 
 typedef struct task task;
 
+/* What size_limit.c knows of how many features hold a number. Zero it to say that it knows nothing. */
+typedef struct {
+    size_t count;
+    bool is_bound; /* there are no more than `count` */
+    bool is_exact;
+} feature_count;
+
 typedef struct {
     const task *task;
     void *task_state;
@@ -18,6 +25,7 @@ typedef struct {
     classes *classes;
 
     table table;
+    feature_count features;
     buffer states; /* the learner's, one for each column */
     /* Columns that the message at hand has added, and that no example has reached yet. Nothing is served from
      * them. */

@@ -7,7 +7,8 @@
 
 typedef struct {
     resources resources;
-    bool is_replaying; /* a log, with no limit to tell it how much memory there is to spare */
+    size_t most_model_bytes; /* see size_limit.c; 0 for no limit */
+    bool is_replaying;       /* a log, with no limit to tell it how much memory there is to spare */
 
     placement placement;
     buffer targets;

@@ -15,13 +15,14 @@ const setting setting_expired_label = {"expired_label",
                                        "is learned for a keyed prediction that gets no label", SETTING_LABEL,
                                        .default_text = "none"};
 
+const setting setting_max_fed_bytes = {
+    "max_fed_bytes", "a stream's messages that would make the model larger are skipped",
+    SETTING_COUNT,   1 << 30,
+    1 << 10,         1e15};
+
 /* Exports list the settings that were given in this order, so a new one goes last. */
 const setting *const common_settings[] = {
-    &setting_algorithm,     &setting_lambda,
-    &setting_classes,       &setting_bits,
-    &setting_ngrams,        &setting_word_counts,
-    &setting_crosses,       &setting_window,
-    &setting_key_seconds,   &setting_key_bytes,
-    &setting_expired_label, &setting_roles,
-    &setting_absent,        NULL,
+    &setting_algorithm,     &setting_lambda,  &setting_classes, &setting_bits,          &setting_ngrams,
+    &setting_word_counts,   &setting_crosses, &setting_window,  &setting_key_seconds,   &setting_key_bytes,
+    &setting_expired_label, &setting_roles,   &setting_absent,  &setting_max_fed_bytes, NULL,
 };

@@ -1,8 +1,10 @@
 """Real NATS servers and bridges on loopback, and the plainest possible client of NATS."""
 
+import contextlib
 import json
 import socket
 import subprocess
+import threading
 import uuid
 
 import msgpack
@@ -38,7 +40,7 @@ class Process:
 
 
 class Cluster:
-    def __init__(self, folder, size, settings=""):
+    def __init__(self, folder, size, settings="", jetstream=""):
         self.folder, self.bridges, self.servers = folder, [], {}
         first = free_ports(2 * size)
         self.ports = {f"n{i}": first + i for i in range(size)}
@@ -47,14 +49,14 @@ class Cluster:
         for name, port in self.ports.items():
             peers = f'cluster {{name: c, listen: "127.0.0.1:{port + size}", routes: [{routes}]}}' * (size > 1)
             (folder / f"{name}.conf").write_text(f'server_name: {name}\nlisten: "127.0.0.1:{port}"\n{settings}\n'
-                                                 f'jetstream {{store_dir: "{folder / name}"}}\n{peers}\n')
+                                                 f'jetstream {{store_dir: "{folder / name}"\n{jetstream}}}\n{peers}\n')
             self.servers[name] = Process(folder / f"{name}.log", "nats-server", "-c", folder / f"{name}.conf")
         for server in self.servers.values():
             server.await_log("Server is ready")
 
-    def bridge(self, daemon, *flags):
+    def bridge(self, daemon, *flags, **options):
         self.bridges.append(Process(self.folder / f"bridge{len(self.bridges)}.log", BRIDGE, "--server", self.url,
-                                    "--stream", "s", "--address", daemon.address, *flags))
+                                    "--stream", "s", "--address", daemon.address, *flags, **options))
         return self.bridges[-1]
 
     def request(self, subject, body=b"", headers=b""):
@@ -93,6 +95,39 @@ class Cluster:
         finally:
             for process in [*running, *self.servers.values()]:
                 process.kill()
+
+
+class Swallower:
+    """Carries one connection to a server, but loses the first message that is published to a subject with `word`."""
+
+    def __init__(self, port, word):
+        self.port, self.word, self.has_swallowed = port, word, False
+        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.url = f"nats://127.0.0.1:{self.listener.getsockname()[1]}"
+        threading.Thread(target=self.carry, daemon=True).start()
+
+    def carry(self):
+        with contextlib.suppress(OSError), self.listener.accept()[0] as client, client.makefile("rb") as lines, \
+                socket.create_connection(("127.0.0.1", self.port)) as server:
+            threading.Thread(target=self.carry_back, args=[server, client], daemon=True).start()
+            for line in lines:
+                body = lines.read(int(line.split()[-1]) + 2) if line.startswith((b"PUB", b"HPUB")) else b""
+                if self.word in line and not self.has_swallowed:
+                    self.has_swallowed = True
+                else:
+                    server.sendall(line + body)
+
+    @staticmethod
+    def carry_back(server, client):
+        with contextlib.suppress(OSError):
+            while data := server.recv(1 << 16):
+                client.sendall(data)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.listener.close()
 
 
 def position(daemon, model="default"):

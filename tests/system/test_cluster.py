@@ -1,5 +1,6 @@
 """Daemons that follow a NATS stream, and clients that fail over among them."""
 
+import resource
 import signal
 import subprocess
 import threading
@@ -8,7 +9,7 @@ import urllib.request
 
 import percept
 import pytest
-from cluster import BRIDGE, Cluster, position, state
+from cluster import BRIDGE, Cluster, Swallower, position, state
 from harness import PATIENCE_S, PERCEPT, SANITIZED, free_ports, libsvm, scattered, stream, wait_for
 
 pytestmark = pytest.mark.skipif(not BRIDGE.exists(), reason="the build has no NATS")
@@ -227,6 +228,75 @@ def test_a_local_refusal_halts_the_bridge_and_loses_nothing(nats, make_daemon):
     following(nats, daemon)
     await_position(seq, daemon)
     assert daemon.examples() == 1000 and daemon.call("stats")["stream"]["skipped"] == 0
+
+
+def test_a_message_that_would_swell_a_model_is_skipped_on_every_node_until_the_limit_is_raised(nats, make_daemon):
+    roomy, tight = make_daemon().start(), make_daemon("--max-memory", "64M").start()
+    for node in (roomy, tight):
+        following(nats, node)
+    roomy.cli("create", "--nats", nats.url, "--algorithm", "auto", "--classes", "open")
+    nats.publish("default", examples=[{"x": {"a": 1}, "y": "good"}])
+    by_id = [{"indices": list(range(4 * i, 4 * i + 4)), "y": i} for i in range(2000)]
+    nats.publish("default", examples=by_id)
+    await_position(nats.publish("default", examples=[{"x": {"a": 2}, "y": "good"}]), roomy, tight)
+    assert "max_fed_bytes" in tight.log() and tight.call("stats")["classes"] == ["good"]
+
+    roomy.cli("create", "--nats", nats.url, "--set", f"max_fed_bytes={50 * 128}")  # 50 features of auto
+    for index in range(60):
+        seq = nats.publish("default", indices=[index, index // 2], y="good")
+        if index == 30:
+            await_position(seq, tight)
+            tight.crash_and_restart()
+    roomy.cli("create", "--nats", nats.url, "--set", "max_fed_bytes=1e6")
+    await_position(nats.publish("default", indices=[99], y="good"), roomy, tight)
+    assert roomy.bits() == tight.bits() and (tight.examples(), tight.call("stats")["stream"]["skipped"]) == (52, 12)
+
+
+def test_an_operator_gets_a_node_past_one_message_and_on_to_the_drop_behind_it(nats, make_daemon):
+    daemon = make_daemon("--max-memory", "1M").start()
+    bridge = following(nats, daemon)
+    nats.publish("default", op="create", algorithm="auto")
+    seq = nats.publish("default", indices=list(range(10_000)), y=1)
+    assert f"message {seq} of the stream" in bridge.last_words() and "--skip" in bridge.last_words()
+    dropped = daemon.json("drop", "--nats", nats.url)["seq"]
+    following(nats, daemon, "--skip", seq)
+    await_position(dropped, daemon)
+    stats = daemon.call("stats")
+    assert (stats["algorithm"], stats["stream"]["skipped"]) == ("average", 1)
+
+
+def test_the_most_models_that_a_bridge_takes_work_off_a_backlog_on_one_consumer_each(tmp_path, daemon):
+    names = [f"m{i}" for i in range(256)]
+    batches = [scattered(1, 1500, 1000), scattered(2, 50, 1000), scattered(3, 50 if SANITIZED else 1500, 1000)]
+    with Cluster(tmp_path, 1) as nats:
+        nats.api("STREAM.CREATE.s", name="s", subjects=["percept.>"])
+        for request in [{"op": "create"}, *({"packed": batch} for batch in batches)]:
+            seq = [nats.publish(name, **request) for name in names][0]
+        hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        bridge = nats.bridge(daemon, "--models", ",".join(names),
+                             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (1024, hard_limit)))
+        for i, name in enumerate(names):
+            wait_for(lambda: position(daemon, name) >= seq + i or bridge.process.poll() is not None)
+        assert "Slow Consumer" not in nats.servers["n0"].log() and bridge.process.poll() is None, bridge.log()
+        assert SANITIZED or bridge.log().count("following") == len(names), bridge.log()
+    assert {daemon.examples(name) for name in names} == {sum(len(batch["labels"]) // 4 for batch in batches)}
+
+
+def test_a_bridge_keeps_to_the_servers_limit_on_a_pull(tmp_path, daemon):
+    with Cluster(tmp_path, 1, jetstream="limits {max_request_batch: 3}") as nats:
+        bridge = following(nats, daemon)
+        await_position([nats.publish("default", x=[1], y=1) for _ in range(20)][-1], daemon)
+        assert "pulling 3 messages at a time" in bridge.log() and "warning" not in bridge.log()
+
+
+def test_a_pull_that_times_out_keeps_its_consumer(nats, daemon):
+    """The relay swallows one pull, as a server may."""
+    with Swallower(nats.ports["n0"], b"CONSUMER.MSG.NEXT") as relay:
+        bridge = following(nats, daemon, "--server", relay.url)
+        wait_for(lambda: relay.has_swallowed)
+        await_position(nats.publish("default", x=[1], y=1), daemon)
+        assert bridge.log().count("following") == 1 and "warning" not in bridge.log()
+        bridge.kill()
 
 
 def test_a_table_is_published_within_the_payload_limit_with_its_columns(nats, daemon, make_daemon, write):

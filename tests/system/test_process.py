@@ -93,6 +93,7 @@ def test_the_help_gives_each_setting_the_default_that_a_model_gets(daemon):
     shown = dict(re.findall(r"^  (\w+) .*\((.*)\)$", text, re.MULTILINE))
     in_force = daemon.call("stats")
     scalars = {name: value for name, value in in_force.items() if name in shown and not isinstance(value, (list, dict))}
-    assert len(scalars) == 8 and set(shown) - set(scalars) == {"classes", "crosses", "expired_label", "roles", "absent"}
+    assert len(scalars) == 9
+    assert set(shown) - set(scalars) == {"classes", "crosses", "expired_label", "roles", "absent"}
     for name, value in scalars.items():
         assert (shown[name] if name == "algorithm" else json.loads(shown[name])) == value

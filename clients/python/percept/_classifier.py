@@ -20,7 +20,7 @@ from ._shapes import Shape, as_labels, as_table, classes_of, in_learning_order
 
 Floats = NDArray[np.float64]
 COMMON_SETTINGS = {"lambda", "bits", "ngrams", "word_counts", "crosses", "window", "key_seconds", "key_bytes", "roles",
-                   "absent", "max_bytes"}
+                   "absent", "max_fed_bytes"}
 WITH_PROBABILITIES = ("auto", "logistic", "ftrl")
 NO_PROBABILITIES = "this algorithm gives no probabilities; auto, logistic and ftrl do"
 # Those of scikit-learn's estimator checks that cannot hold, and why.

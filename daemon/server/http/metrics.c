@@ -55,11 +55,11 @@ static void write_traffic(const engine_counters *m, buffer *out) {
 }
 
 static double examples_of(const summary *s) {
-    return (double)s->examples;
+    return (double)s->examples_here;
 }
 
 static double model_mistakes(const summary *s) {
-    return (double)s->mistakes;
+    return (double)s->mistakes_here;
 }
 
 static double model_error(const summary *s) {
@@ -98,9 +98,10 @@ static void write_models(const engine *e, buffer *out) {
         double (*read)(const summary *s);
         const char *help;
     } all[] = {
-        {"perceptd_model_examples_total", "counter", examples_of, "Examples learned."},
+        {"perceptd_model_examples_total", "counter", examples_of,
+         "Examples learned since the daemon started."},
         {"perceptd_model_mistakes_total", "counter", model_mistakes,
-         "Examples predicted wrongly before they were learned."},
+         "Those of them that were predicted wrongly before they were learned."},
         {"perceptd_model_recent_error_ratio", "gauge", model_error,
          "The error over the last one to two windows."},
         {"perceptd_model_recent_baseline_ratio", "gauge", model_baseline,

@@ -3,6 +3,8 @@
  * can fail, and then takes the classes away again. The third is the updates, which cannot fail. */
 #include "daemon/tasks/classify/training.h"
 
+#include "daemon/tasks/size_limit.h"
+
 enum { LINE_DOUBLES = 8 };
 
 /* An open model's new classes are numbered on from those that it has. */
@@ -42,16 +44,18 @@ static size_t count_rehearsing(const estimator *e, const training_batch *t) {
     return count;
 }
 
-static bool plan(const estimator *e, training_batch *t, classes *fresh, workspace *w, fault *f) {
+static bool plan(estimator *e, training_batch *t, classes *fresh, workspace *w, fault *f) {
     const batch *b = t->batch;
     pace *p = w->resources.pace;
     if (!pace_allows(p, b->nonzeros + b->count, f) || !find_targets(e, t, fresh, w, f))
         return false;
     size_t columns = t->known_classes + classes_count(fresh);
-    if (!check_work(b, columns, f))
+    if (!check_work(b, columns, f) || !size_limit_check(e, batch_rows(b), columns, w, f))
         return false;
     size_t rehearsing = count_rehearsing(e, t);
     t->has_sample_rows = rehearsing > 0;
+    if (t->has_sample_rows) /* their features may get numbers too */
+        e->features = (feature_count){0};
     size_t rehearsed_features = rehearsing * (classifier_of(e)->young.sample.bytes / sizeof(double));
     size_t new_cells = classes_count(fresh) * e->table.capacity * e->table.slots;
     size_t work = estimator_work(e, b->count, b->nonzeros, columns) + rehearsed_features * e->table.slots / 2;
