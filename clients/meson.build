@@ -85,6 +85,7 @@ percept_command = executable(
     'cli/main.c',
     'cli/manage.c',
     'cli/outlet.c',
+    'cli/output_file.c',
     'cli/predict.c',
     'cli/scoresheet.c',
     'cli/setup.c',

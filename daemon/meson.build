@@ -88,6 +88,7 @@ store = declare_dependency(
   link_with: static_library(
     'store',
     files(
+      'store/backup.c',
       'store/buffered_wal.c',
       'store/database.c',
       'store/folder.c',
@@ -167,6 +168,7 @@ server = declare_dependency(
       'server/http/metrics.c',
       'server/listen.c',
       'server/loop.c',
+      'server/memory_limit.c',
       'server/notify.c',
       'server/options.c',
       'server/publish/outbox.c',
@@ -184,4 +186,4 @@ server = declare_dependency(
   dependencies: server_needs,
 )
 
-perceptd = executable('perceptd', 'server/main.c', dependencies: server, install: true)
+perceptd = executable('perceptd', 'server/accept.c', 'server/main.c', dependencies: server, install: true)

@@ -9,7 +9,9 @@ if cmocka.found()
     'allocation': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc',
     'engine': '-Wl,--wrap=feedback_expire,--wrap=engine_model_name',
   }
-  foreach name : ['allocation', 'client', 'engine', 'features', 'kernels', 'log', 'models', 'numbers', 'slices', 'wire']
+  foreach name : [
+    'allocation', 'cgroups', 'client', 'engine', 'features', 'kernels', 'log', 'models', 'numbers', 'slices', 'wire',
+  ]
     program = executable(
       'test_' + name,
       'unit/test_@0@.c'.format(name),

@@ -115,7 +115,7 @@ bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeo
         return error_fail(error, "forbidden", "the daemon at %s %s", where,
                           l->to->secret_key.text[0]
                               ? "does not take this key, or its own is not the daemon key given"
-                              : "asks for a key");
+                              : "asks for a key, or can take no more connections");
     if (l->missed && !l->ever_connected && !l->impatient && lacks_permission(l))
         return error_fail(error, "forbidden",
                           "permission denied on %s: it admits the daemon's user and group", where);

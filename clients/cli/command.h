@@ -100,6 +100,7 @@ bool verb_list(command *c, fault *f);
 bool verb_stats(command *c, fault *f);
 bool verb_watch(command *c, fault *f);
 bool verb_export(command *c, fault *f);
+bool verb_backup(command *c, fault *f);
 bool verb_import(command *c, fault *f);
 bool verb_save(command *c, fault *f);
 bool verb_rollback(command *c, fault *f);

@@ -1,13 +1,8 @@
-/* Writing a model to a file, which appears whole or not at all. */
-#include "clients/cli/command.h"
+/* The verbs that write what the daemon holds to a file: export and backup. */
+#include "clients/cli/output_file.h"
 #include "clients/cli/show.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <sys/stat.h>
-#include <unistd.h>
+enum { BACKUP_TIMEOUT_MS = 3600 * 1000 };
 
 static void write_heading(FILE *file, const percept_value *snapshot, size_t width) {
     const percept_value *classes = percept_get(snapshot, "classes");
@@ -46,68 +41,62 @@ static bool write_weights(command *c, FILE *file, fault *f) {
     return true;
 }
 
-static bool fail_to_write(const command *c, fault *f) {
-    return fail(f, FAULT_SYSTEM, "cannot write %s: %s", c->operand, strerror(errno));
-}
-
-static bool write_model(command *c, FILE *file, fault *f) {
+static bool write_export(command *c, FILE *file, fault *f) {
     percept_error error;
-    bool ok = c->weights ? write_weights(c, file, f)
-                         : percept_export(c->client, c->model, fileno(file), &error) || fault_from(f, &error);
-    return ok && ((fflush(file) == 0 && !ferror(file)) || fail_to_write(c, f));
+    return percept_export(c->client, c->model, fileno(file), &error) || fault_from(f, &error);
 }
 
-static bool sync_folder(char *path_inside) {
-    int fd = open(dirname(path_inside), O_RDONLY | O_CLOEXEC);
-    bool ok = fd >= 0 && fsync(fd) == 0;
-    if (fd >= 0)
-        close(fd);
-    return ok;
-}
-
-static bool write_atomically(command *c, const char *path, fault *f) {
-    char temporary[PATH_MAX + 32];
-    snprintf(temporary, sizeof temporary, "%s.%d.part", path, getpid());
-    FILE *file = fopen(temporary, "wxe");
-    if (file == NULL)
-        return fail_to_write(c, f);
-    struct stat old;
-    if (stat(path, &old) == 0)
-        fchmod(fileno(file), old.st_mode & 0777);
-    bool ok = write_model(c, file, f) &&
-              ((fsync(fileno(file)) == 0 && rename(temporary, path) == 0) || fail_to_write(c, f));
-    fclose(file);
-    if (!ok)
-        unlink(temporary);
-    return ok && (sync_folder(temporary) || fail_to_write(c, f));
-}
-
-/* A device or a named pipe must not be replaced by a file. */
-static bool write_through(command *c, fault *f) {
-    FILE *file = fopen(c->operand, "we");
-    bool ok = file ? write_model(c, file, f) : fail_to_write(c, f);
-    if (file != NULL)
-        fclose(file);
-    return ok;
+static void report(const command *c, const char *model) {
+    if (strcmp(c->operand, "-") == 0)
+        return;
+    json_t *summary =
+        json_pack("{ss*ss?}", "model", model, "file", text_is_valid(span_of(c->operand)) ? c->operand : NULL);
+    if (c->json)
+        print_json(summary);
+    else if (model != NULL)
+        say("exported %s to %s", model, c->operand);
+    else
+        say("backed up every model to %s", c->operand);
+    json_decref(summary);
 }
 
 bool verb_export(command *c, fault *f) {
-    if (strcmp(c->operand, "-") == 0)
-        return c->weights || !isatty(STDOUT_FILENO)
-                   ? write_model(c, stdout, f)
-                   : refuse(f, "an export is binary; send it to a file or a pipe");
-    struct stat old;
-    char resolved[PATH_MAX]; /* a link stays, and its target is replaced */
-    bool special = stat(c->operand, &old) == 0 && !S_ISREG(old.st_mode);
-    if (!(special ? write_through(c, f)
-                  : write_atomically(c, realpath(c->operand, resolved) ? resolved : c->operand, f)))
+    if (!output_file_write(
+            c, (output_file){c->weights ? write_weights : write_export, .is_binary = !c->weights}, f))
         return false;
-    json_t *summary = json_pack("{ssss?}", "model", command_model(c), "file",
-                                text_is_valid(span_of(c->operand)) ? c->operand : NULL);
-    if (c->json)
-        print_json(summary);
-    else
-        say("exported %s to %s", command_model(c), c->operand);
-    json_decref(summary);
+    report(c, command_model(c));
+    return true;
+}
+
+static bool write_backup(command *c, FILE *file, fault *f) {
+    char next[96] = "{}";
+    for (size_t offset = 0; next[0] != '\0' && !ferror(file);) {
+        percept_error error;
+        percept_value *reply = percept_request(c->client, "backup", NULL, next, &error);
+        if (reply == NULL)
+            return fault_from(f, &error);
+        size_t size = 0;
+        const char *data = percept_bytes(percept_get(reply, "data"), &size);
+        offset += fwrite(data, 1, size, file);
+        const percept_value *transfer = percept_get(reply, "transfer");
+        next[0] = '\0';
+        if (transfer != NULL)
+            snprintf(next, sizeof next, "{\"transfer\": %lld, \"offset\": %zu}",
+                     (long long)percept_integer(transfer), offset);
+        percept_free(reply);
+    }
+    return true;
+}
+
+/* The daemon is silent while it makes the copy, which for a large folder takes longer than any other request.
+ */
+bool verb_backup(command *c, fault *f) {
+    if (c->model != NULL)
+        return refuse(f, "a backup holds every model; for one, use percept export");
+    if (c->timeout_s == 0)
+        percept_set_timeout(c->client, BACKUP_TIMEOUT_MS);
+    if (!output_file_write(c, (output_file){write_backup, .is_binary = true, .is_private = true}, f))
+        return false;
+    report(c, NULL);
     return true;
 }

@@ -17,6 +17,7 @@ const verb verbs[] = {
     {"watch", NULL, FOR_WATCH, verb_watch, "follow the models as they learn"},
     {"export", "FILE", FOR_EXPORT, verb_export, "write a model's whole training state"},
     {"import", "FILE", 0, verb_import, "create or replace a model from an export"},
+    {"backup", "FILE", 0, verb_backup, "write one consistent copy of all that the daemon has on disk"},
     {"save", "TAG", FOR_SAVE, verb_save, "make a restore point"},
     {"rollback", "TAG", 0, verb_rollback, "return a model to a restore point"},
     {"keygen", "FILE", 0, verb_keygen, "write a new secret key to FILE, and its public key to FILE.pub"},

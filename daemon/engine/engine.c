@@ -137,6 +137,7 @@ engine *engine_create(const engine_options *o, fault *f) {
         return NULL;
     }
     budget_init(&e->shared.budget, o->max_memory_bytes);
+    e->shared.state_folder = o->state_folder;
     e->shared.durable = o->state_folder != NULL;
     e->shared.default_settings = o->default_settings;
     e->catalog.budget = e->transfers.budget = &e->shared.budget;

@@ -67,6 +67,7 @@ struct entry {
 typedef struct {
     budget budget;
     journal journal;
+    const char *state_folder;
     bool durable; /* if not, the store holds restore points only */
     const object *default_settings;
     entry *default_entry;

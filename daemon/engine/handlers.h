@@ -17,6 +17,7 @@ bool op_save(call *c);
 bool op_rollback(call *c);
 
 bool op_export(call *c, const loop_parts *parts);
+bool op_backup(call *c, const loop_parts *parts);
 bool op_import(call *c, const loop_parts *parts);
 bool op_relay(call *c, const loop_parts *parts);
 

@@ -26,6 +26,7 @@ const operation operations[] = {
     {"rollback", op_rollback, RIGHT_ADMIN, NEEDS_MODEL | CHANGES, KEYS("tag", NULL)},
     {"export", NULL, RIGHT_ADMIN, GOES_ALONE, KEYS("transfer", "offset", NULL), op_export},
     {"import", NULL, RIGHT_ADMIN, 0, KEYS("transfer", "offset", "size", "data", NULL), op_import},
+    {"backup", NULL, RIGHT_ADMIN, NO_QUEUE | GOES_ALONE, KEYS("transfer", "offset", NULL), op_backup},
     {"relay", NULL, RIGHT_ADMIN, GOES_ALONE, KEYS("stream", "after", "messages", "pending", "adopt", NULL),
      op_relay},
 };

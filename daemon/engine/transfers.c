@@ -2,6 +2,7 @@
 
 #include "daemon/base/discard.h"
 #include "daemon/engine/entry.h"
+#include "daemon/store/backup.h"
 #include "proto/base/clock.h"
 
 enum { IDLE_MS = 60000 };
@@ -18,7 +19,7 @@ transfer *transfers_begin(transfers *all, bool importing, size_t size, fault *f)
         fault_set(f, FAULT_BUSY, "the limit of %d large exports and imports are under way", MAX_TRANSFERS);
         return NULL;
     }
-    if (held_bytes > 0 && held_bytes + size > budget_room(all->budget)) {
+    if (size > 0 && held_bytes > 0 && held_bytes + size > budget_room(all->budget)) {
         fault_set(f, FAULT_BUSY,
                   "other large exports or imports are under way, and max-memory has no room for more");
         return NULL;
@@ -42,6 +43,7 @@ transfer *transfers_find(transfers *all, uint64_t id, bool importing, fault *f) 
 
 void transfer_end(transfer *t) {
     discard(t->file.data);
+    backup_unmap(t->backup);
     budget_release(t->all->budget, t->size);
     *t = (transfer){0};
 }

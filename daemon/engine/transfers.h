@@ -1,5 +1,5 @@
-/* Exports and imports under way. They travel in chunks, so that no limit on messages bounds a model. All of
- * this is for the loop. */
+/* Exports, imports and backups under way. They travel in chunks, so that no limit on messages bounds a model.
+ * All of this is for the loop. */
 #pragma once
 
 #include "daemon/base/budget.h"
@@ -16,6 +16,7 @@ typedef struct {
     bool is_whole; /* an import whose model is being built */
     size_t size;
     buffer file;
+    span backup; /* in place of `file`. It is on disk, so its `size` is 0. */
     int64_t used_ms;
 } transfer;
 
@@ -28,6 +29,11 @@ struct transfers {
  * one. */
 transfer *transfers_begin(transfers *all, bool importing, size_t size, fault *f);
 transfer *transfers_find(transfers *all, uint64_t id, bool importing, fault *f);
+
+static inline span transfer_bytes(const transfer *t) {
+    return t->backup.data ? t->backup : buffer_span(&t->file);
+}
+
 void transfer_end(transfer *t);
 /* Ends those that have been idle too long, and returns when the next will have been, or INT64_MAX. */
 int64_t transfers_expire(transfers *all, int64_t now_ms);

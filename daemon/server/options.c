@@ -3,6 +3,7 @@
 #include "daemon/base/log.h"
 #include "daemon/models/settings.h"
 #include "daemon/server/listen.h"
+#include "daemon/server/memory_limit.h"
 #include "daemon/server/zmq/access.h"
 #include "proto/wire/limits.h"
 
@@ -126,7 +127,7 @@ static const struct {
     {"publish-interval", "MS", set_publish_interval, "between snapshots of a model that is changing (500)"},
     {"delta-interval", "MS", set_delta_interval, "between deltas of a model that is changing (5)"},
     {"max-memory", "SIZE", set_max_memory,
-     "for all models and work in flight, such as 512M or 4G (a quarter of the memory)"},
+     "for all models and work in flight, such as 512M or 4G (a quarter of the machine's or cgroup's)"},
     {"threads", "N", set_threads, "how many models may do long work at once (one for each core)"},
     {"key", "FILE", set_key, "the daemon's secret key, from \"percept keygen\"; clients then need keys too"},
     {"allow", "FILE", set_allow, "the clients' public keys and their rights; SIGHUP reads it again"},
@@ -189,9 +190,7 @@ static bool choose_state_folder(options *o, fault *f) {
 
 /* One snapshot or export may pass the limit, and takes up to about three times its model. */
 static size_t default_max_memory(void) {
-    uint64_t total = uv_get_total_memory();
-    uint64_t allowed = uv_get_constrained_memory();
-    return (allowed > 0 && allowed < total ? allowed : total) / 4;
+    return memory_limit_bytes() / 4;
 }
 
 /* What the command line gave for each flag. */

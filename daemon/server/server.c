@@ -5,6 +5,7 @@
 #include "daemon/replication/replication.h"
 #include "daemon/server/listen.h"
 #include "daemon/server/loop.h"
+#include "daemon/server/memory_limit.h"
 #include "proto/base/clock.h"
 
 /* Only this file sees the whole. */
@@ -79,6 +80,12 @@ static void announce(const server *s) {
     const options *o = s->options;
     size_t count = engine_model_count(s->engine);
     size_t bytes = engine_count(s->engine).model_bytes;
+    size_t allowed = memory_limit_bytes();
+    if (o->max_memory_bytes > allowed)
+        log_line(LOG_CAUTION,
+                 "max-memory is %zu MiB, over the %zu MiB that the machine or the cgroup allows: the daemon "
+                 "may be killed before it refuses anything",
+                 o->max_memory_bytes >> 20, allowed >> 20);
     if (bytes > o->max_memory_bytes)
         log_line(LOG_CAUTION, "the stored models take %zu bytes, over max-memory: none can grow", bytes);
     log_line(LOG_NEWS, "ready on %s with %zu model%s in %s (version %s, %s kernels, %zu thread%s)",

@@ -1,6 +1,7 @@
 /* Opening, locking and closing the state folder. */
 #include "daemon/store/database.h"
 
+#include "daemon/store/backup.h"
 #include "daemon/store/folder.h"
 
 #include <errno.h>
@@ -24,11 +25,11 @@ static const char schema[] =
 
 /* Debian's build zeroes deleted pages, which would write every folded record twice more. The checkpoint puts
  * on disk whatever a failed sync had left only in the kernel's cache, before any of it is called a duplicate.
- */
+ * It does not wait long for another program's reading. */
 static const char for_writing[] =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
     "PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = 33554432;"
-    "PRAGMA wal_checkpoint(TRUNCATE)";
+    "PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 5000";
 
 /* Records name their own format, so a folder of an earlier version needs only its number raised. That keeps
  * out a release which could not read the records to come. */
@@ -75,15 +76,26 @@ static bool check_format(store *s, int *version, fault *f) {
                 *version, STORE_VERSION);
 }
 
+static bool connect_to_read(store *s, bool had_log, fault *f) {
+    if (!connect(s, f))
+        return false;
+    sqlite3_db_config(s->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log, NULL);
+    return true;
+}
+
 /* Reads through a connection that writes nothing: exclusive locking keeps it from the shared-memory file, and
- * it does not checkpoint a log that it found. */
+ * it does not checkpoint a log that it found. If another program has the database open, that file is in use
+ * anyway, and the lock cannot be had. */
 static bool inspect(store *s, const store_reader *reader, int *version, fault *f) {
+    static const char locking[] =
+        "PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; PRAGMA user_version";
     bool had_log = faccessat(s->folder_fd, "state.db-wal", F_OK, 0) == 0;
-    bool ok = connect(s, f);
-    if (ok)
-        sqlite3_db_config(s->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log, NULL);
-    ok = ok && database_run(s, "PRAGMA locking_mode = EXCLUSIVE", "read", f) && check_format(s, version, f) &&
-         (*version == 0 || store_load(s, reader, f));
+    bool ok = connect_to_read(s, had_log, f);
+    if (ok && sqlite3_exec(s->db, locking, NULL, NULL, NULL) == SQLITE_BUSY) {
+        database_close(s);
+        ok = connect_to_read(s, had_log, f);
+    }
+    ok = ok && check_format(s, version, f) && (*version == 0 || store_load(s, reader, f));
     database_close(s);
     return ok;
 }
@@ -99,6 +111,7 @@ static bool open_folder(store *s, const char *folder, const store_reader *reader
     int version = 0;
     if (!inspect(s, reader, &version, f) || !connect(s, f))
         return false;
+    backup_clear(s->folder_fd);
     if (version == 0 && !database_run(s, schema, "create", f))
         return false;
     if (!database_run(s, for_writing, "write", f))

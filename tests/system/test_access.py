@@ -88,6 +88,7 @@ def test_each_operation_needs_its_rights(guarded, keys):
     guarded.call("save", tag="t")
     export = guarded.bits()
     needs = [({"op": "hello"}, ""), (LEARN, "write"), ({"op": "label", "key": 1, "y": 1}, "write"),
+             ({"op": "backup"}, "admin"),
              ({"op": "annotate", "notes": {}}, "write"), ({"op": "predict", "x": [1]}, "read"),
              ({"op": "predict", "x": [1], "key": 1}, "read write"),
              *(({"op": op}, "read") for op in ("stats", "snapshot", "list")),

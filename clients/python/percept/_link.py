@@ -123,7 +123,8 @@ class Link:
         given_up = not self.ever_connected and silent >= min(FIRST_CONTACT_S, timeout)
         if self.turned_away or (given_up and self.cut_off):
             raise Forbidden(f"the daemon at {self.address} " + (
-                "does not take this key, or has another than daemon_key" if self.keys else "asks for a key"))
+                "does not take this key, or has another than daemon_key" if self.keys
+                else "asks for a key, or can take no more connections"))
         if self.missed and not self.ever_connected and lacks_permission(self.endpoint):
             raise Forbidden(f"permission denied on {self.address}: it admits the daemon's user and group")
         if given_up:

@@ -1,10 +1,11 @@
-/* Export and import. The loop hands out and gathers the chunks, and the model's queue writes or reads the
- * file. */
+/* Export, import and backup. The loop hands out and gathers the chunks, and the model's queue writes or reads
+ * the file. */
 #include "daemon/engine/handlers.h"
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/loop_parts.h"
 #include "daemon/engine/recording.h"
 #include "daemon/models/export.h"
+#include "daemon/store/backup.h"
 
 static bool continues_transfer(const call *c) {
     return call_get(c, "transfer") != NULL || call_get(c, "offset") != NULL;
@@ -15,7 +16,7 @@ static transfer *find_transfer(const call *c, transfers *all, bool importing, ui
     if (!read_uint(call_get(c, "transfer"), "transfer", 1, UINT64_MAX, &id, c->fault))
         return NULL;
     transfer *t = transfers_find(all, id, importing, c->fault);
-    if (t == NULL || !read_uint(call_get(c, "offset"), "offset", 0, t->file.size, offset, c->fault))
+    if (t == NULL || !read_uint(call_get(c, "offset"), "offset", 0, transfer_bytes(t).size, offset, c->fault))
         return NULL;
     return t;
 }
@@ -27,8 +28,8 @@ static void pack_chunk(span file, size_t offset, fields *out) {
 }
 
 static void send_chunk(transfer *t, size_t offset, fields *out) {
-    pack_chunk(buffer_span(&t->file), offset, out);
-    if (offset + TRANSFER_CHUNK_BYTES < t->size)
+    pack_chunk(transfer_bytes(t), offset, out);
+    if (offset + TRANSFER_CHUNK_BYTES < transfer_bytes(t).size)
         pack_uint(field(out, "transfer"), t->id);
     else
         transfer_end(t);
@@ -60,6 +61,16 @@ static bool write_export(call *c) {
     return ok || dispatch_refuse(c);
 }
 
+/* NULL if it has turned the job's reply into a refusal. */
+static transfer *begin_sending(job *j, size_t size) {
+    transfer *t = transfers_begin(j->context, false, size, &j->fault);
+    if (t == NULL) {
+        j->refused = true;
+        reply_fail(&j->reply, &j->fault);
+    }
+    return t;
+}
+
 static void send_first_chunk(job *j) {
     if (!j->ok)
         return;
@@ -67,24 +78,57 @@ static void send_first_chunk(job *j) {
         pack_chunk(buffer_span(&j->output), 0, &j->reply.fields);
         return;
     }
-    transfer *t = transfers_begin(j->context, false, j->output.size, &j->fault);
-    if (t == NULL) {
-        j->refused = true;
-        reply_fail(&j->reply, &j->fault);
+    transfer *t = begin_sending(j, j->output.size);
+    if (t == NULL)
         return;
-    }
     t->file = buffer_take(&j->output);
     send_chunk(t, 0, &j->reply.fields);
 }
 
-bool op_export(call *c, const loop_parts *parts) {
-    if (continues_transfer(c)) {
-        uint64_t offset = 0;
-        transfer *t = find_transfer(c, parts->transfers, false, &offset);
-        if (t != NULL)
-            send_chunk(t, offset, c->out);
-        return t != NULL;
+static bool send_next_chunk(call *c, transfers *all) {
+    uint64_t offset = 0;
+    transfer *t = find_transfer(c, all, false, &offset);
+    if (t != NULL)
+        send_chunk(t, offset, c->out);
+    return t != NULL;
+}
+
+/* It runs in the queue of no model, so backups take turns, and no model waits for one. */
+static bool write_backup(call *c) {
+    if (!call_needs_worker(c))
+        return false;
+    call_share(c, true);
+    bool ok = backup_map(c->shared->state_folder, &c->pace, &c->shared->abandons_requests, &c->job->input,
+                         c->fault);
+    call_share(c, false);
+    return ok || dispatch_refuse(c);
+}
+
+static void send_start_of_backup(job *j) {
+    transfer *t = j->ok ? begin_sending(j, 0) : NULL;
+    if (t == NULL) {
+        backup_unmap(j->input);
+        return;
     }
+    t->backup = j->input;
+    send_chunk(t, 0, &j->reply.fields);
+}
+
+bool op_backup(call *c, const loop_parts *parts) {
+    if (continues_transfer(c))
+        return send_next_chunk(c, parts->transfers);
+    if (!c->shared->durable)
+        return refuse(c->fault,
+                      "the daemon keeps nothing on disk, so it has nothing to back up; export its models");
+    c->job->run = write_backup;
+    c->job->finish = send_start_of_backup;
+    c->job->context = parts->transfers;
+    return true;
+}
+
+bool op_export(call *c, const loop_parts *parts) {
+    if (continues_transfer(c))
+        return send_next_chunk(c, parts->transfers);
     c->job->run = write_export;
     c->job->finish = send_first_chunk;
     c->job->context = parts->transfers;

@@ -38,10 +38,24 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return result;
 }
 
+static unsigned count_connections(const http *h) {
+    return MHD_get_daemon_info(h->daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections;
+}
+
+/* At its limit of connections the library stops listening, and starts again only in a run after some have
+ * closed. Nothing would wake it for that one. */
+static void run(const http *h) {
+    unsigned before = 0;
+    do {
+        before = count_connections(h);
+        MHD_run(h->daemon);
+    } while (count_connections(h) < before);
+}
+
 static void on_timer(uv_timer_t *timer) {
     http *h = timer->data;
     MHD_UNSIGNED_LONG_LONG wait_ms = 0;
-    MHD_run(h->daemon);
+    run(h);
     if (MHD_get_timeout(h->daemon, &wait_ms) == MHD_YES)
         uv_timer_start(timer, on_timer, size_max(wait_ms, 1), 0);
 }

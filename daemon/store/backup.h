@@ -1,0 +1,13 @@
+/* A copy of the state folder's database as of one commit, made beside the store's own work. */
+#pragma once
+
+#include "proto/base/pace.h"
+
+#include <stdatomic.h>
+
+/* Maps a new copy, which takes room in the folder until backup_unmap(). One thread at a time may call it for
+ * a folder. It gives up once `cancelled` is set. */
+bool backup_map(const char *folder, pace *p, const atomic_bool *cancelled, span *copy, fault *f);
+void backup_unmap(span copy);
+/* Deletes what a crash has left of a copy in the making. */
+void backup_clear(int folder_fd);
