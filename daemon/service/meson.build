@@ -12,7 +12,12 @@ configure_file(input: 'perceptd.service.in', output: '@BASENAME@', configuration
 install_data('perceptd.socket', install_dir: unitdir)
 install_data('perceptd.sysusers', rename: 'perceptd.conf', install_dir: 'lib/sysusers.d')
 install_data('alerts.yml', install_dir: get_option('datadir') / 'perceptd')
-install_subdir('../../docs', install_dir: docdir, strip_directory: true, exclude_directories: 'examples/__pycache__')
+install_subdir(
+  '../../docs',
+  install_dir: docdir,
+  strip_directory: true,
+  exclude_directories: ['examples/__pycache__', 'examples/node/node_modules'],
+)
 meson.add_install_script('keep-config.sh', files('perceptd.conf'), confdir)
 
 programs = [

@@ -1,8 +1,8 @@
 import percept
 
 client = percept.Client(model="mail")
-x = {"sender": "new.example", "links": 3}
+x = {"sender": "new.example", "links": 3, "body": "Claim a free prize"}
 
-found = client.predict(x, text="Claim a free prize")
+found = client.predict(x)
 print(found.label, found.probabilities)
-print("learned", client.learn(x, "spam", text="Claim a free prize")["learned"])
+print("learned", client.learn(x, "spam")["learned"])

@@ -40,6 +40,19 @@ def test_the_plain_client_pushes_subscribes_and_predicts(make_daemon, write):
     assert shell(f"python3 {write('client.py', moved)}") == "published after 100 examples\npredicted [1]\n"
 
 
+def test_the_node_client_predicts_with_a_key_and_labels_later(make_daemon, tmp_path):
+    packages = ROOT / "build/node/node_modules"
+    if not packages.is_dir():
+        pytest.skip("./dev test installs the npm packages")
+    daemon = make_daemon(tcp=True).start()
+    shutil.copy(EXAMPLES / "node/client.mjs", tmp_path)
+    (tmp_path / "node_modules").symlink_to(packages)
+    assert shell(f"node client.mjs {daemon.address}", tmp_path) == "fraud, and its label was learned\n"
+    asked = {"x": {"at.hour": "3", "user.zip": "90210"}, "text": "gift", "indices": [7]}
+    reasons = daemon.call("predict", model="orders", explain=True, **asked)["explanations"][0]
+    assert {reason["feature"] for reason in reasons if reason["weight"] > 0} == {"at.hour=3", "user.zip=90210", "gift", 7}
+
+
 def test_the_hash_vectors(daemon):
     vectors = re.findall(r"^\| `(\{.*\})` \| .* \| `(\w{16})` \| (\d+) \|$", (DOCS / "features.md").read_text(), re.M)
     assert len(vectors) == 8
