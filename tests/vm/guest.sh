@@ -53,10 +53,12 @@ install_the_release() {
   percept predict mail.csv --model mail >scores
   systemctl stop perceptd && systemctl enable --now perceptd.socket
 
+  install -d -o nats -g nats /var/lib/nats
   echo 'jetstream { store_dir: /var/lib/nats }' >>/etc/nats-server.conf
   systemctl restart nats-server
   echo 'FLAGS=--stream percept --models fed' >>/etc/perceptd/nats.env
   systemctl enable --now percept-nats
+  await sh -c 'journalctl -u percept-nats | grep -q following'
   rows 100 | percept learn - --model fed --nats $NATS
   await has_examples fed 100
   ok "the release installs, starts from its socket, and follows a stream"
