@@ -45,9 +45,7 @@ static bool take_row(stream *s, const example *e, const known_label *y, fault *f
     tally *t = s->context;
     if (!buffer_append(&t->truths, &(truth){y->place, e->weight}, sizeof(truth)))
         return fail_memory(f);
-    example unkeyed = *e; /* judging a file must leave nothing waiting in the model */
-    unkeyed.key.text.size = 0;
-    return stream_add(s, &unkeyed, NULL, f);
+    return stream_add(s, e, NULL, f);
 }
 
 static bool count_row(stream *s, size_t actual, const percept_value *label, fault *f) {

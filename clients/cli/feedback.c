@@ -65,8 +65,9 @@ static bool send_file(stream *s, fault *f) {
     if (stream_run(s, f))
         return s->rows > 0 || refuse(f, "%s has no labels", reader_name(&s->reader));
     fault cause = *f;
-    return fail(f, cause.code, "%s; %s label%s learned", cause.message, grouped((double)all->counts[0]).text,
-                all->counts[0] == 1 ? " was" : "s were");
+    return fail(f, cause.code, "%s; %s label%s learned%s", cause.message,
+                grouped((double)all->counts[0]).text, all->counts[0] == 1 ? " was" : "s were",
+                s->stopped_at_bad_row ? ", and --skip-bad would go on past it" : "");
 }
 
 bool verb_label(command *c, fault *f) {

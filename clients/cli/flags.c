@@ -179,10 +179,11 @@ static bool set_cross(command *c, const flag *self, const char *value, fault *f)
 
 static const flag flags[] = {
     {"label", "COL", FOR_FILES, set_role, ROLE_LABEL, "the label's column: a name, or a number from 1"},
-    {"text", "COL", FOR_FILES, set_role, ROLE_TEXT, "a column of text (repeatable, as are the next three)"},
+    {"text", "COL", FOR_FILES, set_role, ROLE_TEXT, "a column of text (repeatable, as are the next four)"},
     {"categorical", "COL", FOR_FILES, set_role, ROLE_CATEGORY,
      "a column of categories, even if they look like numbers"},
     {"numeric", "COL", FOR_FILES, set_role, ROLE_NUMBER, "a column of numbers, even if many cells are not"},
+    {"date", "COL", FOR_FILES, set_role, ROLE_DATE, "a column of dates or times, even as Unix time"},
     {"ignore", "COL", FOR_FILES, set_role, ROLE_IGNORED, "a column to leave out"},
     {"weight", "COL", FOR_FILES, set_role, ROLE_WEIGHT, "the column of the rows' weights"},
     {"key", "COL", FOR_FILES, set_key, 0, "the column of keys, by which a prediction waits for its label"},

@@ -1,5 +1,5 @@
+#include "clients/cli/setup.h"
 #include "clients/cli/show.h"
-#include "clients/cli/stream.h"
 
 /* With --json, the reply's lists are gathered as text until the end. */
 static const char *const list_names[] = {"labels", "scores", "probabilities", "explanations", "outcomes"};
@@ -75,6 +75,8 @@ static size_t count_repeated(const percept_value *outcomes) {
 static bool send_batch(stream *s, bool idle, fault *f) {
     output *o = s->context;
     const command *c = s->command;
+    if (s->reader.options.columns.learning && !setup_keep_columns(s, f))
+        return false;
     percept_error error;
     percept_value *reply =
         percept_predict(c->client, c->model, s->batch, c->explain ? "{\"explain\": true}" : NULL, &error);

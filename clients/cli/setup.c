@@ -121,6 +121,18 @@ bool setup_create(stream *s, fault *f) {
     return has_settings(s->stats, given) || outlet_tell(s->command, "create", json_incref(given), f);
 }
 
+/* With no daemon to ask, nothing says what roles the model has already, and `annotate` would replace them. So
+ * they go in a `create`, which a model takes only if it has learned nothing. */
+static bool offer_roles(command *c, json_t *request, fault *f) {
+    json_t *roles = json_object_get(request, "roles");
+    if (json_object_size(roles) == 0)
+        return true;
+    json_t *offer = json_pack("{sOsO*}", "roles", roles, "absent", json_object_get(request, "absent"));
+    json_object_set_new(request, "roles", json_object());
+    json_object_del(request, "absent");
+    return outlet_tell(c, "create", offer, f);
+}
+
 bool setup_keep_columns(stream *s, fault *f) {
     columns *c = &s->reader.columns;
     if (!c->changed)
@@ -130,5 +142,9 @@ bool setup_keep_columns(stream *s, fault *f) {
     notes = notes ? notes : json_object();
     json_t *request = json_pack("{so}", "notes", notes);
     reader_keep(&s->reader, notes, request);
+    if (!outlet_has_daemon(s->command) && !offer_roles(s->command, request, f)) {
+        json_decref(request);
+        return false;
+    }
     return outlet_tell(s->command, "annotate", request, f);
 }

@@ -26,6 +26,33 @@ bool stream_check_signals(fault *f) {
     return !interrupted || fail(f, FAULT_SYSTEM, "interrupted");
 }
 
+/* Whether the model has a weight for that name as a number. */
+static bool knows_as_number(command *c, const column *col) {
+    json_t *reply =
+        ask(c, "predict", json_pack("{s{si}sb}", "x", dict_key(col).data, 1, "explain", true), &(fault){0});
+    bool knows = number_at(json_array_get(json_array_get(json_object_get(reply, "explanations"), 0), 0),
+                           "weight") != 0;
+    json_decref(reply);
+    return knows;
+}
+
+/* A code such as 02134 was a number to producers who read the same file with pandas. And dates are the
+ * daemon's work, so a flag alone cannot make them. */
+static bool settle_columns_without_roles(stream *s, fault *f) {
+    columns *all = &s->reader.columns;
+    DICT_EACH (column, col, &all->by_name) {
+        if (col->role == ROLE_DATE && col->is_chosen && !col->is_told && !all->options.learning)
+            return refuse(f,
+                          "--date %s: the model has no such role for that column; percept learn gives it one",
+                          QUOTE(dict_key(col)));
+        bool is_guessed_code =
+            col->role == ROLE_CATEGORY && !col->is_chosen && !col->is_told && col->seen.has_leading_zero;
+        if (all->takes_cells_as_spelt && is_guessed_code && knows_as_number(s->command, col))
+            column_set_role(col, ROLE_NUMBER);
+    }
+    return true;
+}
+
 bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault *f) {
     s->command = c;
     if ((s->batch = percept_batch_create()) == NULL)
@@ -42,7 +69,10 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
     bool has_learned = number_at(s->stats, "examples") > 0;
     if (!learning && !has_learned && !c->input.columns.is_feedback)
         say("warning: the model %s has learned nothing yet", command_model(c));
-    c->input.columns.learning = learning;
+    /* Rows that wait for labels will be learned, so the first such file gives a model its columns. */
+    bool has_columns = has_learned && json_object_get(json_object_get(s->stats, "notes"), "columns") != NULL;
+    bool will_wait = !needs_labels && c->input.columns.key != NULL;
+    c->input.columns.learning = learning || (will_wait && !has_columns);
     c->input.columns.needs_label = needs_labels;
     /* A node of an earlier release would skip a stream's message with columns, and so differ from the others.
      */
@@ -51,7 +81,7 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
     model_reading model = {has_learned ? json_object_get(s->stats, "notes") : NULL,
                            json_object_get(s->stats, "roles"), json_object_get(s->stats, "absent"),
                            has_learned};
-    return reader_open(&s->reader, &c->input, model, f);
+    return reader_open(&s->reader, &c->input, model, f) && settle_columns_without_roles(s, f);
 }
 
 void stream_close(stream *s) {

@@ -38,7 +38,12 @@ static void tell_list(const columns *c, const char *title, bool (*wanted)(const 
 
 static void tell_doubts(const column *col) {
     const column_survey *seen = &col->seen;
-    if (is_new_with_role(col, ROLE_NUMBER) && col->takes_words)
+    if (is_new_with_role(col, ROLE_CATEGORY) && col->how.is_exact && !col->is_chosen &&
+        2 * seen->dates[DATE_NO_ORDER] > seen->filled)
+        say("warning: the column %s is read as categories, since the model has no role for it; if producers "
+            "send it as timestamps, give percept learn --date",
+            QUOTE(dict_key(col)));
+    if (is_new_with_role(col, ROLE_NUMBER) && col->takes_words && seen->numbers < seen->filled)
         say("the column %s has words among its numbers, and those are categories", QUOTE(dict_key(col)));
     if (is_new_with_role(col, ROLE_CATEGORY) && !col->is_chosen && !col->how.is_exact &&
         column_has_unclear_dates(col))

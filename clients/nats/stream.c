@@ -35,9 +35,11 @@ static bool fail_to(follower *w, natsStatus status, jsErrCode code, const char *
 static bool find_stream(follower *w, jsStreamInfo **info) {
     const bridge *b = w->bridge;
     jsErrCode code = 0;
-    natsStatus status = NATS_TIMEOUT; /* which is ordinary for a busy server */
-    for (int tries = 0; status == NATS_TIMEOUT && tries < MOST_TRIES && !b->stopping; tries++)
+    natsStatus status = NATS_OK;
+    int tries = 0;
+    do /* a time-out is ordinary for a busy server */
         status = js_GetStreamInfo(info, b->nats.jetstream, b->stream, NULL, &code);
+    while (status == NATS_TIMEOUT && ++tries < MOST_TRIES && !b->stopping);
     if (status != NATS_NOT_FOUND)
         return status == NATS_OK || fail_to(w, status, code, "look up the stream");
     if (w->furthest.seq > 0)

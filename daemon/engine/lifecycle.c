@@ -118,8 +118,10 @@ static bool save_and_replace(call *c, model *m, const char *undo_tag) {
     call_share(c, true);
     producers_fini(&m->producers);
     pending_fini(&m->pending);
+    bool is_migrated = model_migrate(m, c->fault);
     call_share(c, false);
-    if (!take_memory_for(c, m) || (undoable && !recording_save(c, span_of(undo_tag), time(NULL)))) {
+    if (!is_migrated || !take_memory_for(c, m) ||
+        (undoable && !recording_save(c, span_of(undo_tag), time(NULL)))) {
         destroy_aside(c, m);
         return false;
     }

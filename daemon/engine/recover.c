@@ -24,12 +24,14 @@ static void seat_model(recovery *r, bool ok) {
     r->shared->model_count++;
 }
 
-static void finish_entry(recovery *r, bool ok) {
+/* False if `ok` was, or if it fails. */
+static bool finish_entry(recovery *r, bool ok, fault *f) {
     entry *e = r->entry;
     if (r->is_in_log)
         r->replay.model = NULL; /* it is the entry's */
     seat_model(r, ok);
     if (e != NULL && e->model != NULL) {
+        ok = ok && model_migrate(e->model, f);
         e->logged_classes = classes_count(&e->model->settings.classes);
         e->is_overdue = recording_is_overdue(e);
         account_set(&e->memory, model_bytes(e->model));
@@ -40,6 +42,7 @@ static void finish_entry(recovery *r, bool ok) {
         catalog_release(r->catalog, e);
     r->entry = NULL;
     r->is_in_log = false;
+    return ok;
 }
 
 /* The model is seated first, so that what the replay changes is marked for the next checkpoint. */
@@ -83,7 +86,8 @@ static bool take_chain(void *context, const chain *c, fault *f) {
     recovery *r = context;
     if (c->tag[0] != '\0')
         return check_name(span_of(c->tag), "a stored tag", f) && take_point(r, c, f);
-    finish_entry(r, true);
+    if (!finish_entry(r, true, f))
+        return false;
     if (strcmp(c->model, FOLLOWER_RECORDS) == 0) {
         r->follower_record = c->last;
         return r->follower != NULL || fail(f, FAULT_SYSTEM, "the state folder follows a stream");
@@ -113,6 +117,8 @@ static bool take_record(void *context, span record, fault *f) {
 store *recover(const char *folder, catalog *models, commons *shared, follower *stream, fault *f) {
     recovery r = {models, shared, stream};
     store *opened = store_open(folder, &(store_reader){&r, take_chain, take_record, take_log}, f);
-    finish_entry(&r, opened != NULL);
-    return opened;
+    if (finish_entry(&r, opened != NULL, f))
+        return opened;
+    store_close(opened);
+    return NULL;
 }

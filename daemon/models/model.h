@@ -22,8 +22,9 @@ typedef struct {
     estimator estimator;
     uint64_t version;
     learning_counts
-        learned_here; /* by this process, under the model's name, whatever was rolled back since */
-    buffer notes;     /* a msgpack map that clients keep with the model, or empty */
+        learned_here;    /* by this process, under the model's name, whatever was rolled back since */
+    buffer notes;        /* a msgpack map that clients keep with the model, or empty */
+    bool predates_roles; /* until model_migrate() */
     origin origin;
     uint64_t edits; /* counts changes to the classes, the notes, the roles and the origin */
     producers producers;
@@ -39,9 +40,10 @@ size_t model_bytes(const model *m);
 /* Takes `notes`, `roles` and `absent` from a request, or fails and changes nothing. Sets `reads_otherwise` if
  * an example may now make other features. */
 bool model_annotate(model *m, const object *request, resources r, bool *reads_otherwise, fault *f);
-/* For loading. A model from before there were roles has its columns in its notes alone. */
+/* These two are for loading. The second is for a model that is whole, with any log replayed: one from before
+ * there were roles and max_fed_bytes gets them. */
 bool model_set_notes(model *m, const object *notes, resources r, fault *f);
-bool model_take_roles_from_notes(model *m, fault *f);
+bool model_migrate(model *m, fault *f);
 
 /* Says whether that changed it. */
 bool model_set_max_fed_bytes(model *m, double bytes);

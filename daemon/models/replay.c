@@ -12,6 +12,7 @@ static bool apply_later_settings(model *m, const object *values, fault *f) {
     feature_settings *present = &m->settings.features;
     if (object_get(values, setting_roles.name) == NULL)
         return true;
+    m->predates_roles = false;
     roles_fini(&present->roles);
     absent_fini(&present->absent);
     return roles_read(&present->roles, object_get(values, setting_roles.name), f) &&
@@ -29,6 +30,7 @@ static bool apply_description(replay *r, const object *record, fault *f) {
         r->model = model_create(&s, f);
         if (r->model == NULL || !resources_take(r->resources, model_bytes(r->model), f))
             return false;
+        r->model->predates_roles = object_get(object_get(record, "settings"), setting_roles.name) == NULL;
     }
     estimator *e = &r->model->estimator;
     const object *notes = object_get(record, "notes");
@@ -224,10 +226,6 @@ model *replay_finish(replay *r, bool ok, fault *f) {
     model *m = r->model;
     if (ok)
         upgrade_columns(r);
-    if (ok && m != NULL)
-        ok = model_take_roles_from_notes(m, f);
-    if (ok && m != NULL && origin_is_set(&m->origin))
-        model_excuse_its_size(m);
     buffer_fini(&r->old_states);
     workspace_fini(&r->workspace);
     logged_batch_fini(&r->logged);

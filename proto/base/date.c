@@ -27,14 +27,18 @@ static const char *take_first_fit(const char *text, const char *const *formats, 
     return NULL;
 }
 
-/* Whether nothing but a fraction of a second and a zone is left, as in ".25+01:00" or " UTC". */
+static const char *skip_zone_name(const char *rest) {
+    rest += strspn(rest, " ");
+    return rest + size_min(strspn(rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"), strlen("CEST"));
+}
+
+/* Whether nothing but a fraction of a second and a zone is left, as in ".25+01:00" or " +0000 UTC". */
 static bool ends_a_time(const char *rest) {
     if (rest[0] == '.' || rest[0] == ',')
         rest += 1 + strspn(rest + 1, "0123456789");
-    rest += strspn(rest, " ");
-    rest += size_min(strspn(rest, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"), strlen("CEST"));
+    rest = skip_zone_name(rest);
     if (rest[0] == '+' || rest[0] == '-')
-        rest += 1 + strspn(rest + 1, "0123456789:");
+        rest = skip_zone_name(rest + 1 + strspn(rest + 1, "0123456789:"));
     return rest[0] == '\0';
 }
 

@@ -316,6 +316,15 @@ def test_a_table_is_published_within_the_payload_limit_with_its_columns(nats, da
     assert "max_payload" in message and "1 row was published" in message
 
 
+def test_a_load_that_asks_no_daemon_gives_roles_to_a_new_model_alone(nats, daemon, write):
+    following(nats, daemon)
+    for name, users in (("first.csv", 3), ("second.csv", 30)):
+        path = write(name, "user_id,y\n" + "".join(f"u{i % users},{i % 2}\n" for i in range(30)))
+        subprocess.run([PERCEPT, "learn", path, "--nats", nats.url], check=True)
+    wait_for(lambda: daemon.examples() == 60)
+    assert daemon.call("stats")["roles"] == {"user_id": "category", "y": "ignored"}
+
+
 def test_nats_with_tls_and_a_password(tmp_path, daemon):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost", "-addext",

@@ -50,7 +50,8 @@ def test_the_node_client_predicts_with_a_key_and_labels_later(make_daemon, tmp_p
     assert shell(f"node client.mjs {daemon.address}", tmp_path) == "fraud, and its label was learned\n"
     asked = {"x": {"at.hour": "3", "user.zip": "90210"}, "text": "gift", "indices": [7]}
     reasons = daemon.call("predict", model="orders", explain=True, **asked)["explanations"][0]
-    assert {reason["feature"] for reason in reasons if reason["weight"] > 0} == {"at.hour=3", "user.zip=90210", "gift", 7}
+    for_fraud = {reason["feature"] for reason in reasons if reason["weight"] > 0}
+    assert for_fraud == {"at.hour=3", "user.zip=90210", "gift", 7}
 
 
 def test_the_hash_vectors(daemon):

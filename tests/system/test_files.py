@@ -126,12 +126,17 @@ def test_the_columns_are_kept_with_the_model(daemon, write):
     ("plain.vw", "1 'tag |a:2 x y:3 |b x | 7:0.5 z\n-1 tag|a x\n",
      [({"a|x": 2, "a|y": 6, "b|x": 1, 7: 0.5, "z": 1}, 1), ({"a|x": 1}, -1)]),
     ("base.vw", "1 1 0.5 yak|a city:Oslo\n-1 | b:c\n", [({"a|city": "Oslo"}, 1), ({"b": "c"}, -1)]),
-    ("regions.csv", "y,c\n1,NA\n-1,EU\n1,N/A\n-1,APAC\n", [({"c": "NA"}, 1), ({"c": "EU"}, -1), ({}, 1), ({"c": "APAC"}, -1)]),
-    ("more.csv", "y,n\n" + "1,1\n-1,2\n1,3\n-1,more\n" * 2, [({"n": 1}, 1), ({"n": 2}, -1), ({"n": 3}, 1), ({"n": "more"}, -1)] * 2),
+    ("regions.csv", "y,c\n1,NA\n-1,EU\n1,N/A\n-1,APAC\n",
+     [({"c": "NA"}, 1), ({"c": "EU"}, -1), ({}, 1), ({"c": "APAC"}, -1)]),
+    ("more.csv", "y,n\n" + "1,1\n-1,2\n1,3\n-1,more\n" * 2,
+     [({"n": 1}, 1), ({"n": 2}, -1), ({"n": 3}, 1), ({"n": "more"}, -1)] * 2),
     ("totals.csv", "k,y\nTotal,1\nPart,-1\nTotal,1\n", [({"k": "Total"}, 1), ({"k": "Part"}, -1), ({"k": "Total"}, 1)]),
     ("nested.jsonl", '{"y": 1, "user": {"age": 30, "home": {"city": "Oslo"}}, "a": NaN, "t": "NaN?"}\n',
      [({"user.age": 30, "user.home.city": "Oslo", "t": "NaN?"}, 1)]),
-    ("big.jsonl", '{"y": 1, "id": 18446744073709551000, "a": 1}\n{"y": -1, "id": 5, "a": 2}\n', [({"a": 1}, 1), ({"a": 2}, -1)]),
+    ("big.jsonl", '{"y": 1, "id": 18446744073709551000, "a": 1}\n{"y": -1, "id": 5, "a": 2}\n',
+     [({"a": 1}, 1), ({"a": 2}, -1)]),
+    ("sizes.jsonl", "".join(f'{{"y": 1, "size": "{size}"}}\n' for size in ("38", "1,234", "40", "XL")),
+     [({"size": 38}, 1), ({"size": 1234}, 1), ({"size": 40}, 1), ({"size": "XL"}, 1)]),
     ("listed.jsonl", '{"y": 1, "indices": [7, 2], "values": [0.5, 2]}\n', [({7: 0.5, 2: 2}, 1)]),
     ("brackets.json", '[{"y": 1, "c": "],\\\"{["},\n{"y": -1, "c": "\\\\"}]', [({"c": '],"{['}, 1), ({"c": "\\"}, -1)]),
     ("sparse.arff", "@attribute a numeric\n@attribute b {0,1}\n@attribute good {-1,1}\n@data\n{0 2.5, 2 1}\n{1 '1'}\n",
@@ -149,7 +154,8 @@ def test_rows_are_read_as_meant(daemon, write, name, content, examples):
 
 @pytest.mark.parametrize("name, content, flags", [
     ("a.vw", "1 2.5 | 1\n1 0 | 3\n-1 0.5 tag| 2\n", []),
-    ("a.jsonl", '{"y": 1, "x": [0, 1], "w": 2.5}\n{"y": 1, "w": 0}\n{"y": -1, "x": [0, 0, 1], "w": "0.5"}\n', ["--weight", "w"]),
+    ("a.jsonl", '{"y": 1, "x": [0, 1], "w": 2.5}\n{"y": 1, "w": 0}\n{"y": -1, "x": [0, 0, 1], "w": "0.5"}\n',
+     ["--weight", "w"]),
 ])
 def test_a_row_may_have_a_weight_and_is_passed_over_with_a_word_if_that_is_0(daemon, write, name, content, flags):
     assert f"{name}:2: rows of weight or importance 0" in daemon.cli("learn", write(name, content), *flags).stderr

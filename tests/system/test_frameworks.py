@@ -5,6 +5,7 @@ import inspect
 import numpy as np
 import percept
 import pytest
+from harness import ROOT
 from percept._classifier import FAILING_CHECKS
 from sklearn.datasets import load_iris
 from sklearn.model_selection import cross_val_score
@@ -15,8 +16,9 @@ from sklearn.utils.estimator_checks import check_estimator
 def test_scikit_learns_checks_pass_but_for_the_listed_ones(make_daemon):
     daemon = make_daemon("--in-memory").start()
     takes_list = "expected_failed_checks" in inspect.signature(check_estimator).parameters  # earlier, a tag has it
-    check_estimator(percept.Classifier(daemon.address), **({"expected_failed_checks": FAILING_CHECKS} if takes_list else {}))
-    assert len(FAILING_CHECKS) == 4
+    listed = {"expected_failed_checks": FAILING_CHECKS} if takes_list else {}
+    check_estimator(percept.Classifier(daemon.address), **listed)
+    assert all(name.split("_on_")[-1] in (ROOT / "docs/python.md").read_text() for name in FAILING_CHECKS)
 
 
 def test_fit_shuffles_sorted_rows_in_the_order_of_its_seed(daemon):

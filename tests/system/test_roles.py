@@ -4,6 +4,7 @@ import datetime
 import io
 import json
 import random
+import signal
 import warnings
 
 import msgpack
@@ -45,8 +46,9 @@ UNIX_TIME = 1709421000
     ("text", ["Win cash", ["win", "CASH, win!"]], {"win": 1, "cash": 1}),
     ("text", [42, 42.0], {"42": 1}),
     ("date", ["2024-03-02 23:10", "2024-03-02T23:10:00.25+01:00", "2024/3/2 11:10 PM", "02.03.2024 23:10:00",
-              "2 Mar 2024 23:10", "March 2, 2024, 11:10:00 pm", "Sat, 02 Mar 2024 23:10:00 GMT", UNIX_TIME,
-              1000 * UNIX_TIME, msgpack.Timestamp(UNIX_TIME)], SATURDAY_NIGHT),
+              "2 Mar 2024 23:10", "March 2, 2024, 11:10:00 pm", "Sat, 02 Mar 2024 23:10:00 GMT",
+              "2024-03-02 23:10:00 +0000 UTC", UNIX_TIME, 1000 * UNIX_TIME, msgpack.Timestamp(UNIX_TIME)],
+     SATURDAY_NIGHT),
     ("date:dmy", ["02/03/2024 23:10", "2/3/24 23:10", "2024-03-02 23:10"], SATURDAY_NIGHT),
     ("date:mdy", ["03/02/2024 23:10"], SATURDAY_NIGHT),
     ("date", ["2024-03-02", "2024-03-02 00:00:00"], {"a.hour=0": 1, "a.weekday=sat": 1, "a.month=3": 1}),
@@ -70,7 +72,8 @@ def test_a_role_makes_the_same_features_of_a_value_in_any_type(daemon, role, val
 
 
 def test_texts_are_joined_in_the_order_of_their_roles_and_nested_fields_have_roles_and_crosses(daemon):
-    settings = {"roles": {"title": "text", "mail.body": "text", "at": "date"}, "ngrams": 2, "crosses": [["at.hour", "n"]]}
+    settings = {"roles": {"title": "text", "mail.body": "text", "at": "date"}, "ngrams": 2,
+                "crosses": [["at.hour", "n"]]}
     assert features(daemon, {"mail": {"body": "b a"}, "n": 2, "title": "a", "at": "09:00"}, **settings) == {
         "a": 1, "b": 1, "a b": 1, "b a": 1, "n": 2, "at.hour=9": 1, "at.hour=9 * n": 2}
 
@@ -79,7 +82,8 @@ def test_nil_is_absent_and_two_lists_stand_for_integer_keys(daemon):
     daemon.call("create", model="plain")
     daemon.call("learn", model="plain", examples=[{"x": {7: 0.5, 2: 1, "a": 1}, "y": 1}, {"x": {1: 1}, "y": -1}] * 2)
     for _ in range(2):
-        daemon.call("learn", model=None, x={"a": 1, "b": None}, indices=[7, 2], values=[0.5, 1], text=None, weight=None, y=1)
+        daemon.call("learn", model=None, x={"a": 1, "b": None}, indices=[7, 2], values=[0.5, 1], text=None,
+                    weight=None, y=1)
         daemon.call("learn", examples=[{"x": [None, None], "indices": [1], "values": None, "y": -1}])
     assert daemon.bits() == daemon.bits("plain")
 
@@ -93,7 +97,8 @@ def mixed_table(count, seed):
     rows = []
     for i in range(count):
         when = datetime.datetime(2024, 1, 1) + datetime.timedelta(minutes=rng.randrange(500_000))
-        row = {"id": rng.randrange(10**18, 9 * 10**18), "when": or_none(when), "zip": or_none(rng.choice([420, 2134, 90210])),
+        row = {"id": rng.randrange(10**18, 9 * 10**18), "when": or_none(when),
+               "zip": or_none(rng.choice([420, 2134, 90210])),
                "shop": rng.choice([123456789, 123456790]), "region": rng.choice(["NA", "EU", "APAC"]),
                "job": or_none(rng.choice(["clerk", "smith", "東京"])), "price": or_none(round(rng.gauss(30, 9), 2)),
                "children": rng.choice([1, 2, 3, 4, 5, 6, "more"]), "member": rng.random() < 0.5,
@@ -131,7 +136,8 @@ def test_a_mixed_table_gives_the_same_bits_through_every_door(daemon, write):
     labels, weights = ([row[name] for row in rows] for name in ("label", "w"))
     replica = percept.Replica(daemon.address)  # from before the model has roles
     daemon.cli("learn", write("first.csv", as_csv(first)), "--algorithm", "auto", "--ngrams", 2, "--text", "title",
-               "--text", "body", "--categorical", "zip", "--categorical", "shop", "--weight", "w", "--cross", "zip,when.hour")
+               "--text", "body", "--categorical", "zip", "--categorical", "shop", "--weight", "w",
+               "--cross", "zip,when.hour")
     assert daemon.call("stats")["roles"] == {
         "id": "ignored", "when": "date", "zip": "category:5", "shop": "category", "region": "category:keep-na",
         "job": "category", "price": "number", "children": "number", "member": "number", "title": "text", "body": "text",
@@ -208,28 +214,35 @@ def test_the_order_of_dates_comes_from_the_file_or_a_flag_and_is_never_guessed(d
     roles = [daemon.call("stats", model=name)["roles"]["when"] for name in ("told", "default", "us", "iso")]
     assert roles == ["category", "date:dmy", "date:mdy", "date"]
     assert "--date-order" in daemon.cli("predict", unclear, "--model", "iso", status=1).stderr
-    scores = daemon.call("predict", model="iso", examples=[{"x": {"when": f"2024-03-0{day}"}} for day in (2, 4)])["scores"]
+    meant = [{"x": {"when": f"2024-03-0{day}"}} for day in (2, 4)]
+    scores = daemon.call("predict", model="iso", examples=meant)["scores"]
     for name in ("default", "us", "iso"):
         assert daemon.json("predict", unclear, "--model", name, "--date-order", "dmy")["scores"] == scores
     assert scores[0] > scores[1]
+    mixed = write("mixed.csv", "when,y\n25/03/2024,1\n03/25/2024,1\n")
+    assert len(set(daemon.json("predict", mixed)["scores"])) == 1
 
 
 def test_a_dataframe_gives_a_new_model_the_roles_that_its_columns_need(daemon, write):
+    times = pandas.to_datetime(["2024-03-02 23:10", None, "2024-03-04 09:30"])
     frame = pandas.DataFrame({"id": [7, 8, 9], "code": pandas.Categorical([10, 20, 30]), "job": [" a", " b", None],
-                              "when": pandas.to_datetime(["2024-03-02 23:10", None, "2024-03-04 09:30"]).tz_localize("CET"),
+                              "when": times.tz_localize("CET"), "text": ["a b", "b c", "c"], "n": ["1", "?", "2.5"],
+                              "price": ["$1,023", "$5", None], "digits": ["007", "12", "12"],
                               "day": ["2024-03-02", "2024-03-03", None], "size": [1.5, 2, 3]})
     with percept.Client(daemon.address) as client:
         with pytest.warns(UserWarning, match=r"left out as ids.*'id'"):
             client.learn(frame, [1, 0, 1])
         assert client.stats()["roles"] == {"id": "ignored", "code": "category", "job": "category", "when": "date",
-                                           "day": "date"}
+                                           "day": "date", "text": "text", "n": "number", "price": "number",
+                                           "digits": "category"}
         assert daemon.json("predict", write("a.csv", frame.to_csv()))["scores"] == client.predict(frame).scores.tolist()
         named = {each["feature"] for each in client.predict(frame[:1], explain=99).explanations[0]}
         assert {"code=10", "when.hour=23", "job=a"} <= named
 
 
 def test_a_model_that_producers_taught_keeps_reading_its_fields_as_they_sent_them(daemon, write):
-    rows = [{"id": 1, "when": "2024-03-02", "n": "1.0", "code": 10}, {"id": 2, "when": "2024-03-04", "n": "2.0", "code": 20}]
+    rows = [{"id": 1, "when": "2024-03-02", "n": "1.0", "code": 10},
+            {"id": 2, "when": "2024-03-04", "n": "2.0", "code": 20}]
     daemon.call("learn", examples=[{"x": row, "y": y} for row, y in zip(rows, (1, -1))])
     scores = daemon.call("predict", examples=[{"x": row} for row in rows])["scores"]
     assert daemon.json("predict", write("a.jsonl", "\n".join(map(json.dumps, rows))))["scores"] == scores
@@ -253,7 +266,8 @@ def test_a_model_that_the_first_release_learned_from_a_file_keeps_its_features_a
     scores = unpack((BY_RELEASE / "scores.msgpack").read_bytes())
     frame = pandas.read_csv(BY_RELEASE / "rows.csv", dtype={"floors": str})
     with percept.Client(daemon.address) as client:
-        assert daemon.json("predict", BY_RELEASE / "rows.csv")["scores"] == client.predict(frame).scores.tolist() == scores
+        assert daemon.json("predict", BY_RELEASE / "rows.csv")["scores"] == scores
+        assert client.predict(frame).scores.tolist() == scores
         roles = client.stats()["roles"]
         daemon.cli("learn", BY_RELEASE / "rows.csv")
         daemon.crash_and_restart()
@@ -268,8 +282,47 @@ def test_a_file_is_predicted_with_keys_and_labelled_later(daemon, write, keys):
     assert "3 of the keys waited already" in daemon.cli("predict", asked, "--key", "ref").stderr
     assert daemon.call("label", key=keys[0], y="ham")["outcomes"] == ["learned"]
     answers = write("c.csv", "key,label\n" + "".join(f"{key},SPAM\n" for key in [*keys, "other"]))
-    assert daemon.json("label", answers) == {"model": "default", "skipped": 0, "learned": 2, "repeated": 1, "expired": 0,
-                                             "unknown": 1}
+    assert daemon.json("label", answers) == {"model": "default", "skipped": 0, "learned": 2, "repeated": 1,
+                                             "expired": 0, "unknown": 1}
     assert daemon.examples() == 5
     assert "--key" in daemon.cli("label", write("d.csv", "ref,kind\na,spam\n"), status=1).stderr
-    assert "e.csv:2: the row has no key" in daemon.cli("predict", write("e.csv", "ref,size\n,1\n"), "--key", 1, status=1).stderr
+    keyless = write("e.csv", "ref,size\n,1\n")
+    assert "e.csv:2: the row has no key" in daemon.cli("predict", keyless, "--key", 1, status=1).stderr
+
+
+def test_a_model_that_starts_with_late_labels_gets_its_roles_from_the_first_keyed_rows(daemon, write):
+    asked = write("a.csv", "order,at,zip,note\na,2024-03-02 23:10,1234,gift cards\nb,2024-03-04 09:30,5678,socks\n")
+    frame = pandas.read_csv(asked, parse_dates=["at"], dtype={"zip": int}).astype({"zip": "category"})
+    for name in ("default", "frames"):
+        daemon.call("create", model=name, algorithm="auto", classes=[0, 1])
+    daemon.cli("predict", asked, "--key", "order", "--text", "note", "--categorical", "zip")
+    daemon.cli("label", write("b.csv", "order,fraud\na,1\nb,0\n"), "--key", "order", "--label", "fraud")
+    with percept.Client(daemon.address) as client:
+        assert client.stats()["roles"] == {"order": "ignored", "at": "date", "zip": "category", "note": "text"}
+        client.predict(frame[["at", "zip"]], text=frame.note, key=frame.order, model="frames")
+        client.label(frame.order, [1, 0], model="frames")
+        assert (daemon.json("predict", asked)["scores"] == client.predict(frame).scores.tolist()
+                == client.predict(frame[["at", "zip"]], text=frame.note, model="frames").scores.tolist())
+
+
+def test_a_file_takes_nothing_from_what_producers_taught(daemon, write):
+    rows = [{"at": msgpack.Timestamp(UNIX_TIME + 40_000 * y), "zip": 2134 + y} for y in (0, 1)]
+    daemon.call("learn", examples=[{"x": row, "y": y} for y, row in enumerate(rows)] * 3)
+    path = write("a.csv", "at,zip,y\n2024-03-02 23:10:00,02134,0\n")
+    told = daemon.cli("learn", path).stderr
+    assert "numbers: zip" in told and "--date" in told and daemon.call("stats")["roles"] == {}
+    daemon.cli("learn", path, "--date", "at")
+    assert daemon.json("predict", path)["scores"] == daemon.call("predict", x=rows[0])["scores"]
+    daemon.call("annotate", notes={"columns": [{"name": name, "role": "category"} for name in ("zip", "city")]})
+    assert daemon.call("stats")["roles"] == {"at": "date", "city": "category:exact"}  # as an earlier release meant it
+
+
+def test_a_push_asks_about_roles_once_and_then_waits_for_nothing(daemon):
+    frame = pandas.DataFrame({"code": pandas.Categorical([10, 20])})
+    with percept.Client(daemon.address) as client:
+        client.push(frame, [1, 0])
+        daemon.process.send_signal(signal.SIGSTOP)
+        client.push(frame, [1, 0])
+        daemon.process.send_signal(signal.SIGCONT)
+        wait_for(lambda: daemon.examples() == 4)
+        assert client.stats()["roles"] == {"code": "category"}

@@ -168,8 +168,8 @@ after_the_cut() {
   local kept
   kept=$(stats cut examples)
   ((kept >= ACKNOWLEDGED && kept <= ACKNOWLEDGED + 200))
-  rows 100 >batch
-  percept learn batch --model uncut --algorithm auto --epochs $((kept / 100))
+  rows 100 >hundred.svm
+  percept learn hundred.svm --model uncut --algorithm auto --epochs $((kept / 100))
   cmp <(percept export - --model cut) <(percept export - --model uncut)
   ok "after a power cut it has $kept examples of $ACKNOWLEDGED acknowledged, with the bits of an unbroken run"
 

@@ -5,8 +5,8 @@
 
 static const char *const role_names[ROLES] = {"undecided", "number", "category", "text",
                                               "date",      "label",  "weight",   "ignored"};
-static const char *const role_flags[ROLES] = {"", "--numeric", "--categorical", "--text",
-                                              "", "--label",   "--weight",      "--ignore"};
+static const char *const role_flags[ROLES] = {"",       "--numeric", "--categorical", "--text",
+                                              "--date", "--label",   "--weight",      "--ignore"};
 /* In order of preference. */
 static const char *const label_names[] = {"label", "class", "target", "y", NULL};
 
@@ -162,6 +162,10 @@ static bool apply_choice(columns *c, const column_choice *choice, fault *f) {
         return (!c->options.needs_label && !role_makes_features(choice->role)) ||
                refuse_choice(c, flag, choice->column, f);
     bool is_set = col->role != ROLE_UNDECIDED && col->role != ROLE_IGNORED && (col->kept || col->is_chosen);
+    /* Dates that were read as categories, for want of a role, may be given one yet. */
+    if (choice->role == ROLE_DATE && !col->is_chosen &&
+        json_object_get(c->model.roles, dict_key(col).data) == NULL)
+        is_set = false;
     if (is_set && col->role != choice->role && (choice->role != ROLE_IGNORED || !col->kept))
         return refuse(f, "%s %s: %s that column the role \"%s\"", flag, QUOTE(dict_key(col)),
                       col->kept ? "the model has learned with" : "another flag gives", role_names[col->role]);

@@ -22,7 +22,7 @@ typedef enum {
 
 enum { MAX_COLUMN_CHOICES = 1024, MAX_COLUMNS = 50000 };
 
-/* One of the flags --label, --text, --categorical, --numeric, --weight and --ignore. */
+/* One of the flags --label, --text, --categorical, --numeric, --date, --weight and --ignore. */
 typedef struct {
     role role;
     const char *column;
@@ -69,6 +69,7 @@ typedef struct {
     size_t dates[DATE_ORDERS];
     uint64_t words[WORDS_NOTED]; /* hashes of the first few cells that are no numbers */
     bool repeats_a_word;
+    bool has_quoted_number;
     size_t rises;
     double last_number;
     char ambiguous[24]; /* a cell that is a different number with each mark */

@@ -73,7 +73,8 @@ static bool convert_number(const columns *c, const cell *x, example *e, fault *f
         return add_number(c, x->column, value, e, f) ||
                fail_at(f, "in the column %s, ", QUOTE(dict_key(x->column)));
     span name = dict_key(x->column);
-    if (number_parse_amount(x->text, c->point == '.' ? ',' : '.', &value))
+    bool has_other_mark = number_parse_amount(x->text, c->point == '.' ? ',' : '.', &value);
+    if (has_other_mark && !(x->is_quoted && x->column->takes_words))
         return refuse(f, "%s in the column %s is not a number with the decimal mark \"%c\"; see --decimal",
                       QUOTE(x->text), QUOTE(name), c->point);
     if (x->column->takes_words) {
@@ -84,18 +85,25 @@ static bool convert_number(const columns *c, const cell *x, example *e, fault *f
                   x->column->kept ? "" : "; if the column holds categories, name it with --categorical");
 }
 
-/* The daemon makes a date's features. It gets the cell as it is, unless this file has another order than the
- * model. */
+/* The daemon makes a date's features. It gets the cell as it is, unless that has another order than the
+ * model's. */
 static bool convert_date(const columns *c, column *col, span text, example *e, fault *f) {
     moment when;
-    if (date_parse(text, col->order, &when)) {
-        if (col->order != col->how.order && buffer_reserve(&col->text, DATE_TEXT_BYTES))
-            text = date_spell(&when, col->text.data);
-    } else if (date_parse(text, DATE_DAY_FIRST, &when) || date_parse(text, DATE_MONTH_FIRST, &when)) {
-        return refuse(
-            f, "%s in the column %s is a date in another order than expected; give --date-order dmy or mdy",
-            QUOTE(text), QUOTE(dict_key(col)));
+    date_order order = col->order;
+    bool is_date = date_parse(text, order, &when);
+    if (!is_date) {
+        order = order == DATE_DAY_FIRST || !date_parse(text, DATE_DAY_FIRST, &when) ? DATE_MONTH_FIRST
+                                                                                    : DATE_DAY_FIRST;
+        is_date = date_parse(text, order, &when);
     }
+    bool is_unclear = is_date && col->order == DATE_NO_ORDER && order == DATE_DAY_FIRST &&
+                      date_parse(text, DATE_MONTH_FIRST, &(moment){0});
+    if (is_unclear && (col->kept || col->is_chosen))
+        return refuse(f,
+                      "%s in the column %s may have the day or the month first; give --date-order dmy or mdy",
+                      QUOTE(text), QUOTE(dict_key(col)));
+    if (is_date && !is_unclear && order != col->how.order && buffer_reserve(&col->text, DATE_TEXT_BYTES))
+        text = date_spell(&when, col->text.data);
     add_category(c, col, text, e);
     return !col->text.failed || fail_memory(f);
 }
@@ -153,11 +161,11 @@ static bool is_wanted(columns *c, const cell *x, bool label_only) {
 }
 
 bool columns_convert(columns *c, const buffer *cells, bool label_only, example *e, fault *f) {
-    const column *key = label_only || c->options.learning ? NULL : c->key;
+    const column *key = label_only || (c->options.needs_label && !c->options.is_feedback) ? NULL : c->key;
     bool ok = true;
     for (size_t i = 0; ok && i < BUFFER_COUNT(cells, cell); i++) {
         const cell *x = &BUFFER_ITEMS(cells, cell)[i];
-        if (x->column == key)
+        if (key != NULL && x->column == key)
             ok = convert_key(x, e, f);
         if (ok && is_wanted(c, x, label_only))
             ok = convert_cell(c, x, e, f);

@@ -51,14 +51,15 @@ static void describe_categories(const columns *c, column *col) {
 }
 
 /* One word among numbers is likely a mistake, and is reported as a bad row. A word that comes again, such as
- * "more" among counts, is meant. */
+ * "more" among counts, is meant. So is any among JSON's strings, which their writer did not call numbers. */
 static void decide_role(columns *c, column *col) {
     col->order = order_of_dates(c, col);
     if (col->role == ROLE_UNDECIDED && col->seen.filled > 0) {
         column_set_role(col, role_from_cells(c, col));
         c->changed = true;
     }
-    if (col->role == ROLE_NUMBER && col->seen.repeats_a_word && !col->is_chosen && !col->takes_words) {
+    bool means_words = col->seen.repeats_a_word || col->seen.has_quoted_number;
+    if (col->role == ROLE_NUMBER && means_words && !col->is_chosen && !col->takes_words) {
         col->takes_words = true;
         c->changed = true;
     }
@@ -102,7 +103,7 @@ static bool decide_point(columns *c, fault *f) {
         for (size_t m = 0; col->role == ROLE_NUMBER && m < 2; m++)
             evidence[m] += col->seen.only_with[m];
         /* "1.234" is in doubt only where a decimal comma is usual, and "1,234" only where it is not. */
-        if (col->role == ROLE_NUMBER && col->seen.ambiguous[0] &&
+        if (col->role == ROLE_NUMBER && col->seen.ambiguous[0] && !col->seen.has_quoted_number &&
             !strchr(col->seen.ambiguous, c->usual_point))
             doubt = col;
     }

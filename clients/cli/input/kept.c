@@ -81,6 +81,12 @@ bool columns_restore(columns *c, fault *f) {
     return restore_absent(c, f);
 }
 
+/* Producers may have sent a field in another type than this file shows, so no guess is forced on their model.
+ */
+static bool is_news_to_model(const columns *c, const column *col) {
+    return !col->is_told && col->role != ROLE_UNDECIDED && (col->is_chosen || !c->takes_cells_as_spelt);
+}
+
 void columns_keep(columns *c, json_t *notes, json_t *request) {
     json_t *list = json_array();
     json_t *roles = json_object();
@@ -90,7 +96,7 @@ void columns_keep(columns *c, json_t *notes, json_t *request) {
         json_array_append_new(list, json_pack("{ssss}", "name", name, "role", role_name(col->role)));
         if (col->takes_words)
             json_object_set_new(with_words, name, json_true());
-        if (!col->is_told && col->role != ROLE_UNDECIDED)
+        if (is_news_to_model(c, col))
             json_object_set_new(roles, name, json_string(role_spell(col->how).text));
         col->is_told = true;
     }

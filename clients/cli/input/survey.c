@@ -95,6 +95,7 @@ void column_survey_cell(const columns *c, const cell *x) {
     if (x->kind == CELL_RAW)
         note_raw(seen, x->text);
     bool is_number = seen->numbers > numbers_before;
+    seen->has_quoted_number |= is_number && x->is_quoted;
     if (x->kind == CELL_RAW && !is_number) {
         note_word(seen, x->text);
         note_date(seen, x->text);

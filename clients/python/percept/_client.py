@@ -12,19 +12,19 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ._columns import Table
-from ._errors import BadRequest, Error, Forbidden, UnknownModel
+from ._errors import BadRequest, Error, Forbidden
 from ._examples import Examples, label_messages, read_examples
 from ._exchange import exchange, exchange_with_any, frame_of
 from ._link import INGEST, PUBLISH, RPC, Fields, Keys, Link
 from ._predictions import Predictions, join_predictions
-from ._roles import declared_roles, new_roles
+from ._roles import declared_roles, guessed_roles, new_roles
 from ._subscription import Subscription, with_arrays
 
 DEFAULT_ADDRESS = "tcp://127.0.0.1:7410"
 CHUNK_BYTES = 4 << 20
 NAME_LIFE_S = 12 * 3600  # the daemon forgets a producer that has been idle twice as long
 PUSH_LINGER_MS = 5000
+PUSH_PATIENCE_S = 1
 File = str | os.PathLike[str]
 
 
@@ -61,6 +61,7 @@ class Client:
         self._lock = threading.RLock()
         self._producer, self._producer_owner, self._named_at = "", 0, 0.0
         self._last_seqs: dict[str, int] = {}
+        self._roles_asked: dict[str, set[str]] = {}  # for each model, the columns whose types it has heard of
         weakref.finalize(self, close_links, [*self._readers, self._pusher])
 
     def _links(self, role: int) -> builtins.list[Link]:
@@ -73,6 +74,8 @@ class Client:
 
     def _write(self, op: str, model: str | None, fields: Fields, repeatable: bool = False) -> Fields:
         with self._lock:
+            if op in ("create", "drop", "import", "rollback"):
+                self._roles_asked.pop(model or self.model, None)
             (reply,) = exchange(self._writer, [{"op": op, "model": model or self.model, **fields}], self.timeout,
                                 repeatable)
         return reply
@@ -101,14 +104,26 @@ class Client:
             self._producer_owner = 0  # the numbers in use may have a hole now
             raise
 
-    def _declare_roles(self, x: Any, examples: Examples, model: str) -> None:
-        """A key that may only write cannot ask what the model knows, so it leaves the roles as they are."""
-        if not isinstance(examples.rows, Table) or examples.count == 0:
+    def _declare_roles(self, x: Any, examples: Examples, model: str, timeout: float) -> None:
+        """Asks about a model once, and again for a new column. A key that may only write cannot ask, and gives none."""
+        declared, asked = declared_roles(examples), self._roles_asked.get(model)
+        if examples.count == 0 or (asked is not None and declared.keys() <= asked):
             return
-        with contextlib.suppress(Forbidden, UnknownModel):
-            stats = self._write("stats", model, {}, True)
-            if roles := new_roles(x, declared_roles(examples.rows), stats):
-                self.annotate(roles=roles, model=model)
+        guessed = guessed_roles(x) if asked is None else {}
+        if declared or guessed or hasattr(x, "columns"):
+            self._roles_asked[model] = {*declared, *(asked or ())}
+        if not declared and not guessed:
+            return
+        try:
+            (stats,) = exchange(self._writer, [{"op": "stats", "model": model}], timeout)
+            if roles := new_roles(declared, guessed, stats):
+                list(exchange(self._writer, [{"op": "annotate", "model": model, "roles": roles}], timeout))
+        except Forbidden:
+            pass
+        except Error:
+            if timeout == self.timeout:  # a push does not wait like this again
+                del self._roles_asked[model]
+            raise
 
     def learn(self, x: Any = None, y: Any = None, *, text: Any = None, weight: Any = None,
               model: str | None = None) -> Fields:
@@ -122,13 +137,15 @@ class Client:
         totals = {"learned": 0, "mistakes": 0, "version": 0}
         messages = examples.messages(y, weight)
         with self._lock:
-            self._declare_roles(x, examples, model)
+            self._declare_roles(x, examples, model, self.timeout)
             continues = self._producer_owner == os.getpid() and model in self._last_seqs
             try:
                 self._learn(model, messages, totals)
             except Error as error:
                 if error.code == "out_of_order" and continues and totals["learned"] == 0:
-                    self._learn(model, examples.messages(y, weight), totals)  # the model was made anew
+                    self._roles_asked.pop(model, None)  # the model was made anew
+                    self._declare_roles(x, examples, model, self.timeout)
+                    self._learn(model, examples.messages(y, weight), totals)
                     return totals
                 error.learned = totals["learned"]
                 if error.learned:
@@ -144,7 +161,8 @@ class Client:
         examples = read_examples(x, text)
         messages = examples.messages(y, weight)
         with self._lock:
-            self._declare_roles(x, examples, model or self.model)
+            with contextlib.suppress(Error):
+                self._declare_roles(x, examples, model or self.model, min(self.timeout, PUSH_PATIENCE_S))
             for fields in messages:
                 self._pusher.send(frame_of({"model": model or self.model, **fields}), self.timeout)
 
@@ -155,9 +173,11 @@ class Client:
         Without `wait` it answers before the key is on disk, so a crash can lose the key.
         """
         options: Fields = {"explain": explain} if wait else {"explain": explain, "wait": False}
-        requests = [{"op": "predict", "model": model or self.model, **options, **fields}
-                    for fields in read_examples(x, text).messages(key=key)]
+        examples, model = read_examples(x, text), model or self.model
+        requests = [{"op": "predict", "model": model, **options, **fields} for fields in examples.messages(key=key)]
         with self._lock:
+            if key is not None:  # these rows will be learned
+                self._declare_roles(x, examples, model, self.timeout)
             links = self._readers if key is None else deque([self._writer])
             return join_predictions(exchange_with_any(links, requests, self.timeout))
 

@@ -76,7 +76,7 @@ def as_labels(y: Any) -> NDArray[Any]:
         raise BadRequest("Classifier requires y to be passed, but the target y is None")
     if isinstance(y, (list, tuple)):
         check_labels(y)  # before NaN among strings is turned into "nan"
-    labels = np.atleast_1d(np.asarray(y))
+    labels: NDArray[Any] = np.atleast_1d(np.asarray(y))
     if labels.shape[1:] == (1,):
         warnings.warn("A column-vector y was passed when a 1d array was expected", DataConversionWarning, stacklevel=3)
         labels = labels[:, 0]
