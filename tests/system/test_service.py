@@ -1,7 +1,6 @@
 """The configuration file, systemd's protocols, metrics and backups."""
 
 import contextlib
-import http.client
 import os
 import re
 import shutil
@@ -13,6 +12,7 @@ import sys
 import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import msgpack
 import pytest
@@ -203,14 +203,16 @@ def test_metrics_and_health(make_daemon):
 def test_health_is_answered_at_once_after_all_its_connections_close_together(make_daemon):
     port = free_ports(1)
     daemon = make_daemon("--metrics", f"127.0.0.1:{port}").start()
-    held = [http.client.HTTPConnection("127.0.0.1", port, timeout=PATIENCE_S) for _ in range(32)]
-    for connection in held:
-        connection.request("GET", "/healthz")
-        assert connection.getresponse().read() == b"OK\n"
+    process = Path(f"/proc/{daemon.process.pid}")
+    before = len(os.listdir(process / "fd"))
+    held = [socket.create_connection(("127.0.0.1", port)) for _ in range(32)]
+    wait_for(lambda: len(os.listdir(process / "fd")) == before + 32)
     daemon.process.send_signal(signal.SIGSTOP)
+    wait_for(lambda: "(stopped)" in (process / "status").read_text())
     for connection in held:
         connection.close()
     daemon.process.send_signal(signal.SIGCONT)
+    wait_for(lambda: len(os.listdir(process / "fd")) == before)
     # The library's own idle time-out, of ten seconds, must not be what wakes it.
     assert fetch(port, "/healthz", timeout=5) == "OK\n"
 
