@@ -54,6 +54,8 @@ bool date_parse(span text, date_order order, moment *when) {
         return false;
     char copy[LONGEST_TEXT + 1] = {0};
     memcpy(copy, text.data, text.size);
+    if (strpbrk(copy, "0123456789") == NULL || strpbrk(copy, "-/.: ") == NULL)
+        return false; /* which spares most words the slow search for a month's name */
     *when = (moment){0};
     const char *rest = NULL;
     if (order != DATE_NO_ORDER)

@@ -140,6 +140,8 @@ static bool parse_moment(const field_role *role, span cell, moment *when) {
 
 bool features_add_cell(feature_maker *m, const named_field *field, span cell, fault *f) {
     const field_role *role = &field->named->role;
+    if (role->kind == FIELD_CATEGORY && cell.size > 0 && category_is_plain(m, role, cell))
+        return features_add_category(m, field, cell, f);
     cell = text_trim(cell);
     if (role->kind == FIELD_IGNORED || role_finds_absent(role, &m->settings->absent, cell))
         return true;

@@ -59,7 +59,7 @@ static bool add_number(const columns *c, const column *col, double value, exampl
     return true;
 }
 
-static void add_category(const columns *c, const column *col, span category, example *e) {
+static inline void add_category(const columns *c, const column *col, span category, example *e) {
     if (c->options.by_column)
         example_add_cell(e,
                          (table_cell){category.data, (uint32_t)col->position - 1, {(uint32_t)category.size}});
