@@ -25,11 +25,12 @@ WRAP(aligned_alloc, NULL, (size_t alignment, size_t size), (alignment, size))
 // NOLINTEND(*-reserved-identifier,*-avoid-non-const-global-variables,bugprone-macro-parentheses)
 
 static const char settings_json[] =
-    "{'algorithm': 'auto', 'classes': 'open', 'ngrams': 2, 'bits': 11, 'crosses': [['a', 'b']]}";
+    "{'algorithm': 'auto', 'classes': 'open', 'ngrams': 2, 'bits': 11, 'crosses': [['a', 'b']], "
+    "'roles': {'u.t': 'text', 'u.d': 'date'}, 'absent': ['-9']}";
 static const char first_json[] = "{'text': 'first', 'y': 'one'}";
-static const char features_json[] =
-    "'x': {'a': 1, 'b': ['c', 'd']}, 'text': 'à b c d e f g h i j k l m n o p q r s t u v w x y z "
-    "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20'";
+static const char features_json[] = "'x': {'a': 1, 'b': ['c', 'd'], 'u': {'t': 'more', 'd': '2024-03-02'}}, "
+                                    "'text': 'à b c d e f g h i j k l m n o p q r s t u v w x y z "
+                                    "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20'";
 
 static message *request_with(const char *more) {
     buffer json = {0};
