@@ -2,7 +2,6 @@
 
 #include "daemon/base/discard.h"
 #include "daemon/engine/entry.h"
-#include "daemon/store/backup.h"
 #include "proto/base/clock.h"
 
 enum { IDLE_MS = 60000 };
@@ -43,7 +42,7 @@ transfer *transfers_find(transfers *all, uint64_t id, bool importing, fault *f) 
 
 void transfer_end(transfer *t) {
     discard(t->file.data);
-    backup_unmap(t->backup);
+    discard_mapping(t->backup);
     budget_release(t->all->budget, t->size);
     *t = (transfer){0};
 }

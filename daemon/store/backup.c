@@ -106,8 +106,3 @@ bool backup_map(const char *folder, pace *p, const atomic_bool *cancelled, span 
     close(folder_fd);
     return ok;
 }
-
-void backup_unmap(span copy) {
-    if (copy.data != NULL)
-        munmap((void *)copy.data, copy.size);
-}

@@ -5,9 +5,8 @@
 
 #include <stdatomic.h>
 
-/* Maps a new copy, which takes room in the folder until backup_unmap(). One thread at a time may call it for
+/* Maps a new copy, which takes room in the folder until it is unmapped. One thread at a time may call it for
  * a folder. It gives up once `cancelled` is set. */
 bool backup_map(const char *folder, pace *p, const atomic_bool *cancelled, span *copy, fault *f);
-void backup_unmap(span copy);
 /* Deletes what a crash has left of a copy in the making. */
 void backup_clear(int folder_fd);

@@ -181,3 +181,11 @@ def test_a_replica_comes_back_with_its_key(guarded, keys):
             wait_for(lambda: words in guarded.log())
         guarded.call(**LEARN)
         wait_for(lambda: replica.version == 1)
+
+
+def test_the_flag_key_names_a_secret_and_a_column_in_one_call(guarded, keys, write):
+    path = write("a.csv", "ref,size\na,1\n")
+    for words in (["--key", "ref", *keys.flags("loader")], [*keys.flags("loader"), "--key", "ref"]):
+        assert guarded.json("predict", path, *words)["outcomes"] in (["remembered"], ["repeated"])
+    assert "outcomes" not in guarded.json("predict", path, *keys.flags("reader"))
+    assert "mistyped: No such file" in guarded.cli("predict", path, *keys.flags("mistyped"), status=2).stderr

@@ -1,5 +1,6 @@
 /* Export, import and backup. The loop hands out and gathers the chunks, and the model's queue writes or reads
  * the file. */
+#include "daemon/base/discard.h"
 #include "daemon/engine/handlers.h"
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/loop_parts.h"
@@ -107,7 +108,7 @@ static bool write_backup(call *c) {
 static void send_start_of_backup(job *j) {
     transfer *t = j->ok ? begin_sending(j, 0) : NULL;
     if (t == NULL) {
-        backup_unmap(j->input);
+        discard_mapping(j->input);
         return;
     }
     t->backup = j->input;
