@@ -243,7 +243,7 @@ def test_a_backup_of_a_running_daemon_is_private_and_restores(daemon, make_daemo
     path = restored.state / "state.db"
     path.touch(0o644)
     daemon.call("create", model="large")
-    daemon.call("learn", model="large", packed=scattered(0, 1, 1 << 27, 700_000))  # for several chunks
+    daemon.call("learn", model="large", packed=scattered(0, 1, 1 << 27, 1_200_000))  # for several chunks
     daemon.call("learn", packed=batches[0])
     with ThreadPoolExecutor() as pool:
         load = pool.submit(lambda: [daemon.call("learn", packed=batch) for batch in batches[1:]])
