@@ -235,9 +235,9 @@ const known_label *labels_resolve(labels *l, const file_label *y, fault *f) {
         return NULL;
     }
     known_label *known = l->kind == LABELS_SIGNS && y->is_number ? find_number(l, y->number) : find(l, y);
-    if (known == NULL && !l->words_allowed &&
-        is_one_of(y->text, (const char *const[]){"true", "false", NULL}))
-        known = find_number(l, y->text.size == strlen("true"));
+    bool truth = false;
+    if (known == NULL && !l->words_allowed && truth_parse(y->text, &truth))
+        known = find_number(l, truth);
     if (known != NULL)
         return known;
     if (y->may_mean_none) {

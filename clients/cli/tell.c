@@ -57,7 +57,7 @@ static void tell_doubts(const column *col) {
              seen->codes < seen->filled && seen->numbers < seen->filled && !col->is_chosen)
         say("warning: the column %s mixes numbers with other cells; --numeric would report those",
             QUOTE(dict_key(col)));
-    if (col->kept || col->is_chosen || seen->filled < ROWS_TO_JUDGE || seen->rises + 1 < seen->filled)
+    if (col->kept || col->is_chosen || seen->filled < ROWS_TO_JUDGE || !rises_throughout(seen))
         return;
     if (col->is_id)
         say("the column %s only counts the rows", QUOTE(dict_key(col)));

@@ -78,6 +78,13 @@ bool is_one_of(span text, const char *const *words) {
     return false;
 }
 
+bool truth_parse(span text, bool *truth) {
+    if (!is_one_of(text, (const char *const[]){"true", "false", NULL}))
+        return false;
+    *truth = text.size == strlen("true");
+    return true;
+}
+
 /* The bytes of a separator of thousands at the start of `text`, if exactly three digits follow it. */
 static size_t separator_size(span text, char point) {
     const char *const separators[] = {point == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F", "\u2019"};
@@ -113,8 +120,9 @@ static size_t rewrite_plainly(span text, char point, char plain[LONGEST_NUMBER])
 bool number_parse_cell(span text, char point, double *value) {
     if (point == '.' && number_parse(text, value))
         return true;
-    if (is_one_of(text, (const char *const[]){"true", "false", NULL})) {
-        *value = text.size == strlen("true");
+    bool truth = false;
+    if (truth_parse(text, &truth)) {
+        *value = truth;
         return true;
     }
     char plain[LONGEST_NUMBER];

@@ -13,6 +13,9 @@ static inline bool number_parse(span text, double *value) {
     return number_take(&text, value) && text.size == 0;
 }
 
+/* "true" or "false", in any letter case. */
+bool truth_parse(span text, bool *truth);
+
 /* A number as a spreadsheet writes it, with `point` for its decimal mark: thousands may be grouped, and the
  * minus sign may be the typographic one. True and false are 1 and 0. */
 bool number_parse_cell(span text, char point, double *value);

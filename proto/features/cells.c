@@ -103,8 +103,9 @@ static bool spell(const object *value, char room[SPELLING_BYTES], span *text, fa
 /* The one spelling of a category that programs write in several: TRUE is 1, 12.0 is 12, and in a column of
  * codes 420 is 00420. */
 static span respell_category(span cell, unsigned width, char room[MAX_PADDED_DIGITS]) {
-    if (is_one_of(cell, (const char *const[]){"true", "false", NULL}))
-        return span_of(cell.size == strlen("true") ? "1" : "0");
+    bool truth = false;
+    if (truth_parse(cell, &truth))
+        return span_of(truth ? "1" : "0");
     size_t sign = cell.data[0] == '-';
     size_t whole = sign + span_count_within(span_after(cell, sign), '0', '9');
     span fraction = span_after(cell, whole);

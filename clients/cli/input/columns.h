@@ -82,6 +82,11 @@ typedef struct {
     dict first_cells;
 } column_survey;
 
+/* Whether each cell after the first was a rise, as in a column that counts the rows. */
+static inline bool rises_throughout(const column_survey *seen) {
+    return seen->rises + 1 >= seen->filled;
+}
+
 /* A value in a dict, whose key is the folded name. */
 typedef struct {
     role role;

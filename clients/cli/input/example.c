@@ -1,5 +1,7 @@
 #include "clients/cli/input/example.h"
 
+#include "proto/wire/limits.h"
+
 #include <errno.h>
 #include <stdalign.h>
 #include <stdlib.h>
@@ -7,7 +9,7 @@
 /* In `parts`, one of these bytes comes before each part's terminated strings. A number follows its name. */
 enum { PART_NUMBER = 'n', PART_CATEGORY = 'c', PART_TEXT = 't' };
 
-enum { MAX_EXAMPLE_BYTES = 15 << 20, LONGEST_LABEL = 256 };
+enum { MAX_EXAMPLE_BYTES = 15 << 20 };
 
 void example_clear(example *e) {
     e->label = e->key = (file_label){.text = {"", 0}};
@@ -73,7 +75,7 @@ static const char *take_string(const char **at) {
 }
 
 static void put_key(const file_label *key, percept_batch *batch) {
-    char text[LONGEST_LABEL + 1] = {0};
+    char text[MAX_LABEL_BYTES + 1] = {0};
     if (key->is_number)
         percept_set_label_key_integer(batch, key->number);
     else
@@ -148,7 +150,7 @@ example example_view(char *stored) {
 
 /* Past 2^53 a double no longer tells neighbouring integers apart. */
 static bool parse_long_integer(span cell, file_label *y) {
-    char digits[LONGEST_LABEL + 1] = {0};
+    char digits[MAX_LABEL_BYTES + 1] = {0};
     char *end = NULL;
     errno = 0;
     y->number = strtoll(memcpy(digits, cell.data, cell.size), &end, 10);
@@ -161,8 +163,8 @@ bool label_parse(span cell, char point, file_label *y, fault *f) {
         *y = (file_label){true, cell.data[0] - '0', cell};
         return true;
     }
-    if (cell.size > LONGEST_LABEL)
-        return refuse(f, "the label %s is over the limit of %d bytes", QUOTE(cell), LONGEST_LABEL);
+    if (cell.size > MAX_LABEL_BYTES)
+        return refuse(f, "the label %s is over the limit of %d bytes", QUOTE(cell), MAX_LABEL_BYTES);
     double value = 0;
     if (cell.size == 0 || !is_digit(cell.data[cell.size - 1]) ||
         !(number_parse_cell(cell, point, &value) || number_parse(cell, &value)))

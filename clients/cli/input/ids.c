@@ -59,7 +59,7 @@ bool ids_fill_column(const columns *c, const column *col) {
     const column_survey *seen = &col->seen;
     if (seen->filled < 2 || !has_few_repeats(seen))
         return false;
-    if (seen->filled >= ROWS_IF_COUNTING && seen->rises + 1 >= seen->filled)
+    if (seen->filled >= ROWS_IF_COUNTING && rises_throughout(seen))
         return true;
     if (seen->wholes + seen->spaceless < seen->filled)
         return false;

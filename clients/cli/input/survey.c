@@ -140,7 +140,7 @@ bool columns_undecided(const columns *c) {
 void columns_begin_sample(columns *c) {
     DICT_EACH (column, col, &c->by_name) {
         const column_survey *seen = &col->seen;
-        col->may_count_rows = seen->filled == 0 || (seen->numbers > 0 && seen->rises + 1 >= seen->filled);
+        col->may_count_rows = seen->filled == 0 || (seen->numbers > 0 && rises_throughout(seen));
     }
 }
 
