@@ -155,6 +155,14 @@ bool features_read_listed(feature_maker *m, const object *indices, const object 
     return true;
 }
 
+/* A quick test, which most names pass, that checking, folding and trimming would leave the name as it is. */
+static bool name_is_plain(span name) {
+    for (size_t i = 0; i < name.size; i++)
+        if (!is_visible_ascii(name.data[i]) || (name.data[i] >= 'A' && name.data[i] <= 'Z'))
+            return false;
+    return name.size > 0;
+}
+
 static bool read_entry(feature_maker *m, const msgpack_object_kv *entry, fault *f) {
     if (entry->key.type == MSGPACK_OBJECT_POSITIVE_INTEGER)
         return read_indexed(m, entry->key.via.u64, &entry->val, f);
@@ -162,7 +170,12 @@ static bool read_entry(feature_maker *m, const msgpack_object_kv *entry, fault *
         return refuse(f, "a key of x must be an index from 0 or a name, not %s", object_kind(&entry->key));
     span name = object_span(&entry->key);
     named_field field;
-    if (features_name_field(m, name, &m->folded, &field, f) && features_read_field(m, &field, &entry->val, f))
+    bool ok = true;
+    if (name_is_plain(name))
+        field = features_field(m, name);
+    else
+        ok = features_name_field(m, name, &m->folded, &field, f);
+    if (ok && features_read_field(m, &field, &entry->val, f))
         return true;
     return fail_at(f, "x[%s]: ", QUOTE(name));
 }

@@ -1,6 +1,6 @@
 #include "proto/wire/pack.h"
 
-enum { MAP16 = 0xDE, MAP16_BYTES = 3 };
+enum { MAP16 = 0xDE, MAP16_BYTES = 3, FIXSTR = 0xA0, FIXSTR_BYTES = 31 };
 
 static int write_bytes(void *out, const char *data, size_t size) {
     return buffer_append(out, data, size) ? 0 : -1;
@@ -32,8 +32,15 @@ void pack_double(buffer *out, double value) {
     msgpack_pack_double(PACKER(out), value);
 }
 
+/* Most texts are short names, for which the library's two calls cost more than the copying. */
 void pack_text(buffer *out, span text) {
-    msgpack_pack_str_with_body(PACKER(out), text.data, text.size);
+    char *room = text.size > 0 && text.size <= FIXSTR_BYTES ? buffer_extend(out, 1 + text.size) : NULL;
+    if (room == NULL) {
+        msgpack_pack_str_with_body(PACKER(out), text.data, text.size);
+        return;
+    }
+    room[0] = (char)(FIXSTR | text.size);
+    memcpy(room + 1, text.data, text.size);
 }
 
 void pack_bin(buffer *out, span bytes) {
