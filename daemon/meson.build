@@ -53,6 +53,7 @@ models = declare_dependency(
     files(
       'tasks/classify/classify.c',
       'tasks/classify/figures.c',
+      'tasks/classify/history.c',
       'tasks/classify/predict.c',
       'tasks/classify/quality.c',
       'tasks/classify/report.c',
@@ -76,6 +77,7 @@ models = declare_dependency(
       'models/producers.c',
       'models/record.c',
       'models/replay.c',
+      'models/scatter.c',
       'models/settings.c',
       'models/snapshot.c',
     ),
@@ -136,6 +138,7 @@ engine = declare_dependency(
       'engine/reply.c',
       'engine/scheduler.c',
       'engine/senders.c',
+      'engine/summary.c',
       'engine/transfers.c',
       'engine/workers.c',
     ),

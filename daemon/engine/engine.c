@@ -60,8 +60,8 @@ static void take_summary(engine *e, const job *j) {
     expiry_note(&e->expiry, about);
     checkpoints_note(&e->checkpoints, about);
     bool differs = before.epoch != j->summary.epoch || before.version != j->summary.version;
-    if (differs && e->observer != NULL)
-        e->observer->changed(e->observer, entry_name(about), &before, &about->summary);
+    for (observer *o = e->observer; differs && o != NULL; o = o->next)
+        o->changed(o, entry_name(about), &before, &about->summary);
 }
 
 static void hand_to_observer(const engine *e, job *j) {
@@ -226,6 +226,7 @@ static job *job_for(engine *e, request *r) {
     j->source = r->pushed ? FROM_PUSH : FROM_REQUEST;
     j->message = r->message;
     j->rights = r->rights;
+    j->default_algorithm = r->default_algorithm;
     j->routed = way.operation;
     j->only_reads = way.only_reads;
     j->is_checked = way.is_checked;

@@ -21,6 +21,7 @@ typedef struct observer {
     /* It may take the body over. That is empty if there was nothing to render, and has failed if it could not
      * be. A delta may also come unasked. */
     void (*rendered)(struct observer *, span model, rendering kind, buffer *body, uint64_t took_ms);
+    struct observer *next; /* another, which hears only of changes; or NULL */
 } observer;
 
 typedef struct {
@@ -99,6 +100,8 @@ typedef struct {
 engine_counters engine_count(const engine *e);
 /* For a reply that its caller could not deliver. */
 void engine_count_dropped_reply(engine *e);
+/* For a request that its caller refused before it got here. */
+void engine_count_refusal(engine *e, fault_code code);
 
 /* For a follower, which runs jobs of its own. See loop_parts.h. */
 const struct loop_parts *engine_parts(const engine *e);

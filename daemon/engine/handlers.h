@@ -7,6 +7,7 @@ bool op_hello(call *c);
 bool op_create(call *c);
 bool op_annotate(call *c);
 bool op_stats(call *c);
+bool op_history(call *c);
 bool op_list(call *c);
 bool op_drop(call *c);
 bool op_snapshot(call *c);

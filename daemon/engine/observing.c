@@ -68,6 +68,10 @@ void engine_count_dropped_reply(engine *e) {
     e->shared.dropped_replies++;
 }
 
+void engine_count_refusal(engine *e, fault_code code) {
+    e->counting.refusals[code]++;
+}
+
 const loop_parts *engine_parts(const engine *e) {
     return &e->parts;
 }

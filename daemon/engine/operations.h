@@ -21,6 +21,7 @@ typedef struct loop_parts loop_parts;
 
 struct operation {
     const char *name;
+    const char *help;
     bool (*run)(call *);
     unsigned rights;
     unsigned traits;

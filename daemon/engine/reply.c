@@ -2,6 +2,7 @@
 
 void reply_open(reply *r, const object *id) {
     buffer_clear(&r->body);
+    r->is_error = false;
     r->fields = fields_open(&r->body);
     if (id != NULL)
         pack_object(field(&r->fields, "id"), id);
@@ -12,6 +13,8 @@ void reply_open(reply *r, const object *id) {
 
 void reply_fail(reply *r, const fault *f) {
     buffer_clear(&r->body);
+    r->is_error = true;
+    r->code = f->code;
     r->body.size = r->opening_bytes;
     r->fields = r->opening_bytes > 0 ? r->opening : fields_open(&r->body);
     pack_bool(field(&r->fields, "ok"), false);

@@ -9,6 +9,8 @@ typedef struct {
     fields fields;  /* handlers add to this */
     fields opening; /* the fields that an error keeps */
     size_t opening_bytes;
+    bool is_error;
+    fault_code code; /* of an error */
 } reply;
 
 /* Starts the body as a success. `id` may be NULL. */

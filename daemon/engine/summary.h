@@ -32,3 +32,6 @@ typedef struct {
     uint64_t born;
     uint64_t census;
 } summary;
+
+/* Adds the fields of a `version` message, for the PUB socket and for server-sent events. */
+void summary_pack_heartbeat(const summary *s, span model, fields *map);

@@ -97,6 +97,7 @@ typedef struct learner {
 extern const learner *const learners[];
 
 const learner *learner_find(span name);
+void learners_pack_names(buffer *out);
 /* NULL if the learner has never had that revision. */
 const learner *learner_at_revision(const learner *l, uint64_t revision);
 size_t learner_parameter_count(const learner *l);

@@ -33,3 +33,9 @@ const setting *learner_parameter(const learner *l, span name) {
             return s;
     return NULL;
 }
+
+void learners_pack_names(buffer *out) {
+    pack_array(out, COUNT_OF(learners) - 1);
+    for (const learner *const *l = learners; *l != NULL; l++)
+        pack_text(out, span_of((*l)->name));
+}

@@ -29,6 +29,7 @@ model *model_create(settings *s, fault *f) {
 void model_destroy(model *m) {
     if (m == NULL)
         return;
+    scatter_fini(&m->scatter);
     pending_fini(&m->pending);
     producers_fini(&m->producers);
     buffer_fini(&m->notes);
@@ -43,7 +44,7 @@ size_t model_bytes(const model *m) {
     const estimator *e = &m->estimator;
     return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&e->table) + e->states.size + e->task->bytes(e) +
            m->notes.size + roles_bytes(&m->settings.features.roles) + producers_bytes(&m->producers) +
-           m->pending.bytes;
+           m->pending.bytes + scatter_bytes(&m->scatter);
 }
 
 bool model_set_max_fed_bytes(model *m, double bytes) {
@@ -68,6 +69,7 @@ bool model_learn(model *m, const batch *b, const prediction *served, workspace *
         return false;
     m->edits += model_columns(m) != columns;
     m->version++;
+    scatter_note_batch(&m->scatter, b, &m->settings.classes);
     if (!w->is_replaying) {
         m->learned_here.examples += b->count;
         m->learned_here.mistakes += m->estimator.mistakes - mistakes;
@@ -87,4 +89,9 @@ void model_report(const model *m, fields *out) {
     pack_uint(field(out, "mistakes"), e->mistakes);
     e->task->report(e, out);
     pending_report(&m->pending, field(out, "keys"));
+}
+
+void model_report_history(const model *m, fields *out) {
+    m->estimator.task->report_history(&m->estimator, out);
+    scatter_report(&m->scatter, &m->settings.classes, out);
 }

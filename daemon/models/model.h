@@ -2,13 +2,14 @@
  * a clock.
  *
  * A function that takes a workspace takes memory from its account, and reports its work to its pace. At a
- * pause of that pace the model may be half way through a message. Only model_predict() and model_report() may
- * be called then. */
+ * pause of that pace the model may be half way through a message. Only model_predict() and the two reports
+ * may be called then. */
 #pragma once
 
 #include "daemon/models/origin.h"
 #include "daemon/models/pending.h"
 #include "daemon/models/producers.h"
+#include "daemon/models/scatter.h"
 #include "daemon/models/settings.h"
 #include "daemon/tasks/task.h"
 
@@ -29,6 +30,7 @@ typedef struct {
     uint64_t edits; /* counts changes to the classes, the notes, the roles and the origin */
     producers producers;
     pending pending;
+    scatter scatter;
     struct change_log *log; /* hears of each batch that is learned. May be NULL. */
 } model;
 
@@ -62,6 +64,8 @@ bool model_snapshot(const model *m, pace *p, fields *out, fault *f);
 size_t model_snapshot_bytes(const model *m);
 /* Adds the settings, the counters, the task's report and the counts of keys. */
 void model_report(const model *m, fields *out);
+/* Adds the task's history, and any scatter. */
+void model_report_history(const model *m, fields *out);
 
 static inline size_t model_columns(const model *m) {
     return estimator_columns(&m->estimator);

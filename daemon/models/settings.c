@@ -1,6 +1,6 @@
 #include "daemon/models/settings.h"
 
-static const setting *find_common(span name) {
+const setting *settings_find_common(span name) {
     const setting *const *s = common_settings;
     while (*s != NULL && !span_is(name, (*s)->name))
         s++;
@@ -8,7 +8,7 @@ static const setting *find_common(span name) {
 }
 
 const setting *settings_find(span name) {
-    const setting *found = find_common(name);
+    const setting *found = settings_find_common(name);
     for (const learner *const *l = learners; found == NULL && *l != NULL; l++)
         found = learner_parameter(*l, name);
     return found;
@@ -18,14 +18,7 @@ bool settings_has(span name) {
     return settings_find(name) != NULL;
 }
 
-/* Walks through the name of every setting once: the common ones, and then each learner's. Zero it. */
-typedef struct {
-    size_t common;
-    size_t learner;
-    size_t parameter;
-} setting_walk;
-
-static const setting *next_setting(setting_walk *w) {
+const setting *settings_next(setting_walk *w) {
     if (common_settings[w->common] != NULL)
         return common_settings[w->common++];
     for (; learners[w->learner] != NULL; w->learner++, w->parameter = 0) {
@@ -46,7 +39,7 @@ static size_t chosen_count(const settings *s) {
     return BUFFER_COUNT(&s->chosen, const setting *);
 }
 
-static bool is_chosen(const settings *s, const setting *which) {
+bool settings_is_chosen(const settings *s, const setting *which) {
     for (size_t i = 0; i < chosen_count(s); i++)
         if (chosen_at(s, i) == which)
             return true;
@@ -145,13 +138,13 @@ static void view_fini(settings_view *v) {
 static void gather_entries(const settings *current, const object *current_map, const object *given,
                            buffer *entries) {
     setting_walk walk = {0};
-    for (const setting *s; (s = next_setting(&walk)) != NULL;) {
+    for (const setting *s; (s = settings_next(&walk)) != NULL;) {
         const object *value = object_get(given, s->name);
-        if (value == NULL && current != NULL && is_chosen(current, s))
+        if (value == NULL && current != NULL && settings_is_chosen(current, s))
             value = object_get(current_map, s->name);
-        object key = {.type = MSGPACK_OBJECT_STR, .via.str = {(uint32_t)strlen(s->name), s->name}};
         if (value != NULL)
-            buffer_append(entries, &(msgpack_object_kv){key, *value}, sizeof(msgpack_object_kv));
+            buffer_append(entries, &(msgpack_object_kv){object_of_text(s->name), *value},
+                          sizeof(msgpack_object_kv));
     }
 }
 
@@ -160,7 +153,7 @@ static bool choose_merged(settings *s, const object *merged, const object *given
     for (uint32_t i = 0; i < merged->via.map.size; i++) {
         span name = object_span(&merged->via.map.ptr[i].key);
         const setting *which = settings_find(name);
-        if (find_common(name) != NULL || learner_parameter(s->learner, name) != NULL) {
+        if (settings_find_common(name) != NULL || learner_parameter(s->learner, name) != NULL) {
             if (!choose(s, which, f))
                 return false;
         } else if (object_get(given, which->name) != NULL) {
@@ -230,7 +223,7 @@ bool settings_restore(settings *s, const object *values, const object *chosen, f
         return false;
     bool ok = read_values(s, values, f);
     setting_walk walk = {0};
-    for (const setting *which; ok && chosen->via.array.size > 0 && (which = next_setting(&walk)) != NULL;)
+    for (const setting *which; ok && chosen->via.array.size > 0 && (which = settings_next(&walk)) != NULL;)
         if (list_has(chosen, which->name))
             ok = choose(s, which, f);
     if (!ok)
@@ -282,7 +275,7 @@ void settings_pack_chosen(const settings *s, buffer *out) {
 
 static const char *first_difference(const object *a, const object *b) {
     setting_walk walk = {0};
-    for (const setting *s; (s = next_setting(&walk)) != NULL;) {
+    for (const setting *s; (s = settings_next(&walk)) != NULL;) {
         const object *x = object_get(a, s->name);
         const object *y = object_get(b, s->name);
         if (s == &setting_max_fed_bytes)

@@ -21,7 +21,18 @@ typedef struct {
 
 /* The first setting of that name, among the common ones and those of every learner, or NULL. */
 const setting *settings_find(span name);
+const setting *settings_find_common(span name);
 bool settings_has(span name);
+
+/* Walks through the name of every setting once: the common ones, and then each learner's. Zero it. */
+typedef struct {
+    size_t common;
+    size_t learner;
+    size_t parameter;
+} setting_walk;
+
+/* NULL at the end. */
+const setting *settings_next(setting_walk *w);
 
 /* The settings that `given` holds, over those chosen in `current`, over the defaults. Other keys of `given`
  * are passed over. Either may be NULL. On failure there is nothing to release. */
@@ -29,6 +40,7 @@ bool settings_merge(settings *s, const settings *current, const object *given, f
 /* Reads back what settings_pack() and settings_pack_chosen() wrote. */
 bool settings_restore(settings *s, const object *values, const object *chosen, fault *f);
 void settings_fini(settings *s);
+bool settings_is_chosen(const settings *s, const setting *which);
 
 /* Every setting in force, as `create` would take it. */
 void settings_pack(const settings *s, fields *map);

@@ -43,8 +43,9 @@ struct task {
     /* What a keyed prediction keeps for the learner of the first column. */
     size_t (*memo_bytes)(const estimator *e);
 
-    /* Adds the task's part of `stats`. */
+    /* These add the task's part of `stats`, and of `history`. */
     void (*report)(const estimator *e, fields *out);
+    void (*report_history)(const estimator *e, fields *out);
     recent_figures (*recent)(const estimator *e);
 
     /* The task's part of a record: first what describes the model, and then what learning changes. Rows that

@@ -29,6 +29,11 @@ static inline span object_span(const object *o) {
                                          : (span){o->via.str.ptr, o->via.str.size};
 }
 
+/* It borrows the text. */
+static inline object object_of_text(const char *text) {
+    return (object){.type = MSGPACK_OBJECT_STR, .via.str = {(uint32_t)strlen(text), text}};
+}
+
 /* "a string", "nil"... for messages. */
 const char *object_kind(const object *o);
 /* The value of `key`, or NULL when it is absent or `map` is no map. */

@@ -13,6 +13,7 @@ static bool learn_examples(call *c) {
     uint64_t mistakes = m->estimator.mistakes;
     if (!model_learn(m, &c->scratch->batch, NULL, call_workspace(c), c->fault))
         return false;
+    scatter_note_names(&m->scatter, &c->scratch->batch, c->request);
     pack_uint(field(c->out, "learned"), c->scratch->batch.count);
     pack_uint(field(c->out, "mistakes"), m->estimator.mistakes - mistakes);
     pack_uint(field(c->out, "version"), m->version);

@@ -51,6 +51,7 @@ bool predict_and_remember(call *c, size_t explained, bool waits) {
     c->job->awaits_commit = waits;
     if (!feedback_remember(m, b, now_ms, call_workspace(c), c->out, c->fault))
         return false;
+    scatter_note_names(&m->scatter, b, c->request);
     call_changed(c);
     c->pace.most_work = SIZE_MAX;
     while (m->pending.bytes > m->settings.key_bytes)

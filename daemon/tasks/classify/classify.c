@@ -24,6 +24,7 @@ static void stop(estimator *e) {
     classifier *c = classifier_of(e);
     if (c == NULL)
         return;
+    history_fini(&c->history);
     young_fini(&c->young);
     quality_fini(&c->quality);
     free(c);
@@ -31,7 +32,8 @@ static void stop(estimator *e) {
 
 static size_t bytes(const estimator *e) {
     const classifier *c = classifier_of(e);
-    return sizeof *c + quality_bytes(&c->quality) + young_bytes(&c->young) + e->classes->labels.size;
+    return sizeof *c + quality_bytes(&c->quality) + young_bytes(&c->young) + history_bytes(&c->history) +
+           e->classes->labels.size;
 }
 
 /* The class joins the list last, since making room for its column can pause for predictions. */
@@ -129,6 +131,7 @@ const task task_classify = {
     .serve = serve,
     .memo_bytes = classify_memo_bytes,
     .report = classify_report,
+    .report_history = classify_report_history,
     .recent = classify_recent,
     .write_description = write_description,
     .read_description = read_description,

@@ -2,13 +2,14 @@
  * against the rest. This header is for the files of this folder. */
 #pragma once
 
-#include "daemon/tasks/classify/quality.h"
+#include "daemon/tasks/classify/history.h"
 #include "daemon/tasks/classify/young.h"
 #include "daemon/tasks/task.h"
 
 typedef struct {
     quality quality;
     young_classes young;
+    history history;
 } classifier;
 
 /* Gives an open model a class and its column, which counts as unused. */
@@ -18,6 +19,7 @@ void classify_drop_classes(estimator *e, size_t kept);
 bool classify_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
 bool classify_predict(const estimator *e, const batch *b, workspace *w, fields *reply, fault *f);
 void classify_report(const estimator *e, fields *out);
+void classify_report_history(const estimator *e, fields *out);
 recent_figures classify_recent(const estimator *e);
 
 static inline classifier *classifier_of(const estimator *e) {

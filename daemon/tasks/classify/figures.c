@@ -77,6 +77,13 @@ double figures_auc(const quality *q, period_span since) {
     return auc_of(&sums);
 }
 
+void figure_pack(double figure, buffer *out) {
+    if (isnan(figure))
+        pack_nil(out);
+    else
+        pack_double(out, figure);
+}
+
 /* The figures are the weighted ones, which are what the model was asked to be good at. A window that holds
  * one long run of a label has a baseline that nothing could beat, so the lifetime's stands in when it is
  * worse. */

@@ -20,6 +20,8 @@ typedef struct {
 
 figures figures_of(const quality *q, period_span since, bool weighted);
 double figures_auc(const quality *q, period_span since);
+/* NaN becomes nil. */
+void figure_pack(double figure, buffer *out);
 
 typedef struct {
     char text[160];

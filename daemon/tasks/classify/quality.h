@@ -98,8 +98,8 @@ static inline void tally_count(tally *t, size_t actual, size_t picked, double we
         t->classes[picked].predicted.in[CURRENT] += weight;
 }
 
-/* Counts one example, and says whether it was answered wrongly. */
-static inline bool quality_count(quality *q, const answered *o) {
+/* Counts one example, and returns the class that was picked for it, or SIZE_MAX. */
+static inline size_t quality_count(quality *q, const answered *o) {
     size_t picked = class_picked(o->scores, o->score_count, q->binary);
     if (q->has_weights || o->weight != 1)
         quality_count_weighted(q, o, picked);
@@ -108,5 +108,5 @@ static inline bool quality_count(quality *q, const answered *o) {
         quality_count_probability(q, o);
     if (++q->in_window >= q->window)
         quality_roll(q);
-    return picked != o->actual;
+    return picked;
 }

@@ -1,4 +1,4 @@
-/* How a model is doing, for `stats`, heartbeats and metrics. */
+/* How a model is doing, for `stats`, `history`, heartbeats and metrics. */
 #include "daemon/tasks/classify/classify.h"
 #include "daemon/tasks/classify/figures.h"
 
@@ -7,10 +7,7 @@
 static void pack_figure(fields *map, const char *prefix, const char *name, double value) {
     char key[48];
     snprintf(key, sizeof key, "%s%s", prefix, name);
-    if (isnan(value))
-        pack_nil(field(map, key));
-    else
-        pack_double(field(map, key), value);
+    figure_pack(value, field(map, key));
 }
 
 static void pack_figures(const quality *q, period_span since, bool weighted, fields *map) {
@@ -90,6 +87,10 @@ void classify_report(const estimator *e, fields *out) {
         pack_array(field(out, "standings"), members);
     for (size_t member = 0; member < members; member++)
         pack_standing(e, member, out->out);
+}
+
+void classify_report_history(const estimator *e, fields *out) {
+    history_report(&classifier_of(e)->history, &classifier_of(e)->quality, e->classes, out);
 }
 
 recent_figures classify_recent(const estimator *e) {

@@ -56,7 +56,10 @@ static inline void judge(estimator *e, training_batch *t, size_t i, const double
         o.scores = t->served[i].scores;
         o.score_count = size_min(t->served[i].score_count, estimator_columns(e));
     }
-    t->mistakes += quality_count(&classifier_of(e)->quality, &o);
+    classifier *c = classifier_of(e);
+    size_t picked = quality_count(&c->quality, &o);
+    history_note(&c->history, &c->quality, o.actual, picked);
+    t->mistakes += picked != o.actual;
 }
 
 /* A key outlives its model, so its memo may be another learner's. */
