@@ -30,6 +30,7 @@ add_project_arguments(
 )
 
 root = include_directories('.')
+gnutls = dependency('gnutls')
 inih = dependency('inih')
 jansson = dependency('jansson')
 libm = cc.find_library('m')
@@ -37,19 +38,29 @@ libuv = dependency('libuv', version: '>=1.44')
 microhttpd = dependency('libmicrohttpd')
 msgpack = dependency('msgpack-c', 'msgpack')
 nats = dependency('libnats', required: get_option('nats'))
+nettle = dependency('nettle')
 sqlite = dependency('sqlite3')
 systemd = dependency('libsystemd')
 threads = dependency('threads')
 utf8proc = dependency('libutf8proc')
 xxhash = dependency('libxxhash')
+yajl = dependency('yajl')
 zlib = dependency('zlib')
 zmq = dependency('libzmq')
 cc.has_header('uthash.h', required: true)
 
+# A wheel has the programs and the library inside the Python package, and nothing else of the usual installation.
+is_wheel = get_option('wheel')
+program_dir = get_option('bindir')
+if is_wheel
+  python = import('python').find_installation(pure: false)
+  program_dir = python.get_install_dir() / 'percept/native'
+endif
+
 subdir('proto')
 subdir('daemon')
 subdir('clients')
-subdir('daemon/service')
+subdir(is_wheel ? 'clients/python' : 'daemon/service')
 if not get_option('tests').disabled()
   subdir('tests')
 endif

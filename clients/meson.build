@@ -1,39 +1,60 @@
 public_headers = include_directories('c')
-install_headers('c/percept/percept.h', subdir: 'percept')
-
-libpercept = shared_library(
-  'percept',
-  files(
-    'c/batch.c',
-    'c/client.c',
-    'c/encode.c',
-    'c/error.c',
-    'c/failover.c',
-    'c/flights.c',
-    'c/json.c',
-    'c/link.c',
-    'c/replica.c',
-    'c/replica_scoring.c',
-    'c/spares.c',
-    'c/subscription.c',
-    'c/transfer.c',
-    'c/value.c',
-  ),
-  include_directories: public_headers,
-  dependencies: [proto, curve, jansson, threads, zmq],
-  version: meson.project_version(),
-  soversion: 0,
-  install: true,
-)
-percept = declare_dependency(link_with: libpercept, include_directories: public_headers)
-
 libdir = get_option('prefix') / get_option('libdir')
-import('pkgconfig').generate(
-  name: 'percept',
-  description: 'The C client of perceptd, the online-learning daemon',
-  # The run path lets a program start from a prefix that the loader does not search.
-  libraries: ['-L${libdir}', '-lpercept'] + (get_option('prefix') == '/usr' ? [] : ['-Wl,-rpath,${libdir}']),
+
+library_sources = files(
+  'c/batch.c',
+  'c/client.c',
+  'c/encode.c',
+  'c/error.c',
+  'c/failover.c',
+  'c/flights.c',
+  'c/json.c',
+  'c/link.c',
+  'c/replica.c',
+  'c/replica_scoring.c',
+  'c/spares.c',
+  'c/subscription.c',
+  'c/transfer.c',
+  'c/value.c',
 )
+library_needs = [proto, curve, jansson, threads, zmq]
+
+if is_wheel
+  # A wheel cannot hold the links of a versioned library. Its command line has the library's objects, and so need not
+  # find it.
+  libpercept = shared_module(
+    'percept',
+    library_sources,
+    include_directories: public_headers,
+    dependencies: library_needs,
+    name_suffix: 'so.0',
+    install: true,
+    install_dir: program_dir,
+  )
+  percept = declare_dependency(
+    link_with: static_library('percept', objects: libpercept.extract_all_objects(recursive: false)),
+    include_directories: public_headers,
+    dependencies: library_needs,
+  )
+else
+  libpercept = shared_library(
+    'percept',
+    library_sources,
+    include_directories: public_headers,
+    dependencies: library_needs,
+    version: meson.project_version(),
+    soversion: 0,
+    install: true,
+  )
+  percept = declare_dependency(link_with: libpercept, include_directories: public_headers)
+  install_headers('c/percept/percept.h', subdir: 'percept')
+  import('pkgconfig').generate(
+    name: 'percept',
+    description: 'The C client of perceptd, the online-learning daemon',
+    # The run path lets a program start from a prefix that the loader does not search.
+    libraries: ['-L${libdir}', '-lpercept'] + (get_option('prefix') == '/usr' ? [] : ['-Wl,-rpath,${libdir}']),
+  )
+endif
 
 input_needs = [proto, percept, jansson, zlib, cc.find_library('csv', has_headers: 'csv.h')]
 input = declare_dependency(
@@ -96,9 +117,10 @@ percept_command = executable(
     'cli/watch.c',
   ),
   link_with: publisher,
-  dependencies: [curve, input, nats, proto, zmq],
+  dependencies: [curve, input, nats, proto, tokens, zmq],
   install: true,
-  install_rpath: get_option('prefix') == '/usr' ? '' : libdir,
+  install_dir: program_dir,
+  install_rpath: is_wheel or get_option('prefix') == '/usr' ? '' : libdir,
 )
 
 if nats.found()

@@ -161,14 +161,34 @@ replication = declare_dependency(
   dependencies: engine,
 )
 
-server_needs = [replication, curve, inih, libuv, microhttpd, systemd, zmq]
+embed = find_program('server/http/embed.sh')
+subdir('page')
+embedded = []
+foreach name, sources : {'page_assets': page, 'openapi_assets': files('server/http/schemas.json')}
+  embedded += custom_target(input: sources, output: name + '.c', command: [embed, name, '@INPUT@'], capture: true)
+endforeach
+
+server_needs = [replication, curve, gnutls, inih, libuv, microhttpd, systemd, tokens, yajl, zmq]
 server = declare_dependency(
   link_with: static_library(
     'server',
+    embedded,
     files(
+      'server/access/allow_list.c',
       'server/config.c',
+      'server/http/admission.c',
+      'server/http/events.c',
+      'server/http/exchange.c',
       'server/http/http.c',
+      'server/http/linger.c',
+      'server/http/listener.c',
       'server/http/metrics.c',
+      'server/http/openapi.c',
+      'server/http/responses.c',
+      'server/http/routes.c',
+      'server/http/tls.c',
+      'server/json/reader.c',
+      'server/json/writer.c',
       'server/listen.c',
       'server/loop.c',
       'server/memory_limit.c',
@@ -178,7 +198,6 @@ server = declare_dependency(
       'server/publish/publisher.c',
       'server/publish/subscriptions.c',
       'server/server.c',
-      'server/zmq/access.c',
       'server/zmq/gate.c',
       'server/zmq/intake.c',
       'server/zmq/replies.c',
@@ -189,4 +208,10 @@ server = declare_dependency(
   dependencies: server_needs,
 )
 
-perceptd = executable('perceptd', 'server/accept.c', 'server/main.c', dependencies: server, install: true)
+perceptd = executable(
+  'perceptd',
+  files('server/accept.c', 'server/main.c'),
+  dependencies: server,
+  install: true,
+  install_dir: program_dir,
+)

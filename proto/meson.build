@@ -62,8 +62,12 @@ proto = declare_dependency(
   dependencies: [base, msgpack, xxhash],
 )
 
-# Apart from the rest, so that only what opens sockets links ZeroMQ.
+# Apart from the rest, so that only what opens sockets links ZeroMQ, and only what has tokens links Nettle.
 curve = declare_dependency(
   link_with: static_library('curve', 'curve/key.c', dependencies: [base, zmq]),
   dependencies: [base, zmq],
+)
+tokens = declare_dependency(
+  link_with: static_library('tokens', 'curve/token.c', dependencies: [base, nettle]),
+  dependencies: [base, nettle],
 )

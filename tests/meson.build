@@ -24,11 +24,11 @@ if cmocka.found()
   endforeach
 endif
 
-foreach name : ['engine', 'export', 'log', 'record', 'request', 'snapshot', 'text']
+foreach name : ['engine', 'export', 'http', 'log', 'record', 'request', 'snapshot', 'text']
   program = executable(
     'fuzz_' + name,
     ['fuzz/@0@.c'.format(name)] + (get_option('fuzz') ? [] : ['fuzz/replay.c']),
-    dependencies: [replication, input, curve, zmq],
+    dependencies: [server, input],
     link_with: caller,
     objects: name == 'snapshot' ? libpercept.extract_all_objects(recursive: false) : [],
     link_args: get_option('fuzz') ? ['-fsanitize=fuzzer'] : [],
@@ -55,7 +55,9 @@ if sanitizer == 'thread'
   # Under ThreadSanitizer the whole suite would take too long. "system" is then the tests that put the daemon under
   # load. The bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
   loading = ['-k', 'not with_tls']
-  foreach name : ['order', 'cluster', 'crashes', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage']
+  foreach name : [
+    'order', 'cluster', 'crashes', 'http', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage',
+  ]
     loading += system / 'test_@0@.py'.format(name)
   endforeach
   # These few of them put the loop, the workers, the writer and the publisher to work together. In the first,

@@ -105,3 +105,4 @@ bool verb_import(command *c, fault *f);
 bool verb_save(command *c, fault *f);
 bool verb_rollback(command *c, fault *f);
 bool verb_keygen(command *c, fault *f);
+bool verb_token(command *c, fault *f);

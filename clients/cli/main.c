@@ -21,6 +21,8 @@ const verb verbs[] = {
     {"save", "TAG", FOR_SAVE, verb_save, "make a restore point"},
     {"rollback", "TAG", 0, verb_rollback, "return a model to a restore point"},
     {"keygen", "FILE", 0, verb_keygen, "write a new secret key to FILE, and its public key to FILE.pub"},
+    {"token", "FILE", 0, verb_token,
+     "write a new token for HTTP to FILE, and print its digest for the allow list"},
     {0},
 };
 
@@ -37,7 +39,7 @@ static bool run(command *c, fault *f) {
 
 static bool make_client(command *c, fault *f) {
     percept_error error;
-    if (c->help || c->version || c->verb->run == verb_keygen)
+    if (c->help || c->version || c->verb->run == verb_keygen || c->verb->run == verb_token)
         return true;
     c->client = percept_connect(c->address, &error);
     if (c->client != NULL && c->timeout_s > 0)

@@ -165,15 +165,13 @@ static span without_comment(span line) {
 
 /* inih counts no lines for its handler, and would take an indented key as more of the value before. */
 static char *next_line(char *out, int size, void *context) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     reading *r = context;
     ssize_t got = r->failed ? -1 : getline(&r->line, &r->room, r->file);
     if (got < 0 || r->line == NULL)
         return NULL;
     r->number++;
     span line = {r->line, (size_t)got};
-    line = text_trim(
-        span_after(line, span_starts(line, span_of(byte_order_mark)) ? strlen(byte_order_mark) : 0));
+    line = text_trim(text_without_byte_order_mark(line));
     bool has_inner_return = span_has(line, '\r');
     line = without_comment(line);
     bool is_entry = line.size > 0 && !strchr("#;[", line.data[0]);

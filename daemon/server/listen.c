@@ -82,3 +82,19 @@ bool listen_find_metrics(const options *o, struct sockaddr_storage *found, fault
            refuse(f, "--metrics takes no keys, so on %s, beyond loopback, it needs --insecure",
                   o->metrics.place);
 }
+
+bool listen_find_http(const options *o, http_address *found, fault *f) {
+    *found = (http_address){0};
+    if (!resolve(&o->http, &found->socket))
+        return refuse(f, "the host %s of --http is not known", o->http.place);
+    found->is_local = is_local(&found->socket);
+    bool has_tokens = o->allow_path[0] != '\0';
+    bool has_tls = o->tls_certificate_path[0] != '\0';
+    if (found->is_local || o->insecure || (has_tokens && has_tls))
+        return true;
+    return refuse(
+        f,
+        "--http on %s is beyond loopback, where it needs both tokens (--allow) and TLS (--tls-cert and "
+        "--tls-key), or --insecure",
+        o->http.place);
+}

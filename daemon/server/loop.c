@@ -29,11 +29,12 @@ static void ignore_timer(uv_timer_t *handle) {
 /* Freed memory goes back to the system once the daemon is no longer busy. */
 static void on_chores(uv_timer_t *timer) {
     loop_driver *d = timer->loop->data;
-    size_t bytes = d->intake->bytes - d->bytes_at_last_chores;
+    size_t bytes_so_far = d->intake->bytes + d->http->exchanges.bytes;
+    size_t bytes = bytes_so_far - d->bytes_at_last_chores;
     if (bytes < BUSY_BYTES && (bytes > 0 || d->was_used))
         malloc_trim(0);
     d->was_used = bytes > 0;
-    d->bytes_at_last_chores = d->intake->bytes;
+    d->bytes_at_last_chores = bytes_so_far;
 }
 
 static void enter_phase(loop_driver *d, phase next) {
@@ -49,7 +50,7 @@ static void on_signal(uv_signal_t *handle, int number) {
         return;
     log_line(LOG_NEWS, "stopping on %s", number == SIGINT ? "SIGINT" : "SIGTERM");
     enter_phase(d, PHASE_DRAINING);
-    d->http->is_stopping = true;
+    http_refuse_more(d->http);
     notify_stopping(d->notifier);
     sockets_stop_ingest(d->sockets);
     engine_wind_down(d->engine);
@@ -59,7 +60,13 @@ static void on_signal(uv_signal_t *handle, int number) {
 static void on_hangup(uv_signal_t *handle, int number) {
     (void)number;
     loop_driver *d = handle->loop->data;
-    gate_reload(d->gate, d->sockets);
+    fault f = {FAULT_BAD_REQUEST, "the daemon has no list of keys"};
+    if (d->allowed->path == NULL || !allow_list_read(d->allowed, d->allowed->path, &f)) {
+        log_line(LOG_FAILURE, "nothing was reloaded: %s", f.message);
+        return;
+    }
+    gate_note_reload(d->gate, d->sockets);
+    log_line(LOG_NEWS, "reloaded %s: %zu allowed", d->allowed->path, dict_count(&d->allowed->rights));
 }
 
 static void advance_draining(loop_driver *d, uint64_t now_ms) {
@@ -85,8 +92,8 @@ static void advance_stop(loop_driver *d, uv_loop_t *loop) {
         publisher_note_changes(d->publisher, true);
         enter_phase(d, PHASE_PUBLISHING);
     }
-    bool has_published =
-        publisher_is_settled(d->publisher) || uv_now(loop) - d->phase_began_ms > PUBLISH_DEADLINE_MS;
+    bool has_sent_all = publisher_is_settled(d->publisher) && http_is_settled(d->http);
+    bool has_published = has_sent_all || uv_now(loop) - d->phase_began_ms > PUBLISH_DEADLINE_MS;
     if (d->phase == PHASE_PUBLISHING && has_published && engine_is_settled(d->engine))
         uv_stop(loop);
 }
@@ -103,12 +110,14 @@ static void on_before_sleep(uv_prepare_t *handle) {
     for (size_t i = 0; i < COUNT_OF(inputs); i++)
         if (reads(d, inputs[i]))
             intake_turn(d->intake, inputs[i]);
+    http_turn(d->http);
     int64_t wait_ms = engine_turn(d->engine);
     bool more = wait_ms == 0;
     if (!more)
         uv_timer_start(&d->engine_timer, ignore_timer, (uint64_t)wait_ms, 0);
     more |= publisher_turn(d->publisher);
     more |= gate_turn(d->gate);
+    more |= http_is_due(d->http);
     if (engine_failure(d->engine) != NULL)
         uv_stop(handle->loop);
     else if (d->phase != PHASE_SERVING)

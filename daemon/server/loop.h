@@ -14,6 +14,7 @@ typedef struct {
     sockets *sockets;
     intake *intake;
     gate *gate;
+    allow_list *allowed;
     publisher *publisher;
     http *http;
     notifier *notifier;
@@ -36,5 +37,5 @@ typedef struct {
 
 /* Catches the signals, which take effect once the loop runs. */
 void loop_catch_signals(loop_driver *d, uv_loop_t *loop);
-/* Runs until the daemon has stopped, or a commit has failed. The first seven fields must be set. */
+/* Runs until the daemon has stopped, or a commit has failed. The first eight fields must be set. */
 void loop_run(loop_driver *d, uv_loop_t *loop);

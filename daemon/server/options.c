@@ -2,9 +2,10 @@
 
 #include "daemon/base/log.h"
 #include "daemon/models/settings.h"
+#include "daemon/server/access/allow_list.h"
+#include "daemon/server/http/tls.h"
 #include "daemon/server/listen.h"
 #include "daemon/server/memory_limit.h"
-#include "daemon/server/zmq/access.h"
 #include "proto/wire/limits.h"
 
 #include <getopt.h>
@@ -25,11 +26,19 @@ static bool set_listen(options *o, const char *value, fault *f) {
     return address_parse(value, &o->listen, f);
 }
 
-static bool set_metrics(options *o, const char *value, fault *f) {
+static bool read_host_and_port(const char *value, address *a, fault *f) {
     char text[ADDRESS_BYTES];
     snprintf(text, sizeof text, "tcp://%s", value);
-    return (!strchr(value, '/') && address_parse(text, &o->metrics, f)) ||
+    return (!strchr(value, '/') && address_parse(text, a, f)) ||
            refuse(f, "%s is not HOST:PORT", QUOTE(span_of(value)));
+}
+
+static bool set_http(options *o, const char *value, fault *f) {
+    return read_host_and_port(value, &o->http, f);
+}
+
+static bool set_metrics(options *o, const char *value, fault *f) {
+    return read_host_and_port(value, &o->metrics, f);
 }
 
 static bool read_path(const char *value, char path[PATH_MAX], fault *f) {
@@ -61,10 +70,19 @@ static bool set_key(options *o, const char *value, fault *f) {
 }
 
 static bool set_allow(options *o, const char *value, fault *f) {
-    dict allowed = {0};
-    bool ok = read_path(value, o->allow_path, f) && access_read(value, &allowed, f);
-    dict_fini(&allowed);
+    allow_list list = {0};
+    bool ok = read_path(value, o->allow_path, f) && allow_list_read(&list, value, f);
+    o->allows_keys = list.key_count > 0;
+    allow_list_fini(&list);
     return ok;
+}
+
+static bool set_tls_cert(options *o, const char *value, fault *f) {
+    return read_path(value, o->tls_certificate_path, f);
+}
+
+static bool set_tls_key(options *o, const char *value, fault *f) {
+    return read_path(value, o->tls_key_path, f);
 }
 
 static bool set_algorithm(options *o, const char *value, fault *f) {
@@ -120,6 +138,7 @@ static const struct {
 } flags[] = {
     {"listen", "ADDRESS", set_listen,
      "tcp://HOST:PORT, with the next two ports, or ipc://FOLDER (" DEFAULT_ADDRESS ")"},
+    {"http", "HOST:PORT", set_http, "serve the page and the JSON API, as on 127.0.0.1:7418"},
     {"state-dir", "DIR", set_state_dir, "where the models are kept ($XDG_STATE_HOME/perceptd)"},
     {"in-memory", NULL, set_in_memory, "keep nothing on disk"},
     {"algorithm", "NAME", set_algorithm, "of the model \"default\" (average)"},
@@ -130,8 +149,11 @@ static const struct {
      "for all models and work in flight, such as 512M or 4G (a quarter of the machine's or cgroup's)"},
     {"threads", "N", set_threads, "how many models may do long work at once (one for each core)"},
     {"key", "FILE", set_key, "the daemon's secret key, from \"percept keygen\"; clients then need keys too"},
-    {"allow", "FILE", set_allow, "the clients' public keys and their rights; SIGHUP reads it again"},
-    {"insecure", NULL, set_insecure, "listen beyond loopback without keys"},
+    {"allow", "FILE", set_allow,
+     "the clients' public keys and tokens, with their rights; SIGHUP reads it again"},
+    {"tls-cert", "FILE", set_tls_cert, "the certificate chain with which --http serves HTTPS, in PEM"},
+    {"tls-key", "FILE", set_tls_key, "that certificate's private key, in PEM"},
+    {"insecure", NULL, set_insecure, "listen beyond loopback without keys, tokens or TLS"},
     {"metrics", "HOST:PORT", set_metrics, "serve /metrics and /healthz over HTTP"},
     {"config", "FILE", NULL, "read these names, and models to declare, from a file; flags override it"},
     {"check-config", NULL, NULL, "check the file and the flags, and exit"},
@@ -255,25 +277,65 @@ static bool blame(const options *o, const call_flags *call, const char *name, fa
     return false;
 }
 
-static bool check_metrics(const options *o, fault *f) {
+static bool check_port(const options *o, const address *own, const char *flag, fault *f) {
     for (int role = 0; role < SOCKET_ROLES; role++)
-        if (strcmp(o->metrics.text, o->listen.endpoints[role]) == 0)
-            return refuse(f, "the port of --metrics is one of the three that --listen takes");
-    return o->metrics.text[0] == '\0' || listen_find_metrics(o, &(struct sockaddr_storage){0}, f);
+        if (strcmp(own->text, o->listen.endpoints[role]) == 0)
+            return refuse(f, "the port of --%s is one of the three that --listen takes", flag);
+    return true;
+}
+
+static bool check_metrics(const options *o, fault *f) {
+    if (o->metrics.text[0] == '\0')
+        return true;
+    return check_port(o, &o->metrics, "metrics", f) &&
+           listen_find_metrics(o, &(struct sockaddr_storage){0}, f);
+}
+
+static bool check_http(const options *o, fault *f) {
+    if (o->http.text[0] == '\0')
+        return true;
+    if (strcmp(o->http.text, o->metrics.text) == 0)
+        return refuse(f, "--http serves /metrics too, so --metrics needs another port or can go");
+    return check_port(o, &o->http, "http", f) && listen_find_http(o, &(http_address){0}, f);
+}
+
+static bool check_tls(const options *o, fault *f) {
+    bool has_certificate = o->tls_certificate_path[0] != '\0';
+    if (has_certificate != (o->tls_key_path[0] != '\0'))
+        return refuse(f, "--tls-cert and --tls-key must go together");
+    if (!has_certificate)
+        return true;
+    if (o->http.text[0] == '\0')
+        return refuse(f, "--tls-cert is for --http, which is not given");
+    tls_identity tls = {0};
+    bool ok = tls_read(&tls, o->tls_certificate_path, o->tls_key_path, f);
+    tls_fini(&tls);
+    return ok;
+}
+
+/* Without the daemon's own key, nothing checks the clients' keys. */
+static bool check_keys_are_used(const options *o, fault *f) {
+    bool has_key = o->key.text[0] != '\0';
+    bool has_list = o->allow_path[0] != '\0';
+    bool is_for_tokens = o->http.text[0] != '\0' && !o->allows_keys;
+    if (has_key == has_list || (has_list && is_for_tokens))
+        return true;
+    return refuse(f, "--key and --allow must go together, unless the list holds only tokens for --http");
 }
 
 static bool check_whole(options *o, const call_flags *call, fault *f) {
-    bool has_key = o->key.text[0] != '\0';
     if (!choose_state_folder(o, f))
         return blame(o, call, "in-memory", f);
     if (!config_check_model(dict_find(&o->declarations, span_of(DEFAULT_MODEL)), f))
         return false;
-    if (has_key != (o->allow_path[0] != '\0')) {
-        fault_set(f, FAULT_BAD_REQUEST, "--key and --allow must go together");
-        return blame(o, call, has_key ? "key" : "allow", f);
-    }
+    if (!check_keys_are_used(o, f))
+        return blame(o, call, o->key.text[0] != '\0' ? "key" : "allow", f);
     if (!listen_find(o, &(listeners){0}, f))
         return blame(o, call, "listen", f);
+    if (!check_tls(o, f))
+        return blame(o, call, o->tls_certificate_path[0] != '\0' ? "tls-cert" : "tls-key", f);
+    if (!check_http(o, f))
+        return blame(o, call, "http", f);
     return check_metrics(o, f) || blame(o, call, "metrics", f);
 }
 

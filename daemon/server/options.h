@@ -19,7 +19,8 @@ typedef struct {
 
 typedef struct {
     address listen;
-    address metrics;          /* its text is empty if there is none */
+    address http; /* the text of these two is empty if there is none */
+    address metrics;
     const char *state_folder; /* NULL: keep nothing */
     uint64_t publish_interval_ms;
     uint64_t delta_interval_ms;
@@ -27,10 +28,13 @@ typedef struct {
     size_t threads;
     curve_key key;
     char allow_path[PATH_MAX];
+    char tls_certificate_path[PATH_MAX];
+    char tls_key_path[PATH_MAX];
     bool insecure;
     dict declarations; /* the default model is always among them */
 
     bool in_memory;
+    bool allows_keys; /* the allow list has some */
     char folder_text[PATH_MAX];
     dict lines; /* on which the file gave each flag */
 } options;

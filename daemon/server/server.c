@@ -6,7 +6,6 @@
 #include "daemon/server/listen.h"
 #include "daemon/server/loop.h"
 #include "daemon/server/memory_limit.h"
-#include "proto/base/clock.h"
 
 /* Only this file sees the whole. */
 typedef struct {
@@ -14,11 +13,13 @@ typedef struct {
     uv_loop_t loop;
     uv_async_t wake;
     sockets sockets;
+    allow_list allowed;
     gate gate;
     replication replication;
     publisher publisher;
     engine *engine;
     intake intake;
+    tls_identity tls;
     http http;
     notifier notifier;
     loop_driver driver;
@@ -33,9 +34,27 @@ static bool open_sockets(server *s, fault *f) {
     listeners where;
     if (!listen_find(o, &where, f))
         return false;
-    if (o->key.text[0] != '\0' && !gate_open(&s->gate, s->sockets.context, o->allow_path, f))
+    if (o->allow_path[0] != '\0' && !allow_list_read(&s->allowed, o->allow_path, f))
+        return false;
+    if (o->key.text[0] != '\0' && !gate_open(&s->gate, s->sockets.context, &s->allowed, f))
         return false;
     return sockets_open(&s->sockets, &where.address, where.activated, &o->key, f);
+}
+
+static bool open_http(server *s, fault *f) {
+    const options *o = s->options;
+    http_address where;
+    bool has_tls = o->tls_certificate_path[0] != '\0';
+    if (o->http.text[0] == '\0')
+        return true;
+    if (!listen_find_http(o, &where, f))
+        return false;
+    if (has_tls && !tls_read(&s->tls, o->tls_certificate_path, o->tls_key_path, f))
+        return false;
+    return http_serve(&s->http, &where.socket, (own_names){o->http.place, !where.is_local},
+                      has_tls ? &s->tls : NULL) ||
+           fail(f, FAULT_SYSTEM, "cannot serve HTTP on %s: %s", address_host_and_port(&o->http),
+                strerror(errno));
 }
 
 static bool start_engine(server *s, fault *f) {
@@ -56,6 +75,7 @@ static bool start_engine(server *s, fault *f) {
         return false;
     s->replication.engine = engine_parts(s->engine);
     s->publisher.engine = s->engine;
+    http_attach(&s->http, s->engine, &s->replication.cursors);
     s->publisher.socket = s->sockets.sockets[SOCKET_PUBLISH];
     intake_init(&s->intake, s->engine, &s->sockets, &s->gate);
     DICT_EACH (declaration, d, &o->declarations)
@@ -71,8 +91,7 @@ static bool start_metrics(server *s, fault *f) {
         return true;
     if (!listen_find_metrics(o, &where, f))
         return false;
-    metric_sources sources = {s->engine, &s->replication.cursors, &s->gate.refused, clock_ms()};
-    return http_start(&s->http, &s->loop, &where, sources) ||
+    return http_serve_metrics(&s->http, &where) ||
            fail(f, FAULT_SYSTEM, "cannot serve metrics on %s: %s", o->metrics.text, strerror(errno));
 }
 
@@ -88,6 +107,9 @@ static void announce(const server *s) {
                  o->max_memory_bytes >> 20, allowed >> 20);
     if (bytes > o->max_memory_bytes)
         log_line(LOG_CAUTION, "the stored models take %zu bytes, over max-memory: none can grow", bytes);
+    if (o->http.text[0] != '\0')
+        log_line(LOG_NEWS, "serving the page and the API on %s://%s/", s->http.api.has_tls ? "https" : "http",
+                 address_host_and_port(&o->http));
     log_line(LOG_NEWS, "ready on %s with %zu model%s in %s (version %s, %s kernels, %zu thread%s)",
              s->sockets.activated ? s->sockets.bound.text : o->listen.text, count, count == 1 ? "" : "s",
              o->state_folder ? o->state_folder : "memory only", PERCEPT_VERSION, kernels_best()->name,
@@ -96,9 +118,10 @@ static void announce(const server *s) {
 
 /* The sockets come first, so that clients wait in their queues during a long recovery. */
 static bool serve(server *s, fault *f) {
-    if (!open_sockets(s, f))
+    if (!open_sockets(s, f) || !open_http(s, f))
         return false;
-    s->driver = (loop_driver){NULL, &s->sockets, &s->intake, &s->gate, &s->publisher, &s->http, &s->notifier};
+    s->driver = (loop_driver){NULL,        &s->sockets,   &s->intake, &s->gate,
+                              &s->allowed, &s->publisher, &s->http,   &s->notifier};
     loop_catch_signals(&s->driver, &s->loop);
     if (!start_engine(s, f) || !start_metrics(s, f))
         return false;
@@ -112,19 +135,23 @@ static bool serve(server *s, fault *f) {
 
 static void close_handle(uv_handle_t *handle, void *context) {
     (void)context;
-    uv_close(handle, NULL);
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
 }
 
 static void take_down(server *s) {
+    http_wind_down(&s->http);
     engine_destroy(s->engine);
     uv_walk(&s->loop, close_handle, NULL);
     uv_run(&s->loop, UV_RUN_DEFAULT); /* until the handles are closed */
     uv_loop_close(&s->loop);
-    http_stop(&s->http);
+    http_fini(&s->http);
+    tls_fini(&s->tls);
     publisher_fini(&s->publisher);
     replication_fini(&s->replication);
     sockets_close(&s->sockets);
     gate_close(&s->gate);
+    allow_list_fini(&s->allowed);
     sockets_fini(&s->sockets);
 }
 
@@ -136,6 +163,8 @@ bool server_run(const options *o, fault *f) {
     sockets_init(&s.sockets);
     replication_init(&s.replication);
     publisher_init(&s.publisher, &s.loop, o->publish_interval_ms, o->delta_interval_ms);
+    http_init(&s.http, &s.loop, &s.allowed, publisher_heartbeat_ms(&s.publisher));
+    s.publisher.observer.next = &s.http.events.observer;
     bool ok = serve(&s, f);
     take_down(&s);
     return ok;

@@ -1,12 +1,21 @@
 #!/usr/bin/env bash
 # Three learners on one stream that no line separates. Needs perceptd and percept on the PATH.
+# With --web [HOST:PORT] the stream goes on until it is interrupted, and the daemon serves its page.
 set -euo pipefail
+
+web=()
+if [[ ${1:-} == --web ]]; then
+  web=(--http "${2:-127.0.0.1:7418}")
+elif (($#)); then
+  echo "Usage: demo.sh [--web [HOST:PORT]]" >&2
+  exit 2
+fi
 
 folder=$(mktemp -d)
 export PERCEPT_ADDRESS=ipc://$folder
-perceptd --listen "$PERCEPT_ADDRESS" --state-dir "$folder/state" --publish-interval 100 &
+perceptd --listen "$PERCEPT_ADDRESS" --state-dir "$folder/state" --publish-interval 100 "${web[@]}" &
 daemon=$!
-trap 'kill "$daemon"; wait; rm -rf "$folder"' EXIT
+trap 'kill "$daemon" 2>/dev/null || true; wait; rm -rf "$folder"' EXIT
 
 # points COUNT SEED: two overlapping clouds, around (1, 1) and (-1, -1), as LIBSVM lines
 points() {
@@ -14,6 +23,20 @@ points() {
     function normal() { return sqrt(-2 * log(1 - rand())) * cos(6.283185 * rand()) }
     BEGIN { srand(seed); while (count--) { y = rand() < 0.5 ? 1 : -1; print y, "1:" y + normal(), "2:" y + normal() } }'
 }
+
+if ((${#web[@]})); then
+  for ((round = 1; ; round++)); do
+    { echo label,across,up && points 250 "$round" | sed 's/ .:/,/g'; } >"$folder/round.csv"
+    for algorithm in perceptron average pegasos; do
+      kill -0 "$daemon" 2>/dev/null || exit 1 # it has said why
+      percept learn "$folder/round.csv" --model "$algorithm" --algorithm "$algorithm" --lambda 0.2 &>"$folder/log" ||
+        { cat "$folder/log" >&2 && exit 1; }
+    done
+    ((round > 1)) || printf '\nThree learners are taking the stream. Open http://%s/ to watch them; Ctrl-C stops.\n' "${web[1]}"
+    sleep 0.2
+  done
+fi
+
 points 200000 1 >"$folder/train.svm"
 points 20000 2 >"$folder/test.svm"
 

@@ -17,6 +17,11 @@ static inline bool is_visible_ascii(char c) {
     return c > ' ' && c <= '~';
 }
 
+static inline span text_without_byte_order_mark(span text) {
+    span mark = span_of("\xEF\xBB\xBF");
+    return span_after(text, span_starts(text, mark) ? mark.size : 0);
+}
+
 /* Without the white space, Unicode's included, at either end. */
 span text_trim(span text);
 

@@ -20,3 +20,8 @@ typedef struct {
 } address;
 
 bool address_parse(const char *text, address *a, fault *f);
+
+/* Of a tcp address. */
+static inline const char *address_host_and_port(const address *a) {
+    return a->text + sizeof "tcp://" - 1;
+}

@@ -8,18 +8,27 @@ enum {
     FIXMAP = 0x80,
     FIXARRAY = 0x90,
     FIXSTR = 0xA0,
+    BIN8 = 0xC4,
+    BIN32 = 0xC6,
+    EXT8 = 0xC7,
+    EXT32 = 0xC9,
+    FIXEXT1 = 0xD4,
     STR8 = 0xD9,
     STR32 = 0xDB,
     ARRAY16 = 0xDC,
     MAP16 = 0xDE
 };
 
-/* Steps into a list or map, given the type bytes of its short and its 16-bit form, and counts its children.
- */
+/* Takes the type bytes of the short and of the 16-bit form of a list, or of a map. */
+static bool is_container(uint8_t type, uint8_t short_type, uint8_t long_type) {
+    return (type & 0xF0) == short_type || type == long_type || type == long_type + 1;
+}
+
+/* Steps into such a container, and counts its children. */
 static uint64_t enter(span *value, uint8_t short_type, uint8_t long_type) {
     uint8_t type = value->size > 0 ? (uint8_t)value->data[0] : 0;
     uint64_t children = 0;
-    if ((type & 0xF0) != short_type && type != long_type && type != long_type + 1)
+    if (!is_container(type, short_type, long_type))
         return 0;
     return step(value, &children) ? children : 0;
 }
@@ -77,4 +86,29 @@ bool peek_text(span value, span *text) {
 
 span peek_first(span list) {
     return enter(&list, FIXARRAY, ARRAY16) > 0 ? list : span_of("");
+}
+
+/* msgpack-c decodes what is left. It needs a zone for any of the others, even a string, and that is slow. */
+object peek_take_item(span *rest) {
+    span item = *rest;
+    uint8_t type = (uint8_t)item.data[0];
+    uint64_t children = 0;
+    span text;
+    step(rest, &children);
+    item.size -= rest->size;
+    if (peek_text(item, &text))
+        return (object){MSGPACK_OBJECT_STR, .via.str = {(uint32_t)text.size, text.data}};
+    if (is_container(type, FIXMAP, MAP16))
+        return (object){MSGPACK_OBJECT_MAP, .via.map.size = (uint32_t)(children / 2)};
+    if (is_container(type, FIXARRAY, ARRAY16))
+        return (object){MSGPACK_OBJECT_ARRAY, .via.array.size = (uint32_t)children};
+    if (type >= BIN8 && type <= BIN32) {
+        span bytes = span_after(item, 1 + ((size_t)1 << (type - BIN8)));
+        return (object){MSGPACK_OBJECT_BIN, .via.bin = {(uint32_t)bytes.size, bytes.data}};
+    }
+    object scalar = {MSGPACK_OBJECT_NIL};
+    bool is_extension = (type >= EXT8 && type <= EXT32) || (type >= FIXEXT1 && type < STR8);
+    if (!is_extension)
+        msgpack_unpack(item.data, item.size, NULL, NULL, &scalar);
+    return scalar;
 }

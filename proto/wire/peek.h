@@ -4,7 +4,7 @@
  * A value is given as the bytes from its start to the end of the message. */
 #pragma once
 
-#include "proto/base/span.h"
+#include "proto/wire/unpack.h"
 
 typedef struct {
     span rest;
@@ -23,3 +23,6 @@ bool peek_has(span map, const char *key);
 bool peek_text(span value, span *text);
 /* The first entry of a list, or no bytes if there is none. */
 span peek_first(span list);
+/* Takes one item off bytes that are known to be sound. A list or a map comes with its size alone, and its
+ * entries are the next items. An extension comes as nil. */
+object peek_take_item(span *rest);

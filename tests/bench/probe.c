@@ -7,6 +7,7 @@
  *                             input ends
  *     probe keyed FILE        the same three for a plain prediction, for a keyed one that does not wait for
  *                             the disk, and for one that does
+ *     probe repeat FILE       the same three for the one prediction that the file has, as a message
  *     probe replica FILE      a replica's time for a row; and the same three for an example to show in it
  */
 #include "proto/wire/address.h"
@@ -107,6 +108,26 @@ static void print_spread(buffer *times) {
     printf("%.9f %.9f %.9f\n", all[count / 2], all[count * 99 / 100], all[count - 1]);
 }
 
+/* The reply must hold `sign`. */
+static double time_request(void *socket, span request, const char *sign) {
+    char reply[256];
+    double start_s = now_s();
+    zmq_send(socket, request.data, request.size, 0);
+    int size = zmq_recv(socket, reply, sizeof reply, 0);
+    double spent_s = now_s() - start_s;
+    require(size > 0 && memmem(reply, size_min((size_t)size, sizeof reply), sign, strlen(sign)), "a refusal");
+    return spent_s;
+}
+
+static void repeated_trips(const char *path) {
+    span request = map_file(path);
+    void *socket = open_socket(ZMQ_DEALER, SOCKET_RPC);
+    buffer times = {0};
+    for (size_t i = 0; i < 3 * (size_t)TRIP_ROWS; i++)
+        buffer_append(&times, &(double){time_request(socket, request, "scores")}, sizeof(double));
+    print_spread(&times);
+}
+
 typedef enum { PLAIN, KEYED_AT_ONCE, KEYED_ON_DISK, PREDICTION_KINDS } prediction_kind;
 
 static double time_prediction(void *socket, const percept_rows *all, size_t i, prediction_kind kind) {
@@ -118,13 +139,7 @@ static double time_prediction(void *socket, const percept_rows *all, size_t i, p
         pack_uint(field(&map, "key"), i * PREDICTION_KINDS + kind);
         pack_bool(field(&map, "wait"), kind == KEYED_ON_DISK);
     }
-    char reply[256];
-    double start_s = now_s();
-    zmq_send(socket, request.data, request.size, 0);
-    int size = zmq_recv(socket, reply, sizeof reply, 0);
-    double spent_s = now_s() - start_s;
-    const char *sign = kind == PLAIN ? "scores" : "remembered";
-    require(size > 0 && memmem(reply, size_min((size_t)size, sizeof reply), sign, strlen(sign)), "a refusal");
+    double spent_s = time_request(socket, buffer_span(&request), kind == PLAIN ? "scores" : "remembered");
     buffer_fini(&request);
     return spent_s;
 }
@@ -199,13 +214,15 @@ static void replica_times(const percept_rows *all) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 2 || argc == 3, "usage: probe sink|echo, or probe push|trips|keyed|replica FILE");
+    require(argc == 2 || argc == 3, "usage: probe sink|echo, or probe push|trips|keyed|repeat|replica FILE");
     if (argc == 2) {
         stand_in(strcmp(argv[1], "echo") == 0);
     } else if (strcmp(argv[1], "trips") == 0) {
         trips(argv[2]);
     } else if (strcmp(argv[1], "keyed") == 0) {
         keyed_trips(argv[2]);
+    } else if (strcmp(argv[1], "repeat") == 0) {
+        repeated_trips(argv[2]);
     } else {
         percept_rows all = load(argv[2], &(size_t){0});
         (strcmp(argv[1], "push") == 0 ? push : replica_times)(&all);

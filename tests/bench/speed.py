@@ -11,11 +11,12 @@ import peers
 import recommended
 import scaling
 import throughput
+import web
 from harness import ROOT, TOOLS
 from rig import Rig
 
 PARTS = [recommended.auto, recommended.tables, recommended.disk, recommended.keyed, throughput.packed, throughput.text,
-         latency.latency, latency.pauses, concurrency.long_request, concurrency.threads, scaling.scaling,
+         latency.latency, web.http, latency.pauses, concurrency.long_request, concurrency.threads, scaling.scaling,
          scaling.cluster]
 
 

@@ -4,6 +4,7 @@ import tempfile
 
 import pytest
 from harness import BUILD, PACKAGE, ROOT, TOOLS, Daemon
+from web_client import start_web
 
 FOLDERS = [BUILD / "daemon", BUILD / "clients", os.path.dirname(sys.executable), TOOLS]
 
@@ -33,6 +34,11 @@ def make_daemon():
 @pytest.fixture
 def daemon(make_daemon):
     return make_daemon("--publish-interval", 20).start()
+
+
+@pytest.fixture
+def web(make_daemon):
+    return start_web(make_daemon)
 
 
 @pytest.fixture

@@ -48,6 +48,13 @@ def wait_for(condition):
     return result
 
 
+def shell(command, cwd, **env):
+    done = subprocess.run(command, shell=True, cwd=cwd, env={**os.environ, **env}, text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=5 * PATIENCE_S)
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
 def free_ports(count=3):
     """The first of some free ports in a row, below the range that outgoing connections use."""
     while True:

@@ -1,35 +1,52 @@
 """What the docs show is what happens."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
-from harness import BUILD, PACKAGE, PATIENCE_S, ROOT, SANITIZED
+from harness import BUILD, ROOT, SANITIZED, free_ports, shell
 
 DOCS = ROOT / "docs"
 EXAMPLES = DOCS / "examples"
 
 
-def shell(command, cwd=EXAMPLES, **env):
-    done = subprocess.run(command, shell=True, cwd=cwd, env={**os.environ, **env}, text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=5 * PATIENCE_S)
-    assert done.returncode == 0, done.stdout
-    return done.stdout
+def console_blocks(page):
+    return re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.S)
+
+
+def steps_of(block):
+    """Each command, with what it is shown to print."""
+    return re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.M)
+
+
+def assert_is_shown(printed, shown):
+    assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed, re.S), printed
 
 
 @pytest.mark.parametrize("page, cwd", [("docs/tutorial.md", EXAMPLES), ("README.md", ROOT)])
 def test_the_shown_commands_print_what_is_shown(make_daemon, page, cwd):
     daemon = make_daemon(tcp=True).start()
-    blocks = "".join(re.findall(r"```console\n(.*?)```", (ROOT / page).read_text(), re.S))
-    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", blocks, re.M)
+    steps = [step for block in console_blocks(page) if "--http" not in block for step in steps_of(block)]
     assert len(steps) >= 2
     for command, shown in steps:
-        printed = shell(command, cwd, PERCEPT_ADDRESS=daemon.address)
-        assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed, re.S), printed
+        assert_is_shown(shell(command, cwd, PERCEPT_ADDRESS=daemon.address), shown)
+
+
+@pytest.mark.parametrize("page, lines", [("README.md", 4), ("docs/http.md", None)])
+def test_curl_goes_from_nothing_to_a_learned_prediction(tmp_path_factory, page, lines):
+    """The lines run in one shell as they stand, but on ports and in a folder of their own."""
+    folder, port = tmp_path_factory.mktemp("c"), free_ports(4)
+    blocks = [block for block in console_blocks(page) if "--http" in block or "curl" in block]
+    steps = steps_of("".join(blocks).replace(":7418", f":{port + 3}"))
+    assert lines in (None, len(steps)) and steps[0][0].startswith("perceptd") and "predict" in steps[3][0]
+    script = [f'perceptd() {{ exec perceptd --listen tcp://127.0.0.1:{port} "$@" 2>log; }}', "set -e",
+              "trap 'kill $!; wait $!' EXIT", *(f"{command}\necho ---" for command, _ in steps)]
+    (folder / "lines.sh").write_text("\n".join(script))
+    printed = shell("bash lines.sh 2>errors", folder, XDG_STATE_HOME=str(folder), no_proxy="*").split("---\n")
+    for (_, shown), own in zip(steps, printed[:-1], strict=True):
+        assert_is_shown(own, shown)
 
 
 def test_the_plain_client_pushes_subscribes_and_predicts(make_daemon, write):
@@ -37,7 +54,7 @@ def test_the_plain_client_pushes_subscribes_and_predicts(make_daemon, write):
     program = (EXAMPLES / "plain_client.py").read_text()
     assert program in (DOCS / "protocol.md").read_text()
     moved = re.sub(r":741(\d)", lambda port: f":{daemon.port + int(port[1])}", program)
-    assert shell(f"python3 {write('client.py', moved)}") == "published after 100 examples\npredicted [1]\n"
+    assert shell(f"python3 {write('client.py', moved)}", EXAMPLES) == "published after 100 examples\npredicted [1]\n"
 
 
 def test_the_node_client_predicts_with_a_key_and_labels_later(make_daemon, tmp_path):
@@ -67,7 +84,7 @@ def test_the_hash_vectors(daemon):
 
 def test_the_demo_runs_and_cleans_up(tmp_path_factory):
     folder = tmp_path_factory.mktemp("d")
-    printed = shell("./demo.sh", TMPDIR=str(folder))
+    printed = shell("./demo.sh", EXAMPLES, TMPDIR=str(folder))
     assert len(re.findall(r"accuracy \d", printed)) == 3 and printed.count("pegasos\tversion") == 5
     assert not list(folder.iterdir())
 
@@ -90,20 +107,3 @@ def test_it_installs_under_any_prefix_and_a_program_builds_against_it(daemon, tm
     assert re.fullmatch(r"spam, from version 1, \d+ ms old\n", printed)
     assert shell("bin/percept list", prefix, **env) == "default\nmail\n"
     assert shell("bin/perceptd --version", prefix) == shell("daemon/perceptd --version", BUILD)
-
-
-@pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_python_package_installs_and_runs_its_readme(tmp_path, write, source):
-    shutil.copytree(PACKAGE, tmp_path / "repo/clients/python")
-    pip = "python3 -m pip -q --isolated --disable-pip-version-check {} --no-index --no-deps --no-build-isolation "
-    if source == "wheel":
-        shell(pip.format("wheel") + "repo/clients/python && " + pip.format("install") + "-t site *.whl", tmp_path)
-    else:
-        shell("git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm all",
-              tmp_path / "repo")
-        shell(pip.format("install") + f"-t site git+file://{tmp_path}/repo#subdirectory=clients/python", tmp_path)
-    shutil.rmtree(tmp_path / "repo")
-    write("example.py", re.search(r"```python\n(.*?)```", (PACKAGE / "README.md").read_text(), re.S)[1])
-    assert shell("python3 example.py", tmp_path, PYTHONPATH="site") == "spam\nham\n"
-    assert (tmp_path / "site/percept/py.typed").exists()

@@ -78,7 +78,7 @@ def test_a_mistake_is_named_by_file_line_and_key(write, old, new, line, words):
 
 def test_the_shipped_configuration_is_in_order_with_its_examples_too(write):
     text = (SERVICE / "perceptd.conf").read_text()
-    for variant in (text, re.sub(r"^#(?! |key|allow)", "", text, flags=re.M)):
+    for variant in (text, re.sub(r"^#(?! |key|allow|tls-)", "", text, flags=re.M)):
         assert run(PERCEPTD, "--check-config", write("a.conf", variant)).returncode == 0
 
 

@@ -153,8 +153,8 @@ void metrics_write(const metric_sources *from, buffer *out) {
     write_traffic(&counted, out);
     write_single(out, "perceptd_dropped_replies_total", "counter",
                  "Replies that a client had no room for, or had left.", counted.dropped_replies);
-    write_single(out, "perceptd_refused_connections_total", "counter", "Keys that were turned away.",
-                 *from->refused_connections);
+    write_single(out, "perceptd_refused_connections_total", "counter",
+                 "Keys and tokens that were turned away.", *from->refused_connections);
     write_single(out, "perceptd_memory_bytes", "gauge", "What all models take.", counted.model_bytes);
     write_single(out, "perceptd_memory_in_flight_bytes", "gauge",
                  "What rollbacks, imports, exports, snapshots and commits take for now.", counted.lent_bytes);

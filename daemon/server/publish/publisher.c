@@ -96,22 +96,11 @@ void publisher_note_changes(publisher *p, bool at_once) {
     }
 }
 
-static void pack_if_known(fields *map, const char *key, double figure) {
-    if (!isnan(figure))
-        pack_double(field(map, key), figure);
-}
-
 static void post_heartbeat(publisher *p, watch *w) {
     const summary *s = engine_find_summary(p->engine, dict_key(w));
     buffer body = {0};
     fields map = fields_open(&body);
-    pack_model_mark(&map, dict_key(w), s->epoch, s->version);
-    pack_uint(field(&map, "examples"), s->examples);
-    pack_uint(field(&map, "mistakes"), s->mistakes);
-    pack_if_known(&map, "recent_error", s->recent.error);
-    pack_if_known(&map, "recent_log_loss", s->recent.log_loss);
-    pack_if_known(&map, "recent_weighted_log_loss", s->recent.weighted_log_loss);
-    pack_if_known(&map, "recent_auc", s->recent.auc);
+    summary_pack_heartbeat(s, dict_key(w), &map);
     outbox_post(p, TOPIC_VERSION, dict_key(w), &body);
     w->heartbeat_waits = false;
 }

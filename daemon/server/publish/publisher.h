@@ -64,6 +64,7 @@ bool publisher_turn(publisher *p);
  * also so for a large model that would rest. */
 void publisher_note_changes(publisher *p, bool at_once);
 bool publisher_is_settled(const publisher *p);
+uint64_t publisher_heartbeat_ms(const publisher *p);
 
 /* For the files of this folder. */
 void publisher_make_due(publisher *p, watch *w, topic_kind kind);

@@ -103,9 +103,13 @@ void subscriptions_adopt(publisher *p, span model) {
     buffer_fini(&topic);
 }
 
+uint64_t publisher_heartbeat_ms(const publisher *p) {
+    return size_min(size_max(p->publish_interval_ms, LEAST_HEARTBEAT_MS), MOST_HEARTBEAT_MS);
+}
+
 static void set_timers(publisher *p) {
     uint64_t interval_ms = p->publish_interval_ms;
-    uint64_t heartbeat_ms = size_min(size_max(interval_ms, LEAST_HEARTBEAT_MS), MOST_HEARTBEAT_MS);
+    uint64_t heartbeat_ms = publisher_heartbeat_ms(p);
     if (dict_count(&p->prefixes) == 0) {
         uv_timer_stop(&p->snapshot_timer);
         uv_timer_stop(&p->heartbeat_timer);

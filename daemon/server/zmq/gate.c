@@ -1,11 +1,10 @@
 #include "daemon/server/zmq/gate.h"
 
 #include "daemon/base/log.h"
-#include "proto/base/clock.h"
 
 #include <inttypes.h>
 
-enum { HANDSHAKES_A_TURN = 64, REFUSAL_LOG_MS = 5000, KEY_BYTES = 32 };
+enum { HANDSHAKES_A_TURN = 64, KEY_BYTES = 32 };
 
 /* The frames of a request, by ZeroMQ's RFC 27. */
 enum { ZAP_VERSION, ZAP_ID, ZAP_DOMAIN, ZAP_ADDRESS, ZAP_IDENTITY, ZAP_MECHANISM, ZAP_KEY, ZAP_FRAMES };
@@ -15,19 +14,18 @@ typedef struct {
     size_t size;
 } part;
 
-bool gate_open(gate *g, void *context, const char *allow_path, fault *f) {
-    g->allow_path = allow_path;
+bool gate_open(gate *g, void *context, allow_list *allowed, fault *f) {
+    g->allowed = allowed;
     g->socket = zmq_socket(context, ZMQ_REP);
     if (g->socket == NULL || zmq_bind(g->socket, "inproc://zeromq.zap.01") != 0)
         return fail(f, FAULT_SYSTEM, "cannot check keys: %s", zmq_strerror(errno));
     socket_set(g->socket, ZMQ_LINGER, 0);
-    return access_read(g->allow_path, &g->allowed, f);
+    return true;
 }
 
 void gate_close(gate *g) {
     if (g->socket != NULL)
         zmq_close(g->socket);
-    dict_fini(&g->allowed);
 }
 
 static bool receive_request(void *socket, part parts[ZAP_FRAMES]) {
@@ -52,12 +50,10 @@ static unsigned rights_that_admit(const char *domain) {
 }
 
 static void note_refusal(gate *g, const part *parts, const curve_key *key) {
-    g->refused++;
-    if (clock_ms() < g->next_log_ms)
+    if (!allow_list_note_refusal(g->allowed))
         return;
-    g->next_log_ms = clock_ms() + REFUSAL_LOG_MS;
     log_line(LOG_CAUTION, "refused the key %s from %s on the %s socket (%" PRIu64 " refused in all)",
-             key->text, parts[ZAP_ADDRESS].text, parts[ZAP_DOMAIN].text, g->refused);
+             key->text, parts[ZAP_ADDRESS].text, parts[ZAP_DOMAIN].text, g->allowed->refused);
 }
 
 /* The key becomes the connection's user id, which ZeroMQ attaches to each of its messages. */
@@ -65,7 +61,8 @@ static void answer(gate *g, const part *parts) {
     curve_key key = {0};
     if (strcmp(parts[ZAP_MECHANISM].text, "CURVE") == 0 && parts[ZAP_KEY].size == KEY_BYTES)
         zmq_z85_encode(key.text, (const uint8_t *)parts[ZAP_KEY].text, KEY_BYTES);
-    bool admitted = access_rights(&g->allowed, span_of(key.text)) & rights_that_admit(parts[ZAP_DOMAIN].text);
+    bool admitted =
+        allow_list_rights(g->allowed, span_of(key.text)) & rights_that_admit(parts[ZAP_DOMAIN].text);
     if (!admitted)
         note_refusal(g, parts, &key);
     const span frames[] = {
@@ -87,33 +84,17 @@ bool gate_turn(gate *g) {
     return socket_readable(g->socket);
 }
 
-static bool any_reader_is_gone(const dict *before, const dict *now) {
-    DICT_EACH (unsigned, rights, before)
-        if (*rights & RIGHT_READ & ~access_rights(now, dict_key(rights)))
-            return true;
-    return false;
-}
-
 /* A subscriber sends nothing that could be checked, and ZeroMQ cannot drop just one. So all are dropped, and
  * those that are still allowed come back by themselves. */
-void gate_reload(gate *g, sockets *listening) {
-    dict now = {0};
+void gate_note_reload(const gate *g, sockets *listening) {
     fault f;
-    if (g->socket == NULL || !access_read(g->allow_path, &now, &f)) {
-        log_line(LOG_FAILURE, "nothing was reloaded: %s",
-                 g->socket ? f.message : "the daemon has no list of keys");
-        return;
-    }
-    if (any_reader_is_gone(&g->allowed, &now) && !sockets_drop_subscribers(listening, &f))
+    if (g->socket != NULL && g->allowed->has_lost_reading_key && !sockets_drop_subscribers(listening, &f))
         log_line(LOG_FAILURE, "%s", f.message);
-    dict_fini(&g->allowed);
-    g->allowed = now;
-    log_line(LOG_NEWS, "reloaded %s: %zu allowed", g->allow_path, dict_count(&now));
 }
 
 unsigned gate_rights(const gate *g, const zmq_msg_t *frame) {
     if (g->socket == NULL)
         return ALL_RIGHTS;
     const char *key = zmq_msg_gets(frame, "User-Id");
-    return key ? access_rights(&g->allowed, span_of(key)) : 0;
+    return key ? allow_list_rights(g->allowed, span_of(key)) : 0;
 }

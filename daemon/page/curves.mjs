@@ -1,0 +1,77 @@
+// The learning curves: the recent error and log loss against their baselines, by the number of examples.
+
+import { colour, Plot } from "./charts.mjs";
+import { card, element, hint, setText } from "./dom.mjs";
+import * as format from "./format.mjs";
+
+/** @typedef {import("./api.mjs").Quality} Quality */
+
+/**
+ * @typedef {object} Measure
+ * @property {string} title
+ * @property {"error" | "log_loss"} own
+ * @property {"baseline" | "baseline_log_loss"} baseline
+ * @property {(value: format.Figure) => string} show
+ * @property {(value: number) => string} [tick]
+ */
+
+/** @type {Measure[]} */
+const MEASURES = [
+  { title: "Error", own: "error", baseline: "baseline", show: format.percent,
+    tick: (share) => `${Number((100 * share).toPrecision(3))}%` },
+  { title: "Log loss", own: "log_loss", baseline: "baseline_log_loss", show: format.decimal },
+];
+
+/**
+ * @param {string} label
+ * @param {Quality[]} curve
+ * @param {keyof Quality} figure
+ * @param {string} ink
+ * @returns {import("./charts.mjs").Series}
+ */
+function line(label, curve, figure, ink) {
+  const data = curve.map((point) => ({ x: point.examples, y: point[figure] ?? NaN }));
+  return { label, data, showLine: true, borderColor: ink, backgroundColor: ink, borderWidth: 2, clip: 5,
+           pointRadius: curve.length < 20 ? 2.5 : 0 };
+}
+
+/**
+ * @param {Measure} measure
+ * @param {Quality[]} curve
+ * @returns {import("./charts.mjs").Picture}
+ */
+function picture({ title, own, baseline, show, tick }, curve) {
+  const last = curve[curve.length - 1];
+  // After a restart the curve begins late, and may cover too little for rounded counts to differ.
+  const beginsLate = curve[0].examples > last.examples / 2;
+  const showCount = beginsLate ? format.count : format.compact;
+  return {
+    series: [line("model", curve, own, colour("accent")),
+             { ...line("baseline", curve, baseline, colour("muted")), borderDash: [5, 4], borderWidth: 1.5 }],
+    x: { format: (examples) => (Number.isInteger(examples) ? showCount(examples) : ""),
+         min: beginsLate ? curve[0].examples - 1 : 0, max: last.examples },
+    y: { title, format: tick, min: 0 },
+    description: `${title} by the examples learned. It is now ${show(last[own])}, against a baseline of ` +
+                 `${show(last[baseline])}.`,
+  };
+}
+
+/** @returns {import("./model.mjs").Panel} */
+export function curvesPanel() {
+  const plots = MEASURES.map(() => new Plot("chart"));
+  const remark = hint("");
+  return {
+    root: card("Learning curves", element("div", {}, ...plots.map(({ root }) => root)), remark),
+    show(_, { curve }) {
+      MEASURES.forEach((measure, k) => {
+        plots[k].root.hidden = curve[0]?.[measure.own] === undefined;
+        if (!plots[k].root.hidden) {
+          plots[k].show(() => picture(measure, curve));
+        }
+      });
+      setText(remark, curve.length > 0 ? "By the examples learned, since the last start or rollback."
+                                       : "The model has learned nothing yet.");
+    },
+    close: () => plots.forEach((plot) => plot.close()),
+  };
+}

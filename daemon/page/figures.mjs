@@ -1,0 +1,40 @@
+// The row of a model's main figures.
+
+import { element, setText } from "./dom.mjs";
+import * as format from "./format.mjs";
+
+/** @param {string} title */
+function tile(title) {
+  const figure = element("dd", { class: "figure" });
+  const remark = element("dd", { class: "hint" });
+  const root = element("div", { class: "card" }, element("dt", {}, title), figure, remark);
+  /**
+   * @param {string} figureText
+   * @param {string} remarkText
+   */
+  const show = (figureText, remarkText) => {
+    setText(figure, figureText);
+    setText(remark, remarkText);
+  };
+  return { root, show };
+}
+
+/** @returns {import("./model.mjs").Panel & {showRate: (rate: format.Figure) => void}} */
+export function figuresPanel() {
+  const tiles = ["Examples", "Learning", "Recent error", "Log loss", "AUC", "Memory"].map(tile);
+  const [examples, rate, error, logLoss, auc, memory] = tiles;
+  return {
+    root: element("dl", { class: "tiles" }, ...tiles.map(({ root }) => root)),
+    showRate: (value) => rate.show(format.amount(value), "examples a second"),
+    show({ recent, keys, ...stats }) {
+      const count = stats.examples < 1e9 ? format.count : format.compact;
+      const waiting = `${format.count(keys.waiting)} without a label yet`;
+      examples.show(count(stats.examples), keys.waiting > 0 ? waiting : "learned");
+      error.show(format.percent(recent.error), `baseline ${format.percent(recent.baseline)}`);
+      logLoss.show(format.decimal(recent.log_loss), `baseline ${format.decimal(recent.baseline_log_loss)}`);
+      auc.show(format.decimal(recent.auc), "chance 0.500");
+      memory.show(format.bytes(stats.memory_bytes), "");
+      logLoss.root.hidden = auc.root.hidden = recent.log_loss === undefined;
+    },
+  };
+}

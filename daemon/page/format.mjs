@@ -1,0 +1,87 @@
+// Figures and labels as people read them. A figure that is not known is a dash.
+
+/** @typedef {number | null | undefined} Figure */
+/** @typedef {string | number | {rawJSON: string}} Label the last is an integer that a JavaScript number would round */
+
+const UNKNOWN = "–";
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const brief = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
+/** As people would order them, with 9 before 10. */
+export const compareNames = new Intl.Collator("en", { numeric: true }).compare;
+
+/** @param {Figure} value */
+export function count(value) {
+  return value == null ? UNKNOWN : whole.format(value);
+}
+
+/** @param {Figure} value */
+export function compact(value) {
+  return value == null ? UNKNOWN : short.format(value);
+}
+
+/**
+ * For a narrow column: in full up to a million.
+ * @param {Figure} value
+ */
+export function amount(value) {
+  if (value != null && value < 10) {
+    return brief.format(Math.round(value * 10) / 10);
+  }
+  return value != null && value < 1e6 ? count(value) : compact(value);
+}
+
+/** @param {Figure} share */
+export function percent(share) {
+  return share == null ? UNKNOWN : `${(100 * share).toFixed(1)}%`;
+}
+
+/** @param {Figure} value */
+export function decimal(value) {
+  return value == null ? UNKNOWN : value.toFixed(3);
+}
+
+/** @param {number} value */
+export function signed(value) {
+  const size = Math.abs(value);
+  const digits = size !== 0 && (size < 0.005 || size >= 1e4) ? size.toExponential(0) : size.toFixed(size < 100 ? 2 : 0);
+  return (value < 0 ? "−" : "+") + digits;
+}
+
+/** @param {Figure} size */
+export function bytes(size) {
+  if (size == null) {
+    return UNKNOWN;
+  }
+  const units = ["B", "KiB", "MiB", "GiB", "TiB"];
+  let unit = 0;
+  while (size >= 1000 * 1024 ** unit && unit < units.length - 1) {
+    unit++;
+  }
+  return `${brief.format(size / 1024 ** unit)}\u00a0${units[unit]}`;
+}
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ */
+export function several(number, noun) {
+  return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** @param {Label | null} label */
+export function labelText(label) {
+  if (label === null) {
+    return "no class";
+  }
+  return typeof label === "object" ? label.rawJSON : String(label);
+}
+
+/**
+ * Tells labels apart as the daemon does, for which 1 and "1" are two.
+ * @param {Label | null} label
+ */
+export function labelKey(label) {
+  return JSON.stringify(label);
+}

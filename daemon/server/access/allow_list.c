@@ -1,0 +1,137 @@
+#include "daemon/server/access/allow_list.h"
+
+#include "proto/base/clock.h"
+#include "proto/base/text.h"
+#include "proto/curve/key.h"
+#include "proto/curve/token.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { REFUSAL_LOG_MS = 5000 };
+
+static const struct {
+    const char *name;
+    unsigned grants;
+} words[] = {{"read", RIGHT_READ}, {"write", RIGHT_WRITE}, {"admin", ALL_RIGHTS}};
+
+static span take_word(span *rest) {
+    *rest = text_trim(*rest);
+    span word = {rest->data, size_min(strcspn(rest->data, " \t\r\n"), rest->size)};
+    *rest = span_after(*rest, word.size);
+    return word;
+}
+
+static unsigned granted_by(span word) {
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (span_is(word, words[i].name))
+            return words[i].grants;
+    return 0;
+}
+
+/* A comma at the end of a word carries the list on, and what follows the list is a remark. */
+static bool read_rights(span rest, unsigned *rights, fault *f) {
+    for (bool more = true; more;) {
+        span list = take_word(&rest);
+        more = list.size > 0 && list.data[list.size - 1] == ',';
+        do {
+            span word = span_take_until(&list, ',');
+            if (granted_by(word) == 0)
+                return refuse(f, "rights are read, write or admin, with commas between, not %s", QUOTE(word));
+            *rights |= granted_by(word);
+        } while (list.size > 0);
+    }
+    return granted_by(take_word(&rest)) == 0 || refuse(f, "rights need commas between them");
+}
+
+static bool add_entry(allow_list *list, span name, unsigned rights, fault *f) {
+    unsigned *kept = dict_add(&list->rights, name, sizeof *kept);
+    if (kept == NULL)
+        return fail_memory(f);
+    *kept = rights;
+    return true;
+}
+
+static bool read_token_line(span digest, span rest, allow_list *list, fault *f) {
+    span digits = span_after(digest, strlen(DIGEST_PREFIX));
+    unsigned rights = 0;
+    if (digits.size != DIGEST_DIGITS || strspn(digits.data, "0123456789abcdef") != DIGEST_DIGITS)
+        return refuse(f, "a token's digest is " DIGEST_PREFIX " and %d of 0-9a-f", DIGEST_DIGITS);
+    if (dict_find(&list->rights, digest) != NULL)
+        return refuse(f, "the token is listed twice");
+    return read_rights(rest, &rights, f) && add_entry(list, digest, rights, f);
+}
+
+/* Z85 has "#" among its characters, so a comment is a first word that starts with it and is no key. */
+static bool read_line(span line, allow_list *list, fault *f) {
+    line = text_without_byte_order_mark(line);
+    span word = take_word(&line);
+    curve_key key;
+    bool is_key = key_parse(word, false, &key, f);
+    unsigned rights = 0;
+    if (!is_key && span_starts(word, span_of(DIGEST_PREFIX)))
+        return read_token_line(word, line, list, f);
+    if (span_starts(word, span_of(TOKEN_PREFIX)))
+        return refuse(f, "it is a token itself, where the digest that percept token prints belongs");
+    if (!is_key)
+        return word.size == 0 || word.data[0] == '#';
+    if (!read_rights(line, &rights, f))
+        return word.data[0] == '#' && text_trim(line).size == 0;
+    if (dict_find(&list->rights, word) != NULL)
+        return refuse(f, "the key is listed twice");
+    list->key_count++;
+    return add_entry(list, word, rights, f);
+}
+
+static bool read_file(allow_list *list, const char *path, fault *f) {
+    FILE *file = fopen(path, "re");
+    if (file == NULL)
+        return fail(f, FAULT_SYSTEM, "%s: %s", path, strerror(errno));
+    char *line = NULL;
+    size_t room = 0;
+    bool ok = true;
+    for (size_t number = 1; ok && getline(&line, &room, file) >= 0; number++)
+        ok = read_line(span_of(line), list, f) || fail_at(f, "%s:%zu: ", path, number);
+    ok = ok && (!ferror(file) || fail(f, FAULT_SYSTEM, "%s: %s", path, strerror(errno)));
+    free(line);
+    fclose(file);
+    return ok;
+}
+
+static bool any_reading_key_is_gone(const allow_list *before, const allow_list *now) {
+    DICT_EACH (unsigned, rights, &before->rights)
+        if (dict_key(rights).size == KEY_CHARACTERS &&
+            (*rights & RIGHT_READ & ~allow_list_rights(now, dict_key(rights))))
+            return true;
+    return false;
+}
+
+bool allow_list_read(allow_list *list, const char *path, fault *f) {
+    allow_list now = {path, .refused = list->refused, .next_log_ms = list->next_log_ms};
+    if (!read_file(&now, path, f)) {
+        allow_list_fini(&now);
+        return false;
+    }
+    now.has_lost_reading_key = any_reading_key_is_gone(list, &now);
+    allow_list_fini(list);
+    *list = now;
+    return true;
+}
+
+void allow_list_fini(allow_list *list) {
+    dict_fini(&list->rights);
+}
+
+unsigned allow_list_rights(const allow_list *list, span key_or_digest) {
+    const unsigned *rights = dict_find(&list->rights, key_or_digest);
+    return rights ? *rights : 0;
+}
+
+bool allow_list_note_refusal(allow_list *list) {
+    list->refused++;
+    if (clock_ms() < list->next_log_ms)
+        return false;
+    list->next_log_ms = clock_ms() + REFUSAL_LOG_MS;
+    return true;
+}

@@ -1,0 +1,197 @@
+/* No event is ever queued. A stream keeps the names of the models that it has yet to tell of, and an event is
+ * made from a model's present summary when the connection has room for it. So a slow reader sees fewer
+ * versions, and takes no more memory than a fast one. */
+#include "daemon/server/http/events.h"
+
+#include "daemon/server/http/responses.h"
+#include "daemon/server/json/writer.h"
+
+enum {
+    MOST_STREAMS = 256,
+    PIECE_BYTES = 8 << 10,
+    /* A suspended connection finds that its client has gone only by writing. */
+    KEEP_ALIVE_MS = 2000,
+};
+
+typedef struct event_stream {
+    events *all;
+    connection *connection;
+    token_digest token;
+    dict due;
+    dict alarmed;      /* the models whose alarm it has told of */
+    size_t owed_first; /* events, before it has told of all that was there at its start */
+    bool is_ready;
+    buffer text;
+    size_t sent; /* of `text` */
+    uint64_t last_write_ms;
+    LIST_ENTRY(event_stream) link;
+} event_stream;
+
+static void write_event(event_stream *s, const char *name, buffer *packed) {
+    buffer_printf(&s->text, "event: %s\ndata: ", name);
+    s->text.failed |= packed->failed;
+    if (!packed->failed)
+        json_write(buffer_span(packed), &s->text);
+    buffer_append(&s->text, "\n\n", 2);
+    buffer_fini(packed);
+}
+
+static void write_version(event_stream *s, span model, const summary *now) {
+    buffer packed = {0};
+    fields map = fields_open(&packed);
+    summary_pack_heartbeat(now, model, &map);
+    write_event(s, "version", &packed);
+}
+
+static void write_alarm(event_stream *s, span model, bool is_active) {
+    buffer packed = {0};
+    fields map = fields_open(&packed);
+    pack_text(field(&map, "model"), model);
+    pack_text(field(&map, "kind"), span_of("baseline"));
+    pack_nil(field(&map, "field"));
+    pack_text(field(&map, "message"), span_of(is_active ? "lately the model is worse than its baseline"
+                                                        : "the model is no longer worse than its baseline"));
+    pack_bool(field(&map, "active"), is_active);
+    write_event(s, "alarm", &packed);
+}
+
+static void write_drop(event_stream *s, span model) {
+    buffer packed = {0};
+    fields map = fields_open(&packed);
+    pack_text(field(&map, "model"), model);
+    write_event(s, "drop", &packed);
+}
+
+static void tell_of(event_stream *s, span model) {
+    const summary *now = engine_find_summary(s->all->engine, model);
+    bool has_alarm = now != NULL && now->recent.worse_than_baseline;
+    void *told = dict_find(&s->alarmed, model);
+    if (now == NULL)
+        write_drop(s, model);
+    else
+        write_version(s, model, now);
+    if (now != NULL && has_alarm != (told != NULL))
+        write_alarm(s, model, has_alarm);
+    if (has_alarm && told == NULL)
+        s->text.failed |= dict_add(&s->alarmed, model, 1) == NULL;
+    if (!has_alarm && told != NULL)
+        dict_remove(&s->alarmed, told);
+}
+
+static void write_more(event_stream *s) {
+    uint64_t now_ms = uv_now(s->all->timer.loop);
+    s->text.size = s->sent = 0;
+    for (void *name; s->text.size < PIECE_BYTES && (name = dict_first(&s->due)) != NULL;) {
+        tell_of(s, dict_key(name));
+        dict_remove(&s->due, name);
+        s->owed_first -= s->owed_first > 0;
+    }
+    if (s->owed_first == 0 && !s->is_ready)
+        buffer_printf(&s->text, "event: ready\ndata: {}\n\n");
+    s->is_ready = s->owed_first == 0;
+    if (s->text.size == 0 && now_ms - s->last_write_ms >= KEEP_ALIVE_MS)
+        buffer_printf(&s->text, ":\n\n");
+    if (s->text.size > 0)
+        s->last_write_ms = now_ms;
+}
+
+static bool may_go_on(const event_stream *s) {
+    const allow_list *allowed = s->all->allowed;
+    if (s->all->engine == NULL)
+        return false;
+    return allowed->path == NULL || (allow_list_rights(allowed, span_of(s->token.text)) & RIGHT_READ);
+}
+
+static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room) {
+    (void)position;
+    event_stream *s = context;
+    if (s->sent == s->text.size) {
+        if (!may_go_on(s))
+            return MHD_CONTENT_READER_END_OF_STREAM;
+        write_more(s);
+    }
+    if (s->text.failed)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    if (s->text.size == 0)
+        connection_suspend(s->connection);
+    return (ssize_t)response_copy_piece(&s->text, &s->sent, out, room);
+}
+
+static void make_due(event_stream *s, span model) {
+    s->text.failed |= dict_ensure(&s->due, model, 1) == NULL;
+}
+
+static void on_round(uv_timer_t *timer) {
+    events *all = timer->data;
+    event_stream *s = NULL;
+    LIST_FOREACH (s, &all->streams, link) {
+        DICT_EACH (char, name, &all->changed)
+            make_due(s, dict_key(name));
+        connection_resume(s->connection);
+    }
+    dict_fini(&all->changed);
+    if (all->stream_count == 0)
+        uv_timer_stop(timer);
+}
+
+static void on_changed(observer *self, span model, const summary *before, const summary *now) {
+    (void)before, (void)now;
+    events *all = (events *)self;
+    if (all->stream_count > 0)
+        dict_ensure(&all->changed, model, 1);
+}
+
+static void close_stream(void *context) {
+    event_stream *s = context;
+    s->all->stream_count--;
+    LIST_REMOVE(s, link);
+    dict_fini(&s->due);
+    dict_fini(&s->alarmed);
+    buffer_fini(&s->text);
+    free(s);
+}
+
+static struct MHD_Response *stream_response(events *all, connection *c, const token_digest *token) {
+    event_stream *s = calloc(1, sizeof *s);
+    if (s == NULL)
+        return NULL;
+    *s = (event_stream){all, c, *token, .owed_first = engine_model_count(all->engine)};
+    for (size_t i = 0; i < s->owed_first; i++)
+        make_due(s, engine_model_name(all->engine, i));
+    LIST_INSERT_HEAD(&all->streams, s, link);
+    all->stream_count++;
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_stream, s, close_stream);
+    if (response == NULL)
+        close_stream(s);
+    return response;
+}
+
+void events_open_stream(events *all, connection *c, const token_digest *token) {
+    fault f = {FAULT_BUSY, "the daemon is stopping"};
+    if (all->stream_count == MOST_STREAMS)
+        fault_set(&f, FAULT_BUSY, "the daemon has the limit of %d streams of events", MOST_STREAMS);
+    if (all->engine == NULL || all->stream_count == MOST_STREAMS) {
+        respond_error(c, status_of_fault(f.code), &f);
+        return;
+    }
+    connection_respond(c, MHD_HTTP_OK, stream_response(all, c, token));
+    response_add_header(c, MHD_HTTP_HEADER_CONTENT_TYPE, "text/event-stream");
+    response_add_header(c, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+    response_add_header(c, "X-Accel-Buffering", "no"); /* or nginx would hold the events back */
+    if (!uv_is_active((uv_handle_t *)&all->timer))
+        uv_timer_start(&all->timer, on_round, all->interval_ms, all->interval_ms);
+}
+
+void events_init(events *all, uv_loop_t *loop, const allow_list *allowed, uint64_t interval_ms) {
+    *all =
+        (events){.observer = {on_changed}, .allowed = allowed, .interval_ms = interval_ms, .timer.data = all};
+    uv_timer_init(loop, &all->timer);
+}
+
+void events_stop(events *all) {
+    event_stream *s = NULL;
+    all->engine = NULL;
+    LIST_FOREACH (s, &all->streams, link)
+        connection_resume(s->connection);
+}

@@ -1,0 +1,93 @@
+/* A connection has one request at a time, and the listener bounds the memory that large ones take together.
+ * So unlike ZeroMQ's intake, this never has to leave requests unread, and a flood on that side delays none
+ * here. */
+#include "daemon/server/http/exchange.h"
+
+#include "daemon/base/discard.h"
+#include "daemon/server/http/responses.h"
+#include "daemon/server/json/reader.h"
+
+/* The loop reads a body of up to this size itself. Larger ones go to libuv's pool, which nothing else uses.
+ */
+enum { LOOP_BODY_BYTES = 32 << 10 };
+
+typedef struct {
+    request request; /* first, so that the engine's calls can find the rest */
+    exchanges *all;
+    connection *connection;
+    target target;
+    char sender[1 + sizeof(uintptr_t)];
+    buffer body;
+    buffer message;
+    bool is_read;
+    uv_work_t work;
+    fault fault;
+} exchange;
+
+static void release_message(request *submitted) {
+    discard(buffer_take(&((exchange *)submitted)->message).data);
+}
+
+static void answer(request *submitted, reply *r) {
+    static const fault not_now = {FAULT_BUSY,
+                                  "the daemon is stopping, or out of memory; send the request again"};
+    exchange *x = (exchange *)submitted;
+    if (r != NULL)
+        respond_reply(x->connection, r);
+    else
+        respond_error(x->connection, status_of_fault(not_now.code), &not_now);
+    release_message(submitted);
+    free(x);
+}
+
+static void read_body(uv_work_t *work) {
+    exchange *x = work->data;
+    span op = span_of(x->target.operation->name);
+    x->is_read = json_to_message(op, x->target.model, buffer_span(&x->body), &x->message, &x->fault);
+    buffer_fini(&x->body);
+}
+
+static void submit(uv_work_t *work, int status) {
+    (void)status;
+    exchange *x = work->data;
+    engine *e = x->all->engine;
+    if (e == NULL) {
+        answer(&x->request, NULL);
+    } else if (x->is_read) {
+        x->request.message = buffer_span(&x->message);
+        engine_submit(e, &x->request);
+    } else {
+        engine_count_refusal(e, x->fault.code);
+        respond_error(x->connection, status_of_fault(x->fault.code), &x->fault);
+        release_message(&x->request);
+        free(x);
+    }
+}
+
+void exchange_begin(exchanges *all, connection *c, const target *t) {
+    exchange *x = calloc(1, sizeof *x);
+    if (x == NULL) {
+        connection_respond(c, status_of_fault(FAULT_OUT_OF_MEMORY), NULL);
+        return;
+    }
+    /* ZeroMQ keeps names that start with 0 for itself, and makes shorter ones, so no client of it has this.
+     */
+    memcpy(x->sender + 1, &(uintptr_t){(uintptr_t)c}, sizeof(uintptr_t));
+    x->request = (request){.rights = c->rights,
+                           .sender = {x->sender, sizeof x->sender},
+                           .default_algorithm = HTTP_DEFAULT_ALGORITHM,
+                           .release_message = release_message,
+                           .answer = answer};
+    x->all = all;
+    x->connection = c;
+    x->target = *t;
+    x->body = buffer_take(&c->body);
+    x->work.data = x;
+    all->bytes += x->body.size;
+    if (x->body.size > LOOP_BODY_BYTES) {
+        uv_queue_work(all->loop, &x->work, read_body, submit);
+        return;
+    }
+    read_body(&x->work);
+    submit(&x->work, 0);
+}

@@ -1,0 +1,17 @@
+/* An operation over HTTP, from its JSON body through the engine to its response. */
+#pragma once
+
+#include "daemon/engine/engine.h"
+#include "daemon/server/http/listener.h"
+#include "daemon/server/http/routes.h"
+
+#define HTTP_DEFAULT_ALGORITHM "auto"
+
+typedef struct {
+    uv_loop_t *loop;
+    engine *engine; /* NULL once the daemon is stopping, and takes no more */
+    size_t bytes;   /* of all bodies so far */
+} exchanges;
+
+/* Takes the connection's body over. The connection gets its response in time. */
+void exchange_begin(exchanges *all, connection *c, const target *t);

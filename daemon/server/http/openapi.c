@@ -1,0 +1,214 @@
+/* The paths, the fields that each takes and the rights that it needs come from the table of operations, and
+ * the settings from their descriptors. schemas.json adds what those do not say: the type and meaning of each
+ * field, and the shape of each reply. The description is put together as msgpack, like any other reply. */
+#include "daemon/server/http/openapi.h"
+
+#include "daemon/server/http/exchange.h"
+#include "daemon/server/http/responses.h"
+#include "daemon/server/json/reader.h"
+#include "daemon/server/json/writer.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <stdio.h>
+
+static void put_text(fields *map, const char *key, const char *text) {
+    pack_text(field(map, key), span_of(text));
+}
+
+/* Copies the members of one of the maps of schemas.json. */
+static void put_members(fields *map, const object *source) {
+    assert(source != NULL);
+    for (uint32_t i = 0; i < source->via.map.size; i++) {
+        char key[MAX_NAME_BYTES];
+        span given = object_span(&source->via.map.ptr[i].key);
+        snprintf(key, sizeof key, "%.*s", (int)given.size, given.data);
+        pack_object(field(map, key), &source->via.map.ptr[i].val);
+    }
+}
+
+static void put_reference(fields *map, const char *key, const char *kind, const char *name) {
+    char path[MAX_NAME_BYTES];
+    fields reference = fields_open(field(map, key));
+    snprintf(path, sizeof path, "#/components/%s/%s", kind, name);
+    put_text(&reference, "$ref", path);
+}
+
+static void put_words(fields *schema, const char *const *words) {
+    size_t count = 0;
+    while (words[count] != NULL)
+        count++;
+    pack_array(field(schema, "enum"), count);
+    for (size_t i = 0; i < count; i++)
+        pack_text(schema->out, span_of(words[i]));
+}
+
+/* Several learners may have a setting of one name, each with a default and a range of its own. */
+static void put_learners_setting(fields *schema, const setting *first) {
+    setting widest = *first;
+    buffer help = {0};
+    for (const learner *const *l = learners; *l != NULL; l++) {
+        const setting *own = learner_parameter(*l, span_of(first->name));
+        if (own == NULL)
+            continue;
+        buffer_printf(&help, "%sFor %s: %s.", help.size > 0 ? " " : "", (*l)->name,
+                      setting_describe(own).text);
+        widest.least = fmin(widest.least, own->least);
+        widest.most = fmax(widest.most, own->most);
+    }
+    put_text(schema, "description", buffer_text(&help));
+    if (first->type == SETTING_NUMBER || first->type == SETTING_COUNT) {
+        pack_double(field(schema, "minimum"), widest.least);
+        pack_double(field(schema, "maximum"), widest.most);
+    }
+    buffer_fini(&help);
+}
+
+static void put_common_setting(fields *schema, const setting *s) {
+    if (s == &setting_algorithm) {
+        put_text(schema, "default", HTTP_DEFAULT_ALGORITHM);
+        learners_pack_names(field(schema, "enum"));
+        return;
+    }
+    put_text(schema, "description", setting_describe(s).text);
+    if (s->type == SETTING_NUMBER || s->type == SETTING_COUNT) {
+        pack_double(field(schema, "minimum"), s->least);
+        pack_double(field(schema, "maximum"), s->most);
+    }
+}
+
+static void put_settings(fields *properties, const object *parts) {
+    static const char *const types[] = {
+        [SETTING_NUMBER] = "number", [SETTING_COUNT] = "count", [SETTING_SWITCH] = "switch",
+        [SETTING_WORD] = "word",     [SETTING_NAME] = "word",   [SETTING_LABEL] = "label",
+        [SETTING_LABELS] = "labels", [SETTING_PAIRS] = "pairs", [SETTING_NAMES] = "names",
+        [SETTING_MAP] = "map"};
+    setting_walk walk = {0};
+    for (const setting *s; (s = settings_next(&walk)) != NULL;) {
+        fields schema = fields_open(field(properties, s->name));
+        put_members(&schema, object_get(object_get(parts, "setting types"), types[s->type]));
+        if (s->type == SETTING_WORD)
+            put_words(&schema, s->words);
+        if (settings_find_common(span_of(s->name)) != NULL)
+            put_common_setting(&schema, s);
+        else
+            put_learners_setting(&schema, s);
+    }
+}
+
+/* A field that differs between operations is described as OPERATION.FIELD. */
+static void put_field(fields *properties, const operation *op, const char *key, const object *parts) {
+    char own_name[MAX_NAME_BYTES];
+    snprintf(own_name, sizeof own_name, "%s.%s", op->name, key);
+    const object *described = object_get(parts, "fields");
+    const object *own = object_get(described, own_name);
+    fields schema = fields_open(field(properties, key));
+    put_members(&schema, own ? own : object_get(described, key));
+}
+
+static void put_request_schema(fields *media, const operation *op, const object *parts) {
+    fields schema = fields_open(field(media, "schema"));
+    put_text(&schema, "type", "object");
+    pack_bool(field(&schema, "additionalProperties"), false);
+    fields properties = fields_open(field(&schema, "properties"));
+    if (op->keys == NULL) {
+        put_field(&properties, op, "id", parts);
+        put_settings(&properties, parts);
+        return;
+    }
+    for (const char *const *key = op->keys; *key != NULL; key++)
+        if (strcmp(*key, "op") != 0 && strcmp(*key, "model") != 0)
+            put_field(&properties, op, *key, parts);
+}
+
+/* Opens the map that says what a JSON body of a request or a response holds. */
+static fields open_json_content(fields *body) {
+    fields content = fields_open(field(body, "content"));
+    return fields_open(field(&content, JSON_TYPE));
+}
+
+static void put_responses(fields *about, const operation *op, const object *parts) {
+    fields responses = fields_open(field(about, "responses"));
+    put_reference(&responses, "default", "responses", "Error");
+    fields success = fields_open(field(&responses, "200"));
+    put_text(&success, "description", "It is done");
+    fields media = open_json_content(&success);
+    fields schema = fields_open(field(&media, "schema"));
+    put_members(&schema, object_get(object_get(parts, "replies"), op->name));
+}
+
+static void put_operation(fields *path, const char *method, const operation *op, const object *parts) {
+    char text[MAX_NAME_BYTES] = "";
+    for (size_t i = 0; method[i] != '\0'; i++)
+        text[i] = (char)tolower(method[i]);
+    fields about = fields_open(field(path, text));
+    put_text(&about, "operationId", op->name);
+    put_text(&about, "summary", op->help);
+    if (op->rights != 0) {
+        snprintf(text, sizeof text, "A token needs the right `%s`.", rights_first_name(op->rights));
+        put_text(&about, "description", text);
+    }
+    if (strcmp(method, "POST") == 0 || strcmp(method, "PUT") == 0) {
+        fields body = fields_open(field(&about, "requestBody"));
+        fields media = open_json_content(&body);
+        put_request_schema(&media, op, parts);
+    }
+    put_responses(&about, op, parts);
+}
+
+static fields open_path(fields *paths, const char *name, bool has_model, const object *parts) {
+    fields path = fields_open(field(paths, name));
+    if (has_model)
+        put_members(&path, object_get(parts, "path of a model"));
+    return path;
+}
+
+static void put_resource(fields *paths, bool has_model, const object *parts) {
+    fields path = open_path(paths, has_model ? MODELS_PATH "/{model}" : MODELS_PATH, has_model, parts);
+    for (const operation *op = operations; op < operations + operation_count; op++) {
+        const resource_route *route = resource_route_of(op);
+        if (route != NULL && route->has_model == has_model)
+            put_operation(&path, route->method, op, parts);
+    }
+}
+
+static void pack_description(const object *parts, buffer *out) {
+    fields top = fields_open(out);
+    put_text(&top, "openapi", "3.1.0");
+    fields info = fields_open(field(&top, "info"));
+    put_members(&info, object_get(parts, "info"));
+    put_text(&info, "version", PERCEPT_VERSION);
+    fields paths = fields_open(field(&top, "paths"));
+    put_resource(&paths, false, parts);
+    put_resource(&paths, true, parts);
+    for (const operation *op = operations; op < operations + operation_count; op++) {
+        char name[MAX_NAME_BYTES];
+        if (resource_route_of(op) != NULL)
+            continue;
+        snprintf(name, sizeof name, MODELS_PATH "/{model}/%s", op->name);
+        fields path = open_path(&paths, name, true, parts);
+        put_operation(&path, "POST", op, parts);
+    }
+    put_members(&paths, object_get(parts, "other paths"));
+    put_members(&top, object_get(parts, "end"));
+}
+
+void openapi_write(buffer *out) {
+    span json = {(const char *)openapi_assets[0].data, openapi_assets[0].size};
+    buffer packed_parts = {0};
+    buffer description = {0};
+    unpacker u = {0};
+    object parts;
+    fault f;
+    bool ok = json_to_message(span_of(""), span_of(""), json, &packed_parts, &f) &&
+              unpack_map(&u, buffer_span(&packed_parts), MAX_ITEMS, &parts, &f);
+    if (ok)
+        pack_description(&parts, &description);
+    if (ok && !description.failed)
+        json_write(buffer_span(&description), out);
+    else
+        out->failed = true;
+    unpacker_fini(&u);
+    buffer_fini(&description);
+    buffer_fini(&packed_parts);
+}

@@ -1,0 +1,133 @@
+#include "daemon/server/http/responses.h"
+
+#include "daemon/base/discard.h"
+#include "daemon/server/json/writer.h"
+
+/* A longer reply is written as JSON while it is being sent. */
+enum { WHOLE_BYTES = 16 << 10, PIECE_BYTES = 16 << 10 };
+
+typedef struct {
+    buffer packed;
+    json_writer writer;
+    buffer text;
+    size_t sent; /* of `text` */
+    bool is_complete;
+} long_reply;
+
+unsigned status_of_fault(fault_code code) {
+    static const unsigned statuses[FAULT_CODES] = {
+        [FAULT_BAD_REQUEST] = MHD_HTTP_BAD_REQUEST, [FAULT_UNKNOWN_MODEL] = MHD_HTTP_NOT_FOUND,
+        [FAULT_MODEL_EXISTS] = MHD_HTTP_CONFLICT,   [FAULT_TOO_LARGE] = MHD_HTTP_CONTENT_TOO_LARGE,
+        [FAULT_OUT_OF_ORDER] = MHD_HTTP_CONFLICT,   [FAULT_OUT_OF_MEMORY] = MHD_HTTP_INSUFFICIENT_STORAGE,
+        [FAULT_NOT_FOUND] = MHD_HTTP_NOT_FOUND,     [FAULT_BUSY] = MHD_HTTP_SERVICE_UNAVAILABLE,
+        [FAULT_FORBIDDEN] = MHD_HTTP_FORBIDDEN,     [FAULT_SYSTEM] = MHD_HTTP_INTERNAL_SERVER_ERROR,
+    };
+    return statuses[code];
+}
+
+void response_add_header(connection *c, const char *name, const char *value) {
+    if (c->response != NULL)
+        MHD_add_response_header(c->response, name, value);
+}
+
+void respond_with(connection *c, unsigned status, const char *type, buffer *body) {
+    struct MHD_Response *response = NULL;
+    if (!body->failed)
+        response = MHD_create_response_from_buffer(body->size, body->data, MHD_RESPMEM_MUST_FREE);
+    if (response == NULL)
+        buffer_fini(body);
+    *body = (buffer){0};
+    connection_respond(c, status, response);
+    response_add_header(c, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE)
+        response_add_header(c, MHD_HTTP_HEADER_RETRY_AFTER, "1");
+}
+
+/* The line's end is for a terminal. */
+static buffer as_json(const reply *r) {
+    buffer text = {.failed = r->body.failed};
+    if (!text.failed)
+        json_write(buffer_span(&r->body), &text);
+    buffer_append(&text, "\n", 1);
+    return text;
+}
+
+static buffer error_as_json(const fault *f) {
+    reply r = {0};
+    reply_fail(&r, f);
+    buffer text = as_json(&r);
+    buffer_fini(&r.body);
+    return text;
+}
+
+void respond_error(connection *c, unsigned status, const fault *f) {
+    buffer text = error_as_json(f);
+    respond_with(c, status, JSON_TYPE, &text);
+}
+
+void response_write_error(unsigned status, const fault *f, buffer *out) {
+    buffer text = error_as_json(f);
+    buffer_printf(out, "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: " JSON_TYPE "\r\n", status,
+                  MHD_get_reason_phrase_for(status));
+    buffer_printf(out, "Content-Length: %zu\r\n\r\n", text.size);
+    buffer_append(out, text.data, text.size);
+    buffer_fini(&text);
+}
+
+size_t response_copy_piece(const buffer *text, size_t *sent, char *out, size_t room) {
+    size_t size = size_min(text->size - *sent, room);
+    memcpy(out, buffer_span(text).data + *sent, size);
+    *sent += size;
+    return size;
+}
+
+static ssize_t read_long_reply(void *context, uint64_t position, char *out, size_t room) {
+    (void)position;
+    long_reply *r = context;
+    if (r->sent == r->text.size) {
+        if (r->is_complete)
+            return MHD_CONTENT_READER_END_OF_STREAM;
+        r->text.size = r->sent = 0;
+        r->is_complete = json_writer_continue(&r->writer, PIECE_BYTES);
+        if (r->is_complete)
+            buffer_append(&r->text, "\n", 1);
+    }
+    if (r->text.failed)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    return (ssize_t)response_copy_piece(&r->text, &r->sent, out, room);
+}
+
+static void free_long_reply(void *context) {
+    long_reply *r = context;
+    json_writer_fini(&r->writer);
+    buffer_fini(&r->text);
+    discard(r->packed.data);
+    free(r);
+}
+
+static struct MHD_Response *long_response(buffer *packed) {
+    long_reply *r = calloc(1, sizeof *r);
+    if (r == NULL)
+        return NULL;
+    r->packed = buffer_take(packed);
+    json_writer_init(&r->writer, buffer_span(&r->packed), &r->text);
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_long_reply, r, free_long_reply);
+    if (response == NULL)
+        free_long_reply(r);
+    return response;
+}
+
+void respond_reply(connection *c, reply *r) {
+    unsigned status = r->is_error ? status_of_fault(r->code) : MHD_HTTP_OK;
+    fault f;
+    if (!connection_hold(c, r->body.size, &f)) {
+        respond_error(c, status_of_fault(f.code), &f);
+    } else if (r->body.size <= WHOLE_BYTES || r->body.failed) {
+        buffer text = as_json(r);
+        respond_with(c, status, JSON_TYPE, &text);
+    } else {
+        connection_respond(c, status, long_response(&r->body));
+        response_add_header(c, MHD_HTTP_HEADER_CONTENT_TYPE, JSON_TYPE);
+    }
+}

@@ -1,0 +1,23 @@
+/* Responses with a body. Each may be given at any time after the request's headers. */
+#pragma once
+
+#include "daemon/engine/reply.h"
+#include "daemon/server/http/listener.h"
+
+#define JSON_TYPE "application/json"
+
+unsigned status_of_fault(fault_code code);
+
+/* Adds a header to the response that the connection has just been given. */
+void response_add_header(connection *c, const char *name, const char *value);
+/* Takes the body over. */
+void respond_with(connection *c, unsigned status, const char *type, buffer *body);
+/* The engine's reply as JSON, under the status that fits it. It may take the reply's bytes over. */
+void respond_reply(connection *c, reply *r);
+/* The body is the wire's reply for that fault. */
+void respond_error(connection *c, unsigned status, const fault *f);
+/* The same as the text of a whole response, after which the connection must close. */
+void response_write_error(unsigned status, const fault *f, buffer *out);
+/* For a body that is made while it is sent: copies what fits of the text from `sent` on, and says how much.
+ */
+size_t response_copy_piece(const buffer *text, size_t *sent, char *out, size_t room);

@@ -1,0 +1,72 @@
+"""The OpenAPI description is valid, complete, and true of real requests and replies."""
+
+import base64
+import json
+import re
+import subprocess
+
+import jsonschema
+import pytest
+from harness import ALGORITHMS, PERCEPTD, ROOT
+
+VALIDATOR = ROOT / "build/validator/node_modules/.bin/validate-api"
+
+
+@pytest.fixture
+def description(web):
+    return web.send("GET", "/openapi.json")[1]
+
+
+def operations_of(description):
+    return {about["operationId"]: about for path in description["paths"].values()
+            for method, about in path.items() if method != "parameters"}
+
+
+def schema_of(body):
+    return body["content"]["application/json"]["schema"]
+
+
+def fits(description, schema, value):
+    return jsonschema.Draft202012Validator({**schema, "components": description["components"]}).is_valid(value)
+
+
+@pytest.mark.skipif(not VALIDATOR.exists(), reason="./dev test installs the npm packages")
+def test_a_validator_accepts_it_and_not_a_damaged_one(description, write):
+    def is_valid(text):
+        return subprocess.run([VALIDATOR, write("openapi.json", text)], capture_output=True).returncode == 0
+
+    text = json.dumps(description)
+    assert is_valid(text)
+    assert not is_valid(text.replace("schemas/Packed", "schemas/Lost")) and not is_valid(text.replace('"in"', '"on"'))
+
+
+def test_it_has_every_setting_and_algorithm(description):
+    text = subprocess.run([PERCEPTD, "--help"], capture_output=True, text=True).stdout
+    common, own = text.partition("Settings of every model")[2].split("Algorithms")
+    names = {*re.findall(r"^  (\w+)", common, re.M), *re.findall(r"^    (\w+)", own, re.M)}
+    settings = schema_of(operations_of(description)["create"]["requestBody"])["properties"]
+    assert set(settings) == names | {"id"} and len(names) > 20
+    assert (settings["algorithm"]["enum"], settings["algorithm"]["default"]) == (ALGORITHMS, "auto")
+    assert (settings["bits"]["minimum"], settings["bits"]["maximum"]) == (1, 28)
+
+
+def test_real_requests_and_replies_of_every_operation_fit_it(web, description):
+    data = web.call("export")["data"]
+    points = [{"x": {"a": k + 2, "b": -k}, "y": "xyz"[k % 3], "weight": 2} for k in range(30)]
+    requests = [
+        ("create", {"classes": "open", "lambda": 0, "crosses": [["c", "d"]], "roles": {"d": "date"}, "window": 100}),
+        ("learn", {"examples": points, "producer": "p", "seq": 1, "id": 1}), ("history", {}),
+        ("learn", {"packed": {"columns": 1, "values": [0.5], "labels": [0], "classes": ["x"]}}),
+        ("predict", {"x": {"a": 1}, "text": None, "indices": [0], "key": "k", "explain": True, "wait": False}),
+        ("label", {"key": "k", "y": "x"}), ("annotate", {"notes": {"a": 1}}), ("save", {"tag": "t"}), ("stats", {}),
+        ("rollback", {"tag": "t"}), ("snapshot", {}), ("hello", {}), ("list", {}), ("export", {}), ("backup", {}),
+        ("import", {"size": len(base64.b64decode(data)), "data": data}), ("predict", {"examples": [{"x": [1]}]}),
+        ("drop", {}), ("relay", {"stream": "S"})]
+    described = operations_of(description)
+    for op, fields in requests:
+        assert not fields or fits(description, schema_of(described[op]["requestBody"]), fields), op
+        assert fits(description, schema_of(described[op]["responses"]["200"]), web.call(op, "m", **fields)), op
+    assert set(described) == {op for op, _ in requests} | {"events", "metrics", "healthz"}
+    error = schema_of(description["components"]["responses"]["Error"])
+    assert fits(description, error, web.ask("stats", "absent")[1]) and not fits(description, error, web.call("list"))
+    assert not fits(description, schema_of(described["learn"]["requestBody"]), {"x": [1], "label": 1})
