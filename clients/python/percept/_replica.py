@@ -9,6 +9,7 @@ from ._client import Address, Client
 from ._errors import Error, error_for
 from ._examples import read_examples
 from ._link import Fields, pack, unpack
+from ._native import native_path
 from ._predictions import Predictions, join_predictions
 
 
@@ -41,7 +42,7 @@ SIGNATURES: dict[str, list[Any]] = {
 @functools.cache
 def library() -> ctypes.CDLL:
     try:
-        loaded = ctypes.CDLL(os.environ.get("PERCEPT_LIBRARY", "libpercept.so.0"))
+        loaded = ctypes.CDLL(os.environ.get("PERCEPT_LIBRARY", native_path("libpercept.so.0")))
     except OSError as error:
         raise Error(f"a Replica needs libpercept; install it, or set PERCEPT_LIBRARY to its path: {error}") from None
     for name, (result, *arguments) in SIGNATURES.items():
