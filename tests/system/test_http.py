@@ -159,8 +159,8 @@ def test_errors_keep_their_codes_under_fitting_statuses(make_daemon):
 
 
 @pytest.mark.parametrize("method, path, body, status, words", [
-    ("POST", PREDICT, b"{'x': [1]}", 400, "not JSON at byte 2"),
-    ("POST", PREDICT, b'{"x": [NaN]}', 400, 'near "{"x": [NaN]}"'),
+    ("POST", PREDICT, b"{'x': [1]}", 400, """not JSON at byte 2, near "{'x': [1]}\""""),
+    ("POST", PREDICT, b'{"x": [NaN]}', 400, "no NaN; send null"),
     ("POST", PREDICT, b'{"x": [1]', 400, "premature EOF"),
     ("POST", PREDICT, b'{"x": [1]}\n{"x": [2]}', 400, "trailing"),
     ("POST", PREDICT, b'[{"x": [1]}]', 400, 'goes in "examples"'),

@@ -127,6 +127,29 @@ use_keys() {
   ok "the bridge uses its key, and a reload fails on a faulty allow list"
 }
 
+serve_https() {
+  local request=(curl --silent --fail --cacert /etc/perceptd/cert.pem) url=https://localhost:7418
+  cp -a /etc/perceptd /tmp/without-tokens
+  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
+    -keyout /etc/perceptd/key.pem -out /etc/perceptd/cert.pem
+  chown perceptd /etc/perceptd/key.pem
+  : >/etc/perceptd/allow
+  printf '%s\n' 'http = 0.0.0.0:7418' 'allow = /etc/perceptd/allow' 'tls-cert = /etc/perceptd/cert.pem' \
+    'tls-key = /etc/perceptd/key.pem' >>/etc/perceptd/perceptd.conf
+  systemctl restart perceptd
+  "${request[@]}" $url/ | grep -q chart.js
+  fails_with 401 "${request[@]}" --show-error $url/v1/models
+  echo "$(percept token /tmp/shop.token) admin" >>/etc/perceptd/allow
+  systemctl reload perceptd
+  request+=(--header "Authorization: Bearer $(cat /tmp/shop.token)")
+  await "${request[@]}" --request PUT $url/v1/models/web
+  jq -n '{examples: [range(3000) | {x: {size: .}, y: 1}]}' | "${request[@]}" --data @- $url/v1/models/web/learn
+  has_examples web 3000
+  rm -r /etc/perceptd
+  mv /tmp/without-tokens /etc/perceptd
+  ok "the sandboxed service serves the page and the API with TLS, and a reload adds a token"
+}
+
 listen_on_ipc() {
   systemctl stop percept-nats perceptd.socket
   echo 'listen = ipc:///run/perceptd' >>/etc/perceptd/perceptd.conf
@@ -146,6 +169,7 @@ before_the_cut() {
   back_up_and_restore
   follow_the_cgroup
   use_keys
+  serve_https
   listen_on_ipc
   sync # for this script's own files; the load below has only the daemon's syncs
   local count=0

@@ -24,7 +24,7 @@ dependencies() {
 
 make_root() {
   local wanted
-  wanted=systemd-sysv,udev,dbus,linux-image-cloud-amd64,nats-server,jq,$(dependencies)
+  wanted=systemd-sysv,udev,dbus,linux-image-cloud-amd64,nats-server,jq,curl,openssl,$(dependencies)
   [[ $wanted != "$(cat "$FOLDER/included" 2>/dev/null)" ]] || return 0
   echo "Installing Debian in $ROOT" >&2
   rm -rf "$ROOT"

@@ -74,8 +74,13 @@ static bool read_line(span line, allow_list *list, fault *f) {
         return read_token_line(word, line, list, f);
     if (span_starts(word, span_of(TOKEN_PREFIX)))
         return refuse(f, "it is a token itself, where the digest that percept token prints belongs");
+    if (!is_key && (word.size == 0 || word.data[0] == '#'))
+        return true;
     if (!is_key)
-        return word.size == 0 || word.data[0] == '#';
+        return refuse(f,
+                      "it is not a key, which is %d characters of Z85, nor a token's digest, which starts "
+                      "with " DIGEST_PREFIX,
+                      KEY_CHARACTERS);
     if (!read_rights(line, &rights, f))
         return word.data[0] == '#' && text_trim(line).size == 0;
     if (dict_find(&list->rights, word) != NULL)

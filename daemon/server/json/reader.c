@@ -263,11 +263,12 @@ static bool refuse_syntax(yajl_handle parser, span json, size_t offset, fault *f
     enum { SHOWN_BEFORE = 16, SHOWN = 32 };
     span near = span_after(json, offset - size_min(offset, SHOWN_BEFORE));
     near.size = size_min(near.size, SHOWN);
+    bool has_nan = memmem(near.data, near.size, "NaN", strlen("NaN")) != NULL;
     unsigned char *why = yajl_get_error(parser, 0, NULL, 0);
     if (why == NULL)
         return fail_memory(f);
-    fault_set(f, FAULT_BAD_REQUEST, "the body is not JSON at byte %zu, near %s: %.*s", offset, QUOTE(near),
-              (int)strcspn((char *)why, "\n"), why);
+    fault_set(f, FAULT_BAD_REQUEST, "the body is not JSON at byte %zu, near %s: %.*s%s", offset, QUOTE(near),
+              (int)strcspn((char *)why, "\n"), why, has_nan ? " JSON has no NaN; send null." : "");
     yajl_free_error(parser, why);
     return false;
 }
