@@ -179,6 +179,7 @@ server = declare_dependency(
       'server/http/admission.c',
       'server/http/events.c',
       'server/http/exchange.c',
+      'server/http/handshakes.c',
       'server/http/http.c',
       'server/http/linger.c',
       'server/http/listener.c',

@@ -70,6 +70,7 @@ static bool run_call(call *c) {
     if (!j->only_reads)
         deltas_follow(e);
     j->ok = run_timed(c);
+    j->reply.has_changed_model = c->has_changed;
     if (j->message.size > LARGE_MESSAGE_BYTES)
         scratch_recycle(c->scratch);
     if (!j->only_reads)

@@ -1,6 +1,7 @@
 #include "daemon/models/scatter.h"
 
 enum { AXES = 2, MOST_POINTS = 300, MOST_FIELDS = 8, NAME_BYTES = 64 };
+enum { MISFIT_COST = 4, LEAST_CREDIT = -20, MOST_CREDIT = 300 };
 
 typedef struct {
     float values[AXES];
@@ -48,7 +49,7 @@ static bool has_both_names(const scatter *s) {
 }
 
 void scatter_note_names(scatter *s, const batch *b, const object *request) {
-    if (s->is_ruled_out || b->count == 0 || b->rows[0].count > AXES || has_both_names(s))
+    if (b->count == 0 || b->rows[0].count > AXES || has_both_names(s))
         return;
     const object *x = first_x(b, request);
     if (x == NULL || x->type != MSGPACK_OBJECT_MAP)
@@ -60,20 +61,35 @@ void scatter_note_names(scatter *s, const batch *b, const object *request) {
     }
 }
 
-/* False if the row has a third feature. */
+/* False if the row has a third feature, and then it changes nothing. */
 static bool place_row(scatter *s, const row *x, scatter_point *point) {
+    uint32_t indices[AXES] = {s->indices[0], s->indices[1]};
+    size_t axis_count = s->axis_count;
     for (size_t i = 0; i < x->count; i++) {
         size_t axis = 0;
-        while (axis < s->axis_count && s->indices[axis] != row_index(x, i))
+        while (axis < axis_count && indices[axis] != row_index(x, i))
             axis++;
         if (axis == AXES)
             return false;
-        s->axis_count = size_max(s->axis_count, axis + 1);
-        s->indices[axis] = row_index(x, i);
-        s->is_numeric[axis] |= row_value(x, i) != 1;
+        axis_count = size_max(axis_count, axis + 1);
+        indices[axis] = row_index(x, i);
         point->values[axis] = (float)row_value(x, i);
     }
+    s->axis_count = axis_count;
+    for (size_t axis = 0; axis < AXES; axis++) {
+        s->indices[axis] = indices[axis];
+        s->is_numeric[axis] |= point->values[axis] != 0 && point->values[axis] != 1;
+    }
     return true;
+}
+
+static void note_misfit(scatter *s) {
+    int credit = s->credit - MISFIT_COST;
+    if (credit < 0 && s->axis_count > 0) {
+        buffer_fini(&s->points);
+        *s = (scatter){.names = s->names};
+    }
+    s->credit = credit > LEAST_CREDIT ? credit : LEAST_CREDIT;
 }
 
 static void keep_point(scatter *s, const scatter_point *point) {
@@ -85,17 +101,25 @@ static void keep_point(scatter *s, const scatter_point *point) {
     s->oldest_point = (s->oldest_point + 1) % MOST_POINTS;
 }
 
-/* Of a large batch it takes rows at even distances, since they may be sorted by class. */
+/* Which row of a large batch is the kth to be taken. Multiples of the golden ratio spread evenly, whether the
+ * rows are sorted by class or take turns. */
+static size_t sampled_row(size_t k, size_t count) {
+    uint32_t fraction = (uint32_t)(k * 0x9E3779B9U);
+    return (size_t)((uint64_t)fraction * count >> 32);
+}
+
 void scatter_note_batch(scatter *s, const batch *b, const classes *all) {
-    for (size_t i = 0; !s->is_ruled_out && i < b->count; i += b->count / MOST_POINTS + 1) {
-        label y = batch_label(b, i);
-        scatter_point point = {.class_index = (uint32_t)classes_find(all, &y)};
-        if (place_row(s, &b->rows[i], &point)) {
-            keep_point(s, &point);
-        } else {
-            scatter_fini(s);
-            s->is_ruled_out = true;
+    for (size_t k = 0; k < size_min(b->count, MOST_POINTS); k++) {
+        size_t i = b->count > MOST_POINTS ? sampled_row(k, b->count) : k;
+        scatter_point point = {0};
+        if (b->rows[i].count > AXES || !place_row(s, &b->rows[i], &point)) {
+            note_misfit(s);
+            continue;
         }
+        label y = batch_label(b, i);
+        point.class_index = (uint32_t)classes_find(all, &y);
+        keep_point(s, &point);
+        s->credit += s->credit < MOST_CREDIT;
     }
 }
 
@@ -118,7 +142,7 @@ static size_t first_axis(const scatter *s) {
 }
 
 void scatter_report(const scatter *s, const classes *all, fields *out) {
-    if (s->is_ruled_out || !s->is_numeric[0] || !s->is_numeric[1])
+    if (s->credit < 0 || !s->is_numeric[0] || !s->is_numeric[1])
         return;
     fields map = fields_open(field(out, "scatter"));
     pack_array(field(&map, "features"), AXES);

@@ -1,5 +1,8 @@
 /* The latest examples of a model that has only two numeric features, so that they can be drawn with its
- * decision boundary. A third feature ends this, and frees what was kept. None of it is stored. */
+ * decision boundary. None of it is stored.
+ *
+ * The first two features that come are taken for the axes. A row with any other is passed over, since it may
+ * be a dirty one. When more than one row in five is, all that was kept goes, and the next row starts anew. */
 #pragma once
 
 #include "proto/examples/batch.h"
@@ -7,7 +10,7 @@
 
 /* A zeroed one is ready. Without memory it merely keeps less. */
 typedef struct {
-    bool is_ruled_out;
+    int credit; /* rows that fit add to it, and others take from it. Below 0, there is no scatter. */
     size_t axis_count;
     uint32_t indices[2];
     bool is_numeric[2]; /* it has had a value other than 1, as no word or category does */

@@ -46,13 +46,9 @@
 
 /** The daemon has answered, and said no. Any other error means that it has not answered. */
 export class Refusal extends Error {
-  /**
-   * @param {number} status
-   * @param {{code: string, message: string}} error
-   */
-  constructor(status, error) {
+  /** @param {{code: string, message: string}} error */
+  constructor(error) {
     super(error.message);
-    this.status = status;
     this.code = error.code;
   }
 }
@@ -101,7 +97,8 @@ export async function send(path, options) {
   const headers = hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem("token")}` } : undefined;
   const response = await fetch(`v1/${path}`, { ...options, headers, cache: "no-store" });
   if (!response.ok) {
-    throw new Refusal(response.status, (await response.json()).error);
+    const reply = await response.json().catch(() => undefined); // a proxy may have answered in its place
+    throw reply?.error?.code ? new Refusal(reply.error) : new Error(`Failed to fetch: status ${response.status}`);
   }
   return response;
 }

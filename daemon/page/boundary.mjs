@@ -94,7 +94,8 @@ function lineOf(data, borderColor, borderWidth) {
  */
 export function boundaryPanel(model) {
   const plot = new Plot("chart tall");
-  const remark = hint("Over the latest examples. The faint lines are its recent positions.");
+  const remark =
+    hint("Over the latest examples, with an absent value at 0. The faint lines are its recent positions.");
   const root = card("Decision boundary", plot.root, remark);
   /** @type {Point[][]} the newest first */
   let trail = [];

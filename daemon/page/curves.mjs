@@ -15,6 +15,8 @@ import * as format from "./format.mjs";
  * @property {(value: number) => string} [tick]
  */
 
+const MOST_IN_FIRST_POINT = 10; // examples, in the curve of a new model
+
 /** @type {Measure[]} */
 const MEASURES = [
   { title: "Error", own: "error", baseline: "baseline", show: format.percent,
@@ -63,14 +65,20 @@ export function curvesPanel() {
   return {
     root: card("Learning curves", element("div", {}, ...plots.map(({ root }) => root)), remark),
     show(_, { curve }) {
+      const hasJustBegun = curve.length === 1 && curve[0].examples > MOST_IN_FIRST_POINT;
       MEASURES.forEach((measure, k) => {
-        plots[k].root.hidden = curve[0]?.[measure.own] === undefined;
+        plots[k].root.hidden = hasJustBegun || curve[0]?.[measure.own] === undefined;
         if (!plots[k].root.hidden) {
           plots[k].show(() => picture(measure, curve));
         }
       });
-      setText(remark, curve.length > 0 ? "By the examples learned, since the last start or rollback."
-                                       : "The model has learned nothing yet.");
+      if (hasJustBegun) {
+        setText(remark, "After a start or a rollback, they begin again with the next examples.");
+      } else if (curve.length === 0) {
+        setText(remark, "The model has learned nothing yet.");
+      } else {
+        setText(remark, "By the examples learned, since the last start or rollback.");
+      }
     },
     close: () => plots.forEach((plot) => plot.close()),
   };

@@ -3,6 +3,7 @@
 import { parseJson } from "./api.mjs";
 
 /** @typedef {import("./api.mjs").Stats} Stats */
+/** @typedef {import("./api.mjs").Scatter} Scatter */
 /** @typedef {{fields: object, form: string}} Example `form` says in words how it was read */
 /** @typedef {{name: string, role: string}} Column */
 
@@ -82,13 +83,16 @@ function readRow(typed, stats) {
 }
 
 /**
- * Pairs such as `size=3`, on lines of their own or between commas. Names that are all digits are indices.
+ * Pairs such as `size=3`, on lines of their own or between commas or spaces.
+ * Names that are all digits are indices, which may also be written as in LIBSVM, `3:0.5`.
  * @param {string} typed
  * @param {Stats} stats
  * @returns {Example | undefined}
  */
 function readPairs(typed, stats) {
-  const matches = typed.split(/\n+|,(?=[^=,\n]+=)/).map((piece) => /^([^=]+)=(.*)$/s.exec(piece.trim()));
+  const words = typed.trim().split(/[\s,]+/).map((word) => word.replace(/^(\d+):(?=[-+.\d]+$)/, "$1="));
+  const pieces = words.every((word) => word.includes("=")) ? words : typed.split(/\n+|,(?=[^=,\n]+=)/);
+  const matches = pieces.map((piece) => /^([^=]+)=(.*)$/s.exec(piece.trim()));
   const pairs = matches.map((match) => /** @type {[string, string]} */ ([match?.[1].trim(), match?.[2].trim()]));
   /** @param {string | undefined} name */
   const isName = (name) => name !== undefined && (/^[^\s:/?]+$/.test(name) || name.toLowerCase() in stats.roles);
@@ -103,12 +107,32 @@ function readPairs(typed, stats) {
 }
 
 /**
+ * Two numbers, for a model of two features.
+ * @param {string} typed
+ * @param {Scatter | undefined} scatter
+ * @returns {Example | undefined}
+ */
+function readPoint(typed, scatter) {
+  const cells = typed.trim().replace(/^\[(.*)\]$/s, "$1").trim().split(/[\s,;]+/);
+  if (scatter === undefined || cells.length !== 2 || !cells.every((cell) => NUMBER.test(cell))) {
+    return undefined;
+  }
+  const indices = scatter.features.map(({ index }) => index);
+  return { fields: { indices, values: cells.map(Number) }, form: "a point on the two axes" };
+}
+
+/**
  * Throws a SyntaxError for what starts as JSON and is not.
  * @param {string} typed
  * @param {Stats} stats
+ * @param {Scatter | undefined} scatter
  * @returns {Example}
  */
-export function readExample(typed, stats) {
+export function readExample(typed, stats, scatter) {
+  const point = readPoint(typed, scatter);
+  if (point !== undefined) {
+    return point;
+  }
   if (/^\s*(\{\s*["'}]|\[[-+.,\de\s]*\]\s*$)/.test(typed)) {
     return readJson(typed);
   }
@@ -119,12 +143,12 @@ export function readExample(typed, stats) {
 /**
  * Something to show in the empty box, with the model's own fields if they are known.
  * @param {Stats} stats
- * @param {import("./api.mjs").Scatter | undefined} scatter
+ * @param {Scatter | undefined} scatter
  */
 export function suggestExample(stats, scatter) {
   if (scatter !== undefined) {
     return scatter.features.map(({ name, index }) => `${name ?? index}=1.5`).join(", ");
   }
   const names = Object.keys(stats.roles).filter((name) => stats.roles[name] !== "ignored");
-  return names.length > 0 ? names.slice(0, 4).map((name) => `${name}=…`).join(", ") : "Claim your free prize";
+  return names.slice(0, 4).map((name) => `${name}=…`).join(", ") || "Some words, or fields such as size=3, city=Oslo";
 }

@@ -70,10 +70,16 @@ export function several(number, noun) {
   return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-/** @param {Label | null} label */
+/**
+ * A string is put in quotes if it would pass for an integer, or has spaces that could not be seen.
+ * @param {Label | null} label
+ */
 export function labelText(label) {
   if (label === null) {
     return "no class";
+  }
+  if (typeof label === "string") {
+    return /^-?\d+$|^\s|\s$/.test(label) ? `"${label}"` : label;
   }
   return typeof label === "object" ? label.rawJSON : String(label);
 }

@@ -39,17 +39,21 @@ class ModelPage {
       this.update();
     };
     this.figures = figuresPanel();
-    const left = [boundaryPanel(name), curvesPanel(), confusionPanel()];
-    const right = [trialPanel(name, refresh), pointsPanel(name, refresh), settingsPanel()];
+    // A phone shows the groups in turn. A wide screen has the second beside the other two.
+    const groups = [
+      [trialPanel(name, refresh)],
+      [boundaryPanel(name), curvesPanel(), confusionPanel()],
+      [pointsPanel(name, refresh), settingsPanel()],
+    ];
     /** @type {Panel[]} */
-    this.panels = [this.figures, ...left, ...right];
+    this.panels = [this.figures, ...groups.flat()];
 
     this.algorithm = element("span", { class: "badge", hidden: "" });
     this.problem = element("p", { class: "problem", role: "alert" });
     const alarms = element("div", { class: "stack status", role: "status" });
     this.showAlarms = renderer(alarms, (/** @type {string[]} */ messages) =>
       messages.map((message) => element("p", { class: "notice" }, `Alarm: ${message}.`)));
-    const stacks = [left, right].map((side) => element("div", { class: "stack" }, ...side.map(({ root }) => root)));
+    const stacks = groups.map((group) => element("div", { class: "stack" }, ...group.map(({ root }) => root)));
     this.body = element("div", { class: "stack", hidden: "" },
       alarms, this.figures.root, element("div", { class: "columns" }, ...stacks));
     this.root = element("div", { class: "stack" },

@@ -52,7 +52,8 @@ export function settingsPanel() {
     root: card("Settings", list, hint("Those in bold were given when the model was made.")),
     async show(stats) {
       const helps = await describedSettings();
-      const settings = Object.entries(stats).filter(([name]) => Object.hasOwn(helps, name));
+      const settings = Object.entries(stats.open ? { ...stats, classes: "open" } : stats)
+        .filter(([name]) => Object.hasOwn(helps, name));
       showSettings(settings.map(([name, value]) =>
         ({ name, value, help: helps[name].description ?? "", isChosen: stats.chosen.includes(name) })));
     },

@@ -32,6 +32,8 @@ class Trial {
     this.refresh = refresh;
     /** @type {import("./api.mjs").Stats | undefined} */
     this.stats = undefined;
+    /** @type {import("./api.mjs").Scatter | undefined} */
+    this.scatter = undefined;
     /** @type {object | undefined} the example whose prediction is on show */
     this.shown = undefined;
 
@@ -73,6 +75,7 @@ class Trial {
   show(stats, { scatter }) {
     const areFew = stats.classes.length <= MOST_BUTTONS;
     this.stats = stats;
+    this.scatter = scatter;
     this.input.placeholder = suggestExample(stats, scatter);
     this.showButtons(areFew ? stats.classes : []);
     this.showSuggestions(areFew ? [] : stats.classes);
@@ -110,7 +113,7 @@ class Trial {
       return;
     }
     this.forget();
-    const { fields, form: reading } = readExample(typed, this.stats);
+    const { fields, form: reading } = readExample(typed, this.stats, this.scatter);
     const prediction = await this.predict(fields);
     if (this.input.value === typed) {
       this.shown = fields;

@@ -34,6 +34,7 @@ static bool open_sockets(server *s, fault *f) {
     listeners where;
     if (!listen_find(o, &where, f))
         return false;
+    s->allowed.takes_only_tokens = o->key.text[0] == '\0';
     if (o->allow_path[0] != '\0' && !allow_list_read(&s->allowed, o->allow_path, f))
         return false;
     if (o->key.text[0] != '\0' && !gate_open(&s->gate, s->sockets.context, &s->allowed, f))

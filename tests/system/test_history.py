@@ -71,8 +71,19 @@ def test_a_model_of_two_numbers_keeps_its_latest_examples_with_their_names(daemo
         (k + 0.5, -k, 1 if k % 2 else -1) for k in range(100, 400)]
     by_index = daemon.call("predict", indices=[across["index"], up["index"]], values=[3, 4])
     assert by_index == daemon.call("predict", x={"width": 3, "height": 4})
-    daemon.call("learn", x={"depth": 2}, y=1)
+    daemon.call("learn", examples=[{"x": {"width": 2, "height": 2, "depth": 2}, "y": 1}] * 100)
     assert "scatter" not in daemon.call("history")
+
+
+def test_dirty_rows_are_passed_over_and_classes_that_take_turns_are_both_kept(daemon):
+    dirty = [{"x": {"a": "oops", "b": 1.5}, "y": 1}, {"text": "a b c", "y": 1}]
+    clean = [{"x": {"a": k + 2, "b": -2}, "y": k % 2} for k in range(1200)]
+    for examples in (dirty[:1], clean[:100], dirty, clean, dirty):
+        daemon.call("learn", examples=examples)
+    scatter = daemon.call("history")["scatter"]
+    across, up = scatter["features"]
+    assert (across["name"], up["name"], up["values"]) == ("a", "b", [-2] * 300)
+    assert 130 < scatter["labels"].count(1) < 170 and 130 < sum(a < 602 for a in across["values"]) < 170
 
 
 def test_two_words_or_one_number_make_no_scatter(daemon):

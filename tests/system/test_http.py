@@ -4,6 +4,7 @@ import base64
 import json
 import random
 import signal
+import socket
 import struct
 import threading
 
@@ -163,6 +164,7 @@ def test_errors_keep_their_codes_under_fitting_statuses(make_daemon):
     ("POST", PREDICT, b'{"x": [NaN]}', 400, "no NaN; send null"),
     ("POST", PREDICT, b'{"x": [1]', 400, "premature EOF"),
     ("POST", PREDICT, b'{"x": [1]}\n{"x": [2]}', 400, "trailing"),
+    ("POST", PREDICT, b'{"x": [1]} "abc}', 400, "more follows"),
     ("POST", PREDICT, b'[{"x": [1]}]', 400, 'goes in "examples"'),
     ("POST", PREDICT, b'{"text": "caf\xe9"}', 400, "not UTF-8 at byte 13"),
     ("POST", PREDICT, rb'{"text": "\ud83d\u0041"}', 400, "half of a surrogate pair at byte 10"),
@@ -205,6 +207,14 @@ def test_requests_on_one_connection_take_effect_in_order(web):
     with web.socket((pair * 20).encode()) as s, s.makefile() as lines:
         replies = (json.loads(line) for line in lines if line.startswith("{"))
         assert [next(replies)["version"] for _ in range(40)] == [k // 2 + 1 for k in range(40)]
+
+
+def test_a_client_that_closes_its_sending_side_still_gets_its_reply(web):
+    with web.socket():
+        for k in range(20):
+            s = web.socket(b'POST /v1/models/default/learn HTTP/1.1\r\nContent-Length: 15\r\n\r\n{"x":[1],"y":1}')
+            s.shutdown(socket.SHUT_WR)
+            assert response_on(s)[1]["version"] == k + 1
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])

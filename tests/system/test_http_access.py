@@ -1,11 +1,13 @@
 """Tokens, TLS, and keeping web pages away from a daemon that has neither."""
 
 import hashlib
+import select
 import signal
 import socket
 import ssl
 import stat
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import PERCEPT, PERCEPTD, wait_for
@@ -76,6 +78,8 @@ def test_a_reload_takes_effect_on_open_connections_and_streams(make_daemon, tmp_
     allow.write_text(f"{tokens['admin']} admin\n")
     reload(web.daemon, "it is a token itself")
     assert reader.send("GET", "/v1/models", connection=connection)[0] == 200 and tokens["admin"] not in web.daemon.log()
+    allow.write_text("0" * 40 + " read\n")
+    reload(web.daemon, "needs the daemon's own --key")
     allow.write_text("# nobody\n")
     reload(web.daemon, "0 allowed")
     assert reader.send("GET", "/v1/models", connection=connection)[0] == web.send("GET", "/v1/models")[0] == 401
@@ -130,6 +134,22 @@ def test_tls_carries_requests_replies_events_and_refusals(make_daemon, tmp_path,
     assert refusal(web.send("POST", "/v1/models/default/learn", (b" " * (1 << 20) for _ in range(20))))[0] == 413
     assert response_on(web.socket(b"GET /v1/models HTTP/1.1\r\n\r\n"))[0] == 401
     assert f"https://127.0.0.1:{web.port}/" in web.daemon.log()
+
+
+def test_handshakes_that_wait_for_their_clients_let_the_daemon_sleep(make_daemon, certificate):
+    def sleeps():
+        return "(sleeping)" in Path(f"/proc/{web.daemon.process.pid}/status").read_text()
+
+    web = start_web(make_daemon, "--tls-cert", certificate / "cert.pem", "--tls-key", certificate / "key.pem",
+                    tls=ssl.create_default_context(cafile=certificate / "cert.pem"))
+    stalled = [socket.create_connection(("127.0.0.1", web.port)) for _ in range(50)]
+    for s in stalled:
+        s.send(b"\x16")
+    stalled.pop().close()
+    assert web.call("hello")
+    wait_for(sleeps)
+    assert not select.select(stalled, [], [], 0)[0]
+    web.daemon.stop()
 
 
 @pytest.mark.parametrize("flags, words", [

@@ -90,6 +90,10 @@ def test_large_requests_share_a_bound_that_small_ones_pass(web):
         wait_for(lambda: has_read_all(web.port))
         assert refusal(web.send("POST", "/v1/models/default/hello", b"{}".ljust(100_000)))[:2] == (503, "busy")
         assert web.call("learn", x=[1], y=1)["learned"] == 1
+        # Both replies are large, but a request that has changed its model cannot be refused any more.
+        web.call("create", "many", classes=list(range(100)))
+        assert web.ask("predict", "many", examples=[{"x": [1]}] * 100)[0] == 503
+        assert web.ask("predict", "many", examples=[{"x": [1], "key": k} for k in range(100)])[0] == 200
     wait_for(lambda: web.send("POST", "/v1/models/default/hello", b"{}".ljust(100_000))[0] == 200)
 
 

@@ -112,16 +112,19 @@ def test_a_models_curves_confusion_settings_and_restore_points_are_there_on_open
 def test_many_classes_show_their_commonest_mistakes_and_take_a_typed_label(web, page):
     web.call("create", "many", classes="open")
     web.call("learn", "many", examples=[{"text": f"w{max(k % 20, 1)}", "y": 2**60 + k % 20} for k in range(2000)])
+    web.call("learn", "many", text="w1", y="7")
     page.open(web.url, "many")
-    page.wait_for_text("among 20 classes", CONFUSION)
+    page.wait_for_text("open", ".settings .chosen")
+    assert page.run("return [...document.querySelectorAll('option')].pop().value") == '"7"'
+    page.wait_for_text("among 21 classes", CONFUSION)
     assert set(page.rows(f"{CONFUSION} tbody")[0][:2]) == {str(2**60), str(2**60 + 1)}
     ask(page, "w7")
     page.wait_for_text(f"It predicts {2**60 + 7}")
-    for label in (2**60 + 3, 5):
+    for label in (2**60 + 3, '"7"', "new"):
         page.find("[aria-label=Label]").clear()
         page.find("[aria-label=Label]").send_keys(str(label), Keys.ENTER)
         page.wait_for_text(f"Learned as {label}")
-    assert web.call("stats", "many")["classes"] == [2**60 + k for k in range(20)] + [5]
+    assert web.call("stats", "many")["classes"] == [2**60 + k for k in range(20)] + ["7", "new"]
 
 
 def test_by_keyboard_alone_an_example_is_predicted_explained_and_taught(web, page):
@@ -206,10 +209,14 @@ def test_the_boundary_lies_where_the_score_is_zero_and_moves_with_the_model(web,
     page.open(web.url, "two")
     assert boundary_is_the_models() and "over a and b" in page.find(BOUNDARY).get_attribute("aria-label")
     first, negatives, positives, trail = page.series(BOUNDARY)
-    assert len(negatives) + len(positives) == 200 and np.mean(negatives) < 0 < np.mean(positives) and trail == []
+    assert len(negatives) + len(positives) == 300 and np.mean(negatives) < 0 < np.mean(positives) and trail == []
     learn(*clouds(2, [1, -1]))
     wait_for(boundary_is_the_models)
     assert page.series(BOUNDARY)[3] == first
+    score = web.call("predict", "two", x={"a": 3, "b": -0.5})["scores"][0]
+    for typed in ("a=3 b=-0.5", "3, -0.5", "[3, -0.5]"):
+        ask(page, typed)
+        assert page.texts(".verdict") == [f"It predicts 1, with a score of {score:+.2f}"]
 
 
 def contrast(*colours):
@@ -274,6 +281,9 @@ def test_it_says_when_the_daemon_is_away_and_carries_on_when_it_is_back(web, pag
     web.daemon.start().call("learn", model="mail", text="prize", y="spam")
     page.wait_for_text("41", ".tiles .figure")
     assert page.texts("#connection") == ["Live"] and not page.texts("#away")
+    web.daemon.stop()
+    web.daemon.start()
+    page.wait_for_text("they begin again with the next examples")
 
 
 def test_it_asks_for_a_token_when_one_is_needed(make_daemon, page, tmp_path):

@@ -85,6 +85,8 @@ static bool read_line(span line, allow_list *list, fault *f) {
         return word.data[0] == '#' && text_trim(line).size == 0;
     if (dict_find(&list->rights, word) != NULL)
         return refuse(f, "the key is listed twice");
+    if (list->takes_only_tokens)
+        return refuse(f, "a client's key needs the daemon's own --key, and a restart");
     list->key_count++;
     return add_entry(list, word, rights, f);
 }
@@ -113,7 +115,8 @@ static bool any_reading_key_is_gone(const allow_list *before, const allow_list *
 }
 
 bool allow_list_read(allow_list *list, const char *path, fault *f) {
-    allow_list now = {path, .refused = list->refused, .next_log_ms = list->next_log_ms};
+    allow_list now = {path, .takes_only_tokens = list->takes_only_tokens, .refused = list->refused,
+                      .next_log_ms = list->next_log_ms};
     if (!read_file(&now, path, f)) {
         allow_list_fini(&now);
         return false;

@@ -9,6 +9,7 @@ typedef struct {
     const char *path;
     dict rights; /* by a key's text, or a token's digest */
     size_t key_count;
+    bool takes_only_tokens; /* set it for a daemon that has no key of its own, and so could check no others */
     bool has_lost_reading_key; /* when it was last read */
     uint64_t refused;
     int64_t next_log_ms;

@@ -46,7 +46,7 @@ static void respond_asset(connection *c, const asset *file) {
     response_add_header(c, "X-Content-Type-Options", "nosniff");
 }
 
-/* Is false. */
+/* Responds with the fault. It returns false, so that a check can end with it. */
 static bool turn_away(const http *h, connection *c, unsigned status, const fault *f) {
     engine_count_refusal(h->engine, f->code);
     respond_error(c, status, f);

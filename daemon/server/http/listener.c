@@ -1,6 +1,12 @@
-/* libmicrohttpd calls on_step() once for a request's headers, once for each piece of its body, and once more
- * at the end. If there is no response by then, the connection is suspended. A later response resumes it, and
- * that brings one more call, in which the response is queued.
+/* libmicrohttpd calls on_step() once for a request's headers, once for each piece of its body, and then in
+ * every run until it is given a response.
+ *
+ * A turn of the loop has two rounds. The first reads and hands over all the requests that are ready. The
+ * second sends the responses that there are by then, and suspends the other connections, which a later
+ * response resumes. Keeping the rounds apart does two things. A response that is sent to a sleeping client
+ * wakes it, which costs as much as a prediction, and responses that leave together share that. And a
+ * connection that is suspended in the call that ends its request is read again when it resumes, so that a
+ * client that has closed its sending side would lose its response.
  *
  * The library's own time-out only measures silence, so a client could hold a connection for ever by sending a
  * byte now and then. Each connection therefore has a deadline while it is the client's turn. And when the
@@ -102,10 +108,13 @@ static void on_connection(void *context, struct MHD_Connection *mhd, void **own,
     connection *c = *own;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         *own = open_connection(l, mhd);
+        if (l->has_tls)
+            handshakes_add(&l->handshakes, mhd);
         return;
     }
     /* At its limit of connections the library stops listening, and starts again only in a later run. */
     l->is_due = true;
+    handshakes_forget(&l->handshakes, mhd);
     if (c == NULL)
         return;
     linger_on(&l->lingering, socket_of(mhd));
@@ -148,11 +157,12 @@ static void take_headers(connection *c) {
 static bool take_piece(connection *c, span piece) {
     size_t size = c->body.size + piece.size;
     fault f = {FAULT_OUT_OF_MEMORY, "out of memory"};
-    if (!check_body_size(size, &f) || !connection_hold(c, size, &f) ||
+    if (!check_body_size(size, &f) || !connection_check_room(c, size, &f) ||
         !buffer_append(&c->body, piece.data, piece.size)) {
         interrupt(c, status_of_fault(f.code), &f);
         return false;
     }
+    connection_hold(c, size);
     c->deadline_ms =
         size_min(c->deadline_ms + piece.size / BODY_BYTES_PER_MS, now_ms(c->listener) + REQUEST_MS);
     return true;
@@ -166,8 +176,6 @@ static void hand_over(connection *c) {
     c->round = l->round;
     set_deadline(c, 0);
     l->handlers.on_request(l->handlers.context, c);
-    if (c->status == 0)
-        connection_suspend(c);
 }
 
 static enum MHD_Result on_step(void *context, struct MHD_Connection *mhd, const char *path,
@@ -188,7 +196,11 @@ static enum MHD_Result on_step(void *context, struct MHD_Connection *mhd, const 
     } else if (!c->was_handed_over) {
         hand_over(c);
     }
-    if (c->status == 0 || (c->was_handed_over && c->round == c->listener->round))
+    if (c->was_handed_over && c->round == c->listener->round)
+        return MHD_YES;
+    if (c->was_handed_over && c->status == 0)
+        connection_suspend(c);
+    if (c->status == 0)
         return MHD_YES;
     set_deadline(c, 0);
     return c->response ? MHD_queue_response(mhd, c->status, c->response) : MHD_NO;
@@ -223,15 +235,17 @@ void connection_respond(connection *c, unsigned status, struct MHD_Response *res
     connection_resume(c);
 }
 
-bool connection_hold(connection *c, size_t bytes, fault *f) {
-    listener *l = c->listener;
-    size_t by_others = l->held_bytes - c->held_bytes;
+bool connection_check_room(const connection *c, size_t bytes, fault *f) {
+    size_t by_others = c->listener->held_bytes - c->held_bytes;
     size_t wanted = size_min(bytes, MAX_MESSAGE_BYTES); /* so that a reply of any size can go at some time */
     if (bytes > SMALL_BYTES && by_others + wanted > MOST_HELD_BYTES)
         return fail(f, FAULT_BUSY, "other large requests and replies take the limit of 256 MiB");
-    c->held_bytes = bytes;
-    l->held_bytes = by_others + bytes;
     return true;
+}
+
+void connection_hold(connection *c, size_t bytes) {
+    c->listener->held_bytes += bytes - c->held_bytes;
+    c->held_bytes = bytes;
 }
 
 void connection_suspend(connection *c) {
@@ -256,10 +270,8 @@ static void on_library_timer(uv_timer_t *timer) {
     ((listener *)timer->data)->is_due = true;
 }
 
-/* Each response that is sent to a sleeping client wakes it, which costs as much as a prediction. So the first
- * run reads and answers all the requests that are ready, and their responses then leave together: the library
- * takes one more run to ask for them again, and another to send them. */
-static void run(listener *l) {
+/* The second round takes two runs: the library asks for the responses in one, and sends them in the next. */
+static void run_rounds(listener *l) {
     l->round++;
     l->has_new_requests = false;
     MHD_run(l->daemon);
@@ -275,7 +287,8 @@ void listener_turn(listener *l) {
     if (!l->is_due)
         return;
     l->is_due = false;
-    run(l);
+    run_rounds(l);
+    handshakes_park(&l->handshakes);
     if (MHD_get_timeout(l->daemon, &wait_ms) == MHD_NO)
         return;
     if (wait_ms == 0)
@@ -311,6 +324,8 @@ bool listener_start(listener *l, uv_loop_t *loop, const struct sockaddr_storage 
         {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
         {MHD_OPTION_END},
     };
+    if (tls != NULL && !handshakes_init(&l->handshakes, loop, &l->is_due))
+        return false;
     l->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_step, l, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     if (l->daemon == NULL)
         return false;
@@ -328,6 +343,7 @@ void listener_wind_down(listener *l) {
 }
 
 void listener_stop(listener *l) {
+    handshakes_stop(&l->handshakes);
     if (l->daemon != NULL)
         MHD_stop_daemon(l->daemon);
 }

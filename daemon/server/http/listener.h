@@ -1,6 +1,7 @@
 /* One HTTP port: libmicrohttpd, run on the loop, with limits on what a client can hold and for how long. */
 #pragma once
 
+#include "daemon/server/http/handshakes.h"
 #include "daemon/server/http/linger.h"
 #include "daemon/server/http/tls.h"
 #include "proto/base/buffer.h"
@@ -51,6 +52,7 @@ struct listener {
     size_t unanswered; /* requests that were handed over, and whose response has yet to leave */
     size_t held_bytes;
     TAILQ_HEAD(, connection) awaited; /* those with a deadline, the longest waiting first */
+    handshakes handshakes;
     lingering lingering;
     uv_poll_t poll;
     uv_timer_t library_timer;
@@ -72,9 +74,10 @@ void listener_stop(listener *l);
 const char *connection_header(const connection *c, const char *name);
 /* Takes the response over. With NULL, for want of memory, the connection is closed. */
 void connection_respond(connection *c, unsigned status, struct MHD_Response *response);
-/* Says how much memory the request or its response takes now. It refuses a large amount while other
- * connections hold much. */
-bool connection_hold(connection *c, size_t bytes, fault *f);
+/* Refuses a large request or response while other connections hold much memory. */
+bool connection_check_room(const connection *c, size_t bytes, fault *f);
+/* Says how much its request or its response takes now. */
+void connection_hold(connection *c, size_t bytes);
 /* A response that has nothing to send for now sleeps until it is resumed. */
 void connection_suspend(connection *c);
 void connection_resume(connection *c);

@@ -121,9 +121,12 @@ static struct MHD_Response *long_response(buffer *packed) {
 void respond_reply(connection *c, reply *r) {
     unsigned status = r->is_error ? status_of_fault(r->code) : MHD_HTTP_OK;
     fault f;
-    if (!connection_hold(c, r->body.size, &f)) {
+    if (!r->has_changed_model && !connection_check_room(c, r->body.size, &f)) {
         respond_error(c, status_of_fault(f.code), &f);
-    } else if (r->body.size <= WHOLE_BYTES || r->body.failed) {
+        return;
+    }
+    connection_hold(c, r->body.size);
+    if (r->body.size <= WHOLE_BYTES || r->body.failed) {
         buffer text = as_json(r);
         respond_with(c, status, JSON_TYPE, &text);
     } else {

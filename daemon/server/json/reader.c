@@ -1,5 +1,5 @@
 /* YAJL reports each value as it meets it, and the value goes straight into the message. So no tree is built,
- * and a body that is too deep or too large is refused at the place where it passes the limit.
+ * and a body that is too deep or too large is refused at the expectation where it passes the limit.
  *
  * msgpack gives a container's size before its contents. Each one is therefore begun with the widest header,
  * which is filled in at its end.
@@ -29,11 +29,11 @@ typedef enum {
     TAKES_U32,
     TAKES_I32,
     TAKES_F32,
-} place;
+} expectation;
 
 static const struct {
-    place map;
-    place value;
+    expectation map;
+    expectation value;
     const char *key;
 } special_members[] = {
     {TAKES_REQUEST, TAKES_PACKED, "packed"}, {TAKES_REQUEST, TAKES_RELAYED_LIST, "messages"},
@@ -43,7 +43,7 @@ static const struct {
 };
 
 typedef struct {
-    place place;
+    expectation expected;
     uint8_t type; /* BIN32, ARRAY32 or MAP32 */
     uint32_t count;
     size_t start;
@@ -54,9 +54,11 @@ typedef struct {
     span model;
     buffer *out;
     fault *fault;
+    yajl_handle parser;
+    size_t end; /* of the outermost object, in the body */
     container open[MAX_DEPTH + 1];
     size_t depth;
-    place member;            /* of the last key */
+    expectation member;      /* of the last key */
     const char *special_key; /* the last of those above, for messages */
 } reader;
 
@@ -80,26 +82,27 @@ static bool check_size(reader *r) {
 }
 
 /* Counts a value in its container, and finds what the wire takes there. */
-static bool begin_value(reader *r, place *where) {
+static bool begin_value(reader *r, expectation *expected) {
     if (r->depth == 0)
         return refuse(r->fault, "the body must be one JSON object; a list of examples goes in \"examples\"");
     container *c = innermost(r);
     if (c->type == BIN32)
-        return refuse(r->fault, "packed: %s must hold only numbers", r->special_key);
+        return refuse(r->fault, "packed: %s must hold only numbers%s", r->special_key,
+                      c->expected == TAKES_I32 ? "; with a list \"classes\", they are places in that" : "");
     if (c->type == MAP32)
-        *where = r->member;
-    else if (c->place == TAKES_RELAYED_LIST)
-        *where = TAKES_RELAYED;
+        *expected = r->member;
+    else if (c->expected == TAKES_RELAYED_LIST)
+        *expected = TAKES_RELAYED;
     else
-        *where = c->place == TAKES_RELAYED && c->count >= 2 ? TAKES_BYTES : TAKES_ANY;
+        *expected = c->expected == TAKES_RELAYED && c->count >= 2 ? TAKES_BYTES : TAKES_ANY;
     c->count++;
     return check_size(r);
 }
 
-static bool open_container(reader *r, place where, uint8_t type) {
+static bool open_container(reader *r, expectation expected, uint8_t type) {
     if (r->depth == COUNT_OF(r->open))
         return fail(r->fault, FAULT_TOO_LARGE, "the message is nested past the depth limit of %d", MAX_DEPTH);
-    r->open[r->depth++] = (container){where, type, 0, r->out->size};
+    r->open[r->depth++] = (container){expected, type, 0, r->out->size};
     return buffer_append(r->out, (uint8_t[HEADER_BYTES]){type}, HEADER_BYTES) || fail_memory(r->fault);
 }
 
@@ -110,6 +113,7 @@ static void fill_header(buffer *out, size_t start, size_t count) {
 static int on_end(void *context) {
     reader *r = context;
     const container *c = &r->open[--r->depth];
+    r->end = yajl_get_bytes_consumed(r->parser);
     fill_header(r->out, c->start, c->type == BIN32 ? r->out->size - c->start - HEADER_BYTES : c->count);
     return check_size(r);
 }
@@ -122,9 +126,9 @@ static void add_text_member(reader *r, const char *key, span text) {
 
 static int on_map(void *context) {
     reader *r = context;
-    place where = TAKES_ANY;
+    expectation expected = TAKES_ANY;
     if (r->depth > 0)
-        return begin_value(r, &where) && open_container(r, where, MAP32);
+        return begin_value(r, &expected) && open_container(r, expected, MAP32);
     if (!open_container(r, TAKES_REQUEST, MAP32))
         return false;
     add_text_member(r, "op", r->op);
@@ -134,15 +138,15 @@ static int on_map(void *context) {
 }
 
 static int on_array(void *context) {
-    place where = TAKES_ANY;
-    return begin_value(context, &where) &&
-           open_container(context, where, where > TAKES_BYTES ? BIN32 : ARRAY32);
+    expectation expected = TAKES_ANY;
+    return begin_value(context, &expected) &&
+           open_container(context, expected, expected > TAKES_BYTES ? BIN32 : ARRAY32);
 }
 
 static int on_key(void *context, const unsigned char *text, size_t size) {
     reader *r = context;
     span key = {(const char *)text, size};
-    place map = innermost(r)->place;
+    expectation map = innermost(r)->expected;
     if (map == TAKES_REQUEST && (span_is(key, "op") || span_is(key, "model")))
         return refuse(r->fault, "%s is given by the URL, and so not in the body", QUOTE(key));
     r->member = TAKES_ANY;
@@ -176,10 +180,10 @@ static bool pack_base64(reader *r, span text) {
 static int on_string(void *context, const unsigned char *data, size_t size) {
     reader *r = context;
     span text = {(const char *)data, size};
-    place where = TAKES_ANY;
-    if (!begin_value(r, &where))
+    expectation expected = TAKES_ANY;
+    if (!begin_value(r, &expected))
         return false;
-    if (where >= TAKES_BYTES)
+    if (expected >= TAKES_BYTES)
         return pack_base64(r, text);
     pack_text(r->out, text);
     return true;
@@ -191,7 +195,7 @@ static bool read_double(reader *r, span text, double *value) {
 
 /* A value that is too large for a float becomes infinite, and the engine then names its example. */
 static bool add_element(reader *r, span text) {
-    place kind = innermost(r)->place;
+    expectation kind = innermost(r)->expected;
     double value = 0;
     if (!read_double(r, text, &value))
         return false;
@@ -231,7 +235,7 @@ static int on_number(void *context, const char *data, size_t size) {
     span text = {data, size};
     if (is_in_bin(r))
         return add_element(r, text);
-    if (!begin_value(r, &(place){0}))
+    if (!begin_value(r, &(expectation){0}))
         return false;
     if (pack_if_integer(r->out, text))
         return true;
@@ -244,7 +248,7 @@ static int on_number(void *context, const char *data, size_t size) {
 
 static int on_boolean(void *context, int value) {
     reader *r = context;
-    if (!begin_value(r, &(place){0}))
+    if (!begin_value(r, &(expectation){0}))
         return false;
     pack_bool(r->out, value);
     return true;
@@ -252,7 +256,7 @@ static int on_boolean(void *context, int value) {
 
 static int on_null(void *context) {
     reader *r = context;
-    if (!begin_value(r, &(place){0}))
+    if (!begin_value(r, &(expectation){0}))
         return false;
     pack_nil(r->out);
     return true;
@@ -295,14 +299,20 @@ static bool check_surrogates(span json, fault *f) {
     return true;
 }
 
-static bool parse(yajl_handle parser, span json, fault *f) {
+static bool parse(reader *r, span json) {
+    yajl_handle parser = r->parser;
+    fault *f = r->fault;
     yajl_status status = yajl_parse(parser, (const unsigned char *)json.data, json.size);
     size_t offset = size_min(yajl_get_bytes_consumed(parser), json.size);
     if (status == yajl_status_ok)
         status = yajl_complete_parse(parser);
     if (status == yajl_status_error)
         return refuse_syntax(parser, json, offset, f);
-    return status == yajl_status_ok && check_surrogates(json, f);
+    if (status != yajl_status_ok)
+        return false;
+    if (text_trim(span_after(json, r->end)).size > 0) /* YAJL passes over a last token that is unfinished */
+        return refuse(f, "the body is not JSON at byte %zu: more follows its object", r->end);
+    return check_surrogates(json, f);
 }
 
 bool json_to_message(span op, span model, span json, buffer *message, fault *f) {
@@ -316,8 +326,9 @@ bool json_to_message(span op, span model, span json, buffer *message, fault *f) 
     yajl_handle parser = yajl_alloc(&callbacks, NULL, &r);
     if (parser == NULL)
         return fail_memory(f);
+    r.parser = parser;
     yajl_config(parser, yajl_dont_validate_strings, 1);
-    bool ok = parse(parser, text_trim(json).size > 0 ? json : span_of("{}"), f);
+    bool ok = parse(&r, text_trim(json).size > 0 ? json : span_of("{}"));
     yajl_free(parser);
     return ok;
 }

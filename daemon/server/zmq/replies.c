@@ -38,9 +38,10 @@ bool replies_send(replies *all, span envelope, reply *r) {
     span client = envelope_client(envelope);
     atomic_size_t *unsent = &all->unsent[XXH3_64bits(client.data, client.size) % UNSENT_COUNTERS];
     bool hoarding = atomic_load(unsent) > MAX_UNSENT_BYTES;
-    if (hoarding && r->body.size >= COPIED_BELOW)
+    if (hoarding && r->body.size >= COPIED_BELOW && !r->has_changed_model)
         reply_fail(r, &(fault){FAULT_BUSY, "this client has over the limit of 32 MiB of replies unread"});
-    if (r->body.failed || (hoarding && r->body.size >= COPIED_BELOW)) /* its id alone can be large */
+    if (r->body.failed ||
+        (hoarding && r->body.size >= COPIED_BELOW)) /* even a refusal has its id, which can be large */
         return false;
     for (span frame; span_take_sized(&envelope, &frame);)
         if (zmq_send(all->socket, frame.data, frame.size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
