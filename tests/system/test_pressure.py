@@ -147,3 +147,16 @@ def test_ten_thousand_small_models_fit_in_a_gibibyte(make_daemon):
     before = daemon.bits("m9999")
     daemon.kill()
     assert daemon.start().bits("m9999") == before and daemon.memory("VmHWM") < 1 << 30
+
+
+def test_a_client_with_unread_replies_is_never_told_busy_of_a_request_that_took_effect(daemon):
+    daemon.call("create", classes=list(range(1000)))
+    hoarder = daemon.socket(zmq.DEALER, rcvhwm=1, rcvbuf=4096)
+    requests = [[{"x": [1], "key": 200 * k + i} for i in range(200)] for k in range(30)] + [[{"x": [1]}] * 200]
+    for examples in requests:
+        hoarder.send(msgpack.packb({"op": "predict", "examples": examples, "id": "key" in examples[0]}))
+    wait_for(lambda: daemon.call("stats")["keys"]["remembered"] == 6000)
+    replies = [unpack(hoarder.recv())]
+    while replies[-1]["id"]:
+        replies.append(unpack(hoarder.recv()))
+    assert all(reply["ok"] for reply in replies[:-1]) and 10 < len(replies) < 31
