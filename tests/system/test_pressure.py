@@ -155,8 +155,10 @@ def test_a_client_with_unread_replies_is_never_told_busy_of_a_request_that_took_
     requests = [[{"x": [1], "key": 200 * k + i} for i in range(200)] for k in range(30)] + [[{"x": [1]}] * 200]
     for examples in requests:
         hoarder.send(msgpack.packb({"op": "predict", "examples": examples, "id": "key" in examples[0]}))
-    wait_for(lambda: daemon.call("stats")["keys"]["remembered"] == 6000)
+    wait_for(lambda: daemon.call("stats")["daemon"]["dropped_replies"] > 0)
     replies = [unpack(hoarder.recv())]
     while replies[-1]["id"]:
         replies.append(unpack(hoarder.recv()))
-    assert all(reply["ok"] for reply in replies[:-1]) and 10 < len(replies) < 31
+    stats = daemon.call("stats")
+    assert all(reply["ok"] for reply in replies[:-1]) and stats["keys"]["remembered"] == 6000
+    assert len(replies) + stats["daemon"]["dropped_replies"] == len(requests)
