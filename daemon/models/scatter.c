@@ -64,7 +64,7 @@ void scatter_note_names(scatter *s, const batch *b, const object *request) {
 /* False if the row has a third feature, and then it changes nothing. */
 static bool place_row(scatter *s, const row *x, scatter_point *point) {
     uint32_t indices[AXES] = {s->indices[0], s->indices[1]};
-    size_t axis_count = s->axis_count;
+    size_t axis_count = size_min(s->axis_count, AXES);
     for (size_t i = 0; i < x->count; i++) {
         size_t axis = 0;
         while (axis < axis_count && indices[axis] != row_index(x, i))

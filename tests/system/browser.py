@@ -69,6 +69,11 @@ class Browser:
     def type(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()
 
+    def paste(self, selector, text):
+        """In place of what the field has."""
+        self.run("arguments[0].focus(); arguments[0].select()", self.find(selector))
+        self.driver.execute_cdp_cmd("Input.insertText", {"text": text})
+
     def tab_to(self, name):
         """Presses Tab until the focus is on what a screen reader would call so."""
         for _ in range(80):

@@ -7,7 +7,7 @@ import subprocess
 
 import jsonschema
 import pytest
-from harness import ALGORITHMS, PERCEPTD, ROOT
+from harness import ALGORITHMS, PERCEPTD, ROOT, SANITIZED
 
 VALIDATOR = ROOT / "build/validator/node_modules/.bin/validate-api"
 
@@ -30,6 +30,7 @@ def fits(description, schema, value):
     return jsonschema.Draft202012Validator({**schema, "components": description["components"]}).is_valid(value)
 
 
+@pytest.mark.skipif(SANITIZED, reason="the description is the same in every build")
 @pytest.mark.skipif(not VALIDATOR.exists(), reason="./dev test installs the npm packages")
 def test_a_validator_accepts_it_and_not_a_damaged_one(description, write):
     def is_valid(text):

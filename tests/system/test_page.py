@@ -53,8 +53,8 @@ def clouds(seed, centre, count=600):
 
 
 def ask(page, typed):
-    page.find("textarea").clear()
-    page.find("textarea").send_keys(typed, Keys.ENTER)
+    page.paste("textarea", typed)
+    page.type(Keys.ENTER)
     page.find(".verdict")
 
 
@@ -121,8 +121,8 @@ def test_many_classes_show_their_commonest_mistakes_and_take_a_typed_label(web, 
     ask(page, "w7")
     page.wait_for_text(f"It predicts {2**60 + 7}")
     for label in (2**60 + 3, '"7"', "new"):
-        page.find("[aria-label=Label]").clear()
-        page.find("[aria-label=Label]").send_keys(str(label), Keys.ENTER)
+        page.paste("[aria-label=Label]", str(label))
+        page.type(Keys.ENTER)
         page.wait_for_text(f"Learned as {label}")
     assert web.call("stats", "many")["classes"] == [2**60 + k for k in range(20)] + ["7", "new"]
 
@@ -170,8 +170,8 @@ def test_an_example_may_be_pasted_in_any_of_its_forms(web, page):
     ask(page, "see https://shop.example/?a=1")
     assert "Read as text" in page.texts(TRIAL)[0]
     for typed, words in (('{"links": }', "That is not JSON"), ('{"links": [[1]]}', 'x["links"]')):
-        page.find("textarea").clear()
-        page.find("textarea").send_keys(typed, Keys.ENTER)
+        page.paste("textarea", typed)
+        page.type(Keys.ENTER)
         page.wait_for_text(words, ".problem")
         assert not page.texts(".verdict")
 
@@ -189,7 +189,8 @@ def test_markup_in_labels_names_and_words_stays_text(web, page):
     page.tab_to(MARKUP)
     page.type(Keys.ENTER)
     page.wait_for_text(f"Learned as {MARKUP}")
-    page.find(f"{POINTS} input").send_keys(MARKUP, Keys.ENTER)
+    page.paste(f"{POINTS} input", MARKUP)
+    page.type(Keys.ENTER)
     page.wait_for_text(MARKUP, POINTS)
     assert MARKUP in page.texts(f"{CONFUSION} th") and MARKUP in page.texts(".settings dd")
     assert page.run("return document.querySelectorAll('main img, main b').length") == 0 and page.driver.title != "hit"
