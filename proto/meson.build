@@ -36,6 +36,7 @@ proto = declare_dependency(
       'features/settings.c',
       'features/tokeniser.c',
       'features/words.c',
+      'scoring/decision.c',
       'scoring/explain.c',
       'scoring/kernels.c',
       'scoring/mirror.c',

@@ -189,8 +189,9 @@ static bool is_among(const char *op, const char *const *ops) {
 
 percept_value *percept_request(percept_client *client, const char *op, const char *model,
                                const char *fields_json, percept_error *error) {
-    static const char *const reads[] = {"hello", "snapshot", "stats", "list", NULL};
-    static const char *const repeatable[] = {"create", "annotate", "predict", "label", NULL};
+    static const char *const reads[] = {"hello", "snapshot", "stats", "features", "list", NULL};
+    static const char *const repeatable[] = {"create",    "annotate", "predict", "label",
+                                             "configure", "promote",  NULL};
     request r;
     request_open(&r, client, op, model);
     if (!fields_from_json(&r.fields, fields_json, error)) {

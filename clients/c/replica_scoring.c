@@ -68,21 +68,22 @@ static bool score_in_place(const mirror *m, percept_rows rows, double *scores) {
 }
 
 /* Makes the rows with the daemon's own code, and appends their scores. */
-static bool score_request(const mirror *m, span request, buffer *scores, size_t *count,
-                          percept_error *error) {
-    static const char *const keys[] = {UNLABELLED_KEYS, NULL};
+static bool score_request(const mirror *m, span request, buffer *scores, verdict *v, percept_error *error) {
+    static const char *const keys[] = {UNLABELLED_KEYS, "top", NULL};
     unpacker u = {0};
     batch b = {0};
     object map;
     fault f;
     bool ok = unpack_map(&u, request, MAX_ITEMS, &map, &f) && check_keys(&map, keys, &f) &&
+              verdict_read_top(&map, &v->top, &f) &&
               batch_read(&b, &map, (batch_options){.features = &m->features}, &f) &&
               check_work(&b, m->columns, &f) &&
               (b.keys == NULL || refuse(&f, "only the daemon can remember a key")) &&
               (buffer_extend(scores, b.count * m->columns * sizeof(double)) || fail_memory(&f));
     for (size_t i = 0; ok && i < b.count; i++)
         mirror_score(m, b.rows[i], BUFFER_ITEMS(scores, double) + i * m->columns);
-    *count = b.count;
+    v->scores = BUFFER_ITEMS(scores, double);
+    v->count = b.count;
     batch_fini(&b);
     unpacker_fini(&u);
     return ok || error_from(error, &f);
@@ -101,7 +102,7 @@ static bool score_batch(const mirror *m, const percept_batch *examples, double *
     buffer request = {0};
     buffer made = {0};
     bool ok = write_request(examples, &request, error) &&
-              score_request(m, buffer_span(&request), &made, &(size_t){0}, error);
+              score_request(m, buffer_span(&request), &made, &(verdict){0}, error);
     if (ok && made.size > 0)
         memcpy(scores, made.data, made.size);
     buffer_fini(&made);
@@ -127,14 +128,13 @@ char *percept_replica_answer(percept_replica *replica, const char *request, size
                              percept_error *error) {
     buffer scores = {0};
     buffer reply = {0};
-    size_t count = 0;
     fields map = fields_open(&reply);
     pthread_rwlock_rdlock(&replica->lock);
     const mirror *m = replica->mirror;
-    bool ok = score_request(m, (span){request, size}, &scores, &count, error);
+    verdict v = {&m->classes, .with_probabilities = m->gives_probabilities, .decision = m->decision};
+    bool ok = score_request(m, (span){request, size}, &scores, &v, error);
     if (ok)
-        verdict_pack(&(verdict){&m->classes, BUFFER_ITEMS(&scores, double), count, m->gives_probabilities},
-                     &map);
+        verdict_pack(&v, &map);
     pack_uint(field(&map, "version"), m->version);
     pthread_rwlock_unlock(&replica->lock);
     buffer_fini(&scores);

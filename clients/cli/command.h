@@ -14,6 +14,11 @@ enum {
     FOR_EXPORT = 64,
     FOR_SAVE = 128,
     FOR_STREAM = 256,
+    FOR_CREATE = 512,
+    FOR_CONFIGURE = 1024,
+    FOR_CLASSES = 2048,
+    FOR_FEATURES = 4096,
+    FOR_PROMOTE = 8192,
 };
 
 typedef struct command command;
@@ -39,7 +44,7 @@ struct command {
     bool help;
     bool version;
 
-    json_t *settings; /* for `create` */
+    json_t *settings; /* for `create` or `configure`, or the fields of `classes` */
     reader_options input;
     column_choice choices[MAX_COLUMN_CHOICES];
 
@@ -49,12 +54,17 @@ struct command {
     uint64_t seed;
 
     uint64_t count;
+    uint64_t top;
+    const char *wanted_class;
+    const char *renamed; /* the class of a --rename that has yet to get its --to */
     bool skip_bad;
     bool shuffle;
     bool explain;
     bool probabilities;
     bool weights;
     bool deleting;
+    bool undoing;
+    bool with_names;
 
     percept_client *client;
     struct publisher *publisher;
@@ -88,7 +98,16 @@ json_t *reply_to_json(percept_value *reply, const percept_error *error, fault *f
 /* Is false. */
 bool fault_from(fault *f, const percept_error *error);
 
+/* Prints the reply as JSON or through `tell`, and releases it. */
+bool report(const command *c, json_t *reply, void (*tell)(const command *, const json_t *));
+/* For --nats: publishes `op` with the command's settings as its fields. */
+bool publish_request(command *c, const char *op, fault *f);
+
 void print_stats(const command *c, const json_t *stats);
+/* These add their lines of that. */
+void add_decisions(buffer *out, const json_t *stats);
+void add_fields(buffer *out, const json_t *stats);
+void add_comparisons(buffer *out, const json_t *stats);
 
 bool verb_learn(command *c, fault *f);
 bool verb_predict(command *c, fault *f);
@@ -98,6 +117,10 @@ bool verb_create(command *c, fault *f);
 bool verb_drop(command *c, fault *f);
 bool verb_list(command *c, fault *f);
 bool verb_stats(command *c, fault *f);
+bool verb_configure(command *c, fault *f);
+bool verb_classes(command *c, fault *f);
+bool verb_features(command *c, fault *f);
+bool verb_promote(command *c, fault *f);
 bool verb_watch(command *c, fault *f);
 bool verb_export(command *c, fault *f);
 bool verb_backup(command *c, fault *f);

@@ -41,38 +41,12 @@ static bool write_weights(command *c, FILE *file, fault *f) {
     return true;
 }
 
-static bool write_export(command *c, FILE *file, fault *f) {
-    percept_error error;
-    return percept_export(c->client, c->model, fileno(file), &error) || fault_from(f, &error);
-}
-
-static void report(const command *c, const char *model) {
-    if (strcmp(c->operand, "-") == 0)
-        return;
-    json_t *summary =
-        json_pack("{ss*ss?}", "model", model, "file", text_is_valid(span_of(c->operand)) ? c->operand : NULL);
-    if (c->json)
-        print_json(summary);
-    else if (model != NULL)
-        say("exported %s to %s", model, c->operand);
-    else
-        say("backed up every model to %s", c->operand);
-    json_decref(summary);
-}
-
-bool verb_export(command *c, fault *f) {
-    if (!output_file_write(
-            c, (output_file){c->weights ? write_weights : write_export, .is_binary = !c->weights}, f))
-        return false;
-    report(c, command_model(c));
-    return true;
-}
-
-static bool write_backup(command *c, FILE *file, fault *f) {
-    char next[96] = "{}";
+static bool write_chunks(command *c, const char *op, const char *first_fields, FILE *file, fault *f) {
+    char next[96];
+    snprintf(next, sizeof next, "%s", first_fields);
     for (size_t offset = 0; next[0] != '\0' && !ferror(file);) {
         percept_error error;
-        percept_value *reply = percept_request(c->client, "backup", NULL, next, &error);
+        percept_value *reply = percept_request(c->client, op, c->model, next, &error);
         if (reply == NULL)
             return fault_from(f, &error);
         size_t size = 0;
@@ -88,6 +62,41 @@ static bool write_backup(command *c, FILE *file, fault *f) {
     return true;
 }
 
+static bool write_export(command *c, FILE *file, fault *f) {
+    if (c->with_names)
+        return write_chunks(c, "export", "{\"names\": true}", file, f);
+    percept_error error;
+    return percept_export(c->client, c->model, fileno(file), &error) || fault_from(f, &error);
+}
+
+static void tell_written(const command *c, const char *model) {
+    if (strcmp(c->operand, "-") == 0)
+        return;
+    json_t *summary =
+        json_pack("{ss*ss?}", "model", model, "file", text_is_valid(span_of(c->operand)) ? c->operand : NULL);
+    if (c->json)
+        print_json(summary);
+    else if (model != NULL)
+        say("exported %s to %s", model, c->operand);
+    else
+        say("backed up every model to %s", c->operand);
+    json_decref(summary);
+}
+
+bool verb_export(command *c, fault *f) {
+    if (c->weights && c->with_names)
+        return refuse(f, "--names is for a whole export; percept features prints weights by name");
+    if (!output_file_write(
+            c, (output_file){c->weights ? write_weights : write_export, .is_binary = !c->weights}, f))
+        return false;
+    tell_written(c, command_model(c));
+    return true;
+}
+
+static bool write_backup(command *c, FILE *file, fault *f) {
+    return write_chunks(c, "backup", "{}", file, f);
+}
+
 /* The daemon is silent while it makes the copy, which for a large folder takes longer than any other request.
  */
 bool verb_backup(command *c, fault *f) {
@@ -97,6 +106,6 @@ bool verb_backup(command *c, fault *f) {
         percept_set_timeout(c->client, BACKUP_TIMEOUT_MS);
     if (!output_file_write(c, (output_file){write_backup, .is_binary = true, .is_private = true}, f))
         return false;
-    report(c, NULL);
+    tell_written(c, NULL);
     return true;
 }

@@ -137,6 +137,10 @@ static bool set_setting(command *c, const flag *self, const char *value, fault *
     if (self->value == NULL)
         return put_setting(c, span_of(self->setting->name), json_true(), f);
     bool is_numeric = self->setting->type == SETTING_NUMBER || self->setting->type == SETTING_COUNT;
+    if (is_numeric && self->setting->default_text != NULL && strcmp(value, self->setting->default_text) == 0)
+        return put_setting(c, span_of(self->setting->name), json_null(), f);
+    if (self->setting->type == SETTING_NAME)
+        return put_setting(c, span_of(self->setting->name), json_string(value), f);
     if (is_numeric && !number_parse(span_of(value), &(double){0}))
         return refuse(f, "%s is not a number", QUOTE(span_of(value)));
     return put_setting(c, span_of(self->setting->name), setting_value(value), f);
@@ -150,16 +154,23 @@ static bool set_any_setting(command *c, const flag *self, const char *value, fau
                          : refuse(f, "it must be NAME=VALUE");
 }
 
+/* NULL if it is no label. */
+static json_t *label_value(span text, fault *f) {
+    file_label y;
+    if (!label_parse(text_trim(text), '.', &y, f))
+        return NULL;
+    return y.is_number ? json_integer(y.number) : json_stringn(y.text.data, y.text.size);
+}
+
 static bool set_classes(command *c, const flag *self, const char *value, fault *f) {
     if (strcmp(value, "open") == 0)
         return set_setting(c, self, value, f);
     json_t *list = json_array();
     bool ok = put_setting(c, span_of("classes"), list, f);
     for (span rest = span_of(value); ok && rest.size > 0;) {
-        file_label y;
-        ok = label_parse(text_trim(span_take_until(&rest, ',')), '.', &y, f);
-        json_array_append_new(list,
-                              y.is_number ? json_integer(y.number) : json_stringn(y.text.data, y.text.size));
+        json_t *y = label_value(span_take_until(&rest, ','), f);
+        ok = y != NULL;
+        json_array_append_new(list, y);
     }
     return ok && (json_array_size(list) >= 2 ||
                   refuse(f, "give two or more labels with commas between, or \"open\""));
@@ -175,6 +186,35 @@ static bool set_cross(command *c, const flag *self, const char *value, fault *f)
         left.size > 0 && right.size > 0 ? json_pack("[s%s]", left.data, left.size, right.data) : NULL;
     return json_array_append_new(json_object_get(c->settings, "crosses"), pair) == 0 ||
            refuse(f, "it must be two names with a comma between");
+}
+
+/* Old and new have a flag each, since a class may have any character in its name. */
+static bool set_renamed(command *c, const flag *self, const char *value, fault *f) {
+    if (c->renamed != NULL)
+        return refuse(f, "%s needs a --to first", QUOTE(span_of(c->renamed)));
+    return set_text(c, self, value, f);
+}
+
+static bool set_new_name(command *c, const flag *self, const char *value, fault *f) {
+    (void)self;
+    if (c->renamed == NULL)
+        return refuse(f, "it must follow a --rename");
+    json_t *name = label_value(span_of(value), f);
+    if (name == NULL)
+        return false;
+    if (json_object_get(c->settings, "rename") == NULL)
+        put_setting(c, span_of("rename"), json_object(), f);
+    bool ok = json_object_set_new(json_object_get(c->settings, "rename"), c->renamed, name) == 0;
+    c->renamed = NULL;
+    return ok || refuse(f, "the class is not UTF-8");
+}
+
+static bool set_removed(command *c, const flag *self, const char *value, fault *f) {
+    (void)self;
+    if (json_object_get(c->settings, "remove") == NULL)
+        put_setting(c, span_of("remove"), json_array(), f);
+    return json_array_append_new(json_object_get(c->settings, "remove"), json_string(value)) == 0 ||
+           refuse(f, "it is not UTF-8");
 }
 
 static const flag flags[] = {
@@ -211,13 +251,27 @@ static const flag flags[] = {
     {"ngrams", "N", FOR_SETTINGS, set_setting, .setting = &setting_ngrams},
     {"word-counts", NULL, FOR_SETTINGS, set_setting, .setting = &setting_word_counts},
     {"cross", "A,B", FOR_SETTINGS, set_cross, 0, "add the products of two named fields (repeatable)"},
-    {"set", "NAME=VALUE", FOR_SETTINGS, set_any_setting, 0,
+    {"shadows", "NAME", FOR_CREATE, set_setting, .setting = &setting_shadows},
+    {"threshold", "P", FOR_SETTINGS | FOR_CONFIGURE, set_setting, .setting = &setting_threshold},
+    {"min-precision", "P", FOR_SETTINGS | FOR_CONFIGURE, set_setting, .setting = &setting_min_precision},
+    {"abstain-below", "P", FOR_SETTINGS | FOR_CONFIGURE, set_setting, .setting = &setting_abstain_below},
+    {"max-features", "N", FOR_SETTINGS | FOR_CONFIGURE, set_setting, .setting = &setting_max_features},
+    {"set", "NAME=VALUE", FOR_SETTINGS | FOR_CONFIGURE, set_any_setting, 0,
      "any other setting that perceptd --help lists (repeatable)"},
     {"explain", NULL, FOR_PREDICT, set_switch, AT(explain), "add the features that moved each score most"},
     {"probabilities", NULL, FOR_PREDICT, set_switch, AT(probabilities),
      "print a probability in place of each score"},
+    {"top", "N", FOR_PREDICT | FOR_FEATURES, set_count, AT(top),
+     "how many of the best classes to add, or of the features to print"},
+    {"class", "CLASS", FOR_FEATURES, set_text, AT(wanted_class), "only those that speak for this class"},
+    {"rename", "CLASS", FOR_CLASSES, set_renamed, AT(renamed),
+     "a class to rename (repeatable, as are the next two)"},
+    {"to", "CLASS", FOR_CLASSES, set_new_name, 0, "its new name; if another class has that, the two merge"},
+    {"remove", "CLASS", FOR_CLASSES, set_removed, 0, "a class to remove"},
+    {"undo", NULL, FOR_PROMOTE, set_switch, AT(undoing), "swap back the model that a promotion displaced"},
     {"count", "N", FOR_WATCH, set_count, AT(count), "stop after N updates"},
     {"weights", NULL, FOR_EXPORT, set_switch, AT(weights), "write a table of index and weight instead"},
+    {"names", NULL, FOR_EXPORT, set_switch, AT(with_names), "add the names of the strongest features"},
     {"delete", NULL, FOR_SAVE, set_switch, AT(deleting), "delete the restore point instead"},
     {"model", "NAME", FOR_ALL, set_text, AT(model), "which model (default)"},
     {"address", "ADDRESS", FOR_ALL, set_text, AT(address),

@@ -6,8 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Prints the reply as JSON or through `tell`, and releases it. */
-static bool report(const command *c, json_t *reply, void (*tell)(const command *, const json_t *)) {
+bool report(const command *c, json_t *reply, void (*tell)(const command *, const json_t *)) {
     if (reply != NULL && c->json)
         print_json(reply);
     else if (reply != NULL)
@@ -16,8 +15,26 @@ static bool report(const command *c, json_t *reply, void (*tell)(const command *
     return reply != NULL;
 }
 
-static bool publish_request(command *c, const char *op, fault *f) {
-    if (!outlet_open(c, f) || !outlet_tell(c, op, json_incref(c->settings), f))
+/* A shadow's messages go to the subject of the model that it shadows, so that they keep their order among its
+ * examples on nodes that follow only some models. */
+static bool open_subject(command *c, fault *f) {
+    json_t *stats = NULL;
+    if (json_object_get(c->settings, "shadows") == NULL && outlet_has_daemon(c))
+        stats = ask(c, "stats", NULL, &(fault){0});
+    const char *shadowed = text_at(stats ? stats : c->settings, "shadows");
+    const char *own = c->model;
+    if (shadowed[0] != '\0') {
+        json_object_set_new(c->settings, "model", json_string(command_model(c)));
+        c->model = shadowed;
+    }
+    bool ok = outlet_open(c, f);
+    c->model = own;
+    json_decref(stats);
+    return ok;
+}
+
+bool publish_request(command *c, const char *op, fault *f) {
+    if (!open_subject(c, f) || !outlet_tell(c, op, json_incref(c->settings), f))
         return false;
     json_t *summary = json_pack("{sssI}", "model", command_model(c), "seq", (json_int_t)c->published_seq);
     if (c->json)
@@ -30,9 +47,10 @@ static bool publish_request(command *c, const char *op, fault *f) {
 }
 
 static void tell_created(const command *c, const json_t *reply) {
-    say("%s the model %s, with the algorithm %s",
+    const char *shadowed = text_at(reply, "shadows");
+    say("%s the model %s, with the algorithm %s%s%s",
         json_is_true(json_object_get(reply, "created")) ? "created" : "set up", command_model(c),
-        text_at(reply, "algorithm"));
+        text_at(reply, "algorithm"), shadowed[0] ? ", as a shadow of " : "", shadowed);
 }
 
 bool verb_create(command *c, fault *f) {

@@ -2,7 +2,8 @@
 #include "clients/cli/show.h"
 
 /* With --json, the reply's lists are gathered as text until the end. */
-static const char *const list_names[] = {"labels", "scores", "probabilities", "explanations", "outcomes"};
+static const char *const list_names[] = {"labels",       "scores",   "probabilities",
+                                         "explanations", "outcomes", "top"};
 
 typedef struct {
     buffer line;
@@ -10,6 +11,7 @@ typedef struct {
     size_t rows;
     size_t repeated_keys;
     json_t *classes;
+    char *options; /* of each request, as JSON; or NULL */
 } output;
 
 /* Of a number for each class, the winner's. */
@@ -20,6 +22,17 @@ static double winning(const percept_value *numbers) {
     return best;
 }
 
+static void add_top(const percept_value *ranking, buffer *line) {
+    for (size_t k = 0; k < percept_count(ranking); k++) {
+        const percept_value *ranked = percept_at(ranking, k);
+        const percept_value *probability = percept_get(ranked, "probability");
+        buffer_append(line, "\t", 1);
+        add_label(line, percept_get(ranked, "label"));
+        buffer_printf(line, "\t%.4g",
+                      percept_number(probability ? probability : percept_get(ranked, "score")));
+    }
+}
+
 static void print_rows(const percept_value *reply, bool as_probabilities, buffer *line) {
     const percept_value *predicted = percept_get(reply, "labels");
     const percept_value *scores = percept_get(reply, as_probabilities ? "probabilities" : "scores");
@@ -27,6 +40,7 @@ static void print_rows(const percept_value *reply, bool as_probabilities, buffer
     for (size_t i = 0; i < percept_count(predicted); i++) {
         add_label(line, percept_at(predicted, i));
         buffer_printf(line, "\t%s", exact(winning(percept_at(scores, i))).text);
+        add_top(percept_at(percept_get(reply, "top"), i), line);
         const percept_value *reasons = percept_at(explanations, i);
         for (size_t k = 0; k < percept_count(reasons); k++) {
             buffer_append(line, "\t", 1);
@@ -78,8 +92,7 @@ static bool send_batch(stream *s, bool idle, fault *f) {
     if (s->reader.options.columns.learning && !setup_keep_columns(s, f))
         return false;
     percept_error error;
-    percept_value *reply =
-        percept_predict(c->client, c->model, s->batch, c->explain ? "{\"explain\": true}" : NULL, &error);
+    percept_value *reply = percept_predict(c->client, c->model, s->batch, o->options, &error);
     if (reply != NULL && c->probabilities && percept_get(reply, "probabilities") == NULL) {
         percept_free(reply);
         return refuse(
@@ -126,8 +139,19 @@ static bool print_gathered(const output *o, fault *f) {
     return true;
 }
 
+static char *options_of(const command *c) {
+    json_t *options = json_object();
+    if (c->explain)
+        json_object_set_new(options, "explain", json_true());
+    if (c->top > 0)
+        json_object_set_new(options, "top", json_integer((json_int_t)c->top));
+    char *text = json_object_size(options) > 0 ? json_dumps(options, 0) : NULL;
+    json_decref(options);
+    return text;
+}
+
 bool verb_predict(command *c, fault *f) {
-    output o = {0};
+    output o = {.options = options_of(c)};
     stream s = {.take = stream_add, .send = send_batch, .skip = skip_row, .context = &o};
     bool ok = stream_open(&s, c, false, false, f) && labels_from_stats(&s.labels, s.stats, f);
     if (ok)
@@ -140,6 +164,7 @@ bool verb_predict(command *c, fault *f) {
         say("warning: %s of the keys waited already, and a label will go to the first row that had it",
             grouped((double)o.repeated_keys).text);
     stream_close(&s);
+    free(o.options);
     json_decref(o.classes);
     for (size_t k = 0; k < COUNT_OF(list_names); k++)
         buffer_fini(&o.lists[k]);

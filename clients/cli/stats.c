@@ -29,6 +29,11 @@ static void add_settings(buffer *out, const json_t *stats) {
         if (!is_one_of(span_of(key), always) && strcmp(key, "roles") != 0)
             add_setting(out, stats, key);
     }
+    static const char *const if_in_force[] = {"shadows", "max_features", "feature_names"};
+    for (size_t i = 0; i < COUNT_OF(if_in_force); i++)
+        if (json_object_get(stats, if_in_force[i]) != NULL)
+            add_setting(out, stats, if_in_force[i]);
+    add_decisions(out, stats);
 }
 
 /* The label and the weight, which make no features, are known from the notes. */
@@ -187,6 +192,7 @@ void print_stats(const command *c, const json_t *stats) {
     buffer_printf(&out, ROW "%s\n", "examples", grouped(examples).text);
     buffer_printf(&out, ROW "%s (%s)\n", "mistakes", grouped(number_at(stats, "mistakes")).text,
                   percent(number_at(stats, "mistakes"), examples).text);
+    buffer_printf(&out, ROW "%s\n", "features", grouped(number_at(stats, "features")).text);
     buffer_printf(&out, ROW "%s\n", "rejected", grouped(number_at(stats, "rejected")).text);
     buffer_printf(&out, ROW "%s\n", "version", grouped(number_at(stats, "version")).text);
     buffer_printf(&out, ROW "%s KiB\n", "memory", grouped(number_at(stats, "memory_bytes") / 1024).text);
@@ -202,6 +208,8 @@ void print_stats(const command *c, const json_t *stats) {
         add_positive_class(&out, stats);
         add_standings(&out, stats);
     }
+    add_fields(&out, stats);
+    add_comparisons(&out, stats);
     add_alarms(&out, json_object_get(stats, "alarms"));
     print_buffer(&out);
     buffer_fini(&out);

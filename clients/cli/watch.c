@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { HISTORY = 20, DRAW_MS = 100, SILENT_MS = 3000, NAME_WIDTH = 16 };
+enum { HISTORY = 20, DRAW_MS = 100, SILENT_MS = 3000, NAME_WIDTH = 16, ALARM_BYTES = 256 };
 
 typedef struct {
     double epoch;
@@ -20,6 +20,8 @@ typedef struct {
     double auc;
     double errors[HISTORY]; /* at each update, newest last */
     size_t error_count;
+    size_t alarms;
+    char first_alarm[ALARM_BYTES];
 } watched;
 
 typedef struct {
@@ -71,6 +73,12 @@ static void add_sparkline(buffer *out, const watched *w) {
                                                    : bars[(int)lround(fmax(w->errors[i], 0) / highest * 7)]);
 }
 
+static void add_alarms(buffer *out, const watched *w) {
+    buffer_printf(out, "  %zu alarm%s: ", w->alarms, w->alarms == 1 ? "" : "s");
+    text_escape(span_of(w->first_alarm), out);
+    buffer_printf(out, "\n");
+}
+
 /* Lines are cut at the terminal's edge, since one that wrapped would throw off the count to move up by. */
 static void draw(screen *s) {
     struct winsize size = {0};
@@ -104,6 +112,10 @@ static void draw(screen *s) {
         buffer_printf(&out, " %6s %7s ", decimal(w->auc).text, recent_error(w).text);
         add_sparkline(&out, w);
         buffer_printf(&out, " %8.0f\n", w->version);
+        if (w->alarms > 0) {
+            add_alarms(&out, w);
+            s->drawn_lines++;
+        }
     }
     buffer_printf(&out, "\033[?7h");
     print_buffer(&out);
@@ -139,13 +151,32 @@ static bool take_heartbeat(const command *c, screen *s, percept_value *message, 
     return changed;
 }
 
-static void follow(const command *c, percept_subscription *subscription) {
+/* Standard output has only updates, so a line for an alarm goes to standard error. */
+static void take_alarm(screen *s, percept_value *message, bool as_table) {
+    fault ignored;
+    json_t *news = reply_to_json(message, NULL, &ignored);
+    watched *w = news ? dict_ensure(&s->models, span_of(text_at(news, "model")), sizeof *w) : NULL;
+    const json_t *standing = json_object_get(news, "alarms");
+    if (w != NULL) {
+        w->alarms = json_array_size(standing);
+        snprintf(w->first_alarm, sizeof w->first_alarm, "%s",
+                 text_at(json_array_get(standing, 0), "message"));
+    }
+    if (w != NULL && !as_table)
+        say("%s%s: %s", json_is_true(json_object_get(news, "active")) ? "alarm for " : "", dict_key(w).data,
+            text_at(news, "message"));
+    json_decref(news);
+}
+
+static void follow(const command *c, percept_subscription *subscription, percept_subscription *alarms) {
     bool as_table = isatty(STDOUT_FILENO) && !c->json;
     screen s = {.heard_ms = clock_ms()};
     for (uint64_t updates = 0; (c->count == 0 || updates < c->count) && fflush(stdout) == 0;) {
         percept_value *message = percept_receive(subscription, DRAW_MS, NULL);
         if (message != NULL)
             updates += take_heartbeat(c, &s, message, as_table);
+        while ((message = percept_receive(alarms, 0, NULL)) != NULL)
+            take_alarm(&s, message, as_table);
         if (as_table && (clock_ms() - s.drawn_ms >= DRAW_MS || (c->count > 0 && updates == c->count)))
             draw(&s);
         if (!as_table && !s.told_of_silence && clock_ms() - s.heard_ms > SILENT_MS) {
@@ -156,15 +187,24 @@ static void follow(const command *c, percept_subscription *subscription) {
     dict_fini(&s.models);
 }
 
-bool verb_watch(command *c, fault *f) {
+static percept_subscription *subscribe(const command *c, const char *kind, fault *f) {
     buffer topic = {0};
-    buffer_printf(&topic, "version/%s%s", c->model ? c->model : "", c->model ? "/" : "");
+    buffer_printf(&topic, "%s/%s%s", kind, c->model ? c->model : "", c->model ? "/" : "");
     percept_error error;
     percept_subscription *subscription = percept_subscribe(c->client, buffer_text(&topic), &error);
     buffer_fini(&topic);
     if (subscription == NULL)
-        return fault_from(f, &error);
-    follow(c, subscription);
-    percept_unsubscribe(subscription);
-    return true;
+        fault_from(f, &error);
+    return subscription;
+}
+
+bool verb_watch(command *c, fault *f) {
+    percept_subscription *versions = subscribe(c, "version", f);
+    percept_subscription *alarms = versions ? subscribe(c, "alarm", f) : NULL;
+    bool ok = alarms != NULL;
+    if (ok)
+        follow(c, versions, alarms);
+    percept_unsubscribe(alarms);
+    percept_unsubscribe(versions);
+    return ok;
 }

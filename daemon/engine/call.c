@@ -20,6 +20,7 @@ workspace *call_workspace(call *c) {
     const model *m = c->entry->model;
     bool is_fed = m != NULL && c->job->source == FROM_STREAM;
     c->scratch->workspace.most_model_bytes = is_fed ? (size_t)m->settings.max_fed_bytes : 0;
+    c->scratch->workspace.lists_judgements = entry_has_family(c->entry);
     return &c->scratch->workspace;
 }
 
@@ -62,13 +63,15 @@ bool call_check_model(const call *c) {
 bool call_check_direct(const call *c, bool even_unfollowed) {
     const model *m = c->entry->model;
     const char *followed = c->job->stream.name;
+    const entry *shadowed = c->entry->shadowed;
+    even_unfollowed |= shadowed != NULL;
     if (followed == NULL && !(even_unfollowed && m != NULL && origin_is_set(&m->origin)))
         return true;
     span name = entry_name(c->entry);
-    return fail(c->fault, FAULT_FORBIDDEN,
-                "only the stream %s can change the model %s; publish to percept.%s%s",
-                followed ? followed : m->origin.stream, QUOTE(name), name.data,
-                followed ? "" : ", or import the model under another name");
+    return fail(
+        c->fault, FAULT_FORBIDDEN, "only the stream %s can change the model %s; publish to percept.%s%s",
+        followed ? followed : m->origin.stream, QUOTE(name), shadowed ? entry_name(shadowed).data : name.data,
+        followed ? "" : ", or import the model under another name");
 }
 
 void call_reject(call *c) {

@@ -25,12 +25,48 @@ entry *catalog_acquire(catalog *all, span name) {
 static void remove_entry(catalog *all, entry *e) {
     model_destroy(entry_unseat(e));
     ledger_fini(&e->ledger);
+    buffer_fini(&e->alarms);
     dict_remove(&all->entries, e);
 }
 
+/* Returns the host, whose reference is then the caller's to release. */
+static entry *leave_host(entry *e) {
+    entry *host = e->host;
+    if (host != NULL)
+        host->guests--;
+    e->host = NULL;
+    return host;
+}
+
 void catalog_release(catalog *all, entry *e) {
-    if (--e->references == 0 && !e->summary.exists)
-        remove_entry(all, e);
+    while (e != NULL && --e->references == 0 && !e->summary.is_shadow) {
+        entry *host = leave_host(e);
+        if (!e->summary.exists)
+            remove_entry(all, e);
+        e = host;
+    }
+}
+
+entry *catalog_rejoin(catalog *all, entry *e, span shadowed) {
+    entry *host = catalog_acquire(all, shadowed);
+    if (host == NULL)
+        return NULL;
+    catalog_release(all, leave_host(e));
+    host->guests++;
+    return e->host = host;
+}
+
+/* An entry changes queues only while the one that it has is empty, so that its jobs keep their order. */
+entry *catalog_join(catalog *all, entry *e, span shadowed, bool *is_busy) {
+    entry *wanted = dict_find(&all->entries, shadowed);
+    if (wanted == NULL || wanted == e)
+        return NULL;
+    if (e->host == wanted)
+        return wanted;
+    if (e->summary.is_shadow || e->summary.examples > 0)
+        return NULL;
+    *is_busy = e->guests > 0 || entry_host(e)->at_workers > 0 || !LIST_EMPTY(&entry_host(e)->lanes);
+    return *is_busy ? NULL : catalog_rejoin(all, e, shadowed);
 }
 
 void catalog_fini(catalog *all) {
@@ -84,7 +120,7 @@ void catalog_update(catalog *all, entry *e, const summary *now) {
 }
 
 const summary *catalog_summary(entry *e) {
-    if (!e->summary.has_recent && e->at_workers == 0 && e->model != NULL) {
+    if (!e->summary.has_recent && entry_host(e)->at_workers == 0 && e->model != NULL) {
         e->summary.recent = e->model->estimator.task->recent(&e->model->estimator);
         e->summary.has_recent = true;
     }

@@ -13,6 +13,12 @@ typedef struct {
 /* Finds or adds an entry, which stays until catalog_release() at least. NULL without memory. */
 entry *catalog_acquire(catalog *all, span name);
 void catalog_release(catalog *all, entry *e);
+/* Lets an entry that is to be a shadow of that name use the other's queue, and returns the other. NULL if it
+ * cannot be its shadow, or with `is_busy` if it cannot yet. The two part when the entry is no shadow and has
+ * no job. */
+entry *catalog_join(catalog *all, entry *e, span shadowed, bool *is_busy);
+/* The same for a shadow that has been loaded, whose model may have been dropped. NULL without memory. */
+entry *catalog_rejoin(catalog *all, entry *e, span shadowed);
 /* Takes note of how a job left the model. */
 void catalog_update(catalog *all, entry *e, const summary *now);
 void catalog_fini(catalog *all);

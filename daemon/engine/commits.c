@@ -72,14 +72,14 @@ static bool record(commits *all, entry *e) {
 }
 
 void commits_note(commits *all, const job *j, size_t bytes_behind) {
-    entry *e = j->entry;
     all->intake_bytes += j->message.size;
     if (j->awaits_commit) {
         bool can_wait = bytes_behind > size_max(all->intake_bytes, STREAM_LEAST_BYTES);
         want_by(all, can_wait ? all->began_ms + BACKLOG_COMMIT_MS : 0);
     }
-    if (!j->has_summary)
-        return;
+}
+
+void commits_note_summary(commits *all, entry *e) {
     bool unrecorded = e->summary.unrecorded || e->summary.sweeping;
     if (unrecorded && !e->is_listed_unrecorded)
         TAILQ_INSERT_TAIL(&all->unrecorded, e, unrecorded_link);

@@ -20,6 +20,8 @@ void commits_init(commits *all, scheduler *s);
 /* Call this for each job that has run, once its entry has its summary. `bytes_behind` is how much its sender
  * has waiting after it. */
 void commits_note(commits *all, const job *j, size_t bytes_behind);
+/* Call this when an entry has a new summary, after any `finish` of the job that brought it. */
+void commits_note_summary(commits *all, entry *e);
 /* Has all changes committed as soon as can be. */
 void commits_hurry(commits *all);
 /* Whether any wait for a commit may have ended since the last call. */

@@ -2,6 +2,7 @@
 #include "daemon/engine/operations.h"
 
 #include "daemon/engine/recording.h"
+#include "daemon/engine/shadows.h"
 
 /* Decoding takes about this long an item. */
 enum { WORK_PER_ITEM = 32 };
@@ -85,6 +86,10 @@ static bool carry_out(call *c) {
     if ((op->traits & CHANGES) && c->job->source != FROM_STREAM && !call_check_direct(c, true))
         return false;
     if ((op->traits & NEEDS_MODEL) && !call_check_model(c))
+        return false;
+    if ((op->traits & NOT_FOR_SHADOWS) && !shadows_check_unshadowing(c, op->name))
+        return false;
+    if ((op->traits & CHANGES) && !family_needs_worker(c))
         return false;
     if ((op->traits & WRITES) && !recording_keep_pace(c))
         return false;

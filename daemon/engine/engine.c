@@ -13,6 +13,7 @@
 #include "daemon/engine/publishing.h"
 #include "daemon/engine/recover.h"
 #include "proto/base/clock.h"
+#include "proto/examples/common_settings.h"
 
 #include <unistd.h>
 
@@ -25,6 +26,8 @@ enum {
 
 static bool begin_job(void *context, job *j) {
     engine *e = context;
+    if (j->shadowed_name.size > 0)
+        j->shadowed = catalog_join(&e->catalog, j->entry, j->shadowed_name, &j->is_joining_busy);
     if (j->routed == NULL || j->routed->begin == NULL || e->shared.abandons_requests)
         return true;
     call c = scheduler_call(&e->scheduler, j);
@@ -53,15 +56,20 @@ static void answer_job(void *context, job *j, bool with_reply) {
     end_job(e, j);
 }
 
-static void take_summary(engine *e, const job *j) {
-    entry *about = j->entry;
+static void take_summary(engine *e, entry *about, const summary *now) {
     summary before = about->summary;
-    catalog_update(&e->catalog, about, &j->summary);
+    catalog_update(&e->catalog, about, now);
     expiry_note(&e->expiry, about);
     checkpoints_note(&e->checkpoints, about);
-    bool differs = before.epoch != j->summary.epoch || before.version != j->summary.version;
+    bool differs = before.epoch != now->epoch || before.version != now->version;
     for (observer *o = e->observer; differs && o != NULL; o = o->next)
         o->changed(o, entry_name(about), &before, &about->summary);
+}
+
+static void tell_of_alarms(void *context, const entry *about) {
+    const engine *e = context;
+    for (observer *o = e->observer; o != NULL; o = o->next)
+        o->alarmed(o, entry_name(about));
 }
 
 static void hand_to_observer(const engine *e, job *j) {
@@ -78,12 +86,21 @@ static void hand_to_observer(const engine *e, job *j) {
 
 static void finish_job(engine *e, job *j) {
     if (j->has_summary)
-        take_summary(e, j);
+        take_summary(e, j->entry, &j->summary);
+    for (size_t i = 0; i < j->relative_count; i++)
+        take_summary(e, j->relatives[i].entry, &j->relatives[i].summary);
     if (j->loan.budget != NULL)
         account_set(&j->loan, 0);
     if (j->finish != NULL)
         j->finish(j);
     commits_note(&e->commits, j, senders_bytes_behind(j));
+    if (j->has_summary)
+        commits_note_summary(&e->commits, j->entry);
+    alarms_note(&e->alarms, j->entry);
+    for (size_t i = 0; i < j->relative_count; i++) {
+        commits_note_summary(&e->commits, j->relatives[i].entry);
+        alarms_note(&e->alarms, j->relatives[i].entry);
+    }
     counting_note_run(&e->counting, j, j->entry->summary.exists ? entry_name(j->entry).data : NULL);
     hand_to_observer(e, j);
     if (j->ok && j->source == FROM_REQUEST && (j->operation->traits & LISTS_MODELS))
@@ -127,7 +144,11 @@ static bool start_parts(engine *e, const engine_options *o, fault *f) {
     }
     checkpoints_hurry(&e->checkpoints);
     shared->journal = (journal){opened, &shared->budget, o->wake, o->context};
-    return journal_start(&shared->journal, f);
+    if (!journal_start(&shared->journal, f))
+        return false;
+    for (size_t i = 0; i < catalog_count(&e->catalog); i++)
+        alarms_note(&e->alarms, catalog_at(&e->catalog, i));
+    return true;
 }
 
 engine *engine_create(const engine_options *o, fault *f) {
@@ -145,6 +166,7 @@ engine *engine_create(const engine_options *o, fault *f) {
     e->senders = (senders){&e->scheduler, begin_job, answer_job, e};
     e->parts = (loop_parts){&e->catalog, &e->scheduler, &e->transfers, o->follower};
     e->observer = o->observer;
+    e->alarms = (alarms){&e->scheduler, tell_of_alarms, e};
     senders_init(&e->senders);
     commits_init(&e->commits, &e->scheduler);
     checkpoints_init(&e->checkpoints, &e->scheduler);
@@ -203,6 +225,9 @@ bool engine_declare(engine *e, span model, const object *settings, fault *f) {
     job *j = scheduler_errand(named, declare, (void *)settings);
     bool ok = j != NULL || fail_memory(f);
     if (ok) {
+        const object *shadowed = object_get(settings, setting_shadows.name);
+        if (shadowed != NULL && shadowed->type == MSGPACK_OBJECT_STR)
+            j->shadowed = catalog_join(&e->catalog, named, object_span(shadowed), &j->is_joining_busy);
         scheduler_run_here(&e->scheduler, j);
         ok = j->ok;
         if (!ok)
@@ -228,6 +253,7 @@ static job *job_for(engine *e, request *r) {
     j->rights = r->rights;
     j->default_algorithm = r->default_algorithm;
     j->routed = way.operation;
+    j->shadowed_name = way.shadowed;
     j->only_reads = way.only_reads;
     j->is_checked = way.is_checked;
     j->request = r;

@@ -18,10 +18,12 @@ typedef enum { RENDERED_SNAPSHOT, RENDERED_DELTA } rendering;
 typedef struct observer {
     /* The model is new, gone, or at another version. `before` says how it stood. */
     void (*changed)(struct observer *, span model, const summary *before, const summary *now);
+    /* An alarm of the model has begun or ended. */
+    void (*alarmed)(struct observer *, span model);
     /* It may take the body over. That is empty if there was nothing to render, and has failed if it could not
      * be. A delta may also come unasked. */
     void (*rendered)(struct observer *, span model, rendering kind, buffer *body, uint64_t took_ms);
-    struct observer *next; /* another, which hears only of changes; or NULL */
+    struct observer *next; /* another, which hears of no renderings; or NULL */
 } observer;
 
 typedef struct {
@@ -69,6 +71,11 @@ span engine_model_name(const engine *e, size_t index);
 const summary *engine_model_summary(const engine *e, size_t index);
 /* NULL if there is no such model. */
 const summary *engine_find_summary(const engine *e, span model);
+
+/* Of model_alarm. It is empty if there is no such model. */
+span engine_find_alarms(const engine *e, span model);
+/* How many have begun since the daemon started. */
+uint64_t engine_model_alarms_raised(const engine *e, size_t index);
 
 /* Starts to keep what the model's deltas need. With `from_start` the first one is whole. */
 void engine_follow(engine *e, span model, bool from_start);

@@ -4,6 +4,7 @@
 #include "daemon/engine/deltas.h"
 #include "daemon/models/feedback.h"
 
+#include <limits.h>
 #include <sys/random.h>
 #include <xxhash.h>
 
@@ -41,8 +42,37 @@ static void log_new_classes(entry *e) {
     buffer_fini(&names);
 }
 
+/* Working them out takes as long as learning a few examples, so it is done only now and then. */
+static void review_task_alarms(entry *e) {
+    enum { REVIEW_EXAMPLES = 50 };
+    const model *m = e->model;
+    uint64_t review = model_examples(m) / REVIEW_EXAMPLES + m->edits + 1;
+    if (review == e->alarm_review)
+        return;
+    e->alarm_review = review;
+    model_alarm found[MOST_TASK_ALARMS];
+    unsigned kinds = 0;
+    for (size_t i = m->estimator.task->list_alarms(&m->estimator, found); i-- > 0;)
+        kinds |= 1U << found[i].kind;
+    if (kinds != e->task_alarms)
+        e->has_alarm_news = true;
+    e->task_alarms = kinds;
+}
+
+void entry_review_alarms(entry *e) {
+    buffer found = {0};
+    if (e->model != NULL)
+        model_list_alarms(e->model, &found);
+    if (found.size > 0 || e->may_have_alarms)
+        e->has_alarm_news = true;
+    e->alarm_review = 0;
+    e->task_alarms = found.size > 0 ? UINT_MAX : 0; /* so that the next change looks again */
+    buffer_fini(&found);
+}
+
 void entry_changed(entry *e, const commons *shared) {
     log_new_classes(e);
+    review_task_alarms(e);
     account_set(&e->memory, model_bytes(e->model));
     e->unrecorded = shared->durable;
 }
@@ -59,6 +89,7 @@ void entry_seat(entry *e, const commons *shared, model *m, bool stored) {
     if (e->unrecorded)
         change_log_demand_whole_checkpoint(&e->log);
     deltas_restart(e);
+    entry_review_alarms(e);
 }
 
 model *entry_unseat(entry *e) {
@@ -68,6 +99,7 @@ model *entry_unseat(entry *e) {
     e->unrecorded = e->is_overdue = false;
     e->replay_ns = 0;
     e->model = NULL;
+    entry_review_alarms(e);
     return m;
 }
 
@@ -98,6 +130,13 @@ summary entry_summarise(const entry *e, bool with_recent) {
         .examples_here = m->learned_here.examples,
         .mistakes_here = m->learned_here.mistakes,
         .bytes = e->memory.bytes,
+        .classes = classes_count(&m->settings.classes),
+        .decision = m->settings.live.decision,
+        .most_features = m->estimator.table.usage.most_features,
+        .features = m->estimator.table.usage.features,
+        .forgotten_here = m->estimator.table.usage.forgotten,
+        .is_shadow = e->shadowed != NULL,
+        .comparison = e->shadowed ? comparison_bounds(&m->trial.comparison) : (comparison_interval){0},
         .has_recent = with_recent,
         .recent = with_recent ? m->estimator.task->recent(&m->estimator) : (recent_figures){0},
         .unrecorded = e->unrecorded,

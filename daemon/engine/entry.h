@@ -38,16 +38,25 @@ struct entry {
     int64_t point_period; /* the last ten minutes in which an automatic point was considered */
     delta_log *deltas;    /* NULL unless they have a subscriber */
     stream_position last_streamed;
-    uint64_t figures_ns; /* when a worker last worked out the recent figures */
+    entry *shadowed; /* see family.h */
+    entry *shadows[MAX_SHADOWS];
+    size_t shadow_count;
+    uint64_t alarm_review; /* changes when the task's alarms should be looked at again */
+    unsigned task_alarms;  /* a bit for each kind that it then had */
+    bool may_have_alarms;  /* the loop may know of some */
+    uint64_t figures_ns;   /* when a worker last worked out the recent figures */
 
     /* Any thread may use these. */
     queue queue;
     _Atomic uint64_t rejected;
     _Atomic delta_mode delta_mode;
+    atomic_bool has_alarm_news;
 
     /* The rest are the loop's. */
     summary summary;
     size_t references;
+    entry *host;       /* whose queue and lanes it uses in place of its own, or NULL */
+    size_t guests;     /* that have it as their host */
     size_t at_workers; /* jobs. With none, the model is the loop's too. */
     LIST_HEAD(, lane) lanes;
     bool is_recording; /* an errand for that is on its way */
@@ -58,6 +67,9 @@ struct entry {
     int64_t log_began_ms;
     uint64_t checkpoint_before_log;
     uint64_t counted_replay_ns;
+    buffer alarms; /* of model_alarm. These three are for alarms.c. */
+    uint64_t alarms_raised;
+    bool is_listing_alarms;
     bool is_expiring;
     size_t heap_slot; /* counting from 1, or 0 */
     int64_t heap_time_ms;
@@ -84,11 +96,23 @@ void entry_changed(entry *e, const commons *shared);
 void entry_seat(entry *e, const commons *shared, model *m, bool stored);
 /* Takes the model away, for the caller to destroy. */
 model *entry_unseat(entry *e);
+/* For a model that has come by other means than learning. */
+void entry_review_alarms(entry *e);
 summary entry_summarise(const entry *e, bool with_recent);
 
 /* A random number that survives a trip through a float64. */
 uint64_t random_id(void);
 uint64_t name_hash(span name);
+
+static inline entry *entry_host(entry *e) {
+    while (e->host != NULL)
+        e = e->host;
+    return e;
+}
+
+static inline bool entry_has_family(const entry *e) {
+    return e->shadowed != NULL || e->shadow_count > 0;
+}
 
 static inline span entry_name(const entry *e) {
     return dict_key(e);

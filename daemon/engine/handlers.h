@@ -6,6 +6,10 @@
 bool op_hello(call *c);
 bool op_create(call *c);
 bool op_annotate(call *c);
+bool op_configure(call *c);
+bool op_classes(call *c);
+bool op_features(call *c);
+bool op_promote(call *c);
 bool op_stats(call *c);
 bool op_history(call *c);
 bool op_list(call *c);
@@ -26,4 +30,4 @@ bool errand_expire_keys(call *c);
 bool errand_expire_producers(call *c);
 
 /* The rest of a prediction whose batch has keys. */
-bool predict_and_remember(call *c, size_t explained, bool waits);
+bool predict_and_remember(call *c, prediction_extras extras, bool waits);

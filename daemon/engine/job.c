@@ -14,7 +14,16 @@ job *job_create(bool (*run)(call *)) {
 void job_destroy(job *j) {
     discard(j->reply.body.data);
     discard(j->output.data);
+    free(j->relatives);
     free(j);
+}
+
+void job_refuse_for_memory(job *j) {
+    (void)fail_memory(&j->fault);
+    reply_open(&j->reply, NULL);
+    reply_fail(&j->reply, &j->fault);
+    j->ok = false;
+    j->refused = true;
 }
 
 job *job_list_take(job_list *list) {

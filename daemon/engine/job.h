@@ -14,6 +14,12 @@ typedef struct operation operation;
 
 typedef enum { FROM_DAEMON, FROM_REQUEST, FROM_PUSH, FROM_STREAM } job_source;
 
+/* How a job left a shadow of its model, or the model that its own shadows. */
+typedef struct {
+    entry *entry;
+    summary summary;
+} relative_summary;
+
 typedef struct job {
     /* Runs on the thread that has the model. If the pace declines, it is run again on a worker. */
     bool (*run)(call *);
@@ -22,7 +28,10 @@ typedef struct job {
     void *context;
     entry *entry;
     span message;
-    span input; /* for `run`, from a handler that began on the loop */
+    span input;         /* for `run`, from a handler that began on the loop */
+    span shadowed_name; /* that a `create` gives */
+    entry *shadowed;    /* of that name, if the job's entry has been able to join its queue */
+    bool is_joining_busy;
     stream_view stream;
     job_source source;
     unsigned rights;
@@ -31,7 +40,8 @@ typedef struct job {
     bool only_reads;               /* so it may run in the middle of another job */
     bool goes_first;               /* it waits only for the job at hand */
     bool follows_read;             /* one of its sender's may still be waiting */
-    bool wants_census;
+    bool wants_census;             /* these two are for an export */
+    bool wants_names;
     bool is_taken_over; /* a handler that began on the loop will finish it later */
 
     /* What came of it. */
@@ -48,11 +58,15 @@ typedef struct job {
     buffer output;
     uint64_t worked_ns; /* on a worker */
     summary summary;
+    entry *family_head; /* when it began, since it may drop a shadow */
+    relative_summary *relatives;
+    size_t relative_count;
 
     /* For the scheduler and the workers. */
     uint64_t number; /* in the order in which jobs joined their queues */
     TAILQ_ENTRY(job) link;
     bool went_to_workers;
+    entry *host; /* in whose queue */
 
     /* For senders.c. */
     bool went_in_order;
@@ -72,5 +86,7 @@ typedef TAILQ_HEAD(job_list, job) job_list;
 /* NULL without memory. */
 job *job_create(bool (*run)(call *));
 void job_destroy(job *j);
+/* For one that never gets to its handler. */
+void job_refuse_for_memory(job *j);
 /* Removes the first job and returns it, or NULL. */
 job *job_list_take(job_list *list);

@@ -2,8 +2,12 @@
 
 #include "daemon/base/log.h"
 #include "daemon/engine/recording.h"
+#include "daemon/engine/shadows.h"
+#include "daemon/models/shadowing.h"
+#include "proto/examples/common_settings.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { FREED_BYTES_PER_WORK = 16 };
 
@@ -43,8 +47,11 @@ static bool count_new_model(call *c) {
 }
 
 /* Positions belong to the name: a message that was acknowledged stays a duplicate after a rollback. So do
- * waiting keys, unless their rows were made under other feature settings. */
-static void hand_history_over(model *from, model *to) {
+ * waiting keys, unless their rows were made under other feature settings. A shadow may then have the right
+ * rows, as when a rollback undoes a promotion. */
+static void hand_history_over(call *c, model *to) {
+    model *from = c->entry->model;
+    to->estimator.table.usage.forgotten = from->estimator.table.usage.forgotten;
     to->version = from->version + 1;
     to->learned_here = from->learned_here;
     to->producers = from->producers;
@@ -52,11 +59,20 @@ static void hand_history_over(model *from, model *to) {
     if (feature_settings_equal(&from->settings.features, &to->settings.features)) {
         to->pending = from->pending;
         from->pending = (pending){0};
+        return;
+    }
+    for (size_t i = 0; i < c->entry->shadow_count; i++) {
+        const model *shadow = c->entry->shadows[i]->model;
+        if (!feature_settings_equal(&shadow->settings.features, &to->settings.features))
+            continue;
+        if (pending_follow(&to->pending, &from->pending, &shadow->pending, (key_fallback){0}, NULL))
+            pending_swap_past(&to->pending, &from->pending);
+        return;
     }
 }
 
 /* Its memory must have been taken. Takes `m` over, even if it fails. */
-static bool install(call *c, model *m) {
+static bool seat_in_place(call *c, model *m) {
     entry *e = c->entry;
     if (e->model == NULL && !count_new_model(c)) {
         model_destroy(m);
@@ -66,11 +82,47 @@ static bool install(call *c, model *m) {
     if (!span_is(entry_name(e), m->origin.model))
         m->origin = (origin){0};
     if (e->model != NULL)
-        hand_history_over(e->model, m);
+        hand_history_over(c, m);
     model *old = entry_unseat(e);
     entry_seat(e, c->shared, m, false);
     c->has_changed = true;
     destroy_aside(c, old);
+    return true;
+}
+
+/* A shadow whose model has got other classes starts again from nothing. */
+static bool realign_shadow(call *c, void *context) {
+    (void)context;
+    const model *shadowed = c->entry->shadowed->model;
+    if (shadowed != NULL &&
+        !classes_same_setting(&c->entry->model->settings.classes, &shadowed->settings.classes)) {
+        model *blank = shadowing_start_afresh(c->entry->model, shadowed, c->fault);
+        if (blank == NULL || !seat_in_place(c, blank))
+            return false;
+    }
+    model *m = c->entry->model;
+    bool reads_otherwise = false;
+    bool ok = shadowed == NULL ||
+              shadowing_follow_annotations(m, shadowed, &(role_table){0}, &reads_otherwise, c->fault);
+    if (reads_otherwise)
+        c->entry->epoch = random_id();
+    return ok && shadowing_begin_trial(m, shadowed, &c->pace, c->fault);
+}
+
+void lifecycle_realign_shadows(call *c) {
+    family_each_shadow(c, realign_shadow, NULL);
+}
+
+/* A new shadow that cannot get the waiting keys merely misses their labels. */
+static bool install(call *c, model *m) {
+    bool is_new_shadow = settings_are_shadow(&m->settings) && c->entry->shadowed == NULL;
+    if (!seat_in_place(c, m))
+        return false;
+    if (is_new_shadow)
+        family_link(c->entry, c->job->shadowed);
+    if (c->entry->shadowed != NULL)
+        realign_shadow(c, NULL);
+    lifecycle_realign_shadows(c);
     return true;
 }
 
@@ -89,13 +141,39 @@ static bool check_existing(const call *c, const settings *wanted, bool *kept) {
                 QUOTE(entry_name(c->entry)), differing);
 }
 
+static bool merge_settings(call *c, const object *given, settings *wanted) {
+    const model *present = c->entry->model;
+    if (c->entry->shadowed != NULL || object_get_filled(given, setting_shadows.name) != NULL)
+        return shadows_merge_settings(c, given, wanted);
+    return settings_merge(wanted, present ? &present->settings : NULL, given, c->fault);
+}
+
+/* A shadow is left as it is if it cannot have the model's decisions. */
+static bool configure_shadow(call *c, void *given) {
+    bool changed = false;
+    return model_configure(c->entry->model, given, call_workspace(c)->resources, &changed, c->fault) ||
+           c->fault->code == FAULT_BAD_REQUEST;
+}
+
+bool lifecycle_configure(call *c, const object *given) {
+    bool changed = false;
+    bool ok = family_needs_worker(c) &&
+              model_configure(c->entry->model, given, call_workspace(c)->resources, &changed, c->fault);
+    if (changed) {
+        call_changed(c);
+        family_each_shadow(c, configure_shadow, (void *)given);
+    }
+    return ok;
+}
+
 bool lifecycle_create(call *c, const object *given) {
     const model *present = c->entry->model;
     settings wanted;
-    if (!settings_merge(&wanted, present ? &present->settings : NULL, given, c->fault))
+    if (!family_needs_worker(c) || !merge_settings(c, given, &wanted))
         return false;
     bool kept = false;
     if (present != NULL && (!check_existing(c, &wanted, &kept) || kept || !allows_destroying(c))) {
+        kept = kept && lifecycle_configure(c, given);
         if (kept && model_set_max_fed_bytes(c->entry->model, wanted.max_fed_bytes))
             call_changed(c);
         settings_fini(&wanted);
@@ -112,6 +190,16 @@ bool lifecycle_create(call *c, const object *given) {
     return false;
 }
 
+/* Whose shadow a model is belongs to its name. */
+static bool take_role(const call *c, model *m) {
+    const entry *shadowed = c->entry->shadowed;
+    snprintf(m->settings.shadows, sizeof m->settings.shadows, "%s",
+             shadowed ? entry_name(shadowed).data : "");
+    m->trial = (shadow_trial){0};
+    return shadowed == NULL || shadowed->model == NULL ||
+           shadowing_check(&m->settings, &shadowed->model->settings, c->fault);
+}
+
 static bool save_and_replace(call *c, model *m, const char *undo_tag) {
     entry *e = c->entry;
     bool undoable = e->model != NULL && model_examples(e->model) > 0;
@@ -120,7 +208,7 @@ static bool save_and_replace(call *c, model *m, const char *undo_tag) {
     pending_fini(&m->pending);
     bool is_migrated = model_migrate(m, c->fault);
     call_share(c, false);
-    if (!is_migrated || !take_memory_for(c, m) ||
+    if (!is_migrated || !take_role(c, m) || !take_memory_for(c, m) ||
         (undoable && !recording_save(c, span_of(undo_tag), time(NULL)))) {
         destroy_aside(c, m);
         return false;
@@ -143,10 +231,9 @@ static bool save_and_replace(call *c, model *m, const char *undo_tag) {
 /* The undo point and the new model share a commit. With the first alone, a resent rollback to that point
  * would find another model there. */
 bool lifecycle_replace(call *c, model *m, const char *undo_tag) {
-    holdback *both = &c->entry->ledger.holdback;
-    journal_hold(&c->shared->journal, both);
+    family_group group = family_begin_group(c);
     bool ok = save_and_replace(c, m, undo_tag);
-    journal_release(&c->shared->journal, &both, 1, NULL);
+    family_end_group(c, &group);
     return ok;
 }
 
@@ -155,11 +242,12 @@ static model *fresh_default(const call *c) {
     settings flagged;
     if (!settings_merge(&flagged, NULL, c->job->stream.name ? NULL : c->shared->default_settings, c->fault))
         return NULL;
+    flagged.shadows[0] = '\0';
     return model_create(&flagged, c->fault);
 }
 
 /* The default model is always there, so dropping it leaves a new one. */
-bool lifecycle_drop(call *c) {
+static bool drop_model(call *c) {
     entry *e = c->entry;
     journal *j = &c->shared->journal;
     bool is_default = e == c->shared->default_entry;
@@ -174,6 +262,7 @@ bool lifecycle_drop(call *c) {
     e->waits = NULL;
     e->rejected = 0;
     e->point_period = 0;
+    family_unlink(e);
     model *old = entry_unseat(e);
     if (is_default)
         entry_seat(e, c->shared, fresh, false);
@@ -181,5 +270,13 @@ bool lifecycle_drop(call *c) {
         c->shared->model_count--;
     c->has_changed = true;
     destroy_aside(c, old);
+    return true;
+}
+
+/* Its shadows stay, and go on if a model of its name comes again. */
+bool lifecycle_drop(call *c) {
+    if (!family_needs_worker(c) || !drop_model(c))
+        return false;
+    lifecycle_realign_shadows(c);
     return true;
 }

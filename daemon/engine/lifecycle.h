@@ -9,5 +9,9 @@ bool lifecycle_create(call *c, const object *given);
  * Takes the model over, even if it fails, and adds the fields of a rollback's reply. */
 bool lifecycle_replace(call *c, model *m, const char *undo_tag);
 bool lifecycle_drop(call *c);
+/* Gives the model, and its shadows, the live settings that are in `given`. */
+bool lifecycle_configure(call *c, const object *given);
+/* For the shadows of a model that is no longer the one that they were compared with. */
+void lifecycle_realign_shadows(call *c);
 /* What max-memory leaves for a model in the place of the entry's. */
 size_t lifecycle_room(const call *c);

@@ -24,6 +24,15 @@ const summary *engine_find_summary(const engine *e, span model) {
     return named != NULL && named->summary.exists ? catalog_summary(named) : NULL;
 }
 
+span engine_find_alarms(const engine *e, span model) {
+    const entry *named = dict_find(&e->catalog.entries, model);
+    return named != NULL && named->summary.exists ? buffer_span(&named->alarms) : span_of("");
+}
+
+uint64_t engine_model_alarms_raised(const engine *e, size_t index) {
+    return catalog_at(&e->catalog, index)->alarms_raised;
+}
+
 static void set_delta_mode(engine *e, span model, delta_mode mode) {
     entry *named = dict_find(&e->catalog.entries, model);
     if (named != NULL)

@@ -1,6 +1,8 @@
 #include "daemon/engine/handlers.h"
 #include "proto/wire/peek.h"
 
+enum { MOST_FIELDS = 256, SMALL_BYTES = 4096 }; /* no operation takes nearly so many fields */
+
 #define KEYS(...)                                                                                            \
     (const char *const[]) {                                                                                  \
         "op", "model", "id", __VA_ARGS__                                                                     \
@@ -8,12 +10,12 @@
 
 const operation operations[] = {
     {"learn", "Learn from labelled examples", op_learn, RIGHT_WRITE,
-     NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE | CHANGES | COUNTS_REJECTED,
+     NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE | CHANGES | COUNTS_REJECTED | NOT_FOR_SHADOWS,
      KEYS(LABELLED_KEYS, "producer", "seq", NULL)},
     {"predict", "Predict, and remember the examples that have a key", op_predict, RIGHT_READ,
-     NEEDS_MODEL | ONLY_READS, KEYS(UNLABELLED_KEYS, "key", "wait", "explain", NULL)},
+     NEEDS_MODEL | ONLY_READS, KEYS(UNLABELLED_KEYS, "key", "wait", "explain", "top", NULL)},
     {"label", "Give the labels of keyed predictions", op_label, RIGHT_WRITE,
-     NEEDS_MODEL | WRITES | PUSHABLE | CHANGES | COUNTS_REJECTED,
+     NEEDS_MODEL | WRITES | PUSHABLE | CHANGES | COUNTS_REJECTED | NOT_FOR_SHADOWS,
      KEYS("key", "y", "weight", "examples", NULL)},
     {"hello", "Get the daemon's version, algorithms and limits", op_hello, 0, NO_QUEUE | ONLY_READS,
      KEYS(NULL)},
@@ -21,6 +23,14 @@ const operation operations[] = {
      WRITES | PUSHABLE | RELAYABLE | CHANGES, NULL},
     {"annotate", "Change a model's notes, roles or words for no value", op_annotate, RIGHT_WRITE,
      NEEDS_MODEL | WRITES | RELAYABLE | CHANGES, KEYS("notes", "roles", "absent", NULL)},
+    {"configure", "Change how a live model decides, and what it keeps", op_configure, RIGHT_ADMIN,
+     NEEDS_MODEL | WRITES | RELAYABLE | CHANGES, KEYS(LIVE_SETTING_KEYS, NULL)},
+    {"classes", "Rename, merge or remove classes", op_classes, RIGHT_ADMIN,
+     NEEDS_MODEL | WRITES | RELAYABLE | CHANGES | NOT_FOR_SHADOWS, KEYS("rename", "remove", NULL)},
+    {"promote", "Swap a shadow with the model that it shadows", op_promote, RIGHT_ADMIN,
+     NEEDS_MODEL | WRITES | RELAYABLE | CHANGES, KEYS("undo", NULL)},
+    {"features", "Get the strongest features, by name", op_features, RIGHT_READ, NEEDS_MODEL,
+     KEYS("top", "class", NULL)},
     {"snapshot", "Get the weights that predict", op_snapshot, RIGHT_READ, NEEDS_MODEL | GOES_ALONE,
      KEYS("terms", NULL)},
     {"stats", "Get a model's settings, and how it is doing", op_stats, RIGHT_READ,
@@ -36,7 +46,7 @@ const operation operations[] = {
     {"rollback", "Return a model to a restore point", op_rollback, RIGHT_ADMIN, NEEDS_MODEL | CHANGES,
      KEYS("tag", NULL)},
     {"export", "Get a model's whole training state, in chunks", NULL, RIGHT_ADMIN, GOES_ALONE,
-     KEYS("transfer", "offset", NULL), op_export},
+     KEYS("transfer", "offset", "names", NULL), op_export},
     {"import", "Create or replace a model from an export, in chunks", NULL, RIGHT_ADMIN, 0,
      KEYS("transfer", "offset", "size", "data", NULL), op_import},
     {"backup", "Get a copy of all that the daemon has on disk, in chunks", NULL, RIGHT_ADMIN,
@@ -58,6 +68,7 @@ const operation *operation_find(span name) {
 typedef struct {
     span op;
     span model;
+    span shadowed;
     bool has_op;
     bool has_model;
     bool has_batch;
@@ -72,6 +83,8 @@ static void take_field(heading *h, span key, span value) {
     } else if (span_is(key, "model") && !h->has_model) {
         h->has_model = true;
         peek_text(value, &h->model);
+    } else if (span_is(key, "shadows")) {
+        peek_text(value, &h->shadowed);
     } else if (span_is(key, "key")) {
         h->has_keys = true;
     } else if (span_is(key, "examples") && may_predict) {
@@ -84,11 +97,31 @@ static void take_field(heading *h, span key, span value) {
 }
 
 static bool says_enough(const heading *h) {
-    return h->has_op && h->has_model && (h->has_batch || !span_is(h->op, "predict"));
+    if (!h->has_op || !h->has_model || span_is(h->op, "create"))
+        return false;
+    return h->has_batch || !span_is(h->op, "predict");
+}
+
+static span shadowed_in(const heading *h) {
+    return span_is(h->op, "create") ? h->shadowed : span_of("");
+}
+
+route route_streamed(span message) {
+    heading h = {.op = span_of("learn")};
+    peek p = peek_map(message);
+    span key;
+    span value;
+    for (size_t i = 0; i < MOST_FIELDS && !says_enough(&h) && peek_next(&p, &key, &value); i++) {
+        if (span_is(key, "examples") || span_is(key, "packed"))
+            return (route){0};
+        take_field(&h, key, value);
+    }
+    if (span_is(h.op, "learn") || !check_name(h.model, "model", &(fault){0}))
+        h.model = span_of("");
+    return (route){.model = h.model, .shadowed = shadowed_in(&h)};
 }
 
 route route_message(span message, unsigned rights, bool pushed) {
-    enum { MOST_FIELDS = 256, SMALL_BYTES = 4096 }; /* no operation takes nearly so many fields */
     heading h = {.op = span_of(pushed ? "learn" : ""), .model = span_of(DEFAULT_MODEL)};
     peek p = peek_map(message);
     span key;
@@ -107,5 +140,5 @@ route route_message(span message, unsigned rights, bool pushed) {
         return (route){NULL, pushed ? h.model : span_of(""), true};
     bool is_checked = message.size <= SMALL_BYTES && peek_check_rest(&p);
     return (route){op, op->traits & NO_QUEUE ? span_of("") : h.model,
-                   (op->traits & ONLY_READS) && !h.has_keys, is_checked};
+                   (op->traits & ONLY_READS) && !h.has_keys, shadowed_in(&h), is_checked};
 }

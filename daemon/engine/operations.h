@@ -14,6 +14,7 @@ enum {
     GOES_ALONE = 1 << 7,   /* it waits for its sender's earlier requests, and the later ones wait for it */
     LISTS_MODELS = 1 << 8, /* the loop adds the names of all models to its reply */
     COUNTS_REJECTED = 1 << 9,
+    NOT_FOR_SHADOWS = 1 << 10, /* they get it from the model that they shadow */
 };
 
 /* What only the loop can give a handler. */
@@ -41,11 +42,15 @@ typedef struct {
     const operation *operation; /* NULL if the message will be refused before it gets to one */
     span model;                 /* empty for the queue of no model */
     bool only_reads;
+    span shadowed;   /* the model that a `create` would have it shadow, or empty */
     bool is_checked; /* a small message is checked on the way, so that it need not be walked twice */
 } route;
 
 /* It looks at few fields, so it is quick even for a message that will take long to decode. */
 route route_message(span message, unsigned rights, bool pushed);
+
+/* The same for a stream's message. `model` is empty unless the message names one, and is not for learning. */
+route route_streamed(span message);
 
 /* Decodes the job's message, carries it out and fills the reply, whatever the message holds. */
 bool dispatch(call *c);

@@ -1,5 +1,7 @@
 #include "daemon/engine/recording.h"
 
+#include "daemon/engine/family.h"
+
 enum {
     BYTES_PER_WORK =
         8, /* records are gathered from all over the table, and a number takes a few nanoseconds */
@@ -123,20 +125,44 @@ static bool record(call *c, bool wants_checkpoint) {
     return submit_checkpoint(c, &e->log, in_background);
 }
 
-bool recording_catch_up(call *c) {
-    entry *e = c->entry;
-    if ((e->unrecorded || e->log.sweeping) && !record(c, false))
+static bool has_to_record(const entry *e, bool wants_checkpoint) {
+    return e->unrecorded || e->log.sweeping || (wants_checkpoint && e->ledger.has_log);
+}
+
+static bool record_alone(call *c, bool wants_checkpoint) {
+    if (has_to_record(c->entry, wants_checkpoint) && !record(c, wants_checkpoint))
         return false;
     hand_out_tickets(c);
     return true;
 }
 
+/* After a crash, a shadow has learned just what the model that it shadows has. */
+static bool record_family(call *c, bool wants_checkpoint) {
+    entry *own = c->entry;
+    entry *members[MAX_FAMILY];
+    size_t count = family_list(own, members);
+    if (count == 1)
+        return record_alone(c, wants_checkpoint);
+    for (size_t i = 0; i < count; i++)
+        if (has_to_record(members[i], wants_checkpoint && members[i] == own) && !call_needs_worker(c))
+            return false;
+    family_group group = family_begin_group(c);
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        c->entry = members[i];
+        ok &= record_alone(c, wants_checkpoint && members[i] == own);
+    }
+    c->entry = own;
+    family_end_group(c, &group);
+    return ok;
+}
+
+bool recording_catch_up(call *c) {
+    return record_family(c, false);
+}
+
 bool recording_checkpoint(call *c) {
-    entry *e = c->entry;
-    if ((e->unrecorded || e->log.sweeping || e->ledger.has_log) && !record(c, true))
-        return false;
-    hand_out_tickets(c);
-    return true;
+    return record_family(c, true);
 }
 
 void recording_await(call *c) {

@@ -3,7 +3,8 @@
 
 #include "daemon/engine/call.h"
 
-/* Submits the records of all that has changed, and gives their ticket to whoever waits for them. */
+/* Submits the records of all that has changed in the model and its family, and gives their ticket to whoever
+ * waits for them. */
 bool recording_catch_up(call *c);
 /* The same, and ends the model's log with a checkpoint. */
 bool recording_checkpoint(call *c);

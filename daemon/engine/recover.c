@@ -1,5 +1,6 @@
 #include "daemon/engine/recover.h"
 
+#include "daemon/engine/family.h"
 #include "daemon/engine/recording.h"
 #include "proto/base/clock.h"
 
@@ -34,6 +35,7 @@ static bool finish_entry(recovery *r, bool ok, fault *f) {
         ok = ok && model_migrate(e->model, f);
         e->logged_classes = classes_count(&e->model->settings.classes);
         e->is_overdue = recording_is_overdue(e);
+        entry_review_alarms(e);
         account_set(&e->memory, model_bytes(e->model));
         summary now = entry_summarise(e, false);
         catalog_update(r->catalog, e, &now);
@@ -114,10 +116,35 @@ static bool take_record(void *context, span record, fault *f) {
     return replay_record(&r->replay, record, f);
 }
 
+static bool rejoin(catalog *models, entry *e, fault *f) {
+    span name = span_of(e->model->settings.shadows);
+    const entry *known = dict_find(&models->entries, name);
+    if (known != NULL && (known->shadow_count == MAX_SHADOWS ||
+                          (known->model && settings_are_shadow(&known->model->settings))))
+        return fail(f, FAULT_SYSTEM, "the state folder is damaged: the model %s cannot be a shadow of %s",
+                    QUOTE(entry_name(e)), QUOTE(name));
+    entry *shadowed = catalog_rejoin(models, e, name);
+    if (shadowed == NULL)
+        return fail_memory(f);
+    family_link(e, shadowed);
+    summary now = entry_summarise(e, false);
+    catalog_update(models, e, &now);
+    return true;
+}
+
+static bool rejoin_shadows(catalog *models, fault *f) {
+    for (size_t i = 0; i < catalog_count(models); i++) {
+        entry *e = catalog_at(models, i);
+        if (settings_are_shadow(&e->model->settings) && !rejoin(models, e, f))
+            return false;
+    }
+    return true;
+}
+
 store *recover(const char *folder, catalog *models, commons *shared, follower *stream, fault *f) {
     recovery r = {models, shared, stream};
     store *opened = store_open(folder, &(store_reader){&r, take_chain, take_record, take_log}, f);
-    if (finish_entry(&r, opened != NULL, f))
+    if (finish_entry(&r, opened != NULL, f) && rejoin_shadows(models, f))
         return opened;
     store_close(opened);
     return NULL;

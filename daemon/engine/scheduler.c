@@ -14,6 +14,7 @@
 #include "daemon/engine/scheduler.h"
 
 #include "daemon/engine/deltas.h"
+#include "daemon/engine/family.h"
 #include "daemon/engine/publishing.h"
 #include "daemon/engine/recording.h"
 #include "proto/base/clock.h"
@@ -44,6 +45,31 @@ static call begin_call(commons *shared, job *j, scratch *own, pace p) {
 static void summarise(job *j, bool with_recent) {
     j->summary = entry_summarise(j->entry, with_recent);
     j->has_summary = true;
+    entry *members[MAX_FAMILY];
+    size_t count = j->relatives ? family_list(j->entry->shadowed ? j->entry : j->family_head, members) : 0;
+    j->relative_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (members[i] != j->entry)
+            j->relatives[j->relative_count++] =
+                (relative_summary){members[i], entry_summarise(members[i], with_recent)};
+}
+
+/* A job may change its model's whole family, of which the loop must then hear. */
+static bool prepare_family(job *j) {
+    entry *members[MAX_FAMILY];
+    size_t count = family_list(j->entry, members);
+    for (size_t i = 0; i < count; i++)
+        deltas_follow(members[i]);
+    j->family_head = members[0];
+    if (j->relatives == NULL && (count > 1 || j->shadowed != NULL))
+        j->relatives = malloc(MAX_FAMILY * sizeof *j->relatives);
+    return j->relatives != NULL || (count == 1 && j->shadowed == NULL);
+}
+
+static void settle_accounts(entry *e) {
+    entry *members[MAX_FAMILY];
+    for (size_t i = family_list(e, members); i-- > 0;)
+        account_set(&members[i]->memory, members[i]->model ? model_bytes(members[i]->model) : 0);
 }
 
 /* The time that learning takes now is the best guess at what replaying it would take. */
@@ -67,14 +93,16 @@ static bool run_call(call *c) {
         j->abandoned = true;
         return true;
     }
-    if (!j->only_reads)
-        deltas_follow(e);
+    if (!j->only_reads && !prepare_family(j)) {
+        job_refuse_for_memory(j);
+        return true;
+    }
     j->ok = run_timed(c);
     j->reply.has_changed_model = c->has_changed;
     if (j->message.size > LARGE_MESSAGE_BYTES)
         scratch_recycle(c->scratch);
     if (!j->only_reads)
-        account_set(&e->memory, e->model ? model_bytes(e->model) : 0);
+        settle_accounts(e);
     if (c->pace.declined) {
         if (j->loan.budget != NULL)
             account_set(&j->loan, 0);
@@ -107,6 +135,10 @@ static void flush_before_long_work(pace *p, size_t work) {
     if (errand == NULL)
         return;
     errand->entry = e;
+    if (!prepare_family(errand)) {
+        job_destroy(errand);
+        return;
+    }
     worker_call c = {begin_call(outer->call.shared, errand, NULL, *p), outer->thread};
     c.call.worker = outer->thread;
     if (e->unrecorded)
@@ -185,7 +217,7 @@ static bool run_on_loop(scheduler *s, job *j, size_t most_work) {
 }
 
 static bool try_on_loop(scheduler *s, job *j, bool as_read) {
-    entry *e = j->entry;
+    entry *e = entry_host(j->entry);
     if (e->at_workers == 0)
         return run_on_loop(s, j, LOOP_WORK);
     if (!as_read || j->follows_read || !workers_begin_visit(&s->workers, &e->queue))
@@ -206,9 +238,10 @@ void scheduler_run(scheduler *s, job *j, bool as_read) {
         return;
     j->number = ++s->jobs_queued;
     j->went_to_workers = true;
-    j->entry->at_workers++;
+    j->host = entry_host(j->entry);
+    j->host->at_workers++;
     s->at_workers++;
-    workers_add(&s->workers, &j->entry->queue, j, as_read);
+    workers_add(&s->workers, &j->host->queue, j, as_read);
 }
 
 void scheduler_run_here(scheduler *s, job *j) {
@@ -236,7 +269,7 @@ static void collect(scheduler *s) {
     workers_collect(&s->workers, &done);
     for (job *j; (j = job_list_take(&done)) != NULL;) {
         if (j->went_to_workers) {
-            j->entry->at_workers--;
+            j->host->at_workers--;
             s->at_workers--;
         } else {
             j->entry->references++;

@@ -4,10 +4,10 @@
  * models, or have replies too large to make many of at once. Such a one goes alone: it is held until the
  * sender's earlier requests have run, and holds the later ones until it has.
  *
- * A sender's requests to one model form a lane. A read goes ahead of the model's queue only if its lane has
- * nothing in that queue. So a sender's own writes always come before its reads, while others' need not. A
- * lane also lets only a few requests into the queue at a time, so that a loader with megabytes in flight
- * cannot put all of them before another sender's one.
+ * A sender's requests to one model and its shadows form a lane. A read goes ahead of the model's queue only
+ * if its lane has nothing in that queue. So a sender's own writes always come before its reads, while others'
+ * need not. A lane also lets only a few requests into the queue at a time, so that a loader with megabytes in
+ * flight cannot put all of them before another sender's one.
  *
  * Replies leave in the order of the requests, each once it has run and any commit that it waits for is done.
  * While they cannot, the sender's further predictions are held, so that their replies do not pile up.
@@ -61,7 +61,7 @@ void senders_init(senders *all) {
 
 static lane *find_lane(const job *j) {
     lane *l = NULL;
-    LIST_FOREACH (l, &j->entry->lanes, link)
+    LIST_FOREACH (l, &entry_host(j->entry)->lanes, link)
         if (l->sender == j->sender)
             return l;
     l = malloc(sizeof *l);
@@ -69,7 +69,7 @@ static lane *find_lane(const job *j) {
         return NULL;
     *l = (lane){.sender = j->sender};
     TAILQ_INIT(&l->held);
-    LIST_INSERT_HEAD(&j->entry->lanes, l, link);
+    LIST_INSERT_HEAD(&entry_host(j->entry)->lanes, l, link);
     LIST_INSERT_HEAD(&j->sender->lanes, l, sender_link);
     return l;
 }
@@ -124,11 +124,7 @@ static void start(senders *all, job *j) {
         return;
     j->lane = find_lane(j);
     if (j->lane == NULL) {
-        (void)fail_memory(&j->fault);
-        reply_open(&j->reply, NULL);
-        reply_fail(&j->reply, &j->fault);
-        j->ok = false;
-        j->refused = true;
+        job_refuse_for_memory(j);
         scheduler_finish(all->scheduler, j);
         return;
     }

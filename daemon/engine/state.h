@@ -1,6 +1,7 @@
 /* The whole engine, for engine.c and observing.c alone. Its parts are handed only what they need. */
 #pragma once
 
+#include "daemon/engine/alarms.h"
 #include "daemon/engine/checkpoints.h"
 #include "daemon/engine/commits.h"
 #include "daemon/engine/counting.h"
@@ -17,6 +18,7 @@ struct engine {
     commits commits;
     checkpoints checkpoints;
     expiry expiry;
+    alarms alarms;
     transfers transfers;
     counting counting;
     loop_parts parts;

@@ -12,6 +12,14 @@ typedef struct {
     uint64_t examples_here; /* these two count what this process has learned, and so never fall */
     uint64_t mistakes_here;
     size_t bytes;
+    size_t classes;
+    decision decision;
+    size_t most_features; /* these three are 0 without max_features */
+    size_t features;
+    uint64_t forgotten_here;
+    bool is_shadow;
+    comparison_interval comparison;
+
     bool has_recent; /* these figures take microseconds, so they are not worked out after every message */
     recent_figures recent;
 

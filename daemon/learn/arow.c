@@ -66,6 +66,7 @@ const learner learner_arow = {
     .slots = SLOTS,
     .terms = 1,
     .state_bytes = sizeof(feature),
+    .bias_offset = offsetof(feature, theta),
     .limits_weights = true,
     .learn = learn,
     .serve = serve,

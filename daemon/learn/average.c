@@ -53,6 +53,7 @@ const learner learner_average = {
     .terms = 2,
     .order = SUM_IN_LANES,
     .state_bytes = sizeof(state),
+    .bias_offset = offsetof(state, bias),
     .learn = learn,
     .serve = serve,
 };

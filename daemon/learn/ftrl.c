@@ -47,6 +47,16 @@ static serving serve(const column *c) {
     return serving_plain(bias->theta);
 }
 
+/* The next update takes θ from z, so z is given the value that θ would follow from. */
+static void shift(column *c, double *slots, double amount) {
+    const double *p = c->parameters;
+    feature *f = slots ? (feature *)slots : c->state;
+    double l1 = slots ? p[L1] : 0;
+    double l2 = slots ? p[L2] : 0;
+    f->theta += amount;
+    f->z = -f->theta * ((p[BETA] + f->root) / p[STEP] + l2) - copysign(l1, f->theta);
+}
+
 static const setting parameters[] = {
     [STEP] = {"step", "the learning rate", SETTING_NUMBER, 0.1, 1e-9, 1e6},
     [BETA] = {"beta", "shortens a feature's first steps", SETTING_NUMBER, 1, 1e-9, 1e9},
@@ -67,4 +77,5 @@ const learner learner_ftrl = {
     .limits_weights = true,
     .learn = learn,
     .serve = serve,
+    .shift = shift,
 };

@@ -45,6 +45,12 @@ typedef struct {
     bool serves;
 } standing;
 
+/* What a learner knows of a feature's past. */
+typedef struct {
+    double spread; /* of its values, by which its weight is multiplied to tell its effect */
+    double count;  /* of its examples, or 0 if that is not known */
+} feature_facts;
+
 typedef struct learner {
     const char *name;
     const char *help;
@@ -60,7 +66,8 @@ typedef struct learner {
     size_t scratch;
     size_t members;
     size_t state_bytes;
-    size_t memo_bytes;        /* a whole number of floats */
+    size_t bias_offset; /* in the state, of a double that adds to the score. With `shift`, it is unused. */
+    size_t memo_bytes;  /* a whole number of floats */
     bool gives_probabilities; /* the score is a log-odds */
     bool limits_weights; /* one wild weight would silence it for good, so the model passes on a tamer one */
     bool fetches_ahead;  /* it has several slots, and uses `ahead`. With one, column_dot() does. */
@@ -75,6 +82,11 @@ typedef struct learner {
     serving (*serve)(const column *c);
     /* Optional: whether so many more examples might bring a pass over the whole column. */
     bool (*may_rescale)(const column *c, size_t examples);
+    /* Optional: adds to the served weight of the feature that has these slots, or with NULL to the bias.
+     * Without it, the first slot is all that needs to move. */
+    void (*shift)(column *c, double *slots, double amount);
+    /* Optional, for a learner that takes features at any scale. */
+    feature_facts (*describe)(const double *slots);
     /* Needed if there are members. */
     standing (*rank)(const column *c, size_t member);
     /* Needed if there are memo bytes: notes what `learn` will want to know of this moment, should the label
@@ -100,6 +112,8 @@ const learner *learner_find(span name);
 void learners_pack_names(buffer *out);
 /* NULL if the learner has never had that revision. */
 const learner *learner_at_revision(const learner *l, uint64_t revision);
+/* As the descriptor's `shift`, for any learner. */
+void learner_shift(const learner *l, column *c, double *slots, double amount);
 size_t learner_parameter_count(const learner *l);
 /* NULL if the learner has none of that name. */
 const setting *learner_parameter(const learner *l, span name);

@@ -39,3 +39,12 @@ void learners_pack_names(buffer *out) {
     for (const learner *const *l = learners; *l != NULL; l++)
         pack_text(out, span_of((*l)->name));
 }
+
+void learner_shift(const learner *l, column *c, double *slots, double amount) {
+    if (l->shift != NULL)
+        l->shift(c, slots, amount);
+    else if (slots != NULL)
+        slots[0] += amount;
+    else
+        ((double *)c->state)[l->bias_offset / sizeof(double)] += amount;
+}

@@ -159,6 +159,10 @@ static serving serve(const column *c) {
     return serving_plain(s->bias.theta);
 }
 
+static feature_facts describe(const double *slots) {
+    return (feature_facts){.spread = (double)((const feature *)slots)->scale};
+}
+
 static const setting parameters[] = {
     [STEP] = {"step", "the learning rate", SETTING_NUMBER, 1, 1e-9, 1e6},
     [FORGET] = FORGET_PARAMETER,
@@ -173,11 +177,13 @@ const learner learner_logistic = {
     .terms = 1,
     .scratch = 1,
     .state_bytes = sizeof(state),
+    .bias_offset = offsetof(state, bias.theta),
     .gives_probabilities = true,
     .limits_weights = true,
     .start = start,
     .learn = learn,
     .serve = serve,
+    .describe = describe,
     .format_1_state_bytes = sizeof(state),
     .upgrade = upgrade,
 };

@@ -46,6 +46,7 @@ const learner learner_pa = {
     .terms = 1,
     .order = SUM_IN_LANES,
     .state_bytes = sizeof(state),
+    .bias_offset = offsetof(state, bias),
     .learn = learn,
     .serve = serve,
 };

@@ -71,6 +71,17 @@ static serving serve(const column *c) {
     return (serving){.bias = s->bias, .divisor = 1, .terms = {{.factor = s->scale}}};
 }
 
+static void shift(column *c, double *slots, double amount) {
+    state *s = c->state;
+    if (slots == NULL) {
+        s->bias += amount;
+        return;
+    }
+    if (c->parameters[PROJECT] != 0)
+        s->square += amount * (2 * s->scale * slots[0] + amount);
+    slots[0] += amount / s->scale;
+}
+
 static const char *const schedules[] = {"sqrt", "inverse", NULL};
 static const setting parameters[] = {
     [SCHEDULE] = {"schedule", "the step is sqrt: 1/√t, or inverse: 1/(λt)", SETTING_WORD, .words = schedules},
@@ -90,5 +101,6 @@ const learner learner_pegasos = {
     .start = start,
     .learn = learn,
     .serve = serve,
+    .shift = shift,
     .may_rescale = may_rescale,
 };

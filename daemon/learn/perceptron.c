@@ -35,6 +35,7 @@ const learner learner_perceptron = {
     .terms = 1,
     .order = SUM_IN_LANES,
     .state_bytes = sizeof(state),
+    .bias_offset = offsetof(state, bias),
     .learn = learn,
     .serve = serve,
 };

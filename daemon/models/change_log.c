@@ -45,7 +45,7 @@ void change_log_start_sweep(change_log *log) {
 }
 
 /* The buffer is freed, since thousands of idle models should not each keep one. */
-static void give_up_rows(change_log *log) {
+void change_log_demand_checkpoint(change_log *log) {
     log->needs_checkpoint = true;
     buffer_fini(&log->rows);
 }
@@ -56,7 +56,7 @@ void change_log_make_checkpoint_whole(change_log *log) {
 
 void change_log_demand_whole_checkpoint(change_log *log) {
     change_log_make_checkpoint_whole(log);
-    give_up_rows(log);
+    change_log_demand_checkpoint(log);
 }
 
 /* A slice several times as long as the changes lets the sweep end soon at any rate of learning. */
@@ -78,7 +78,8 @@ static size_t history_bytes(const change_log *log, uint64_t known_edits, bool wh
     const model *m = log->model;
     size_t keys = whole || m->pending.log_is_lost ? m->pending.bytes : m->pending.log.size;
     size_t clients = whole || m->producers.rewritten ? producers_bytes(&m->producers) : 0;
-    return HEAD_BYTES + keys + clients + (known_edits != m->edits ? m->notes.size : 0);
+    size_t names = m->names.entries.size - (whole || m->names.is_rewritten ? 0 : m->names.written_bytes);
+    return HEAD_BYTES + keys + clients + names + (known_edits != m->edits ? m->notes.size : 0);
 }
 
 size_t change_log_whole_bytes(const change_log *log) {
@@ -129,11 +130,11 @@ void change_log_note_batch(change_log *log, const batch *b, const prediction *se
     if (keeps)
         logged_rows_write(b, served, p, &log->rows);
     if (!keeps || log->rows.failed)
-        give_up_rows(log);
+        change_log_demand_checkpoint(log);
 }
 
 void change_log_begin_replay(change_log *log) {
-    give_up_rows(log);
+    change_log_demand_checkpoint(log);
 }
 
 void change_log_end_replay(change_log *log, size_t bytes) {

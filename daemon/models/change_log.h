@@ -41,7 +41,8 @@ void change_log_detach(change_log *log);
 void change_log_start_sweep(change_log *log);
 /* The next checkpoint will be the whole model. Log records may still come before it. */
 void change_log_make_checkpoint_whole(change_log *log);
-/* The very next record will be a checkpoint of the whole model. */
+/* The very next record will be a checkpoint: with the second, one of the whole model. */
+void change_log_demand_checkpoint(change_log *log);
 void change_log_demand_whole_checkpoint(change_log *log);
 /* For model_learn(). It keeps the rows, unless a checkpoint would be the cheaper record. */
 void change_log_note_batch(change_log *log, const batch *b, const prediction *served, pace *p);

@@ -63,7 +63,8 @@ static void write_values(const table *t, const term_list *terms, const uint32_t 
     }
 }
 
-bool delta_write(const model *m, term_set terms, const buffer *positions, pace *p, fields *out, fault *f) {
+static bool write_terms(const model *m, term_set terms, const buffer *positions, pace *p, fields *out,
+                        fault *f) {
     term_list list = {0};
     for (size_t slot = 0; slot < MAX_TERMS; slot++)
         if (terms >> slot & 1)
@@ -78,13 +79,19 @@ bool delta_write(const model *m, term_set terms, const buffer *positions, pace *
     return !(out->out->failed || positions->failed) || fail_memory(f);
 }
 
+/* A whole delta has the decisions among its settings. */
+bool delta_write(const model *m, term_set terms, const buffer *positions, pace *p, fields *out, fault *f) {
+    decision_pack(&m->settings.live.decision, out);
+    return write_terms(m, terms, positions, p, out, f);
+}
+
 bool delta_write_whole(const model *m, term_set terms, pace *p, fields *out, fault *f) {
     settings_report(&m->settings, out);
     pack_bool(field(out, "probabilities"), m->settings.learner->gives_probabilities);
     pack_bool(field(out, "lanes"), m->settings.learner->order == SUM_IN_LANES);
     buffer positions = {0};
     table_list(&m->estimator.table, 0, SIZE_MAX, &positions);
-    bool ok = delta_write(m, terms, &positions, p, out, f);
+    bool ok = write_terms(m, terms, &positions, p, out, f);
     buffer_fini(&positions);
     return ok;
 }

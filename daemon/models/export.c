@@ -5,18 +5,21 @@
 #define MAGIC "PERCEPT\n"
 
 enum {
-    EXPORT_VERSION = 3,
+    EXPORT_VERSION = 4,
     MAGIC_BYTES = sizeof MAGIC - 1,
     HEADER_BYTES = MAGIC_BYTES + 4,
     CHECKSUM_BYTES = 8
 };
 
-bool export_write(model *m, pace *p, buffer *file, fault *f) {
+bool export_write(model *m, export_options options, pace *p, buffer *file, fault *f) {
     buffer positions = {0};
     table_list_by_index(&m->estimator.table, &positions);
     buffer_append(file, MAGIC, MAGIC_BYTES);
     buffer_append(file, &(uint32_t){EXPORT_VERSION}, sizeof(uint32_t));
-    records_write(m, (record_parts){.description = true}, &positions, p, file);
+    records_write(
+        m,
+        (record_parts){.description = true, .hides_origin = options.hides_origin, .names = options.has_names},
+        &positions, p, file);
     buffer_fini(&positions);
     if (!file->failed)
         buffer_append(file, &(uint64_t){XXH3_64bits(file->data, file->size)}, CHECKSUM_BYTES);
@@ -26,7 +29,8 @@ bool export_write(model *m, pace *p, buffer *file, fault *f) {
 size_t export_bytes(const model *m) {
     const estimator *e = &m->estimator;
     size_t each = table_stride(&e->table) * sizeof(double) + (e->table.direct ? 8 : 24);
-    return table_used(&e->table) * each + e->states.size + e->task->bytes(e) + m->notes.size;
+    return table_used(&e->table) * each + e->states.size + e->task->bytes(e) + m->notes.size +
+           m->names.entries.size;
 }
 
 static bool check_file(span file, fault *f) {

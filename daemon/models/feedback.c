@@ -55,6 +55,8 @@ static bool take_room(const model *m, const batch *b, workspace *w, fault *f) {
         prediction p = prediction_at(m, b, w, i);
         bytes += pending_bytes_for(name_of(&b->keys[i], w), &p);
     }
+    if (settings_are_shadow(&m->settings)) /* its keys go when those of the other model do */
+        return resources_take(w->resources, bytes, f);
     if (bytes > m->settings.key_bytes)
         return fail(f, FAULT_TOO_LARGE, "the keys of this message take %zu bytes, over the model's key_bytes",
                     bytes);
@@ -71,7 +73,8 @@ bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, f
         return fail_memory(f);
     if (!pace_allows(w->resources.pace, b->count * WORK_PER_KEY, f) || !take_room(m, b, w, f))
         return false;
-    pending_follow_clock(&m->pending, now_ms);
+    if (!settings_are_shadow(&m->settings))
+        pending_follow_clock(&m->pending, now_ms);
     for (size_t i = 0; i < b->count; i++) {
         span name = name_of(&b->keys[i], w);
         prediction p = prediction_at(m, b, w, i);
@@ -93,6 +96,16 @@ bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, f
 static void begin_labelled(workspace *w) {
     batch_recycle(&w->labelled);
     buffer_clear(&w->served);
+    buffer_clear(&w->judgements);
+    buffer_clear(&w->settled);
+}
+
+static void settle(model *m, pending_key *e, key_state state, int64_t now_ms, workspace *w) {
+    if (w->lists_judgements) {
+        buffer_append(&w->settled, &(uint32_t){(uint32_t)dict_key(e).size}, sizeof(uint32_t));
+        buffer_append(&w->settled, dict_key(e).data, dict_key(e).size);
+    }
+    pending_settle(&m->pending, e, state, now_ms);
 }
 
 static void add_labelled(workspace *w, const pending_key *e, const label *y, double weight) {
@@ -140,7 +153,7 @@ bool feedback_label(model *m, const batch *b, int64_t now_ms, workspace *w, fiel
         if (outcomes[i].entry != NULL)
             outcomes[i].entry->claimed = false;
         if (outcomes[i].entry != NULL && ok)
-            pending_settle(&m->pending, outcomes[i].entry, KEY_LABELLED, now_ms);
+            settle(m, outcomes[i].entry, KEY_LABELLED, now_ms, w);
         pace_spend(w->resources.pace, WORK_PER_KEY);
     }
     if (ok) {
@@ -185,12 +198,14 @@ bool feedback_expire(model *m, int64_t now_ms, bool learns, workspace *w, size_t
     *changed += forget_settled(m, now_ms);
     size_t count = gather_expiring(m, now_ms, learns, w);
     bool ok = learn_labelled(m, w, f);
+    if (!ok)
+        buffer_clear(&w->judgements);
     if (!ok && w->resources.pace != NULL && w->resources.pace->declined)
         return false;
     for (size_t i = 0; i < count; i++) {
         pending_key *e = dict_first(&m->pending.waiting);
         m->pending.counts[is_overdue(m, e, now_ms) ? KEYS_EXPIRED : KEYS_EVICTED]++;
-        pending_settle(&m->pending, e, KEY_EXPIRED, now_ms);
+        settle(m, e, KEY_EXPIRED, now_ms, w);
     }
     *changed += count;
     return ok;
@@ -204,6 +219,8 @@ static int64_t first_expiry_ms(const model *m, const dict *entries) {
 }
 
 int64_t feedback_next_expiry_ms(const model *m) {
+    if (settings_are_shadow(&m->settings))
+        return INT64_MAX;
     int64_t waiting_ms = first_expiry_ms(m, &m->pending.waiting);
     int64_t settled_ms = first_expiry_ms(m, &m->pending.settled);
     return waiting_ms < settled_ms ? waiting_ms : settled_ms;
@@ -215,4 +232,45 @@ bool feedback_may_evict(const model *m, const batch *b) {
     prediction blank = {.score_count = model_columns(m), .memo.size = m->settings.learner->memo_bytes};
     size_t each = pending_bytes_for((span){.size = 2 * (size_t)MAX_LABEL_BYTES}, &blank);
     return m->pending.waiting_bytes + b->count * each + row_copy_bytes(b->nonzeros) > m->settings.key_bytes;
+}
+
+void feedback_take_settled(workspace *w, settled_keys *out) {
+    *out = (settled_keys){buffer_take(&w->settled), buffer_take(&w->labelled.label_list),
+                          buffer_take(&w->labelled.weight_list), buffer_take(&w->judgements)};
+}
+
+void settled_keys_fini(settled_keys *keys) {
+    buffer_fini(&keys->names);
+    buffer_fini(&keys->labels);
+    buffer_fini(&keys->weights);
+    buffer_fini(&keys->judgements);
+}
+
+bool feedback_follow(model *shadow, const settled_keys *keys, workspace *w, fault *f) {
+    size_t learned = BUFFER_COUNT(&keys->judgements, judgement);
+    buffer others = {0};
+    span rest = buffer_span(&keys->names);
+    span name;
+    begin_labelled(w);
+    for (size_t i = 0; i < learned && span_take_sized(&rest, &name); i++) {
+        const pending_key *e = dict_find(&shadow->pending.waiting, name);
+        if (e == NULL)
+            continue;
+        add_labelled(w, e, &BUFFER_ITEMS(&keys->labels, label)[i],
+                     (double)BUFFER_ITEMS(&keys->weights, float)[i]);
+        buffer_append(&others, &BUFFER_ITEMS(&keys->judgements, judgement)[i], sizeof(judgement));
+    }
+    bool ok = keys->names.failed || others.failed ? fail_memory(f) : learn_labelled(shadow, w, f);
+    if (ok) {
+        shadow->pending.counts[KEYS_LABELLED] += w->labelled.count;
+        comparison_add(&shadow->trial.comparison, BUFFER_ITEMS(&w->judgements, judgement),
+                       BUFFER_ITEMS(&others, judgement), w->labelled.count);
+    }
+    for (rest = buffer_span(&keys->names); span_take_sized(&rest, &name);) {
+        pending_key *e = dict_find(&shadow->pending.waiting, name);
+        if (e != NULL)
+            pending_settle(&shadow->pending, e, KEY_FORGOTTEN, 0);
+    }
+    buffer_fini(&others);
+    return ok;
 }

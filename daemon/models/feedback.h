@@ -16,3 +16,18 @@ bool feedback_expire(model *m, int64_t now_ms, bool learns, workspace *w, size_t
 int64_t feedback_next_expiry_ms(const model *m);
 /* Whether remembering the batch could make keys give way and be learned. */
 bool feedback_may_evict(const model *m, const batch *b);
+
+/* The keys that have just stopped waiting in a model that has shadows, in order. The last three buffers have
+ * an entry for each, unless the keys went unlearned. */
+typedef struct {
+    buffer names; /* each after its size */
+    buffer labels;
+    buffer weights;
+    buffer judgements;
+} settled_keys;
+
+/* Takes them from a workspace that lists judgements, after feedback_label() or feedback_expire(). */
+void feedback_take_settled(workspace *w, settled_keys *out);
+void settled_keys_fini(settled_keys *keys);
+/* Does the same in a shadow, and compares the two. The keys go even if it fails. */
+bool feedback_follow(model *shadow, const settled_keys *keys, workspace *w, fault *f);

@@ -13,14 +13,19 @@ model *model_create(settings *s, fault *f) {
         return NULL;
     }
     m->settings = *s;
-    m->estimator = (estimator){.task = &task_classify,
-                               .learner = s->learner,
-                               .lambda = s->lambda,
-                               .parameters = BUFFER_ITEMS(&s->parameters, double),
-                               .classes = &m->settings.classes,
-                               .table.slots = s->learner->slots,
-                               .heaviest_weight = 1};
-    if (m->estimator.task->start(&m->estimator, s->window, f))
+    m->estimator =
+        (estimator){.task = &task_classify,
+                    .learner = s->learner,
+                    .lambda = s->lambda,
+                    .parameters = BUFFER_ITEMS(&s->parameters, double),
+                    .classes = &m->settings.classes,
+                    .live = &m->settings.live,
+                    .table = {.slots = s->learner->slots, .usage.most_features = s->live.max_features},
+                    .heaviest_weight = 1};
+    m->profile = profile_create();
+    if (m->profile == NULL)
+        (void)fail_memory(f);
+    else if (m->estimator.task->start(&m->estimator, s->window, f))
         return m;
     model_destroy(m);
     return NULL;
@@ -29,6 +34,8 @@ model *model_create(settings *s, fault *f) {
 void model_destroy(model *m) {
     if (m == NULL)
         return;
+    names_fini(&m->names);
+    profile_destroy(m->profile);
     scatter_fini(&m->scatter);
     pending_fini(&m->pending);
     producers_fini(&m->producers);
@@ -44,7 +51,7 @@ size_t model_bytes(const model *m) {
     const estimator *e = &m->estimator;
     return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&e->table) + e->states.size + e->task->bytes(e) +
            m->notes.size + roles_bytes(&m->settings.features.roles) + producers_bytes(&m->producers) +
-           m->pending.bytes + scatter_bytes(&m->scatter);
+           m->pending.bytes + scatter_bytes(&m->scatter) + m->profile->bytes + names_bytes(&m->names);
 }
 
 bool model_set_max_fed_bytes(model *m, double bytes) {
@@ -79,7 +86,8 @@ bool model_learn(model *m, const batch *b, const prediction *served, workspace *
     return true;
 }
 
-void model_report(const model *m, fields *out) {
+void model_report(const model *m, pace *p, fields *out) {
+    size_t features = table_estimate_features(&m->estimator.table, p);
     const estimator *e = &m->estimator;
     settings served = m->settings;
     served.classes = classes_head(e->classes, estimator_served_columns(e));
@@ -87,6 +95,8 @@ void model_report(const model *m, fields *out) {
     settings_pack_chosen(&m->settings, field(out, "chosen"));
     pack_uint(field(out, "examples"), e->examples);
     pack_uint(field(out, "mistakes"), e->mistakes);
+    pack_uint(field(out, "features"), features);
+    profile_report(m->profile, field(out, "fields"));
     e->task->report(e, out);
     pending_report(&m->pending, field(out, "keys"));
 }

@@ -6,6 +6,9 @@
  * may be called then. */
 #pragma once
 
+#include "daemon/models/health/comparison.h"
+#include "daemon/models/health/names.h"
+#include "daemon/models/health/profile.h"
 #include "daemon/models/origin.h"
 #include "daemon/models/pending.h"
 #include "daemon/models/producers.h"
@@ -17,6 +20,17 @@ typedef struct {
     uint64_t examples;
     uint64_t mistakes;
 } learning_counts;
+
+/* These numbers are stored. */
+enum { SHADOW_UNTRIED, SHADOW_DISPLACED, SHADOW_RETURNED };
+
+/* What a shadow keeps of its trial. It is stored as a list of these numbers. */
+typedef struct {
+    comparison comparison;
+    double missed;         /* messages that the other model took, and that it could not */
+    double missed_locally; /* those of them that another node's shadow might have taken */
+    double standing;       /* whether a promotion, or the undoing of one, made it the shadow */
+} shadow_trial;
 
 typedef struct {
     settings settings;
@@ -31,6 +45,9 @@ typedef struct {
     producers producers;
     pending pending;
     scatter scatter;
+    profile *profile;
+    feature_names names;
+    shadow_trial trial;
     struct change_log *log; /* hears of each batch that is learned. May be NULL. */
 } model;
 
@@ -42,6 +59,17 @@ size_t model_bytes(const model *m);
 /* Takes `notes`, `roles` and `absent` from a request, or fails and changes nothing. Sets `reads_otherwise` if
  * an example may now make other features. */
 bool model_annotate(model *m, const object *request, resources r, bool *reads_otherwise, fault *f);
+/* Takes those of the live settings that `given` has, or fails. Sets `changed` if the model has. */
+bool model_configure(model *m, const object *given, resources r, bool *changed, fault *f);
+
+/* Works out what `rename` and `remove` in a request come to. With `is_lenient`, it passes over classes that
+ * the model lacks. Call class_edit_fini() even if it fails. */
+bool model_plan_classes(const model *m, const object *request, bool is_lenient, class_edit *edit, fault *f);
+bool class_edit_is_empty(const class_edit *edit, const classes *present);
+/* Carries that out, or fails and changes nothing. */
+bool model_edit_classes(model *m, class_edit *edit, pace *p, fault *f);
+void class_edit_fini(class_edit *edit);
+
 /* These two are for loading. The second is for a model that is whole, with any log replayed: one from before
  * there were roles and max_fed_bytes gets them. */
 bool model_set_notes(model *m, const object *notes, resources r, fault *f);
@@ -56,14 +84,35 @@ void model_excuse_its_size(model *m);
 /* Learns the whole batch, or fails and changes nothing. Unless `served` is NULL, the model is judged by those
  * predictions and not by its present scores. */
 bool model_learn(model *m, const batch *b, const prediction *served, workspace *w, fault *f);
-/* Adds `labels`, `scores` and so on to a reply. With `explained` above 0, the batch must have its names. */
-bool model_predict(const model *m, const batch *b, size_t explained, workspace *w, fields *reply, fault *f);
+/* The same for a batch that has just been read from a request, which also has something to tell of its fields
+ * and names. Sets `alarms_changed` if a field's alarm began or ended. */
+bool model_learn_request(model *m, const batch *b, workspace *w, bool *alarms_changed, fault *f);
+
+/* What a prediction is asked for beyond its answer. With 0, it is not. */
+typedef struct {
+    size_t explained; /* features, for which the batch must have its names */
+    size_t top;       /* classes */
+} prediction_extras;
+
+/* Adds `labels`, `scores` and so on to a reply. */
+bool model_predict(const model *m, const batch *b, prediction_extras extras, workspace *w, fields *reply,
+                   fault *f);
+/* Call it for a batch that has been predicted, and remembered if it has keys. Says whether a field's alarm
+ * began or ended. */
+bool model_note_prediction(model *m, const batch *b, workspace *w);
+/* Roughly the work that those notes may take, beyond what is in proportion to the batch. */
+size_t model_noting_work(const model *m);
+
+/* Fills an empty buffer with a model_alarm for each. */
+void model_list_alarms(const model *m, buffer *alarms);
+/* Adds `features` to a reply: the strongest, or unless it is NULL those that speak for the class `wanted`. */
+bool model_report_features(const model *m, size_t most, const label *wanted, pace *p, fields *out, fault *f);
 /* Adds the settings, the counters and the weights that predict. */
 bool model_snapshot(const model *m, pace *p, fields *out, fault *f);
 /* Roughly the most memory that a snapshot or a whole delta takes while it is made. */
 size_t model_snapshot_bytes(const model *m);
 /* Adds the settings, the counters, the task's report and the counts of keys. */
-void model_report(const model *m, fields *out);
+void model_report(const model *m, pace *p, fields *out);
 /* Adds the task's history, and any scatter. */
 void model_report_history(const model *m, fields *out);
 

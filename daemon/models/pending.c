@@ -127,6 +127,86 @@ void pending_fini(pending *k) {
     *k = (pending){0};
 }
 
+/* Of merged classes, the best score stands for both. The scores only get fewer, so the entry keeps its place.
+ */
+static void move_scores(pending *k, pending_key *e, const class_edit *edit, bool to_binary) {
+    const uint32_t *destinations = BUFFER_ITEMS(&edit->destinations, uint32_t);
+    prediction before = e->kept;
+    size_t known = size_min(before.score_count, BUFFER_COUNT(&edit->destinations, uint32_t));
+    double moved[MAX_CLASSES];
+    size_t count = 0;
+    for (size_t i = 0; i < known; i++)
+        moved[i] = HELD_SCORE;
+    for (size_t i = 0; i < known; i++) {
+        if (destinations[i] >= known)
+            continue;
+        moved[destinations[i]] = fmax(moved[destinations[i]], before.scores[i]);
+        count = size_max(count, destinations[i] + 1);
+    }
+    size_t first = to_binary && count > 0;
+    prediction after = before;
+    after.score_count = count - first;
+    size_t saved_bytes = payload_bytes(&before) - payload_bytes(&after);
+    memmove(e->room + after.score_count, e->room + before.score_count,
+            row_copy_bytes(before.x.count) + before.memo.size);
+    memcpy(e->room, moved + first, after.score_count * sizeof(double));
+    e->kept = view_room(e, &after);
+    k->bytes -= saved_bytes;
+    k->waiting_bytes -= saved_bytes;
+}
+
+void pending_move_scores(pending *k, const class_edit *edit, bool to_binary) {
+    DICT_EACH (pending_key, e, &k->waiting)
+        move_scores(k, e, edit, to_binary);
+    k->log_is_lost = true;
+}
+
+static void swap_waiting(pending *a, pending *b) {
+    pending first = *a;
+    a->waiting = b->waiting;
+    a->bytes += b->waiting_bytes - a->waiting_bytes;
+    a->waiting_bytes = b->waiting_bytes;
+    b->waiting = first.waiting;
+    b->bytes += first.waiting_bytes - b->waiting_bytes;
+    b->waiting_bytes = first.waiting_bytes;
+    a->latest_ms = b->latest_ms = a->latest_ms > b->latest_ms ? a->latest_ms : b->latest_ms;
+    a->log_is_lost = b->log_is_lost = true;
+}
+
+/* A table whose counts are all 0 is not stored, so they are made to cover the keys. */
+static void count_waiting(pending *k) {
+    k->counts[KEYS_REMEMBERED] = size_max(k->counts[KEYS_REMEMBERED], dict_count(&k->waiting));
+}
+
+bool pending_follow(pending *k, const pending *leader, const pending *source, key_fallback fallback,
+                    pace *p) {
+    static const double even_score = 0;
+    pending built = {.log_is_lost = true};
+    bool ok = true;
+    DICT_EACH (pending_key, e, &leader->waiting) {
+        const pending_key *own = dict_find(&source->waiting, dict_key(e));
+        prediction borrowed = {e->kept.x, &even_score, fallback.binary};
+        if (ok && (own != NULL || fallback.borrows_rows))
+            ok = pending_remember(&built, dict_key(e), own ? &own->kept : &borrowed, e->time_ms);
+        pace_spend(p, BYTES_EACH + e->kept.x.count);
+    }
+    if (ok) {
+        swap_waiting(k, &built);
+        count_waiting(k);
+    }
+    pending_fini(&built);
+    return ok;
+}
+
+void pending_swap_past(pending *a, pending *b) {
+    pending first = *a;
+    *a = *b;
+    *b = first;
+    swap_waiting(a, b);
+    count_waiting(a);
+    count_waiting(b);
+}
+
 void pending_report(const pending *k, buffer *out) {
     static const char *const names[KEY_COUNTS] = {"remembered", "labelled", "repeated", "unknown",
                                                   "late",       "expired",  "evicted"};

@@ -46,6 +46,21 @@ void pending_settle(pending *k, pending_key *e, key_state state, int64_t now_ms)
 bool pending_follow_clock(pending *k, int64_t now_ms);
 void pending_fini(pending *k);
 
+/* Makes each waiting key's scores those of the classes after an edit. */
+void pending_move_scores(pending *k, const class_edit *edit, bool to_binary);
+
+/* Where pending_follow() gets the prediction for a key that its source lacks. */
+typedef struct {
+    bool borrows_rows; /* from the leader, with scores that favour no class. If not, the key is left out. */
+    bool binary;
+} key_fallback;
+
+/* Makes the keys that wait in `k` those that wait in `leader`, in its order, with the predictions that
+ * `source` has for them. That may be `k` itself. False without memory, and then nothing changes. */
+bool pending_follow(pending *k, const pending *leader, const pending *source, key_fallback fallback, pace *p);
+/* Swaps all but the waiting keys. */
+void pending_swap_past(pending *a, pending *b);
+
 void pending_report(const pending *k, buffer *out);
 /* Adds to a record what changed since the last call, or all. */
 void pending_write(pending *k, bool all, fields *record);

@@ -29,11 +29,13 @@ static bool pack_explanations(const estimator *e, const batch *b, size_t most, w
     return true;
 }
 
-bool model_predict(const model *m, const batch *b, size_t explained, workspace *w, fields *reply, fault *f) {
+bool model_predict(const model *m, const batch *b, prediction_extras extras, workspace *w, fields *reply,
+                   fault *f) {
     const estimator *e = &m->estimator;
-    if (!e->task->predict(e, b, w, reply, f))
+    if (!e->task->predict(e, b, extras.top, w, reply, f))
         return false;
     pack_uint(field(reply, "version"), m->version);
-    bool ok = explained == 0 || pack_explanations(e, b, explained, w, field(reply, "explanations"));
+    bool ok =
+        extras.explained == 0 || pack_explanations(e, b, extras.explained, w, field(reply, "explanations"));
     return (ok && !reply->out->failed) || fail_memory(f);
 }

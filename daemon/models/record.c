@@ -1,15 +1,21 @@
 #include "daemon/models/record.h"
 
+#include "daemon/tasks/sums.h"
+
 #include <xxhash.h>
 
 enum { RECORD_CELLS = 1 << 17, PREFETCH_FEATURES = 48, HEAD_BYTES = 8 << 10, LOG_HEAD_BYTES = 512 };
 
-static void write_description(const model *m, fields *record) {
+/* Whose shadow a model is belongs to its place in a daemon. */
+static void write_description(const model *m, record_parts parts, fields *record) {
+    settings written = m->settings;
+    if (!parts.history)
+        written.shadows[0] = '\0';
     fields values = fields_open(field(record, "settings"));
-    settings_pack(&m->settings, &values);
+    settings_pack(&written, &values);
     settings_pack_chosen(&m->settings, field(record, "chosen"));
     m->estimator.task->write_description(&m->estimator, record);
-    if (origin_is_set(&m->origin))
+    if (origin_is_set(&m->origin) && !parts.hides_origin)
         origin_write(&m->origin, field(record, "origin"));
     if (m->notes.size > 0)
         buffer_append(field(record, "notes"), m->notes.data, m->notes.size);
@@ -19,6 +25,11 @@ static void write_cells(const table *t, const uint32_t *positions, size_t count,
     u32le *indices = pack_bin_room(field(record, "indices"), count * sizeof *indices);
     for (size_t i = 0; indices != NULL && i < count; i++)
         indices[i] = table_index(t, positions[i]);
+    if (table_has_limit(t)) {
+        f32le *uses = pack_bin_room(field(record, "uses"), count * sizeof *uses);
+        for (size_t i = 0; uses != NULL && i < count; i++)
+            uses[i] = table_uses(t)[positions[i]];
+    }
     size_t slots = t->slots;
     f64le *out = pack_bin_room(field(record, "cells"), count * table_stride(t) * sizeof *out);
     for (size_t k = 0; out != NULL && k < table_columns(t); k++) {
@@ -39,14 +50,22 @@ static void write_history(model *m, bool whole, fields *record) {
     pack_uint(field(record, "version"), m->version);
     producers_write(&m->producers, whole, record);
     pending_write(&m->pending, whole, record);
+    names_write(&m->names, whole, record);
+    if (settings_are_shadow(&m->settings))
+        sums_write(&m->trial, sizeof m->trial, field(record, "trial"));
 }
 
 static void write_head(model *m, record_parts parts, fields *record) {
     pack_uint(field(record, "format"), RECORD_FORMAT);
     if (parts.description)
-        write_description(m, record);
-    if (parts.history)
+        write_description(m, parts, record);
+    if (parts.history) {
         write_history(m, parts.whole, record);
+        profile_write(m->profile, parts.whole ? WRITE_ALWAYS : WRITE_IF_CHANGED, record);
+        m->estimator.task->write_watch(&m->estimator, record);
+    }
+    if (parts.names)
+        names_write_copy(&m->names, record);
     pack_uint(field(record, "examples"), m->estimator.examples);
     pack_uint(field(record, "mistakes"), m->estimator.mistakes);
     pack_double(field(record, "heaviest_weight"), m->estimator.heaviest_weight);
@@ -80,10 +99,11 @@ void records_write(model *m, record_parts parts, const buffer *positions, pace *
     size_t stride = size_max(table_stride(&m->estimator.table), 1);
     size_t count = BUFFER_COUNT(positions, uint32_t);
     size_t most = size_max(RECORD_CELLS / stride, 64);
+    size_t uses_bytes = table_has_limit(&m->estimator.table) ? sizeof(float) : 0;
     run->failed |= positions->failed;
     /* All at once, since growing by steps would copy a large run several times. */
-    buffer_reserve(run, count * (stride * sizeof(double) + sizeof(uint32_t)) + count / most * 64 +
-                            m->estimator.states.size + HEAD_BYTES);
+    buffer_reserve(run, count * (stride * sizeof(double) + sizeof(uint32_t) + uses_bytes) +
+                            count / most * 64 + m->estimator.states.size + HEAD_BYTES);
     write_record(m, &parts, BUFFER_ITEMS(positions, uint32_t), size_min(count, most), run);
     for (size_t done = most; done < count; done += most) {
         pace_spend(p, RECORD_CELLS);
@@ -108,7 +128,8 @@ void record_write_log(model *m, span rows, bool with_description, buffer *run) {
         pack_uint(field(&record, "fingerprint"), record_fingerprint(m));
     }
     if (with_description)
-        write_description(m, &record);
+        write_description(m, (record_parts){.history = true}, &record);
     write_history(m, false, &record);
+    profile_write(m->profile, WRITE_IF_DUE, &record);
     end_record(run, start);
 }

@@ -12,8 +12,11 @@ enum { RECORD_FORMAT = 2 };
 
 typedef struct {
     bool description; /* settings, classes, notes and origin */
-    bool history;     /* what belongs to the model's place in a daemon: its version, producers and keys */
+    bool history;     /* what belongs to the model's place in a daemon: its version, producers, keys, profile,
+                         names and trial */
     bool whole;       /* all of that history, not only what changed */
+    bool hides_origin;
+    bool names;            /* all of them, without the rest of the history */
     uint64_t sample_since; /* sampled rows from before this many examples are left out */
 } record_parts;
 

@@ -1,17 +1,31 @@
 /* Reads records. An imported file reaches this code, so it trusts nothing. */
 #include "daemon/models/record.h"
 
+#include "daemon/tasks/sums.h"
 #include "proto/wire/limits.h"
 
 #include <inttypes.h>
 
+#define HEALTH_KEYS "field_counts", "fields", "names", "all_names", "trial"
 #define ADVICE "start the release that wrote it, and stop it cleanly"
 
-/* Only three of the settings can differ from the first record's. */
+/* A new limit on features begins a new chain of records, so that one cannot differ. */
+static bool apply_live_settings(model *m, const object *values, fault *f) {
+    live_settings live;
+    if (!live_settings_restore(&live, values, f) || !settings_check_live(&m->settings, &live, f))
+        return false;
+    live.max_features = m->settings.live.max_features;
+    m->settings.live = live;
+    return true;
+}
+
+/* Only the live settings, and three others, can differ from the first record's. */
 static bool apply_later_settings(model *m, const object *values, fault *f) {
     feature_settings *present = &m->settings.features;
     if (object_get(values, setting_roles.name) == NULL)
         return true;
+    if (!apply_live_settings(m, values, f))
+        return false;
     m->predates_roles = false;
     roles_fini(&present->roles);
     absent_fini(&present->absent);
@@ -118,6 +132,23 @@ static bool apply_counters(replay *r, const object *record, uint64_t format, fau
     return e->task->read_state(e, record, format, f);
 }
 
+static bool apply_uses(table *t, const object *record, const u32le *positions, size_t count, fault *f) {
+    const void *stored = NULL;
+    size_t stored_count = 0;
+    if (!read_elements(object_get(record, "uses"), "uses", sizeof(float), &stored, &stored_count, f))
+        return false;
+    if (stored_count != count)
+        return refuse(f, "uses has %zu numbers where %zu belong", stored_count, count);
+    for (size_t i = 0; i < count; i++) {
+        float uses = ((const f32le *)stored)[i];
+        if (!(uses >= 0 && uses <= FLT_MAX))
+            return refuse(f, "uses holds a number that is negative or not finite");
+        t->usage.features += (size_t)(uses > 0) - (size_t)(table_uses(t)[positions[i]] > 0);
+        table_uses(t)[positions[i]] = uses;
+    }
+    return true;
+}
+
 static bool apply_cells(replay *r, const object *record, fault *f) {
     table *t = &r->model->estimator.table;
     const void *indices = NULL;
@@ -140,15 +171,52 @@ static bool apply_cells(replay *r, const object *record, fault *f) {
         for (size_t i = 0; i < x.count; i++)
             for (size_t slot = 0; slot < t->slots; slot++)
                 table_cells(t, k)[positions[i] * t->slots + slot] = *in++;
-    return true;
+    return !table_has_limit(t) || apply_uses(t, record, positions, x.count, f);
+}
+
+/* Of all this, an export can bring only names. */
+static bool apply_history(const replay *r, const object *record, fault *f) {
+    model *m = r->model;
+    const object *trial = object_get(record, "trial");
+    if (!pending_apply(&m->pending, record, f) || !producers_apply(&m->producers, record, f))
+        return false;
+    if (!m->settings.live.hides_names && !names_apply(&m->names, record, f))
+        return false;
+    if (r->foreign)
+        return true;
+    if (trial != NULL && !sums_read(trial, "trial", -LARGEST_SUM, &m->trial, sizeof m->trial, f))
+        return false;
+    return profile_apply(m->profile, record, f);
 }
 
 bool replay_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {
-        "settings", "chosen",     "classes", "notes",     "version",         "examples",        "mistakes",
-        "state",    "indices",    "cells",   "producers", "all_producers",   "quality",         "keys",
-        "all_keys", "key_counts", "origin",  "format",    "heaviest_weight", "examples_needed", "backlogs",
-        "sample",   NULL};
+    static const char *const keys[] = {"settings",
+                                       "chosen",
+                                       "classes",
+                                       "notes",
+                                       "version",
+                                       "examples",
+                                       "mistakes",
+                                       "state",
+                                       "indices",
+                                       "cells",
+                                       "producers",
+                                       "all_producers",
+                                       "quality",
+                                       "keys",
+                                       "all_keys",
+                                       "key_counts",
+                                       "origin",
+                                       "format",
+                                       "heaviest_weight",
+                                       "examples_needed",
+                                       "backlogs",
+                                       "sample",
+                                       "uses",
+                                       "cutoff",
+                                       "drift",
+                                       HEALTH_KEYS,
+                                       NULL};
     object map;
     uint64_t format = 0;
     if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_keys(&map, keys, f))
@@ -156,8 +224,7 @@ bool replay_record(replay *r, span record, fault *f) {
     if (!read_format(r, &map, &format, f) || !apply_description(r, &map, f) ||
         !apply_counters(r, &map, format, f))
         return false;
-    return pending_apply(&r->model->pending, &map, f) && producers_apply(&r->model->producers, &map, f) &&
-           apply_cells(r, &map, f);
+    return apply_history(r, &map, f) && apply_cells(r, &map, f);
 }
 
 bool replay_run(replay *r, span run, fault *f) {
@@ -206,9 +273,10 @@ static bool learn_again(replay *r, const object *record, fault *f) {
 }
 
 bool replay_log_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {"revision", "rows",     "fingerprint", "settings",      "chosen",
-                                       "classes",  "notes",    "origin",      "version",       "producers",
-                                       "keys",     "all_keys", "key_counts",  "all_producers", NULL};
+    static const char *const keys[] = {"revision",   "rows",          "fingerprint", "settings",
+                                       "chosen",     "classes",       "notes",       "origin",
+                                       "version",    "producers",     "keys",        "all_keys",
+                                       "key_counts", "all_producers", HEALTH_KEYS,   NULL};
     model *m = r->model;
     object map;
     if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_keys(&map, keys, f))
@@ -219,7 +287,7 @@ bool replay_log_record(replay *r, span record, fault *f) {
     if (!apply_description(r, &map, f) ||
         !read_uint(object_get(&map, "version"), "version", 0, INT64_MAX, &m->version, f))
         return false;
-    return pending_apply(&m->pending, &map, f) && producers_apply(&m->producers, &map, f);
+    return apply_history(r, &map, f);
 }
 
 model *replay_finish(replay *r, bool ok, fault *f) {

@@ -104,6 +104,23 @@ static bool read_parameters(settings *s, const object *map, fault *f) {
     return l->check == NULL || l->check(s->lambda, values, f);
 }
 
+bool settings_check_live(const settings *s, const live_settings *live, fault *f) {
+    if (live_settings_decide(live) && !s->learner->gives_probabilities)
+        return refuse(f,
+                      "threshold, abstain_below and min_precision need an algorithm that gives "
+                      "probabilities, such as auto, and %s gives none",
+                      s->learner->name);
+    if (live->decision.threshold > 0 && !classes_are_binary(&s->classes))
+        return refuse(f, "threshold is for a model of two listed classes; this one can have abstain_below or "
+                         "min_precision");
+    return true;
+}
+
+static bool read_shadows(settings *s, const object *map, fault *f) {
+    const object *given = object_get_filled(map, setting_shadows.name);
+    return given == NULL || read_name_into(given, setting_shadows.name, s->shadows, f);
+}
+
 /* Fills zeroed settings, which need settings_fini() even if it fails. */
 static bool read_values(settings *s, const object *map, fault *f) {
     if (!read_algorithm(s, map, f) || !setting_read(&setting_lambda, map, &s->lambda, f))
@@ -139,8 +156,11 @@ static void gather_entries(const settings *current, const object *current_map, c
                            buffer *entries) {
     setting_walk walk = {0};
     for (const setting *s; (s = settings_next(&walk)) != NULL;) {
+        if (setting_is_live(s) || s == &setting_shadows)
+            continue;
         const object *value = object_get(given, s->name);
-        if (value == NULL && current != NULL && settings_is_chosen(current, s))
+        /* Classes may have got their names since the model was made. */
+        if (value == NULL && current != NULL && (settings_is_chosen(current, s) || s == &setting_classes))
             value = object_get(current_map, s->name);
         if (value != NULL)
             buffer_append(entries, &(msgpack_object_kv){object_of_text(s->name), *value},
@@ -174,7 +194,7 @@ static bool read_merged(settings *s, const buffer *entries, const object *given,
 
 /* These three may have changed since the model was made, and then are not among the chosen. Roles that are
  * given now join the present ones. */
-static bool keep_live_settings(settings *s, const object *current_map, const object *given, fault *f) {
+static bool keep_annotations(settings *s, const object *current_map, const object *given, fault *f) {
     feature_settings *features = &s->features;
     roles_fini(&features->roles);
     if (!roles_read(&features->roles, object_get(current_map, setting_roles.name), f) ||
@@ -189,6 +209,23 @@ static bool keep_live_settings(settings *s, const object *current_map, const obj
     return absent_read(&features->absent, object_get(current_map, setting_absent.name), f);
 }
 
+/* These too are never among the chosen. A cutoff that min_precision has found is of no use to other classes.
+ */
+static bool merge_live(settings *s, const settings *current, const object *given, fault *f) {
+    bool binary = classes_are_binary(&s->classes);
+    if (current != NULL) {
+        s->live = current->live;
+        memcpy(s->shadows, current->shadows, sizeof s->shadows);
+    }
+    if (s->live.min_precision > 0) {
+        *live_settings_cutoff(&s->live, classes_are_binary(&current->classes)) = 0;
+        *live_settings_cutoff(&s->live, binary) = s->live.min_precision;
+    }
+    if (!read_shadows(s, given, f) || !live_settings_change(&s->live, given, binary, f))
+        return false;
+    return settings_check_live(s, &s->live, f);
+}
+
 bool settings_merge(settings *s, const settings *current, const object *given, fault *f) {
     settings_view view = {0};
     buffer entries = {0};
@@ -199,12 +236,44 @@ bool settings_merge(settings *s, const settings *current, const object *given, f
         ok = read_merged(s, &entries, given, f);
     }
     if (ok && current != NULL)
-        ok = keep_live_settings(s, &view.map, given, f);
+        ok = keep_annotations(s, &view.map, given, f);
+    ok = ok && merge_live(s, current, given, f);
     if (!ok)
         settings_fini(s);
     buffer_fini(&entries);
     view_fini(&view);
     return ok;
+}
+
+/* A shadow's learner and features are its own. It takes the decisions too, if its learner can. */
+bool settings_for_shadow(settings *s, const settings *shadowed, const object *given, fault *f) {
+    const setting *taken[] = {&setting_window, &setting_key_seconds, &setting_key_bytes,
+                              &setting_expired_label};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        if (settings_is_chosen(shadowed, taken[i]))
+            taken[count++] = taken[i];
+    settings base = *shadowed;
+    base.chosen = (buffer){(char *)taken, count * sizeof(const setting *)};
+    if (!read_algorithm(&base, given, f))
+        return false;
+    if (!base.learner->gives_probabilities)
+        base.live =
+            (live_settings){.max_features = base.live.max_features, .hides_names = base.live.hides_names};
+    base.learner = shadowed->learner;
+    return settings_merge(s, &base, given, f);
+}
+
+bool settings_take_keys(settings *s, const settings *from, fault *f) {
+    const setting *taken[] = {&setting_key_seconds, &setting_key_bytes, &setting_expired_label};
+    for (size_t i = 0; i < COUNT_OF(taken); i++)
+        if (settings_is_chosen(from, taken[i]) && !settings_is_chosen(s, taken[i]) && !choose(s, taken[i], f))
+            return false;
+    s->key_seconds = from->key_seconds;
+    s->key_bytes = from->key_bytes;
+    classes_truncate(&s->expired_label, 0);
+    return from->expired_label.labels.size == 0 ||
+           classes_add(&s->expired_label, classes_label(&from->expired_label, 0), f);
 }
 
 static bool list_has(const object *list, const char *name) {
@@ -221,7 +290,8 @@ bool settings_restore(settings *s, const object *values, const object *chosen, f
     if (!read_type(values, "settings", MSGPACK_OBJECT_MAP, f) ||
         !read_type(chosen, "chosen", MSGPACK_OBJECT_ARRAY, f))
         return false;
-    bool ok = read_values(s, values, f);
+    bool ok = read_values(s, values, f) && read_shadows(s, values, f);
+    ok = ok && live_settings_restore(&s->live, values, f) && settings_check_live(s, &s->live, f);
     setting_walk walk = {0};
     for (const setting *which; ok && chosen->via.array.size > 0 && (which = settings_next(&walk)) != NULL;)
         if (list_has(chosen, which->name))
@@ -249,6 +319,9 @@ static void pack_all_but_classes(const settings *s, fields *map) {
     setting_pack(&setting_key_seconds, s->key_seconds, map);
     setting_pack(&setting_key_bytes, (double)s->key_bytes, map);
     setting_pack(&setting_max_fed_bytes, s->max_fed_bytes, map);
+    live_settings_pack(&s->live, map);
+    if (settings_are_shadow(s))
+        pack_text(field(map, setting_shadows.name), span_of(s->shadows));
     if (s->expired_label.labels.size > 0)
         label_pack(field(map, setting_expired_label.name), classes_label(&s->expired_label, 0));
 }
@@ -269,8 +342,10 @@ void settings_report(const settings *s, fields *map) {
 
 void settings_pack_chosen(const settings *s, buffer *out) {
     pack_array(out, chosen_count(s));
-    for (size_t i = 0; i < chosen_count(s); i++)
-        pack_text(out, span_of(chosen_at(s, i)->name));
+    setting_walk walk = {0};
+    for (const setting *which; chosen_count(s) > 0 && (which = settings_next(&walk)) != NULL;)
+        if (settings_is_chosen(s, which))
+            pack_text(out, span_of(which->name));
 }
 
 static const char *first_difference(const object *a, const object *b) {
@@ -278,7 +353,7 @@ static const char *first_difference(const object *a, const object *b) {
     for (const setting *s; (s = settings_next(&walk)) != NULL;) {
         const object *x = object_get(a, s->name);
         const object *y = object_get(b, s->name);
-        if (s == &setting_max_fed_bytes)
+        if (s == &setting_max_fed_bytes || setting_is_live(s))
             continue;
         if (x == NULL || y == NULL ? x != y : !msgpack_object_equal(*x, *y))
             return s->name;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/learn/learner.h"
+#include "daemon/tasks/live_settings.h"
 #include "proto/examples/classes.h"
 #include "proto/examples/common_settings.h"
 
@@ -15,8 +16,10 @@ typedef struct {
     double key_seconds;
     uint64_t key_bytes;
     double max_fed_bytes;
-    classes expired_label; /* a list of one, or of none */
-    buffer chosen;         /* of const setting *: those that someone gave, as against a default */
+    live_settings live;
+    char shadows[MAX_NAME_BYTES + 1]; /* empty unless the model is a shadow */
+    classes expired_label;            /* a list of one, or of none */
+    buffer chosen;                    /* of const setting *: those that someone gave, as against a default */
 } settings;
 
 /* The first setting of that name, among the common ones and those of every learner, or NULL. */
@@ -37,6 +40,12 @@ const setting *settings_next(setting_walk *w);
 /* The settings that `given` holds, over those chosen in `current`, over the defaults. Other keys of `given`
  * are passed over. Either may be NULL. On failure there is nothing to release. */
 bool settings_merge(settings *s, const settings *current, const object *given, fault *f);
+/* The same for a new shadow, over what it takes from the model that it shadows. */
+bool settings_for_shadow(settings *s, const settings *shadowed, const object *given, fault *f);
+/* Takes over the settings for keyed predictions, from a model with the same classes. */
+bool settings_take_keys(settings *s, const settings *from, fault *f);
+/* Refuses live settings that do not suit the learner or the classes. */
+bool settings_check_live(const settings *s, const live_settings *live, fault *f);
 /* Reads back what settings_pack() and settings_pack_chosen() wrote. */
 bool settings_restore(settings *s, const object *values, const object *chosen, fault *f);
 void settings_fini(settings *s);
@@ -49,8 +58,12 @@ void settings_report(const settings *s, fields *map);
 void settings_pack_chosen(const settings *s, buffer *out);
 
 /* If `b` differs from `a`, sets `name` to the first setting in which it does, and otherwise to NULL. It
- * passes over max_fed_bytes, which may change at any time. */
+ * passes over max_fed_bytes and the live settings, which may change at any time. */
 bool settings_compare(const settings *a, const settings *b, const char **name, fault *f);
+
+static inline bool settings_are_shadow(const settings *s) {
+    return s->shadows[0] != '\0';
+}
 
 static inline bool settings_chosen_alike(const settings *a, const settings *b) {
     return span_equal(buffer_span(&a->chosen), buffer_span(&b->chosen));

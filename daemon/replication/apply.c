@@ -1,5 +1,6 @@
 #include "daemon/replication/apply.h"
 
+#include "daemon/engine/family.h"
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/operations.h"
 
@@ -50,14 +51,43 @@ static bool skip(call *c) {
     return true;
 }
 
+/* An import holds every message up to its position, with those about the shadows that it once had. */
+static bool has_had(const entry *e, const stream_step *step) {
+    const model *m = e->model;
+    return m != NULL && strcmp(m->origin.stream, step->stream) == 0 &&
+           step->position.seq <= m->origin.position.seq;
+}
+
+/* Models that are followed one by one each go at their own pace, so a shadow's messages must be among those
+ * of the model that it shadows. */
+static bool check_subject(const call *c) {
+    const stream_step *step = c->job->context;
+    bool is_for_shadow = c->entry->shadowed != NULL || c->job->shadowed_name.size > 0;
+    if (step->covers_all || !is_for_shadow || !span_equal(step->subject, entry_name(c->entry)))
+        return true;
+    return refuse(c->fault,
+                  "with --models, a shadow's messages must go to the subject of the model that it shadows");
+}
+
+static void hold_family(const call *c) {
+    entry *members[MAX_FAMILY];
+    for (size_t i = family_list(c->entry, members); i-- > 0;)
+        journal_hold(&c->shared->journal, &members[i]->ledger.holdback);
+}
+
 bool apply_message(call *c) {
     const stream_step *step = c->job->context;
     entry *e = c->entry;
     if (!check_name(step->subject, "the subject's model", c->fault))
         return skip(c);
-    if (is_fed(c) && step->position.seq <= e->model->origin.position.seq)
+    entry *shadowed = e->shadowed ? e->shadowed : c->job->shadowed;
+    if (has_had(e, step) || (shadowed != NULL && has_had(shadowed, step)))
         return true;
-    journal_hold(&c->shared->journal, &e->ledger.holdback);
+    if (!check_subject(c))
+        return skip(c);
+    if (!family_needs_worker(c))
+        return false;
+    hold_family(c);
     if (!clear_the_way(c))
         return false;
     bool ok = dispatch(c);
@@ -65,6 +95,8 @@ bool apply_message(call *c) {
         return false;
     mark_origin(c, step->position);
     e->last_streamed = step->position;
+    if (shadowed != NULL)
+        shadowed->last_streamed = step->position;
     return ok || skip(c);
 }
 
@@ -74,7 +106,9 @@ bool apply_takeover(call *c) {
     const stream_step *step = c->job->context;
     if (c->entry->model == NULL)
         return true;
-    journal_hold(&c->shared->journal, &c->entry->ledger.holdback);
+    if (!family_needs_worker(c))
+        return false;
+    hold_family(c);
     if (model_examples(c->entry->model) == 0)
         return clear_the_way(c);
     if (!step->adopting || is_fed(c))

@@ -8,6 +8,7 @@ typedef struct {
     const char *stream;
     stream_position position; /* these two are of the message at hand */
     span subject;
+    bool covers_all; /* the relay is for all models */
     bool adopting;
 } stream_step;
 

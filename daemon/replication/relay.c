@@ -123,7 +123,8 @@ static void after_takeover(job *errand);
 static void after_message(job *errand);
 static void after_recording(job *errand);
 
-static bool run_errand(relay *r, entry *e, bool (*run)(call *), void (*finish)(job *), span message) {
+static bool run_errand(relay *r, entry *e, bool (*run)(call *), void (*finish)(job *), span message,
+                       span shadowed) {
     job *errand = e ? scheduler_errand(e, run, r) : NULL;
     if (errand == NULL)
         return fail_memory(&r->job->fault);
@@ -131,8 +132,21 @@ static bool run_errand(relay *r, entry *e, bool (*run)(call *), void (*finish)(j
     errand->source = FROM_STREAM;
     errand->rights = ALL_RIGHTS;
     errand->message = message;
+    errand->shadowed_name = shadowed;
+    if (shadowed.size > 0)
+        errand->shadowed = catalog_join(r->owner->engine->catalog, e, shadowed, &errand->is_joining_busy);
     scheduler_run(scheduler_of(r), errand, false);
     return true;
+}
+
+/* The model that a message is for: that of its subject, or a shadow of that which it names. */
+static span addressee(const relay *r, span subject, const route *way) {
+    const entry *named =
+        way->model.size > 0 ? dict_find(&r->owner->engine->catalog->entries, way->model) : NULL;
+    bool is_shadow =
+        named != NULL && named->summary.is_shadow && span_equal(entry_name(named->host), subject);
+    bool will_be_shadow = way->model.size > 0 && subject.size > 0 && span_equal(way->shadowed, subject);
+    return is_shadow || will_be_shadow ? way->model : subject;
 }
 
 /* Sets `started` if the message has gone to a queue. One with no model only moves the cursor over others'. */
@@ -150,7 +164,9 @@ static bool start_message(relay *r, const object *parts, bool *started, fault *f
     else if (r->step.position.seq <= cursors_covering(&r->owner->cursors, name)->now.position.seq)
         return true;
     *started = true;
-    return run_errand(r, touch(r, name), apply_message, after_message, object_span(&parts[3]));
+    route way = route_streamed(object_span(&parts[3]));
+    return run_errand(r, touch(r, addressee(r, name, &way)), apply_message, after_message,
+                      object_span(&parts[3]), way.shadowed);
 }
 
 static bool blame_message(const relay *r) {
@@ -162,7 +178,8 @@ static bool start_next(relay *r) {
     job *j = r->job;
     j->abandoned = scheduler_of(r)->shared->abandons_requests;
     if (j->ok && r->next_takeover != NULL)
-        return j->ok = run_errand(r, r->next_takeover->entry, apply_takeover, after_takeover, span_of(""));
+        return j->ok = run_errand(r, r->next_takeover->entry, apply_takeover, after_takeover, span_of(""),
+                                  span_of(""));
     bool started = false;
     while (j->ok && !j->abandoned && !started && r->cursor && r->next_message < r->messages->via.array.size) {
         const object *parts = NULL;
@@ -253,7 +270,7 @@ static void advance(relay *r) {
     if (start_next(r))
         return;
     DICT_EACH (touched_entry, kept, &r->touched) {
-        if (run_errand(r, kept->entry, recording_catch_up, after_recording, span_of("")))
+        if (run_errand(r, kept->entry, recording_catch_up, after_recording, span_of(""), span_of("")))
             r->unrecorded++;
         else
             give_up(r);
@@ -291,8 +308,16 @@ static void go_on(relay *r) {
         review_relays(r->owner);
 }
 
+/* Their changes have been held back too. */
+static void touch_relatives(relay *r, const job *errand) {
+    for (size_t i = 0; i < errand->relative_count; i++)
+        if (touch(r, entry_name(errand->relatives[i].entry)) == NULL)
+            give_up(r);
+}
+
 static void after_takeover(job *errand) {
     relay *r = errand->context;
+    touch_relatives(r, errand);
     r->next_takeover = dict_next(r->next_takeover);
     if (!errand->ok)
         r->job->fault = errand->fault;
@@ -302,6 +327,7 @@ static void after_takeover(job *errand) {
 
 static void after_message(job *errand) {
     relay *r = errand->context;
+    touch_relatives(r, errand);
     if (errand->ok) {
         r->cursor->now.position = r->step.position;
         r->cursor->now.skipped += errand->rejected;
@@ -337,6 +363,7 @@ bool relay_begin(follower *self, call *c) {
     r->owner = all;
     r->job = c->job;
     r->key = object_get_filled(c->request, "model") ? entry_name(c->entry) : span_of(ALL_MODELS);
+    r->step.covers_all = is_for_all(r);
     r->request = *c->request;
     r->unpacker = c->scratch->unpacker; /* which holds the request's objects */
     c->scratch->unpacker = (unpacker){0};

@@ -65,6 +65,8 @@ static void pack_setting(buffer *out, const setting *which, const char *value) {
         pack_list(out, span_of(value), ',', pack_text);
     else if (which->type == SETTING_MAP)
         pack_pairs_as_map(out, span_of(value));
+    else if (which->type == SETTING_NAME)
+        pack_text(out, span_of(value));
     else if (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0)
         pack_bool(out, strcasecmp(value, "true") == 0);
     else if (end == value || *end != '\0')

@@ -25,7 +25,30 @@ groups:
         expr: perceptd_model_worse_than_baseline == 1 and rate(perceptd_model_examples_total[15m]) > 0
         for: 30m
         annotations:
-          summary: "{{ $labels.model }} does worse than a constant answer would"
+          summary: "{{ $labels.model }} does no better than a constant answer would"
+      - alert: PerceptdFieldBroken
+        expr: perceptd_model_alarm{field!=""} == 1
+        for: 2m
+        annotations:
+          summary: "The field {{ $labels.field }} of {{ $labels.model }} has the alarm {{ $labels.kind }}; see percept stats"
+      - alert: PerceptdErrorRose
+        expr: perceptd_model_alarm{kind="error"} == 1
+        annotations:
+          summary: "The error of {{ $labels.model }} has risen; percept stats names a restore point"
+      - alert: PerceptdBriefAlarm
+        expr: increase(perceptd_model_alarms_total[15m]) > 0 unless on (instance, model) max_over_time(perceptd_model_alarm[15m])
+        annotations:
+          summary: "{{ $labels.model }} had an alarm that ended between two scrapes; the daemon's log has its words"
+      - alert: PerceptdPrecisionOutOfReach
+        expr: perceptd_model_threshold == 1 or perceptd_model_abstain_below == 1
+        for: 30m
+        annotations:
+          summary: "{{ $labels.model }} cannot hold its min_precision, and so flags or answers nothing"
+      - alert: PerceptdShadowIsBetter
+        expr: perceptd_shadow_difference_upper < 0
+        for: 1h
+        annotations:
+          summary: "The shadow {{ $labels.model }} does better than the model that it shadows"
       - alert: PerceptdBehindItsStream
         expr: perceptd_stream_silence_seconds > 60 or perceptd_stream_lag_messages > 100000
         for: 5m

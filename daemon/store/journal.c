@@ -54,7 +54,7 @@ void change_destroy(change *c) {
     free(c);
 }
 
-/* These two need the lock. */
+/* From here to journal_submit(), a function needs the lock. */
 static void gather(journal *j, change *c) {
     STAILQ_INSERT_TAIL(&j->gathered, c, link);
     j->gathered_bytes += sizeof *c + (c->in_background ? 0 : c->run.size);
@@ -75,10 +75,24 @@ static void give_tickets(journal *j, commit_wait *waits) {
     j->wake(j->context);
 }
 
+static bool is_held(const holdback *h) {
+    return h != NULL && (h->is_holding || h->groups > 0);
+}
+
+static void let_go(journal *j, holdback *h) {
+    for (change *c = STAILQ_FIRST(&h->changes), *next; c != NULL; c = next) {
+        next = STAILQ_NEXT(c, link);
+        gather(j, c);
+    }
+    give_tickets(j, h->waits);
+    h->waits = NULL;
+    STAILQ_INIT(&h->changes);
+}
+
 void journal_submit(journal *j, holdback *h, change *c) {
     budget_hold(j->budget, c->run.size);
     pthread_mutex_lock(&j->lock);
-    if (h != NULL && h->is_holding)
+    if (is_held(h))
         STAILQ_INSERT_TAIL(&h->changes, c, link);
     else
         gather(j, c);
@@ -87,7 +101,7 @@ void journal_submit(journal *j, holdback *h, change *c) {
 
 void journal_await(journal *j, holdback *h, commit_wait *waits) {
     pthread_mutex_lock(&j->lock);
-    if (h == NULL || !h->is_holding) {
+    if (!is_held(h)) {
         give_tickets(j, waits);
     } else {
         for (commit_wait *next; waits != NULL; waits = next) {
@@ -102,7 +116,7 @@ void journal_await(journal *j, holdback *h, commit_wait *waits) {
 
 void journal_hold(journal *j, holdback *h) {
     pthread_mutex_lock(&j->lock);
-    if (!h->is_holding)
+    if (!is_held(h))
         STAILQ_INIT(&h->changes);
     h->is_holding = true;
     pthread_mutex_unlock(&j->lock);
@@ -115,12 +129,28 @@ void journal_release(journal *j, holdback *const *all, size_t count, change *mor
     if (more != NULL)
         gather(j, more);
     for (size_t i = 0; i < count; i++) {
-        for (change *c = STAILQ_FIRST(&all[i]->changes), *next; c != NULL; c = next) {
-            next = STAILQ_NEXT(c, link);
-            gather(j, c);
-        }
-        give_tickets(j, all[i]->waits);
-        *all[i] = (holdback){0};
+        let_go(j, all[i]);
+        all[i]->is_holding = false;
+    }
+    pthread_mutex_unlock(&j->lock);
+}
+
+void journal_begin_group(journal *j, holdback *const *all, size_t count) {
+    pthread_mutex_lock(&j->lock);
+    for (size_t i = 0; i < count; i++) {
+        if (!is_held(all[i]))
+            STAILQ_INIT(&all[i]->changes);
+        all[i]->groups++;
+    }
+    pthread_mutex_unlock(&j->lock);
+}
+
+void journal_end_group(journal *j, holdback *const *all, size_t count) {
+    pthread_mutex_lock(&j->lock);
+    for (size_t i = 0; i < count; i++) {
+        all[i]->groups--;
+        if (!is_held(all[i]))
+            let_go(j, all[i]);
     }
     pthread_mutex_unlock(&j->lock);
 }

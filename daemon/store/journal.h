@@ -56,6 +56,7 @@ typedef struct commit_wait {
 /* One model's changes while they are held back, and who waits for them. A zeroed one holds nothing back. */
 typedef struct {
     bool is_holding;
+    unsigned groups; /* that it is in, which may nest */
     change_list changes;
     commit_wait *waits;
 } holdback;
@@ -100,6 +101,10 @@ void journal_await(journal *j, holdback *h, commit_wait *waits);
 void journal_hold(journal *j, holdback *h);
 /* Submits together what the holdbacks have, and `more` unless it is NULL. */
 void journal_release(journal *j, holdback *const *all, size_t count, change *more);
+
+/* What is submitted between these two shares a commit. A holdback that journal_hold() has too stays held. */
+void journal_begin_group(journal *j, holdback *const *all, size_t count);
+void journal_end_group(journal *j, holdback *const *all, size_t count);
 
 /* These two are for one thread alone. A commit can start if the journal is not busy. */
 bool journal_is_busy(const journal *j);

@@ -73,6 +73,23 @@ point *points_find_spare(const dict *points) {
     return spare;
 }
 
+static bool holds_replaced_model(const point *p) {
+    span tag = dict_key(p);
+    return span_is(tag, BEFORE_ROLLBACK) || span_is(tag, BEFORE_IMPORT) || span_is(tag, BEFORE_PROMOTE);
+}
+
+const point *points_find_before(const dict *points, uint64_t examples) {
+    const point *latest = NULL;
+    DICT_EACH (point, p, points) {
+        if (p->examples > examples || holds_replaced_model(p))
+            continue;
+        if (latest == NULL || p->last > latest->last ||
+            (p->last == latest->last && point_is_automatic(latest)))
+            latest = p;
+    }
+    return latest;
+}
+
 size_t points_count_manual(const dict *points) {
     size_t count = 0;
     DICT_EACH (point, p, points)

@@ -5,6 +5,10 @@
 #include "proto/wire/pack.h"
 
 #define AUTOMATIC_PREFIX "auto-"
+/* The tags under which a model is saved before another takes its place. */
+#define BEFORE_ROLLBACK "before-rollback"
+#define BEFORE_IMPORT "before-import"
+#define BEFORE_PROMOTE "before-promote"
 
 enum { POINT_PERIOD_S = 600 };
 
@@ -26,5 +30,8 @@ bool point_is_automatic(const point *p);
 /* An automatic point that is not worth keeping, or NULL. Of each ten minutes, hour and day the first point is
  * kept, for the last two of each that have one. */
 point *points_find_spare(const dict *points);
+/* The latest point from when the model had learned no more than so many examples, or NULL. Those that hold a
+ * model which has since been replaced are passed over. */
+const point *points_find_before(const dict *points, uint64_t examples);
 size_t points_count_manual(const dict *points);
 void points_pack(const dict *points, buffer *out);

@@ -18,7 +18,7 @@ static size_t bytes_for(size_t stride, size_t capacity, bool direct) {
 }
 
 size_t table_bytes(const table *t) {
-    return bytes_for(table_stride(t), t->capacity, t->direct);
+    return bytes_for(table_stride(t), t->capacity, t->direct) + t->usage.uses.bytes;
 }
 
 /* A lookup costs more than the arithmetic on a narrow feature, so narrow tables turn direct early. For wide
@@ -28,7 +28,7 @@ static bool suits_direct(size_t stride, size_t features, size_t width) {
            features >= width / (stride <= NARROW_STRIDE ? 32 : 2);
 }
 
-static size_t power_of_two_above(size_t count) {
+size_t power_of_two_above(size_t count) {
     size_t power = FIRST_CAPACITY;
     while (power <= count)
         power *= 2;
@@ -69,6 +69,8 @@ static bool resize(table *t, size_t capacity, pace *p) {
             return false;
         pace_spend(p, pages_copied_cells(capacity * t->slots));
     }
+    if (table_has_limit(t) && !pages_resize(&t->usage.uses, capacity * sizeof(float)))
+        return false;
     if (!t->direct && !lookup_resize(&t->lookup, capacity, p))
         return false;
     t->capacity = capacity;
@@ -83,8 +85,8 @@ static bool grow(table *t, size_t capacity, resources r, fault *f) {
     return resize(t, capacity, r.pace) || fail_memory(f);
 }
 
-static bool is_blank(const table *t, size_t position) {
-    uint64_t bits = 0;
+bool table_is_blank(const table *t, size_t position) {
+    uint64_t bits = table_has_limit(t) && table_uses(t)[position] > 0;
     for (size_t c = 0; bits == 0 && c < table_columns(t); c++)
         for (size_t slot = 0; slot < t->slots; slot++)
             bits |= ((const u64le *)table_cells(t, c))[position * t->slots + slot];
@@ -92,16 +94,7 @@ static bool is_blank(const table *t, size_t position) {
 }
 
 bool table_holds(const table *t, uint32_t index) {
-    return t->capacity > 0 && !is_blank(t, table_position(t, index));
-}
-
-size_t table_count_features(const table *t, pace *p) {
-    size_t count = 0;
-    for (size_t position = 0; position < table_used(t); position++) {
-        count += !is_blank(t, position);
-        pace_spend(p, table_stride(t));
-    }
-    return count;
+    return t->capacity > 0 && !table_is_blank(t, table_position(t, index));
 }
 
 static void move_feature(const table *from, uint32_t position, table *to) {
@@ -112,17 +105,22 @@ static void move_feature(const table *from, uint32_t position, table *to) {
     for (size_t c = 0; c < table_columns(from); c++)
         memcpy(table_cells(to, c) + target * to->slots, table_cells(from, c) + position * to->slots,
                to->slots * sizeof(double));
+    if (table_has_limit(to)) {
+        table_uses(to)[target] = table_has_limit(from) ? table_uses(from)[position] : 1;
+        to->usage.features += table_uses(to)[target] > 0;
+    }
     to->counted++;
 }
 
-static bool change_form(table *t, size_t capacity, resources r, fault *f) {
+bool table_rebuild(table *t, size_t capacity, bool direct, size_t most_features, resources r, fault *f) {
     size_t old_bytes = table_bytes(t);
-    size_t new_bytes = bytes_for(table_stride(t), capacity, !t->direct);
+    size_t new_bytes = bytes_for(table_stride(t), capacity, direct);
     if (!pace_allows(r.pace, (old_bytes + new_bytes) / sizeof(double), f) || !take_up_to(t, new_bytes, r, f))
         return false;
     table other = {.slots = t->slots,
                    .width = t->width,
-                   .direct = !t->direct,
+                   .direct = direct,
+                   .usage = {most_features, .forgotten = t->usage.forgotten},
                    .learning = t->learning,
                    .watchers = t->watchers};
     for (size_t c = 0; c < table_columns(t); c++)
@@ -132,7 +130,7 @@ static bool change_form(table *t, size_t capacity, resources r, fault *f) {
         return fail_memory(f);
     }
     for (uint32_t position = 0; position < table_used(t); position++) {
-        bool moves = !is_blank(t, position);
+        bool moves = !table_is_blank(t, position);
         if (moves)
             move_feature(t, position, &other);
         pace_spend(r.pace, table_stride(t) + (moves ? MOVE_WORK : 0));
@@ -142,6 +140,10 @@ static bool change_form(table *t, size_t capacity, resources r, fault *f) {
     resources_give_back(r, old_bytes - size_min(old_bytes, new_bytes));
     table_mark_everything(t);
     return true;
+}
+
+static bool change_form(table *t, size_t capacity, resources r, fault *f) {
+    return table_rebuild(t, capacity, !t->direct, 0, r, f);
 }
 
 /* Half the features that turn a table direct keep it so, lest it change back and forth. */
@@ -188,14 +190,14 @@ bool table_grow_compact(table *t, size_t width, resources r, fault *f) {
     size_t direct_bytes = bytes_for(stride, direct_capacity(width), true);
     bool is_better = direct_bytes <= bytes_for(stride, capacity, false) ||
                      suits_direct(stride, t->lookup.count + 1, width);
-    if (is_better && direct_bytes <= most_bytes_of(t, r))
+    if (is_better && !table_has_limit(t) && direct_bytes <= most_bytes_of(t, r))
         return change_form(t, direct_capacity(width), r, f) && table_widen(t, width, r, f);
     return grow(t, capacity, r, f);
 }
 
 bool table_speed_up(table *t, resources r, fault *f) {
     size_t seen = t->lookup.count;
-    if (t->direct || !t->learning ||
+    if (t->direct || !t->learning || table_has_limit(t) ||
         !worth_speeding_up(table_stride(t), seen, t->width, account_room(r.memory)))
         return true;
     if (!change_form(t, direct_capacity(t->width), r, f))
@@ -234,10 +236,22 @@ void table_drop_columns(table *t, size_t kept) {
     t->columns.size = size_min(t->columns.size, kept * sizeof(pages));
 }
 
+void table_pick_columns(table *t, const uint32_t *kept, size_t count, pages *room) {
+    pages *columns = BUFFER_ITEMS(&t->columns, pages);
+    for (size_t c = 0; c < count; c++) {
+        room[c] = columns[kept[c]];
+        columns[kept[c]] = (pages){0};
+    }
+    table_drop_columns(t, 0);
+    buffer_append(&t->columns, room, count * sizeof *room);
+    table_mark_everything(t);
+}
+
 void table_fini(table *t) {
     table_drop_columns(t, 0);
     buffer_fini(&t->columns);
     lookup_fini(&t->lookup);
+    pages_fini(&t->usage.uses);
 }
 
 void table_rescale(table *t, double *cells, double scale, double least, pace *p) {
@@ -262,7 +276,7 @@ void table_list(const table *t, size_t start, size_t end, buffer *positions) {
     size_t count = 0;
     for (size_t position = start; position < end; position++) {
         out[count] = (uint32_t)position;
-        count += !is_blank(t, position);
+        count += !table_is_blank(t, position);
     }
     positions->size += count * sizeof *out;
 }
@@ -274,7 +288,7 @@ void table_list_by_index(const table *t, buffer *positions) {
     }
     buffer keys = {0};
     for (uint32_t position = 0; position < t->lookup.count; position++)
-        if (!is_blank(t, position))
+        if (!table_is_blank(t, position))
             buffer_append(&keys, &(uint64_t){(uint64_t)table_index(t, position) << 32 | position}, 8);
     sort_keys(BUFFER_ITEMS(&keys, uint64_t), BUFFER_COUNT(&keys, uint64_t));
     for (size_t i = 0; i < BUFFER_COUNT(&keys, uint64_t); i++)

@@ -20,6 +20,14 @@ typedef struct {
     size_t done;
 } rescaling;
 
+/* How often each feature has come lately, in a table that has a limit. forgetting.c says how it is used. */
+typedef struct {
+    size_t most_features; /* 0 for no limit, and then the rest is empty. With one, the table stays compact. */
+    pages uses;           /* a float for each position, which is above 0 while the feature is in use */
+    size_t features;      /* that are in use */
+    uint64_t forgotten;   /* by this process */
+} usage;
+
 typedef struct {
     size_t slots;
     buffer columns;  /* of pages */
@@ -29,6 +37,8 @@ typedef struct {
     bool learning;  /* set once it is past loading: it may stay direct for speed */
     size_t counted; /* when direct: the features in use at the last count, or all that table_speed_up saw */
     lookup lookup;
+    size_t tidied_count; /* of the lookup, when table_tidy() last looked for blank features */
+    usage usage;
     changes *watchers;
     rescaling rescaling;
 } table;
@@ -51,6 +61,13 @@ void table_fini(table *t);
 size_t table_bytes(const table *t);
 bool table_add_column(table *t, resources r, fault *f);
 void table_drop_columns(table *t, size_t kept);
+/* Keeps only the columns that `kept` lists, in that order. `room` has space for as many pages. */
+void table_pick_columns(table *t, const uint32_t *kept, size_t count, pages *room);
+/* Gives back the room of blank features, once there are many. It moves positions. False only if the pace
+ * declines. */
+bool table_tidy(table *t, resources r, fault *f);
+/* Sets or lifts the limit. Where there was none, every feature starts with one use. */
+bool table_set_limit(table *t, size_t most_features, resources r, fault *f);
 
 /* Gives every feature of the rows a position, for learning. */
 bool table_place(table *t, row_set rows, resources r, placement *p, fault *f);
@@ -61,6 +78,9 @@ uint32_t table_position(const table *t, uint32_t index);
 /* Whether the feature has any number but 0, and how many features have. Neither depends on the form. */
 bool table_holds(const table *t, uint32_t index);
 size_t table_count_features(const table *t, pace *p);
+/* The same count, but from a sample if the table is very large; and the work that it takes. */
+size_t table_estimate_features(const table *t, pace *p);
+size_t table_estimating_work(const table *t);
 void placement_recycle(placement *p);
 void placement_fini(placement *p);
 
@@ -89,6 +109,14 @@ static inline double *table_cells(const table *t, size_t column) {
     return BUFFER_ITEMS(&t->columns, pages)[column].cells;
 }
 
+static inline float *table_uses(const table *t) {
+    return (float *)(void *)t->usage.uses.cells;
+}
+
+static inline bool table_has_limit(const table *t) {
+    return t->usage.most_features > 0;
+}
+
 /* Doubles for each feature. */
 static inline size_t table_stride(const table *t) {
     return t->slots * table_columns(t);
@@ -108,7 +136,11 @@ static inline uint32_t table_index(const table *t, uint32_t position) {
     return t->direct ? position : t->lookup.indices[position];
 }
 
-/* For table.c and positions.c. */
+/* For the files of this folder. */
+bool table_is_blank(const table *t, size_t position);
+/* Builds the table anew, in either form, without its blank features. */
+bool table_rebuild(table *t, size_t capacity, bool direct, size_t most_features, resources r, fault *f);
+size_t power_of_two_above(size_t count);
 bool table_widen(table *t, size_t width, resources r, fault *f);
 bool table_grow_compact(table *t, size_t width, resources r, fault *f);
 /* For a table that goes on learning: turns it direct early, if there is plenty of memory to spare. False only

@@ -1,3 +1,4 @@
+#include "daemon/table/forgetting.h"
 #include "daemon/tasks/task.h"
 
 /* An example costs about as much as this many features more. */
@@ -54,6 +55,7 @@ double estimator_weight(const estimator *e, size_t column_index, uint32_t featur
 size_t estimator_work(const estimator *e, size_t examples, size_t nonzeros, size_t columns) {
     const learner *l = e->learner;
     size_t work = (nonzeros + examples * FEATURES_PER_EXAMPLE) * l->slots * columns;
+    work += forgetting_work(&e->table, nonzeros);
     if (l->may_rescale == NULL)
         return work;
     column c = estimator_column(e);

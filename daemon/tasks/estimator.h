@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/learn/learner.h"
+#include "daemon/tasks/live_settings.h"
 #include "proto/examples/classes.h"
 
 typedef struct task task;
@@ -23,6 +24,7 @@ typedef struct {
     double lambda;
     const double *parameters;
     classes *classes;
+    live_settings *live;
 
     table table;
     feature_count features;

@@ -2,6 +2,7 @@
  * the answers, and packs a prediction. Nothing outside its folder asks what kind of model it has. */
 #pragma once
 
+#include "daemon/tasks/alarm.h"
 #include "daemon/tasks/estimator.h"
 #include "daemon/tasks/workspace.h"
 
@@ -13,6 +14,8 @@ typedef struct {
     span memo; /* see learner.h */
 } prediction;
 
+enum { MOST_TASK_ALARMS = 2 };
+
 /* How a model has done lately, for heartbeats and metrics. A figure that it lacks is NaN. */
 typedef struct {
     double error;
@@ -22,6 +25,14 @@ typedef struct {
     double auc;
     bool worse_than_baseline;
 } recent_figures;
+
+/* How the classes are about to change. */
+typedef struct {
+    classes after;
+    buffer destinations; /* a uint32_t for each present class: its index afterwards, or CLASS_REMOVED */
+} class_edit;
+
+#define CLASS_REMOVED UINT32_MAX
 
 struct task {
     /* Makes `task_state` and the first columns. stop() follows, even if this fails. */
@@ -36,23 +47,32 @@ struct task {
     bool (*learn)(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
 
     /* Adds `labels`, `scores` and so on to a reply. Leaves the scores and the rows' positions in `w`. */
-    bool (*predict)(const estimator *e, const batch *b, workspace *w, fields *reply, fault *f);
+    bool (*predict)(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f);
     /* Which column explains the answer that these scores give. */
     size_t (*explained_column)(const double *scores, size_t count);
     serving (*serve)(const estimator *e, size_t column);
     /* What a keyed prediction keeps for the learner of the first column. */
     size_t (*memo_bytes)(const estimator *e);
 
+    /* Makes ready for live settings that are about to come into force, and may move their cutoff. */
+    bool (*configure)(estimator *e, live_settings *wanted, fault *f);
+    /* Takes the new classes over, or fails and changes nothing. It does not pause once columns have moved. */
+    bool (*edit_classes)(estimator *e, class_edit *edit, pace *p, fault *f);
+
     /* These add the task's part of `stats`, and of `history`. */
     void (*report)(const estimator *e, fields *out);
     void (*report_history)(const estimator *e, fields *out);
     recent_figures (*recent)(const estimator *e);
+    /* Returns how many it has written. */
+    size_t (*list_alarms)(const estimator *e, model_alarm room[MOST_TASK_ALARMS]);
 
     /* The task's part of a record: first what describes the model, and then what learning changes. Rows that
      * were kept before the model had `since` examples are left out. */
     void (*write_description)(const estimator *e, fields *record);
     bool (*read_description)(estimator *e, const object *record, resources r, fault *f);
     void (*write_state)(const estimator *e, uint64_t since, fields *record);
+    void (*write_watch)(const estimator *e,
+                        fields *record); /* what only alarms need, which an export lacks */
     bool (*read_state)(estimator *e, const object *record, uint64_t format, fault *f);
 };
 

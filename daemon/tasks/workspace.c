@@ -1,8 +1,8 @@
 #include "daemon/tasks/workspace.h"
 
 static void each_buffer(workspace *w, void (*act)(buffer *)) {
-    buffer *all[] = {&w->targets, &w->scores,   &w->scratch,  &w->rows, &w->arrivals,
-                     &w->served,  &w->outcomes, &w->key_name, &w->memo};
+    buffer *all[] = {&w->targets,  &w->scores,   &w->scratch, &w->rows,       &w->arrivals, &w->served,
+                     &w->outcomes, &w->key_name, &w->memo,    &w->judgements, &w->settled};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         act(all[i]);
 }
@@ -10,11 +10,14 @@ static void each_buffer(workspace *w, void (*act)(buffer *)) {
 void workspace_recycle(workspace *w) {
     placement_recycle(&w->placement);
     batch_recycle(&w->labelled);
+    features_recycle(&w->second_maker);
     each_buffer(w, buffer_recycle);
 }
 
 void workspace_fini(workspace *w) {
     placement_fini(&w->placement);
     batch_fini(&w->labelled);
+    features_fini(&w->second_maker);
+    strengths_fini(&w->strengths);
     each_buffer(w, buffer_fini);
 }

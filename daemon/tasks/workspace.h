@@ -3,12 +3,25 @@
 #pragma once
 
 #include "daemon/table/table.h"
+#include "daemon/tasks/strengths.h"
 #include "proto/examples/batch.h"
+
+/* How a model did on one example, before it learned it. */
+typedef struct {
+    float weight;
+    float is_wrong;
+    float brier; /* the squared error of its probabilities, from 0 to 1, if it gives any */
+} judgement;
 
 typedef struct {
     resources resources;
     size_t most_model_bytes; /* see size_limit.c; 0 for no limit */
     bool is_replaying;       /* a log, with no limit to tell it how much memory there is to spare */
+
+    /* Optional: the task calls it once a batch can no longer be refused, before it learns any of it. */
+    void (*on_accepted)(void *context);
+    void *accepted_context;
+    bool lists_judgements; /* of each batch that is learned, in `judgements` */
 
     placement placement;
     buffer targets;
@@ -16,6 +29,11 @@ typedef struct {
     buffer scratch;
     buffer rows;
     buffer arrivals;
+    buffer judgements;
+
+    /* For a second look at some of a batch's examples. */
+    feature_maker second_maker;
+    strengths strengths;
 
     /* For keyed predictions and their labels. */
     batch labelled; /* remembered rows with their labels */
@@ -23,6 +41,8 @@ typedef struct {
     buffer outcomes;
     buffer key_name;
     buffer memo;
+    buffer settled; /* while judgements are listed: the keys that have just stopped waiting, each after its
+                       size */
 } workspace;
 
 /* Gives back what a large message took. */

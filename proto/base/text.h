@@ -31,6 +31,11 @@ bool text_fold(span text, buffer *out);
 /* Appends `text` with whatever could steer a terminal or break a line written as an escape. */
 void text_escape(span text, buffer *out);
 
+/* As many whole characters from the start of well-formed `text` as fit in so many bytes. */
+static inline span text_head(span text, size_t most_bytes) {
+    return (span){text.data, text_valid_size((span){text.data, size_min(text.size, most_bytes)})};
+}
+
 /* The columns that `text` takes on a terminal. */
 size_t text_width(span text);
 

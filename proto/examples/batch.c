@@ -68,20 +68,36 @@ static bool has_feature_key(const object *example) {
     return false;
 }
 
-static bool read_features(batch *b, const object *example, row *x, fault *f) {
+static bool read_features(feature_maker *m, const object *example, fault *f) {
     const object *features = object_get_filled(example, "x");
     const object *indices = object_get_filled(example, "indices");
     const object *values = object_get_filled(example, "values");
     const object *text = object_get_filled(example, "text");
     if (features == NULL && !has_feature_key(example))
         return refuse(f, "x is missing");
-    if (features != NULL && !features_read_x(&b->maker, features, f))
+    if (features != NULL && !features_read_x(m, features, f))
         return false;
-    if ((indices != NULL || values != NULL) && !features_read_listed(&b->maker, indices, values, f))
+    if ((indices != NULL || values != NULL) && !features_read_listed(m, indices, values, f))
         return false;
-    if (text != NULL && !features_read_text(&b->maker, text, f))
-        return false;
-    return features_end_row(&b->maker, &x->count, f);
+    return text == NULL || features_read_text(m, text, f);
+}
+
+static bool make_row(batch *b, const object *example, row *x, fault *f) {
+    return read_features(&b->maker, example, f) && features_end_row(&b->maker, &x->count, f);
+}
+
+bool batch_example_has_names(const batch *b, size_t i) {
+    if (b->examples == NULL)
+        return batch_has_names(b);
+    const object *x = object_get(&b->examples[i], "x");
+    for (uint32_t k = 0; x != NULL && x->type == MSGPACK_OBJECT_MAP && k < x->via.map.size; k++)
+        if (x->via.map.ptr[k].key.type == MSGPACK_OBJECT_STR)
+            return true;
+    return object_get_filled(&b->examples[i], "text") != NULL;
+}
+
+bool batch_read_again(const batch *b, size_t i, feature_maker *m, fault *f) {
+    return b->examples ? read_features(m, &b->examples[i], f) : columns_read_again(b, i, m, f);
 }
 
 /* The first example decides whether all have keys. */
@@ -91,7 +107,7 @@ static bool read_example(batch *b, const object *example, row *x, fault *f) {
         return refuse(f, "key is given, but the first example has none");
     *x = (row){0};
     return ((key == NULL && b->keys == NULL && !b->by_key) || batch_read_key(b, key, f)) &&
-           (b->by_key || read_features(b, example, x, f)) &&
+           (b->by_key || make_row(b, example, x, f)) &&
            (!b->labelled || read_label_and_weight(b, example, f));
 }
 
@@ -110,6 +126,7 @@ static bool read_examples(batch *b, const object *examples, size_t count, fault 
     row *rows = batch_begin(b, count, f);
     if (rows == NULL)
         return false;
+    b->examples = examples;
     if (b->form == FORM_ONE && !read_example(b, examples, rows, f))
         return false;
     for (size_t i = 0; b->form == FORM_EXAMPLES && i < count; i++) {
@@ -207,6 +224,7 @@ void batch_recycle(batch *b) {
     b->count = b->nonzeros = b->width = 0;
     b->labels = b->keys = NULL;
     b->codes = NULL;
+    b->examples = NULL;
     b->weights = NULL;
 }
 

@@ -27,7 +27,8 @@ typedef struct {
     const i32le *codes;   /* places in `labels`, or without those the integer labels themselves; or NULL */
     const f32le *weights; /* NULL: all 1 */
 
-    const label *keys; /* one an example, or NULL. A key is written as a label is. */
+    const label *keys;      /* one an example, or NULL. A key is written as a label is. */
+    const object *examples; /* as they came, unless they were packed */
     pace *pace;
     feature_maker maker;
     buffer row_list;
@@ -49,6 +50,11 @@ typedef struct {
 bool batch_read(batch *b, const object *request, batch_options options, fault *f);
 /* Whether the request is packed and has no names or text, and so is quick to read. */
 bool batch_has_only_indices(const object *request);
+/* Whether example `i` has any named field or text. */
+bool batch_example_has_names(const batch *b, size_t i);
+/* Reads the features of such an example once more, into another maker, and does not end the row. Rising
+ * numbers are quickest. */
+bool batch_read_again(const batch *b, size_t i, feature_maker *m, fault *f);
 /* Refuses a batch that is too much work for a model of so many score columns. */
 bool check_work(const batch *b, size_t columns, fault *f);
 /* Gives back what a large request took. */
@@ -60,6 +66,11 @@ bool batch_end(batch *b);
 
 /* Puts the place of example `i`'s label before the fault's message, and is false. */
 bool batch_blame_label(const batch *b, size_t i, fault *f);
+
+/* Whether any example has a named field or text. */
+static inline bool batch_has_names(const batch *b) {
+    return b->maker.has_read_names || b->column_list.size > 0;
+}
 
 static inline label batch_label(const batch *b, size_t i) {
     if (b->labels == NULL)
@@ -77,6 +88,7 @@ enum { WORK_PER_MADE_FEATURE = 32 };
 bool packed_read(batch *b, const object *packed, fault *f);
 /* One of `x` and `text` may be NULL. */
 bool columns_read(batch *b, const object *x, const object *text, fault *f);
+bool columns_read_again(const batch *b, size_t i, feature_maker *m, fault *f);
 /* Sets the count, and returns room for that many rows or NULL. */
 row *batch_begin(batch *b, size_t count, fault *f);
 /* Points the rows, which hold their counts, at what the feature maker has made. */

@@ -33,6 +33,16 @@ size_t classes_find(const classes *c, const label *y) {
     return found ? *found : count;
 }
 
+size_t classes_find_spelt(const classes *c, const label *y) {
+    size_t found = classes_find(c, y);
+    for (size_t k = 0; found == classes_count(c) && y->text.data != NULL && k < classes_count(c); k++) {
+        const label *own = classes_label(c, k);
+        if (own->text.data == NULL && span_is(y->text, label_quote(own).text))
+            found = k;
+    }
+    return found;
+}
+
 bool classes_check_count(size_t count, fault *f) {
     return count <= MAX_CLASSES ||
            fail(f, FAULT_TOO_LARGE, "a model cannot have more than the limit of %d classes", MAX_CLASSES);
@@ -101,6 +111,15 @@ bool classes_read(classes *c, const object *setting, fault *f) {
             return false;
     }
     return true;
+}
+
+bool classes_same_setting(const classes *a, const classes *b) {
+    if (a->kind != CLASSES_NAMED || b->kind != CLASSES_NAMED)
+        return a->kind == b->kind;
+    for (size_t i = 0; i < size_min(classes_count(a), classes_count(b)); i++)
+        if (!label_equal(classes_label(a, i), classes_label(b, i)))
+            return false;
+    return classes_count(a) == classes_count(b);
 }
 
 void classes_pack(const classes *c, buffer *out) {

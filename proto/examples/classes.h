@@ -25,10 +25,14 @@ size_t classes_count(const classes *c);
 const label *classes_label(const classes *c, size_t index);
 /* The label's index, or the count if it has none. */
 size_t classes_find(const classes *c, const label *y);
+/* The same, where "3" may stand for the class 3, as it must among the keys of JSON. */
+size_t classes_find_spelt(const classes *c, const label *y);
 /* Refuses more classes than a model can have. */
 bool classes_check_count(size_t count, fault *f);
 bool classes_add(classes *c, const label *y, fault *f);
 void classes_truncate(classes *c, size_t count);
+/* Whether both have the same list, or both are open. */
+bool classes_same_setting(const classes *a, const classes *b);
 void classes_pack(const classes *c, buffer *out);
 /* Refuses a label that is no class, and cannot become one. */
 bool classes_check(const classes *c, const label *y, fault *f);

@@ -16,7 +16,9 @@ typedef struct {
     bool is_plain; /* its cells can be taken by take_plain_cells() */
     size_t count;
     const char *cells; /* of strings: the next one */
+    const char *start;
     const char *end;
+    size_t next_again; /* for columns_read_again(): the number of the string at `cells` */
     const object *values;
 } column;
 
@@ -47,9 +49,9 @@ static bool read_column(const object *given, column *c, fault *f) {
     if (strings.size > 0 && strings.data[strings.size - 1] != '\0')
         return refuse(f, "each cell of a column that is one string must end in a NUL");
     c->kind = OF_STRINGS;
-    c->cells = strings.data;
+    c->cells = c->start = strings.data;
     c->end = strings.data + strings.size;
-    c->count = count_nuls(strings);
+    c->count = c->next_again = count_nuls(strings);
     return true;
 }
 
@@ -202,4 +204,36 @@ bool columns_read(batch *b, const object *x, const object *text, fault *f) {
     if (text != NULL && !add_column(b, (column){0}, text, f))
         return false;
     return make_rows(b, named_count, text != NULL, f);
+}
+
+/* Whole blocks of bytes are passed over by counting their NULs, which the compiler does with vectors. */
+static void seek_string(column *c, size_t i) {
+    enum { BLOCK_BYTES = 64 };
+    if (i < c->next_again) {
+        c->cells = c->start;
+        c->next_again = 0;
+    }
+    size_t left = i - c->next_again;
+    for (; c->end - c->cells >= BLOCK_BYTES; c->cells += BLOCK_BYTES) {
+        uint8_t nuls = 0;
+        for (size_t k = 0; k < BLOCK_BYTES; k++)
+            nuls = (uint8_t)(nuls + (c->cells[k] == '\0'));
+        if (nuls >= left)
+            break;
+        left -= nuls;
+    }
+    for (; left > 0; left--)
+        take_string(c);
+    c->next_again = i + 1;
+}
+
+bool columns_read_again(const batch *b, size_t i, feature_maker *m, fault *f) {
+    column *all = BUFFER_ITEMS(&b->column_list, column);
+    for (column *c = all; c < all + BUFFER_COUNT(&b->column_list, column); c++) {
+        if (c->kind == OF_STRINGS)
+            seek_string(c, i);
+        if (!(c->given_name.data ? read_cell(m, c, i, f) : read_text_cell(m, c, i, f)))
+            return false;
+    }
+    return true;
 }

@@ -20,9 +20,48 @@ const setting setting_max_fed_bytes = {
     SETTING_COUNT,   1 << 30,
     1 << 10,         1e15};
 
+const setting setting_shadows = {"shadows", "another model, from whose examples this one learns too",
+                                 SETTING_NAME, .default_text = "none"};
+const setting setting_threshold = {"threshold",
+                                   "the probability from which the positive class is named",
+                                   SETTING_NUMBER,
+                                   0,
+                                   1e-12,
+                                   1,
+                                   .default_text = "none"};
+const setting setting_abstain_below = {"abstain_below",
+                                       "no class is named while the likeliest has a lower probability",
+                                       SETTING_NUMBER,
+                                       0,
+                                       0,
+                                       1,
+                                       .default_text = "none"};
+const setting setting_min_precision = {
+    "min_precision",
+    "keeps moving threshold, or with many classes abstain_below, to hold this precision",
+    SETTING_NUMBER,
+    0,
+    0,
+    0.999,
+    .default_text = "none"};
+const setting setting_max_features = {"max_features",
+                                      "past this many features, those seen least lately are forgotten",
+                                      SETTING_COUNT,
+                                      0,
+                                      0,
+                                      INDEX_LIMIT,
+                                      .default_text = "none"};
+const setting setting_feature_names = {"feature_names",
+                                       "keep the names of the strongest features, which may be private words",
+                                       SETTING_SWITCH, 1};
+
 /* Exports list the settings that were given in this order, so a new one goes last. */
 const setting *const common_settings[] = {
-    &setting_algorithm,     &setting_lambda,  &setting_classes, &setting_bits,          &setting_ngrams,
-    &setting_word_counts,   &setting_crosses, &setting_window,  &setting_key_seconds,   &setting_key_bytes,
-    &setting_expired_label, &setting_roles,   &setting_absent,  &setting_max_fed_bytes, NULL,
+    &setting_algorithm,    &setting_lambda,        &setting_classes,
+    &setting_bits,         &setting_ngrams,        &setting_word_counts,
+    &setting_crosses,      &setting_window,        &setting_key_seconds,
+    &setting_key_bytes,    &setting_expired_label, &setting_roles,
+    &setting_absent,       &setting_max_fed_bytes, &setting_shadows,
+    &setting_threshold,    &setting_abstain_below, &setting_min_precision,
+    &setting_max_features, &setting_feature_names, NULL,
 };

@@ -38,6 +38,8 @@ static span spell_two_digits(int number, char room[2]) {
 static bool add_moment(feature_maker *m, const named_field *field, const moment *when, fault *f) {
     static const char *const weekdays[] = {"sun", "mon", "tue", "wed", "thu", "fri", "sat"};
     char room[2];
+    if (m->lists_cells)
+        return features_list_cell(m, field, (field_cell){.kind = CELL_DATE}, f);
     if (!add_date_part(m, field, "hour", spell_two_digits(when->time.tm_hour, room), f))
         return false;
     if (!when->has_day)
@@ -146,6 +148,8 @@ bool features_add_cell(feature_maker *m, const named_field *field, span cell, fa
     cell = text_trim(cell);
     if (role->kind == FIELD_IGNORED || role_finds_absent(role, &m->settings->absent, cell))
         return true;
+    if (role->kind == FIELD_TEXT && m->lists_cells)
+        return features_list_cell(m, field, (field_cell){.kind = CELL_TEXT}, f);
     if (role->kind == FIELD_TEXT)
         return features_hold_text(m, field->named->place, cell, f);
     double value = 0;

@@ -7,9 +7,9 @@
 #include <inttypes.h>
 
 static void each_buffer(feature_maker *m, void (*act)(buffer *)) {
-    buffer *all[] = {&m->indices, &m->values,  &m->named_features, &m->named_ends,
-                     &m->names,   &m->entries, &m->crossable,      &m->folded,
-                     &m->words,   &m->path,    &m->held_texts,     &m->held_bytes};
+    buffer *all[] = {&m->indices,    &m->values,     &m->named_features, &m->named_ends, &m->names,
+                     &m->entries,    &m->crossable,  &m->folded,         &m->words,      &m->path,
+                     &m->held_texts, &m->held_bytes, &m->cells};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         act(all[i]);
 }
@@ -18,8 +18,23 @@ void features_begin(feature_maker *m, const feature_settings *settings, bool nam
     each_buffer(m, buffer_clear);
     m->settings = settings;
     m->named = named;
+    m->lists_cells = m->has_read_names = false;
     m->added = 0;
     m->most_added = most_features;
+}
+
+void features_begin_cells(feature_maker *m, const feature_settings *settings) {
+    features_begin(m, settings, true, MAX_FEATURES);
+    m->lists_cells = true;
+}
+
+bool features_list_cell(feature_maker *m, const named_field *field, field_cell cell, fault *f) {
+    cell.field = field->hash;
+    cell.name_start = m->names.size;
+    cell.name_size = field->name.size;
+    if (!buffer_append(&m->names, field->name.data, field->name.size))
+        return fail_memory(f);
+    return buffer_append(&m->cells, &cell, sizeof cell) || fail_memory(f);
 }
 
 void features_recycle(feature_maker *m) {

@@ -12,11 +12,25 @@ typedef struct {
     size_t name_size;
 } named_feature;
 
+/* These numbers are stored. */
+typedef enum { CELL_NUMBER, CELL_CATEGORY, CELL_TEXT, CELL_DATE, CELL_KINDS } cell_kind;
+
+/* One value of a named field, as the model reads it. An absent value makes none. */
+typedef struct {
+    uint64_t field; /* the hash of its name */
+    size_t name_start;
+    size_t name_size;
+    cell_kind kind;
+    uint32_t index; /* of a category */
+    double number;
+} field_cell;
+
 /* A zeroed maker is ready. The rows made since features_begin() lie end to end in `indices` and `values`. */
 typedef struct {
     const feature_settings *settings;
     size_t added;
     size_t most_added;
+    bool has_read_names; /* of the fields of an `x` that is a map, or a text */
     buffer indices;
     buffer values;
 
@@ -24,6 +38,9 @@ typedef struct {
     buffer named_features;
     buffer named_ends; /* size_t for each row: where its named features end */
     buffer names;
+
+    bool lists_cells; /* it makes no features of named fields and text, and lists their values in `cells` */
+    buffer cells;
 
     buffer entries;    /* of the row being made: index and value in one sortable key */
     buffer crossable;  /* of the row being made: the features of named fields */
@@ -35,6 +52,8 @@ typedef struct {
 } feature_maker;
 
 void features_begin(feature_maker *m, const feature_settings *settings, bool named, size_t most_features);
+/* The same, for a maker that only lists cells. */
+void features_begin_cells(feature_maker *m, const feature_settings *settings);
 void features_recycle(feature_maker *m);
 void features_fini(feature_maker *m);
 
@@ -83,6 +102,7 @@ static inline bool category_is_plain(const feature_maker *m, const field_role *r
 
 /* For the files of this folder. A named feature takes what was appended to `names` since `name_start`. */
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f);
+bool features_list_cell(feature_maker *m, const named_field *field, field_cell cell, fault *f);
 named_field features_field(const feature_maker *m, span folded_name);
 /* Appends a name and a dot to `path`. */
 bool features_extend_path(feature_maker *m, span name, fault *f);

@@ -22,6 +22,9 @@ static bool add_named(feature_maker *m, const named_field *field, const span *ca
     uint64_t hash = category ? hash_after(field->hash, *category) : field->hash;
     crossable c = {field->hash, hash, value, m->names.size, 0};
     if (m->named) {
+        field_cell cell = {.kind = category ? CELL_CATEGORY : CELL_NUMBER, features_index(m, hash), value};
+        if (m->lists_cells)
+            return features_list_cell(m, field, cell, f);
         buffer_append(&m->names, field->name.data, field->name.size);
         if (category != NULL && buffer_append(&m->names, "=", 1))
             buffer_append(&m->names, category->data, category->size);
@@ -171,6 +174,7 @@ static bool read_entry(feature_maker *m, const msgpack_object_kv *entry, fault *
     span name = object_span(&entry->key);
     named_field field;
     bool ok = true;
+    m->has_read_names = true;
     if (name_is_plain(name))
         field = features_field(m, name);
     else

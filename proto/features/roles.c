@@ -39,7 +39,7 @@ bool role_parse(span word, field_role *role) {
     return false;
 }
 
-static bool roles_equal(field_role a, field_role b) {
+bool roles_equal(field_role a, field_role b) {
     return a.kind == b.kind && a.has_decimal_comma == b.has_decimal_comma && a.is_exact == b.is_exact &&
            a.keeps_na == b.keeps_na && a.digits == b.digits && a.order == b.order;
 }

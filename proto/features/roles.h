@@ -26,6 +26,7 @@ typedef struct {
 
 bool role_parse(span word, field_role *role);
 role_word role_spell(field_role role);
+bool roles_equal(field_role a, field_role b);
 /* Whether a trimmed cell stands for no value. */
 bool role_finds_absent(const field_role *role, const absent_words *absent, span cell);
 

@@ -118,6 +118,10 @@ bool features_add_held_texts(feature_maker *m, fault *f) {
 }
 
 bool features_add_text(feature_maker *m, span text, fault *f) {
+    if (m->lists_cells) {
+        named_field own = features_field(m, span_of("text"));
+        return text.size == 0 || features_list_cell(m, &own, (field_cell){.kind = CELL_TEXT}, f);
+    }
     if (m->held_texts.size > 0)
         return features_hold_text(m, SIZE_MAX, text, f);
     return add_all_words(m, text, f);
@@ -125,5 +129,6 @@ bool features_add_text(feature_maker *m, span text, fault *f) {
 
 bool features_read_text(feature_maker *m, const object *text, fault *f) {
     span given;
+    m->has_read_names = true;
     return read_text(text, "text", &given, f) && features_add_text(m, given, f);
 }

@@ -29,6 +29,7 @@ typedef struct {
     uint64_t version;
     uint64_t examples;
     uint64_t term_names;
+    decision decision;
     const object *biases;
     const void *factors;
     const void *formulas; /* NULL from a daemon that is too old to send them */
@@ -88,6 +89,8 @@ static bool read_update(const object *delta, size_t columns, update *u, fault *f
     if (!read_term_names(object_get(delta, "terms"), &u->term_names, f) ||
         !read_type(u->biases, "bias", MSGPACK_OBJECT_ARRAY, f))
         return false;
+    if (!decision_read(&u->decision, delta, f))
+        return false;
     if (u->biases->via.array.size != columns)
         return refuse(f, "the delta has other classes");
     size_t terms = (size_t)__builtin_popcountll(u->term_names);
@@ -142,6 +145,7 @@ static bool take_update(mirror *m, const update *u, fault *f) {
     m->epoch = u->epoch;
     m->version = u->version;
     m->examples = u->examples;
+    m->decision = u->decision;
     return true;
 }
 

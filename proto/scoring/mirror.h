@@ -4,6 +4,7 @@
 #include "proto/examples/classes.h"
 #include "proto/features/row.h"
 #include "proto/features/settings.h"
+#include "proto/scoring/decision.h"
 #include "proto/scoring/scorer.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     feature_settings features;
     classes classes;
     bool gives_probabilities;
+    decision decision;
 
     size_t columns;
     size_t terms;

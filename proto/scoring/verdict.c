@@ -1,18 +1,80 @@
 #include "proto/scoring/verdict.h"
 
-#include "proto/scoring/probability.h"
+#include "proto/wire/limits.h"
+
+#include <stdlib.h>
+
+bool verdict_read_top(const object *request, size_t *top, fault *f) {
+    const object *given = object_get_filled(request, "top");
+    uint64_t count = 0;
+    bool ok = given == NULL || read_uint(given, "top", 1, MAX_CLASSES, &count, f);
+    *top = count;
+    return ok;
+}
 
 static void pack_labels(const verdict *v, buffer *out) {
     size_t columns = classes_columns(v->classes);
     bool binary = classes_are_binary(v->classes);
     pack_array(out, v->count);
     for (size_t i = 0; i < v->count; i++) {
-        if (columns == 0)
+        const double *scores = v->scores + i * columns;
+        if (decision_abstains(&v->decision, scores, columns, binary))
             pack_nil(out);
         else
-            label_pack(out,
-                       classes_label(v->classes, class_picked(v->scores + i * columns, columns, binary)));
+            label_pack(out, classes_label(v->classes, decision_class(&v->decision, scores, columns, binary)));
     }
+}
+
+typedef struct {
+    double score;
+    size_t index;
+} ranked_class;
+
+/* Of equal scores the earlier class wins, as in class_picked(). */
+static int best_first(const void *left, const void *right) {
+    const ranked_class *a = left;
+    const ranked_class *b = right;
+    if (a->score != b->score)
+        return a->score > b->score ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
+}
+
+/* Leaves out the classes that are held back, and returns how many are left. */
+static size_t rank_classes(const classes *all, const double *scores, ranked_class *ranking) {
+    size_t count = 0;
+    if (classes_are_binary(all)) {
+        ranking[count++] = (ranked_class){-scores[0], 0};
+        ranking[count++] = (ranked_class){scores[0], 1};
+    } else {
+        for (size_t k = 0; k < classes_count(all); k++)
+            if (scores[k] != HELD_SCORE)
+                ranking[count++] = (ranked_class){scores[k], k};
+    }
+    qsort(ranking, count, sizeof *ranking, best_first);
+    return count;
+}
+
+static void pack_ranking(const verdict *v, const double *scores, ranked_class *ranking, buffer *out) {
+    size_t count = size_min(rank_classes(v->classes, scores, ranking), v->top);
+    double total = classes_are_binary(v->classes) ? 1 : sigmoid_sum(scores, classes_count(v->classes));
+    pack_array(out, count);
+    for (const ranked_class *r = ranking; r < ranking + count; r++) {
+        fields map = fields_open(out);
+        label_pack(field(&map, "label"), classes_label(v->classes, r->index));
+        if (v->with_probabilities)
+            pack_double(field(&map, "probability"), sigmoid(r->score) / total);
+        else
+            pack_double(field(&map, "score"), r->score);
+    }
+}
+
+static void pack_top(const verdict *v, buffer *out) {
+    ranked_class *ranking = malloc((classes_count(v->classes) + 1) * sizeof *ranking);
+    out->failed |= ranking == NULL;
+    pack_array(out, v->count);
+    for (size_t i = 0; ranking != NULL && i < v->count; i++)
+        pack_ranking(v, v->scores + i * classes_columns(v->classes), ranking, out);
+    free(ranking);
 }
 
 static void pack_scores(const verdict *v, bool as_probabilities, buffer *out) {
@@ -36,4 +98,6 @@ void verdict_pack(const verdict *v, fields *reply) {
         pack_scores(v, true, field(reply, "probabilities"));
     if (!classes_are_binary(v->classes))
         classes_pack(v->classes, field(reply, "classes"));
+    if (v->top > 0)
+        pack_top(v, field(reply, "top"));
 }

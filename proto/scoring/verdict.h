@@ -2,23 +2,18 @@
 #pragma once
 
 #include "proto/examples/classes.h"
+#include "proto/scoring/decision.h"
 
 typedef struct {
     const classes *classes;
     const double *scores; /* the columns of each example together */
     size_t count;
     bool with_probabilities;
+    decision decision;
+    size_t top; /* how many classes to rank, or 0 */
 } verdict;
 
-/* Adds `labels` and `scores`, and where they apply `probabilities` and `classes`. */
+/* Reads a request's `top`, which is 0 if it is absent. */
+bool verdict_read_top(const object *request, size_t *top, fault *f);
+/* Adds `labels` and `scores`, and where they apply `probabilities`, `classes` and `top`. */
 void verdict_pack(const verdict *v, fields *reply);
-
-/* The class that `count` scores pick, or SIZE_MAX if there are none. */
-static inline size_t class_picked(const double *scores, size_t count, bool binary) {
-    if (count == 0)
-        return SIZE_MAX;
-    size_t best = 0;
-    for (size_t k = 1; k < count; k++)
-        best = scores[k] > scores[best] ? k : best;
-    return binary ? scores[0] > 0 : best;
-}

@@ -1,5 +1,7 @@
 #include "proto/wire/pack.h"
 
+#include <math.h>
+
 enum { MAP16 = 0xDE, MAP16_BYTES = 3, FIXSTR = 0xA0, FIXSTR_BYTES = 31 };
 
 static int write_bytes(void *out, const char *data, size_t size) {
@@ -33,6 +35,13 @@ void pack_double(buffer *out, double value) {
 }
 
 /* Most texts are short names, for which the library's two calls cost more than the copying. */
+void pack_figure(buffer *out, double figure) {
+    if (isnan(figure))
+        pack_nil(out);
+    else
+        pack_double(out, figure);
+}
+
 void pack_text(buffer *out, span text) {
     char *room = text.size > 0 && text.size <= FIXSTR_BYTES ? buffer_extend(out, 1 + text.size) : NULL;
     if (room == NULL) {

@@ -10,6 +10,8 @@ void pack_int(buffer *out, int64_t value);
 void pack_uint(buffer *out, uint64_t value);
 void pack_float(buffer *out, float value);
 void pack_double(buffer *out, double value);
+/* The same, where NaN becomes nil. */
+void pack_figure(buffer *out, double figure);
 void pack_text(buffer *out, span text);
 void pack_bin(buffer *out, span bytes);
 /* Starts a bin and returns its `size` bytes to fill, or NULL. */

@@ -28,7 +28,7 @@ typedef struct {
     double least;
     double most;
     const char *const *words; /* ends in NULL */
-    const char *default_text; /* for a setting that is no scalar */
+    const char *default_text; /* for a setting that is no scalar, or that is off unless it is given */
 } setting;
 
 /* Reads a scalar from a map of settings, or gives its default if the map lacks it. */

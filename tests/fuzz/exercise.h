@@ -22,7 +22,7 @@ static inline void exercise(model *m) {
         return;
     fault f;
     buffer file = {0};
-    if (!export_write(m, NULL, &file, &f))
+    if (!export_write(m, (export_options){0}, NULL, &file, &f))
         abort();
     model *copy = export_read(buffer_span(&file), (resources){0}, &f);
     if (copy == NULL)
@@ -33,10 +33,10 @@ static inline void exercise(model *m) {
     workspace w = {.resources = room_of(&room)};
     fields out = fields_open(&file);
     model_learn(m, &b, NULL, &w, &f);
-    model_predict(m, &b, 0, &w, &out, &f);
+    model_predict(m, &b, (prediction_extras){0}, &w, &out, &f);
     model_snapshot(m, NULL, &out, &f);
     feedback_expire(m, INT64_MAX, true, &w, &(size_t){0}, &f);
-    model_report(m, &out);
+    model_report(m, NULL, &out);
     workspace_fini(&w);
     buffer_fini(&file);
     model_destroy(copy);

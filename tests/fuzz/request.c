@@ -15,7 +15,7 @@ static void use_examples(model *m, const object *request, fault *f) {
             model_learn(m, &b, NULL, &w, f);
     for (size_t explained = 0; explained < 2; explained++)
         if (batch_read(&b, request, (batch_options){&m->settings.features, .named = explained}, f) &&
-            model_predict(m, &b, explained, &w, &reply, f) && b.keys != NULL)
+            model_predict(m, &b, (prediction_extras){explained, 2}, &w, &reply, f) && b.keys != NULL)
             feedback_remember(m, &b, 0, &w, &reply, f);
     if (batch_read(&b, request, (batch_options){.labelled = true, .by_key = true}, f))
         feedback_label(m, &b, 0, &w, &reply, f);

@@ -62,11 +62,17 @@ def test_real_requests_and_replies_of_every_operation_fit_it(web, description):
         ("label", {"key": "k", "y": "x"}), ("annotate", {"notes": {"a": 1}}), ("save", {"tag": "t"}), ("stats", {}),
         ("rollback", {"tag": "t"}), ("snapshot", {}), ("hello", {}), ("list", {}), ("export", {}), ("backup", {}),
         ("import", {"size": len(base64.b64decode(data)), "data": data}), ("predict", {"examples": [{"x": [1]}]}),
+        ("drop", {}), ("create", {"classes": "open"}), ("learn", {"examples": points}), ("export", {"names": True}),
+        ("configure", {"min_precision": 0.9, "threshold": None}), ("predict", {"x": {"a": 1}, "top": 2}),
+        ("features", {"top": 2, "class": "x"}), ("classes", {"rename": {"x": 1}, "remove": ["y"]}),
+        ("create", {"model": "s", "shadows": "m"}), ("learn", {"examples": points}), ("stats", {}),
+        ("promote", {"model": "s", "undo": False}), ("stats", {"model": "s"}),
         ("drop", {}), ("relay", {"stream": "S"})]
     described = operations_of(description)
     for op, fields in requests:
+        model = fields.pop("model", "m")
         assert not fields or fits(description, schema_of(described[op]["requestBody"]), fields), op
-        assert fits(description, schema_of(described[op]["responses"]["200"]), web.call(op, "m", **fields)), op
+        assert fits(description, schema_of(described[op]["responses"]["200"]), web.call(op, model, **fields)), op
     assert set(described) == {op for op, _ in requests} | {"events", "metrics", "healthz"}
     error = schema_of(description["components"]["responses"]["Error"])
     assert fits(description, error, web.ask("stats", "absent")[1]) and not fits(description, error, web.call("list"))

@@ -80,6 +80,8 @@ def comparable(reply, left_out=()):
     if "restore_points" in kept:
         kept["restore_points"] = {point["tag"]: point["examples"] for point in kept["restore_points"]
                                   if not point["tag"].startswith("auto-")}
+    if "alarms" in kept:  # the restore point that one names may be an automatic one
+        kept["alarms"] = [alarm["message"].partition("; the last restore point")[0] for alarm in kept["alarms"]]
     return kept
 
 

@@ -122,11 +122,13 @@ def test_the_warning_needs_more_than_chance_and_clears_by_itself(daemon):
     daemon.call("create", algorithm="auto")
     for start in range(0, 10_000, 100):
         daemon.call("learn", packed=dense(x[start:start + 100], y[::-1][start:start + 100]))
-        assert daemon.call("stats")["alarms"] == [], "labels that are noise are only as bad as the baseline"
+        verdicts = [alarm["message"].partition(" than")[0] for alarm in daemon.call("stats")["alarms"]]
+        assert verdicts == ["lately the model is no better"] * (start >= 900), "labels that are noise are not worse"
     daemon.call("create", model="m", algorithm="average")
-    for rows, sign, alarms in ((slice(0, 10_000), 1, 0), (slice(0, 2000), -1, 1), (slice(None), -1, 0)):
+    steps = (slice(0, 10_000), 1, []), (slice(0, 2000), -1, ["baseline", "error"]), (slice(None), -1, [])
+    for rows, sign, alarms in steps:
         daemon.call("learn", model="m", packed=dense(x[rows], sign * y[rows]))
-        assert len(daemon.call("stats", model="m")["alarms"]) == alarms
+        assert [alarm["kind"] for alarm in daemon.call("stats", model="m")["alarms"]] == alarms
 
 
 def test_log_loss_and_auc_are_published_and_watched(daemon):

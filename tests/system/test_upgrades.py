@@ -39,7 +39,7 @@ def test_what_a_release_wrote_opens_whole(make_daemon, version):
         assert daemon.call("stats", model=name)["keys"]["remembered"] == 1
 
 
-@pytest.mark.parametrize("version", ["1", "2", "3"])
+@pytest.mark.parametrize("version", ["1", "2", "3", "4"])
 def test_an_older_folder_takes_a_log_and_shuts_out_the_release_that_could_not_replay_it(make_daemon, version):
     daemon, _ = open_fixture(make_daemon, version)
     daemon.call("learn", model="auto", packed=scattered(1, 50, 100_000))  # brings the restore point that is due
@@ -47,7 +47,7 @@ def test_an_older_folder_takes_a_log_and_shuts_out_the_release_that_could_not_re
     before = daemon.bits("auto")
     daemon.kill()
     assert daemon.query("SELECT 1 FROM chains WHERE model = 'auto+log'")
-    assert daemon.query("PRAGMA user_version") == [(4,)]
+    assert daemon.query("PRAGMA user_version") == [(5,)]
     assert daemon.start().bits("auto") == before
 
 

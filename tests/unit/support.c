@@ -103,7 +103,8 @@ void teach_noise(model *m, uint64_t *seed, size_t count, uint32_t width, int cla
 void assert_same_state(model *a, model *b) {
     buffer x = {0};
     buffer y = {0};
-    assert_true(export_write(a, NULL, &x, &(fault){0}) && export_write(b, NULL, &y, &(fault){0}));
+    assert_true(export_write(a, (export_options){0}, NULL, &x, &(fault){0}) &&
+                export_write(b, (export_options){0}, NULL, &y, &(fault){0}));
     assert_true(span_equal(buffer_span(&x), buffer_span(&y)));
     buffer_fini(&x);
     buffer_fini(&y);

@@ -109,7 +109,8 @@ static bool attempt_reading(long nth) {
     fields reply = fields_open(&out);
     bool ok =
         disarm(batch_read(&b, &request->map, (batch_options){&m->settings.features, .named = true}, &f) &&
-                   model_predict(m, &b, 5, &w, &reply, &f) && model_snapshot(m, NULL, &reply, &f),
+                   model_predict(m, &b, (prediction_extras){5, 2}, &w, &reply, &f) &&
+                   model_snapshot(m, NULL, &reply, &f),
                &f);
     buffer_fini(&out);
     workspace_fini(&w);
@@ -124,8 +125,9 @@ static bool attempt_export_and_import(long nth) {
     buffer file = {0};
     fault f;
     countdown = nth;
-    model *copy =
-        export_write(m, NULL, &file, &f) ? export_read(buffer_span(&file), (resources){0}, &f) : NULL;
+    model *copy = export_write(m, (export_options){0}, NULL, &file, &f)
+                      ? export_read(buffer_span(&file), (resources){0}, &f)
+                      : NULL;
     bool ok = disarm(copy != NULL, &f);
     if (ok)
         assert_same_state(m, copy);
@@ -175,7 +177,8 @@ static bool try_keys(model *m, bool labelling, long nth) {
     bool ok =
         batch_read(&b, &request->map, (batch_options){&m->settings.features, labelling, labelling}, &f) &&
         (labelling ? feedback_label(m, &b, 0, &w, &reply, &f)
-                   : model_predict(m, &b, 0, &w, &reply, &f) && feedback_remember(m, &b, 0, &w, &reply, &f));
+                   : model_predict(m, &b, (prediction_extras){0}, &w, &reply, &f) &&
+                         feedback_remember(m, &b, 0, &w, &reply, &f));
     assert_int_equal(dict_count(&m->pending.waiting), disarm(ok, &f) == labelling ? 0 : 2);
     buffer_fini(&out);
     workspace_fini(&w);

@@ -127,7 +127,7 @@ TEST(an_export_refuses_any_damaged_byte) {
     teach(m, "{'text': 'some words', 'y': 'a'}");
     buffer file = {0};
     fault f;
-    assert_true(export_write(m, NULL, &file, &f));
+    assert_true(export_write(m, (export_options){0}, NULL, &file, &f));
     for (size_t i = 0; i < file.size; i++) {
         assert_null(export_read((span){file.data, i}, (resources){0}, &f));
         file.data[i] ^= 2;

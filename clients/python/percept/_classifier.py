@@ -20,7 +20,8 @@ from ._shapes import Shape, as_labels, as_table, classes_of, in_learning_order
 
 Floats = NDArray[np.float64]
 COMMON_SETTINGS = {"lambda", "bits", "ngrams", "word_counts", "crosses", "window", "key_seconds", "key_bytes", "roles",
-                   "absent", "max_fed_bytes"}
+                   "absent", "max_fed_bytes", "max_features", "feature_names"}
+LIVE_SETTINGS = ("min_precision", "threshold", "abstain_below", "max_features", "feature_names")
 WITH_PROBABILITIES = ("auto", "logistic", "ftrl")
 NO_PROBABILITIES = "this algorithm gives no probabilities; auto, logistic and ftrl do"
 # Those of scikit-learn's estimator checks that cannot hold, and why.
@@ -29,6 +30,13 @@ FAILING_CHECKS = {"check_fit2d_predict1d": "a vector is taken as one example, as
                   "check_sample_weights_invariance": IN_ORDER,
                   "check_sample_weight_equivalence_on_dense_data": IN_ORDER,
                   "check_sample_weight_equivalence_on_sparse_data": IN_ORDER}
+
+
+def live_settings_in(stats: Fields) -> list[str]:
+    """Those that are in force, less the one that `min_precision` moves."""
+    binary = len(stats["classes"]) == 2 and not stats["open"]
+    moved = ("threshold" if binary else "abstain_below") if "min_precision" in stats else None
+    return [name for name in LIVE_SETTINGS if name in stats and name != moved]
 
 
 class Unshared(str):
@@ -100,13 +108,14 @@ class Classifier:
     def _settings_to_keep(self, stats: Fields, labels: list[Any]) -> Fields:
         """Those of a model that is fitted anew, where they still apply."""
         names = stats["chosen"] + ["roles", "absent"] + ["algorithm"] * bool(stats["examples"])
-        kept = {name: stats[name] for name in names}
+        kept = {name: stats[name] for name in [*names, *live_settings_in(stats)]}
         if self.algorithm not in (None, stats["algorithm"]):
             kept = {name: kept[name] for name in kept.keys() & {*COMMON_SETTINGS, "classes", "expired_label"}}
         if stats["open"]:
             return kept | {"classes": "open"}
         fitting = set(labels) <= set(stats["classes"])
-        return {name: value for name, value in kept.items() if fitting or name not in ("classes", "expired_label")}
+        of_the_classes = ("classes", "expired_label", "threshold")
+        return {name: value for name, value in kept.items() if fitting or name not in of_the_classes}
 
     def _shuffler(self) -> np.random.RandomState | None:
         if not self.shuffle:
@@ -129,7 +138,7 @@ class Classifier:
         fresh.create(**{"algorithm": "auto", "classes": known.tolist()} | kept | self._own_settings())
         fresh.learn(X, labels, weight=sample_weight)
         if self.model:
-            self._client.import_(fresh.export())
+            self._client.import_(fresh.export(names=True))
         else:
             self._connected, self._stored = fresh, None
         self._known, self._prepared, self._shape = known, True, shape

@@ -9,7 +9,7 @@ import time
 import uuid
 import weakref
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ._errors import BadRequest, Error, Forbidden
@@ -167,12 +167,14 @@ class Client:
                 self._pusher.send(frame_of({"model": model or self.model, **fields}), self.timeout)
 
     def predict(self, x: Any = None, *, text: Any = None, key: Any = None, explain: bool | int = False,
-                model: str | None = None, wait: bool = True) -> Predictions:
+                model: str | None = None, wait: bool = True, top: int | None = None) -> Predictions:
         """With a `key` for each example, the daemon remembers it for `label`.
 
-        Without `wait` it answers before the key is on disk, so a crash can lose the key.
+        Without `wait` it answers before the key is on disk, so a crash can lose the key. `top` ranks so many classes.
         """
         options: Fields = {"explain": explain} if wait else {"explain": explain, "wait": False}
+        if top is not None:
+            options["top"] = top
         examples, model = read_examples(x, text), model or self.model
         requests = [{"op": "predict", "model": model, **options, **fields} for fields in examples.messages(key=key)]
         with self._lock:
@@ -194,9 +196,9 @@ class Client:
             return [word for reply in exchange(self._writer, requests, self.timeout) for word in reply["outcomes"]]
 
     def subscribe(self, topic: str = "snapshot", *, model: str | None = None) -> Subscription:
-        """`topic` is snapshot, delta or version."""
-        if topic not in ("snapshot", "delta", "version"):
-            raise BadRequest(f"the topic {topic!r} is not snapshot, delta or version")
+        """`topic` is snapshot, delta, version or alarm."""
+        if topic not in ("snapshot", "delta", "version", "alarm"):
+            raise BadRequest(f"the topic {topic!r} is not snapshot, delta, version or alarm")
         return Subscription(self._links(PUBLISH), f"{topic}/{model or self.model}/")
 
     def create(self, model: str | None = None, **settings: Any) -> Fields:
@@ -225,15 +227,36 @@ class Client:
         given = {"notes": notes, "roles": roles, "absent": absent}
         self._write("annotate", model, {name: value for name, value in given.items() if value is not None}, True)
 
+    def configure(self, model: str | None = None, **settings: Any) -> Fields:
+        """Changes `threshold`, `min_precision`, `abstain_below`, `max_features` or `feature_names`. None lifts one."""
+        return self._write("configure", model, settings, True)
+
+    def classes(self, *, rename: Mapping[Any, Any] | None = None, remove: Sequence[Any] | None = None,
+                model: str | None = None) -> builtins.list[Any]:
+        """Returns the classes, after any changes. A class that is renamed as another is merged into it."""
+        if not rename and not remove:
+            return builtins.list(self.stats(model)["classes"])
+        removed = [remove] if isinstance(remove, (str, int)) else builtins.list(remove or ())
+        return builtins.list(self._write("classes", model, {"rename": dict(rename or {}), "remove": removed})["classes"])
+
+    def features(self, top: int | None = None, *, class_: Any = None,
+                 model: str | None = None) -> builtins.list[Fields]:
+        """The strongest, each with its `feature`, `weight`, `strength` and `class`."""
+        return builtins.list(self._read("features", model, **{"top": top, "class": class_})["features"])
+
+    def promote(self, model: str | None = None, *, undo: bool = False) -> Fields:
+        """Swaps a shadow with the model that it shadows, or with `undo` swaps them back."""
+        return self._write("promote", model, {"undo": undo}, True)
+
     def save(self, tag: str, *, delete: bool = False, model: str | None = None) -> Fields:
         return self._write("save", model, {"tag": tag, "delete": delete})
 
     def rollback(self, tag: str, *, model: str | None = None) -> Fields:
         return self._write("rollback", model, {"tag": tag})
 
-    def export(self, model: str | None = None) -> bytes:
-        """The model's whole training state, as `percept export` writes it."""
-        reply = self._write("export", model, {}, True)
+    def export(self, model: str | None = None, *, names: bool = False) -> bytes:
+        """The model's whole training state, as `percept export` writes it. `names` adds those of its features."""
+        reply = self._write("export", model, {"names": True} if names else {}, True)
         data = bytearray(reply["data"])
         while "transfer" in reply:
             reply = self._write("export", model, {"transfer": reply["transfer"], "offset": len(data)}, True)

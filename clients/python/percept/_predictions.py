@@ -9,7 +9,10 @@ from ._link import Fields
 
 @dataclass
 class Predictions:
-    """An entry for each example. With many classes a score or probability is a row, in the order of `classes`."""
+    """An entry for each example. With many classes a score or probability is a row, in the order of `classes`.
+
+    A label is None where the model abstains.
+    """
 
     labels: list[Any]
     scores: NDArray[np.float64]
@@ -18,6 +21,7 @@ class Predictions:
     classes: list[Any] | None = None
     explanations: list[list[Fields]] | None = None
     outcomes: list[str] | None = None
+    top: list[list[Fields]] | None = None
 
     @property
     def label(self) -> Any:
@@ -41,4 +45,4 @@ def join_predictions(replies: list[Fields]) -> Predictions:
         return np.array(rows, float).reshape(len(rows), width)
 
     return Predictions(joined("labels"), numbers("scores", -np.inf), last["version"], numbers("probabilities", 0),
-                       last.get("classes"), joined("explanations"), joined("outcomes"))
+                       last.get("classes"), joined("explanations"), joined("outcomes"), joined("top"))

@@ -100,9 +100,10 @@ class Replica:
         finally:
             free()(reply)
 
-    def predict(self, x: Any = None, *, text: Any = None) -> Predictions:
+    def predict(self, x: Any = None, *, text: Any = None, top: int | None = None) -> Predictions:
         """Takes what `Client.predict` does."""
-        return join_predictions([self._answer(pack(fields)) for fields in read_examples(x, text).messages()])
+        options = {} if top is None else {"top": top}
+        return join_predictions([self._answer(pack(fields | options)) for fields in read_examples(x, text).messages()])
 
     def _state(self) -> Any:
         handle = self._held()

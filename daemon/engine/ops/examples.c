@@ -1,6 +1,8 @@
 /* The operations that carry examples. */
 #include "daemon/engine/handlers.h"
 #include "daemon/engine/recording.h"
+#include "daemon/engine/shadows.h"
+#include "proto/scoring/verdict.h"
 
 #include <inttypes.h>
 
@@ -11,12 +13,16 @@ static bool learn_examples(call *c) {
     if (!call_read_batch(c, (batch_options){&m->settings.features, .labelled = true}))
         return false;
     uint64_t mistakes = m->estimator.mistakes;
-    if (!model_learn(m, &c->scratch->batch, NULL, call_workspace(c), c->fault))
+    bool alarms_changed = false;
+    if (!model_learn_request(m, &c->scratch->batch, call_workspace(c), &alarms_changed, c->fault))
         return false;
+    if (alarms_changed)
+        c->entry->has_alarm_news = true;
     scatter_note_names(&m->scatter, &c->scratch->batch, c->request);
     pack_uint(field(c->out, "learned"), c->scratch->batch.count);
     pack_uint(field(c->out, "mistakes"), m->estimator.mistakes - mistakes);
     pack_uint(field(c->out, "version"), m->version);
+    shadows_learn(c);
     return true;
 }
 
@@ -91,16 +97,22 @@ static bool read_explain(const call *c, uint64_t *most) {
 }
 
 bool op_predict(call *c) {
-    const model *m = c->entry->model;
+    model *m = c->entry->model;
     const object *given = call_get(c, "wait");
     bool waits = true;
     if (given != NULL && !read_bool(given, "wait", &waits, c->fault))
         return false;
     uint64_t explained = 0;
-    if (!read_explain(c, &explained) ||
+    size_t top = 0;
+    if (!read_explain(c, &explained) || !verdict_read_top(c->request, &top, c->fault) ||
         !call_read_batch(c, (batch_options){&m->settings.features, .named = explained > 0}))
         return false;
+    prediction_extras extras = {explained, top};
     if (c->scratch->batch.keys != NULL)
-        return predict_and_remember(c, explained, waits);
-    return model_predict(m, &c->scratch->batch, explained, call_workspace(c), c->out, c->fault);
+        return predict_and_remember(c, extras, waits);
+    if (!model_predict(m, &c->scratch->batch, extras, call_workspace(c), c->out, c->fault))
+        return false;
+    if (model_note_prediction(m, &c->scratch->batch, call_workspace(c)))
+        c->entry->has_alarm_news = true;
+    return true;
 }

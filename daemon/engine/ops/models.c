@@ -1,7 +1,9 @@
 /* The operations that make, describe and remove models. */
+#include "daemon/engine/alarms.h"
 #include "daemon/engine/handlers.h"
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/publishing.h"
+#include "daemon/engine/shadows.h"
 
 enum { WORK_PER_REPORTED_COLUMN = 1024, WORK_PER_ANNOTATED_BYTE = 32 };
 
@@ -20,6 +22,7 @@ static void pack_limits(size_t memory_bytes, buffer *out) {
         {"label_bytes", MAX_LABEL_BYTES},
         {"models", MAX_MODELS},
         {"classes", MAX_CLASSES},
+        {"shadows", MAX_SHADOWS},
         {"producers", MAX_PRODUCERS},
         {"memory_bytes", memory_bytes},
     };
@@ -69,16 +72,27 @@ bool op_create(call *c) {
     return true;
 }
 
-bool op_annotate(call *c) {
+static bool annotate(call *c, const role_table *roles_before) {
     bool reads_otherwise = false;
-    if (!pace_allows(&c->pace, c->job->message.size * WORK_PER_ANNOTATED_BYTE, c->fault) ||
-        !model_annotate(c->entry->model, c->request, call_workspace(c)->resources, &reads_otherwise,
+    if (!model_annotate(c->entry->model, c->request, call_workspace(c)->resources, &reads_otherwise,
                         c->fault))
         return false;
     if (reads_otherwise) /* a delta has no settings, so replicas must fetch the model again */
         c->entry->epoch = random_id();
     call_changed(c);
+    shadows_follow_annotations(c, roles_before);
     return true;
+}
+
+bool op_annotate(call *c) {
+    if (!pace_allows(&c->pace, c->job->message.size * WORK_PER_ANNOTATED_BYTE, c->fault))
+        return false;
+    role_table before = {0};
+    bool ok = c->entry->shadow_count == 0 ||
+              roles_copy(&before, &c->entry->model->settings.features.roles, c->fault);
+    ok = ok && annotate(c, &before);
+    roles_fini(&before);
+    return ok;
 }
 
 /* An import can be ahead of the cursor. */
@@ -104,10 +118,14 @@ static void report_daemon(const commons *shared, buffer *out) {
 bool op_stats(call *c) {
     const entry *e = c->entry;
     const model *m = e->model;
-    if (!pace_allows(&c->pace, model_columns(m) * WORK_PER_REPORTED_COLUMN, c->fault))
+    if (!pace_allows(&c->pace,
+                     model_columns(m) * WORK_PER_REPORTED_COLUMN + table_estimating_work(&m->estimator.table),
+                     c->fault))
         return false;
     pack_text(field(c->out, "model"), entry_name(e));
-    model_report(m, c->out);
+    model_report(m, &c->pace, c->out);
+    alarms_report(e, c->out);
+    shadows_report(e, c->out);
     pack_uint(field(c->out, "rejected"), e->rejected);
     pack_uint(field(c->out, "epoch"), e->epoch);
     pack_uint(field(c->out, "version"), m->version);

@@ -54,5 +54,5 @@ bool op_rollback(call *c) {
     call_share(c, true);
     model *m = recording_restore(c, p);
     call_share(c, false);
-    return m != NULL && lifecycle_replace(c, m, "before-rollback");
+    return m != NULL && lifecycle_replace(c, m, BEFORE_ROLLBACK);
 }

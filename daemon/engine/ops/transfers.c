@@ -55,9 +55,13 @@ static bool write_export(call *c) {
     if (!call_check_model(c) || !pace_announce(&c->pace, table_listing_work(&m->estimator.table), c->fault) ||
         !resources_take(call_loan(c), export_bytes(m), c->fault))
         return dispatch_refuse(c);
-    stamp_origin(c->entry, &c->job->stream);
+    /* One export cannot bring a new node both a model and its shadows, so it must not spare the node their
+     * past. */
+    export_options options = {.hides_origin = entry_has_family(c->entry), .has_names = c->job->wants_names};
+    if (!options.hides_origin)
+        stamp_origin(c->entry, &c->job->stream);
     call_share(c, true);
-    bool ok = export_write(m, &c->pace, &c->job->output, c->fault);
+    bool ok = export_write(m, options, &c->pace, &c->job->output, c->fault);
     call_share(c, false);
     return ok || dispatch_refuse(c);
 }
@@ -130,6 +134,9 @@ bool op_backup(call *c, const loop_parts *parts) {
 bool op_export(call *c, const loop_parts *parts) {
     if (continues_transfer(c))
         return send_next_chunk(c, parts->transfers);
+    const object *names = object_get_filled(c->request, "names");
+    if (names != NULL && !read_bool(names, "names", &c->job->wants_names, c->fault))
+        return false;
     c->job->run = write_export;
     c->job->finish = send_first_chunk;
     c->job->context = parts->transfers;
@@ -147,7 +154,7 @@ static bool read_import(call *c) {
     call_share(c, true);
     model *m = export_read(file, loan, c->fault);
     call_share(c, false);
-    return (m != NULL && lifecycle_replace(c, m, "before-import")) || dispatch_refuse(c);
+    return (m != NULL && lifecycle_replace(c, m, BEFORE_IMPORT)) || dispatch_refuse(c);
 }
 
 static void end_import(job *j) {

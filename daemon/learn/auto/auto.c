@@ -33,6 +33,23 @@ static serving serve(const column *c) {
     return served;
 }
 
+/* Every member moves, since any may come to serve. Their old weights no longer say what they would answer. */
+static void shift(column *c, double *slots, double amount) {
+    state *s = c->state;
+    double *weights = slots ? ((feature *)slots)->weights : s->biases;
+    for (size_t k = 0; k < MEMBERS; k++)
+        weights[k] += amount / fmax(s->contest.stretches[k], LEAST_STRETCH);
+    delay_end_period(s);
+}
+
+/* A feature that is always there acts by how it varies, and one that is mostly absent by its whole value. A
+ * word or a category counts as 1, however common it is. */
+static feature_facts describe(const double *slots) {
+    const stored_moments *m = &((const feature *)slots)->moments;
+    double absence = m->variance > 0 && m->gap >= 1 ? 1 - 1 / (double)m->gap : 1;
+    return (feature_facts){sqrt(m->variance + absence * m->mean * m->mean), m->count};
+}
+
 static standing rank(const column *c, size_t member) {
     const contest *all = &((const state *)c->state)->contest;
     double examples = all->examples > 0 ? all->examples : 1;
@@ -62,6 +79,8 @@ const learner learner_auto = {
     .start = start,
     .learn = learn,
     .serve = serve,
+    .shift = shift,
+    .describe = describe,
     .rank = rank,
     .write_memo = write_memo,
     .format_1_state_bytes = FORMAT_1_STATE_DOUBLES * sizeof(double),

@@ -3,6 +3,7 @@
  * versions, and takes no more memory than a fast one. */
 #include "daemon/server/http/events.h"
 
+#include "daemon/engine/alarms.h"
 #include "daemon/server/http/responses.h"
 #include "daemon/server/json/writer.h"
 
@@ -18,7 +19,7 @@ typedef struct event_stream {
     connection *connection;
     token_digest token;
     dict due;
-    dict alarmed;      /* the models whose alarm it has told of */
+    dict alarmed;      /* for each model that has any, a buffer of the alarms that it has told of */
     size_t owed_first; /* events, before it has told of all that was there at its start */
     bool is_ready;
     buffer text;
@@ -43,16 +44,18 @@ static void write_version(event_stream *s, span model, const summary *now) {
     write_event(s, "version", &packed);
 }
 
-static void write_alarm(event_stream *s, span model, bool is_active) {
+typedef struct {
+    event_stream *stream;
+    span model;
+} alarm_event;
+
+static void write_alarm(void *context, const model_alarm *a, bool is_active) {
+    const alarm_event *event = context;
     buffer packed = {0};
     fields map = fields_open(&packed);
-    pack_text(field(&map, "model"), model);
-    pack_text(field(&map, "kind"), span_of("baseline"));
-    pack_nil(field(&map, "field"));
-    pack_text(field(&map, "message"), span_of(is_active ? "lately the model is worse than its baseline"
-                                                        : "the model is no longer worse than its baseline"));
-    pack_bool(field(&map, "active"), is_active);
-    write_event(s, "alarm", &packed);
+    pack_text(field(&map, "model"), event->model);
+    alarm_pack_news(a, is_active, &map);
+    write_event(event->stream, "alarm", &packed);
 }
 
 static void write_drop(event_stream *s, span model) {
@@ -62,20 +65,26 @@ static void write_drop(event_stream *s, span model) {
     write_event(s, "drop", &packed);
 }
 
+/* A drop ends a model's alarms without a word of each. */
 static void tell_of(event_stream *s, span model) {
     const summary *now = engine_find_summary(s->all->engine, model);
-    bool has_alarm = now != NULL && now->recent.worse_than_baseline;
-    void *told = dict_find(&s->alarmed, model);
+    span standing = engine_find_alarms(s->all->engine, model);
+    buffer *told =
+        standing.size > 0 ? dict_ensure(&s->alarmed, model, sizeof *told) : dict_find(&s->alarmed, model);
     if (now == NULL)
         write_drop(s, model);
     else
         write_version(s, model, now);
-    if (now != NULL && has_alarm != (told != NULL))
-        write_alarm(s, model, has_alarm);
-    if (has_alarm && told == NULL)
-        s->text.failed |= dict_add(&s->alarmed, model, 1) == NULL;
-    if (!has_alarm && told != NULL)
+    if (told == NULL) {
+        s->text.failed |= standing.size > 0;
+        return;
+    }
+    if (now != NULL)
+        alarms_tell(told, standing, write_alarm, &(alarm_event){s, model});
+    if (standing.size == 0) {
+        buffer_fini(told);
         dict_remove(&s->alarmed, told);
+    }
 }
 
 static void write_more(event_stream *s) {
@@ -134,11 +143,15 @@ static void on_round(uv_timer_t *timer) {
         uv_timer_stop(timer);
 }
 
-static void on_changed(observer *self, span model, const summary *before, const summary *now) {
-    (void)before, (void)now;
+static void on_alarmed(observer *self, span model) {
     events *all = (events *)self;
     if (all->stream_count > 0)
         dict_ensure(&all->changed, model, 1);
+}
+
+static void on_changed(observer *self, span model, const summary *before, const summary *now) {
+    (void)before, (void)now;
+    on_alarmed(self, model);
 }
 
 static void close_stream(void *context) {
@@ -146,6 +159,8 @@ static void close_stream(void *context) {
     s->all->stream_count--;
     LIST_REMOVE(s, link);
     dict_fini(&s->due);
+    DICT_EACH (buffer, told, &s->alarmed)
+        buffer_fini(told);
     dict_fini(&s->alarmed);
     buffer_fini(&s->text);
     free(s);
@@ -184,8 +199,10 @@ void events_open_stream(events *all, connection *c, const token_digest *token) {
 }
 
 void events_init(events *all, uv_loop_t *loop, const allow_list *allowed, uint64_t interval_ms) {
-    *all =
-        (events){.observer = {on_changed}, .allowed = allowed, .interval_ms = interval_ms, .timer.data = all};
+    *all = (events){.observer = {on_changed, on_alarmed},
+                    .allowed = allowed,
+                    .interval_ms = interval_ms,
+                    .timer.data = all};
     uv_timer_init(loop, &all->timer);
 }
 

@@ -90,6 +90,42 @@ static double model_memory(const summary *s) {
     return (double)s->bytes;
 }
 
+static double model_classes(const summary *s) {
+    return (double)s->classes;
+}
+
+static double if_in_force(double setting_value, double figure) {
+    return setting_value > 0 ? figure : (double)NAN;
+}
+
+static double model_threshold(const summary *s) {
+    return if_in_force(s->decision.threshold, s->decision.threshold);
+}
+
+static double model_abstain_below(const summary *s) {
+    return if_in_force(s->decision.abstain_below, s->decision.abstain_below);
+}
+
+static double model_features(const summary *s) {
+    return if_in_force((double)s->most_features, (double)s->features);
+}
+
+static double model_forgotten(const summary *s) {
+    return if_in_force((double)s->most_features, (double)s->forgotten_here);
+}
+
+static double shadow_difference(const summary *s) {
+    return if_in_force(s->is_shadow, s->comparison.difference);
+}
+
+static double shadow_lower(const summary *s) {
+    return if_in_force(s->is_shadow, s->comparison.lower);
+}
+
+static double shadow_upper(const summary *s) {
+    return if_in_force(s->is_shadow, s->comparison.upper);
+}
+
 /* A figure that is NaN for a model is left out. */
 static void write_models(const engine *e, buffer *out) {
     static const struct {
@@ -115,6 +151,20 @@ static void write_models(const engine *e, buffer *out) {
         {"perceptd_model_worse_than_baseline", "gauge", model_worse_than_baseline,
          "1 while stats has the baseline alarm, and otherwise 0."},
         {"perceptd_model_memory_bytes", "gauge", model_memory, "What the model takes of max-memory."},
+        {"perceptd_model_classes", "gauge", model_classes, "How many classes the model has."},
+        {"perceptd_model_threshold", "gauge", model_threshold,
+         "The threshold in force, which min_precision may move."},
+        {"perceptd_model_abstain_below", "gauge", model_abstain_below, "The same for abstain_below."},
+        {"perceptd_model_features", "gauge", model_features,
+         "Features in use, in a model that has max_features."},
+        {"perceptd_model_forgotten_features_total", "counter", model_forgotten,
+         "Those that it has forgotten since the daemon started."},
+        {"perceptd_shadow_difference", "gauge", shadow_difference,
+         "A shadow's loss less that of the model that it shadows."},
+        {"perceptd_shadow_difference_lower", "gauge", shadow_lower,
+         "The lower end of its interval. Above 0, the shadow is worse."},
+        {"perceptd_shadow_difference_upper", "gauge", shadow_upper,
+         "The upper end. Below 0, the shadow is better."},
     };
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         declare(out, all[i].name, all[i].type, all[i].help);
@@ -125,6 +175,36 @@ static void write_models(const engine *e, buffer *out) {
                               value);
         }
     }
+}
+
+/* A field's name is its sender's text, so it is escaped. */
+static void write_label_value(const char *text, buffer *out) {
+    for (; *text != '\0'; text++) {
+        if (*text == '\\' || *text == '"' || *text == '\n')
+            buffer_append(out, "\\", 1);
+        buffer_append(out, *text == '\n' ? "n" : text, 1);
+    }
+}
+
+static void write_standing_alarms(span model, span list, buffer *out) {
+    const model_alarm *all = (const model_alarm *)(const void *)list.data;
+    for (size_t i = 0; i < list.size / sizeof *all; i++) {
+        buffer_printf(out, "perceptd_model_alarm{model=\"%s\",kind=\"%s\",field=\"", model.data,
+                      alarm_kind_name(all[i].kind));
+        write_label_value(all[i].field, out);
+        buffer_printf(out, "\"} 1\n");
+    }
+}
+
+static void write_alarms(const engine *e, buffer *out) {
+    declare(out, "perceptd_model_alarm", "gauge", "1 for each alarm that stands.");
+    for (size_t k = 0; k < engine_model_count(e); k++)
+        write_standing_alarms(engine_model_name(e, k), engine_find_alarms(e, engine_model_name(e, k)), out);
+    declare(out, "perceptd_model_alarms_total", "counter",
+            "Alarms that have begun, of which some end between two scrapes.");
+    for (size_t k = 0; k < engine_model_count(e); k++)
+        buffer_printf(out, "perceptd_model_alarms_total{model=\"%s\"} %" PRIu64 "\n",
+                      engine_model_name(e, k).data, engine_model_alarms_raised(e, k));
 }
 
 static void write_cursors(const cursors *all, int64_t started_ms, buffer *out) {
@@ -162,4 +242,5 @@ void metrics_write(const metric_sources *from, buffer *out) {
     write_single(out, "process_resident_memory_bytes", "gauge", "The process's resident memory.", resident);
     write_cursors(from->cursors, from->started_ms, out);
     write_models(from->engine, out);
+    write_alarms(from->engine, out);
 }

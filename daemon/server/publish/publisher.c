@@ -6,6 +6,8 @@
  * to date. */
 #include "daemon/server/publish/publisher.h"
 
+#include "daemon/engine/alarms.h"
+
 #include "daemon/server/zmq/sockets.h"
 
 enum {
@@ -42,6 +44,7 @@ void publisher_unwatch(publisher *p, watch *w) {
     take_due(p, w);
     stop_waiting(p, w);
     engine_unfollow(p->engine, dict_key(w));
+    buffer_fini(&w->told_alarms);
     dict_remove(&p->watches, w);
 }
 
@@ -105,6 +108,36 @@ static void post_heartbeat(publisher *p, watch *w) {
     w->heartbeat_waits = false;
 }
 
+typedef struct {
+    publisher *publisher;
+    span model;
+} alarm_topic;
+
+/* Each message also has all that stand, since a subscriber may have missed one. */
+static void post_alarm(void *context, const model_alarm *a, bool is_active) {
+    const alarm_topic *topic = context;
+    const engine *e = topic->publisher->engine;
+    const summary *s = engine_find_summary(e, topic->model);
+    buffer body = {0};
+    fields map = fields_open(&body);
+    pack_model_mark(&map, topic->model, s->epoch, s->version);
+    alarm_pack_news(a, is_active, &map);
+    alarms_pack(engine_find_alarms(e, topic->model), field(&map, "alarms"));
+    outbox_post(topic->publisher, TOPIC_ALARM, topic->model, &body);
+}
+
+static void post_alarms(publisher *p, watch *w) {
+    alarms_tell(&w->told_alarms, engine_find_alarms(p->engine, dict_key(w)), post_alarm,
+                &(alarm_topic){p, dict_key(w)});
+}
+
+static void on_alarmed(observer *self, span model) {
+    publisher *p = (publisher *)self;
+    watch *w = dict_find(&p->watches, model);
+    if (w != NULL && w->subscriptions[TOPIC_ALARM] > 0)
+        post_alarms(p, w);
+}
+
 static void on_rendered(observer *self, span model, rendering kind, buffer *body, uint64_t took_ms) {
     publisher *p = (publisher *)self;
     watch *w = dict_find(&p->watches, model);
@@ -136,6 +169,8 @@ static void render_first_due(publisher *p) {
     unsigned due = take_due(p, w);
     if (due >> TOPIC_SNAPSHOT & 1)
         render(p, w, &w->snapshots, RENDERED_SNAPSHOT);
+    if (due >> TOPIC_ALARM & 1)
+        post_alarms(p, w);
     w->heartbeat_waits |= due >> TOPIC_VERSION & 1;
     if (w->deltas.is_behind && (w->heartbeat_waits || (due >> TOPIC_DELTA & 1)))
         render(p, w, &w->deltas, RENDERED_DELTA);
@@ -162,7 +197,7 @@ bool publisher_turn(publisher *p) {
 }
 
 void publisher_init(publisher *p, uv_loop_t *loop, uint64_t publish_interval_ms, uint64_t delta_interval_ms) {
-    *p = (publisher){.observer = {on_changed, on_rendered},
+    *p = (publisher){.observer = {on_changed, on_alarmed, on_rendered},
                      .loop = loop,
                      .publish_interval_ms = publish_interval_ms,
                      .delta_interval_ms = delta_interval_ms};
@@ -180,6 +215,8 @@ void publisher_init(publisher *p, uv_loop_t *loop, uint64_t publish_interval_ms,
 void publisher_fini(publisher *p) {
     while (!STAILQ_EMPTY(&p->outbox))
         outbox_drop_first(p);
+    DICT_EACH (watch, w, &p->watches)
+        buffer_fini(&w->told_alarms);
     dict_fini(&p->watches);
     dict_fini(&p->joined);
     dict_fini(&p->prefixes);

@@ -6,7 +6,7 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-typedef enum { TOPIC_SNAPSHOT, TOPIC_DELTA, TOPIC_VERSION, TOPIC_KINDS } topic_kind;
+typedef enum { TOPIC_SNAPSHOT, TOPIC_DELTA, TOPIC_VERSION, TOPIC_ALARM, TOPIC_KINDS } topic_kind;
 
 /* What is rendered of a model: its snapshots, or its deltas. */
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct watch {
     series deltas;
     bool delta_waits; /* for its time */
     TAILQ_ENTRY(watch) waiting_link;
+    buffer told_alarms;   /* of model_alarm */
     bool heartbeat_waits; /* for a delta */
 } watch;
 

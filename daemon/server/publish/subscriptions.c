@@ -8,7 +8,7 @@
 
 enum { JOIN_DELAY_MS = 10, LEAST_HEARTBEAT_MS = 100, MOST_HEARTBEAT_MS = 1000, SUBSCRIPTIONS_A_TURN = 16 };
 
-static const char *const topic_heads[TOPIC_KINDS] = {"snapshot/", "delta/", "version/"};
+static const char *const topic_heads[TOPIC_KINDS] = {"snapshot/", "delta/", "version/", "alarm/"};
 
 void topic_write(topic_kind kind, span model, buffer *out) {
     buffer_printf(out, "%s%.*s/", topic_heads[kind], (int)model.size, model.data);
@@ -47,15 +47,19 @@ static void count_out(publisher *p, span model, topic_kind kind) {
         return;
     if (kind == TOPIC_DELTA)
         engine_unfollow(p->engine, model);
-    if (w->subscriptions[TOPIC_SNAPSHOT] + w->subscriptions[TOPIC_DELTA] + w->subscriptions[TOPIC_VERSION] ==
-        0)
-        publisher_unwatch(p, w);
+    for (topic_kind other = 0; other < TOPIC_KINDS; other++)
+        if (w->subscriptions[other] > 0)
+            return;
+    publisher_unwatch(p, w);
 }
 
 static void greet(publisher *p, span model, topic_kind kind) {
     watch *w = dict_find(&p->watches, model);
-    if (w != NULL)
-        publisher_make_due(p, w, kind);
+    if (w == NULL)
+        return;
+    if (kind == TOPIC_ALARM) /* so that the newcomer hears of those that stand */
+        buffer_clear(&w->told_alarms);
+    publisher_make_due(p, w, kind);
 }
 
 static void on_join_timer(uv_timer_t *timer) {

@@ -14,6 +14,8 @@ static bool start(estimator *e, uint64_t window, fault *f) {
         return fail_memory(f);
     if (!quality_start(&c->quality, window, classes_are_binary(e->classes), e->learner->gives_probabilities))
         return fail_memory(f);
+    if (!cutoff_configure(&c->cutoff, e->live, e->live, &c->quality, f))
+        return false;
     while (estimator_columns(e) < classes_columns(e->classes))
         if (!add_column(e, (resources){0}, f))
             return false;
@@ -24,6 +26,7 @@ static void stop(estimator *e) {
     classifier *c = classifier_of(e);
     if (c == NULL)
         return;
+    buffer_fini(&c->cutoff.state);
     history_fini(&c->history);
     young_fini(&c->young);
     quality_fini(&c->quality);
@@ -33,7 +36,7 @@ static void stop(estimator *e) {
 static size_t bytes(const estimator *e) {
     const classifier *c = classifier_of(e);
     return sizeof *c + quality_bytes(&c->quality) + young_bytes(&c->young) + history_bytes(&c->history) +
-           e->classes->labels.size;
+           c->cutoff.state.size + e->classes->labels.size;
 }
 
 /* The class joins the list last, since making room for its column can pause for predictions. */
@@ -79,6 +82,11 @@ static serving serve(const estimator *e, size_t class_index) {
     return e->learner->serve(&c);
 }
 
+static bool configure(estimator *e, live_settings *wanted, fault *f) {
+    classifier *c = classifier_of(e);
+    return cutoff_configure(&c->cutoff, e->live, wanted, &c->quality, f);
+}
+
 static void write_description(const estimator *e, fields *record) {
     if (classify_is_open(e))
         classes_pack(e->classes, field(record, "classes"));
@@ -106,8 +114,14 @@ static bool read_description(estimator *e, const object *record, resources r, fa
 }
 
 static void write_state(const estimator *e, uint64_t since, fields *record) {
-    young_write(&classifier_of(e)->young, since, record);
-    quality_write(&classifier_of(e)->quality, field(record, "quality"));
+    const classifier *c = classifier_of(e);
+    young_write(&c->young, since, record);
+    quality_write(&c->quality, field(record, "quality"));
+    cutoff_write(&c->cutoff, e->live, c->quality.binary, record);
+}
+
+static void write_watch(const estimator *e, fields *record) {
+    drift_write(&classifier_of(e)->drift, record);
 }
 
 static bool read_state(estimator *e, const object *record, uint64_t format, fault *f) {
@@ -117,7 +131,10 @@ static bool read_state(estimator *e, const object *record, uint64_t format, faul
         return refuse(f, "quality is missing");
     if (format == 1)
         return quality_apply_format_1(&c->quality, stored, f);
-    return quality_apply(&c->quality, stored, f) && young_apply(&c->young, record, f);
+    if (!quality_apply(&c->quality, stored, f) || !young_apply(&c->young, record, f))
+        return false;
+    return cutoff_apply(&c->cutoff, e->live, c->quality.binary, record, f) &&
+           drift_apply(&c->drift, record, f);
 }
 
 const task task_classify = {
@@ -130,11 +147,15 @@ const task task_classify = {
     .explained_column = explained_column,
     .serve = serve,
     .memo_bytes = classify_memo_bytes,
+    .configure = configure,
+    .edit_classes = classify_edit_classes,
     .report = classify_report,
     .report_history = classify_report_history,
     .recent = classify_recent,
+    .list_alarms = classify_list_alarms,
     .write_description = write_description,
     .read_description = read_description,
     .write_state = write_state,
+    .write_watch = write_watch,
     .read_state = read_state,
 };

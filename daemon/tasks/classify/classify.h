@@ -2,6 +2,8 @@
  * against the rest. This header is for the files of this folder. */
 #pragma once
 
+#include "daemon/tasks/classify/cutoff.h"
+#include "daemon/tasks/classify/drift.h"
 #include "daemon/tasks/classify/history.h"
 #include "daemon/tasks/classify/young.h"
 #include "daemon/tasks/task.h"
@@ -10,6 +12,8 @@ typedef struct {
     quality quality;
     young_classes young;
     history history;
+    cutoff_tracker cutoff;
+    drift drift;
 } classifier;
 
 /* Gives an open model a class and its column, which counts as unused. */
@@ -17,10 +21,14 @@ bool classify_add_class(estimator *e, const label *y, resources r, fault *f);
 void classify_drop_classes(estimator *e, size_t kept);
 
 bool classify_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
-bool classify_predict(const estimator *e, const batch *b, workspace *w, fields *reply, fault *f);
+bool classify_predict(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f);
+bool classify_edit_classes(estimator *e, class_edit *edit, pace *p, fault *f);
 void classify_report(const estimator *e, fields *out);
 void classify_report_history(const estimator *e, fields *out);
 recent_figures classify_recent(const estimator *e);
+size_t classify_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]);
+/* Call it when a window of examples has ended, with the last one's number. */
+void classify_note_window(estimator *e, uint64_t example);
 
 static inline classifier *classifier_of(const estimator *e) {
     return e->task_state;

@@ -5,7 +5,12 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { FEWEST_TO_JUDGE = 100 };
+/* To be called worse than its baseline a model needs few examples. To be called no better it needs more, and
+ * enough that are not of the commonest class. */
+enum { FEWEST_TO_JUDGE = 100, FEWEST_TO_DISMISS = 1000, FEWEST_OTHERS = 50 };
+/* The shares of the baseline's log loss and error that a useful model stays below. */
+#define USEFUL_LOG_LOSS 0.99
+#define USEFUL_ERROR 0.95
 
 static double ratio(double part, double whole) {
     return whole > 0 ? part / whole : (double)NAN;
@@ -77,42 +82,56 @@ double figures_auc(const quality *q, period_span since) {
     return auc_of(&sums);
 }
 
-void figure_pack(double figure, buffer *out) {
-    if (isnan(figure))
-        pack_nil(out);
-    else
-        pack_double(out, figure);
+/* The weighted figures, which are what the model was asked to be good at. */
+typedef struct {
+    figures recent;
+    double examples; /* of equal weight, that tell as much (Kish's effective sample size) */
+    double baseline;
+    double baseline_log_loss;
+} baseline_case;
+
+static bool blame_error(const baseline_case *c, const char *verdict, model_alarm *why) {
+    snprintf(why->message, sizeof why->message,
+             "lately the model is %s than its baseline: %.1f%% wrong, where always naming the commonest "
+             "class gets %.1f%%",
+             verdict, 100 * c->recent.error, 100 * c->baseline);
+    return true;
 }
 
-/* The figures are the weighted ones, which are what the model was asked to be good at. A window that holds
- * one long run of a label has a baseline that nothing could beat, so the lifetime's stands in when it is
- * worse. */
-bool figures_below_baseline(const quality *q, sentence *why) {
-    figures recent = figures_of(q, RECENT, true);
-    figures lifetime = figures_of(q, LIFETIME, true);
-    if (figures_of(q, RECENT, false).examples < FEWEST_TO_JUDGE || lifetime.baseline == 0)
-        return false;
-    /* Uneven weights tell as much as this many examples of equal weight (Kish's effective sample size). */
-    double examples = ratio(recent.examples * recent.examples,
-                            counter_since(&quality_tally(q, true)->squared_weights, RECENT));
+static bool blame_log_loss(const baseline_case *c, const char *verdict, model_alarm *why) {
+    snprintf(why->message, sizeof why->message,
+             "lately the model is %s than its baseline: its log loss is %.3f, where a constant gets %.3f",
+             verdict, c->recent.log_loss, c->baseline_log_loss);
+    return true;
+}
 
-    double baseline = fmax(recent.baseline, lifetime.baseline);
-    double standard_error = sqrt((baseline * (1 - baseline) + 1 / examples) / examples);
-    if (recent.error > baseline + 3 * standard_error) {
-        snprintf(
-            why->text, sizeof why->text,
-            "lately the model is worse than its baseline: %.1f%% wrong, where always naming the commonest "
-            "class gets %.1f%%",
-            100 * recent.error, 100 * baseline);
-        return true;
-    }
-    double constant = fmax(recent.baseline_log_loss, lifetime.baseline_log_loss);
-    if (recent.log_loss > 1.1 * constant + 10 / examples) {
-        snprintf(
-            why->text, sizeof why->text,
-            "lately the model is worse than its baseline: its log loss is %.3f, where a constant gets %.3f",
-            recent.log_loss, constant);
-        return true;
-    }
-    return false;
+/* A window that holds one long run of a label has a baseline that nothing could beat, so the lifetime's
+ * stands in when it is worse. */
+bool figures_below_baseline(const quality *q, bool has_threshold, model_alarm *why) {
+    figures plain = figures_of(q, RECENT, false);
+    figures lifetime = figures_of(q, LIFETIME, true);
+    if (plain.examples < FEWEST_TO_JUDGE || lifetime.baseline == 0)
+        return false;
+    baseline_case c = {q->has_weights ? figures_of(q, RECENT, true) : plain};
+    c.examples = ratio(c.recent.examples * c.recent.examples,
+                       counter_since(&quality_tally(q, true)->squared_weights, RECENT));
+    c.baseline = fmax(c.recent.baseline, lifetime.baseline);
+    c.baseline_log_loss = fmax(c.recent.baseline_log_loss, lifetime.baseline_log_loss);
+
+    double standard_error = sqrt((c.baseline * (1 - c.baseline) + 1 / c.examples) / c.examples);
+    if (!has_threshold && c.recent.error > c.baseline + 3 * standard_error)
+        return blame_error(&c, "worse", why);
+    /* A constant has no classes to learn, and a young model pays for each further one. */
+    double young =
+        10 * (double)(size_max(quality_classes(q), 2) - 2) / figures_of(q, LIFETIME, false).examples;
+    if (c.recent.log_loss > 1.1 * c.baseline_log_loss + 10 / c.examples + young)
+        return blame_log_loss(&c, "worse", why);
+
+    double enough = fmin(FEWEST_TO_DISMISS, (double)q->window);
+    if (plain.examples < enough || c.examples * c.recent.baseline < FEWEST_OTHERS)
+        return false;
+    if (quality_has_probabilities(q))
+        return c.recent.log_loss > USEFUL_LOG_LOSS * c.baseline_log_loss &&
+               blame_log_loss(&c, "no better", why);
+    return c.recent.error > USEFUL_ERROR * c.baseline && blame_error(&c, "no better", why);
 }

@@ -1,6 +1,7 @@
 /* The rates that people read, from the sums of quality.h. A figure with nothing to divide by is NaN. */
 #pragma once
 
+#include "daemon/tasks/alarm.h"
 #include "daemon/tasks/classify/quality.h"
 
 /* The first period that a figure covers. */
@@ -20,12 +21,7 @@ typedef struct {
 
 figures figures_of(const quality *q, period_span since, bool weighted);
 double figures_auc(const quality *q, period_span since);
-/* NaN becomes nil. */
-void figure_pack(double figure, buffer *out);
 
-typedef struct {
-    char text[160];
-} sentence;
-
-/* Says in `why` how the model has lately done worse than its baseline, if it has by more than chance. */
-bool figures_below_baseline(const quality *q, sentence *why);
+/* Says in `why` how the model has lately done no better than its baseline, if that is so. A threshold trades
+ * errors on purpose, so under one only the log loss counts. */
+bool figures_below_baseline(const quality *q, bool has_threshold, model_alarm *why);

@@ -46,12 +46,12 @@ void history_fini(history *h) {
 static void pack_point(const curve_point *point, const quality *q, buffer *out) {
     fields map = fields_open(out);
     pack_uint(field(&map, "examples"), (uint64_t)fmin(point->examples, 0x1p63));
-    figure_pack(point->error, field(&map, "error"));
-    figure_pack(point->baseline, field(&map, "baseline"));
+    pack_figure(field(&map, "error"), point->error);
+    pack_figure(field(&map, "baseline"), point->baseline);
     if (!quality_has_probabilities(q))
         return;
-    figure_pack(point->log_loss, field(&map, "log_loss"));
-    figure_pack(point->baseline_log_loss, field(&map, "baseline_log_loss"));
+    pack_figure(field(&map, "log_loss"), point->log_loss);
+    pack_figure(field(&map, "baseline_log_loss"), point->baseline_log_loss);
 }
 
 /* The curve ends at the present, even if that lies between two points. */

@@ -1,7 +1,7 @@
 #include "daemon/tasks/classify/classify.h"
 
 /* Work for each score that has nothing to do with the row: finding the column's formula, and packing. */
-enum { WORK_PER_SCORE = 32, CACHED_BYTES = 16 << 20, CACHE_LINE = 64 };
+enum { WORK_PER_SCORE = 32, RANKING_FACTOR = 4, CACHED_BYTES = 16 << 20, CACHE_LINE = 64 };
 
 /* Fetches a column's state now, and has the scorer of the column before fetch its cells. */
 static void prefetch_column(const estimator *e, size_t index, scorer *before) {
@@ -27,9 +27,11 @@ static void score_rows(const estimator *e, const row *rows, size_t count, double
     }
 }
 
-bool classify_predict(const estimator *e, const batch *b, workspace *w, fields *reply, fault *f) {
+bool classify_predict(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f) {
     size_t columns = estimator_served_columns(e);
-    size_t work = (b->nonzeros * size_min(e->learner->slots, 4) + b->count * WORK_PER_SCORE) * columns;
+    size_t work = (b->nonzeros * size_min(e->learner->slots, 4) +
+                   b->count * WORK_PER_SCORE * (top > 0 ? RANKING_FACTOR : 1)) *
+                  columns;
     if (!check_work(b, columns, f) || !pace_announce(w->resources.pace, work, f))
         return false;
     if (!table_find(&e->table, batch_rows(b), &w->placement, f))
@@ -40,6 +42,8 @@ bool classify_predict(const estimator *e, const batch *b, workspace *w, fields *
         return fail_memory(f);
     score_rows(e, w->placement.rows, b->count, scores, w->resources.pace);
     classes served = classes_head(e->classes, columns);
-    verdict_pack(&(verdict){&served, scores, b->count, e->learner->gives_probabilities}, reply);
+    verdict_pack(
+        &(verdict){&served, scores, b->count, e->learner->gives_probabilities, e->live->decision, top},
+        reply);
     return true;
 }

@@ -1,5 +1,7 @@
 #include "daemon/tasks/classify/quality.h"
 
+#include "daemon/tasks/sums.h"
+
 bool quality_start(quality *q, uint64_t window, bool binary, bool with_probabilities) {
     *q = (quality){.window = window, .binary = binary};
     return buffer_grow_zeroed(&q->scores, with_probabilities ? sizeof(histograms) : 0) &&
@@ -16,6 +18,39 @@ bool quality_set_classes(quality *q, size_t count) {
     return true;
 }
 
+static void add_counter(counter *sum, const counter *more) {
+    for (size_t period = 0; period < PERIODS; period++)
+        sum->in[period] += more->in[period];
+}
+
+static void move_tally(tally *t, size_t before, const uint32_t *destinations, size_t count,
+                       class_counters *room) {
+    memset(room, 0, count * sizeof *room);
+    for (size_t k = 0; k < before; k++) {
+        if (destinations[k] >= count)
+            continue;
+        add_counter(&room[destinations[k]].actual, &t->classes[k].actual);
+        add_counter(&room[destinations[k]].predicted, &t->classes[k].predicted);
+        add_counter(&room[destinations[k]].right, &t->classes[k].right);
+    }
+    memcpy(t->classes, room, count * sizeof *room);
+}
+
+/* The probabilities of many classes say nothing of one score for two, so their sums start again. */
+void quality_move_classes(quality *q, const uint32_t *destinations, size_t count, bool binary,
+                          class_counters *room) {
+    tally *both[] = {BUFFER_ITEMS(&q->plain, tally), BUFFER_ITEMS(&q->weighted, tally)};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        move_tally(both[i], quality_classes(q), destinations, count, room);
+        if (binary != q->binary)
+            both[i]->scored = both[i]->loss = both[i]->probability = (counter){0};
+    }
+    if (binary != q->binary && quality_has_probabilities(q))
+        memset(q->scores.data, 0, q->scores.size);
+    q->binary = binary;
+    quality_set_classes(q, count);
+}
+
 size_t quality_bytes(const quality *q) {
     return q->plain.size + q->weighted.size + q->scores.size;
 }
@@ -26,16 +61,11 @@ void quality_fini(quality *q) {
     buffer_fini(&q->scores);
 }
 
-void quality_count_weighted(quality *q, const answered *o, size_t picked) {
+void quality_count_weighted(quality *q, const answered *o) {
     if (!q->has_weights)
         memcpy(q->weighted.data, q->plain.data, q->plain.size);
     q->has_weights = true;
-    tally_count(quality_tally(q, true), o->actual, picked, o->weight);
-}
-
-static size_t bin_of(double score) {
-    double place = (score + BINNED_LOG_ODDS) * (SCORE_BINS / (2 * BINNED_LOG_ODDS));
-    return place >= SCORE_BINS ? SCORE_BINS - 1 : place > 0 ? (size_t)place : 0;
+    tally_count(quality_tally(q, true), o->actual, o->picked, o->weight);
 }
 
 static void tally_probability(tally *t, double loss, double probability, double weight) {
@@ -50,7 +80,7 @@ void quality_count_probability(quality *q, const answered *o) {
         return;
     histograms *h = BUFFER_ITEMS(&q->scores, histograms);
     for (size_t k = 0; k < o->score_count; k++)
-        h->bins[q->binary ? o->actual : k == o->actual][bin_of(o->scores[k])].in[CURRENT]++;
+        h->bins[q->binary ? o->actual : k == o->actual][score_bin(o->scores[k])].in[CURRENT]++;
 
     double of_actual = class_probability(o->scores, o->score_count, o->actual, q->binary);
     double loss = -logarithm(of_actual);
@@ -75,16 +105,8 @@ void quality_roll(quality *q) {
     q->in_window = 0;
 }
 
-/* Most sums are small whole numbers, which take a byte or two. */
 static void write_sums(const buffer *b, buffer *out) {
-    pack_array(out, BUFFER_COUNT(b, double));
-    for (size_t i = 0; i < BUFFER_COUNT(b, double); i++) {
-        double sum = BUFFER_ITEMS(b, double)[i];
-        if (sum >= 0 && sum < 0x1p32 && sum == (uint32_t)sum)
-            pack_uint(out, (uint32_t)sum);
-        else
-            pack_double(out, sum);
-    }
+    sums_write(b->data, b->size, out);
 }
 
 void quality_write(const quality *q, buffer *out) {
@@ -98,17 +120,8 @@ void quality_write(const quality *q, buffer *out) {
     write_sums(&q->scores, out);
 }
 
-static bool read_sums(const object *list, size_t count, double *sums, fault *f) {
-    if (list->type != MSGPACK_OBJECT_ARRAY || list->via.array.size != count)
-        return refuse(f, "quality does not have the counters of this model");
-    for (size_t i = 0; i < count; i++)
-        if (!read_number(&list->via.array.ptr[i], "a counter", 0, 1e200, &sums[i], f))
-            return false;
-    return true;
-}
-
 static bool apply_sums(buffer *b, const object *list, fault *f) {
-    return read_sums(list, BUFFER_COUNT(b, double), BUFFER_ITEMS(b, double), f);
+    return sums_read(list, "quality", 0, b->data, b->size, f);
 }
 
 static bool apply_window(quality *q, const object *stored, fault *f) {
@@ -144,7 +157,7 @@ static double probability_in_bins(const histograms *h, int period) {
 
 static bool apply_format_1_odds(quality *q, const object *counters, const object *likelihoods, fault *f) {
     format_1_odds odds;
-    if (!read_sums(counters, sizeof odds / sizeof(double), (double *)&odds, f))
+    if (!sums_read(counters, "quality", 0, &odds, sizeof odds, f))
         return false;
     tally *t = quality_tally(q, false);
     t->scored = odds.scored;
@@ -164,8 +177,7 @@ bool quality_apply_format_1(quality *q, const object *stored, fault *f) {
     tally *t = quality_tally(q, false);
     if (!read_tuple(stored, "quality", 3 + PERIODS, &parts, f) || !apply_window(q, &parts[0], f))
         return false;
-    if (!read_sums(&parts[1], quality_classes(q) * sizeof(class_counters) / sizeof(double),
-                   (double *)t->classes, f))
+    if (!sums_read(&parts[1], "quality", 0, t->classes, quality_classes(q) * sizeof(class_counters), f))
         return false;
     t->squared_weights = (counter){0};
     for (size_t k = 0; k < quality_classes(q); k++)

@@ -54,11 +54,16 @@ typedef struct {
     size_t score_count;
     size_t actual;
     double weight;
+    size_t picked; /* under any threshold, or SIZE_MAX if there was no class */
 } answered;
 
 bool quality_start(quality *q, uint64_t window, bool binary, bool with_probabilities);
 /* Growing can fail, and then changes nothing. */
 bool quality_set_classes(quality *q, size_t count);
+/* Gives each class's counts to its destination, as class_edit has them. `room` holds `count` class_counters.
+ */
+void quality_move_classes(quality *q, const uint32_t *destinations, size_t count, bool binary,
+                          class_counters *room);
 size_t quality_bytes(const quality *q);
 void quality_fini(quality *q);
 
@@ -67,9 +72,14 @@ bool quality_apply(quality *q, const object *stored, fault *f);
 bool quality_apply_format_1(quality *q, const object *stored, fault *f);
 
 /* For quality_count(). */
-void quality_count_weighted(quality *q, const answered *o, size_t picked);
+void quality_count_weighted(quality *q, const answered *o);
 void quality_count_probability(quality *q, const answered *o);
 void quality_roll(quality *q);
+
+static inline size_t score_bin(double score) {
+    double place = (score + BINNED_LOG_ODDS) * (SCORE_BINS / (2 * BINNED_LOG_ODDS));
+    return place >= SCORE_BINS ? SCORE_BINS - 1 : place > 0 ? (size_t)place : 0;
+}
 
 static inline tally *quality_tally(const quality *q, bool weighted) {
     return (tally *)(void *)(weighted && q->has_weights ? q->weighted.data : q->plain.data);
@@ -98,15 +108,15 @@ static inline void tally_count(tally *t, size_t actual, size_t picked, double we
         t->classes[picked].predicted.in[CURRENT] += weight;
 }
 
-/* Counts one example, and returns the class that was picked for it, or SIZE_MAX. */
-static inline size_t quality_count(quality *q, const answered *o) {
-    size_t picked = class_picked(o->scores, o->score_count, q->binary);
+/* Counts one example, and says whether it ended a window. */
+static inline bool quality_count(quality *q, const answered *o) {
     if (q->has_weights || o->weight != 1)
-        quality_count_weighted(q, o, picked);
-    tally_count(quality_tally(q, false), o->actual, picked, 1);
+        quality_count_weighted(q, o);
+    tally_count(quality_tally(q, false), o->actual, o->picked, 1);
     if (quality_has_probabilities(q))
         quality_count_probability(q, o);
-    if (++q->in_window >= q->window)
-        quality_roll(q);
-    return picked;
+    if (++q->in_window < q->window)
+        return false;
+    quality_roll(q);
+    return true;
 }

@@ -4,48 +4,62 @@
 
 #include <stdio.h>
 
-static void pack_figure(fields *map, const char *prefix, const char *name, double value) {
+static void add_figure(fields *map, const char *prefix, const char *name, double value) {
     char key[48];
     snprintf(key, sizeof key, "%s%s", prefix, name);
-    figure_pack(value, field(map, key));
+    pack_figure(field(map, key), value);
 }
 
-static void pack_figures(const quality *q, period_span since, bool weighted, fields *map) {
+static void add_figures(const quality *q, period_span since, bool weighted, fields *map) {
     const char *prefix = weighted ? "weighted_" : "";
     figures all = figures_of(q, since, weighted);
-    pack_figure(map, prefix, "error", all.error);
-    pack_figure(map, prefix, "baseline", all.baseline);
-    pack_figure(map, prefix, "precision", all.precision);
-    pack_figure(map, prefix, "recall", all.recall);
+    add_figure(map, prefix, "error", all.error);
+    add_figure(map, prefix, "baseline", all.baseline);
+    add_figure(map, prefix, "precision", all.precision);
+    add_figure(map, prefix, "recall", all.recall);
     if (q->binary)
-        pack_figure(map, prefix, "positive_share", all.positive_share);
+        add_figure(map, prefix, "positive_share", all.positive_share);
     if (!quality_has_probabilities(q))
         return;
     if (q->binary)
-        pack_figure(map, prefix, "mean_probability", all.mean_probability);
-    pack_figure(map, prefix, "log_loss", all.log_loss);
-    pack_figure(map, prefix, "baseline_log_loss", all.baseline_log_loss);
+        add_figure(map, prefix, "mean_probability", all.mean_probability);
+    add_figure(map, prefix, "log_loss", all.log_loss);
+    add_figure(map, prefix, "baseline_log_loss", all.baseline_log_loss);
 }
 
 static void pack_quality(const quality *q, period_span since, buffer *out) {
     fields map = fields_open(out);
     pack_uint(field(&map, "examples"), (uint64_t)fmin(figures_of(q, since, false).examples, 0x1p63));
-    pack_figures(q, since, false, &map);
+    add_figures(q, since, false, &map);
     if (quality_has_probabilities(q))
-        pack_figure(&map, "", "auc", figures_auc(q, since));
-    pack_figures(q, since, true, &map);
+        add_figure(&map, "", "auc", figures_auc(q, since));
+    add_figures(q, since, true, &map);
 }
 
-static void pack_alarms(const estimator *e, buffer *out) {
-    sentence why;
-    bool below_baseline = figures_below_baseline(&classifier_of(e)->quality, &why);
-    pack_array(out, below_baseline);
-    if (!below_baseline)
-        return;
-    fields alarm = fields_open(out);
-    pack_text(field(&alarm, "kind"), span_of("baseline"));
-    pack_nil(field(&alarm, "field"));
-    pack_text(field(&alarm, "message"), span_of(why.text));
+static bool is_below_baseline(const estimator *e, model_alarm *why) {
+    return figures_below_baseline(&classifier_of(e)->quality, e->live->decision.threshold > 0, why);
+}
+
+/* The recent figures now cover just the window that has ended, so the model was sound at least up to its
+ * start. */
+void classify_note_window(estimator *e, uint64_t example) {
+    classifier *c = classifier_of(e);
+    model_alarm ignored;
+    if (!is_below_baseline(e, &ignored))
+        c->drift.beat_baseline = (double)(example - size_min(example, c->quality.window));
+}
+
+/* A rise of the error dates the trouble more closely than the windows do. */
+size_t classify_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]) {
+    const drift *d = &classifier_of(e)->drift;
+    size_t count = 0;
+    if (is_below_baseline(e, &room[0])) {
+        room[0].kind = ALARM_BASELINE;
+        room[0].since = (uint64_t)fmin(fmax(d->beat_baseline, d->last_onset), 0x1p63);
+        room[0].field[0] = room[0].restore_point[0] = '\0';
+        count++;
+    }
+    return count + drift_describe(d, &room[count]);
 }
 
 static void pack_held_classes(const estimator *e, buffer *out) {
@@ -79,7 +93,7 @@ static void pack_standing(const estimator *e, size_t member, buffer *out) {
 void classify_report(const estimator *e, fields *out) {
     pack_quality(&classifier_of(e)->quality, LIFETIME, field(out, "lifetime"));
     pack_quality(&classifier_of(e)->quality, RECENT, field(out, "recent"));
-    pack_alarms(e, field(out, "alarms"));
+    cutoff_report(&classifier_of(e)->cutoff, e->live, out);
     if (classify_is_open(e))
         pack_held_classes(e, field(out, "held_classes"));
     size_t members = estimator_served_columns(e) > 0 ? e->learner->members : 0;
@@ -95,12 +109,12 @@ void classify_report_history(const estimator *e, fields *out) {
 
 recent_figures classify_recent(const estimator *e) {
     const quality *q = &classifier_of(e)->quality;
-    sentence why;
+    model_alarm why;
     figures plain = figures_of(q, RECENT, false);
     return (recent_figures){.error = plain.error,
                             .baseline = plain.baseline,
                             .log_loss = plain.log_loss,
                             .weighted_log_loss = figures_of(q, RECENT, true).log_loss,
                             .auc = figures_auc(q, RECENT),
-                            .worse_than_baseline = figures_below_baseline(q, &why)};
+                            .worse_than_baseline = is_below_baseline(e, &why)};
 }

@@ -80,6 +80,23 @@ void sample_free_rows(buffer *rows) {
     buffer_clear(rows);
 }
 
+void sample_move_classes(sample *s, const uint32_t *destinations, size_t count) {
+    sampled_row **rows = BUFFER_ITEMS(&s->rows, sampled_row *);
+    size_t kept = 0;
+    for (size_t slot = 0; slot < sample_count(s); slot++) {
+        sampled_row *own = rows[slot];
+        own->target = destinations[own->target];
+        if (own->target < count) {
+            own->slot = (uint32_t)kept;
+            rows[kept++] = own;
+        } else {
+            s->bytes -= bytes_for(&own->x);
+            free(own);
+        }
+    }
+    s->rows.size = kept * sizeof(sampled_row *);
+}
+
 void sample_fini(sample *s) {
     sample_free_rows(&s->rows);
     buffer_fini(&s->rows);

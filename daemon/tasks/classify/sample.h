@@ -31,6 +31,8 @@ bool sample_plan(sample *s, row_set rows, const uint32_t *targets, uint64_t firs
 void sample_admit(sample *s, sampled_row *arrival);
 /* Frees the sampled_row * of a list, and empties it. */
 void sample_free_rows(buffer *rows);
+/* Gives each row its class's destination, as class_edit has them, and lets those of removed classes go. */
+void sample_move_classes(sample *s, const uint32_t *destinations, size_t count);
 void sample_fini(sample *s);
 
 /* Adds to a record the rows that joined from example number `since` on. */

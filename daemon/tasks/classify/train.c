@@ -120,10 +120,16 @@ static bool make_scratch(const estimator *e, row_set set, buffer *scratch, train
 
 static bool make_room(estimator *e, training_batch *t, const classes *fresh, workspace *w, fault *f) {
     row_set set = batch_rows(t->batch);
-    if (!add_classes(e, t, fresh, w->resources, f))
+    if (!table_tidy(&e->table, w->resources, f) || !add_classes(e, t, fresh, w->resources, f))
         return false;
     if (classify_is_open(e) && !prepare_sample(e, t, &set, w, f))
         return false;
+    buffer_clear(&w->judgements);
+    if (w->lists_judgements) {
+        t->judgements = buffer_extend(&w->judgements, t->batch->count * sizeof(judgement));
+        if (t->judgements == NULL)
+            return fail_memory(f);
+    }
     if (!make_scratch(e, set, &w->scratch, t, f) ||
         !table_place(&e->table, set, w->resources, &w->placement, f))
         return false;
@@ -148,7 +154,12 @@ bool classify_learn(estimator *e, const batch *b, const prediction *served, work
             classify_drop_classes(e, t.known_classes);
         return false;
     }
+    if (w->on_accepted != NULL)
+        w->on_accepted(w->accepted_context);
     e->mistakes += training_run(e, t);
     e->examples += b->count;
+    /* It is too late to decline, so a thread that cannot afford this leaves it to the next batch. */
+    if (!pace_is_limited(w->resources.pace))
+        table_tidy(&e->table, w->resources, f);
     return true;
 }

@@ -2,6 +2,7 @@
  *
  * The pace may pause after any column has learned any row, since one row of a model with thousands of classes
  * takes milliseconds. */
+#include "daemon/table/forgetting.h"
 #include "daemon/tasks/classify/training.h"
 
 enum {
@@ -36,9 +37,19 @@ static inline void spend_on_row(const estimator *e, const column *c, const row *
 }
 
 static void mark_if_touched(column *c, const row *x) {
-    if (c->touched)
+    if (table_has_limit(c->table))
+        forgetting_note_row(c->table, x);
+    else if (c->touched)
         table_mark(c->table, x);
     c->touched = false;
+}
+
+/* Call it after each example, so that what goes does not depend on where batches end. */
+static inline void forget_if_due(estimator *e, const column *c) {
+    if (!forgetting_is_due(&e->table))
+        return;
+    forgetting_run(&e->table, c->pace);
+    e->features = (feature_count){0};
 }
 
 /* One wild weight counts for little. Each raises the limit for good, so large weights that are meant soon
@@ -50,6 +61,24 @@ static inline double weight_to_learn(estimator *e, double given) {
     return e->heaviest_weight;
 }
 
+/* With many classes it is half the sum over them, which for two is the same. */
+static double brier_score(const answered *o, bool binary) {
+    if (o->score_count == 0)
+        return 1;
+    if (binary) {
+        double miss = 1 - class_probability(o->scores, 1, o->actual, true);
+        return miss * miss;
+    }
+    double total = sigmoid_sum(o->scores, o->score_count);
+    double sum = o->actual >= o->score_count;
+    for (size_t k = 0; k < o->score_count; k++) {
+        double miss = sigmoid(o->scores[k]) / total - (k == o->actual);
+        sum += miss * miss;
+    }
+    return sum / 2;
+}
+
+/* Rises and shadows go by the best score, since a threshold that moves would move the error too. */
 static inline void judge(estimator *e, training_batch *t, size_t i, const double *scores, size_t count) {
     answered o = {scores, count, t->targets[i], batch_weight(t->batch, i)};
     if (t->served != NULL) {
@@ -57,9 +86,20 @@ static inline void judge(estimator *e, training_batch *t, size_t i, const double
         o.score_count = size_min(t->served[i].score_count, estimator_columns(e));
     }
     classifier *c = classifier_of(e);
-    size_t picked = quality_count(&c->quality, &o);
-    history_note(&c->history, &c->quality, o.actual, picked);
-    t->mistakes += picked != o.actual;
+    bool binary = c->quality.binary;
+    size_t best = class_picked(o.scores, o.score_count, binary);
+    o.picked = e->live->decision.threshold > 0
+                   ? decision_class(&e->live->decision, o.scores, o.score_count, binary)
+                   : best;
+    t->mistakes += o.picked != o.actual;
+    drift_note(&c->drift, binary ? o.actual : 0, best != o.actual, e->examples + i + 1);
+    if (quality_count(&c->quality, &o))
+        classify_note_window(e, e->examples + i + 1);
+    history_note(&c->history, &c->quality, o.actual, o.picked);
+    if (cutoff_is_on(&c->cutoff))
+        cutoff_note(&c->cutoff, e->live, &c->quality, &o);
+    if (t->judgements != NULL)
+        t->judgements[i] = (judgement){(float)o.weight, best != o.actual, (float)brier_score(&o, binary)};
 }
 
 /* A key outlives its model, so its memo may be another learner's. */
@@ -83,6 +123,7 @@ static void learn_binary(estimator *e, training_batch *t) {
             l->learn(c, &t->rows[i], 2.0 * t->targets[i] - 1, weight_to_learn(e, batch_weight(b, i)));
         judge(e, t, i, &score, 1);
         mark_if_touched(c, &t->rows[i]);
+        forget_if_due(e, c);
         spend_on_row(e, c, &t->rows[i]);
     }
 }
@@ -122,6 +163,7 @@ static void learn_listed_classes(estimator *e, training_batch *t) {
     for (size_t i = 0; i < t->batch->count; i++) {
         learn_against_rest(e, t, i, t->known_classes, weight_to_learn(e, batch_weight(t->batch, i)));
         judge(e, t, i, t->scores, t->known_classes);
+        forget_if_due(e, &t->column);
     }
 }
 
@@ -183,6 +225,7 @@ static void learn_open_classes(estimator *e, training_batch *t) {
         e->unused_columns = estimator_columns(e) - classes;
         if (young_must_rehearse(&classifier_of(e)->young, target))
             rehearse(e, t, i, classes, sample_rows, weight);
+        forget_if_due(e, &t->column);
         young_note_size(&classifier_of(e)->young, example + 1, classes);
 
         if (admitted < BUFFER_COUNT(t->arrivals, sampled_row *) && arrivals[admitted]->example == example) {

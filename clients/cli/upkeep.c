@@ -1,0 +1,129 @@
+/* The verbs that look into a live model and adjust it. */
+#include "clients/cli/command.h"
+#include "clients/cli/show.h"
+
+static void tell_configured(const command *c, const json_t *reply) {
+    static const char *const names[] = {"threshold", "min_precision", "abstain_below", "max_features",
+                                        "feature_names"};
+    (void)c;
+    buffer out = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const json_t *value = json_object_get(reply, names[i]);
+        buffer_printf(&out, "%-15s ", names[i]);
+        if (json_is_null(value))
+            buffer_printf(&out, "none");
+        else if (json_is_real(value))
+            buffer_printf(&out, "%.4g", json_real_value(value));
+        else
+            add_plain(&out, value);
+        buffer_printf(&out, "\n");
+    }
+    print_buffer(&out);
+    buffer_fini(&out);
+}
+
+bool verb_configure(command *c, fault *f) {
+    if (c->nats != NULL)
+        return publish_request(c, "configure", f);
+    return report(c, ask(c, "configure", json_incref(c->settings), f), tell_configured);
+}
+
+static void tell_classes(const command *c, const json_t *reply) {
+    const json_t *all = json_object_get(reply, "classes");
+    buffer out = {0};
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        add_plain(&out, json_array_get(all, i));
+        buffer_printf(&out, "\n");
+    }
+    print_buffer(&out);
+    buffer_fini(&out);
+    fflush(stdout);
+    if (json_object_get(reply, "undo") != NULL)
+        say("changed the classes of %s; to undo this, roll back to %s", command_model(c),
+            text_at(reply, "undo"));
+}
+
+/* With nothing to change it asks for `stats`, which needs fewer rights. */
+bool verb_classes(command *c, fault *f) {
+    if (c->renamed != NULL)
+        return refuse(f, "--rename %s needs a --to after it", QUOTE(span_of(c->renamed)));
+    if (json_object_size(c->settings) > 0 && c->nats != NULL)
+        return publish_request(c, "classes", f);
+    if (json_object_size(c->settings) > 0)
+        return report(c, ask(c, "classes", json_incref(c->settings), f), tell_classes);
+    json_t *stats = ask(c, "stats", NULL, f);
+    json_t *reply = stats ? json_pack("{sO}", "classes", json_object_get(stats, "classes")) : NULL;
+    json_decref(stats);
+    return report(c, reply, tell_classes);
+}
+
+/* A table with tabs between its cells, like that of `predict`. */
+static void print_features(const percept_value *reply) {
+    const percept_value *all = percept_get(reply, "features");
+    buffer out = {0};
+    size_t nameless = 0;
+    buffer_printf(&out, "strength\tweight\tclass\tfeature\n");
+    for (size_t i = 0; i < percept_count(all); i++) {
+        const percept_value *found = percept_at(all, i);
+        buffer_printf(&out, "%.4g\t%.4g\t", percept_number(percept_get(found, "strength")),
+                      percept_number(percept_get(found, "weight")));
+        add_label(&out, percept_get(found, "class"));
+        buffer_printf(&out, "\t");
+        add_label(&out, percept_get(found, "feature"));
+        buffer_printf(&out, "\n");
+        nameless += percept_type_of(percept_get(found, "feature")) == PERCEPT_INTEGER;
+    }
+    print_buffer(&out);
+    buffer_fini(&out);
+    fflush(stdout);
+    if (nameless > 0)
+        say("%zu of these are shown by index: they came without a name, or the model has not kept it",
+            nameless);
+}
+
+bool verb_features(command *c, fault *f) {
+    json_t *fields = json_pack("{ss?}", "class", c->wanted_class);
+    if (fields == NULL)
+        return refuse(f, "the class is not UTF-8");
+    if (c->top > 0)
+        json_object_set_new(fields, "top", json_integer((json_int_t)c->top));
+    if (c->json)
+        return report(c, ask(c, "features", fields, f), NULL);
+    percept_error error;
+    char *text = json_dumps(fields, 0);
+    percept_value *reply = text ? percept_request(c->client, "features", c->model, text, &error) : NULL;
+    bool ok = reply != NULL || (text ? fault_from(f, &error) : fail_memory(f));
+    if (ok)
+        print_features(reply);
+    percept_free(reply);
+    free(text);
+    json_decref(fields);
+    return ok;
+}
+
+static void tell_promoted(const command *c, const json_t *reply) {
+    const char *live = text_at(reply, "model");
+    bool is_duplicate = json_is_true(json_object_get(reply, "duplicate"));
+    if (is_duplicate && c->undoing)
+        say("nothing has changed, since %s and %s have been swapped back already", live, command_model(c));
+    else if (is_duplicate)
+        say("nothing has changed, since %s has been promoted already and now holds the model that it "
+            "displaced; --undo swaps them back",
+            command_model(c));
+    else if (c->undoing)
+        say("%s has its earlier model again, and %s shadows it as before", live, command_model(c));
+    else
+        say("%s now has the model of %s, and its earlier one goes on as the shadow %s; --undo swaps them "
+            "back",
+            live, command_model(c), command_model(c));
+}
+
+bool verb_promote(command *c, fault *f) {
+    if (c->model == NULL)
+        return refuse(f, "name the shadow to promote with --model");
+    if (c->undoing)
+        json_object_set_new(c->settings, "undo", json_true());
+    if (c->nats != NULL)
+        return publish_request(c, "promote", f);
+    return report(c, ask(c, "promote", json_incref(c->settings), f), tell_promoted);
+}

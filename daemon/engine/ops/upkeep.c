@@ -1,0 +1,88 @@
+/* The operations that look into a live model and adjust it. */
+#include "daemon/base/log.h"
+#include "daemon/engine/family.h"
+#include "daemon/engine/handlers.h"
+#include "daemon/engine/lifecycle.h"
+#include "daemon/engine/recording.h"
+
+#include <time.h>
+
+#define BEFORE_CLASSES "before-classes"
+
+enum { DEFAULT_FEATURES = 20, MAX_LISTED_FEATURES = 10000, WORK_PER_LISTED_FEATURE = 256 };
+
+bool op_configure(call *c) {
+    if (!lifecycle_configure(c, c->request))
+        return false;
+    live_settings_report(&c->entry->model->settings.live, c->out);
+    pack_uint(field(c->out, "version"), c->entry->model->version);
+    return true;
+}
+
+bool op_features(call *c) {
+    const model *m = c->entry->model;
+    const object *top = object_get_filled(c->request, "top");
+    const object *given_class = object_get_filled(c->request, "class");
+    uint64_t most = DEFAULT_FEATURES;
+    label wanted;
+    if (top != NULL && !read_uint(top, "top", 1, MAX_LISTED_FEATURES, &most, c->fault))
+        return false;
+    if (given_class != NULL && !label_read(given_class, "class", &wanted, c->fault))
+        return false;
+    if (!pace_announce(&c->pace, table_listing_work(&m->estimator.table) + most * WORK_PER_LISTED_FEATURE,
+                       c->fault))
+        return false;
+    call_share(c, true);
+    bool ok = model_report_features(m, most, given_class ? &wanted : NULL, &c->pace, c->out, c->fault);
+    call_share(c, false);
+    return ok;
+}
+
+/* The new epoch makes replicas fetch the model again. */
+static bool edit_classes(call *c, class_edit *edit) {
+    entry *e = c->entry;
+    if (!model_edit_classes(e->model, edit, &c->pace, c->fault))
+        return false;
+    e->epoch = random_id();
+    e->logged_classes = classes_count(&e->model->settings.classes);
+    call_changed(c);
+    return true;
+}
+
+/* An open shadow may not have met every class. */
+static bool edit_shadows_classes(call *c, void *context) {
+    (void)context;
+    class_edit edit = {0};
+    bool ok = model_plan_classes(c->entry->model, c->request, true, &edit, c->fault);
+    if (ok && !class_edit_is_empty(&edit, &c->entry->model->settings.classes))
+        ok = edit_classes(c, &edit);
+    class_edit_fini(&edit);
+    return ok;
+}
+
+static bool save_and_edit(call *c, class_edit *edit) {
+    bool undoable = model_examples(c->entry->model) > 0;
+    if (!call_needs_worker(c) || (undoable && !recording_save(c, span_of(BEFORE_CLASSES), time(NULL))))
+        return false;
+    if (!edit_classes(c, edit))
+        return false;
+    family_each_shadow(c, edit_shadows_classes, NULL);
+    if (undoable)
+        pack_text(field(c->out, "undo"), span_of(BEFORE_CLASSES));
+    log_line(LOG_NEWS, "changed the classes of the model %s", entry_name(c->entry).data);
+    return true;
+}
+
+bool op_classes(call *c) {
+    const model *m = c->entry->model;
+    class_edit edit = {0};
+    bool ok = model_plan_classes(m, c->request, false, &edit, c->fault);
+    if (ok && !class_edit_is_empty(&edit, &m->settings.classes))
+        ok = save_and_edit(c, &edit);
+    class_edit_fini(&edit);
+    if (!ok)
+        return false;
+    pack_model_mark(c->out, entry_name(c->entry), c->entry->epoch, m->version);
+    classes_pack(&m->settings.classes, field(c->out, "classes"));
+    return true;
+}

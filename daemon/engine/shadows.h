@@ -1,0 +1,21 @@
+/* What a model's shadows do once it has taken a request. Each of these does nothing for a model that has
+ * none. */
+#pragma once
+
+#include "daemon/engine/family.h"
+
+/* The settings that a `create` comes to, for a model that is or will be a shadow. */
+bool shadows_merge_settings(call *c, const object *given, settings *wanted);
+/* Refuses what only the model that is shadowed can take. */
+bool shadows_check_unshadowing(const call *c, const char *what);
+
+/* They read the request again, each by its own settings. */
+void shadows_learn(call *c);
+void shadows_remember(call *c);
+/* For the keys that have just been labelled, or have expired. */
+void shadows_follow_keys(call *c);
+/* `before` holds the roles that the model had. */
+void shadows_follow_annotations(call *c, const role_table *before);
+
+/* Adds `comparison` to the `stats` of a shadow, or `shadowed_by` to those of a model that has any. */
+void shadows_report(const entry *e, fields *out);

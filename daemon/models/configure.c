@@ -1,0 +1,55 @@
+/* Changing the live settings of a model. */
+#include "daemon/models/change_log.h"
+
+static bool are_equal(const live_settings *a, const live_settings *b) {
+    if (a->decision.threshold != b->decision.threshold ||
+        a->decision.abstain_below != b->decision.abstain_below)
+        return false;
+    return a->min_precision == b->min_precision && a->max_features == b->max_features &&
+           a->hides_names == b->hides_names;
+}
+
+/* Logged rows are learned again under the settings of the checkpoint before them, so a change needs a new
+ * one. */
+static void note_change(model *m, bool is_whole) {
+    m->edits++;
+    m->version++;
+    if (m->log != NULL && is_whole)
+        change_log_demand_whole_checkpoint(m->log);
+    else if (m->log != NULL)
+        change_log_demand_checkpoint(m->log);
+}
+
+static bool change_limit(model *m, uint64_t max_features, resources r, fault *f) {
+    if (table_used(&m->estimator.table) > 0 && pace_is_limited(r.pace))
+        return pace_decline(r.pace, f);
+    if (!estimator_limit_features(&m->estimator, max_features, r, f))
+        return false;
+    m->settings.live.max_features = max_features;
+    note_change(m, true);
+    return true;
+}
+
+bool model_configure(model *m, const object *given, resources r, bool *changed, fault *f) {
+    live_settings *present = &m->settings.live;
+    live_settings wanted = *present;
+    if (!live_settings_change(&wanted, given, classes_are_binary(&m->settings.classes), f) ||
+        !settings_check_live(&m->settings, &wanted, f))
+        return false;
+    if (wanted.max_features != present->max_features) {
+        if (!change_limit(m, wanted.max_features, r, f))
+            return false;
+        *changed = true;
+    }
+    if (are_equal(&wanted, present))
+        return true;
+    if (!m->estimator.task->configure(&m->estimator, &wanted, f))
+        return false;
+    bool erases_names = wanted.hides_names && !present->hides_names;
+    if (erases_names)
+        names_fini(&m->names);
+    *present = wanted;
+    note_change(m, erases_names);
+    *changed = true;
+    return true;
+}

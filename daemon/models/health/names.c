@@ -1,0 +1,234 @@
+/* Making names costs several times as much as making a row, so few rows are read again for them.
+ *
+ * Rows are looked at more seldom as the model ages, since by then its strong features are ones that come
+ * often. A row is read again if it has a feature that lacks a name and deserves one. All do until the table
+ * is first full. From then on the weaker half goes whenever it is full, and a feature must be stronger than
+ * those were. */
+#include "daemon/models/health/names.h"
+
+#include "proto/base/sort.h"
+#include "proto/base/text.h"
+
+enum {
+    NAME_BYTES = 128,
+    LEAST_SLOTS = 16,
+    ROWS_PER_STEP = 4096, /* after each so many, the gap grows by one */
+    LONGEST_GAP = 32,
+    REVIEW_ROWS = 1 << 20, /* weights shrink and features go, so even a table that is not full is reviewed */
+};
+
+/* An entry is this, and then the name. A feature that came as an index has an empty one. */
+typedef struct __attribute__((packed, may_alias)) {
+    uint32_t index;
+    uint8_t size;
+} entry_head;
+
+typedef struct {
+    uint32_t key; /* the index plus 1; 0 in a free slot */
+    uint32_t offset;
+} name_slot;
+
+static const entry_head *entry_at(const buffer *entries, size_t offset) {
+    return (const entry_head *)(entries->data + offset);
+}
+
+static span name_in(const entry_head *head) {
+    return (span){(const char *)(head + 1), head->size};
+}
+
+static name_slot *slot_for(const buffer *slots, uint32_t index) {
+    size_t mask = BUFFER_COUNT(slots, name_slot) - 1;
+    size_t at = (index * 0x9E3779B97F4A7C15U >> 40) & mask;
+    name_slot *all = BUFFER_ITEMS(slots, name_slot);
+    while (all[at].key != 0 && all[at].key != index + 1)
+        at = (at + 1) & mask;
+    return &all[at];
+}
+
+static bool has(const feature_names *n, uint32_t index) {
+    return n->count > 0 && slot_for(&n->slots, index)->key != 0;
+}
+
+span names_find(const feature_names *n, uint32_t index) {
+    return has(n, index) ? name_in(entry_at(&n->entries, slot_for(&n->slots, index)->offset)) : span_of("");
+}
+
+static bool make_room(feature_names *n) {
+    if (2 * n->count < BUFFER_COUNT(&n->slots, name_slot))
+        return true;
+    buffer larger = {0};
+    if (!buffer_grow_zeroed(&larger, size_max(2 * n->slots.size, LEAST_SLOTS * sizeof(name_slot))))
+        return false;
+    for (size_t i = 0; i < BUFFER_COUNT(&n->slots, name_slot); i++) {
+        name_slot used = BUFFER_ITEMS(&n->slots, name_slot)[i];
+        if (used.key != 0)
+            *slot_for(&larger, used.key - 1) = used;
+    }
+    buffer_fini(&n->slots);
+    n->slots = larger;
+    return true;
+}
+
+static void add(feature_names *n, uint32_t index, span name) {
+    name = text_head(name, NAME_BYTES);
+    if (n->count == MAX_FEATURE_NAMES || has(n, index))
+        return;
+    if (!make_room(n) || !buffer_reserve(&n->entries, sizeof(entry_head) + name.size))
+        return;
+    *slot_for(&n->slots, index) = (name_slot){index + 1, (uint32_t)n->entries.size};
+    buffer_append(&n->entries, &(entry_head){index, (uint8_t)name.size}, sizeof(entry_head));
+    buffer_append(&n->entries, name.data, name.size);
+    n->count++;
+}
+
+static float strength_at(const strengths *s, uint32_t index) {
+    const table *t = &s->estimator->table;
+    return t->capacity > 0 ? narrowed(strength_of(s, table_position(t, index)).strength) : 0;
+}
+
+static void empty(feature_names *n) {
+    buffer_fini(&n->entries);
+    buffer_fini(&n->slots);
+    n->count = 0;
+}
+
+/* A key is a strength, whose bits rise with it, and then the entry's offset. */
+static void keep_stronger_half(feature_names *n, const strengths *s, pace *p) {
+    buffer list = {0};
+    uint64_t *keys = buffer_extend(&list, n->count * sizeof *keys);
+    if (keys == NULL)
+        return;
+    size_t count = n->count;
+    for (size_t i = 0, offset = 0; i < count; i++) {
+        const entry_head *head = entry_at(&n->entries, offset);
+        float strength = strength_at(s, head->index);
+        keys[i] = (uint64_t) * (const u32le *)&strength << 32 | offset;
+        offset += sizeof *head + head->size;
+        pace_spend(p, LOOKUP_WORK * estimator_columns(s->estimator));
+    }
+    sort_keys(keys, count);
+    buffer before = buffer_take(&n->entries);
+    empty(n);
+    size_t first_kept = count - size_min(count, MAX_FEATURE_NAMES / 2);
+    for (size_t i = first_kept; i < count; i++)
+        add(n, entry_at(&before, (uint32_t)keys[i])->index, name_in(entry_at(&before, (uint32_t)keys[i])));
+    n->least_strength =
+        first_kept > 0 ? (double)strength_at(s, entry_at(&before, (uint32_t)keys[first_kept - 1])->index) : 0;
+    n->is_selective = n->is_rewritten = true;
+    n->reviewed_rows = n->rows;
+    buffer_fini(&before);
+    buffer_fini(&list);
+}
+
+static bool review_is_due(const feature_names *n) {
+    return n->count == MAX_FEATURE_NAMES || (n->is_selective && n->rows - n->reviewed_rows > REVIEW_ROWS);
+}
+
+size_t names_work(const feature_names *n, const estimator *e) {
+    return review_is_due(n) ? n->count * LOOKUP_WORK * (estimator_columns(e) + 4) : 0;
+}
+
+/* One batch on its way through the table. Its scorers are made only once they are needed. */
+typedef struct {
+    feature_names *names;
+    const estimator *estimator;
+    workspace *workspace;
+    bool has_strengths;
+} naming;
+
+static const strengths *strengths_for(naming *at) {
+    if (!at->has_strengths)
+        at->has_strengths = strengths_begin(&at->workspace->strengths, at->estimator);
+    return at->has_strengths ? &at->workspace->strengths : NULL;
+}
+
+static bool deserves_name(naming *at, uint32_t index) {
+    if (has(at->names, index))
+        return false;
+    if (!at->names->is_selective)
+        return true;
+    return strengths_for(at) != NULL &&
+           (double)strength_at(strengths_for(at), index) > at->names->least_strength;
+}
+
+static void name_row(naming *at, const batch *b, size_t row_number) {
+    const row *x = &b->rows[row_number];
+    size_t first = 0;
+    while (first < x->count && !deserves_name(at, row_index(x, first)))
+        first++;
+    if (first == x->count)
+        return;
+    fault ignored;
+    feature_maker *m = &at->workspace->second_maker;
+    features_begin(m, b->maker.settings, true, MAX_FEATURES);
+    if (!batch_read_again(b, row_number, m, &ignored) || !features_end_row(m, &(size_t){0}, &ignored))
+        return;
+    const named_feature *named = BUFFER_ITEMS(&m->named_features, named_feature);
+    for (size_t i = 0; i < BUFFER_COUNT(&m->named_features, named_feature); i++)
+        if (deserves_name(at, named[i].index))
+            add(at->names, named[i].index,
+                (span){buffer_span(&m->names).data + named[i].name_start, named[i].name_size});
+}
+
+/* A thread that cannot afford a review leaves it to the next batch. The gap is uneven, since producers may
+ * take turns. */
+void names_note_batch(feature_names *n, const estimator *e, const batch *b, workspace *w) {
+    pace *p = w->resources.pace;
+    naming at = {n, e, w};
+    size_t row_number = n->to_skip;
+    while (row_number < b->count) {
+        bool can_review = !pace_is_limited(p) || names_work(n, e) <= p->most_work;
+        if (review_is_due(n) && can_review && strengths_for(&at) != NULL)
+            keep_stronger_half(n, strengths_for(&at), p);
+        if (n->count < MAX_FEATURE_NAMES && batch_example_has_names(b, row_number))
+            name_row(&at, b, row_number);
+        pace_spend(p, b->rows[row_number].count * WORK_PER_MADE_FEATURE);
+        uint64_t offered = n->rows + row_number;
+        size_t mean_gap = size_min(1 + offered / ROWS_PER_STEP, LONGEST_GAP);
+        row_number += 1 + (offered * 0x9E3779B97F4A7C15U >> 32) % (2 * mean_gap - 1);
+    }
+    n->to_skip = row_number - b->count;
+    n->rows += b->count;
+}
+
+size_t names_bytes(const feature_names *n) {
+    return n->entries.size + n->slots.size;
+}
+
+void names_fini(feature_names *n) {
+    empty(n);
+    *n = (feature_names){0};
+}
+
+void names_write(feature_names *n, bool all, fields *record) {
+    all |= n->is_rewritten;
+    span unwritten = span_after(buffer_span(&n->entries), all ? 0 : n->written_bytes);
+    if (unwritten.size > 0)
+        pack_bin(field(record, all ? "all_names" : "names"), unwritten);
+    n->written_bytes = n->entries.size;
+    n->is_rewritten = false;
+}
+
+void names_write_copy(const feature_names *n, fields *record) {
+    pack_bin(field(record, "all_names"), buffer_span(&n->entries));
+}
+
+bool names_apply(feature_names *n, const object *record, fault *f) {
+    const object *all = object_get(record, "all_names");
+    const object *stored = all ? all : object_get(record, "names");
+    if (stored == NULL)
+        return true;
+    if (!read_type(stored, "names", MSGPACK_OBJECT_BIN, f))
+        return false;
+    if (all != NULL)
+        empty(n);
+    for (span rest = object_span(stored); rest.size > 0;) {
+        const entry_head *head = (const entry_head *)rest.data;
+        if (rest.size < sizeof *head || rest.size - sizeof *head < head->size || head->index >= INDEX_LIMIT)
+            return refuse(f, "a feature's name is damaged");
+        add(n, head->index, name_in(head));
+        rest = span_after(rest, sizeof *head + head->size);
+    }
+    n->written_bytes = n->entries.size;
+    return true;
+}

@@ -1,0 +1,295 @@
+/* Which rows are sampled, and which fields have a place. */
+#include "daemon/models/health/profile.h"
+
+#include "daemon/tasks/sums.h"
+#include "proto/base/text.h"
+
+#include <stdlib.h>
+
+enum {
+    /* The first rows are all taken, so that a small model has a profile too. Then one in 32 is, at uneven
+     * gaps, since producers may take turns. */
+    FIRST_SAMPLES = 512,
+    SHORTEST_GAP = 16,
+    GAP_CHOICES = 32,
+    /* A field can ask for so many at a short gap. Each of those is paid for by one at the usual gap, or soon
+     * will be. */
+    CLOSE_GAP = 2,
+    CLOSE_LOOKS = 64,
+    MOST_OWED_LOOKS = 512,
+    /* Once predictions have stopped for so many samples to learn, what they showed is out of date. */
+    STALE_SAMPLES = 48,
+    PRUNING_SAMPLES = 256,
+    DUE_SAMPLES = 128,
+    SEEN_BITS = 1 << 12,
+    WORK_PER_FIELD = 64,
+};
+
+#define PRUNED_PRESENCE 0.05
+
+profile *profile_create(void) {
+    profile *p = calloc(1, sizeof *p);
+    if (p != NULL)
+        pthread_mutex_init(&p->lock, NULL);
+    return p;
+}
+
+void profile_destroy(profile *p) {
+    if (p == NULL)
+        return;
+    buffer_fini(&p->fields);
+    pthread_mutex_destroy(&p->lock);
+    free(p);
+}
+
+static size_t field_count(const profile *p) {
+    return BUFFER_COUNT(&p->fields, profiled_field);
+}
+
+static profiled_field *field_at(const profile *p, size_t index) {
+    return &BUFFER_ITEMS(&p->fields, profiled_field)[index];
+}
+
+static profiled_field *add_field(profile *p, uint64_t hash, span name) {
+    profiled_field *added = buffer_extend(&p->fields, sizeof *added);
+    if (added == NULL)
+        return NULL;
+    *added = (profiled_field){hash};
+    name = text_head(name, FIELD_NAME_BYTES);
+    memcpy(added->name, name.data, name.size);
+    p->bytes = p->fields.size;
+    return added;
+}
+
+/* Rows mostly have their fields in one order, so the search starts where the last one ended. A new field has
+ * been absent from all the rows so far. */
+static profiled_field *find_field(profile *p, const field_cell *cell, const feature_maker *maker,
+                                  size_t *next) {
+    for (size_t tried = 0; tried < field_count(p); tried++) {
+        size_t index = *next < field_count(p) ? *next : 0;
+        *next = index + 1;
+        if (field_at(p, index)->hash == cell->field)
+            return field_at(p, index);
+    }
+    if (field_count(p) == MAX_PROFILED_FIELDS) {
+        p->counts.has_overflowed = 1;
+        return NULL;
+    }
+    profiled_field *added =
+        add_field(p, cell->field, (span){maker->names.data + cell->name_start, cell->name_size});
+    if (added != NULL && p->counts.has_overflowed == 0)
+        added->state.usual.rows = fmin(p->counts.sampled[ROWS_TO_LEARN], FIRST_SAMPLES);
+    return added;
+}
+
+static bool is_worth_a_place(const field_state *s) {
+    for (row_source source = 0; source < ROW_SOURCES; source++)
+        if (s->watches[source].presence >= PRUNED_PRESENCE || field_watch_is_raised(&s->watches[source]))
+            return true;
+    return field_presence(&s->usual) >= PRUNED_PRESENCE;
+}
+
+static void prune(profile *p) {
+    size_t kept = 0;
+    for (size_t i = 0; i < field_count(p); i++)
+        if (is_worth_a_place(&field_at(p, i)->state))
+            *field_at(p, kept++) = *field_at(p, i);
+    p->bytes = p->fields.size = kept * sizeof(profiled_field);
+    p->counts.has_overflowed = 1;
+}
+
+static unsigned forget_predictions(profile *p) {
+    unsigned news = 0;
+    for (size_t i = 0; i < field_count(p); i++) {
+        field_watch *w = &field_at(p, i)->state.watches[ROWS_TO_PREDICT];
+        if (field_watch_is_raised(w)) {
+            *w = (field_watch){0};
+            news = FIELD_ALARMS_CHANGED;
+        }
+    }
+    return news;
+}
+
+/* One batch on its way through the profile. */
+typedef struct {
+    const profiled_batch *given;
+    const feature_maker *maker;
+    uint64_t seen[SEEN_BITS / 64]; /* the categories that its earlier samples had */
+} sampling;
+
+/* The model has learned none of the batch yet. By the time that it reaches a row, it will have the earlier
+ * ones. */
+static bool is_new_category(sampling *s, const field_cell *cell) {
+    if (cell == NULL || cell->kind != CELL_CATEGORY || table_holds(&s->given->estimator->table, cell->index))
+        return false;
+    uint64_t *word = &s->seen[cell->index % SEEN_BITS / 64];
+    uint64_t bit = (uint64_t)1 << cell->index % 64;
+    bool was_seen = *word & bit;
+    if (s->given->is_being_learned)
+        *word |= bit;
+    return !was_seen;
+}
+
+static unsigned observe_row(profile *p, sampling *s, size_t row_number) {
+    const profiled_batch *b = s->given;
+    const field_cell *cells = BUFFER_ITEMS(&s->maker->cells, field_cell);
+    size_t next = 0;
+    for (size_t i = 0; i < BUFFER_COUNT(&s->maker->cells, field_cell); i++) {
+        profiled_field *found = find_field(p, &cells[i], s->maker, &next);
+        if (found != NULL && found->cell == NULL)
+            found->cell = &cells[i];
+    }
+    unsigned news = 0;
+    field_sighting seen = {b->source,
+                           (double)(b->estimator->examples + (b->is_being_learned ? row_number : 0))};
+    for (size_t i = 0; i < field_count(p); i++) {
+        seen.cell = field_at(p, i)->cell;
+        seen.is_new_category = is_new_category(s, seen.cell);
+        news |= field_observe(&field_at(p, i)->state, &seen);
+        field_at(p, i)->cell = NULL;
+    }
+    if (b->source == ROWS_TO_LEARN && ++p->unpredicted == STALE_SAMPLES)
+        news |= forget_predictions(p);
+    return news;
+}
+
+static size_t next_gap(profile *p, row_source source, unsigned news) {
+    uint64_t sampled = (uint64_t)fmin(p->counts.sampled[source], 0x1p53);
+    if (sampled < FIRST_SAMPLES)
+        return 1;
+    if ((news & FIELD_WANTS_MORE_ROWS) && p->owed_looks[source] < MOST_OWED_LOOKS)
+        p->close_looks[source] = CLOSE_LOOKS;
+    if (p->close_looks[source] > 0) {
+        p->close_looks[source]--;
+        p->owed_looks[source]++;
+        return CLOSE_GAP;
+    }
+    p->owed_looks[source] -= p->owed_looks[source] > 0;
+    return SHORTEST_GAP + (size_t)((sampled * 0x9E3779B97F4A7C15U >> 32) * GAP_CHOICES >> 32);
+}
+
+/* Returns the gap to the next sample. */
+static size_t take_sample(profile *p, sampling *s, size_t row_number, bool *alarms_changed) {
+    row_source source = s->given->source;
+    pthread_mutex_lock(&p->lock);
+    unsigned news = observe_row(p, s, row_number);
+    p->counts.sampled[source] += 1;
+    if (field_count(p) == MAX_PROFILED_FIELDS && fmod(p->counts.sampled[source], PRUNING_SAMPLES) == 0)
+        prune(p);
+    p->unwritten++;
+    if (news & FIELD_ALARMS_CHANGED)
+        *alarms_changed = p->alarms_are_unwritten = true;
+    size_t gap = next_gap(p, source, news);
+    pthread_mutex_unlock(&p->lock);
+    return gap;
+}
+
+bool profile_note_batch(profile *p, const profiled_batch *b, workspace *w) {
+    size_t count = b->batch->count;
+    size_t row_number = atomic_load_explicit(&p->to_skip[b->source], memory_order_relaxed);
+    bool alarms_changed = false;
+    if (b->source == ROWS_TO_PREDICT)
+        atomic_store_explicit(&p->unpredicted, 0, memory_order_relaxed);
+    if (row_number < count) {
+        sampling s = {b, &w->second_maker};
+        while (row_number < count) {
+            fault ignored;
+            features_begin_cells(&w->second_maker, b->batch->maker.settings);
+            bool is_read = batch_example_has_names(b->batch, row_number) &&
+                           batch_read_again(b->batch, row_number, &w->second_maker, &ignored);
+            row_number += is_read ? take_sample(p, &s, row_number, &alarms_changed) : SHORTEST_GAP;
+            pace_spend(w->resources.pace, is_read * (p->bytes / sizeof(profiled_field)) * WORK_PER_FIELD + 1);
+        }
+    }
+    atomic_store_explicit(&p->to_skip[b->source], row_number - count, memory_order_relaxed);
+    return alarms_changed;
+}
+
+void profile_restart_count(profile *p, uint64_t examples) {
+    pthread_mutex_lock(&p->lock);
+    for (size_t i = 0; i < field_count(p); i++)
+        for (row_source source = 0; source < ROW_SOURCES; source++)
+            field_at(p, i)->state.watches[source].raised_at = (double)examples;
+    pthread_mutex_unlock(&p->lock);
+}
+
+void profile_list_alarms(profile *p, buffer *alarms) {
+    pthread_mutex_lock(&p->lock);
+    for (size_t i = 0; i < field_count(p); i++)
+        field_list_alarms(field_at(p, i), alarms);
+    pthread_mutex_unlock(&p->lock);
+}
+
+void profile_report(profile *p, buffer *out) {
+    pthread_mutex_lock(&p->lock);
+    pack_map(out, field_count(p));
+    for (size_t i = 0; i < field_count(p); i++) {
+        pack_text(out, span_of(field_at(p, i)->name));
+        field_report(&field_at(p, i)->state, out);
+    }
+    pthread_mutex_unlock(&p->lock);
+}
+
+bool profile_wants_record(profile *p) {
+    pthread_mutex_lock(&p->lock);
+    bool wants = p->alarms_are_unwritten;
+    pthread_mutex_unlock(&p->lock);
+    return wants;
+}
+
+/* A young profile changes fast, so it is due whenever it has grown by a share. */
+static bool is_to_be_written(const profile *p, profile_writing when) {
+    if (field_count(p) == 0)
+        return false;
+    if (when == WRITE_ALWAYS || p->alarms_are_unwritten)
+        return true;
+    double due = when == WRITE_IF_DUE ? fmin(p->counts.sampled[ROWS_TO_LEARN] / 8, DUE_SAMPLES) : 0;
+    return (double)p->unwritten > due;
+}
+
+void profile_write(profile *p, profile_writing when, fields *record) {
+    pthread_mutex_lock(&p->lock);
+    if (is_to_be_written(p, when)) {
+        sums_write(&p->counts, sizeof p->counts, field(record, "field_counts"));
+        pack_array(field(record, "fields"), field_count(p));
+        for (size_t i = 0; i < field_count(p); i++) {
+            pack_array(record->out, 3);
+            pack_text(record->out, span_of(field_at(p, i)->name));
+            pack_uint(record->out, field_at(p, i)->hash);
+            sums_write(&field_at(p, i)->state, sizeof(field_state), record->out);
+        }
+        p->unwritten = 0;
+        p->alarms_are_unwritten = false;
+    }
+    pthread_mutex_unlock(&p->lock);
+}
+
+static bool apply_field(profile *p, const object *stored, fault *f) {
+    const object *parts = NULL;
+    span name;
+    uint64_t hash = 0;
+    if (!read_tuple(stored, "a field", 3, &parts, f) || !read_text(&parts[0], "a field's name", &name, f) ||
+        !read_uint(&parts[1], "a field's hash", 0, UINT64_MAX, &hash, f))
+        return false;
+    profiled_field *added = add_field(p, hash, name);
+    if (added == NULL)
+        return fail_memory(f);
+    return sums_read(&parts[2], "a field", -LARGEST_SUM, &added->state, sizeof added->state, f);
+}
+
+bool profile_apply(profile *p, const object *record, fault *f) {
+    const object *counts = object_get(record, "field_counts");
+    const object *list = object_get(record, "fields");
+    if (counts == NULL)
+        return true;
+    if (!sums_read(counts, "field_counts", 0, &p->counts, sizeof p->counts, f) ||
+        !read_type(list, "fields", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    if (list->via.array.size > MAX_PROFILED_FIELDS)
+        return refuse(f, "there are more than %d fields", MAX_PROFILED_FIELDS);
+    buffer_clear(&p->fields);
+    for (uint32_t i = 0; i < list->via.array.size; i++)
+        if (!apply_field(p, &list->via.array.ptr[i], f))
+            return false;
+    return true;
+}

@@ -1,0 +1,132 @@
+#include "daemon/models/shadowing.h"
+
+#define SWAP(a, b)                                                                                           \
+    do {                                                                                                     \
+        __typeof__(a) first = (a);                                                                           \
+        (a) = (b);                                                                                           \
+        (b) = first;                                                                                         \
+    } while (0)
+
+bool shadowing_check(const settings *shadow, const settings *shadowed, fault *f) {
+    if (settings_are_shadow(shadowed))
+        return refuse(f, "the model %s is a shadow itself", QUOTE(span_of(shadow->shadows)));
+    if (!classes_same_setting(&shadow->classes, &shadowed->classes))
+        return refuse(f, "a shadow must have the classes of the model that it shadows, %s",
+                      QUOTE(span_of(shadow->shadows)));
+    return true;
+}
+
+/* The settings borrow the other's classes while they are copied. A threshold may not suit those. */
+model *shadowing_start_afresh(const model *shadow, const model *shadowed, fault *f) {
+    settings base = shadow->settings;
+    base.classes = shadowed->settings.classes;
+    base.expired_label = shadowed->settings.expired_label;
+    base.live.decision.threshold = 0;
+    settings copy;
+    if (!settings_merge(&copy, &base, NULL, f))
+        return NULL;
+    model *m = model_create(&copy, f);
+    if (m != NULL)
+        m->origin = shadow->origin;
+    return m;
+}
+
+static bool follow_roles(role_table *own, const role_table *now, const role_table *before, bool *changed,
+                         fault *f) {
+    DICT_EACH (named_role, wanted, &now->by_name) {
+        const named_role *present = roles_find(own, wanted->hash);
+        const named_role *earlier = roles_find(before, wanted->hash);
+        bool follows = present == NULL || (earlier != NULL && roles_equal(present->role, earlier->role));
+        if (!follows || (present != NULL && roles_equal(present->role, wanted->role)))
+            continue;
+        *changed = true;
+        if (!roles_put(own, dict_key(wanted), wanted->role, true, f))
+            return false;
+    }
+    return true;
+}
+
+static bool follow_absent(absent_words *own, const absent_words *wanted, bool *changed, fault *f) {
+    absent_words copy = {.is_given = wanted->is_given};
+    bool ok = true;
+    *changed |= own->is_given != wanted->is_given || dict_count(&own->words) != dict_count(&wanted->words);
+    DICT_EACH (char, word, &wanted->words) {
+        *changed |= dict_find(&own->words, dict_key(word)) == NULL;
+        ok = ok && absent_add(&copy, dict_key(word), f);
+    }
+    if (ok)
+        SWAP(*own, copy);
+    absent_fini(&copy);
+    return ok;
+}
+
+bool shadowing_follow_annotations(model *shadow, const model *shadowed, const role_table *before,
+                                  bool *reads_otherwise, fault *f) {
+    feature_settings *own = &shadow->settings.features;
+    const feature_settings *other = &shadowed->settings.features;
+    shadow->edits++;
+    buffer_clear(&shadow->notes);
+    if (shadowed->notes.size > 0 &&
+        !buffer_append(&shadow->notes, shadowed->notes.data, shadowed->notes.size))
+        return fail_memory(f);
+    return follow_roles(&own->roles, &other->roles, before, reads_otherwise, f) &&
+           follow_absent(&own->absent, &other->absent, reads_otherwise, f);
+}
+
+/* Under the same `bits` a feature has the same index, so the other's row will do, though it may lack some of
+ * the shadow's n-grams and crosses. */
+static bool follow_keys(model *shadow, const model *shadowed, pace *p, fault *f) {
+    static const pending none;
+    key_fallback fallback = {.binary = classes_are_binary(&shadow->settings.classes)};
+    fallback.borrows_rows =
+        shadowed != NULL && shadow->settings.features.bits == shadowed->settings.features.bits;
+    return pending_follow(&shadow->pending, shadowed ? &shadowed->pending : &none, &shadow->pending, fallback,
+                          p) ||
+           fail_memory(f);
+}
+
+bool shadowing_begin_trial(model *shadow, const model *shadowed, pace *p, fault *f) {
+    bool by_brier = shadow->settings.learner->gives_probabilities && shadowed != NULL &&
+                    shadowed->settings.learner->gives_probabilities;
+    shadow->trial.comparison = (comparison){.by_brier = by_brier};
+    shadow->trial.standing = SHADOW_UNTRIED;
+    return follow_keys(shadow, shadowed, p, f);
+}
+
+bool shadowing_prepare_promotion(model *shadow, const model *shadowed, pace *p, fault *f) {
+    if (!shadowing_check(&shadow->settings, &shadowed->settings, f))
+        return false;
+    if (live_settings_decide(&shadowed->settings.live) && !shadow->settings.learner->gives_probabilities)
+        return refuse(f,
+                      "the shadow gives no probabilities, so it cannot decide as %s does; first lift that "
+                      "model's threshold, abstain_below and min_precision",
+                      QUOTE(span_of(shadow->settings.shadows)));
+    if (!settings_take_keys(&shadow->settings, &shadowed->settings, f) ||
+        !follow_keys(shadow, shadowed, p, f))
+        return false;
+    size_t lacking = dict_count(&shadowed->pending.waiting) - dict_count(&shadow->pending.waiting);
+    if (lacking > 0)
+        return fail(f, FAULT_BUSY,
+                    "the shadow has other bits, and so cannot read %zu of the waiting keys, which it never "
+                    "saw; promote it once they have been labelled or have expired",
+                    lacking);
+    return true;
+}
+
+void shadowing_swap(model *shadow, model *shadowed) {
+    settings *a = &shadow->settings;
+    settings *b = &shadowed->settings;
+    memcpy(b->shadows, a->shadows, sizeof b->shadows);
+    a->shadows[0] = '\0';
+    SWAP(shadow->version, shadowed->version);
+    SWAP(shadow->learned_here, shadowed->learned_here);
+    SWAP(shadow->estimator.table.usage.forgotten, shadowed->estimator.table.usage.forgotten);
+    SWAP(shadow->origin, shadowed->origin);
+    SWAP(shadow->producers, shadowed->producers);
+    SWAP(shadow->profile, shadowed->profile);
+    profile_restart_count(shadow->profile, model_examples(shadow));
+    pending_swap_past(&shadow->pending, &shadowed->pending);
+    shadow->version++;
+    shadowed->version++;
+    shadow->trial = shadowed->trial = (shadow_trial){0};
+}
