@@ -1,4 +1,4 @@
-"""Prints the tables of docs/algorithms.md: error on public data and on dirty streams, beside Vowpal Wabbit's."""
+"""Prints the tables of docs/algorithms.md, with errors beside Vowpal Wabbit's, and those of docs/health.md."""
 
 import argparse
 import statistics
@@ -11,6 +11,7 @@ import numpy as np
 import peers
 import wabbit
 from harness import ALGORITHMS, ROOT, Daemon
+from health import TABLES_OF_HEALTH
 from plain_learners import sigmoid
 from public_sets import ADULT, BANKING77, SETS, adult, ag_news_with_a_late_class, banking77, examples_of, one_pass_error
 
@@ -202,7 +203,7 @@ def table_dirty(daemon, _):
 
 
 TABLES = {"late": table_late, "frozen": table_frozen, "one-pass": table_one_pass, "clumps": table_clumps,
-          "classes": table_classes, "run": table_run, "dirty": table_dirty}
+          "classes": table_classes, "run": table_run, "dirty": table_dirty, **TABLES_OF_HEALTH}
 
 
 def main():

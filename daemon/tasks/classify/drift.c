@@ -60,7 +60,8 @@ static void follow_run(drift *d, error_count block, double expected, double exam
 static void review_alarm(drift *d, double examples) {
     double lasted = examples - d->raised_at;
     if (lasted >= ALARM_ADOPTED_EXAMPLES)
-        *d = (drift){.last_onset = d->last_onset, .beat_baseline = d->beat_baseline};
+        *d = (drift){
+            .last_onset = d->last_onset, .served_blank = d->served_blank, .beat_baseline = d->beat_baseline};
     else if (lasted >= SHORTEST_ALARM && d->evidence == 0)
         d->raised_at = 0;
 }

@@ -22,11 +22,12 @@ typedef struct {
     double binomial_scatter; /* what that would be for independent examples */
 
     double evidence;
-    double onset;         /* the example after which the evidence last began to mount */
-    error_count run;      /* from there to the raising of the alarm */
-    double expected;      /* errors of that run */
-    double raised_at;     /* an example, or 0 while there is no alarm */
-    double last_onset;    /* of the latest alarm */
+    double onset;        /* the example after which the evidence last began to mount */
+    error_count run;     /* from there to the raising of the alarm */
+    double expected;     /* errors of that run */
+    double raised_at;    /* an example, or 0 while there is no alarm */
+    double last_onset;   /* of the latest alarm */
+    double served_blank; /* how many of the first examples were keyed before the model had learned anything */
     double beat_baseline; /* an example up to which the model is known to have beaten its baseline */
 } drift;
 

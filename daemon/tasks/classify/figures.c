@@ -11,6 +11,8 @@ enum { FEWEST_TO_JUDGE = 100, FEWEST_TO_DISMISS = 1000, FEWEST_OTHERS = 50 };
 /* The shares of the baseline's log loss and error that a useful model stays below. */
 #define USEFUL_LOG_LOSS 0.99
 #define USEFUL_ERROR 0.95
+/* The log loss that learning may cost in all, beyond that of a constant which is known in hindsight. */
+#define FIRST_LOSS_A_CLASS 50.0
 
 static double ratio(double part, double whole) {
     return whole > 0 ? part / whole : (double)NAN;
@@ -121,9 +123,7 @@ bool figures_below_baseline(const quality *q, bool has_threshold, model_alarm *w
     double standard_error = sqrt((c.baseline * (1 - c.baseline) + 1 / c.examples) / c.examples);
     if (!has_threshold && c.recent.error > c.baseline + 3 * standard_error)
         return blame_error(&c, "worse", why);
-    /* A constant has no classes to learn, and a young model pays for each further one. */
-    double young =
-        10 * (double)(size_max(quality_classes(q), 2) - 2) / figures_of(q, LIFETIME, false).examples;
+    double young = FIRST_LOSS_A_CLASS * (double)quality_classes(q) / figures_of(q, LIFETIME, false).examples;
     if (c.recent.log_loss > 1.1 * c.baseline_log_loss + 10 / c.examples + young)
         return blame_log_loss(&c, "worse", why);
 

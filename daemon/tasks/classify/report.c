@@ -36,8 +36,13 @@ static void pack_quality(const quality *q, period_span since, buffer *out) {
     add_figures(q, since, true, &map);
 }
 
-static bool is_below_baseline(const estimator *e, model_alarm *why) {
-    return figures_below_baseline(&classifier_of(e)->quality, e->live->decision.threshold > 0, why);
+/* Where labels come late, a new model's first answers are guesses, however well it learns. */
+static bool is_below_baseline(const estimator *e, uint64_t examples, model_alarm *why) {
+    const classifier *c = classifier_of(e);
+    double before_recent = (double)examples - (double)(c->quality.window + c->quality.in_window);
+    if (c->drift.served_blank > 0 && before_recent < c->drift.served_blank)
+        return false;
+    return figures_below_baseline(&c->quality, e->live->decision.threshold > 0, why);
 }
 
 /* The recent figures now cover just the window that has ended, so the model was sound at least up to its
@@ -45,7 +50,7 @@ static bool is_below_baseline(const estimator *e, model_alarm *why) {
 void classify_note_window(estimator *e, uint64_t example) {
     classifier *c = classifier_of(e);
     model_alarm ignored;
-    if (!is_below_baseline(e, &ignored))
+    if (!is_below_baseline(e, example, &ignored))
         c->drift.beat_baseline = (double)(example - size_min(example, c->quality.window));
 }
 
@@ -53,7 +58,7 @@ void classify_note_window(estimator *e, uint64_t example) {
 size_t classify_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]) {
     const drift *d = &classifier_of(e)->drift;
     size_t count = 0;
-    if (is_below_baseline(e, &room[0])) {
+    if (is_below_baseline(e, e->examples, &room[0])) {
         room[0].kind = ALARM_BASELINE;
         room[0].since = (uint64_t)fmin(fmax(d->beat_baseline, d->last_onset), 0x1p63);
         room[0].field[0] = room[0].restore_point[0] = '\0';
@@ -116,5 +121,5 @@ recent_figures classify_recent(const estimator *e) {
                             .log_loss = plain.log_loss,
                             .weighted_log_loss = figures_of(q, RECENT, true).log_loss,
                             .auc = figures_auc(q, RECENT),
-                            .worse_than_baseline = is_below_baseline(e, &why)};
+                            .worse_than_baseline = is_below_baseline(e, e->examples, &why)};
 }

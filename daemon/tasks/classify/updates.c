@@ -80,12 +80,14 @@ static double brier_score(const answered *o, bool binary) {
 
 /* Rises and shadows go by the best score, since a threshold that moves would move the error too. */
 static inline void judge(estimator *e, training_batch *t, size_t i, const double *scores, size_t count) {
+    classifier *c = classifier_of(e);
     answered o = {scores, count, t->targets[i], batch_weight(t->batch, i)};
     if (t->served != NULL) {
         o.scores = t->served[i].scores;
         o.score_count = size_min(t->served[i].score_count, estimator_columns(e));
+        if (c->drift.served_blank == (double)(e->examples + i))
+            c->drift.served_blank += o.score_count == 0 || o.scores[0] == 0;
     }
-    classifier *c = classifier_of(e);
     bool binary = c->quality.binary;
     size_t best = class_picked(o.scores, o.score_count, binary);
     o.picked = e->live->decision.threshold > 0
