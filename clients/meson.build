@@ -96,7 +96,9 @@ percept_command = executable(
   files(
     'cli/ask.c',
     'cli/by_column.c',
+    'cli/confusion.c',
     'cli/eval.c',
+    'cli/eval_report.c',
     'cli/export.c',
     'cli/feedback.c',
     'cli/flags.c',
@@ -108,6 +110,7 @@ percept_command = executable(
     'cli/outlet.c',
     'cli/output_file.c',
     'cli/predict.c',
+    'cli/ranking.c',
     'cli/scoresheet.c',
     'cli/setup.c',
     'cli/show.c',

@@ -18,6 +18,13 @@ static size_t bin_of(double score) {
     return score < 0 ? BINS / 2 - 1 - steps : BINS / 2 + steps;
 }
 
+/* A threshold is compared with the very number that the daemon gives, so that is the one to rank by. */
+static bool rank_row(ranking *r, const percept_value *reply, size_t i, bool positive) {
+    r->of_probabilities = percept_get(reply, "probabilities") != NULL;
+    const percept_value *values = percept_get(reply, r->of_probabilities ? "probabilities" : "scores");
+    return ranking_add(r, percept_number(percept_at(values, i)), positive);
+}
+
 bool scoresheet_add(scoresheet *s, const percept_value *reply, size_t i, size_t actual, double weight) {
     const percept_value *given = percept_at(percept_get(reply, "scores"), i);
     bool binary = percept_get(reply, "classes") == NULL;
@@ -33,9 +40,11 @@ bool scoresheet_add(scoresheet *s, const percept_value *reply, size_t i, size_t 
     if (!class_is_scored(scores, count, actual, binary))
         return true;
 
+    if (binary && !rank_row(&s->ranking, reply, i, actual == POSITIVE_PLACE))
+        return false;
     s->ranked += 1;
     for (size_t k = 0; k < count; k++)
-        s->bins[bin_of(scores[k])][binary ? actual == 1 : k == actual]++;
+        s->bins[bin_of(scores[k])][binary ? actual == POSITIVE_PLACE : k == actual]++;
     if (percept_get(reply, "probabilities") == NULL)
         return true;
     double loss = -log(class_probability(scores, count, actual, binary));
@@ -47,6 +56,7 @@ bool scoresheet_add(scoresheet *s, const percept_value *reply, size_t i, size_t 
 }
 
 void scoresheet_fini(scoresheet *s) {
+    ranking_fini(&s->ranking);
     free(s->bins);
     buffer_fini(&s->scores);
 }

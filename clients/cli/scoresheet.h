@@ -1,9 +1,13 @@
-/* Log loss and AUC over a file's predictions, in constant memory. Both mean what they do in `stats`. */
+/* What the scores of a file's predictions add up to, in bounded memory. Log loss and AUC mean what they do in
+ * `stats`. */
 #pragma once
 
-#include "proto/base/buffer.h"
+#include "clients/cli/ranking.h"
 
 #include <percept/percept.h>
+
+/* Of a binary model's two classes, the one that its score is for. */
+enum { POSITIVE_PLACE = 1 };
 
 /* A zeroed one is empty. */
 typedef struct {
@@ -14,6 +18,7 @@ typedef struct {
     double weighted_loss;
     uint64_t (*bins)[2]; /* of the scores given to wrong classes, and to true ones */
     buffer scores;       /* of the row at hand */
+    ranking ranking;     /* empty unless the model is binary */
 } scoresheet;
 
 /* Adds row `i` of a prediction's reply, whose true class has the place `actual`. False without memory. */
