@@ -9,6 +9,7 @@
 #include "proto/features/hash.h"
 
 #include <inttypes.h>
+#include <msgpack.h>
 #include <stdio.h>
 #include <stdlib.h>
 

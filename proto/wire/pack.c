@@ -1,6 +1,7 @@
 #include "proto/wire/pack.h"
 
 #include <math.h>
+#include <msgpack.h>
 
 enum { MAP16 = 0xDE, MAP16_BYTES = 3, FIXSTR = 0xA0, FIXSTR_BYTES = 31 };
 

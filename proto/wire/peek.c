@@ -4,6 +4,8 @@
 #include "proto/wire/limits.h"
 #include "proto/wire/step.h"
 
+#include <msgpack.h>
+
 enum {
     FIXMAP = 0x80,
     FIXARRAY = 0x90,

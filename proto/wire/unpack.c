@@ -6,6 +6,7 @@
 #include "proto/wire/numbers.h"
 
 #include <inttypes.h>
+#include <msgpack.h>
 #include <stdio.h>
 
 enum { ZONE_CHUNK_BYTES = 64 << 10 };

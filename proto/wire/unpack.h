@@ -6,7 +6,7 @@
 #include "proto/base/span.h"
 #include "proto/wire/limits.h"
 
-#include <msgpack.h>
+#include <msgpack/object.h> /* all of msgpack.h would slow the build and the lint of nearly every file */
 
 typedef msgpack_object object;
 

@@ -3,6 +3,8 @@
 #include "proto/wire/address.h"
 #include "proto/wire/guard.h"
 
+#include <msgpack.h>
+
 #define BYTES(text)                                                                                          \
     (span) {                                                                                                 \
         text, sizeof(text) - 1                                                                               \
