@@ -36,6 +36,7 @@ proto = declare_dependency(
       'features/settings.c',
       'features/tokeniser.c',
       'features/words.c',
+      'scoring/copied_values.c',
       'scoring/decision.c',
       'scoring/explain.c',
       'scoring/kernels.c',

@@ -38,8 +38,7 @@ static bool score_without_zeros(const mirror *m, const row *x, buffer *scratch, 
         values[kept] = x->values[i];
         kept += x->values[i] != 0;
     }
-    mirror_score(m, (row){indices, values, kept}, scores);
-    return true;
+    return mirror_score(m, (row){indices, values, kept}, scores);
 }
 
 /* False for a row that needs the daemon's own reading: one to be sorted, or refused. */
@@ -53,8 +52,7 @@ static bool score_row(const mirror *m, row x, buffer *scratch, double *scores) {
         return false;
     if (x.values != NULL && found.any_zero)
         return score_without_zeros(m, &x, scratch, scores);
-    mirror_score(m, x, scores);
-    return true;
+    return mirror_score(m, x, scores);
 }
 
 static bool score_in_place(const mirror *m, percept_rows rows, double *scores) {
@@ -81,7 +79,7 @@ static bool score_request(const mirror *m, span request, buffer *scores, verdict
               (b.keys == NULL || refuse(&f, "only the daemon can remember a key")) &&
               (buffer_extend(scores, b.count * m->columns * sizeof(double)) || fail_memory(&f));
     for (size_t i = 0; ok && i < b.count; i++)
-        mirror_score(m, b.rows[i], BUFFER_ITEMS(scores, double) + i * m->columns);
+        ok = mirror_score(m, b.rows[i], BUFFER_ITEMS(scores, double) + i * m->columns) || fail_memory(&f);
     v->scores = BUFFER_ITEMS(scores, double);
     v->count = b.count;
     batch_fini(&b);

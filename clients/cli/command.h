@@ -99,7 +99,7 @@ json_t *reply_to_json(percept_value *reply, const percept_error *error, fault *f
 bool fault_from(fault *f, const percept_error *error);
 
 /* Prints the reply as JSON or through `tell`, and releases it. */
-bool report(const command *c, json_t *reply, void (*tell)(const command *, const json_t *));
+bool report_reply(const command *c, json_t *reply, void (*tell)(const command *, const json_t *));
 /* For --nats: publishes `op` with the command's settings as its fields. */
 bool publish_request(command *c, const char *op, fault *f);
 

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-bool report(const command *c, json_t *reply, void (*tell)(const command *, const json_t *)) {
+bool report_reply(const command *c, json_t *reply, void (*tell)(const command *, const json_t *)) {
     if (reply != NULL && c->json)
         print_json(reply);
     else if (reply != NULL)
@@ -56,7 +56,7 @@ static void tell_created(const command *c, const json_t *reply) {
 bool verb_create(command *c, fault *f) {
     if (c->nats != NULL)
         return publish_request(c, "create", f);
-    return report(c, ask(c, "create", json_incref(c->settings), f), tell_created);
+    return report_reply(c, ask(c, "create", json_incref(c->settings), f), tell_created);
 }
 
 static void tell_dropped(const command *c, const json_t *reply) {
@@ -68,7 +68,7 @@ static void tell_dropped(const command *c, const json_t *reply) {
 bool verb_drop(command *c, fault *f) {
     if (c->nats != NULL)
         return publish_request(c, "drop", f);
-    return report(c, ask(c, "drop", NULL, f), tell_dropped);
+    return report_reply(c, ask(c, "drop", NULL, f), tell_dropped);
 }
 
 static void print_names(const command *c, const json_t *reply) {
@@ -79,11 +79,11 @@ static void print_names(const command *c, const json_t *reply) {
 }
 
 bool verb_list(command *c, fault *f) {
-    return report(c, ask(c, "list", NULL, f), print_names);
+    return report_reply(c, ask(c, "list", NULL, f), print_names);
 }
 
 bool verb_stats(command *c, fault *f) {
-    return report(c, ask(c, "stats", NULL, f), print_stats);
+    return report_reply(c, ask(c, "stats", NULL, f), print_stats);
 }
 
 static json_t *ask_about_tag(command *c, const char *op, fault *f) {
@@ -106,7 +106,7 @@ static void tell_saved(const command *c, const json_t *reply) {
 }
 
 bool verb_save(command *c, fault *f) {
-    return report(c, ask_about_tag(c, "save", f), tell_saved);
+    return report_reply(c, ask_about_tag(c, "save", f), tell_saved);
 }
 
 static void tell_replaced(const command *c, const json_t *reply) {
@@ -116,7 +116,7 @@ static void tell_replaced(const command *c, const json_t *reply) {
 }
 
 bool verb_rollback(command *c, fault *f) {
-    return report(c, ask_about_tag(c, "rollback", f), tell_replaced);
+    return report_reply(c, ask_about_tag(c, "rollback", f), tell_replaced);
 }
 
 bool verb_import(command *c, fault *f) {
@@ -126,5 +126,5 @@ bool verb_import(command *c, fault *f) {
     percept_error error;
     json_t *reply = reply_to_json(percept_import(c->client, c->model, fd, &error), &error, f);
     close(fd);
-    return report(c, reply, tell_replaced) || fail_at(f, "%s: ", c->operand);
+    return report_reply(c, reply, tell_replaced) || fail_at(f, "%s: ", c->operand);
 }

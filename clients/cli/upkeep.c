@@ -25,7 +25,7 @@ static void tell_configured(const command *c, const json_t *reply) {
 bool verb_configure(command *c, fault *f) {
     if (c->nats != NULL)
         return publish_request(c, "configure", f);
-    return report(c, ask(c, "configure", json_incref(c->settings), f), tell_configured);
+    return report_reply(c, ask(c, "configure", json_incref(c->settings), f), tell_configured);
 }
 
 static void tell_classes(const command *c, const json_t *reply) {
@@ -50,11 +50,11 @@ bool verb_classes(command *c, fault *f) {
     if (json_object_size(c->settings) > 0 && c->nats != NULL)
         return publish_request(c, "classes", f);
     if (json_object_size(c->settings) > 0)
-        return report(c, ask(c, "classes", json_incref(c->settings), f), tell_classes);
+        return report_reply(c, ask(c, "classes", json_incref(c->settings), f), tell_classes);
     json_t *stats = ask(c, "stats", NULL, f);
     json_t *reply = stats ? json_pack("{sO}", "classes", json_object_get(stats, "classes")) : NULL;
     json_decref(stats);
-    return report(c, reply, tell_classes);
+    return report_reply(c, reply, tell_classes);
 }
 
 /* A table with tabs between its cells, like that of `predict`. */
@@ -88,7 +88,7 @@ bool verb_features(command *c, fault *f) {
     if (c->top > 0)
         json_object_set_new(fields, "top", json_integer((json_int_t)c->top));
     if (c->json)
-        return report(c, ask(c, "features", fields, f), NULL);
+        return report_reply(c, ask(c, "features", fields, f), NULL);
     percept_error error;
     char *text = json_dumps(fields, 0);
     percept_value *reply = text ? percept_request(c->client, "features", c->model, text, &error) : NULL;
@@ -125,5 +125,5 @@ bool verb_promote(command *c, fault *f) {
         json_object_set_new(c->settings, "undo", json_true());
     if (c->nats != NULL)
         return publish_request(c, "promote", f);
-    return report(c, ask(c, "promote", json_incref(c->settings), f), tell_promoted);
+    return report_reply(c, ask(c, "promote", json_incref(c->settings), f), tell_promoted);
 }

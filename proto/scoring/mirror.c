@@ -4,9 +4,8 @@
 #include "proto/wire/limits.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { LEAST_WIDTH = 1024, TERM_NAMES = 64 };
+enum { TERM_NAMES = 64, SHORT_ROW = 512 };
 
 /* One column's share of a delta's `formulas`. */
 typedef struct {
@@ -98,27 +97,6 @@ static bool read_update(const object *delta, size_t columns, update *u, fault *f
            read_formulas(object_get(delta, "formulas"), columns, terms, u, f);
 }
 
-static size_t mapped_bytes(const mirror *m, size_t width) {
-    return width * size_max(m->columns * m->terms, 1) * sizeof(double);
-}
-
-static bool widen(mirror *m, size_t needed, fault *f) {
-    size_t width = size_max(m->width, LEAST_WIDTH);
-    while (width < needed)
-        width *= 2;
-    if (width == m->width)
-        return true;
-    void *values = m->values
-                       ? mremap(m->values, mapped_bytes(m, m->width), mapped_bytes(m, width), MREMAP_MAYMOVE)
-                       : mmap(NULL, mapped_bytes(m, width), PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (values == MAP_FAILED)
-        return fail_memory(f);
-    m->values = values;
-    m->width = width;
-    return true;
-}
-
 static void take_formulas(mirror *m, const update *u) {
     if (u->formulas != NULL && m->columns > 0) {
         memcpy(m->formulas.data, u->formulas, m->formulas.size);
@@ -135,13 +113,12 @@ static void take_formulas(mirror *m, const update *u) {
 }
 
 static bool take_update(mirror *m, const update *u, fault *f) {
-    if (!widen(m, u->width, f))
-        return false;
-    size_t stride = m->columns * m->terms;
+    if (!copied_values_reserve(&m->copy, u->count, u->width))
+        return fail_memory(f);
+    size_t stride = m->copy.stride;
     take_formulas(m, u);
     for (size_t i = 0; i < u->count; i++)
-        for (size_t j = 0; j < stride; j++)
-            m->values[u->indices[i] * stride + j] = u->values[i * stride + j];
+        memcpy(copied_values_at(&m->copy, u->indices[i]), u->values + i * stride, stride * sizeof(double));
     m->epoch = u->epoch;
     m->version = u->version;
     m->examples = u->examples;
@@ -171,6 +148,7 @@ static bool fill(mirror *m, const object *whole, fault *f) {
         return false;
     m->term_names = u.term_names;
     m->terms = (size_t)__builtin_popcountll(u.term_names);
+    m->copy = (copied_values){m->columns * m->terms, object_get(whole, "max_features") != NULL};
     const object *given = object_get(whole, "lanes");
     bool in_lanes = true;
     if (given != NULL && !read_bool(given, "lanes", &in_lanes, f))
@@ -192,8 +170,7 @@ mirror *mirror_create(const object *whole, fault *f) {
 void mirror_destroy(mirror *m) {
     if (m == NULL)
         return;
-    if (m->values != NULL)
-        munmap(m->values, mapped_bytes(m, m->width));
+    copied_values_fini(&m->copy);
     buffer_fini(&m->formulas);
     classes_fini(&m->classes);
     feature_settings_fini(&m->features);
@@ -218,12 +195,12 @@ bool mirror_apply(mirror *m, const object *delta, fault *f) {
            take_update(m, &u, f);
 }
 
-void mirror_score(const mirror *m, row x, double *scores) {
+static void score_positions(const mirror *m, row x, double *scores) {
     for (size_t k = 0; k < m->columns; k++) {
         const formula *own = formula_of(m, k);
-        scorer s = {.values = m->values + k * m->terms,
-                    .stride = m->columns * m->terms,
-                    .positions = m->width,
+        scorer s = {.values = m->copy.values + k * m->terms,
+                    .stride = m->copy.stride,
+                    .positions = m->copy.is_compact ? SIZE_MAX : m->copy.capacity,
                     .order = m->order,
                     .terms = own->terms,
                     .term_count = m->terms,
@@ -231,4 +208,23 @@ void mirror_score(const mirror *m, row x, double *scores) {
                     .divisor = own->divisor};
         scores[k] = scorer_score(&s, &x);
     }
+}
+
+static bool score_compact(const mirror *m, row x, double *scores) {
+    uint32_t room[SHORT_ROW];
+    uint32_t *positions = x.count <= SHORT_ROW ? room : malloc(x.count * sizeof *positions);
+    if (positions == NULL)
+        return false;
+    copied_values_find(&m->copy, &x, positions);
+    score_positions(m, (row){positions, x.values, x.count}, scores);
+    if (positions != room)
+        free(positions);
+    return true;
+}
+
+bool mirror_score(const mirror *m, row x, double *scores) {
+    if (m->copy.is_compact)
+        return score_compact(m, x, scores);
+    score_positions(m, x, scores);
+    return true;
 }

@@ -4,6 +4,7 @@
 #include "proto/examples/classes.h"
 #include "proto/features/row.h"
 #include "proto/features/settings.h"
+#include "proto/scoring/copied_values.h"
 #include "proto/scoring/decision.h"
 #include "proto/scoring/scorer.h"
 
@@ -20,9 +21,8 @@ typedef struct {
     size_t terms;
     uint64_t term_names; /* a bit for each */
     summation order;
-    buffer formulas; /* for each column: its bias, its divisor and its terms */
-    double *values;  /* by index, then column, then term. Mapped, so that unused indices cost no memory. */
-    size_t width;
+    buffer formulas;    /* for each column: its bias, its divisor and its terms */
+    copied_values copy; /* of each feature, by column and then by term */
 } mirror;
 
 /* Whether a delta stands alone. */
@@ -36,5 +36,5 @@ void mirror_destroy(mirror *m);
 bool mirror_has(const mirror *m, const object *message);
 /* Fails, and changes nothing, unless the delta continues from the mirror's version. */
 bool mirror_apply(mirror *m, const object *delta, fault *f);
-/* Writes one score for each column. The row's indices must rise. */
-void mirror_score(const mirror *m, row x, double *scores);
+/* Writes one score for each column. The row's indices must rise. False without memory. */
+bool mirror_score(const mirror *m, row x, double *scores);

@@ -31,6 +31,9 @@ def test_what_goes_depends_on_neither_batching_nor_crashes(daemon, algorithm, cl
             if start == 375:
                 daemon.crash_and_restart()
     assert daemon.bits("whole") == daemon.bits("parts")
+    with percept.Replica(daemon.address, "parts") as replica:
+        for rows in (x[:30], np.ones((1, 900))):
+            assert replica.predict(rows).scores.tolist() == daemon.call("predict", model="parts", packed=sparse(rows))["scores"]
     assert 150 < daemon.call("stats", model="parts")["features"] <= 200
 
 
