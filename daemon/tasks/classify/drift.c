@@ -91,6 +91,8 @@ void drift_end_block(drift *d, uint64_t examples) {
         review_alarm(d, (double)examples);
 }
 
+/* In a run of one class, the usual error over both may be no lower than the present one. What was expected of
+ * that class is told instead. */
 bool drift_describe(const drift *d, model_alarm *out) {
     if (d->raised_at == 0)
         return false;
@@ -99,7 +101,8 @@ bool drift_describe(const drift *d, model_alarm *out) {
         (d->usual[0].errors + d->usual[1].errors) / fmax(d->usual[0].examples + d->usual[1].examples, 1);
     *out = (model_alarm){ALARM_ERROR, (uint64_t)fmin(d->onset, 0x1p63)};
     snprintf(out->message, sizeof out->message, "the error rose from %.1f%% to %.1f%% at about example %.0f",
-             100 * fmin(usual, d->expected / examples), 100 * d->run.errors / examples, d->onset);
+             100 * (usual < d->run.errors / examples ? usual : d->expected / examples),
+             100 * d->run.errors / examples, d->onset);
     return true;
 }
 
