@@ -13,8 +13,48 @@
  * @property {Figure} [auc]
  */
 
+/** @typedef {{kind: string, field: string | null, message: string, restore_point: string | null}} Alarm */
+
 /**
- * @typedef {object} Stats
+ * @typedef {object} Field
+ * @property {string} type
+ * @property {number} present
+ * @property {number} [present_in_predictions]
+ * @property {number} [min]
+ * @property {number} [max]
+ * @property {number} [new_categories]
+ */
+
+/**
+ * @typedef {object} Comparison
+ * @property {string} shadow
+ * @property {string} shadowed
+ * @property {"better" | "worse" | "undecided"} verdict
+ * @property {number} examples
+ * @property {"brier" | "error"} measure
+ * @property {number | null} difference
+ * @property {number | null} lower
+ * @property {number | null} upper
+ * @property {Figure} error
+ * @property {Figure} shadowed_error
+ * @property {number} missed
+ * @property {boolean} displaced
+ */
+
+/**
+ * One that is not in force is absent from `stats`, and null in the reply to `configure`.
+ * @typedef {object} LiveSettings
+ * @property {number | null} [threshold]
+ * @property {number | null} [min_precision]
+ * @property {number | null} [abstain_below]
+ * @property {number | null} [max_features]
+ * @property {boolean} [feature_names]
+ */
+
+/** @typedef {ModelState & LiveSettings} Stats */
+
+/**
+ * @typedef {object} ModelState
  * @property {string} algorithm
  * @property {Label[]} classes
  * @property {boolean} open
@@ -24,7 +64,14 @@
  * @property {number} epoch
  * @property {number} memory_bytes
  * @property {Quality} recent
- * @property {{message: string}[]} alarms
+ * @property {number} version
+ * @property {number} features
+ * @property {Alarm[]} alarms
+ * @property {Record<string, Field>} [fields]
+ * @property {{share: Figure, error: Figure}} [abstention]
+ * @property {string} [shadows]
+ * @property {Comparison} [comparison]
+ * @property {Comparison[]} [shadowed_by]
  * @property {{waiting: number}} keys
  * @property {{tag: string, time: number, examples: number}[]} restore_points
  * @property {{columns?: unknown}} [notes]
@@ -43,6 +90,24 @@
  * @property {Label[]} [classes]
  * @property {Reason[][]} explanations
  */
+
+/** @param {Stats} stats */
+export function isBinary(stats) {
+  return !stats.open && stats.classes.length === 2;
+}
+
+/** @param {Stats} stats */
+export function givesProbabilities(stats) {
+  return stats.recent.log_loss !== undefined;
+}
+
+/**
+ * Tells one model's alarms apart as the daemon does.
+ * @param {Alarm} alarm
+ */
+export function alarmKey({ kind, field }) {
+  return JSON.stringify([kind, field]);
+}
 
 /** The daemon has answered, and said no. Any other error means that it has not answered. */
 export class Refusal extends Error {
@@ -113,4 +178,27 @@ export async function call(model, operation, fields = {}) {
   const path = `models/${encodeURIComponent(model)}/${operation}`;
   const response = await send(path, { method: "POST", body: JSON.stringify(fields) });
   return parseJson(await response.text());
+}
+
+/**
+ * @param {string} model
+ * @param {object} settings
+ */
+export async function create(model, settings) {
+  await send(`models/${encodeURIComponent(model)}`, { method: "PUT", body: JSON.stringify(settings) });
+}
+
+/** @type {Promise<Record<string, {description?: string, enum?: string[]}>> | undefined} */
+let described;
+
+/** The settings that `create` takes, from the daemon's description of itself. */
+export function describedSettings() {
+  described ??= fetch("openapi.json")
+    .then((response) => response.json())
+    .then(({ paths }) => paths["/v1/models/{model}"].put.requestBody.content["application/json"].schema.properties)
+    .catch((error) => {
+      described = undefined;
+      throw error;
+    });
+  return described;
 }

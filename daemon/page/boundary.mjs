@@ -5,8 +5,8 @@
 import { call } from "./api.mjs";
 import { colour, Plot } from "./charts.mjs";
 import { zeroContour } from "./contour.mjs";
-import { card, hint } from "./dom.mjs";
-import { labelKey, labelText } from "./format.mjs";
+import { card, hint, setText } from "./dom.mjs";
+import { labelKey, labelText, percent } from "./format.mjs";
 
 /** @typedef {import("./api.mjs").Scatter} Scatter */
 /** @typedef {import("./contour.mjs").Point} Point */
@@ -15,6 +15,7 @@ import { labelKey, labelText } from "./format.mjs";
 const GRID_SIDE = 32;
 const TRAIL = 25;
 const MOST_CLASSES = 24;
+const REMARK = "Over the latest examples, with an absent value at 0. The faint lines are its recent positions.";
 const INKS = 6;
 /** @type {import("chart.js").PointStyle[]} */
 const SHAPES = ["circle", "triangle", "rect", "rectRot", "cross"];
@@ -50,13 +51,15 @@ function gridOver([across, up]) {
 }
 
 /**
- * Where the one score is 0, or where each class stops beating the best of the others.
+ * Where the one score reaches the threshold, or where each class stops beating the best of the others.
  * @param {Point[]} grid
  * @param {number[][]} scores for each point
+ * @param {number} threshold a probability
  */
-function boundaryOf(grid, scores) {
+function boundaryOf(grid, scores, threshold) {
+  const cutoff = Math.log(threshold / (1 - threshold));
   /** @type {(own: number[], k: number) => number} */
-  const lead = (own, k) => own[k] - (own.length > 1 ? Math.max(...own.filter((_, other) => other !== k)) : 0);
+  const lead = (own, k) => own[k] - (own.length > 1 ? Math.max(...own.filter((_, other) => other !== k)) : cutoff);
   return scores[0].flatMap((_, k) => zeroContour(grid, scores.map((own) => lead(own, k))));
 }
 
@@ -94,8 +97,7 @@ function lineOf(data, borderColor, borderWidth) {
  */
 export function boundaryPanel(model) {
   const plot = new Plot("chart tall");
-  const remark =
-    hint("Over the latest examples, with an absent value at 0. The faint lines are its recent positions.");
+  const remark = hint("");
   const root = card("Decision boundary", plot.root, remark);
   /** @type {Point[][]} the newest first */
   let trail = [];
@@ -114,7 +116,9 @@ export function boundaryPanel(model) {
       const indices = scatter.features.map(({ index }) => index);
       const examples = grid.map(({ x, y }) => ({ indices, values: [x, y] }));
       const { scores } = await call(model, "predict", { examples });
-      const boundary = boundaryOf(grid, scores.map((/** @type {number | number[]} */ own) => [own].flat()));
+      const lists = scores.map((/** @type {number | number[]} */ own) => [own].flat());
+      const boundary = boundaryOf(grid, lists, stats.threshold ?? 0.5);
+      setText(remark, REMARK + (stats.threshold ? ` It lies at the threshold, ${percent(stats.threshold)}.` : ""));
       const hasMoved = JSON.stringify(boundary) !== JSON.stringify(trail[0]);
       trail = [boundary, ...trail.slice(hasMoved ? 0 : 1)].slice(0, epoch === stats.epoch ? TRAIL : 1);
       epoch = stats.epoch;

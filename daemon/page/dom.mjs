@@ -120,3 +120,35 @@ export function renderer(parent, render) {
     }
   };
 }
+
+/**
+ * Returns a function that shows a list in `parent`, where each item keeps its elements for as long as its key is there.
+ * A button beside figures that keep changing can then be pressed.
+ * @template Item
+ * @param {HTMLElement} parent
+ * @param {(item: Item) => string} keyOf
+ * @param {(item: Item) => {root: HTMLElement, show: (item: Item) => void}} make
+ * @returns {(items: Item[]) => void}
+ */
+export function keyedRenderer(parent, keyOf, make) {
+  /** @type {Map<string, ReturnType<typeof make>>} */
+  let parts = new Map();
+  return (items) => {
+    const before = parts;
+    parts = new Map();
+    for (const item of items) {
+      const part = before.get(keyOf(item)) ?? make(item);
+      part.show(item);
+      parts.set(keyOf(item), part);
+    }
+    const roots = [...parts.values()].map((part) => part.root);
+    if (roots.length === parent.children.length && roots.every((root, k) => root === parent.children[k])) {
+      return;
+    }
+    const focused = document.activeElement;
+    parent.replaceChildren(...roots);
+    if (focused instanceof HTMLElement && parent.contains(focused)) {
+      focused.focus({ preventScroll: true });
+    }
+  };
+}

@@ -2,7 +2,7 @@
 //
 // It reads the stream with fetch(), since EventSource cannot send a token.
 
-import { Refusal, send } from "./api.mjs";
+import { alarmKey, Refusal, send } from "./api.mjs";
 
 const RETRY_MS = 1000;
 const SILENCE_MS = 8000; // the daemon sends something every few seconds
@@ -26,8 +26,9 @@ export class LiveModel {
     this.since = performance.now();
     /** @type {{time: number, examples: number}[]} what it has lately learned */
     this.gains = [];
-    /** @type {Set<string>} the kinds of those that are active */
-    this.alarms = new Set();
+    /** @type {Map<string, import("./api.mjs").Alarm>} those that stand */
+    this.alarms = new Map();
+    this.alarmEvents = 0; // predictions can raise one without a new version
   }
 
   /** @param {Version} version */
@@ -39,6 +40,16 @@ export class LiveModel {
       this.gains.push({ time: now, examples: version.examples - this.latest.examples });
     }
     this.latest = version;
+  }
+
+  /** @param {import("./api.mjs").Alarm & {active: boolean}} alarm */
+  noteAlarm(alarm) {
+    this.alarmEvents++;
+    if (alarm.active) {
+      this.alarms.set(alarmKey(alarm), alarm);
+    } else {
+      this.alarms.delete(alarmKey(alarm));
+    }
   }
 
   /** Examples a second. */
@@ -138,10 +149,8 @@ export class Feed {
       models.set(data.model, new LiveModel(data));
     } else if (name === "version") {
       known?.advance(data);
-    } else if (name === "alarm" && data.active) {
-      known?.alarms.add(data.kind);
     } else if (name === "alarm") {
-      known?.alarms.delete(data.kind);
+      known?.noteAlarm(data);
     } else if (name === "drop") {
       models.delete(data.model);
     } else if (name === "ready") {

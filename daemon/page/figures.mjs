@@ -33,7 +33,7 @@ export function figuresPanel() {
       error.show(format.percent(recent.error), `baseline ${format.percent(recent.baseline)}`);
       logLoss.show(format.decimal(recent.log_loss), `baseline ${format.decimal(recent.baseline_log_loss)}`);
       auc.show(format.decimal(recent.auc), "chance 0.500");
-      memory.show(format.bytes(stats.memory_bytes), "");
+      memory.show(format.bytes(stats.memory_bytes), format.several(stats.features, "feature"));
       logLoss.root.hidden = auc.root.hidden = recent.log_loss === undefined;
     },
   };

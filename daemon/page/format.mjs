@@ -42,11 +42,32 @@ export function decimal(value) {
   return value == null ? UNKNOWN : value.toFixed(3);
 }
 
-/** @param {number} value */
-export function signed(value) {
+/**
+ * @param {number} value
+ * @param {number} [places] after the point
+ */
+export function signed(value, places = 2) {
   const size = Math.abs(value);
-  const digits = size !== 0 && (size < 0.005 || size >= 1e4) ? size.toExponential(0) : size.toFixed(size < 100 ? 2 : 0);
-  return (value < 0 ? "−" : "+") + digits;
+  const isExtreme = size !== 0 && (size < 0.5 / 10 ** places || size >= 1e4);
+  return (value < 0 ? "−" : "+") + (isExtreme ? size.toExponential(0) : size.toFixed(size < 100 ? places : 0));
+}
+
+/**
+ * A value of a user's field, which may be of any size.
+ * @param {number | {rawJSON: string}} given
+ */
+export function measurement(given) {
+  const value = typeof given === "number" ? given : Number(given.rawJSON);
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-3 || size >= 1e15)) {
+    return value.toExponential(1);
+  }
+  return (size < 100 ? brief : size < 1e5 ? whole : short).format(value);
+}
+
+/** @param {string | number} feature its name, or else its index */
+export function featureName(feature) {
+  return typeof feature === "number" ? `feature ${feature}` : feature;
 }
 
 /** @param {Figure} size */

@@ -1,14 +1,20 @@
-// One model. It fetches the model's stats and history whenever the feed shows a new version, and hands them to its
-// panels. A new part of the view is a panel in a file of its own, and a line in the lists below.
+// One model. It fetches the model's stats and history whenever the feed shows a new version or alarm, and hands them
+// to its panels. A new part of the view is a panel in a file of its own, and a line in the lists below.
 
+import { alarmsPanel } from "./alarms.mjs";
 import { call, describe, Refusal } from "./api.mjs";
 import { boundaryPanel } from "./boundary.mjs";
+import { classesPanel } from "./classes.mjs";
 import { confusionPanel } from "./confusion.mjs";
 import { curvesPanel } from "./curves.mjs";
-import { element, renderer, setText } from "./dom.mjs";
+import { decisionsPanel } from "./decisions.mjs";
+import { element, setText } from "./dom.mjs";
+import { fieldsPanel } from "./fields.mjs";
 import { figuresPanel } from "./figures.mjs";
+import { learnedPanel } from "./learned.mjs";
 import { pointsPanel } from "./points.mjs";
 import { settingsPanel } from "./settings.mjs";
+import { shadowsPanel } from "./shadows.mjs";
 import { trialPanel } from "./trial.mjs";
 
 /**
@@ -38,33 +44,33 @@ class ModelPage {
       this.fetchedVersion = "";
       this.update();
     };
+    const alarms = alarmsPanel(name, refresh);
     this.figures = figuresPanel();
     // A phone shows the groups in turn. A wide screen has the second beside the other two.
     const groups = [
       [trialPanel(name, refresh)],
-      [boundaryPanel(name), curvesPanel(), confusionPanel()],
-      [pointsPanel(name, refresh), settingsPanel()],
+      [boundaryPanel(name), curvesPanel(), confusionPanel(), learnedPanel(name), fieldsPanel(), settingsPanel()],
+      [shadowsPanel(name, refresh, (other) => feed.models.has(other)), decisionsPanel(name, refresh),
+       classesPanel(name, refresh), pointsPanel(name, refresh)],
     ];
     /** @type {Panel[]} */
-    this.panels = [this.figures, ...groups.flat()];
+    this.panels = [alarms, this.figures, ...groups.flat()];
 
     this.algorithm = element("span", { class: "badge", hidden: "" });
+    this.role = element("span", { class: "badge", hidden: "" });
     this.problem = element("p", { class: "problem", role: "alert" });
-    const alarms = element("div", { class: "stack status", role: "status" });
-    this.showAlarms = renderer(alarms, (/** @type {string[]} */ messages) =>
-      messages.map((message) => element("p", { class: "notice" }, `Alarm: ${message}.`)));
     const stacks = groups.map((group) => element("div", { class: "stack" }, ...group.map(({ root }) => root)));
     this.body = element("div", { class: "stack", hidden: "" },
-      alarms, this.figures.root, element("div", { class: "columns" }, ...stacks));
+      alarms.root, this.figures.root, element("div", { class: "columns" }, ...stacks));
     this.root = element("div", { class: "stack" },
       element("div", { class: "row" }, element("a", { href: "#/" }, "Models"), "/",
-        element("h1", { tabindex: "-1" }, name), this.algorithm),
+        element("h1", { tabindex: "-1" }, name), this.algorithm, this.role),
       this.problem, this.body);
   }
 
   update() {
     const live = this.feed.models.get(this.name);
-    const version = `${live?.latest.epoch} ${live?.latest.version}`;
+    const version = `${live?.latest.epoch} ${live?.latest.version} ${live?.alarmEvents}`;
     const isStale = version !== this.fetchedVersion || performance.now() - this.fetchedAt > REFRESH_MS;
     this.figures.showRate(live?.rate());
     if (isStale && !this.isFetching && this.feed.state === "live" && !document.hidden) {
@@ -96,7 +102,8 @@ class ModelPage {
     setText(this.problem, "");
     setText(this.algorithm, stats.algorithm);
     this.body.hidden = this.algorithm.hidden = false;
-    this.showAlarms(stats.alarms.map((alarm) => alarm.message));
+    setText(this.role, `shadow of ${stats.shadows ?? ""}`);
+    this.role.hidden = stats.shadows === undefined;
     await Promise.all(this.panels.map((panel) => panel.show(stats, history)));
   }
 
@@ -105,7 +112,7 @@ class ModelPage {
     if (!(error instanceof Refusal)) {
       console.warn(error); // the feed tells if the daemon is away
     } else if (error.code === "unknown_model") {
-      this.body.hidden = this.algorithm.hidden = true;
+      this.body.hidden = this.algorithm.hidden = this.role.hidden = true;
       setText(this.problem, "There is no model of this name.");
     } else if (error.code !== "busy") {
       setText(this.problem, describe(error));

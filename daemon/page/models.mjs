@@ -1,6 +1,7 @@
 // The list of models. Only one page of it is ever in the document, however many there are.
 
-import { button, element, hint, setText, table } from "./dom.mjs";
+import { alarmsOfModels } from "./alarms.mjs";
+import { button, element, hint, keyedRenderer, setText, table } from "./dom.mjs";
 import * as format from "./format.mjs";
 
 /** @typedef {import("./feed.mjs").LiveModel} LiveModel */
@@ -18,13 +19,14 @@ const FIGURES = [
 
 /** @param {string} name */
 function modelRow(name) {
-  const alarm = element("span", { class: "badge bad" }, "alarm");
+  const alarm = element("span", { class: "badge bad" });
   const link = element("a", { href: `#/models/${name}` }, name);
   const cells = FIGURES.map(() => element("td"));
   const root = element("tr", {}, element("th", { scope: "row" }, link, alarm), ...cells);
   /** @param {LiveModel} model */
   const show = (model) => {
     alarm.hidden = model.alarms.size === 0;
+    setText(alarm, model.alarms.size > 1 ? format.several(model.alarms.size, "alarm") : "alarm");
     FIGURES.forEach((figure, k) => setText(cells[k], figure.show(figure.read(model))));
   };
   return { root, show };
@@ -51,19 +53,21 @@ class ModelList {
     this.page = 0;
     this.column = 0;
     this.isDescending = false;
-    /** @type {Map<string, ReturnType<typeof modelRow>>} */
-    this.rows = new Map();
 
     this.filter = element("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name" });
     this.filter.addEventListener("input", () => this.turnTo(0));
     const titles = ["Model", ...FIGURES.map((figure) => figure.title)];
     this.table = table(titles.map((title, column) => button(title, () => this.sortBy(column))), [], "models");
+    this.showRows = keyedRenderer(this.table.tBodies[0], (/** @type {LiveModel} */ model) => model.latest.model,
+      (model) => modelRow(model.latest.model));
+    this.alarms = alarmsOfModels();
     this.summary = element("p", { class: "hint", role: "status" });
     this.previous = button("Previous", () => this.turnTo(this.page - 1));
     this.next = button("Next", () => this.turnTo(this.page + 1));
     this.pager = element("div", { class: "row" }, this.previous, this.next);
     this.root = element("div", { class: "stack" },
       element("div", { class: "row spread" }, element("h1", { tabindex: "-1" }, "Models"), this.filter),
+      this.alarms.root,
       element("div", { class: "card" }, this.table, element("div", { class: "row spread" }, this.summary, this.pager)),
       hint("Each example is predicted before it is learned. The baseline is the error of always naming the " +
            "commonest class."));
@@ -92,6 +96,7 @@ class ModelList {
     const shown = sorted(matches, this.column, this.isDescending).slice(first, first + PAGE_ROWS);
     this.showRows(shown);
     this.showOrder();
+    this.alarms.show(matches);
 
     const range = lastPage > 0 ? `${format.count(first + 1)} to ${format.count(first + shown.length)} of ` : "";
     const total = format.several(matches.length, wanted ? "matching model" : "model");
@@ -99,6 +104,10 @@ class ModelList {
     this.pager.hidden = lastPage === 0;
     this.previous.setAttribute("aria-disabled", String(this.page === 0));
     this.next.setAttribute("aria-disabled", String(this.page === lastPage));
+  }
+
+  close() {
+    this.alarms.close();
   }
 
   showOrder() {
@@ -109,30 +118,6 @@ class ModelList {
         heading.removeAttribute("aria-sort");
       }
     });
-  }
-
-  /**
-   * A model keeps its row, so a link that has the focus stays that model's while the order changes.
-   * @param {LiveModel[]} models
-   */
-  showRows(models) {
-    const before = this.rows;
-    this.rows = new Map();
-    for (const model of models) {
-      const row = before.get(model.latest.model) ?? modelRow(model.latest.model);
-      row.show(model);
-      this.rows.set(model.latest.model, row);
-    }
-    const body = this.table.tBodies[0];
-    const roots = [...this.rows.values()].map((row) => row.root);
-    if (roots.length === body.rows.length && roots.every((root, k) => root === body.rows[k])) {
-      return;
-    }
-    const focused = document.activeElement;
-    body.replaceChildren(...roots);
-    if (focused instanceof HTMLElement && body.contains(focused)) {
-      focused.focus({ preventScroll: true });
-    }
   }
 }
 

@@ -1,22 +1,13 @@
 // A model's settings. Their names come from the daemon's description, so one that is added shows here by itself.
 
+import { describedSettings } from "./api.mjs";
+import { LIVE_SETTINGS } from "./decisions.mjs";
 import { card, element, hint, quoted, renderer } from "./dom.mjs";
 import { count, labelText } from "./format.mjs";
 
 /** @typedef {{name: string, value: unknown, help: string, isChosen: boolean}} Setting */
 
 const MOST_ITEMS = 16;
-
-/** @type {Record<string, {description?: string}> | undefined} */
-let described;
-
-async function describedSettings() {
-  if (described === undefined) {
-    const { paths } = await (await fetch("openapi.json")).json();
-    described = paths["/v1/models/{model}"].put.requestBody.content["application/json"].schema.properties;
-  }
-  return described ?? {};
-}
 
 /**
  * A list or a map gives an item for each entry, written as the configuration file has them.
@@ -53,7 +44,7 @@ export function settingsPanel() {
     async show(stats) {
       const helps = await describedSettings();
       const settings = Object.entries(stats.open ? { ...stats, classes: "open" } : stats)
-        .filter(([name]) => Object.hasOwn(helps, name));
+        .filter(([name]) => Object.hasOwn(helps, name) && !LIVE_SETTINGS.some((live) => live === name));
       showSettings(settings.map(([name, value]) =>
         ({ name, value, help: helps[name].description ?? "", isChosen: stats.chosen.includes(name) })));
     },

@@ -1,26 +1,16 @@
 // Trying an example: its prediction, and then teaching the model its right label.
 
-import { call, describe, parseJson } from "./api.mjs";
+import { call, describe } from "./api.mjs";
 import { button, card, element, form, hint, quoted, renderer, setText } from "./dom.mjs";
 import { readExample, suggestExample } from "./example.mjs";
 import { labelKey, labelText } from "./format.mjs";
+import { readLabel } from "./picker.mjs";
 import { renderVerdict, standingsOf, strength } from "./verdict.mjs";
 
 /** @typedef {import("./format.mjs").Label} Label */
 /** @typedef {import("./api.mjs").Prediction} Prediction */
 
 const MOST_BUTTONS = 8;
-
-/**
- * A class of the model if one is spelt so. A new one is an integer if it looks like one and all the others are.
- * @param {string} typed
- * @param {Label[]} classes
- * @returns {Label}
- */
-function readLabel(typed, classes) {
-  const isInteger = /^-?(0|[1-9]\d*)$/.test(typed) && classes.every((label) => typeof label !== "string");
-  return classes.find((label) => labelText(label) === typed) ?? (isInteger ? parseJson(typed) : typed);
-}
 
 class Trial {
   /**
@@ -42,8 +32,8 @@ class Trial {
     this.problem = element("p", { class: "problem", role: "alert" });
     this.verdict = element("div", { class: "stack", "aria-live": "polite" });
     this.outcome = element("p", { class: "status good", role: "status" });
-    this.result = element("div", { class: "stack", hidden: "" },
-      this.verdict, element("h3", {}, "Teach it the right label"));
+    this.teaching = element("div", { class: "stack" }, element("h3", {}, "Teach it the right label"));
+    this.result = element("div", { class: "stack", hidden: "" }, this.verdict, this.teaching);
     const asking = form("stack", () => this.attempt(() => this.ask()), this.input,
       element("div", { class: "row" }, element("button", { class: "primary" }, "Predict"), this.reading));
     this.input.addEventListener("keydown", (event) => {
@@ -65,7 +55,7 @@ class Trial {
     this.label = element("input", { list: "classes", "aria-label": "Label", autocomplete: "off", required: "" });
     const teachTyped = () => this.teach(readLabel(this.label.value.trim(), this.stats?.classes ?? []));
     this.typing = form("row", () => this.attempt(teachTyped), this.label, suggestions, element("button", {}, "Teach"));
-    this.result.append(buttons, this.typing, this.outcome);
+    this.teaching.append(buttons, this.typing, this.outcome);
   }
 
   /**
@@ -79,6 +69,7 @@ class Trial {
     this.input.placeholder = suggestExample(stats, scatter);
     this.showButtons(areFew ? stats.classes : []);
     this.showSuggestions(areFew ? [] : stats.classes);
+    this.teaching.hidden = stats.shadows !== undefined; // a shadow learns only what its model does
     this.typing.hidden = areFew && !stats.open;
     this.label.placeholder = areFew ? "A new class" : "A class";
   }
@@ -118,16 +109,15 @@ class Trial {
     if (this.input.value === typed) {
       this.shown = fields;
       setText(this.reading, `Read as ${reading}.`);
-      this.verdict.replaceChildren(...renderVerdict(prediction, this.stats.classes));
+      this.verdict.replaceChildren(...renderVerdict(prediction, this.stats));
       this.result.hidden = false;
     }
   }
 
   /** @param {Label} label */
   async teach(label) {
-    const example = this.shown;
-    const classes = this.stats?.classes ?? [];
-    if (example === undefined) {
+    const { shown: example, stats } = this;
+    if (example === undefined || stats === undefined) {
       return;
     }
     const before = await this.predict(example);
@@ -138,8 +128,8 @@ class Trial {
       return;
     }
     const [was, now] = [before, after].map((prediction) =>
-      standingsOf(prediction, classes).find((standing) => labelKey(standing.label) === labelKey(label)));
-    this.verdict.replaceChildren(...renderVerdict(after, classes));
+      standingsOf(prediction, stats.classes).find((standing) => labelKey(standing.label) === labelKey(label)));
+    this.verdict.replaceChildren(...renderVerdict(after, stats));
     this.outcome.replaceChildren("Learned as ", quoted(labelText(label)), describeChange(was, now));
   }
 }

@@ -1,7 +1,8 @@
 // A prediction for one example: the likeliest classes, and the features that moved the score most.
 
+import { barRow, signedRows } from "./bars.mjs";
 import { element, hint, quoted } from "./dom.mjs";
-import { labelKey, labelText, percent, signed } from "./format.mjs";
+import { featureName, labelKey, labelText, percent, signed } from "./format.mjs";
 
 /** @typedef {import("./format.mjs").Label} Label */
 /** @typedef {import("./api.mjs").Prediction} Prediction */
@@ -34,31 +35,6 @@ export function strength({ score, probability }) {
   return probability === undefined ? signed(score) : percent(probability);
 }
 
-/**
- * @param {string} name
- * @param {{from: number, size: number, isAgainst?: boolean}} bar as shares of the whole width
- * @param {string} amount
- */
-function barRow(name, { from, size, isAgainst }, amount) {
-  const fill = element("span", { class: isAgainst ? "against" : "" });
-  fill.style.setProperty("--from", String(from));
-  fill.style.setProperty("--size", String(size));
-  return element("div", { role: "listitem" }, quoted(name), element("span", { class: "track" }, fill),
-    element("span", { class: "amount" }, amount));
-}
-
-/**
- * Bars to either side of the middle.
- * @param {{name: string, value: number}[]} items
- */
-function signedRows(items) {
-  const largest = Math.max(...items.map(({ value }) => Math.abs(value)), Number.MIN_VALUE);
-  return items.map(({ name, value }) => {
-    const size = Math.abs(value) / largest / 2;
-    return barRow(name, { from: value < 0 ? 0.5 - size : 0.5, size, isAgainst: value < 0 }, signed(value));
-  });
-}
-
 /** @param {Standing[]} standings */
 function classRows(standings) {
   const best = standings.filter(({ score }) => score > HELD_BACK_SCORE).slice(0, MOST_CLASSES);
@@ -71,25 +47,46 @@ function classRows(standings) {
 
 /** @param {import("./api.mjs").Reason} reason */
 function reasonName({ feature, value }) {
-  const name = typeof feature === "number" ? `feature ${feature}` : feature;
+  const name = featureName(feature);
   return value === 1 ? name : `${name}=${Number(value.toPrecision(6))}`;
 }
 
 /**
- * @param {Prediction} prediction
- * @param {Label[]} classes
+ * Why the answer is not simply the likeliest class, if it is not.
+ * @param {Label | null} answer
+ * @param {Standing} best
+ * @param {import("./api.mjs").Stats} stats
  */
-export function renderVerdict(prediction, classes) {
-  const label = prediction.labels[0];
-  if (label === null) {
+function reasonsForAnswer(answer, best, { classes, threshold, abstain_below: least }) {
+  if (answer === null && least != null) {
+    return [hint(`No class reaches abstain_below, which is ${percent(least)}.`)];
+  }
+  if (threshold != null && labelKey(answer) !== labelKey(best.label)) {
+    return [element("p", { class: "hint" },
+      "The threshold for ", quoted(labelText(classes[1])), ` is ${percent(threshold)}.`)];
+  }
+  return [];
+}
+
+/**
+ * @param {Prediction} prediction
+ * @param {import("./api.mjs").Stats} stats
+ */
+export function renderVerdict(prediction, stats) {
+  const { classes } = stats;
+  const answer = prediction.labels[0];
+  const standings = standingsOf(prediction, classes);
+  if (answer === null && standings.length === 0) {
     return [element("p", { class: "verdict" }, "The model has no class yet.")];
   }
-  const standings = standingsOf(prediction, classes);
+  const label = answer ?? standings[0].label;
   const isNegative = typeof prediction.scores[0] === "number" && labelKey(label) === labelKey(classes[0]);
   const reasons = prediction.explanations[0].map((reason) =>
     ({ name: reasonName(reason), value: isNegative ? -reason.contribution : reason.contribution }));
-  const verdict = element("p", { class: "verdict" }, "It predicts ", element("strong", {}, quoted(labelText(label))));
-  const shown = [verdict];
+  const verdict = element("p", { class: "verdict" }, ...(answer === null
+    ? ["It ", element("strong", {}, "abstains")]
+    : ["It predicts ", element("strong", {}, quoted(labelText(answer)))]));
+  const shown = [verdict, ...reasonsForAnswer(answer, standings[0], stats)];
   if (standings.length > 2 || prediction.probabilities !== undefined) {
     shown.push(element("div", { class: "bars", role: "list", "aria-label": "Classes" }, ...classRows(standings)));
   } else {

@@ -6,11 +6,12 @@ import shutil
 
 from harness import wait_for
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
+from selenium.common.exceptions import NoAlertPresentException, StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--no-proxy-server", "--disable-dev-shm-usage"]
@@ -73,6 +74,28 @@ class Browser:
         """In place of what the field has."""
         self.run("arguments[0].focus(); arguments[0].select()", self.find(selector))
         self.driver.execute_cdp_cmd("Input.insertText", {"text": text})
+
+    def press(self, text, within="main"):
+        """Waits for a button with that text to be shown, and clicks it."""
+        wait_for(lambda: self.run("return [...document.querySelectorAll(arguments[0])].find((one) => "
+                                  "one.checkVisibility() && one.innerText === arguments[1])",
+                                  f"{within} button", text)).click()
+
+    def choose(self, selector, text):
+        wait_for(lambda: text in self.run("return [...arguments[0].options].map(({text}) => text)",
+                                          self.find(selector)))
+        Select(self.find(selector)).select_by_visible_text(text)
+
+    def answer(self, agrees=True):
+        """Waits for a confirmation, and returns its question."""
+        def asked():
+            with contextlib.suppress(NoAlertPresentException):
+                return self.driver.switch_to.alert
+
+        alert = wait_for(asked)
+        question = alert.text
+        (alert.accept if agrees else alert.dismiss)()
+        return question
 
     def tab_to(self, name):
         """Presses Tab until the focus is on what a screen reader would call so."""

@@ -18,6 +18,8 @@ pytestmark = pytest.mark.skipif(SANITIZED or not shutil.which("chromedriver"),
 
 MARKUP = "<img src=x onerror=document.title='hit'><b>&amp;</b>"
 TRIAL, POINTS, CONFUSION = (f"[aria-label='{title}']" for title in ("Try an example", "Restore points", "Confusion"))
+FIELDS, LEARNED, DECISIONS, CLASSES, SHADOWS = (f"[aria-label='{title}']" for title in (
+    "Fields", "What it learned", "Decisions", "Change a class", "Shadows"))
 BOUNDARY, CURVES = "[aria-label='Decision boundary'] canvas", "[aria-label='Learning curves'] canvas"
 
 
@@ -102,7 +104,7 @@ def test_a_models_curves_confusion_settings_and_restore_points_are_there_on_open
     web.call("learn", "kinds", x=[1], y=1)
     wait_for(lambda: page.series(CURVES)[0][-1][0] == 3001)
     page.find("[aria-label='Roll back to first']").click()
-    page.driver.switch_to.alert.accept()
+    page.answer()
     page.wait_for_text("before-rollback", f"{POINTS} tbody")
     assert web.daemon.examples("kinds") == 3000
     web.call("drop", "kinds")
@@ -115,7 +117,7 @@ def test_many_classes_show_their_commonest_mistakes_and_take_a_typed_label(web, 
     web.call("learn", "many", text="w1", y="7")
     page.open(web.url, "many")
     page.wait_for_text("open", ".settings .chosen")
-    assert page.run("return [...document.querySelectorAll('option')].pop().value") == '"7"'
+    assert page.run("return [...document.querySelectorAll('#classes option')].pop().value") == '"7"'
     page.wait_for_text("among 21 classes", CONFUSION)
     assert set(page.rows(f"{CONFUSION} tbody")[0][:2]) == {str(2**60), str(2**60 + 1)}
     ask(page, "w7")
@@ -220,6 +222,113 @@ def test_the_boundary_lies_where_the_score_is_zero_and_moves_with_the_model(web,
         assert page.texts(".verdict") == [f"It predicts 1, with a score of {score:+.2f}"]
 
 
+def test_alarms_come_and_go_one_by_one_mark_their_fields_and_offer_a_restore_point(web, page):
+    def rows(*names):
+        return [{"x": {name: 1 + k % 3 for name in names}} for k in range(200)]
+
+    web.call("learn", examples=[{**row, "y": 1} for row in rows("kept", "age", MARKUP)])
+    web.call("save", tag="sound")
+    web.call("learn", examples=[{**row, "y": 1} for row in rows("kept", "age", MARKUP)])
+    page.open(web.url)
+    page.wait_for_text("1 model")
+    web.call("predict", examples=rows("kept"))
+    page.wait_for_text("2 alarms", "tbody")
+    assert len(page.texts(".alarms li")) == 2 and any(MARKUP in text for text in page.texts(".alarms li"))
+    web.call("predict", examples=rows("kept", "age") * 10)
+    page.wait_for_text("1 alarm for default")
+    page.find(".alarms a").click()
+    page.wait_for_text("has gone missing from the requests to predict", "[aria-label=Alarms] li")
+    assert [row[:3] for row in page.rows(f"{FIELDS} tbody")] == [
+        [name, "number", "100.0%"] for name in (f"{MARKUP} missing", "kept", "age")]
+    assert page.run("return document.querySelectorAll('main img, main b').length") == 0
+    page.press("Roll back", ".alarms")
+    assert page.answer() == "Return default to sound, when it had learned 200 examples?"
+    page.wait_for_text("default is back at sound")
+    assert web.daemon.examples("default") == 200
+
+
+def test_decisions_send_only_what_was_edited_and_show_in_answers_and_the_boundary(web, page):
+    def apply(**typed):
+        for name, text in typed.items():
+            page.paste(f"#{name}", text)
+        page.type(Keys.ENTER)
+
+    def boundary_is_at(probability):
+        points = [{"x": {"a": a, "b": b}} for a, b in page.series(BOUNDARY)[0] if a is not None]
+        return points and np.allclose(web.call("predict", examples=points)["probabilities"], probability, atol=1e-3)
+
+    x, y = clouds(1, [1, 1])
+    web.call("create", algorithm="logistic")
+    web.call("learn", examples=[{"x": {"a": a, "b": b}, "y": int(label)} for (a, b), label in zip(x, y)])
+    page.open(web.url, "default")
+    apply(threshold="0.99", min_precision="0.9")
+    page.wait_for_text("give only one of them", DECISIONS)
+    apply(min_precision="")
+    wait_for(lambda: boundary_is_at(0.99))
+    ask(page, "0.3, 0.3")
+    assert page.texts(".verdict") == ["It predicts -1"] and bars(page, "Classes")[0][0] == "1"
+    apply(min_precision="0.9")
+    page.wait_for_text("min_precision is moving it", DECISIONS)
+    apply(abstain_below="0.95")
+    wait_for(lambda: "abstain_below" in web.call("stats"))
+    assert web.call("stats")["min_precision"] == 0.9
+    ask(page, "0.1, 0")
+    assert page.texts(".verdict") == ["It abstains"]
+
+
+def test_features_are_listed_by_class_and_classes_are_merged_after_a_confirmation(web, page):
+    def walks():
+        return page.run("return performance.getEntriesByType('resource').filter(({name}) => "
+                        "name.endsWith('/features')).length")
+
+    words = {"billing": "invoice", "bills": "refund", MARKUP: "crash", 7: "login"}
+    web.call("create", "tickets", classes=list(words))
+    web.call("learn", "tickets", examples=[{"text": text, "y": y} for y, text in words.items()] * 50)
+    page.open(web.url, "tickets")
+    page.wait_for_text(f"crash for {MARKUP}", LEARNED)
+    web.call("learn", "tickets", text="login", y=7)
+    page.wait_for_text("201", ".tiles .figure")
+    page.choose(f"{LEARNED} select", "7")
+    page.wait_for_text("After 201 examples", LEARNED)
+    assert bars(page, "Features")[0][0] == "login" and walks() == 2
+    page.choose(f"{CLASSES} select", "bills")
+    page.press("Remove")
+    page.answer(agrees=False)
+    page.paste(f"{CLASSES} input", "billing")
+    page.press("Rename")
+    assert page.answer().startswith("Merge the class bills of tickets into billing?")
+    wait_for(lambda: walks() == 3)
+    assert web.call("stats", "tickets")["classes"] == ["billing", MARKUP, 7]
+    page.press("Roll back to before-classes")
+    page.answer()
+    wait_for(lambda: web.call("stats", "tickets")["classes"] == list(words))
+
+
+def test_a_shadow_is_started_compared_promoted_and_swapped_back(web, page):
+    web.call("create", "live", algorithm="perceptron")
+    page.open(web.url, "live")
+    page.choose(f"{SHADOWS} select", "logistic")
+    for name, words in (("default", "There is a model default already"), ("next", "has had no example")):
+        page.paste(f"{SHADOWS} input", name)
+        page.type(Keys.ENTER)
+        page.wait_for_text(words, SHADOWS)
+    web.daemon.call("learn", model="live", packed=dense(*clouds(1, [0.5, 0.5], 8000)))
+    page.wait_for_text("next is better than live", SHADOWS)
+    found = web.call("stats", "next")["comparison"]
+    assert f"from {found['lower']:.4f} to {found['upper']:.4f}".replace("-", "−") in page.texts(SHADOWS)[0]
+    page.press("Promote")
+    page.answer()
+    page.wait_for_text("logistic", ".badge")
+    page.find(f"{SHADOWS} a").click()
+    page.wait_for_text("shadow of live")
+    ask(page, "[1, 2]")
+    assert "Teach" not in page.texts(TRIAL)[0] and not page.texts(CLASSES) and not page.texts(f"{SHADOWS} form")
+    page.press("Swap back")
+    page.answer()
+    page.wait_for_text("live has its earlier model again")
+    assert web.call("stats", "live")["algorithm"] == "perceptron"
+
+
 def contrast(*colours):
     """WCAG's ratio, of two colours as CSS gives them."""
     channels = np.array([re.findall(r"\d+", colour)[:3] for colour in colours], float) / 255
@@ -300,6 +409,9 @@ def test_it_asks_for_a_token_when_one_is_needed(make_daemon, page, tmp_path):
     page.tab_to("1")
     page.type(Keys.ENTER)
     page.wait_for_text('learn needs the right "write"')
+    page.paste("#max_features", "5000")
+    page.type(Keys.ENTER)
+    page.wait_for_text('configure needs the right "admin"', DECISIONS)
     page.driver.refresh()
     page.wait_for_text("Live", "#connection")
     (tmp_path / "allow").write_text("")

@@ -1,0 +1,117 @@
+// What a model has learned: its strongest features, for any class or for one.
+//
+// The daemon walks the whole model to find them, so they do not follow every version as the other panels do.
+
+import { call, describe, isBinary } from "./api.mjs";
+import { signedRows } from "./bars.mjs";
+import { button, card, element, hint, quoted, setText } from "./dom.mjs";
+import { featureName, labelText, several } from "./format.mjs";
+import { classPicker } from "./picker.mjs";
+
+/** @typedef {import("./api.mjs").Stats} Stats */
+/** @typedef {import("./format.mjs").Label} Label */
+/** @typedef {{feature: string | number, weight: number, strength: number, class: Label}} Feature */
+
+const MOST_FEATURES = 15;
+const RELOAD_MS = 10000;
+
+/**
+ * @param {Feature[]} features
+ * @param {boolean} namesClasses
+ */
+function featureRows(features, namesClasses) {
+  const rows = signedRows(features.map(({ feature, weight, strength }) =>
+    ({ name: featureName(feature), value: weight < 0 ? -strength : strength })));
+  features.forEach(({ weight, class: label }, k) => {
+    rows[k].title = `Its weight is ${Number(weight.toPrecision(4))}`;
+    if (namesClasses) {
+      rows[k].children[0].append(" ",
+        element("span", { class: "hint" }, weight < 0 ? "against " : "for ", quoted(labelText(label))));
+    }
+  });
+  return rows;
+}
+
+/**
+ * @param {Feature[]} features
+ * @param {Stats} stats
+ * @param {Label | undefined} chosen
+ */
+function caption(features, stats, chosen) {
+  if (features.length === 0) {
+    return [chosen === undefined ? "No feature has a weight yet." : "No feature speaks for that class yet."];
+  }
+  const words = ["A bar is how far the feature moves a score."];
+  if (features.some(({ feature }) => typeof feature === "number")) {
+    words.push(" One with a number came without a name, or the model has not kept it.");
+  }
+  if (chosen !== undefined || !isBinary(stats)) {
+    return words;
+  }
+  const [negative, positive] = stats.classes.map((label) => quoted(labelText(label)));
+  return ["Those to the left speak for ", negative, ", and those to the right for ", positive, ". ", ...words];
+}
+
+class Learned {
+  /** @param {string} model */
+  constructor(model) {
+    this.model = model;
+    /** @type {Stats | undefined} */
+    this.stats = undefined;
+    /** @type {Stats | undefined} as they were at the last request */
+    this.loadedFor = undefined;
+    this.loadedAt = 0;
+    this.requests = 0;
+
+    this.picker = classPicker("The class that they speak for", "All classes");
+    this.picker.root.addEventListener("change", () => this.load());
+    this.age = hint("");
+    this.bars = element("div", { class: "bars", role: "list", "aria-label": "Features" });
+    this.caption = hint("");
+    this.problem = element("p", { class: "problem", role: "alert" });
+    this.root = card("What it learned",
+      element("div", { class: "row" }, this.picker.root, button("Refresh", () => this.load()), this.age),
+      this.bars, this.caption, this.problem);
+  }
+
+  /** @param {Stats} stats */
+  show(stats) {
+    const before = this.loadedFor;
+    this.stats = stats;
+    this.picker.show(stats.classes);
+    if (before === undefined || before.epoch !== stats.epoch || before.feature_names !== stats.feature_names) {
+      this.load();
+    } else if (before.version !== stats.version && performance.now() - this.loadedAt > RELOAD_MS) {
+      this.load();
+    }
+  }
+
+  async load() {
+    const { stats } = this;
+    if (stats === undefined) {
+      return;
+    }
+    const request = ++this.requests;
+    const chosen = this.picker.chosen();
+    this.loadedFor = stats;
+    this.loadedAt = Infinity; // a slow walk must not have another queued behind it
+    const reply = await call(this.model, "features", { top: MOST_FEATURES, class: chosen })
+      .catch((error) => ({ problem: describe(error) }));
+    if (request !== this.requests) {
+      return;
+    }
+    this.loadedAt = performance.now();
+    this.bars.replaceChildren(...featureRows(reply.features ?? [], chosen === undefined && !isBinary(stats)));
+    this.caption.replaceChildren(...(reply.problem ? [] : caption(reply.features, stats, chosen)));
+    setText(this.age, reply.problem ? "" : `After ${several(stats.examples, "example")}`);
+    setText(this.problem, reply.problem ?? "");
+  }
+}
+
+/**
+ * @param {string} model
+ * @returns {import("./model.mjs").Panel}
+ */
+export function learnedPanel(model) {
+  return new Learned(model);
+}
