@@ -43,7 +43,7 @@ export function fieldsPanel() {
       }));
       root.hidden = rows.length === 0;
       showTable({
-        headings: ["Field", "Type", "Usually present", ...(hasPredictions ? ["In predictions"] : []), "Values"],
+        headings: ["Field", "Type", "Present", ...(hasPredictions ? ["In predictions"] : []), "Values"],
         rows: rows.sort((a, b) => Number(b.kinds.length > 0) - Number(a.kinds.length > 0)),
       });
     },

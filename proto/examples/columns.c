@@ -206,22 +206,33 @@ bool columns_read(batch *b, const object *x, const object *text, fault *f) {
     return make_rows(b, named_count, text != NULL, f);
 }
 
-/* Whole blocks of bytes are passed over by counting their NULs, which the compiler does with vectors. */
+/* Passes over blocks that have fewer NULs than are `left` to skip, and returns how many are left then. With a
+ * constant size, the compiler counts them with vectors. */
+static inline size_t skip_blocks(column *c, size_t block_bytes, size_t left) {
+    const char *at = c->cells;
+    for (; (size_t)(c->end - at) >= block_bytes; at += block_bytes) {
+        uint8_t nuls = 0;
+        for (size_t k = 0; k < block_bytes; k++)
+            nuls = (uint8_t)(nuls + (at[k] == '\0'));
+        if (nuls >= left)
+            break;
+        left -= nuls;
+    }
+    c->cells = at;
+    return left;
+}
+
 static void seek_string(column *c, size_t i) {
-    enum { BLOCK_BYTES = 64 };
+    enum { LARGE_BLOCK = 128, SMALL_BLOCK = 32 };
     if (i < c->next_again) {
         c->cells = c->start;
         c->next_again = 0;
     }
     size_t left = i - c->next_again;
-    for (; c->end - c->cells >= BLOCK_BYTES; c->cells += BLOCK_BYTES) {
-        uint8_t nuls = 0;
-        for (size_t k = 0; k < BLOCK_BYTES; k++)
-            nuls = (uint8_t)(nuls + (c->cells[k] == '\0'));
-        if (nuls >= left)
-            break;
-        left -= nuls;
-    }
+    if (left > SMALL_BLOCK)
+        left = skip_blocks(c, LARGE_BLOCK, left);
+    if (left > 1)
+        left = skip_blocks(c, SMALL_BLOCK, left);
     for (; left > 0; left--)
         take_string(c);
     c->next_again = i + 1;

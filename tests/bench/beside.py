@@ -1,11 +1,8 @@
 """The figures of docs/performance.md for this build and for another, measured in turn."""
 
-import functools
 import time
 
 import latency
-import msgpack
-import recommended
 import scaling
 import throughput
 import workloads
@@ -24,35 +21,6 @@ def learning(rig):
         rig, "average", lambda d: run(d.address, "probe", "push", rig.file("news", "bin")))]
     yield ["`percept learn news.svm` (s)"], lambda: [throughput.time_daemon(
         rig, "average", lambda d: throughput.time_command(d, rig.file("news", "svm")))]
-
-
-def time_requests(frames, algorithm):
-    """The daemon's processor time, which leaves out the client's packing and the disk's waits."""
-    with daemon("--algorithm", algorithm) as started:
-        begin = scaling.cpu_seconds(started)
-        for frame in frames:
-            assert started.send_raw(frame)["ok"]
-        return [scaling.cpu_seconds(started) - begin]
-
-
-def names(rig):
-    """The loads that have fields to profile and names to keep."""
-    path = recommended.table_files(rig)[0]
-    frame = recommended.read_frame(path)
-    yield ["`percept learn table.csv` (s)"], lambda: recommended.time_file(path)[:1]
-    yield ["A DataFrame of it (s)"], lambda: [recommended.time_frame(frame)]
-    intents = rig.data / "banking77_train.csv.gz"
-    if intents.exists():
-        text = rig.table("intents", functools.partial(workloads.write_intents, intents, recommended.INTENT_PASSES))[0]
-        yield ["`percept learn` of banking77 (s)"], lambda: recommended.time_file(text)[:1]
-    learned = list(recommended.named_batches(frame[:rig.rows // 2], 100))
-    asked = [{"op": "predict", "examples": [{"x": example["x"]} for example in batch["examples"]]} for batch in learned]
-    loads = {"Maps": learned, "Maps with late labels": recommended.late_batches(frame[:rig.rows // 2], 100),
-             "Predictions of maps": learned[:100] + asked}
-    for title, requests in loads.items():
-        frames = [msgpack.packb(request) for request in requests]
-        for algorithm in ("auto", "average"):
-            yield [f"{title}, {algorithm}, processor (s)"], lambda: time_requests(frames, algorithm)
 
 
 def spreads(*titles):
@@ -90,7 +58,7 @@ def growing(rig):
     yield ["A cluster, for each example (µs)"], lambda: [1e6 / scaling.time_cluster(rig)[0]]
 
 
-PARTS = [learning, names, waiting, growing]
+PARTS = [learning, waiting, growing]
 
 
 def compare(rig, part, other):

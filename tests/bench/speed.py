@@ -7,6 +7,7 @@ from pathlib import Path
 import beside
 import concurrency
 import latency
+import lockstep
 import peers
 import recommended
 import scaling
@@ -21,7 +22,7 @@ PARTS = [recommended.auto, recommended.tables, recommended.disk, recommended.key
 
 
 def main():
-    names = [part.__name__ for part in PARTS + beside.PARTS]
+    names = [part.__name__ for part in PARTS + beside.PARTS] + ["lockstep"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=3)
@@ -39,6 +40,8 @@ def main():
             beside.compare(Rig(args.rows, args.repeats, args.data), part, args.beside.resolve())
         else:
             part(Rig(args.rows, args.repeats, args.data))
+    if args.beside and "lockstep" in (args.only or names):
+        lockstep.lockstep(Rig(args.rows, args.repeats, args.data), args.beside.resolve())
 
 
 if __name__ == "__main__":

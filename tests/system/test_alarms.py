@@ -76,6 +76,7 @@ def test_a_new_model_whose_labels_come_late_raises_none(daemon):
 def test_predictions_alone_raise_an_alarm_which_outlasts_a_crash_and_goes_when_they_mend_or_stop(daemon):
     examples, wanted = BROKEN["is renamed"]
     before = trained(daemon).bits()
+    assert first_alarms(daemon, examples[:30], "predict") == {}, "a few may have been typed by hand"
     assert set(first_alarms(daemon, examples[:100], "predict")) == wanted and daemon.bits() == before
     assert "the requests to predict" in alarms_of(daemon)["missing", "amount"]["message"]
     wait_for(lambda: daemon.log().count("warning: alarm for the model default") == 2)
@@ -113,6 +114,7 @@ def test_a_change_that_lasts_becomes_the_new_normal(daemon):
     examples = renamed(GOOD, "amount", "total")
     trained(daemon).call("learn", examples=examples * 2)
     assert set(alarms_of(daemon)) == {("missing", "amount"), ("unknown", "total")}
+    assert [daemon.call("stats")["fields"][name]["present"] for name in ("amount", "total")] == [0, 1]
     daemon.call("learn", examples=examples * 2)
     fields = daemon.call("stats")["fields"]
     assert alarms_of(daemon) == {} and (fields["amount"]["present"], fields["total"]["present"]) == (0, 1)

@@ -11,11 +11,13 @@
 
 #define ALARM_EVIDENCE 24.0
 #define SUSPECT_EVIDENCE 5.0
+#define NOTABLE_EVIDENCE 3.0 /* which one row of a break is enough for */
 
 #define FEWEST_ROWS 64.0 /* from which anything is taken as usual */
 #define FEWEST_VALUES 16.0
 #define MOST_ROWS 4096.0
 #define PRESENCE_MEMORY 64.0
+#define SPARSE_SHARE 0.25
 #define RARE 0.02 /* nothing is taken to be rarer than this, so a few dirty rows are no alarm */
 
 /* A new unit moves the logs of the sizes by UNIT_SHIFT standard deviations or more. With the floor to those,
@@ -116,31 +118,38 @@ bool field_watch_is_raised(const field_watch *w) {
     return false;
 }
 
-static bool has_doubts(const field_watch *w) {
+static bool has_evidence(const field_watch *w, double least) {
     for (field_test test = 0; test < FIELD_TESTS; test++)
-        if (w->evidence[test] >= SUSPECT_EVIDENCE || w->raised[test] > 0)
+        if (w->evidence[test] >= least || w->raised[test] > 0)
             return true;
     return false;
 }
 
-/* Says whether an alarm began or ended. */
-static bool take_steps(field_watch *w, const double *steps, double examples) {
-    bool changed = false;
+/* Returns the flags that follow from them. */
+static unsigned take_steps(field_watch *w, const double *steps, const field_sighting *seen) {
+    unsigned news = 0;
     for (field_test test = 0; test < FIELD_TESTS; test++) {
         if (steps[test] <= 0 && w->evidence[test] == 0)
             continue;
-        if (!has_doubts(w))
-            w->since = examples;
+        bool was_quiet = !has_evidence(w, NOTABLE_EVIDENCE);
         w->evidence[test] = fmin(fmax(w->evidence[test] + steps[test], 0), ALARM_EVIDENCE);
-        bool begins = w->raised[test] == 0 && w->evidence[test] == ALARM_EVIDENCE;
+        if (was_quiet && has_evidence(w, NOTABLE_EVIDENCE)) {
+            w->since = seen->examples;
+            w->rows = 1;
+            w->presence = seen->cell != NULL;
+        }
+        bool begins = seen->may_raise && w->raised[test] == 0 && w->evidence[test] == ALARM_EVIDENCE;
         bool ends = w->raised[test] > 0 && w->evidence[test] == 0;
         if (begins)
-            w->raised_at = examples;
-        if (begins || ends)
+            w->raised_at = seen->examples;
+        if (begins || ends) {
             w->raised[test] = begins;
-        changed |= begins || ends;
+            news |= FIELD_ALARMS_CHANGED;
+        }
+        if (w->raised[test] > 0 ? steps[test] < 0 : w->evidence[test] >= NOTABLE_EVIDENCE)
+            news |= FIELD_WANTS_MORE_ROWS;
     }
-    return changed;
+    return news;
 }
 
 static void add_number(field_habits *usual, double number, double log_size) {
@@ -188,12 +197,17 @@ static void note_oddities(field_watch *w, const field_cell *cell, cell_kind usua
     }
 }
 
+static bool has_few_numbers(const field_habits *usual) {
+    double sizes = usual->kinds[CELL_NUMBER] - usual->zeros;
+    return sizes >= FEWEST_VALUES && sizes < SPARSE_SHARE * usual->rows && usual->log_variance > 0;
+}
+
 /* A field that is mostly 0 or absent gives few numbers to test. So a number that begins to raise its alarm,
  * or to end it, calls for a closer look. */
-static bool wants_more_rows(const row_tests *t, double number) {
+static bool wants_close_look(const row_tests *t, double number) {
     const field_habits *usual = t->usual;
     const field_watch *w = t->watch;
-    if (t->steps[TEST_LARGER] == 0 || usual->kinds[CELL_NUMBER] - usual->zeros >= usual->rows / 2)
+    if (t->steps[TEST_LARGER] == 0 || !has_few_numbers(usual))
         return false;
     double step = fmax(t->steps[TEST_LARGER], t->steps[TEST_SMALLER]);
     if (w->raised[TEST_LARGER] + w->raised[TEST_SMALLER] > 0)
@@ -215,15 +229,16 @@ unsigned field_observe(field_state *s, const field_sighting *seen) {
 
     row_tests t = {&s->usual, w};
     test_row(&t, seen, usual_kind, log_size);
-    unsigned news = has_size && wants_more_rows(&t, cell->number) ? FIELD_WANTS_MORE_ROWS : 0;
-    if (take_steps(w, t.steps, seen->examples))
-        news |= FIELD_ALARMS_CHANGED;
+    unsigned news = has_size && wants_close_look(&t, cell->number) ? FIELD_WANTS_CLOSE_LOOK : 0;
+    news |= take_steps(w, t.steps, seen);
+    if (has_few_numbers(&s->usual))
+        news |= FIELD_WANTS_MORE_ROWS;
     if (cell != NULL)
         note_oddities(w, cell, usual_kind, log_size);
     if (seen->source == ROWS_TO_PREDICT)
         return news;
 
-    if (!has_doubts(w)) {
+    if (!has_evidence(w, SUSPECT_EVIDENCE)) {
         add_to_habits(&s->usual, seen, log_size);
     } else if (field_watch_is_raised(w) && seen->examples - w->raised_at >= ALARM_ADOPTED_EXAMPLES) {
         *s = (field_state){0};

@@ -37,7 +37,7 @@ typedef struct {
     double raised[FIELD_TESTS]; /* 1 while the test has its alarm */
     double since;               /* these two count the model's examples */
     double raised_at;
-    double rows;     /* that have been sampled */
+    double rows;     /* that have been sampled since then */
     double presence; /* in the latest of them */
     double odd_kind; /* the last that was not the usual one */
     double odd_numbers;
@@ -62,12 +62,18 @@ typedef struct {
     row_source source;
     double examples;        /* that the model had learned before it */
     const field_cell *cell; /* NULL if the row lacks the field */
+    bool may_raise;         /* there have been enough rows from this source to tell */
     bool is_new_category;
 } field_sighting;
 
-enum { FIELD_ALARMS_CHANGED = 1, FIELD_WANTS_MORE_ROWS = 2 };
+enum {
+    FIELD_ALARMS_CHANGED = 1,
+    FIELD_WANTS_MORE_ROWS =
+        2, /* a test is on its way to raising an alarm or to ending one, or has few rows to go by */
+    FIELD_WANTS_CLOSE_LOOK = 4,
+};
 
-/* Returns any of those two flags. */
+/* Returns any of those flags. */
 unsigned field_observe(field_state *s, const field_sighting *seen);
 
 cell_kind field_usual_kind(const field_state *s);

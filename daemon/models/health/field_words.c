@@ -83,7 +83,8 @@ void field_report(const field_state *s, buffer *out) {
         kind = odd_kind_of(learning->presence > 0 ? learning : predicting);
     fields map = fields_open(out);
     pack_text(field(&map, "type"), span_of(kind_names[kind]));
-    pack_double(field(&map, "present"), field_presence(usual));
+    pack_double(field(&map, "present"),
+                field_watch_is_raised(learning) ? learning->presence : field_presence(usual));
     if (predicting->rows > 0)
         pack_double(field(&map, "present_in_predictions"), predicting->presence);
     if (usual->kinds[CELL_NUMBER] > 0) {

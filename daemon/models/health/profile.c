@@ -7,18 +7,20 @@
 #include <stdlib.h>
 
 enum {
-    /* The first rows are all taken, so that a small model has a profile too. Then one in 32 is, at uneven
-     * gaps, since producers may take turns. */
+    /* The first rows are all taken, so that a small model has a profile too. Then the mean gap is the long
+     * one, or the short one while a field wants more rows. */
     FIRST_SAMPLES = 512,
-    SHORTEST_GAP = 16,
-    GAP_CHOICES = 32,
-    /* A field can ask for so many at a short gap. Each of those is paid for by one at the usual gap, or soon
-     * will be. */
+    LONG_GAP = 96,
+    SHORT_GAP = 32,
+    /* A field can ask for a close look, of so many samples. Each of those is paid for by one at the usual
+     * gap, or soon will be. */
     CLOSE_GAP = 2,
     CLOSE_LOOKS = 64,
     MOST_OWED_LOOKS = 512,
-    /* Once predictions have stopped for so many samples to learn, what they showed is out of date. */
-    STALE_SAMPLES = 48,
+    /* Someone who tries a few examples by hand is no broken producer. */
+    FEWEST_TO_RAISE = 64,
+    /* Once predictions have stopped for so many rows to learn, what they showed is out of date. */
+    STALE_ROWS = 1500,
     PRUNING_SAMPLES = 256,
     DUE_SAMPLES = 128,
     SEEN_BITS = 1 << 12,
@@ -98,16 +100,26 @@ static void prune(profile *p) {
     p->counts.has_overflowed = 1;
 }
 
-static unsigned forget_predictions(profile *p) {
-    unsigned news = 0;
+static bool forget_predictions(profile *p) {
+    bool had_alarms = false;
+    pthread_mutex_lock(&p->lock);
     for (size_t i = 0; i < field_count(p); i++) {
         field_watch *w = &field_at(p, i)->state.watches[ROWS_TO_PREDICT];
         if (field_watch_is_raised(w)) {
             *w = (field_watch){0};
-            news = FIELD_ALARMS_CHANGED;
+            had_alarms = p->alarms_are_unwritten = true;
         }
     }
-    return news;
+    pthread_mutex_unlock(&p->lock);
+    return had_alarms;
+}
+
+/* Says whether that ended an alarm. */
+static bool note_source(profile *p, row_source source, size_t rows) {
+    size_t before = atomic_load_explicit(&p->unpredicted, memory_order_relaxed);
+    size_t after = source == ROWS_TO_PREDICT ? 0 : before + rows;
+    atomic_store_explicit(&p->unpredicted, after, memory_order_relaxed);
+    return before < STALE_ROWS && after >= STALE_ROWS && forget_predictions(p);
 }
 
 /* One batch on its way through the profile. */
@@ -142,22 +154,22 @@ static unsigned observe_row(profile *p, sampling *s, size_t row_number) {
     unsigned news = 0;
     field_sighting seen = {b->source,
                            (double)(b->estimator->examples + (b->is_being_learned ? row_number : 0))};
+    seen.may_raise = p->counts.sampled[b->source] >= FEWEST_TO_RAISE;
     for (size_t i = 0; i < field_count(p); i++) {
         seen.cell = field_at(p, i)->cell;
         seen.is_new_category = is_new_category(s, seen.cell);
         news |= field_observe(&field_at(p, i)->state, &seen);
         field_at(p, i)->cell = NULL;
     }
-    if (b->source == ROWS_TO_LEARN && ++p->unpredicted == STALE_SAMPLES)
-        news |= forget_predictions(p);
     return news;
 }
 
+/* Gaps are uneven, since producers may take turns. */
 static size_t next_gap(profile *p, row_source source, unsigned news) {
     uint64_t sampled = (uint64_t)fmin(p->counts.sampled[source], 0x1p53);
     if (sampled < FIRST_SAMPLES)
         return 1;
-    if ((news & FIELD_WANTS_MORE_ROWS) && p->owed_looks[source] < MOST_OWED_LOOKS)
+    if ((news & FIELD_WANTS_CLOSE_LOOK) && p->owed_looks[source] < MOST_OWED_LOOKS)
         p->close_looks[source] = CLOSE_LOOKS;
     if (p->close_looks[source] > 0) {
         p->close_looks[source]--;
@@ -165,7 +177,8 @@ static size_t next_gap(profile *p, row_source source, unsigned news) {
         return CLOSE_GAP;
     }
     p->owed_looks[source] -= p->owed_looks[source] > 0;
-    return SHORTEST_GAP + (size_t)((sampled * 0x9E3779B97F4A7C15U >> 32) * GAP_CHOICES >> 32);
+    size_t mean = news & FIELD_WANTS_MORE_ROWS ? SHORT_GAP : LONG_GAP;
+    return mean / 2 + (size_t)((sampled * 0x9E3779B97F4A7C15U >> 32) * mean >> 32);
 }
 
 /* Returns the gap to the next sample. */
@@ -187,9 +200,7 @@ static size_t take_sample(profile *p, sampling *s, size_t row_number, bool *alar
 bool profile_note_batch(profile *p, const profiled_batch *b, workspace *w) {
     size_t count = b->batch->count;
     size_t row_number = atomic_load_explicit(&p->to_skip[b->source], memory_order_relaxed);
-    bool alarms_changed = false;
-    if (b->source == ROWS_TO_PREDICT)
-        atomic_store_explicit(&p->unpredicted, 0, memory_order_relaxed);
+    bool alarms_changed = note_source(p, b->source, count);
     if (row_number < count) {
         sampling s = {b, &w->second_maker};
         while (row_number < count) {
@@ -197,7 +208,7 @@ bool profile_note_batch(profile *p, const profiled_batch *b, workspace *w) {
             features_begin_cells(&w->second_maker, b->batch->maker.settings);
             bool is_read = batch_example_has_names(b->batch, row_number) &&
                            batch_read_again(b->batch, row_number, &w->second_maker, &ignored);
-            row_number += is_read ? take_sample(p, &s, row_number, &alarms_changed) : SHORTEST_GAP;
+            row_number += is_read ? take_sample(p, &s, row_number, &alarms_changed) : SHORT_GAP;
             pace_spend(w->resources.pace, is_read * (p->bytes / sizeof(profiled_field)) * WORK_PER_FIELD + 1);
         }
     }

@@ -28,7 +28,7 @@ typedef struct {
     size_t unwritten;                /* samples since it was last recorded */
     bool alarms_are_unwritten;
     atomic_size_t to_skip[ROW_SOURCES]; /* rows before the next sample */
-    atomic_size_t unpredicted;          /* samples to learn since a row was last predicted */
+    atomic_size_t unpredicted;          /* rows to learn since a row was last predicted */
     atomic_size_t bytes;
 } profile;
 
