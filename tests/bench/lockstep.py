@@ -19,7 +19,7 @@ def as_columns(frame, size):
     """As the command line and a DataFrame are sent."""
     for start in range(0, len(frame), size):
         part = frame.iloc[start:start + size]
-        columns = {name: "".join(cell + "\0" for cell in cells) if cells.dtype == object else raw(cells, "<f4")
+        columns = {name: raw(cells, "<f4") if cells.dtype.kind in "iuf" else "".join(cell + "\0" for cell in cells)
                    for name, cells in part.drop(columns="label").items()}
         yield {"op": "learn", "packed": {"x": columns, "labels": raw(part["label"], "<i4")}}
 
