@@ -56,7 +56,7 @@ if sanitizer == 'thread'
   # load. The bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
   loading = ['-k', 'not with_tls']
   foreach name : [
-    'order', 'cluster', 'crashes', 'http', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage',
+    'alarms', 'shadows', 'order', 'cluster', 'crashes', 'http', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage',
   ]
     loading += system / 'test_@0@.py'.format(name)
   endforeach
@@ -67,6 +67,7 @@ if sanitizer == 'thread'
     system / 'test_log.py::test_kills_inside_checkpoints_lose_nothing',
     system / 'test_long_work.py::test_others_are_answered_and_committed_during_a_long_learn',
     system / 'test_publishing.py::test_a_large_model_is_published_as_it_stood_at_one_version',
+    system / 'test_shadows.py::test_promotions_under_load_with_kills_lose_no_example_and_no_key',
   ]
   runs = {'system': loading, 'brief': brief}
 endif

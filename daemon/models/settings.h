@@ -61,6 +61,12 @@ void settings_pack_chosen(const settings *s, buffer *out);
  * passes over max_fed_bytes and the live settings, which may change at any time. */
 bool settings_compare(const settings *a, const settings *b, const char **name, fault *f);
 
+/* For settings_merge.c. The first fills zeroed settings, which need settings_fini() even if it fails. */
+bool settings_read_values(settings *s, const object *map, fault *f);
+bool settings_read_algorithm(settings *s, const object *map, fault *f);
+bool settings_read_shadows(settings *s, const object *map, fault *f);
+bool settings_choose(settings *s, const setting *which, fault *f);
+
 static inline bool settings_are_shadow(const settings *s) {
     return s->shadows[0] != '\0';
 }

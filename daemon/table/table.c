@@ -86,11 +86,22 @@ static bool grow(table *t, size_t capacity, resources r, fault *f) {
 }
 
 bool table_is_blank(const table *t, size_t position) {
-    uint64_t bits = table_has_limit(t) && table_uses(t)[position] > 0;
-    for (size_t c = 0; bits == 0 && c < table_columns(t); c++)
+    if (table_has_limit(t) && table_uses(t)[position] > 0)
+        return false;
+    for (size_t c = 0; c < table_columns(t); c++)
         for (size_t slot = 0; slot < t->slots; slot++)
-            bits |= ((const u64le *)table_cells(t, c))[position * t->slots + slot];
-    return bits == 0;
+            if (((const u64le *)table_cells(t, c))[position * t->slots + slot] != 0)
+                return false;
+    return true;
+}
+
+void table_prefetch(const table *t, const uint32_t *indices, size_t count) {
+    if (t->capacity == 0 || table_columns(t) == 0)
+        return;
+    for (size_t i = 0; !t->direct && i < count; i++)
+        __builtin_prefetch(&t->lookup.buckets[lookup_home(&t->lookup, indices[i])]);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(table_cells(t, 0) + table_position(t, indices[i]) * t->slots);
 }
 
 bool table_holds(const table *t, uint32_t index) {

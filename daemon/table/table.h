@@ -75,6 +75,8 @@ bool table_place(table *t, row_set rows, resources r, placement *p, fault *f);
 bool table_find(const table *t, row_set rows, placement *p, fault *f);
 /* The same for one index, in a table whose capacity is not 0. */
 uint32_t table_position(const table *t, uint32_t index);
+/* Brings these features into the cache together, which is much quicker than as they are needed. */
+void table_prefetch(const table *t, const uint32_t *indices, size_t count);
 /* Whether the feature has any number but 0, and how many features have. Neither depends on the form. */
 bool table_holds(const table *t, uint32_t index);
 size_t table_count_features(const table *t, pace *p);

@@ -1,8 +1,10 @@
 """Fields are profiled, and what goes wrong with them or with the model is told in plain words."""
 
+import concurrent.futures
 import itertools
 import random
 import subprocess
+import threading
 import urllib.request
 
 import percept
@@ -88,6 +90,25 @@ def test_predictions_alone_raise_an_alarm_which_outlasts_a_crash_and_goes_when_t
     assert set(first_alarms(daemon, examples, "predict")) == wanted
     daemon.call("learn", examples=LATER)
     assert alarms_of(daemon) == {}
+
+
+def test_predictions_add_to_the_profile_from_several_threads_while_the_model_learns(daemon):
+    def predict(count):
+        with percept.Client(daemon.address) as client:
+            while not has_learned.is_set():
+                client.predict([example["x"] for example in broken[:count]])
+
+    broken, has_learned = BROKEN["vanishes"][0], threading.Event()
+    trained(daemon)
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        askers = [pool.submit(predict, count) for count in (40, 2000)]
+        daemon.pipeline([{"op": "learn", "examples": GOOD}] * 6)
+        try:
+            wait_for(lambda: ("missing", "amount") in alarms_of(daemon))
+        finally:
+            has_learned.set()
+    assert [asker.exception() for asker in askers] == [None, None]
+    assert daemon.call("stats")["fields"]["amount"]["present"] == 1
 
 
 def test_keyed_predictions_tell_of_a_field_before_any_label_comes(daemon):

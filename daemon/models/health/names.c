@@ -154,6 +154,8 @@ static bool deserves_name(naming *at, uint32_t index) {
 static void name_row(naming *at, const batch *b, size_t row_number) {
     const row *x = &b->rows[row_number];
     size_t first = 0;
+    if (at->names->is_selective && x->indices != NULL) /* rows with names are made, so these are aligned */
+        table_prefetch(&at->estimator->table, (const uint32_t *)(const void *)x->indices, x->count);
     while (first < x->count && !deserves_name(at, row_index(x, first)))
         first++;
     if (first == x->count)

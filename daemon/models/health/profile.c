@@ -1,7 +1,6 @@
 /* Which rows are sampled, and which fields have a place. */
 #include "daemon/models/health/profile.h"
 
-#include "daemon/tasks/sums.h"
 #include "proto/base/text.h"
 
 #include <stdlib.h>
@@ -22,7 +21,6 @@ enum {
     /* Once predictions have stopped for so many rows to learn, what they showed is out of date. */
     STALE_ROWS = 1500,
     PRUNING_SAMPLES = 256,
-    DUE_SAMPLES = 128,
     SEEN_BITS = 1 << 12,
     WORK_PER_FIELD = 64,
 };
@@ -44,15 +42,7 @@ void profile_destroy(profile *p) {
     free(p);
 }
 
-static size_t field_count(const profile *p) {
-    return BUFFER_COUNT(&p->fields, profiled_field);
-}
-
-static profiled_field *field_at(const profile *p, size_t index) {
-    return &BUFFER_ITEMS(&p->fields, profiled_field)[index];
-}
-
-static profiled_field *add_field(profile *p, uint64_t hash, span name) {
+profiled_field *profile_add_field(profile *p, uint64_t hash, span name) {
     profiled_field *added = buffer_extend(&p->fields, sizeof *added);
     if (added == NULL)
         return NULL;
@@ -67,18 +57,18 @@ static profiled_field *add_field(profile *p, uint64_t hash, span name) {
  * been absent from all the rows so far. */
 static profiled_field *find_field(profile *p, const field_cell *cell, const feature_maker *maker,
                                   size_t *next) {
-    for (size_t tried = 0; tried < field_count(p); tried++) {
-        size_t index = *next < field_count(p) ? *next : 0;
+    for (size_t tried = 0; tried < profile_field_count(p); tried++) {
+        size_t index = *next < profile_field_count(p) ? *next : 0;
         *next = index + 1;
-        if (field_at(p, index)->hash == cell->field)
-            return field_at(p, index);
+        if (profile_field_at(p, index)->hash == cell->field)
+            return profile_field_at(p, index);
     }
-    if (field_count(p) == MAX_PROFILED_FIELDS) {
+    if (profile_field_count(p) == MAX_PROFILED_FIELDS) {
         p->counts.has_overflowed = 1;
         return NULL;
     }
     profiled_field *added =
-        add_field(p, cell->field, (span){maker->names.data + cell->name_start, cell->name_size});
+        profile_add_field(p, cell->field, (span){maker->names.data + cell->name_start, cell->name_size});
     if (added != NULL && p->counts.has_overflowed == 0)
         added->state.usual.rows = fmin(p->counts.sampled[ROWS_TO_LEARN], FIRST_SAMPLES);
     return added;
@@ -93,9 +83,9 @@ static bool is_worth_a_place(const field_state *s) {
 
 static void prune(profile *p) {
     size_t kept = 0;
-    for (size_t i = 0; i < field_count(p); i++)
-        if (is_worth_a_place(&field_at(p, i)->state))
-            *field_at(p, kept++) = *field_at(p, i);
+    for (size_t i = 0; i < profile_field_count(p); i++)
+        if (is_worth_a_place(&profile_field_at(p, i)->state))
+            *profile_field_at(p, kept++) = *profile_field_at(p, i);
     p->bytes = p->fields.size = kept * sizeof(profiled_field);
     p->counts.has_overflowed = 1;
 }
@@ -103,8 +93,8 @@ static void prune(profile *p) {
 static bool forget_predictions(profile *p) {
     bool had_alarms = false;
     pthread_mutex_lock(&p->lock);
-    for (size_t i = 0; i < field_count(p); i++) {
-        field_watch *w = &field_at(p, i)->state.watches[ROWS_TO_PREDICT];
+    for (size_t i = 0; i < profile_field_count(p); i++) {
+        field_watch *w = &profile_field_at(p, i)->state.watches[ROWS_TO_PREDICT];
         if (field_watch_is_raised(w)) {
             *w = (field_watch){0};
             had_alarms = p->alarms_are_unwritten = true;
@@ -142,6 +132,17 @@ static bool is_new_category(sampling *s, const field_cell *cell) {
     return !was_seen;
 }
 
+static void prefetch_categories(const sampling *s) {
+    uint32_t indices[MAX_PROFILED_FIELDS];
+    size_t count = 0;
+    const field_cell *cells = BUFFER_ITEMS(&s->maker->cells, field_cell);
+    for (size_t i = 0; i < size_min(BUFFER_COUNT(&s->maker->cells, field_cell), MAX_PROFILED_FIELDS); i++)
+        if (cells[i].kind == CELL_CATEGORY)
+            indices[count++] = cells[i].index;
+    if (count > 0)
+        table_prefetch(&s->given->estimator->table, indices, count);
+}
+
 static unsigned observe_row(profile *p, sampling *s, size_t row_number) {
     const profiled_batch *b = s->given;
     const field_cell *cells = BUFFER_ITEMS(&s->maker->cells, field_cell);
@@ -155,11 +156,11 @@ static unsigned observe_row(profile *p, sampling *s, size_t row_number) {
     field_sighting seen = {b->source,
                            (double)(b->estimator->examples + (b->is_being_learned ? row_number : 0))};
     seen.may_raise = p->counts.sampled[b->source] >= FEWEST_TO_RAISE;
-    for (size_t i = 0; i < field_count(p); i++) {
-        seen.cell = field_at(p, i)->cell;
+    for (size_t i = 0; i < profile_field_count(p); i++) {
+        seen.cell = profile_field_at(p, i)->cell;
         seen.is_new_category = is_new_category(s, seen.cell);
-        news |= field_observe(&field_at(p, i)->state, &seen);
-        field_at(p, i)->cell = NULL;
+        news |= field_observe(&profile_field_at(p, i)->state, &seen);
+        profile_field_at(p, i)->cell = NULL;
     }
     return news;
 }
@@ -184,10 +185,12 @@ static size_t next_gap(profile *p, row_source source, unsigned news) {
 /* Returns the gap to the next sample. */
 static size_t take_sample(profile *p, sampling *s, size_t row_number, bool *alarms_changed) {
     row_source source = s->given->source;
+    prefetch_categories(s);
     pthread_mutex_lock(&p->lock);
     unsigned news = observe_row(p, s, row_number);
     p->counts.sampled[source] += 1;
-    if (field_count(p) == MAX_PROFILED_FIELDS && fmod(p->counts.sampled[source], PRUNING_SAMPLES) == 0)
+    if (profile_field_count(p) == MAX_PROFILED_FIELDS &&
+        fmod(p->counts.sampled[source], PRUNING_SAMPLES) == 0)
         prune(p);
     p->unwritten++;
     if (news & FIELD_ALARMS_CHANGED)
@@ -218,89 +221,25 @@ bool profile_note_batch(profile *p, const profiled_batch *b, workspace *w) {
 
 void profile_restart_count(profile *p, uint64_t examples) {
     pthread_mutex_lock(&p->lock);
-    for (size_t i = 0; i < field_count(p); i++)
+    for (size_t i = 0; i < profile_field_count(p); i++)
         for (row_source source = 0; source < ROW_SOURCES; source++)
-            field_at(p, i)->state.watches[source].raised_at = (double)examples;
+            profile_field_at(p, i)->state.watches[source].raised_at = (double)examples;
     pthread_mutex_unlock(&p->lock);
 }
 
 void profile_list_alarms(profile *p, buffer *alarms) {
     pthread_mutex_lock(&p->lock);
-    for (size_t i = 0; i < field_count(p); i++)
-        field_list_alarms(field_at(p, i), alarms);
+    for (size_t i = 0; i < profile_field_count(p); i++)
+        field_list_alarms(profile_field_at(p, i), alarms);
     pthread_mutex_unlock(&p->lock);
 }
 
 void profile_report(profile *p, buffer *out) {
     pthread_mutex_lock(&p->lock);
-    pack_map(out, field_count(p));
-    for (size_t i = 0; i < field_count(p); i++) {
-        pack_text(out, span_of(field_at(p, i)->name));
-        field_report(&field_at(p, i)->state, out);
+    pack_map(out, profile_field_count(p));
+    for (size_t i = 0; i < profile_field_count(p); i++) {
+        pack_text(out, span_of(profile_field_at(p, i)->name));
+        field_report(&profile_field_at(p, i)->state, out);
     }
     pthread_mutex_unlock(&p->lock);
-}
-
-bool profile_wants_record(profile *p) {
-    pthread_mutex_lock(&p->lock);
-    bool wants = p->alarms_are_unwritten;
-    pthread_mutex_unlock(&p->lock);
-    return wants;
-}
-
-/* A young profile changes fast, so it is due whenever it has grown by a share. */
-static bool is_to_be_written(const profile *p, profile_writing when) {
-    if (field_count(p) == 0)
-        return false;
-    if (when == WRITE_ALWAYS || p->alarms_are_unwritten)
-        return true;
-    double due = when == WRITE_IF_DUE ? fmin(p->counts.sampled[ROWS_TO_LEARN] / 8, DUE_SAMPLES) : 0;
-    return (double)p->unwritten > due;
-}
-
-void profile_write(profile *p, profile_writing when, fields *record) {
-    pthread_mutex_lock(&p->lock);
-    if (is_to_be_written(p, when)) {
-        sums_write(&p->counts, sizeof p->counts, field(record, "field_counts"));
-        pack_array(field(record, "fields"), field_count(p));
-        for (size_t i = 0; i < field_count(p); i++) {
-            pack_array(record->out, 3);
-            pack_text(record->out, span_of(field_at(p, i)->name));
-            pack_uint(record->out, field_at(p, i)->hash);
-            sums_write(&field_at(p, i)->state, sizeof(field_state), record->out);
-        }
-        p->unwritten = 0;
-        p->alarms_are_unwritten = false;
-    }
-    pthread_mutex_unlock(&p->lock);
-}
-
-static bool apply_field(profile *p, const object *stored, fault *f) {
-    const object *parts = NULL;
-    span name;
-    uint64_t hash = 0;
-    if (!read_tuple(stored, "a field", 3, &parts, f) || !read_text(&parts[0], "a field's name", &name, f) ||
-        !read_uint(&parts[1], "a field's hash", 0, UINT64_MAX, &hash, f))
-        return false;
-    profiled_field *added = add_field(p, hash, name);
-    if (added == NULL)
-        return fail_memory(f);
-    return sums_read(&parts[2], "a field", -LARGEST_SUM, &added->state, sizeof added->state, f);
-}
-
-bool profile_apply(profile *p, const object *record, fault *f) {
-    const object *counts = object_get(record, "field_counts");
-    const object *list = object_get(record, "fields");
-    if (counts == NULL)
-        return true;
-    if (!sums_read(counts, "field_counts", 0, &p->counts, sizeof p->counts, f) ||
-        !read_type(list, "fields", MSGPACK_OBJECT_ARRAY, f))
-        return false;
-    if (list->via.array.size > MAX_PROFILED_FIELDS)
-        return refuse(f, "there are more than %d fields", MAX_PROFILED_FIELDS);
-    buffer_clear(&p->fields);
-    for (uint32_t i = 0; i < list->via.array.size; i++)
-        if (!apply_field(p, &list->via.array.ptr[i], f))
-            return false;
-    return true;
 }

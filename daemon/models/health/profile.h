@@ -60,3 +60,14 @@ bool profile_wants_record(profile *p);
 typedef enum { WRITE_IF_DUE, WRITE_IF_CHANGED, WRITE_ALWAYS } profile_writing;
 void profile_write(profile *p, profile_writing when, fields *record);
 bool profile_apply(profile *p, const object *record, fault *f);
+
+/* For the files of this folder, with the lock held. The first gives NULL without memory. */
+profiled_field *profile_add_field(profile *p, uint64_t hash, span name);
+
+static inline size_t profile_field_count(const profile *p) {
+    return BUFFER_COUNT(&p->fields, profiled_field);
+}
+
+static inline profiled_field *profile_field_at(const profile *p, size_t index) {
+    return &BUFFER_ITEMS(&p->fields, profiled_field)[index];
+}

@@ -4,6 +4,7 @@
  * takes milliseconds. */
 #include "daemon/table/forgetting.h"
 #include "daemon/tasks/classify/training.h"
+#include "proto/base/cpu.h"
 
 enum {
     CACHED_BYTES = 4 << 20,
@@ -78,8 +79,21 @@ static double brier_score(const answered *o, bool binary) {
     return sum / 2;
 }
 
-/* Rises and shadows go by the best score, since a threshold that moves would move the error too. */
-static inline void judge(estimator *e, training_batch *t, size_t i, const double *scores, size_t count) {
+/* For a model that has decisions or shadows. */
+static void judge_further(estimator *e, const training_batch *t, size_t i, const answered *o) {
+    classifier *c = classifier_of(e);
+    bool binary = c->quality.binary;
+    if (cutoff_is_on(&c->cutoff))
+        cutoff_note(&c->cutoff, e->live, &c->quality, o);
+    if (t->judgements == NULL)
+        return;
+    bool is_wrong = class_picked(o->scores, o->score_count, binary) != o->actual;
+    t->judgements[i] = (judgement){(float)o->weight, is_wrong, (float)brier_score(o, binary)};
+}
+
+/* The error's alarm and shadows go by the best score, since a threshold that moves would move the error too.
+ */
+INLINE void judge(estimator *e, training_batch *t, size_t i, const double *scores, size_t count) {
     classifier *c = classifier_of(e);
     answered o = {scores, count, t->targets[i], batch_weight(t->batch, i)};
     if (t->served != NULL) {
@@ -89,19 +103,16 @@ static inline void judge(estimator *e, training_batch *t, size_t i, const double
             c->drift.served_blank += o.score_count == 0 || o.scores[0] == 0;
     }
     bool binary = c->quality.binary;
-    size_t best = class_picked(o.scores, o.score_count, binary);
-    o.picked = e->live->decision.threshold > 0
-                   ? decision_class(&e->live->decision, o.scores, o.score_count, binary)
-                   : best;
+    size_t best = o.picked = class_picked(o.scores, o.score_count, binary);
+    if (e->live->decision.threshold > 0)
+        o.picked = decision_class(&e->live->decision, o.scores, o.score_count, binary);
     t->mistakes += o.picked != o.actual;
     drift_note(&c->drift, binary ? o.actual : 0, best != o.actual, e->examples + i + 1);
     if (quality_count(&c->quality, &o))
         classify_note_window(e, e->examples + i + 1);
     history_note(&c->history, &c->quality, o.actual, o.picked);
-    if (cutoff_is_on(&c->cutoff))
-        cutoff_note(&c->cutoff, e->live, &c->quality, &o);
-    if (t->judgements != NULL)
-        t->judgements[i] = (judgement){(float)o.weight, best != o.actual, (float)brier_score(&o, binary)};
+    if (cutoff_is_on(&c->cutoff) || t->judgements != NULL)
+        judge_further(e, t, i, &o);
 }
 
 /* A key outlives its model, so its memo may be another learner's. */
