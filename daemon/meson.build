@@ -137,6 +137,7 @@ engine = declare_dependency(
       'engine/catalog.c',
       'engine/checkpoints.c',
       'engine/commits.c',
+      'engine/configuring.c',
       'engine/counting.c',
       'engine/deltas.c',
       'engine/dispatch.c',

@@ -5,7 +5,6 @@
 static void tell_configured(const command *c, const json_t *reply) {
     static const char *const names[] = {"threshold", "min_precision", "abstain_below", "max_features",
                                         "feature_names"};
-    (void)c;
     buffer out = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const json_t *value = json_object_get(reply, names[i]);
@@ -20,6 +19,10 @@ static void tell_configured(const command *c, const json_t *reply) {
     }
     print_buffer(&out);
     buffer_fini(&out);
+    fflush(stdout);
+    const char *undo = json_string_value(json_object_get(reply, "undo"));
+    if (undo != NULL)
+        say("%s has forgotten features; to undo this, roll back to %s", command_model(c), undo);
 }
 
 bool verb_configure(command *c, fault *f) {

@@ -56,6 +56,13 @@ entry *catalog_rejoin(catalog *all, entry *e, span shadowed) {
     return e->host = host;
 }
 
+/* A shadow that has been dropped stays a guest for as long as anyone holds its name. */
+static void release_former_shadows(catalog *all, const entry *host) {
+    DICT_EACH (entry, guest, &all->entries)
+        if (guest->host == host && guest->shadowed == NULL)
+            catalog_release(all, leave_host(guest));
+}
+
 /* An entry changes queues only while the one that it has is empty, so that its jobs keep their order. */
 entry *catalog_join(catalog *all, entry *e, span shadowed, bool *is_busy) {
     entry *wanted = dict_find(&all->entries, shadowed);
@@ -65,8 +72,12 @@ entry *catalog_join(catalog *all, entry *e, span shadowed, bool *is_busy) {
         return wanted;
     if (e->summary.is_shadow || e->summary.examples > 0)
         return NULL;
-    *is_busy = e->guests > 0 || entry_host(e)->at_workers > 0 || !LIST_EMPTY(&entry_host(e)->lanes);
-    return *is_busy ? NULL : catalog_rejoin(all, e, shadowed);
+    *is_busy = entry_host(e)->at_workers > 0 || !LIST_EMPTY(&entry_host(e)->lanes);
+    if (*is_busy)
+        return NULL;
+    if (e->guests > 0)
+        release_former_shadows(all, e);
+    return e->guests > 0 ? NULL : catalog_rejoin(all, e, shadowed);
 }
 
 void catalog_fini(catalog *all) {

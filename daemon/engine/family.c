@@ -11,6 +11,13 @@ size_t family_list(entry *e, entry *members[MAX_FAMILY]) {
     return head->shadow_count + 1;
 }
 
+size_t family_place(const entry *shadow) {
+    size_t place = 0;
+    while (shadow->shadowed->shadows[place] != shadow)
+        place++;
+    return place;
+}
+
 /* They stay in the order of their names, which is the same after a restart. */
 void family_link(entry *shadow, entry *shadowed) {
     size_t at = shadowed->shadow_count++;

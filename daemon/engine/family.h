@@ -9,6 +9,8 @@ enum { MAX_FAMILY = MAX_SHADOWS + 1 };
 
 /* Lists the entry's family, with the one that is shadowed first, and returns how many there are. */
 size_t family_list(entry *e, entry *members[MAX_FAMILY]);
+/* A shadow's index among those of the model that it shadows. */
+size_t family_place(const entry *shadow);
 /* There must be room. */
 void family_link(entry *shadow, entry *shadowed);
 void family_unlink(entry *shadow);

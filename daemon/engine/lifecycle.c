@@ -1,6 +1,7 @@
 #include "daemon/engine/lifecycle.h"
 
 #include "daemon/base/log.h"
+#include "daemon/engine/configuring.h"
 #include "daemon/engine/recording.h"
 #include "daemon/engine/shadows.h"
 #include "daemon/models/shadowing.h"
@@ -46,6 +47,14 @@ static bool count_new_model(call *c) {
     return fail(c->fault, FAULT_TOO_LARGE, "the daemon has the limit of %d models", MAX_MODELS);
 }
 
+/* An open model may have met more classes than the other. */
+static bool scores_mean_the_same(const classes *a, const classes *b) {
+    for (size_t k = 0; k < size_min(classes_count(a), classes_count(b)); k++)
+        if (!label_equal(classes_label(a, k), classes_label(b, k)))
+            return false;
+    return classes_are_binary(a) == classes_are_binary(b);
+}
+
 /* Positions belong to the name: a message that was acknowledged stays a duplicate after a rollback. So do
  * waiting keys, unless their rows were made under other feature settings. A shadow may then have the right
  * rows, as when a rollback undoes a promotion. */
@@ -59,14 +68,18 @@ static void hand_history_over(call *c, model *to) {
     if (feature_settings_equal(&from->settings.features, &to->settings.features)) {
         to->pending = from->pending;
         from->pending = (pending){0};
+        if (!scores_mean_the_same(&from->settings.classes, &to->settings.classes))
+            pending_void_scores(&to->pending);
         return;
     }
     for (size_t i = 0; i < c->entry->shadow_count; i++) {
         const model *shadow = c->entry->shadows[i]->model;
         if (!feature_settings_equal(&shadow->settings.features, &to->settings.features))
             continue;
-        if (pending_follow(&to->pending, &from->pending, &shadow->pending, (key_fallback){0}, NULL))
+        if (pending_follow(&to->pending, &from->pending, &shadow->pending, false, NULL))
             pending_swap_past(&to->pending, &from->pending);
+        if (!scores_mean_the_same(&shadow->settings.classes, &to->settings.classes))
+            pending_void_scores(&to->pending);
         return;
     }
 }
@@ -99,6 +112,8 @@ static bool realign_shadow(call *c, void *context) {
         model *blank = shadowing_start_afresh(c->entry->model, shadowed, c->fault);
         if (blank == NULL || !seat_in_place(c, blank))
             return false;
+        log_line(LOG_CAUTION, "the shadow %s starts again from nothing, since %s has other classes now",
+                 entry_name(c->entry).data, entry_name(c->entry->shadowed).data);
     }
     model *m = c->entry->model;
     bool reads_otherwise = false;
@@ -110,6 +125,8 @@ static bool realign_shadow(call *c, void *context) {
 }
 
 void lifecycle_realign_shadows(call *c) {
+    for (size_t i = 0; i < c->entry->shadow_count; i++)
+        c->entry->shadows[i]->model->trial.standing = SHADOW_UNTRIED;
     family_each_shadow(c, realign_shadow, NULL);
 }
 
@@ -148,24 +165,6 @@ static bool merge_settings(call *c, const object *given, settings *wanted) {
     return settings_merge(wanted, present ? &present->settings : NULL, given, c->fault);
 }
 
-/* A shadow is left as it is if it cannot have the model's decisions. */
-static bool configure_shadow(call *c, void *given) {
-    bool changed = false;
-    return model_configure(c->entry->model, given, call_workspace(c)->resources, &changed, c->fault) ||
-           c->fault->code == FAULT_BAD_REQUEST;
-}
-
-bool lifecycle_configure(call *c, const object *given) {
-    bool changed = false;
-    bool ok = family_needs_worker(c) &&
-              model_configure(c->entry->model, given, call_workspace(c)->resources, &changed, c->fault);
-    if (changed) {
-        call_changed(c);
-        family_each_shadow(c, configure_shadow, (void *)given);
-    }
-    return ok;
-}
-
 bool lifecycle_create(call *c, const object *given) {
     const model *present = c->entry->model;
     settings wanted;
@@ -173,7 +172,7 @@ bool lifecycle_create(call *c, const object *given) {
         return false;
     bool kept = false;
     if (present != NULL && (!check_existing(c, &wanted, &kept) || kept || !allows_destroying(c))) {
-        kept = kept && lifecycle_configure(c, given);
+        kept = kept && configuring_apply(c, given);
         if (kept && model_set_max_fed_bytes(c->entry->model, wanted.max_fed_bytes))
             call_changed(c);
         settings_fini(&wanted);
@@ -195,25 +194,53 @@ static bool take_role(const call *c, model *m) {
     const entry *shadowed = c->entry->shadowed;
     snprintf(m->settings.shadows, sizeof m->settings.shadows, "%s",
              shadowed ? entry_name(shadowed).data : "");
-    m->trial = (shadow_trial){0};
+    m->trial = (shadow_trial){.standing = shadowed ? m->trial.standing : SHADOW_UNTRIED};
     return shadowed == NULL || shadowed->model == NULL ||
            shadowing_check(&m->settings, &shadowed->model->settings, c->fault);
 }
 
-static bool save_and_replace(call *c, model *m, const char *undo_tag) {
-    entry *e = c->entry;
-    bool undoable = e->model != NULL && model_examples(e->model) > 0;
+static bool make_ready(call *c, model *m, bool is_shadows_own) {
     call_share(c, true);
     producers_fini(&m->producers);
     pending_fini(&m->pending);
     bool is_migrated = model_migrate(m, c->fault);
     call_share(c, false);
-    if (!is_migrated || !take_role(c, m) || !take_memory_for(c, m) ||
+    return is_migrated && take_role(c, m) && configuring_hand_over(c, m, is_shadows_own) &&
+           take_memory_for(c, m);
+}
+
+static bool seat_restored_shadow(call *c, void *context) {
+    restored_shadows *restored = context;
+    model **m = &restored->models[family_place(c->entry)];
+    if (*m == NULL || !make_ready(c, *m, false))
+        return *m == NULL;
+    model *taken = *m;
+    *m = NULL;
+    return seat_in_place(c, taken);
+}
+
+/* Shadows that go back with the model keep their standing, so a promotion that is sent again stays a
+ * duplicate.
+ */
+static bool install_with_shadows(call *c, model *m, restored_shadows *restored) {
+    if (restored == NULL || c->entry->shadow_count == 0)
+        return install(c, m);
+    if (!seat_in_place(c, m))
+        return false;
+    family_each_shadow(c, seat_restored_shadow, restored);
+    family_each_shadow(c, realign_shadow, NULL);
+    return true;
+}
+
+static bool save_and_replace(call *c, model *m, restored_shadows *restored, const char *undo_tag) {
+    entry *e = c->entry;
+    bool undoable = e->model != NULL && model_examples(e->model) > 0;
+    if (!make_ready(c, m, e->shadowed != NULL) ||
         (undoable && !recording_save(c, span_of(undo_tag), time(NULL)))) {
         destroy_aside(c, m);
         return false;
     }
-    if (!install(c, m))
+    if (!install_with_shadows(c, m, restored))
         return false;
     pack_model_mark(c->out, entry_name(e), e->epoch, m->version);
     pack_uint(field(c->out, "examples"), model_examples(m));
@@ -230,9 +257,9 @@ static bool save_and_replace(call *c, model *m, const char *undo_tag) {
 
 /* The undo point and the new model share a commit. With the first alone, a resent rollback to that point
  * would find another model there. */
-bool lifecycle_replace(call *c, model *m, const char *undo_tag) {
+bool lifecycle_replace(call *c, model *m, restored_shadows *restored, const char *undo_tag) {
     family_group group = family_begin_group(c);
-    bool ok = save_and_replace(c, m, undo_tag);
+    bool ok = save_and_replace(c, m, restored, undo_tag);
     family_end_group(c, &group);
     return ok;
 }
@@ -253,6 +280,9 @@ static bool drop_model(call *c) {
     bool is_default = e == c->shared->default_entry;
     if (!allows_destroying(c))
         return false;
+    DICT_EACH (point, p, &e->ledger.points)
+        if (!recording_unsave_twins(c, p))
+            return false;
     model *fresh = is_default ? fresh_default(c) : NULL;
     if ((is_default && fresh == NULL) || !ledger_drop(&e->ledger, j, entry_name(e), c->fault)) {
         model_destroy(fresh);

@@ -210,12 +210,48 @@ static bool record_whole(call *c) {
     return ok;
 }
 
-bool recording_save(call *c, span tag, int64_t now_s) {
+static bool save_alone(call *c, span tag, int64_t now_s) {
     entry *e = c->entry;
     if (!(c->shared->durable ? recording_checkpoint(c) : record_whole(c)))
         return false;
     return ledger_save(&e->ledger, &c->shared->journal, entry_name(e), tag, now_s, model_examples(e->model),
                        c->fault);
+}
+
+/* A shadow that cannot be saved has no such point, and that is all. */
+bool recording_save(call *c, span tag, int64_t now_s) {
+    entry *e = c->entry;
+    if (e->shadow_count == 0)
+        return save_alone(c, tag, now_s);
+    if (!call_needs_worker(c))
+        return false;
+    family_group group = family_begin_group(c);
+    bool ok = save_alone(c, tag, now_s);
+    for (size_t i = 0; ok && i < e->shadow_count; i++) {
+        c->entry = e->shadows[i];
+        save_alone(c, tag, now_s);
+    }
+    c->entry = e;
+    family_end_group(c, &group);
+    return ok;
+}
+
+bool recording_unsave_twins(call *c, const point *p) {
+    entry *e = c->entry;
+    for (size_t i = 0; i < e->shadow_count; i++) {
+        entry *shadow = e->shadows[i];
+        point *twin = points_find_twin(&shadow->ledger.points, p);
+        if (twin != NULL &&
+            !ledger_unsave(&shadow->ledger, &c->shared->journal, entry_name(shadow), twin, c->fault))
+            return false;
+    }
+    return true;
+}
+
+bool recording_unsave(call *c, point *p) {
+    entry *e = c->entry;
+    return recording_unsave_twins(c, p) &&
+           ledger_unsave(&e->ledger, &c->shared->journal, entry_name(e), p, c->fault);
 }
 
 /* Without the memory for a point, learning goes on. */
@@ -229,7 +265,7 @@ bool recording_save_by_age(call *c, int64_t now_s) {
         return false;
     e->point_period = now_s / POINT_PERIOD_S;
     for (point *spare; ok && (spare = points_find_spare(&e->ledger.points)) != NULL;)
-        ok = ledger_unsave(&e->ledger, &c->shared->journal, entry_name(e), spare, c->fault);
+        ok = recording_unsave(c, spare);
     return true;
 }
 

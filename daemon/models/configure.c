@@ -30,11 +30,20 @@ static bool change_limit(model *m, uint64_t max_features, resources r, fault *f)
     return true;
 }
 
-bool model_configure(model *m, const object *given, resources r, bool *changed, fault *f) {
+void model_fit_live(const model *m, live_settings *live) {
+    if (m->settings.learner->gives_probabilities)
+        return;
+    live->decision = (decision){0};
+    live->min_precision = 0;
+}
+
+bool model_would_forget(const model *m, const live_settings *wanted) {
+    return wanted->max_features > 0 && wanted->max_features < table_used(&m->estimator.table);
+}
+
+bool model_configure(model *m, live_settings wanted, resources r, bool *changed, fault *f) {
     live_settings *present = &m->settings.live;
-    live_settings wanted = *present;
-    if (!live_settings_change(&wanted, given, classes_are_binary(&m->settings.classes), f) ||
-        !settings_check_live(&m->settings, &wanted, f))
+    if (!settings_check_live(&m->settings, &wanted, f))
         return false;
     if (wanted.max_features != present->max_features) {
         if (!change_limit(m, wanted.max_features, r, f))

@@ -59,8 +59,11 @@ size_t model_bytes(const model *m);
 /* Takes `notes`, `roles` and `absent` from a request, or fails and changes nothing. Sets `reads_otherwise` if
  * an example may now make other features. */
 bool model_annotate(model *m, const object *request, resources r, bool *reads_otherwise, fault *f);
-/* Takes those of the live settings that `given` has, or fails. Sets `changed` if the model has. */
-bool model_configure(model *m, const object *given, resources r, bool *changed, fault *f);
+/* Gives the model other live settings, or fails. Sets `changed` if the model has. */
+bool model_configure(model *m, live_settings wanted, resources r, bool *changed, fault *f);
+/* Lifts the decisions in `live`, if the model's learner cannot have them. */
+void model_fit_live(const model *m, live_settings *live);
+bool model_would_forget(const model *m, const live_settings *wanted);
 
 /* Works out what `rename` and `remove` in a request come to. With `is_lenient`, it passes over classes that
  * the model lacks. Call class_edit_fini() even if it fails. */

@@ -157,7 +157,15 @@ static void move_scores(pending *k, pending_key *e, const class_edit *edit, bool
 
 void pending_move_scores(pending *k, const class_edit *edit, bool to_binary) {
     DICT_EACH (pending_key, e, &k->waiting)
-        move_scores(k, e, edit, to_binary);
+        if (prediction_has_scores(&e->kept))
+            move_scores(k, e, edit, to_binary);
+    k->log_is_lost = true;
+}
+
+void pending_void_scores(pending *k) {
+    DICT_EACH (pending_key, e, &k->waiting)
+        if (e->kept.score_count > 0)
+            e->room[0] = NAN;
     k->log_is_lost = true;
 }
 
@@ -178,15 +186,14 @@ static void count_waiting(pending *k) {
     k->counts[KEYS_REMEMBERED] = size_max(k->counts[KEYS_REMEMBERED], dict_count(&k->waiting));
 }
 
-bool pending_follow(pending *k, const pending *leader, const pending *source, key_fallback fallback,
-                    pace *p) {
-    static const double even_score = 0;
+bool pending_follow(pending *k, const pending *leader, const pending *source, bool borrows_rows, pace *p) {
+    static const double no_score = NAN;
     pending built = {.log_is_lost = true};
     bool ok = true;
     DICT_EACH (pending_key, e, &leader->waiting) {
         const pending_key *own = dict_find(&source->waiting, dict_key(e));
-        prediction borrowed = {e->kept.x, &even_score, fallback.binary};
-        if (ok && (own != NULL || fallback.borrows_rows))
+        prediction borrowed = {e->kept.x, &no_score, 1};
+        if (ok && (own != NULL || borrows_rows))
             ok = pending_remember(&built, dict_key(e), own ? &own->kept : &borrowed, e->time_ms);
         pace_spend(p, BYTES_EACH + e->kept.x.count);
     }

@@ -49,15 +49,13 @@ void pending_fini(pending *k);
 /* Makes each waiting key's scores those of the classes after an edit. */
 void pending_move_scores(pending *k, const class_edit *edit, bool to_binary);
 
-/* Where pending_follow() gets the prediction for a key that its source lacks. */
-typedef struct {
-    bool borrows_rows; /* from the leader, with scores that favour no class. If not, the key is left out. */
-    bool binary;
-} key_fallback;
+/* For keys whose scores are those of other classes than the model now has. */
+void pending_void_scores(pending *k);
 
 /* Makes the keys that wait in `k` those that wait in `leader`, in its order, with the predictions that
- * `source` has for them. That may be `k` itself. False without memory, and then nothing changes. */
-bool pending_follow(pending *k, const pending *leader, const pending *source, key_fallback fallback, pace *p);
+ * `source` has for them. That may be `k` itself. A key that the source lacks gets the leader's row and no
+ * scores, or is left out. False without memory, and then nothing changes. */
+bool pending_follow(pending *k, const pending *leader, const pending *source, bool borrows_rows, pace *p);
 /* Swaps all but the waiting keys. */
 void pending_swap_past(pending *a, pending *b);
 

@@ -77,11 +77,10 @@ bool shadowing_follow_annotations(model *shadow, const model *shadowed, const ro
  * the shadow's n-grams and crosses. */
 static bool follow_keys(model *shadow, const model *shadowed, pace *p, fault *f) {
     static const pending none;
-    key_fallback fallback = {.binary = classes_are_binary(&shadow->settings.classes)};
-    fallback.borrows_rows =
+    bool borrows_rows =
         shadowed != NULL && shadow->settings.features.bits == shadowed->settings.features.bits;
-    return pending_follow(&shadow->pending, shadowed ? &shadowed->pending : &none, &shadow->pending, fallback,
-                          p) ||
+    return pending_follow(&shadow->pending, shadowed ? &shadowed->pending : &none, &shadow->pending,
+                          borrows_rows, p) ||
            fail_memory(f);
 }
 
@@ -89,13 +88,15 @@ bool shadowing_begin_trial(model *shadow, const model *shadowed, pace *p, fault 
     bool by_brier = shadow->settings.learner->gives_probabilities && shadowed != NULL &&
                     shadowed->settings.learner->gives_probabilities;
     shadow->trial.comparison = (comparison){.by_brier = by_brier};
-    shadow->trial.standing = SHADOW_UNTRIED;
     return follow_keys(shadow, shadowed, p, f);
 }
 
 bool shadowing_prepare_promotion(model *shadow, const model *shadowed, pace *p, fault *f) {
     if (!shadowing_check(&shadow->settings, &shadowed->settings, f))
         return false;
+    if (model_examples(shadow) == 0 && model_examples(shadowed) > 0)
+        return refuse(f, "the shadow has learned nothing yet, so it cannot take the place of %s",
+                      QUOTE(span_of(shadow->settings.shadows)));
     if (live_settings_decide(&shadowed->settings.live) && !shadow->settings.learner->gives_probabilities)
         return refuse(f,
                       "the shadow gives no probabilities, so it cannot decide as %s does; first lift that "

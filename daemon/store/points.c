@@ -90,6 +90,11 @@ const point *points_find_before(const dict *points, uint64_t examples) {
     return latest;
 }
 
+point *points_find_twin(const dict *points, const point *other) {
+    point *p = dict_find(points, dict_key(other));
+    return p != NULL && p->time_s == other->time_s ? p : NULL;
+}
+
 size_t points_count_manual(const dict *points) {
     size_t count = 0;
     DICT_EACH (point, p, points)

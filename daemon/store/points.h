@@ -9,6 +9,9 @@
 #define BEFORE_ROLLBACK "before-rollback"
 #define BEFORE_IMPORT "before-import"
 #define BEFORE_PROMOTE "before-promote"
+/* And those under which it is saved before a change that loses some of it. */
+#define BEFORE_CLASSES "before-classes"
+#define BEFORE_CONFIGURE "before-configure"
 
 enum { POINT_PERIOD_S = 600 };
 
@@ -33,5 +36,7 @@ point *points_find_spare(const dict *points);
 /* The latest point from when the model had learned no more than so many examples, or NULL. Those that hold a
  * model which has since been replaced are passed over. */
 const point *points_find_before(const dict *points, uint64_t examples);
+/* The point that was saved together with another model's, or NULL. */
+point *points_find_twin(const dict *points, const point *other);
 size_t points_count_manual(const dict *points);
 void points_pack(const dict *points, buffer *out);

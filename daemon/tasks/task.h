@@ -6,6 +6,8 @@
 #include "daemon/tasks/estimator.h"
 #include "daemon/tasks/workspace.h"
 
+#include <math.h>
+
 /* What was asked, and what was served. */
 typedef struct {
     row x;
@@ -13,6 +15,12 @@ typedef struct {
     size_t score_count;
     span memo; /* see learner.h */
 } prediction;
+
+/* A first score of NaN marks a key that this model did not answer, or not with the classes that it has now.
+ */
+static inline bool prediction_has_scores(const prediction *p) {
+    return p->score_count == 0 || !isnan(p->scores[0]);
+}
 
 enum { MOST_TASK_ALARMS = 2 };
 

@@ -86,3 +86,14 @@ def test_a_feature_that_never_moved_a_weight_takes_no_room(daemon, limit):
         assert daemon.call("learn", packed=packed)["mistakes"] == 0
     stats = daemon.call("stats")
     assert stats["features"] == 2 and stats["memory_bytes"] < 400_000
+
+
+def test_a_limit_that_makes_a_model_forget_can_be_undone(daemon):
+    daemon.call("create", algorithm="auto")
+    daemon.call("learn", examples=[{"x": {f"id{i}": 1}, "y": i % 2} for i in range(300)])
+    before = daemon.bits("default")
+    assert "undo" not in daemon.call("configure", max_features=10_000)
+    daemon.call("configure", max_features=None)
+    assert "roll back to before-configure" in daemon.cli("configure", "--max-features", "20").stderr
+    daemon.call("rollback", tag="before-configure")
+    assert daemon.call("stats")["features"] == 300 and len(daemon.bits("default")) == len(before)

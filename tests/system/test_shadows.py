@@ -136,8 +136,79 @@ def test_a_rollback_undoes_a_promotion_and_keeps_the_keys(daemon):
     undo = daemon.call("promote", model="new")["undo"]
     daemon.call("predict", model="live", examples=keyed(ORDERS[:2]))
     daemon.call("rollback", model="live", tag=undo)
-    assert scores(daemon, "live") == before
+    assert scores(daemon, "live") == before and daemon.call("stats", model="new")["algorithm"] == "auto"
     assert daemon.call("label", model="live", examples=labels_for(ORDERS[:2]))["learned"] == 2
+
+
+@pytest.mark.parametrize("flags", [[], ["--in-memory"]])
+def test_it_goes_back_and_forth_with_the_model_that_it_shadows(make_daemon, flags):
+    daemon = with_shadow(make_daemon(*flags).start())
+    daemon.call("learn", model="live", examples=ORDERS[:300])
+    daemon.call("save", model="live", tag="clean")
+    clean = scores(daemon, "new")
+    daemon.call("create", model="younger", shadows="live")
+    daemon.call("learn", model="live", examples=[{**example, "y": 1 - example["y"]} for example in ORDERS[:500]])
+    spoilt = scores(daemon, "new")
+    daemon.call("rollback", model="live", tag="clean")
+    if not flags:
+        daemon.crash_and_restart()
+    assert scores(daemon, "new") == clean and daemon.examples("younger") == 500
+    daemon.call("rollback", model="live", tag="before-rollback")
+    assert scores(daemon, "new") == spoilt != clean
+    daemon.call("save", model="live", tag="clean", delete=True)
+    assert "clean" not in str(daemon.call("stats", model="new")["restore_points"])
+    daemon.call("drop", model="live")
+    assert not daemon.call("stats", model="new")["restore_points"]
+
+
+def test_undoing_an_edit_of_the_classes_undoes_it_for_the_shadow_and_for_waiting_keys(daemon):
+    daemon.call("create", model="live", algorithm="auto", classes=["a", "b", "c"])
+    daemon.call("create", model="new", shadows="live", algorithm="logistic")
+    rows = [{"x": {"word": y}, "y": y} for y in "abc" * 50]
+    daemon.call("learn", model="live", examples=rows)
+    before = [daemon.call("stats", model=model)["lifetime"]["error"] * 150 for model in ("live", "new")]
+    undo = daemon.call("classes", model="live", remove=["a"])["undo"]
+    daemon.call("predict", model="live", examples=keyed(rows))
+    daemon.call("rollback", model="live", tag=undo)
+    daemon.crash_and_restart()
+    daemon.call("label", model="live", examples=labels_for(rows))
+    stats = [daemon.call("stats", model=model) for model in ("live", "new")]
+    assert [(each["classes"], each["examples"]) for each in stats] == [(["a", "b", "c"], 300)] * 2
+    assert [each["lifetime"]["error"] * 300 for each in stats] == pytest.approx(before)
+
+
+def test_a_promotion_that_is_sent_again_after_a_rollback_changes_nothing(daemon):
+    with_shadow(daemon).call("learn", model="live", examples=ORDERS[:100])
+    daemon.call("promote", model="new")
+    daemon.call("save", model="live", tag="promoted")
+    daemon.call("rollback", model="live", tag="promoted")
+    assert daemon.call("promote", model="new")["duplicate"] and daemon.call("stats", model="live")["algorithm"] == "auto"
+
+
+def test_live_settings_reach_every_shadow_and_outlast_an_import(daemon):
+    for model, shadows in [("live", {}), ("warm", {}), ("new", {"shadows": "live"})]:
+        daemon.call("create", model=model, algorithm="auto", **shadows)
+    daemon.call("create", model="plain", shadows="live")
+    for model in ("live", "warm"):
+        daemon.call("learn", model=model, examples=ORDERS[:100])
+    daemon.call("configure", model="live", threshold=0.2, max_features=500, feature_names=False)
+    plain = daemon.call("stats", model="plain")
+    assert (plain.get("threshold"), plain["max_features"], plain["feature_names"]) == (None, 500, False)
+    daemon.call("import", model="new", size=len(daemon.bits("warm")), data=daemon.bits("warm"))
+    new = daemon.call("stats", model="new")
+    assert (new["threshold"], new["max_features"], new["feature_names"]) == (0.2, 500, False)
+    daemon.call("configure", model="new", threshold=0.7)
+    daemon.call("configure", model="live", threshold=0.2)
+    assert daemon.call("stats", model="new")["threshold"] == 0.2
+
+
+def test_a_model_whose_shadow_is_gone_can_become_a_shadow(daemon):
+    daemon.call("create", model="a")
+    daemon.call("create", model="b")
+    daemon.call("create", model="default", shadows="a")
+    daemon.call("drop", model="default")
+    daemon.call("create", model="a", shadows="b")
+    assert comparison(daemon, "a")["shadowed"] == "b"
 
 
 def test_keys_from_before_the_shadow_are_kept_or_hold_its_promotion_up(daemon):
@@ -151,6 +222,8 @@ def test_keys_from_before_the_shadow_are_kept_or_hold_its_promotion_up(daemon):
     daemon.crash_and_restart()
     assert daemon.call("label", model="live", examples=labels_for(ORDERS[:2]))["learned"] == 2
     assert [daemon.examples(model) for model in ("live", "new", "other-bits")] == [2, 2, 0]
+    assert "has learned nothing yet" in daemon.refusal("promote", model="other-bits")[1]
+    daemon.call("learn", model="live", examples=ORDERS[:1])
     daemon.call("promote", model="other-bits")
 
 

@@ -84,3 +84,14 @@ def test_the_command_line_prints_a_table_in_which_names_stay_text(daemon):
     header, formula, long = daemon.cli("features").stdout.splitlines()
     assert header == "strength\tweight\tclass\tfeature" and long == "1\t1\t1\t" + "é" * 64
     assert formula.startswith("2\t2\t1\t") and formula.count("\t") == 3 and "\t=" not in formula
+
+
+def test_a_rollback_brings_no_names_back(daemon):
+    daemon.call("create", algorithm="auto")
+    daemon.call("learn", examples=[{"x": {"secret": 1}, "y": 1}] * 50)
+    daemon.call("save", tag="named")
+    assert "secret" in str(daemon.call("features"))
+    daemon.call("configure", feature_names=False)
+    daemon.call("rollback", tag="named")
+    daemon.crash_and_restart()
+    assert daemon.call("stats")["feature_names"] is False and "secret" not in str(daemon.call("features"))

@@ -1,4 +1,5 @@
 /* Restore points. */
+#include "daemon/engine/family.h"
 #include "daemon/engine/handlers.h"
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/recording.h"
@@ -26,7 +27,7 @@ static bool delete_point(call *c, span tag) {
     point *p = find_point(c, tag);
     if (p == NULL)
         return false;
-    return ledger_unsave(&c->entry->ledger, &c->shared->journal, entry_name(c->entry), p, c->fault);
+    return recording_unsave(c, p);
 }
 
 bool op_save(call *c) {
@@ -44,6 +45,26 @@ bool op_save(call *c) {
     return true;
 }
 
+static model *restore_aside(call *c, const point *p) {
+    call_share(c, true);
+    model *m = recording_restore(c, p);
+    call_share(c, false);
+    return m;
+}
+
+typedef struct {
+    const point *of_shadowed;
+    restored_shadows restored;
+} rollback;
+
+static bool restore_shadow(call *c, void *context) {
+    rollback *r = context;
+    const point *p = points_find_twin(&c->entry->ledger.points, r->of_shadowed);
+    model *m = p ? restore_aside(c, p) : NULL;
+    r->restored.models[family_place(c->entry)] = m;
+    return p == NULL || m != NULL;
+}
+
 bool op_rollback(call *c) {
     span tag;
     if (!read_name(call_get(c, "tag"), "tag", &tag, c->fault))
@@ -51,8 +72,13 @@ bool op_rollback(call *c) {
     const point *p = find_point(c, tag);
     if (p == NULL || !call_needs_worker(c) || !pace_announce(&c->pace, SIZE_MAX, c->fault))
         return false;
-    call_share(c, true);
-    model *m = recording_restore(c, p);
-    call_share(c, false);
-    return m != NULL && lifecycle_replace(c, m, BEFORE_ROLLBACK);
+    model *m = restore_aside(c, p);
+    if (m == NULL)
+        return false;
+    rollback r = {p};
+    family_each_shadow(c, restore_shadow, &r);
+    bool ok = lifecycle_replace(c, m, &r.restored, BEFORE_ROLLBACK);
+    for (size_t i = 0; i < MAX_SHADOWS; i++)
+        model_destroy(r.restored.models[i]);
+    return ok;
 }

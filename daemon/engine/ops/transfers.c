@@ -154,7 +154,7 @@ static bool read_import(call *c) {
     call_share(c, true);
     model *m = export_read(file, loan, c->fault);
     call_share(c, false);
-    return (m != NULL && lifecycle_replace(c, m, BEFORE_IMPORT)) || dispatch_refuse(c);
+    return (m != NULL && lifecycle_replace(c, m, NULL, BEFORE_IMPORT)) || dispatch_refuse(c);
 }
 
 static void end_import(job *j) {

@@ -1,18 +1,16 @@
 /* The operations that look into a live model and adjust it. */
 #include "daemon/base/log.h"
+#include "daemon/engine/configuring.h"
 #include "daemon/engine/family.h"
 #include "daemon/engine/handlers.h"
-#include "daemon/engine/lifecycle.h"
 #include "daemon/engine/recording.h"
 
 #include <time.h>
 
-#define BEFORE_CLASSES "before-classes"
-
 enum { DEFAULT_FEATURES = 20, MAX_LISTED_FEATURES = 10000, WORK_PER_LISTED_FEATURE = 256 };
 
 bool op_configure(call *c) {
-    if (!lifecycle_configure(c, c->request))
+    if (!configuring_apply(c, c->request))
         return false;
     live_settings_report(&c->entry->model->settings.live, c->out);
     pack_uint(field(c->out, "version"), c->entry->model->version);

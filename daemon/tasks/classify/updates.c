@@ -96,7 +96,7 @@ static void judge_further(estimator *e, const training_batch *t, size_t i, const
 INLINE void judge(estimator *e, training_batch *t, size_t i, const double *scores, size_t count) {
     classifier *c = classifier_of(e);
     answered o = {scores, count, t->targets[i], batch_weight(t->batch, i)};
-    if (t->served != NULL) {
+    if (t->served != NULL && prediction_has_scores(&t->served[i])) {
         o.scores = t->served[i].scores;
         o.score_count = size_min(t->served[i].score_count, estimator_columns(e));
         if (c->drift.served_blank == (double)(e->examples + i))
