@@ -220,6 +220,7 @@ void batch_recycle(batch *b) {
     buffer_recycle(&b->weight_list);
     buffer_recycle(&b->key_list);
     buffer_recycle(&b->column_list);
+    buffer_recycle(&b->bookmarks);
     buffer_recycle(&b->column_names);
     b->count = b->nonzeros = b->width = 0;
     b->labels = b->keys = NULL;
@@ -235,5 +236,6 @@ void batch_fini(batch *b) {
     buffer_fini(&b->weight_list);
     buffer_fini(&b->key_list);
     buffer_fini(&b->column_list);
+    buffer_fini(&b->bookmarks);
     buffer_fini(&b->column_names);
 }

@@ -36,6 +36,7 @@ typedef struct {
     buffer weight_list;
     buffer key_list;
     buffer column_list;
+    buffer bookmarks;
     buffer column_names;
 } batch;
 

@@ -5,7 +5,7 @@
 #include "proto/base/eight_bytes.h"
 #include "proto/features/hash.h"
 
-enum { WORK_PER_CELL = 8, WORK_PER_COLUMN = 128 };
+enum { WORK_PER_CELL = 8, WORK_PER_COLUMN = 128, BOOKMARK_ROWS = 8 };
 
 typedef enum { OF_NUMBERS, OF_STRINGS, OF_VALUES } column_kind;
 
@@ -18,7 +18,6 @@ typedef struct {
     const char *cells; /* of strings: the next one */
     const char *start;
     const char *end;
-    size_t next_again; /* for columns_read_again(): the number of the string at `cells` */
     const object *values;
 } column;
 
@@ -51,7 +50,7 @@ static bool read_column(const object *given, column *c, fault *f) {
     c->kind = OF_STRINGS;
     c->cells = c->start = strings.data;
     c->end = strings.data + strings.size;
-    c->count = c->next_again = count_nuls(strings);
+    c->count = count_nuls(strings);
     return true;
 }
 
@@ -172,6 +171,17 @@ static bool make_row(feature_maker *m, column *all, size_t count, column *text, 
     return features_end_row(m, &x->count, f);
 }
 
+/* Notes how far each column has been read, so that columns_read_again() need not count strings from the
+ * start. */
+static bool add_bookmarks(batch *b) {
+    const column *all = BUFFER_ITEMS(&b->column_list, column);
+    size_t count = BUFFER_COUNT(&b->column_list, column);
+    uint32_t *offsets = buffer_extend(&b->bookmarks, count * sizeof *offsets);
+    for (size_t k = 0; offsets != NULL && k < count; k++)
+        offsets[k] = all[k].kind == OF_STRINGS ? (uint32_t)(all[k].cells - all[k].start) : 0;
+    return offsets != NULL;
+}
+
 static bool make_rows(batch *b, size_t named_count, bool has_text, fault *f) {
     column *all = BUFFER_ITEMS(&b->column_list, column);
     point_at_names(b, all, named_count);
@@ -179,6 +189,8 @@ static bool make_rows(batch *b, size_t named_count, bool has_text, fault *f) {
     if (rows == NULL)
         return false;
     for (size_t i = 0; i < b->count; i++) {
+        if (i % BOOKMARK_ROWS == 0 && !add_bookmarks(b))
+            return fail_memory(f);
         if (!make_row(&b->maker, all, named_count, has_text ? &all[named_count] : NULL, i, &rows[i], f))
             return fail_at(f, "example %zu: ", i);
         pace_spend(b->pace, (rows[i].count + 1) * WORK_PER_MADE_FEATURE + named_count * WORK_PER_CELL);
@@ -206,43 +218,20 @@ bool columns_read(batch *b, const object *x, const object *text, fault *f) {
     return make_rows(b, named_count, text != NULL, f);
 }
 
-/* Passes over blocks that have fewer NULs than are `left` to skip, and returns how many are left then. With a
- * constant size, the compiler counts them with vectors. */
-static inline size_t skip_blocks(column *c, size_t block_bytes, size_t left) {
-    const char *at = c->cells;
-    for (; (size_t)(c->end - at) >= block_bytes; at += block_bytes) {
-        uint8_t nuls = 0;
-        for (size_t k = 0; k < block_bytes; k++)
-            nuls = (uint8_t)(nuls + (at[k] == '\0'));
-        if (nuls >= left)
-            break;
-        left -= nuls;
-    }
-    c->cells = at;
-    return left;
-}
-
-static void seek_string(column *c, size_t i) {
-    enum { LARGE_BLOCK = 128, SMALL_BLOCK = 32 };
-    if (i < c->next_again) {
-        c->cells = c->start;
-        c->next_again = 0;
-    }
-    size_t left = i - c->next_again;
-    if (left > SMALL_BLOCK)
-        left = skip_blocks(c, LARGE_BLOCK, left);
-    if (left > 1)
-        left = skip_blocks(c, SMALL_BLOCK, left);
-    for (; left > 0; left--)
-        take_string(c);
-    c->next_again = i + 1;
-}
-
 bool columns_read_again(const batch *b, size_t i, feature_maker *m, fault *f) {
     column *all = BUFFER_ITEMS(&b->column_list, column);
-    for (column *c = all; c < all + BUFFER_COUNT(&b->column_list, column); c++) {
-        if (c->kind == OF_STRINGS)
-            seek_string(c, i);
+    size_t count = BUFFER_COUNT(&b->column_list, column);
+    const uint32_t *offsets = BUFFER_ITEMS(&b->bookmarks, uint32_t) + i / BOOKMARK_ROWS * count;
+    /* The cells are far apart, and have left the cache. */
+    for (size_t k = 0; k < count; k++) {
+        if (all[k].kind == OF_STRINGS)
+            all[k].cells = all[k].start + offsets[k];
+        if (all[k].kind != OF_VALUES)
+            __builtin_prefetch(all[k].cells + (all[k].kind == OF_NUMBERS ? i * sizeof(float) : 0));
+    }
+    for (column *c = all; c < all + count; c++) {
+        for (size_t skipped = 0; c->kind == OF_STRINGS && skipped < i % BOOKMARK_ROWS; skipped++)
+            take_string(c);
         if (!(c->given_name.data ? read_cell(m, c, i, f) : read_text_cell(m, c, i, f)))
             return false;
     }

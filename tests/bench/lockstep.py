@@ -58,9 +58,9 @@ def loads(rig):
     yield "banking77 ten times over, auto", auto | {"classes": classes_of(texts)}, in_batches(texts, 1000)
 
 
-def time_both(other, settings, frames):
-    with using(other), daemon() as theirs, using(BUILD), daemon() as ours:
-        both = [theirs, ours]
+def time_in_order(builds, settings, frames):
+    with using(builds[0]), daemon() as first, using(builds[1]), daemon() as second:
+        both = [first, second]
         for started in both:
             started.call("create", **settings)
         begin = [cpu_seconds(started) for started in both]
@@ -68,6 +68,13 @@ def time_both(other, settings, frames):
             for started in both[::-1 if number % 2 else 1]:
                 assert started.send_raw(frame)["ok"]
         return [cpu_seconds(started) - own for started, own in zip(both, begin)]
+
+
+def time_both(other, settings, frames):
+    """The daemon that starts second can be some percent slower, even with the same build, so each has a turn at that."""
+    one_way = time_in_order([other, BUILD], settings, frames)
+    other_way = time_in_order([BUILD, other], settings, frames)
+    return [(one + other) / 2 for one, other in zip(one_way, reversed(other_way))]
 
 
 def lockstep(rig, other):

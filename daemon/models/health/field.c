@@ -125,6 +125,12 @@ static bool has_evidence(const field_watch *w, double least) {
     return false;
 }
 
+/* From which more rows are wanted. A table with many fields of categories has new ones in most of its rows.
+ */
+static double doubtful_evidence(field_test test) {
+    return test == TEST_CATEGORIES ? ALARM_EVIDENCE / 2 : SUSPECT_EVIDENCE;
+}
+
 /* Returns the flags that follow from them. */
 static unsigned take_steps(field_watch *w, const double *steps, const field_sighting *seen) {
     unsigned news = 0;
@@ -146,7 +152,7 @@ static unsigned take_steps(field_watch *w, const double *steps, const field_sigh
             w->raised[test] = begins;
             news |= FIELD_ALARMS_CHANGED;
         }
-        if (w->raised[test] > 0 ? steps[test] < 0 : w->evidence[test] >= NOTABLE_EVIDENCE)
+        if (w->raised[test] > 0 ? steps[test] < 0 : w->evidence[test] >= doubtful_evidence(test))
             news |= FIELD_WANTS_MORE_ROWS;
     }
     return news;

@@ -13,7 +13,8 @@ enum {
     NAME_BYTES = 128,
     LEAST_SLOTS = 16,
     FIRST_ROWS = 4096, /* are all looked at. The gap then grows with the square of the rows. */
-    LONGEST_GAP = 256,
+    SELECTIVE_GAP = 3, /* the least, once the table has been full */
+    LONGEST_GAP = 512,
     REVIEW_ROWS = 1 << 20, /* weights shrink and features go, so even a table that is not full is reviewed */
 };
 
@@ -187,7 +188,7 @@ void names_note_batch(feature_names *n, const estimator *e, const batch *b, work
         pace_spend(p, b->rows[row_number].count * WORK_PER_MADE_FEATURE);
         uint64_t offered = n->rows + row_number;
         size_t age = size_min(offered / FIRST_ROWS, LONGEST_GAP);
-        size_t mean_gap = size_min(1 + age * age, LONGEST_GAP);
+        size_t mean_gap = size_min((n->is_selective ? SELECTIVE_GAP : 1) + age * age, LONGEST_GAP);
         row_number += 1 + (offered * 0x9E3779B97F4A7C15U >> 32) % (2 * mean_gap - 1);
     }
     n->to_skip = row_number - b->count;

@@ -9,7 +9,7 @@ enum {
     /* The first rows are all taken, so that a small model has a profile too. Then the mean gap is the long
      * one, or the short one while a field wants more rows. */
     FIRST_SAMPLES = 512,
-    LONG_GAP = 96,
+    LONG_GAP = 192,
     SHORT_GAP = 32,
     /* A field can ask for a close look, of so many samples. Each of those is paid for by one at the usual
      * gap, or soon will be. */
