@@ -89,7 +89,7 @@ static bool merge_live(settings *s, const settings *current, const object *given
         s->live = current->live;
         memcpy(s->shadows, current->shadows, sizeof s->shadows);
     }
-    if (s->live.min_precision > 0) {
+    if (current != NULL && s->live.min_precision > 0) {
         *live_settings_cutoff(&s->live, classes_are_binary(&current->classes)) = 0;
         *live_settings_cutoff(&s->live, binary) = s->live.min_precision;
     }

@@ -57,6 +57,7 @@ static void pack_pairs_as_map(buffer *out, span text) {
 static void pack_setting(buffer *out, const setting *which, const char *value) {
     char *end = NULL;
     double number = strtod(value, &end);
+    bool is_name = which->type == SETTING_NAME;
     if (which->type == SETTING_LABELS && strcmp(value, "open") != 0)
         pack_list(out, span_of(value), ',', pack_label);
     else if (which->type == SETTING_PAIRS)
@@ -65,11 +66,9 @@ static void pack_setting(buffer *out, const setting *which, const char *value) {
         pack_list(out, span_of(value), ',', pack_text);
     else if (which->type == SETTING_MAP)
         pack_pairs_as_map(out, span_of(value));
-    else if (which->type == SETTING_NAME)
-        pack_text(out, span_of(value));
-    else if (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0)
+    else if (!is_name && (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0))
         pack_bool(out, strcasecmp(value, "true") == 0);
-    else if (end == value || *end != '\0')
+    else if (is_name || end == value || *end != '\0')
         pack_text(out, span_of(value));
     else if (fabs(number) < 0x1p53 && number == trunc(number))
         pack_int(out, (int64_t)number);

@@ -94,7 +94,8 @@ def table_shadows(daemon, data):
         for seed in range(200):
             daemon.call("drop")
             daemon.call("create", algorithm=algorithm, roles={"a": "number", "b": "ignored"})
-            daemon.call("create", model="shadow", shadows="default", algorithm=algorithm, roles={"a": "ignored", "b": "number"})
+            daemon.call("create", model="shadow", shadows="default", algorithm=algorithm,
+                        roles={"a": "ignored", "b": "number"})
             called += set(verdicts_while_learning(daemon, alike_halves(seed, 10_000, 100))) != {"undecided"}
             daemon.call("drop", model="shadow")
         row(f"Two equally good models of `{algorithm}`", f"called different in {called} of 200 runs of 10,000 rows")
@@ -111,7 +112,8 @@ def table_shadows(daemon, data):
 
 
 def table_precision(daemon, data):
-    heading(f"min_precision 0.9 over the last half, in {SHUFFLES} shuffles", "Table", "Labels late by", "Precision", "Recall")
+    heading(f"min_precision 0.9 over the last half, in {SHUFFLES} shuffles", "Table", "Labels late by",
+            "Precision", "Recall")
     for name, positive in LABELS.items():
         for delay in (0, 2000):
             precisions, recalls = [], []
@@ -147,5 +149,5 @@ def table_forgetting(*_):
                     f"{stats['lifetime']['log_loss']:.5f}")
 
 
-TABLES_OF_HEALTH = {"alarms": table_alarms, "quiet": table_quiet, "shadows": table_shadows, "precision": table_precision,
-                    "forgetting": table_forgetting}
+TABLES_OF_HEALTH = {"alarms": table_alarms, "quiet": table_quiet, "shadows": table_shadows,
+                    "precision": table_precision, "forgetting": table_forgetting}

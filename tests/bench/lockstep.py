@@ -46,8 +46,9 @@ def loads(rig):
             yield f"`{name}`, packed, {algorithm}", settings, recommended.packed_batches(rig.workload(name), 1000)
     auto = {"algorithm": "auto"}
     yield "`table` with late labels, auto", auto, recommended.late_batches(frame[:rig.rows // 4], 100)
-    yield "Predictions of `table`, auto", auto, itertools.chain(itertools.islice(maps(100), 100), asked(maps(100)))
-    yield "The same, one at a time", auto, itertools.chain(itertools.islice(maps(100), 100), asked(itertools.islice(maps(1), 50_000)))
+    lessons = list(itertools.islice(maps(100), 100))
+    yield "Predictions of `table`, auto", auto, itertools.chain(lessons, asked(maps(100)))
+    yield "The same, one at a time", auto, itertools.chain(lessons, asked(itertools.islice(maps(1), 50_000)))
     if not rig.data.is_dir():
         return
     adult = named_table(rig.data, "adult")
@@ -71,7 +72,7 @@ def time_in_order(builds, settings, frames):
 
 
 def time_both(other, settings, frames):
-    """The daemon that starts second can be some percent slower, even with the same build, so each has a turn at that."""
+    """The daemon that starts second can be some percent slower, even with the same build, so they take turns."""
     one_way = time_in_order([other, BUILD], settings, frames)
     other_way = time_in_order([BUILD, other], settings, frames)
     return [(one + other) / 2 for one, other in zip(one_way, reversed(other_way))]

@@ -190,7 +190,8 @@ def test_alarms_reach_subscribers_events_the_metrics_and_the_command_line(web):
         assert {(news["kind"], news["field"], news["active"]) for news in heard} == wanted
         assert heard[1]["alarms"] == daemon.call("stats")["alarms"] and heard[1]["model"] == "default"
 
-    text = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{web.port}/metrics").read()
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    text = opener.open(f"http://127.0.0.1:{web.port}/metrics").read()
     assert b'perceptd_model_alarm{model="default",kind="missing",field="amount"} 1\n' in text
     assert b'perceptd_model_alarms_total{model="default"} 2\n' in text
     assert subprocess.run(["promtool", "check", "metrics"], input=text).returncode == 0

@@ -76,7 +76,8 @@ def test_waiting_keys_are_judged_by_the_classes_as_they_now_are(daemon):
     daemon.call("classes", remove=["billing"], rename={"login": "account"})
     daemon.crash_and_restart()
     mistakes = daemon.call("stats")["mistakes"]
-    labels = [{"key": "refunds", "y": "refunds"}, {"key": "login", "y": "account"}, {"key": "shipping", "y": "shipping"}]
+    labels = [{"key": "refunds", "y": "refunds"}, {"key": "login", "y": "account"},
+              {"key": "shipping", "y": "shipping"}]
     assert daemon.call("label", examples=labels)["learned"] == 3
     assert (daemon.call("stats")["mistakes"], daemon.call("stats")["expired_label"]) == (mistakes, "account")
 
@@ -119,7 +120,8 @@ def test_mistakes_are_refused_and_change_nothing(daemon):
             ({"remove": ["legal"]}, "not_found", 'no class "legal"'), ({"remove": "login"}, "bad_request", "remove"),
             ({"remove": ["billing"], "rename": {"billing": "a"}}, "bad_request", "twice"),
             ({"remove": TOPICS[:2], "rename": {"shipping": "login"}}, "bad_request", "must keep two"),
-            ({"remove": ["login"]}, "bad_request", "expired_label"), ({"rename": {"login": ""}}, "bad_request", "empty")]:
+            ({"remove": ["login"]}, "bad_request", "expired_label"),
+            ({"rename": {"login": ""}}, "bad_request", "empty")]:
         code, message = daemon.refusal("classes", **edit)
         assert code == wanted and words in message and daemon.bits() == before
     assert "needs a --to" in daemon.cli("classes", "--rename", "login", status=1).stderr

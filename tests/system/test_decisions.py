@@ -28,11 +28,13 @@ def test_top_ranks_the_classes_that_are_served(daemon):
     reply = daemon.call("predict", packed=dense(x[:20]), top=9)
     for label, ranking, probabilities in zip(reply["labels"], reply["top"], reply["probabilities"]):
         wanted = sorted(zip(probabilities, reply["classes"]), key=lambda pair: -pair[0])[:3]
-        assert [(ranked["probability"], ranked["label"]) for ranked in ranking] == wanted and ranking[0]["label"] == label
+        assert [(ranked["probability"], ranked["label"]) for ranked in ranking] == wanted
+        assert ranking[0]["label"] == label
     assert len(daemon.call("predict", x=[1], top=2)["top"][0]) == 2 and "top" not in daemon.call("predict", x=[1])
     daemon.call("create", model="plain")
     daemon.call("learn", model="plain", x=[1], y=1)
-    assert daemon.call("predict", model="plain", x=[1], top=2)["top"] == [[{"label": 1, "score": 2}, {"label": -1, "score": -2}]]
+    top = daemon.call("predict", model="plain", x=[1], top=2)["top"]
+    assert top == [[{"label": 1, "score": 2}, {"label": -1, "score": -2}]]
     assert daemon.refusal("predict", x=[1], top=0)[0] == "bad_request"
 
 
@@ -47,7 +49,8 @@ def test_a_threshold_and_abstention_decide_the_labels_in_the_daemon_and_its_repl
             client.configure(**settings)
             version = daemon.call("learn", examples=ORDERS[2000:2100])["version"]
             in_force, asked = client.configure(), client.predict(rows, top=2)
-            wanted = [None if max(p, 1 - p) < (in_force["abstain_below"] or 0) else 1 if p >= (in_force["threshold"] or 0.5)
+            wanted = [None if max(p, 1 - p) < (in_force["abstain_below"] or 0)
+                      else 1 if p >= (in_force["threshold"] or 0.5)
                       else -1 for p in asked.probabilities]
             assert asked.labels == wanted and len(set(wanted)) == 2 + bool(in_force["abstain_below"])
             wait_for(lambda: replica.version == version)

@@ -25,7 +25,8 @@ def assert_is_shown(printed, shown):
     assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed, re.S), printed
 
 
-@pytest.mark.parametrize("page, cwd", [("docs/tutorial.md", EXAMPLES), ("docs/health.md", EXAMPLES), ("README.md", ROOT)])
+@pytest.mark.parametrize("page, cwd", [("docs/tutorial.md", EXAMPLES), ("docs/health.md", EXAMPLES),
+                                       ("README.md", ROOT)])
 def test_the_shown_commands_print_what_is_shown(make_daemon, page, cwd):
     daemon = make_daemon(tcp=True).start()
     steps = [step for block in console_blocks(page) if "--http" not in block for step in steps_of(block)]

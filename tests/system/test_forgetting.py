@@ -33,7 +33,8 @@ def test_what_goes_depends_on_neither_batching_nor_crashes(daemon, algorithm, cl
     assert daemon.bits("whole") == daemon.bits("parts")
     with percept.Replica(daemon.address, "parts") as replica:
         for rows in (x[:30], np.ones((1, 900))):
-            assert replica.predict(rows).scores.tolist() == daemon.call("predict", model="parts", packed=sparse(rows))["scores"]
+            served = daemon.call("predict", model="parts", packed=sparse(rows))["scores"]
+            assert replica.predict(rows).scores.tolist() == served
     assert 150 < daemon.call("stats", model="parts")["features"] <= 200
 
 

@@ -81,7 +81,8 @@ def test_the_comparison_is_of_the_same_examples_and_finds_the_better(daemon):
 
 
 def test_auto_is_called_better_than_the_perceptron_on_adult_within_5000_rows(daemon, data):
-    with_shadow(daemon, classes=["<=50K", ">50K"]).call("learn", model="live", examples=named_table(data, "adult")[:5000])
+    with_shadow(daemon, classes=["<=50K", ">50K"])
+    daemon.call("learn", model="live", examples=named_table(data, "adult")[:5000])
     assert comparison(daemon)["verdict"] == "better"
 
 
@@ -95,10 +96,12 @@ def test_equally_good_models_are_seldom_called_different_however_often_one_looks
         columns = {name: (y + rng.normal(size=1200)).astype("<f4") for name in "ab"}
         algorithm = ["perceptron", "logistic"][seed % 2]
         daemon.call("create", model=f"m{seed}", algorithm=algorithm, roles={"a": "number", "b": "ignored"})
-        daemon.call("create", model=f"s{seed}", shadows=f"m{seed}", algorithm=algorithm, roles={"a": "ignored", "b": "number"})
+        daemon.call("create", model=f"s{seed}", shadows=f"m{seed}", algorithm=algorithm,
+                    roles={"a": "ignored", "b": "number"})
         steps = [request for rows in np.split(np.arange(1200), 12) for request in (
-            {"op": "learn", "model": f"m{seed}", "packed": {"x": {name: cells[rows].tobytes() for name, cells in columns.items()},
-                                                            "labels": y[rows].astype("<i4").tobytes()}},
+            {"op": "learn", "model": f"m{seed}",
+             "packed": {"x": {name: cells[rows].tobytes() for name, cells in columns.items()},
+                        "labels": y[rows].astype("<i4").tobytes()}},
             {"op": "stats", "model": f"s{seed}"})]
         looks = [reply["comparison"] for reply in daemon.pipeline(steps)[1::2]]
         assert looks[-1]["examples"] == 1200 and any(look["difference"] != 0 for look in looks)
@@ -182,7 +185,8 @@ def test_a_promotion_that_is_sent_again_after_a_rollback_changes_nothing(daemon)
     daemon.call("promote", model="new")
     daemon.call("save", model="live", tag="promoted")
     daemon.call("rollback", model="live", tag="promoted")
-    assert daemon.call("promote", model="new")["duplicate"] and daemon.call("stats", model="live")["algorithm"] == "auto"
+    assert daemon.call("promote", model="new")["duplicate"]
+    assert daemon.call("stats", model="live")["algorithm"] == "auto"
 
 
 def test_live_settings_reach_every_shadow_and_outlast_an_import(daemon):
@@ -290,7 +294,7 @@ def test_it_follows_decisions_classes_and_a_model_that_is_made_anew(daemon):
     daemon.call("configure", model="live", threshold=0.2)
     daemon.call("classes", model="live", rename={"a": "c"})
     stats = daemon.call("stats", model="new")
-    assert (stats["threshold"], stats["classes"], stats["feature_names"], stats["examples"]) == (0.2, ["c", "b"], False, 1)
+    assert [stats[key] for key in ("threshold", "classes", "feature_names", "examples")] == [0.2, ["c", "b"], False, 1]
     assert "gives no probabilities" in daemon.refusal("promote", model="plain")[1]
     daemon.call("drop", model="live")
     daemon.crash_and_restart()

@@ -54,7 +54,8 @@ def test_each_class_has_its_own_and_indices_stay_indices(daemon):
 def test_the_table_is_bounded_and_a_strong_word_that_comes_late_gets_into_it(daemon):
     daemon.call("create", algorithm="auto", bits=24)
     daemon.call("learn", examples=mail(1, 20_000, 10**9))
-    late = [{**example, "text": example["text"].replace("winner", "meeting jackpot")} for example in mail(2, 3000, 10**9)]
+    late = [{**example, "text": example["text"].replace("winner", "meeting jackpot")}
+            for example in mail(2, 3000, 10**9)]
     daemon.call("learn", examples=late)
     daemon.crash_and_restart()
     assert {"jackpot", "meeting", "winner"} == set(names(daemon, top=3))
@@ -68,7 +69,8 @@ def test_names_can_be_turned_off_and_leave_the_daemon_only_when_asked_for(daemon
     daemon.call("learn", examples=mail(1, 100))
     daemon.cli("export", tmp_path / "named", "--names")
     daemon.cli("import", tmp_path / "named", "--model", "copy")
-    assert b"winner" not in daemon.bits() and names(daemon, "copy") == names(daemon) and daemon.bits("copy") == daemon.bits()
+    assert b"winner" not in daemon.bits() and names(daemon, "copy") == names(daemon)
+    assert daemon.bits("copy") == daemon.bits()
     daemon.call("drop", model="copy")
     daemon.cli("configure", "--set", "feature_names=false")
     daemon.call("learn", examples=mail(2, 100))

@@ -22,7 +22,7 @@ def open_fixture(make_daemon, version):
 @pytest.mark.parametrize("version", sorted(path.name for path in FIXTURES.iterdir() if path.name.isdigit()))
 def test_what_a_release_wrote_opens_whole(make_daemon, version):
     daemon, expected = open_fixture(make_daemon, version)
-    assert set(daemon.call("list")["models"]) == {"default", "fed", *expected["scores"]}
+    assert set(daemon.call("list")["models"]) == {"default", "fed", *expected["scores"], *expected.get("health", ())}
     assert daemon.call("stats", model="fed")["stream"] == {"name": "s", "seq": 5, "pending": 0, "skipped": 1}
     other = make_daemon().start()
     other.cli("import", FIXTURES / version / "fed.percept", "--model", "fed")
@@ -37,6 +37,17 @@ def test_what_a_release_wrote_opens_whole(make_daemon, version):
             assert daemon.call("predict", model=name, **expected["probe"])["scores"] == scores
         assert daemon.call("rollback", model=name, tag="first")["examples"] == 3
         assert daemon.call("stats", model=name)["keys"]["remembered"] == 1
+
+
+def test_a_folder_of_format_5_keeps_its_shadow_cutoff_profile_and_names(make_daemon):
+    daemon, expected = open_fixture(make_daemon, "5")
+    kept = ("comparison", "shadowed_by", "threshold", "abstention", "max_features", "features", "fields", "keys")
+    for name, stored in expected["health"].items():
+        stats = daemon.call("stats", model=name)
+        assert [stats.get(key) for key in kept] == [stored["stats"].get(key) for key in kept]
+        assert daemon.call("features", model=name) == stored["features"]
+    daemon.call("promote", model="shadow")
+    assert daemon.call("label", model="limited", key="waiting", y=1)["learned"] == 1
 
 
 @pytest.mark.parametrize("version", ["1", "2", "3", "4"])

@@ -237,7 +237,8 @@ class Client:
         if not rename and not remove:
             return builtins.list(self.stats(model)["classes"])
         removed = [remove] if isinstance(remove, (str, int)) else builtins.list(remove or ())
-        return builtins.list(self._write("classes", model, {"rename": dict(rename or {}), "remove": removed})["classes"])
+        reply = self._write("classes", model, {"rename": dict(rename or {}), "remove": removed})
+        return builtins.list(reply["classes"])
 
     def features(self, top: int | None = None, *, class_: Any = None,
                  model: str | None = None) -> builtins.list[Fields]:

@@ -126,52 +126,55 @@ static double shadow_upper(const summary *s) {
     return if_in_force(s->is_shadow, s->comparison.upper);
 }
 
+typedef struct {
+    const char *name;
+    const char *type;
+    double (*read)(const summary *s);
+    const char *help;
+} model_metric;
+
+static const model_metric model_metrics[] = {
+    {"perceptd_model_examples_total", "counter", examples_of, "Examples learned since the daemon started."},
+    {"perceptd_model_mistakes_total", "counter", model_mistakes,
+     "Those of them that were predicted wrongly before they were learned."},
+    {"perceptd_model_recent_error_ratio", "gauge", model_error,
+     "The error over the last one to two windows."},
+    {"perceptd_model_recent_baseline_ratio", "gauge", model_baseline,
+     "The same for always naming the commonest class."},
+    {"perceptd_model_recent_log_loss", "gauge", model_log_loss,
+     "The log loss over the last one to two windows."},
+    {"perceptd_model_recent_weighted_log_loss", "gauge", model_weighted_log_loss,
+     "The same with each example counted by its weight."},
+    {"perceptd_model_recent_auc", "gauge", model_auc,
+     "The area under the ROC curve over the last one to two windows."},
+    {"perceptd_model_worse_than_baseline", "gauge", model_worse_than_baseline,
+     "1 while stats has the baseline alarm, and otherwise 0."},
+    {"perceptd_model_memory_bytes", "gauge", model_memory, "What the model takes of max-memory."},
+    {"perceptd_model_classes", "gauge", model_classes, "How many classes the model has."},
+    {"perceptd_model_threshold", "gauge", model_threshold,
+     "The threshold in force, which min_precision may move."},
+    {"perceptd_model_abstain_below", "gauge", model_abstain_below, "The same for abstain_below."},
+    {"perceptd_model_features", "gauge", model_features,
+     "Features in use, in a model that has max_features."},
+    {"perceptd_model_forgotten_features_total", "counter", model_forgotten,
+     "Those that it has forgotten since the daemon started."},
+    {"perceptd_shadow_difference", "gauge", shadow_difference,
+     "A shadow's loss less that of the model that it shadows."},
+    {"perceptd_shadow_difference_lower", "gauge", shadow_lower,
+     "The lower end of its interval. Above 0, the shadow is worse."},
+    {"perceptd_shadow_difference_upper", "gauge", shadow_upper,
+     "The upper end. Below 0, the shadow is better."},
+};
+
 /* A figure that is NaN for a model is left out. */
 static void write_models(const engine *e, buffer *out) {
-    static const struct {
-        const char *name;
-        const char *type;
-        double (*read)(const summary *s);
-        const char *help;
-    } all[] = {
-        {"perceptd_model_examples_total", "counter", examples_of,
-         "Examples learned since the daemon started."},
-        {"perceptd_model_mistakes_total", "counter", model_mistakes,
-         "Those of them that were predicted wrongly before they were learned."},
-        {"perceptd_model_recent_error_ratio", "gauge", model_error,
-         "The error over the last one to two windows."},
-        {"perceptd_model_recent_baseline_ratio", "gauge", model_baseline,
-         "The same for always naming the commonest class."},
-        {"perceptd_model_recent_log_loss", "gauge", model_log_loss,
-         "The log loss over the last one to two windows."},
-        {"perceptd_model_recent_weighted_log_loss", "gauge", model_weighted_log_loss,
-         "The same with each example counted by its weight."},
-        {"perceptd_model_recent_auc", "gauge", model_auc,
-         "The area under the ROC curve over the last one to two windows."},
-        {"perceptd_model_worse_than_baseline", "gauge", model_worse_than_baseline,
-         "1 while stats has the baseline alarm, and otherwise 0."},
-        {"perceptd_model_memory_bytes", "gauge", model_memory, "What the model takes of max-memory."},
-        {"perceptd_model_classes", "gauge", model_classes, "How many classes the model has."},
-        {"perceptd_model_threshold", "gauge", model_threshold,
-         "The threshold in force, which min_precision may move."},
-        {"perceptd_model_abstain_below", "gauge", model_abstain_below, "The same for abstain_below."},
-        {"perceptd_model_features", "gauge", model_features,
-         "Features in use, in a model that has max_features."},
-        {"perceptd_model_forgotten_features_total", "counter", model_forgotten,
-         "Those that it has forgotten since the daemon started."},
-        {"perceptd_shadow_difference", "gauge", shadow_difference,
-         "A shadow's loss less that of the model that it shadows."},
-        {"perceptd_shadow_difference_lower", "gauge", shadow_lower,
-         "The lower end of its interval. Above 0, the shadow is worse."},
-        {"perceptd_shadow_difference_upper", "gauge", shadow_upper,
-         "The upper end. Below 0, the shadow is better."},
-    };
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
-        declare(out, all[i].name, all[i].type, all[i].help);
+    for (const model_metric *metric = model_metrics; metric < model_metrics + COUNT_OF(model_metrics);
+         metric++) {
+        declare(out, metric->name, metric->type, metric->help);
         for (size_t k = 0; k < engine_model_count(e); k++) {
-            double value = all[i].read(engine_model_summary(e, k));
+            double value = metric->read(engine_model_summary(e, k));
             if (!isnan(value))
-                buffer_printf(out, "%s{model=\"%s\"} %.15g\n", all[i].name, engine_model_name(e, k).data,
+                buffer_printf(out, "%s{model=\"%s\"} %.15g\n", metric->name, engine_model_name(e, k).data,
                               value);
         }
     }
