@@ -5,6 +5,7 @@ import percept
 import pytest
 from breakages import named_table, orders, serve_and_label, unlabelled, with_labels
 from harness import dense, scattered, wait_for
+from test_replicas import loads_library
 
 ORDERS = orders(5, 8000)
 ASKED = unlabelled(ORDERS[:300])
@@ -38,6 +39,7 @@ def test_top_ranks_the_classes_that_are_served(daemon):
     assert daemon.refusal("predict", x=[1], top=0)[0] == "bad_request"
 
 
+@loads_library
 def test_a_threshold_and_abstention_decide_the_labels_in_the_daemon_and_its_replicas(daemon):
     client = percept.Client(daemon.address)
     client.create(algorithm="auto")

@@ -11,6 +11,7 @@ from breakages import named_table, orders, serve_and_label, unlabelled
 from cluster import Cluster, position
 from harness import SANITIZED, dense, scattered, wait_for
 from test_crashes import Producer
+from test_replicas import loads_library
 
 ORDERS = orders(7, 3000)
 OWN = {"algorithm": "auto", "bits": 16, "crosses": [["country", "coupon"]]}
@@ -109,6 +110,7 @@ def test_equally_good_models_are_seldom_called_different_however_often_one_looks
     assert called <= 10
 
 
+@loads_library
 def test_a_promotion_swaps_the_models_and_leaves_keys_producers_and_replicas_with_the_name(daemon):
     with_shadow(daemon, key_seconds=900).call("learn", model="live", examples=ORDERS[:800], producer="p", seq=1)
     daemon.call("predict", model="live", examples=keyed(ORDERS[:3]))
