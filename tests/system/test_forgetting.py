@@ -44,7 +44,7 @@ def test_what_goes_depends_on_neither_batching_nor_crashes(daemon, algorithm, cl
 @loads_library
 def test_memory_disk_and_replicas_go_flat_under_ever_new_ids_and_the_loss_stays(daemon):
     """./dev accuracy has this at full size."""
-    rows, sizes = 1000 if SANITIZED else 4000, []
+    rows, sizes = 4000, []
     daemon.call("create", algorithm="auto", max_features=3000, window=10 * rows)
     daemon.call("create", model="free", algorithm="auto", window=10 * rows)
     with percept.Replica(daemon.address) as replica:
