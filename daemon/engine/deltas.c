@@ -26,6 +26,8 @@ void deltas_follow(entry *e) {
                              .version = e->model->version,
                              .columns = model_columns(e->model),
                              .terms = delta_terms(e->model)};
+    /* A small table would soon count as changed all over, and a whole delta carries whole trees. */
+    e->deltas->changes.keeps_marking = e->model->estimator.forest != NULL;
     table_watch(&e->model->estimator.table, &e->deltas->changes);
 }
 
@@ -45,7 +47,8 @@ size_t deltas_work(const entry *e) {
     const table *t = &e->model->estimator.table;
     bool continues = d->epoch == e->epoch && d->columns == table_columns(t) && !d->changes.everything;
     size_t values = (continues ? changes_count(&d->changes) : table_used(t)) * table_stride(t);
-    return size_min(values, MOST_VALUES) * WORK_PER_VALUE + table_columns(t) * WORK_PER_COLUMN;
+    return size_min(values, MOST_VALUES) * WORK_PER_VALUE + table_columns(t) * WORK_PER_COLUMN +
+           model_served_tree_bytes(e->model) / 8;
 }
 
 /* Where the changes are too many, an empty delta that continues from no earlier version leaves a gap, and
@@ -77,6 +80,8 @@ void deltas_render(entry *e, pace *p, buffer *body) {
     fields map = fields_open(body);
     pack_model_mark(&map, entry_name(e), e->epoch, e->model->version);
     body->failed = !write_changes(e, terms, p, &map, &(fault){0});
+    if (e->model->estimator.forest != NULL)
+        forest_forget_changes(e->model->estimator.forest);
     d->epoch = e->epoch;
     d->version = e->model->version;
     d->columns = model_columns(e->model);

@@ -52,7 +52,7 @@ static bool scores_mean_the_same(const classes *a, const classes *b) {
     for (size_t k = 0; k < size_min(classes_count(a), classes_count(b)); k++)
         if (!label_equal(classes_label(a, k), classes_label(b, k)))
             return false;
-    return classes_are_binary(a) == classes_are_binary(b);
+    return classes_are_binary(a) == classes_are_binary(b) && classes_are_numbers(a) == classes_are_numbers(b);
 }
 
 /* Positions belong to the name: a message that was acknowledged stays a duplicate after a rollback. So do

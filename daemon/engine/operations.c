@@ -32,7 +32,7 @@ const operation operations[] = {
     {"features", "Get the strongest features, by name", op_features, RIGHT_READ, NEEDS_MODEL,
      KEYS("top", "class", NULL)},
     {"snapshot", "Get the weights that predict", op_snapshot, RIGHT_READ, NEEDS_MODEL | GOES_ALONE,
-     KEYS("terms", NULL)},
+     KEYS("terms", "trees", NULL)},
     {"stats", "Get a model's settings, and how it is doing", op_stats, RIGHT_READ,
      NEEDS_MODEL | ONLY_READS | GOES_ALONE, KEYS(NULL)},
     {"history", "Get a model's learning curve and recent confusion", op_history, RIGHT_READ,

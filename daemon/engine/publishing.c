@@ -17,7 +17,8 @@ bool publishing_render_delta(call *c) {
 bool publishing_write_model(call *c, bool as_terms, fields *out) {
     const entry *e = c->entry;
     const model *m = e->model;
-    if (!pace_announce(&c->pace, table_listing_work(&m->estimator.table), c->fault) ||
+    if (!pace_announce(&c->pace, table_listing_work(&m->estimator.table) + model_served_tree_bytes(m) / 8,
+                       c->fault) ||
         !resources_take(call_loan(c), model_snapshot_bytes(m), c->fault))
         return false;
     call_share(c, true);
@@ -30,7 +31,7 @@ bool publishing_write_model(call *c, bool as_terms, fields *out) {
 }
 
 bool publishing_render_snapshot(call *c) {
-    if (c->entry->model == NULL)
+    if (c->entry->model == NULL || c->entry->model->estimator.forest != NULL)
         return true;
     buffer_clear(&c->job->output);
     fields map = fields_open(&c->job->output);

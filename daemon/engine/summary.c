@@ -16,5 +16,8 @@ void summary_pack_heartbeat(const summary *s, span model, fields *map) {
     pack_if_known(map, "recent_log_loss", s->recent.log_loss);
     pack_if_known(map, "recent_weighted_log_loss", s->recent.weighted_log_loss);
     pack_if_known(map, "recent_auc", s->recent.auc);
+    pack_if_known(map, "recent_rmse", s->recent.rmse);
+    pack_if_known(map, "recent_baseline_rmse", s->recent.baseline_rmse);
+    pack_if_known(map, "recent_coverage", s->recent.coverage);
     pack_uint(field(map, "memory_bytes"), s->bytes);
 }

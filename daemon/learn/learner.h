@@ -1,7 +1,8 @@
 /* A learner is one file that exports one of these descriptors, and one line in learners.c. Storing,
  * publishing, help and the checking of settings all follow from the descriptor.
  *
- * A learner is binary. A model with many classes runs one on each of its score columns. */
+ * A learner is binary. A model with many classes runs one on each of its score columns. A learner that can
+ * also predict numbers has a second descriptor for that, of the same name. */
 #pragma once
 
 #include "daemon/table/table.h"
@@ -28,6 +29,8 @@ typedef struct {
     const row *ahead;          /* if given, a sparse row soon to come, whose cells the learner prefetches */
     const double *ahead_cells; /* the column that it is for. With one slot, that is this one. */
     const void *memo;          /* if given, what write_memo() noted when the row at hand was predicted */
+    double *judged; /* if given, auto leaves there the score that it is judged by: see auto/delay.h */
+    double spread;  /* for a regressor: the standard deviation of the recent targets */
 } column;
 
 /* How a column predicts: see scorer.h. A feature's first slots are its values for the terms. */
@@ -58,6 +61,7 @@ typedef struct learner {
      * change to what `learn` does raises the revision, from 0, and keeps the old descriptor as `earlier`. */
     unsigned revision;
     const struct learner *earlier;
+    const struct learner *regressor; /* or NULL */
     const setting
         *parameters; /* its own settings, which are scalars, and then one with no name. May be NULL. */
     size_t slots;
@@ -71,12 +75,14 @@ typedef struct learner {
     bool gives_probabilities; /* the score is a log-odds */
     bool limits_weights; /* one wild weight would silence it for good, so the model passes on a tamer one */
     bool fetches_ahead;  /* it has several slots, and uses `ahead`. With one, column_dot() does. */
+    bool grows_trees;    /* beside its score columns: see forest/forest.h */
 
     /* Optional: refuses settings that cannot go together. */
     bool (*check)(double lambda, const double *parameters, fault *f);
     /* Optional: sets what in the state does not start at zero. */
     void (*start)(column *c);
-    /* Learns that `x` has the label `y`, -1 or 1, and returns the score that was served for it beforehand. */
+    /* Learns that `x` has the label `y`, -1 or 1 unless it is a regressor, and returns the score that was
+     * served for it beforehand. */
     double (*learn)(column *c, const row *x, double y, double weight);
     /* The scorer must make of this the very score that `learn` would return. */
     serving (*serve)(const column *c);
@@ -99,6 +105,12 @@ typedef struct learner {
     void (*upgrade)(column *c, const double *old_state);
 } learner;
 
+#define EPSILON_PARAMETER                                                                                    \
+    {                                                                                                        \
+        "epsilon", "for regress: errors below so many standard deviations of the target cost nothing",       \
+            SETTING_NUMBER, 0.05, 0, 10                                                                      \
+    }
+
 #define FORGET_PARAMETER                                                                                     \
     {                                                                                                        \
         "forget", "the share of a feature's past that fades each time it learns, 0 to 0.5", SETTING_NUMBER,  \
@@ -109,12 +121,14 @@ typedef struct learner {
 extern const learner *const learners[];
 
 const learner *learner_find(span name);
-void learners_pack_names(buffer *out);
+void learners_pack_names(buffer *out, bool only_regressors);
 /* NULL if the learner has never had that revision. */
 const learner *learner_at_revision(const learner *l, uint64_t revision);
 /* As the descriptor's `shift`, for any learner. */
 void learner_shift(const learner *l, column *c, double *slots, double amount);
 size_t learner_parameter_count(const learner *l);
+/* Its descriptor that has the most parameters. A regressor has all of its classifier's. */
+const learner *learner_fullest(const learner *l);
 /* NULL if the learner has none of that name. */
 const setting *learner_parameter(const learner *l, span name);
 

@@ -1,11 +1,11 @@
 #include "daemon/learn/learner.h"
 
 extern const learner learner_average, learner_perceptron, learner_pegasos, learner_auto, learner_logistic,
-    learner_ftrl, learner_arow, learner_pa;
+    learner_ftrl, learner_arow, learner_pa, learner_forest;
 
-const learner *const learners[] = {&learner_average, &learner_perceptron, &learner_pegasos,
-                                   &learner_auto,    &learner_logistic,   &learner_ftrl,
-                                   &learner_arow,    &learner_pa,         NULL};
+const learner *const learners[] = {
+    &learner_average, &learner_perceptron, &learner_pegasos, &learner_auto,   &learner_logistic,
+    &learner_ftrl,    &learner_arow,       &learner_pa,      &learner_forest, NULL};
 
 const learner *learner_find(span name) {
     const learner *const *l = learners;
@@ -27,6 +27,10 @@ size_t learner_parameter_count(const learner *l) {
     return count;
 }
 
+const learner *learner_fullest(const learner *l) {
+    return l->regressor ? l->regressor : l;
+}
+
 const setting *learner_parameter(const learner *l, span name) {
     for (const setting *s = l->parameters; s != NULL && s->name != NULL; s++)
         if (span_is(name, s->name))
@@ -34,10 +38,14 @@ const setting *learner_parameter(const learner *l, span name) {
     return NULL;
 }
 
-void learners_pack_names(buffer *out) {
-    pack_array(out, COUNT_OF(learners) - 1);
+void learners_pack_names(buffer *out, bool only_regressors) {
+    size_t count = 0;
     for (const learner *const *l = learners; *l != NULL; l++)
-        pack_text(out, span_of((*l)->name));
+        count += !only_regressors || (*l)->regressor != NULL;
+    pack_array(out, count);
+    for (const learner *const *l = learners; *l != NULL; l++)
+        if (!only_regressors || (*l)->regressor != NULL)
+            pack_text(out, span_of((*l)->name));
 }
 
 void learner_shift(const learner *l, column *c, double *slots, double amount) {

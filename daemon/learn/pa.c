@@ -3,10 +3,15 @@
  * weight w, with m = y (θ·x + θ₀):
  *
  *     if m < 1:   τ = min(w c, (1 − m) / (|x|² + 1)),   θ += τ y x,   θ₀ += τ y
+ *
+ * For a number, with the residual r = y − (θ·x + θ₀) and the standard deviation σ of the recent targets, the
+ * loss is ε-insensitive:
+ *
+ *     if |r| > ε σ:   τ = min(w c σ, (|r| − ε σ) / (|x|² + 1)),   θ += τ sign(r) x,   θ₀ += τ sign(r)
  */
 #include "daemon/learn/learner.h"
 
-enum { CAP };
+enum { CAP, EPSILON };
 
 typedef struct {
     double bias;
@@ -28,19 +33,44 @@ static double learn(column *c, const row *x, double y, double weight) {
     return served;
 }
 
+static double learn_number(column *c, const row *x, double y, double weight) {
+    state *s = c->state;
+    double served = score(c, x);
+    double loss = fabs(y - served) - c->parameters[EPSILON] * c->spread;
+    if (loss > 0) {
+        double tau = fmin(weight * c->parameters[CAP] * c->spread, loss / (row_square(x) + 1));
+        column_add(c, x, copysign(tau, y - served));
+        s->bias += copysign(tau, y - served);
+    }
+    return served;
+}
+
 static serving serve(const column *c) {
     const state *s = c->state;
     return serving_plain(s->bias);
 }
 
-static const setting parameters[] = {
-    [CAP] = {"c", "the longest step; smaller suits noisy labels", SETTING_NUMBER, 0.1, 1e-9, 1e9},
-    {0},
+#define CAP_PARAMETER                                                                                        \
+    { "c", "the longest step; smaller suits noisy labels", SETTING_NUMBER, 0.1, 1e-9, 1e9 }
+
+static const setting parameters[] = {[CAP] = CAP_PARAMETER, {0}};
+static const setting regressor_parameters[] = {[CAP] = CAP_PARAMETER, [EPSILON] = EPSILON_PARAMETER, {0}};
+
+static const learner regressor = {
+    .name = "pa",
+    .parameters = regressor_parameters,
+    .slots = 1,
+    .terms = 1,
+    .order = SUM_IN_LANES,
+    .state_bytes = sizeof(state),
+    .learn = learn_number,
+    .serve = serve,
 };
 
 const learner learner_pa = {
     .name = "pa",
     .help = "passive-aggressive: corrects each margin at once, and so follows drift",
+    .regressor = &regressor,
     .parameters = parameters,
     .slots = 1,
     .terms = 1,

@@ -4,11 +4,16 @@
  *     θ *= 1 − ηλ
  *     if m ≤ 1:   θ += η w y x,   θ₀ += η w y
  *
+ * For a number, with the residual r = y − (θ·x + θ₀) and the standard deviation σ of the recent targets, the
+ * loss is ε-insensitive, and the second line becomes a step that cannot overshoot:
+ *
+ *     if |r| > ε σ:   τ = min(η w σ, (|r| − ε σ) / (|x|² + 1)),   θ += τ sign(r) x,   θ₀ += τ sign(r)
+ *
  * The paper's own η = 1/(λt), and its projection of θ into the ball of radius 1/√λ, are options.
  */
 #include "daemon/learn/scaled.h"
 
-enum { SCHEDULE, PROJECT };
+enum { SCHEDULE, PROJECT, EPSILON };
 enum { SCHEDULE_SQRT, SCHEDULE_INVERSE };
 
 typedef struct {
@@ -38,15 +43,14 @@ static void project(column *c, const row *x, double dot, double shrink, double s
     }
 }
 
-static double learn(column *c, const row *x, double y, double weight) {
+/* Takes a step of η w `pull` along x, but no longer than `longest`, given θ·x. */
+static inline void descend(column *c, const row *x, double dot, double weight, double pull, double longest) {
     state *s = c->state;
     s->t += 1;
     bool inverse = c->parameters[SCHEDULE] == SCHEDULE_INVERSE;
     double eta = 1 / (inverse ? c->lambda * s->t : sqrt(s->t));
     double shrink = 1 - (inverse ? 1 / s->t : eta * c->lambda);
-    double dot = scaled_dot(c, s->scale, x);
-    double served = dot + s->bias;
-    double step = y * served <= 1 ? eta * weight * y : 0;
+    double step = clamp(eta * weight * pull, -longest, longest);
     scaled_multiply(c, &s->scale, shrink);
     if (step != 0) {
         scaled_add(c, s->scale, x, step);
@@ -54,6 +58,22 @@ static double learn(column *c, const row *x, double y, double weight) {
     }
     if (c->parameters[PROJECT] != 0)
         project(c, x, dot, shrink, step);
+}
+
+static double learn(column *c, const row *x, double y, double weight) {
+    const state *s = c->state;
+    double dot = scaled_dot(c, s->scale, x);
+    double served = dot + s->bias;
+    descend(c, x, dot, weight, y * served <= 1 ? y : 0, (double)INFINITY);
+    return served;
+}
+
+static double learn_number(column *c, const row *x, double y, double weight) {
+    const state *s = c->state;
+    double dot = scaled_dot(c, s->scale, x);
+    double served = dot + s->bias;
+    double loss = fmax(fabs(y - served) - c->parameters[EPSILON] * c->spread, 0);
+    descend(c, x, dot, weight, copysign(c->spread, y - served), loss / (row_square(x) + 1));
     return served;
 }
 
@@ -83,15 +103,33 @@ static void shift(column *c, double *slots, double amount) {
 }
 
 static const char *const schedules[] = {"sqrt", "inverse", NULL};
-static const setting parameters[] = {
-    [SCHEDULE] = {"schedule", "the step is sqrt: 1/√t, or inverse: 1/(λt)", SETTING_WORD, .words = schedules},
-    [PROJECT] = {"project", "true keeps the weights within a length of 1/√λ", SETTING_SWITCH},
-    {0},
+
+#define SHARED_PARAMETERS                                                                                    \
+    [SCHEDULE] = {"schedule", "the step is sqrt: 1/√t, or inverse: 1/(λt)", SETTING_WORD,                    \
+                  .words = schedules},                                                                       \
+    [PROJECT] = {"project", "true keeps the weights within a length of 1/√λ", SETTING_SWITCH}
+
+static const setting parameters[] = {SHARED_PARAMETERS, {0}};
+static const setting regressor_parameters[] = {SHARED_PARAMETERS, [EPSILON] = EPSILON_PARAMETER, {0}};
+
+static const learner regressor = {
+    .name = "pegasos",
+    .parameters = regressor_parameters,
+    .slots = 1,
+    .terms = 1,
+    .order = SUM_IN_LANES,
+    .state_bytes = sizeof(state),
+    .check = check,
+    .start = start,
+    .learn = learn_number,
+    .serve = serve,
+    .may_rescale = may_rescale,
 };
 
 const learner learner_pegasos = {
     .name = "pegasos",
     .help = "a linear SVM, regularised by lambda",
+    .regressor = &regressor,
     .parameters = parameters,
     .slots = 1,
     .terms = 1,

@@ -11,7 +11,9 @@ enum {
 
 /* What the first record of a sweep holds beside the table: above all the waiting keys. */
 static size_t bytes_beside_table(const model *m) {
-    return model_bytes(m) - table_bytes(&m->estimator.table) - m->estimator.states.size;
+    const estimator *e = &m->estimator;
+    return model_bytes(m) - table_bytes(&e->table) - e->states.size -
+           (e->forest ? forest_bytes(e->forest) : 0);
 }
 
 /* A small table soon gives up marking, since writing all of it is cheaper. But that begins a sweep, which
@@ -59,18 +61,20 @@ void change_log_demand_whole_checkpoint(change_log *log) {
     change_log_demand_checkpoint(log);
 }
 
-/* A slice several times as long as the changes lets the sweep end soon at any rate of learning. */
+/* A slice several times as long as the changes lets the sweep end soon at any rate of learning. Any trees are
+ * in every checkpoint, so a slice is at least as large as those. */
 static size_t slice_length(const change_log *log) {
     const table *t = &log->model->estimator.table;
     if (log->changes.everything)
         return table_used(t);
-    return size_max(SLICE_CELLS / size_max(table_stride(t), 1) + 1,
+    size_t cells = SLICE_CELLS + model_stored_tree_bytes(log->model) / sizeof(double);
+    return size_max(cells / size_max(table_stride(t), 1) + 1,
                     SLICE_TO_CHANGES * changes_count(&log->changes));
 }
 
 static size_t bytes_of_features(const model *m, size_t features) {
     return features * (table_stride(&m->estimator.table) * sizeof(double) + sizeof(uint32_t)) +
-           m->estimator.states.size;
+           m->estimator.states.size + model_stored_tree_bytes(m);
 }
 
 /* Of the keys, producers and notes that the next record holds. */

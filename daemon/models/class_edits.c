@@ -107,6 +107,8 @@ static bool check_result(const model *m, const class_edit *edit, fault *f) {
 
 bool model_plan_classes(const model *m, const object *request, bool is_lenient, class_edit *edit, fault *f) {
     const classes *present = &m->settings.classes;
+    if (classes_are_numbers(present))
+        return refuse(f, "the model predicts numbers, so it has no classes");
     class_request r = {present, is_lenient, calloc(classes_count(present) + 1, sizeof(class_change))};
     if (r.changes == NULL)
         return fail_memory(f);

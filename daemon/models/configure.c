@@ -52,7 +52,7 @@ bool model_configure(model *m, live_settings wanted, resources r, bool *changed,
     }
     if (are_equal(&wanted, present))
         return true;
-    if (!m->estimator.task->configure(&m->estimator, &wanted, f))
+    if (m->estimator.task->configure != NULL && !m->estimator.task->configure(&m->estimator, &wanted, f))
         return false;
     bool erases_names = wanted.hides_names && !present->hides_names;
     if (erases_names)

@@ -63,8 +63,8 @@ static void write_values(const table *t, const term_list *terms, const uint32_t 
     }
 }
 
-static bool write_terms(const model *m, term_set terms, const buffer *positions, pace *p, fields *out,
-                        fault *f) {
+static bool write_terms(const model *m, term_set terms, const buffer *positions, bool whole, pace *p,
+                        fields *out, fault *f) {
     term_list list = {0};
     for (size_t slot = 0; slot < MAX_TERMS; slot++)
         if (terms >> slot & 1)
@@ -73,6 +73,10 @@ static bool write_terms(const model *m, term_set terms, const buffer *positions,
     if (count * model_columns(m) * list.count * sizeof(double) > UINT32_MAX)
         return fail(f, FAULT_TOO_LARGE, "the terms are over a snapshot's limit of 4 GiB");
     pack_uint(field(out, "examples"), m->estimator.examples);
+    if (m->estimator.task->write_served != NULL)
+        m->estimator.task->write_served(&m->estimator, out);
+    if (m->estimator.forest != NULL)
+        forest_write_served(m->estimator.forest, whole, p, field(out, "trees"));
     write_factors(m, &list, out);
     write_formulas(m, &list, out);
     write_values(&m->estimator.table, &list, BUFFER_ITEMS(positions, uint32_t), count, p, out);
@@ -82,7 +86,7 @@ static bool write_terms(const model *m, term_set terms, const buffer *positions,
 /* A whole delta has the decisions among its settings. */
 bool delta_write(const model *m, term_set terms, const buffer *positions, pace *p, fields *out, fault *f) {
     decision_pack(&m->settings.live.decision, out);
-    return write_terms(m, terms, positions, p, out, f);
+    return write_terms(m, terms, positions, false, p, out, f);
 }
 
 bool delta_write_whole(const model *m, term_set terms, pace *p, fields *out, fault *f) {
@@ -91,7 +95,7 @@ bool delta_write_whole(const model *m, term_set terms, pace *p, fields *out, fau
     pack_bool(field(out, "lanes"), m->settings.learner->order == SUM_IN_LANES);
     buffer positions = {0};
     table_list(&m->estimator.table, 0, SIZE_MAX, &positions);
-    bool ok = write_terms(m, terms, &positions, p, out, f);
+    bool ok = write_terms(m, terms, &positions, true, p, out, f);
     buffer_fini(&positions);
     return ok;
 }

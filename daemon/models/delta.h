@@ -9,7 +9,8 @@ typedef uint32_t term_set;
 
 /* The slots whose factor is not 0. */
 term_set delta_terms(const model *m);
-/* Adds the counter, the factors, and the terms of the features at `positions`. */
+/* Adds the counter, the factors, the terms of the features at `positions`, and what has changed in any trees.
+ */
 bool delta_write(const model *m, term_set terms, const buffer *positions, pace *p, fields *out, fault *f);
 /* The same for every feature, with the settings, so that it stands alone. */
 bool delta_write_whole(const model *m, term_set terms, pace *p, fields *out, fault *f);

@@ -5,7 +5,7 @@
 #define MAGIC "PERCEPT\n"
 
 enum {
-    EXPORT_VERSION = 4,
+    EXPORT_VERSION = 5,
     MAGIC_BYTES = sizeof MAGIC - 1,
     HEADER_BYTES = MAGIC_BYTES + 4,
     CHECKSUM_BYTES = 8
@@ -30,7 +30,7 @@ size_t export_bytes(const model *m) {
     const estimator *e = &m->estimator;
     size_t each = table_stride(&e->table) * sizeof(double) + (e->table.direct ? 8 : 24);
     return table_used(&e->table) * each + e->states.size + e->task->bytes(e) + m->notes.size +
-           m->names.entries.size;
+           m->names.entries.size + model_stored_tree_bytes(m);
 }
 
 static bool check_file(span file, fault *f) {

@@ -42,11 +42,8 @@ static prediction prediction_at(const model *m, const batch *b, const workspace 
 }
 
 static void write_memo(const model *m, workspace *w, size_t i) {
-    if (w->memo.size == 0)
-        return;
-    column c = estimator_column(&m->estimator);
-    estimator_select(&m->estimator, 0, &c);
-    m->settings.learner->write_memo(&c, &w->placement.rows[i], w->memo.data);
+    if (w->memo.size > 0)
+        m->estimator.task->write_memo(&m->estimator, &w->placement.rows[i], w->memo.data);
 }
 
 static bool take_room(const model *m, const batch *b, workspace *w, fault *f) {
@@ -139,7 +136,7 @@ bool feedback_label(model *m, const batch *b, int64_t now_ms, workspace *w, fiel
     outcome *outcomes = begin_outcomes(w, b->count);
     if (outcomes == NULL)
         return fail_memory(f);
-    if (!m->estimator.task->check_targets(&m->estimator, b, f))
+    if (m->estimator.task->check_targets != NULL && !m->estimator.task->check_targets(&m->estimator, b, f))
         return false;
     begin_labelled(w);
     for (size_t i = 0; i < b->count; i++) {
@@ -229,7 +226,8 @@ int64_t feedback_next_expiry_ms(const model *m) {
 bool feedback_may_evict(const model *m, const batch *b) {
     if (m->settings.expired_label.labels.size == 0)
         return false;
-    prediction blank = {.score_count = model_columns(m), .memo.size = m->settings.learner->memo_bytes};
+    prediction blank = {.score_count = model_columns(m),
+                        .memo.size = m->estimator.task->memo_bytes(&m->estimator)};
     size_t each = pending_bytes_for((span){.size = 2 * (size_t)MAX_LABEL_BYTES}, &blank);
     return m->pending.waiting_bytes + b->count * each + row_copy_bytes(b->nonzeros) > m->settings.key_bytes;
 }

@@ -14,18 +14,23 @@ model *model_create(settings *s, fault *f) {
     }
     m->settings = *s;
     m->estimator =
-        (estimator){.task = &task_classify,
+        (estimator){.task = settings_regress(s) ? &task_regress : &task_classify,
                     .learner = s->learner,
                     .lambda = s->lambda,
                     .parameters = BUFFER_ITEMS(&s->parameters, double),
                     .classes = &m->settings.classes,
                     .live = &m->settings.live,
+                    .window = s->window,
+                    .interval = s->interval,
                     .table = {.slots = s->learner->slots, .usage.most_features = s->live.max_features},
                     .heaviest_weight = 1};
     m->profile = profile_create();
-    if (m->profile == NULL)
+    if (s->learner->grows_trees)
+        m->estimator.forest =
+            forest_create(m->estimator.parameters, settings_regress(s), 1U << s->features.bits);
+    if (m->profile == NULL || (s->learner->grows_trees && m->estimator.forest == NULL))
         (void)fail_memory(f);
-    else if (m->estimator.task->start(&m->estimator, s->window, f))
+    else if (m->estimator.task->start(&m->estimator, f))
         return m;
     model_destroy(m);
     return NULL;
@@ -41,6 +46,7 @@ void model_destroy(model *m) {
     producers_fini(&m->producers);
     buffer_fini(&m->notes);
     m->estimator.task->stop(&m->estimator);
+    forest_destroy(m->estimator.forest);
     buffer_fini(&m->estimator.states);
     table_fini(&m->estimator.table);
     settings_fini(&m->settings);
@@ -51,7 +57,8 @@ size_t model_bytes(const model *m) {
     const estimator *e = &m->estimator;
     return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&e->table) + e->states.size + e->task->bytes(e) +
            m->notes.size + roles_bytes(&m->settings.features.roles) + producers_bytes(&m->producers) +
-           m->pending.bytes + scatter_bytes(&m->scatter) + m->profile->bytes + names_bytes(&m->names);
+           m->pending.bytes + scatter_bytes(&m->scatter) + m->profile->bytes + names_bytes(&m->names) +
+           (e->forest ? forest_bytes(e->forest) : 0);
 }
 
 bool model_set_max_fed_bytes(model *m, double bytes) {
@@ -76,7 +83,8 @@ bool model_learn(model *m, const batch *b, const prediction *served, workspace *
         return false;
     m->edits += model_columns(m) != columns;
     m->version++;
-    scatter_note_batch(&m->scatter, b, &m->settings.classes);
+    if (!settings_regress(&m->settings))
+        scatter_note_batch(&m->scatter, b, &m->settings.classes);
     if (!w->is_replaying) {
         m->learned_here.examples += b->count;
         m->learned_here.mistakes += m->estimator.mistakes - mistakes;

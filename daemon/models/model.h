@@ -123,6 +123,15 @@ static inline size_t model_columns(const model *m) {
     return estimator_columns(&m->estimator);
 }
 
+/* Roughly what its trees take in a checkpoint, and in a whole delta. */
+static inline size_t model_stored_tree_bytes(const model *m) {
+    return m->estimator.forest ? forest_written_bytes(m->estimator.forest) : 0;
+}
+
+static inline size_t model_served_tree_bytes(const model *m) {
+    return m->estimator.forest ? forest_served_bytes(m->estimator.forest) : 0;
+}
+
 static inline uint64_t model_examples(const model *m) {
     return m->estimator.examples;
 }

@@ -14,7 +14,8 @@ static void write_description(const model *m, record_parts parts, fields *record
     fields values = fields_open(field(record, "settings"));
     settings_pack(&written, &values);
     settings_pack_chosen(&m->settings, field(record, "chosen"));
-    m->estimator.task->write_description(&m->estimator, record);
+    if (m->estimator.task->write_description != NULL)
+        m->estimator.task->write_description(&m->estimator, record);
     if (origin_is_set(&m->origin) && !parts.hides_origin)
         origin_write(&m->origin, field(record, "origin"));
     if (m->notes.size > 0)
@@ -71,6 +72,8 @@ static void write_head(model *m, record_parts parts, fields *record) {
     pack_double(field(record, "heaviest_weight"), m->estimator.heaviest_weight);
     m->estimator.task->write_state(&m->estimator, parts.sample_since, record);
     pack_bin(field(record, "state"), buffer_span(&m->estimator.states));
+    if (m->estimator.forest != NULL && model_examples(m) > parts.sample_since)
+        forest_write(m->estimator.forest, field(record, "forest"));
 }
 
 /* Leaves room for the record's size, which end_record() fills in. */
@@ -103,7 +106,8 @@ void records_write(model *m, record_parts parts, const buffer *positions, pace *
     run->failed |= positions->failed;
     /* All at once, since growing by steps would copy a large run several times. */
     buffer_reserve(run, count * (stride * sizeof(double) + sizeof(uint32_t) + uses_bytes) +
-                            count / most * 64 + m->estimator.states.size + HEAD_BYTES);
+                            count / most * 64 + m->estimator.states.size + model_stored_tree_bytes(m) +
+                            HEAD_BYTES);
     write_record(m, &parts, BUFFER_ITEMS(positions, uint32_t), size_min(count, most), run);
     for (size_t done = most; done < count; done += most) {
         pace_spend(p, RECORD_CELLS);
@@ -115,7 +119,8 @@ uint64_t record_fingerprint(const model *m) {
     const estimator *e = &m->estimator;
     uint64_t counters[] = {e->examples, e->mistakes};
     span states = buffer_span(&e->states);
-    return XXH3_64bits_withSeed(states.data, states.size, XXH3_64bits(counters, sizeof counters));
+    uint64_t hash = XXH3_64bits_withSeed(states.data, states.size, XXH3_64bits(counters, sizeof counters));
+    return e->forest ? XXH3_64bits_withSeed(&estimator_trees(e)->mix, sizeof(tree_mix), hash) : hash;
 }
 
 void record_write_log(model *m, span rows, bool with_description, buffer *run) {

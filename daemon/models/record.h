@@ -17,7 +17,8 @@ typedef struct {
     bool whole;       /* all of that history, not only what changed */
     bool hides_origin;
     bool names;            /* all of them, without the rest of the history */
-    uint64_t sample_since; /* sampled rows from before this many examples are left out */
+    uint64_t sample_since; /* sampled rows from before this many examples are left out, and so are trees that
+                              have learned no more */
 } record_parts;
 
 /* Appends to `run` as many records as it takes to hold the counters, the parts, and the cells at `positions`.

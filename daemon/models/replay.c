@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #define HEALTH_KEYS "field_counts", "fields", "names", "all_names", "trial"
+#define TASK_KEYS "quality", "examples_needed", "backlogs", "sample", "cutoff", "drift", "targets", "interval"
 #define ADVICE "start the release that wrote it, and stop it cleanly"
 
 /* A new limit on features begins a new chain of records, so that one cannot differ. */
@@ -51,7 +52,7 @@ static bool apply_description(replay *r, const object *record, fault *f) {
     const object *from = object_get(record, "origin");
     if (from != NULL && !origin_read(&r->model->origin, from, f))
         return false;
-    if (!e->task->read_description(e, record, r->resources, f))
+    if (e->task->read_description != NULL && !e->task->read_description(e, record, r->resources, f))
         return false;
     return notes == NULL || model_set_notes(r->model, notes, r->resources, f);
 }
@@ -129,6 +130,11 @@ static bool apply_counters(replay *r, const object *record, uint64_t format, fau
     const object *heaviest = object_get(record, "heaviest_weight");
     if (format > 1 && !read_number(heaviest, "heaviest_weight", 1, (double)FLT_MAX, &e->heaviest_weight, f))
         return false;
+    const object *trees = object_get(record, "forest");
+    if (trees != NULL && e->forest == NULL)
+        return refuse(f, "the algorithm %s has no forest", e->learner->name);
+    if (trees != NULL && !forest_read(e->forest, trees, r->foreign, r->resources, f))
+        return false;
     return e->task->read_state(e, record, format, f);
 }
 
@@ -190,33 +196,11 @@ static bool apply_history(const replay *r, const object *record, fault *f) {
 }
 
 bool replay_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {"settings",
-                                       "chosen",
-                                       "classes",
-                                       "notes",
-                                       "version",
-                                       "examples",
-                                       "mistakes",
-                                       "state",
-                                       "indices",
-                                       "cells",
-                                       "producers",
-                                       "all_producers",
-                                       "quality",
-                                       "keys",
-                                       "all_keys",
-                                       "key_counts",
-                                       "origin",
-                                       "format",
-                                       "heaviest_weight",
-                                       "examples_needed",
-                                       "backlogs",
-                                       "sample",
-                                       "uses",
-                                       "cutoff",
-                                       "drift",
-                                       HEALTH_KEYS,
-                                       NULL};
+    static const char *const keys[] = {
+        "settings", "chosen",   "classes",    "notes",     "version",   "examples",
+        "mistakes", "state",    "indices",    "cells",     "producers", "all_producers",
+        "keys",     "all_keys", "key_counts", "origin",    "format",    "heaviest_weight",
+        "forest",   "uses",     TASK_KEYS,    HEALTH_KEYS, NULL};
     object map;
     uint64_t format = 0;
     if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_keys(&map, keys, f))

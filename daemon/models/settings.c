@@ -10,7 +10,7 @@ const setting *settings_find_common(span name) {
 const setting *settings_find(span name) {
     const setting *found = settings_find_common(name);
     for (const learner *const *l = learners; found == NULL && *l != NULL; l++)
-        found = learner_parameter(*l, name);
+        found = learner_parameter(learner_fullest(*l), name);
     return found;
 }
 
@@ -22,8 +22,9 @@ const setting *settings_next(setting_walk *w) {
     if (common_settings[w->common] != NULL)
         return common_settings[w->common++];
     for (; learners[w->learner] != NULL; w->learner++, w->parameter = 0) {
-        while (w->parameter < learner_parameter_count(learners[w->learner])) {
-            const setting *s = &learners[w->learner]->parameters[w->parameter++];
+        const learner *l = learner_fullest(learners[w->learner]);
+        while (w->parameter < learner_parameter_count(l)) {
+            const setting *s = &l->parameters[w->parameter++];
             if (settings_find(span_of(s->name)) == s)
                 return s;
         }
@@ -52,16 +53,21 @@ bool settings_choose(settings *s, const setting *which, fault *f) {
 
 bool settings_read_algorithm(settings *s, const object *map, fault *f) {
     const object *given = object_get(map, setting_algorithm.name);
-    span name = span_of(setting_algorithm.default_text);
+    bool regresses = settings_regress(s);
+    span name = span_of(regresses ? "auto" : setting_algorithm.default_text);
     if (given != NULL && !read_text(given, setting_algorithm.name, &name, f))
         return false;
     s->learner = learner_find(name);
+    if (s->learner != NULL && regresses)
+        s->learner = s->learner->regressor;
     if (s->learner != NULL)
         return true;
     buffer known = {0};
     for (const learner *const *l = learners; *l != NULL; l++)
-        buffer_printf(&known, "%s%s", l == learners ? "" : ", ", (*l)->name);
-    fault_set(f, FAULT_BAD_REQUEST, "algorithm %s is not one of %s", QUOTE(name), buffer_text(&known));
+        if (!regresses || (*l)->regressor != NULL)
+            buffer_printf(&known, "%s%s", known.size > 0 ? ", " : "", (*l)->name);
+    fault_set(f, FAULT_BAD_REQUEST, "algorithm %s is not one of %s%s", QUOTE(name), buffer_text(&known),
+              regresses ? ", which can predict numbers" : "");
     buffer_fini(&known);
     return false;
 }
@@ -72,9 +78,9 @@ static bool read_expired_label(settings *s, const object *map, fault *f) {
     s->expired_label.kind = CLASSES_NAMED;
     if (given == NULL)
         return true;
-    if (!label_read(given, setting_expired_label.name, &y, f))
+    if (!(settings_regress(s) ? label_read_amount : label_read)(given, setting_expired_label.name, &y, f))
         return false;
-    if (!classes_check(&s->classes, &y, f))
+    if (!settings_regress(s) && !classes_check(&s->classes, &y, f))
         return fail_at(f, "%s: ", setting_expired_label.name);
     return classes_add(&s->expired_label, &y, f);
 }
@@ -105,6 +111,9 @@ static bool read_parameters(settings *s, const object *map, fault *f) {
 }
 
 bool settings_check_live(const settings *s, const live_settings *live, fault *f) {
+    if (live_settings_decide(live) && settings_regress(s))
+        return refuse(f,
+                      "threshold, abstain_below and min_precision are for classes, and the task is regress");
     if (live_settings_decide(live) && !s->learner->gives_probabilities)
         return refuse(f,
                       "threshold, abstain_below and min_precision need an algorithm that gives "
@@ -121,11 +130,23 @@ bool settings_read_shadows(settings *s, const object *map, fault *f) {
     return given == NULL || read_name_into(given, setting_shadows.name, s->shadows, f);
 }
 
-bool settings_read_values(settings *s, const object *map, fault *f) {
-    if (!settings_read_algorithm(s, map, f) || !setting_read(&setting_lambda, map, &s->lambda, f))
+static bool read_task(settings *s, const object *map, fault *f) {
+    double which = 0;
+    if (!setting_read(&setting_task, map, &which, f) ||
+        !setting_read(&setting_interval, map, &s->interval, f))
         return false;
-    if (!classes_read(&s->classes, object_get(map, setting_classes.name), f) ||
-        !feature_settings_read(&s->features, map, f))
+    if (which == TASK_CLASSIFY)
+        return classes_read(&s->classes, object_get(map, setting_classes.name), f);
+    s->classes.kind = CLASSES_NUMBERS;
+    return true;
+}
+
+bool settings_read_values(settings *s, const object *map, fault *f) {
+    if (!read_task(s, map, f) || !settings_read_algorithm(s, map, f))
+        return false;
+    if (!setting_read(&setting_lambda, map, &s->lambda, f) || !feature_settings_read(&s->features, map, f))
+        return false;
+    if (s->learner->grows_trees && !feature_settings_suit_trees(&s->features, f))
         return false;
     return read_feedback_values(s, map, f) && read_parameters(s, map, f);
 }
@@ -176,8 +197,17 @@ static void pack_all_but_classes(const settings *s, fields *map) {
     live_settings_pack(&s->live, map);
     if (settings_are_shadow(s))
         pack_text(field(map, setting_shadows.name), span_of(s->shadows));
-    if (s->expired_label.labels.size > 0)
-        label_pack(field(map, setting_expired_label.name), classes_label(&s->expired_label, 0));
+    if (settings_regress(s)) {
+        setting_pack(&setting_task, TASK_REGRESS, map);
+        setting_pack(&setting_interval, s->interval, map);
+    }
+    if (s->expired_label.labels.size == 0)
+        return;
+    const label *expired = classes_label(&s->expired_label, 0);
+    if (settings_regress(s))
+        pack_double(field(map, setting_expired_label.name), expired->amount);
+    else
+        label_pack(field(map, setting_expired_label.name), expired);
 }
 
 void settings_pack(const settings *s, fields *map) {
@@ -190,6 +220,8 @@ void settings_pack(const settings *s, fields *map) {
 
 void settings_report(const settings *s, fields *map) {
     pack_all_but_classes(s, map);
+    if (!settings_regress(s))
+        setting_pack(&setting_task, TASK_CLASSIFY, map);
     classes_pack(&s->classes, field(map, setting_classes.name));
     pack_bool(field(map, "open"), s->classes.kind == CLASSES_OPEN);
 }

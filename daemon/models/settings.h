@@ -7,7 +7,8 @@
 #include "proto/examples/common_settings.h"
 
 typedef struct {
-    const learner *learner;
+    const learner *learner; /* its descriptor for the task, which the kind of the classes tells */
+    double interval;
     double lambda;
     buffer parameters; /* a double for each of the learner's own settings */
     classes classes;
@@ -63,9 +64,13 @@ bool settings_compare(const settings *a, const settings *b, const char **name, f
 
 /* For settings_merge.c. The first fills zeroed settings, which need settings_fini() even if it fails. */
 bool settings_read_values(settings *s, const object *map, fault *f);
-bool settings_read_algorithm(settings *s, const object *map, fault *f);
+bool settings_read_algorithm(settings *s, const object *map, fault *f); /* once the task is known */
 bool settings_read_shadows(settings *s, const object *map, fault *f);
 bool settings_choose(settings *s, const setting *which, fault *f);
+
+static inline bool settings_regress(const settings *s) {
+    return classes_are_numbers(&s->classes);
+}
 
 static inline bool settings_are_shadow(const settings *s) {
     return s->shadows[0] != '\0';

@@ -31,8 +31,10 @@ static void gather_entries(const settings *current, const object *current_map, c
         if (setting_is_live(s) || s == &setting_shadows)
             continue;
         const object *value = object_get(given, s->name);
-        /* Classes may have got their names since the model was made. */
-        if (value == NULL && current != NULL && (settings_is_chosen(current, s) || s == &setting_classes))
+        /* Classes may have got their names since the model was made, and a shadow has the other model's task.
+         */
+        bool is_always_kept = s == &setting_classes || s == &setting_task;
+        if (value == NULL && current != NULL && (settings_is_chosen(current, s) || is_always_kept))
             value = object_get(current_map, s->name);
         if (value != NULL)
             buffer_append(entries, &(msgpack_object_kv){object_of_text(s->name), *value},
@@ -40,16 +42,26 @@ static void gather_entries(const settings *current, const object *current_map, c
     }
 }
 
-/* A setting that was chosen for another learner lapses, but one that is given now must apply. */
+static bool suits_task(const settings *s, const setting *which) {
+    return which != (settings_regress(s) ? &setting_classes : &setting_interval);
+}
+
+/* A setting that was chosen for another task or learner lapses, but one that is given now must apply. */
 static bool choose_merged(settings *s, const object *merged, const object *given, fault *f) {
     for (uint32_t i = 0; i < merged->via.map.size; i++) {
         span name = object_span(&merged->via.map.ptr[i].key);
         const setting *which = settings_find(name);
-        if (settings_find_common(name) != NULL || learner_parameter(s->learner, name) != NULL) {
+        if (!suits_task(s, which)) {
+            if (object_get(given, which->name) != NULL)
+                return refuse(f, "%s is not a setting of the task %s", which->name,
+                              setting_task.words[settings_regress(s)]);
+        } else if (settings_find_common(name) != NULL || learner_parameter(s->learner, name) != NULL) {
             if (!settings_choose(s, which, f))
                 return false;
         } else if (object_get(given, which->name) != NULL) {
-            return refuse(f, "%s is not a setting of the algorithm %s", which->name, s->learner->name);
+            bool is_for_numbers = learner_parameter(learner_fullest(s->learner), name) != NULL;
+            return refuse(f, "%s is not a setting of the algorithm %s%s", which->name, s->learner->name,
+                          is_for_numbers ? " unless the task is regress" : "");
         }
     }
     return true;
@@ -120,7 +132,7 @@ bool settings_merge(settings *s, const settings *current, const object *given, f
 /* A shadow's learner and features are its own. It takes the decisions too, if its learner can. */
 bool settings_for_shadow(settings *s, const settings *shadowed, const object *given, fault *f) {
     const setting *taken[] = {&setting_window, &setting_key_seconds, &setting_key_bytes,
-                              &setting_expired_label};
+                              &setting_expired_label, &setting_interval};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(taken); i++)
         if (settings_is_chosen(shadowed, taken[i]))

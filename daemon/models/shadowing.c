@@ -11,9 +11,19 @@ bool shadowing_check(const settings *shadow, const settings *shadowed, fault *f)
     if (settings_are_shadow(shadowed))
         return refuse(f, "the model %s is a shadow itself", QUOTE(span_of(shadow->shadows)));
     if (!classes_same_setting(&shadow->classes, &shadowed->classes))
-        return refuse(f, "a shadow must have the classes of the model that it shadows, %s",
+        return refuse(f, "a shadow must have the task and the classes of the model that it shadows, %s",
                       QUOTE(span_of(shadow->shadows)));
     return true;
+}
+
+/* A shadow's learner may not be able to do another task, and nothing that it chose need suit that. */
+static void take_other_learner(settings *base, const model *shadowed) {
+    base->learner = shadowed->settings.learner;
+    base->parameters = shadowed->settings.parameters;
+    base->chosen = shadowed->settings.chosen;
+    base->interval = shadowed->settings.interval;
+    base->live =
+        (live_settings){.max_features = base->live.max_features, .hides_names = base->live.hides_names};
 }
 
 /* The settings borrow the other's classes while they are copied. A threshold may not suit those. */
@@ -22,6 +32,8 @@ model *shadowing_start_afresh(const model *shadow, const model *shadowed, fault 
     base.classes = shadowed->settings.classes;
     base.expired_label = shadowed->settings.expired_label;
     base.live.decision.threshold = 0;
+    if (settings_regress(&shadowed->settings) != settings_regress(&shadow->settings))
+        take_other_learner(&base, shadowed);
     settings copy;
     if (!settings_merge(&copy, &base, NULL, f))
         return NULL;
@@ -87,7 +99,9 @@ static bool follow_keys(model *shadow, const model *shadowed, pace *p, fault *f)
 bool shadowing_begin_trial(model *shadow, const model *shadowed, pace *p, fault *f) {
     bool by_brier = shadow->settings.learner->gives_probabilities && shadowed != NULL &&
                     shadowed->settings.learner->gives_probabilities;
-    shadow->trial.comparison = (comparison){.by_brier = by_brier};
+    shadow->trial.comparison = (comparison){.measure = by_brier ? BY_BRIER : BY_ERROR};
+    if (settings_regress(&shadow->settings))
+        shadow->trial.comparison.measure = BY_SQUARED_ERROR;
     return follow_keys(shadow, shadowed, p, f);
 }
 

@@ -66,5 +66,5 @@ bool model_snapshot(const model *m, pace *p, fields *out, fault *f) {
 size_t model_snapshot_bytes(const model *m) {
     const table *t = &m->estimator.table;
     size_t values = size_max(2, m->settings.learner->terms) * table_columns(t);
-    return table_used(t) * (values * sizeof(double) + (t->direct ? 8 : 24));
+    return table_used(t) * (values * sizeof(double) + (t->direct ? 8 : 24)) + model_served_tree_bytes(m);
 }

@@ -34,14 +34,40 @@ static feature_strength strength_for(const strengths *s, uint32_t position, size
     return found;
 }
 
+/* What a forest's trees add to the strengths, and the share of the linear ones that its mix lets through. */
+typedef struct {
+    const tree_ensemble *trees; /* NULL unless there are any that serve */
+    double linear_share;
+    double effects[MOST_INPUTS];
+} tree_strengths;
+
+/* The trees' effects are on no one class. */
+static void measure_trees(const estimator *e, size_t wanted_class, pace *p, tree_strengths *out) {
+    const tree_ensemble *trees = estimator_trees(e);
+    out->trees = trees != NULL && trees->mix.is_used != 0 && wanted_class == SIZE_MAX ? trees : NULL;
+    if (out->trees == NULL)
+        return;
+    out->linear_share = trees->predicts_numbers ? 1 - trees->mix.weights[0] : trees->mix.weights[0];
+    forest_measure_inputs(e->forest, estimator_columns(e), p, out->effects);
+}
+
+static double strength_with_trees(const tree_strengths *t, uint32_t index, double linear) {
+    size_t input = tree_inputs_find(&t->trees->inputs, index);
+    return t->linear_share * linear + (input != NO_INPUT ? t->effects[input] : 0);
+}
+
 /* The list has room for twice `most`. Whenever it is full it is cut in half, and the bar rises. */
 static size_t find_strongest(const model *m, const strengths *s, size_t wanted_class, size_t most,
                              ranked_feature *list, pace *p) {
     const table *t = &m->estimator.table;
     size_t count = 0;
     double bar = 0;
+    tree_strengths trees;
+    measure_trees(&m->estimator, wanted_class, p, &trees);
     for (uint32_t position = 0; position < table_used(t); position++) {
         feature_strength found = strength_for(s, position, wanted_class);
+        if (trees.trees != NULL)
+            found.strength = strength_with_trees(&trees, table_index(t, position), found.strength);
         pace_spend(p, table_stride(t));
         if (!(found.strength > 0 && found.strength >= bar))
             continue;
@@ -66,7 +92,8 @@ static void pack_feature(const classes *all, const ranked_feature *r, size_t wan
         pack_uint(field(&map, "feature"), r->index);
     pack_double(field(&map, "weight"), r->found.weight);
     pack_double(field(&map, "strength"), r->found.strength);
-    label_pack(field(&map, "class"), classes_label(all, own_class));
+    if (!classes_are_numbers(all))
+        label_pack(field(&map, "class"), classes_label(all, own_class));
 }
 
 bool model_report_features(const model *m, size_t most, const label *wanted, pace *p, fields *out, fault *f) {

@@ -52,10 +52,40 @@ double estimator_weight(const estimator *e, size_t column_index, uint32_t featur
     return e->table.capacity > 0 ? weight_at(e, &s, table_position(&e->table, feature_index)) : 0;
 }
 
+/* Each score column has a contest of its own, so a member's record is its mean over them. */
+static void pack_standing(const estimator *e, size_t member, double unit, buffer *out) {
+    column c = estimator_column(e);
+    standing sum = {0};
+    size_t served = 0;
+    for (size_t k = 0; k < estimator_served_columns(e); k++) {
+        estimator_select(e, k, &c);
+        standing own = e->learner->rank(&c, member);
+        sum = (standing){own.name, sum.loss + own.loss, sum.error + own.error};
+        served += own.serves;
+    }
+    fields map = fields_open(out);
+    pack_text(field(&map, "member"), span_of(sum.name));
+    pack_double(field(&map, "loss"), unit * unit * sum.loss / (double)estimator_served_columns(e));
+    pack_double(field(&map, "error"), unit * sum.error / (double)estimator_served_columns(e));
+    pack_uint(field(&map, "serves"), served);
+}
+
+void estimator_report_learner(const estimator *e, double unit, fields *out) {
+    size_t members = estimator_served_columns(e) > 0 ? e->learner->members : 0;
+    if (e->learner->members > 0)
+        pack_array(field(out, "standings"), members);
+    for (size_t member = 0; member < members; member++)
+        pack_standing(e, member, unit, out->out);
+    if (e->forest != NULL)
+        forest_report(e->forest, field(out, "forest"));
+}
+
 size_t estimator_work(const estimator *e, size_t examples, size_t nonzeros, size_t columns) {
     const learner *l = e->learner;
     size_t work = (nonzeros + examples * FEATURES_PER_EXAMPLE) * l->slots * columns;
     work += forgetting_work(&e->table, nonzeros);
+    if (e->forest != NULL)
+        work += forest_work(e->forest, examples);
     if (l->may_rescale == NULL)
         return work;
     column c = estimator_column(e);

@@ -2,6 +2,7 @@
  * meaning. */
 #pragma once
 
+#include "daemon/learn/forest/forest.h"
 #include "daemon/learn/learner.h"
 #include "daemon/tasks/live_settings.h"
 #include "proto/examples/classes.h"
@@ -25,10 +26,13 @@ typedef struct {
     const double *parameters;
     classes *classes;
     live_settings *live;
+    uint64_t window;
+    double interval;
 
     table table;
     feature_count features;
-    buffer states; /* the learner's, one for each column */
+    forest *forest; /* NULL unless the learner grows trees */
+    buffer states;  /* the learner's, one for each column */
     /* Columns that the message at hand has added, and that no example has reached yet. Nothing is served from
      * them. */
     size_t unused_columns;
@@ -46,11 +50,19 @@ scorer estimator_scorer(const estimator *e, size_t index, serving *served);
 double estimator_score(const estimator *e, const scorer *s, const row *x);
 double estimator_weight(const estimator *e, size_t column_index, uint32_t feature_index);
 
+/* Adds `standings` if the learner has members, whose errors are in `unit`s, and `forest` if it has trees. */
+void estimator_report_learner(const estimator *e, double unit, fields *out);
+
 /* Roughly the work of learning so many examples and features in each of `columns`. */
 size_t estimator_work(const estimator *e, size_t examples, size_t nonzeros, size_t columns);
 
 static inline size_t estimator_columns(const estimator *e) {
     return table_columns(&e->table);
+}
+
+/* NULL for a linear model. */
+static inline const tree_ensemble *estimator_trees(const estimator *e) {
+    return e->forest ? forest_served(e->forest) : NULL;
 }
 
 static inline size_t estimator_served_columns(const estimator *e) {

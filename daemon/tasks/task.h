@@ -31,6 +31,9 @@ typedef struct {
     double log_loss;
     double weighted_log_loss;
     double auc;
+    double rmse;
+    double baseline_rmse;
+    double coverage;
     bool worse_than_baseline;
 } recent_figures;
 
@@ -44,11 +47,11 @@ typedef struct {
 
 struct task {
     /* Makes `task_state` and the first columns. stop() follows, even if this fails. */
-    bool (*start)(estimator *e, uint64_t window, fault *f);
+    bool (*start)(estimator *e, fault *f);
     void (*stop)(estimator *e);
     size_t (*bytes)(const estimator *e); /* of `task_state` */
 
-    /* Refuses a batch that has a target which could never be learned. */
+    /* Optional: refuses a batch that has a target which could never be learned. */
     bool (*check_targets)(const estimator *e, const batch *b, fault *f);
     /* Learns a whole batch that is not empty, or fails and changes nothing. Unless `served` is NULL, it has a
      * prediction for each example, and the model is judged by those and not by its present scores. */
@@ -59,12 +62,17 @@ struct task {
     /* Which column explains the answer that these scores give. */
     size_t (*explained_column)(const double *scores, size_t count);
     serving (*serve)(const estimator *e, size_t column);
-    /* What a keyed prediction keeps for the learner of the first column. */
+    /* Optional: adds what else a replica needs to a delta. */
+    void (*write_served)(const estimator *e, fields *delta);
+    /* What a keyed prediction keeps beside its scores. The row's indices are positions. */
     size_t (*memo_bytes)(const estimator *e);
+    void (*write_memo)(const estimator *e, const row *x, void *memo);
 
-    /* Makes ready for live settings that are about to come into force, and may move their cutoff. */
+    /* Optional: makes ready for live settings that are about to come into force, and may move their cutoff.
+     */
     bool (*configure)(estimator *e, live_settings *wanted, fault *f);
-    /* Takes the new classes over, or fails and changes nothing. It does not pause once columns have moved. */
+    /* For a task that has classes: takes the new ones over, or fails and changes nothing. It does not pause
+     * once columns have moved. */
     bool (*edit_classes)(estimator *e, class_edit *edit, pace *p, fault *f);
 
     /* These add the task's part of `stats`, and of `history`. */
@@ -75,7 +83,7 @@ struct task {
     size_t (*list_alarms)(const estimator *e, model_alarm room[MOST_TASK_ALARMS]);
 
     /* The task's part of a record: first what describes the model, and then what learning changes. Rows that
-     * were kept before the model had `since` examples are left out. */
+     * were kept before the model had `since` examples are left out. The first two are optional. */
     void (*write_description)(const estimator *e, fields *record);
     bool (*read_description)(estimator *e, const object *record, resources r, fault *f);
     void (*write_state)(const estimator *e, uint64_t since, fields *record);
@@ -84,4 +92,4 @@ struct task {
     bool (*read_state)(estimator *e, const object *record, uint64_t format, fault *f);
 };
 
-extern const task task_classify;
+extern const task task_classify, task_regress;

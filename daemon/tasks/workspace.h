@@ -9,7 +9,7 @@
 /* How a model did on one example, before it learned it. */
 typedef struct {
     float weight;
-    float is_wrong;
+    float error; /* 1 for a wrong class, or how far a number was off. NaN leaves the example out. */
     float brier; /* the squared error of its probabilities, from 0 to 1, if it gives any */
 } judgement;
 

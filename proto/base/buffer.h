@@ -51,6 +51,12 @@ static inline span buffer_span(const buffer *b) {
     return (span){b->data ? b->data : "", b->size};
 }
 
+static inline void buffer_drop_front(buffer *b, size_t size) {
+    b->size -= size;
+    if (b->size > 0)
+        memmove(b->data, b->data + size, b->size);
+}
+
 /* Moves the contents out, leaving `b` empty. */
 static inline buffer buffer_take(buffer *b) {
     buffer taken = *b;

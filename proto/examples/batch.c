@@ -36,9 +36,13 @@ bool check_weight(double weight, fault *f) {
            refuse(f, "must be above 0 and fit a float32, not %g", weight);
 }
 
+bool batch_read_label(const batch *b, const object *given, const char *name, label *y, fault *f) {
+    return b->has_amounts ? label_read_amount(given, name, y, f) : label_read(given, name, y, f);
+}
+
 static bool read_label_and_weight(batch *b, const object *example, fault *f) {
     label y;
-    if (!label_read(object_get(example, "y"), "y", &y, f))
+    if (!batch_read_label(b, object_get(example, "y"), "y", &y, f))
         return false;
     const object *given = object_get_filled(example, "weight");
     double weight = 1;
@@ -172,6 +176,7 @@ bool batch_read(batch *b, const object *request, batch_options options, fault *f
     features_begin(&b->maker, options.features, options.named, most_features);
     b->labelled = options.labelled;
     b->by_key = options.by_key;
+    b->has_amounts = options.has_amounts;
     b->pace = options.pace;
     if (read_any_form(b, request, f))
         return true;

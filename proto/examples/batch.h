@@ -19,6 +19,7 @@ typedef struct {
     batch_form form;
     bool labelled;
     bool by_key;
+    bool has_amounts;
     size_t count;
     const row *rows;
     size_t nonzeros;
@@ -43,8 +44,9 @@ typedef struct {
 typedef struct {
     const feature_settings *features;
     bool labelled;
-    bool by_key; /* the examples have keys in place of features */
-    bool named;  /* keep the features' names, for an explanation */
+    bool by_key;      /* the examples have keys in place of features */
+    bool named;       /* keep the features' names, for an explanation */
+    bool has_amounts; /* for labels */
     pace *pace;
 } batch_options;
 
@@ -94,5 +96,6 @@ bool columns_read_again(const batch *b, size_t i, feature_maker *m, fault *f);
 row *batch_begin(batch *b, size_t count, fault *f);
 /* Points the rows, which hold their counts, at what the feature maker has made. */
 void batch_adopt_made_rows(batch *b);
+bool batch_read_label(const batch *b, const object *given, const char *name, label *y, fault *f);
 bool batch_read_key(batch *b, const object *key, fault *f);
 bool check_weight(double weight, fault *f);

@@ -1,5 +1,12 @@
 #include "proto/examples/common_settings.h"
 
+static const char *const task_names[] = {[TASK_CLASSIFY] = "classify", [TASK_REGRESS] = "regress", NULL};
+
+const setting setting_task = {"task", "classify names a class, and regress predicts a number", SETTING_WORD,
+                              .words = task_names};
+const setting setting_interval = {
+    "interval", "for regress: the share of outcomes between lower and upper", SETTING_NUMBER, 0.9, 0.1,
+    0.999};
 const setting setting_algorithm = {"algorithm", "auto, or another that perceptd --help lists", SETTING_NAME,
                                    .default_text = "average"};
 const setting setting_lambda = {"lambda", "regularisation, 0 to 10", SETTING_NUMBER, 1e-4, 0, 10};
@@ -57,11 +64,27 @@ const setting setting_feature_names = {"feature_names",
 
 /* Exports list the settings that were given in this order, so a new one goes last. */
 const setting *const common_settings[] = {
-    &setting_algorithm,    &setting_lambda,        &setting_classes,
-    &setting_bits,         &setting_ngrams,        &setting_word_counts,
-    &setting_crosses,      &setting_window,        &setting_key_seconds,
-    &setting_key_bytes,    &setting_expired_label, &setting_roles,
-    &setting_absent,       &setting_max_fed_bytes, &setting_shadows,
-    &setting_threshold,    &setting_abstain_below, &setting_min_precision,
-    &setting_max_features, &setting_feature_names, NULL,
+    &setting_algorithm,
+    &setting_lambda,
+    &setting_classes,
+    &setting_bits,
+    &setting_ngrams,
+    &setting_word_counts,
+    &setting_crosses,
+    &setting_window,
+    &setting_key_seconds,
+    &setting_key_bytes,
+    &setting_expired_label,
+    &setting_roles,
+    &setting_absent,
+    &setting_max_fed_bytes,
+    &setting_shadows,
+    &setting_threshold,
+    &setting_abstain_below,
+    &setting_min_precision,
+    &setting_max_features,
+    &setting_feature_names,
+    &setting_task,
+    &setting_interval,
+    NULL,
 };

@@ -32,12 +32,25 @@ bool label_read(const object *o, const char *field, label *y, fault *f) {
     case MSGPACK_OBJECT_FLOAT32:
     case MSGPACK_OBJECT_FLOAT64:
         if (!(fabs(o->via.f64) <= 0x1p53) || o->via.f64 != trunc(o->via.f64))
-            return refuse(f, "%s must be an integer or a string, not %g", field, o->via.f64);
+            return refuse(
+                f,
+                "%s must be an integer or a string, not %g; a model predicts numbers if its task is regress",
+                field, o->via.f64);
         y->number = (int64_t)o->via.f64;
         return true;
     default:
         return refuse(f, "%s must be an integer or a string, not %s", field, object_kind(o));
     }
+}
+
+bool label_read_amount(const object *o, const char *field, label *y, fault *f) {
+    *y = (label){0};
+    if (o == NULL)
+        return refuse(f, "%s is missing", field);
+    if (!object_as_number(o, &y->amount))
+        return refuse(f, "%s must be a number, since the model's task is regress, not %s", field,
+                      object_kind(o));
+    return isfinite(y->amount) || refuse(f, "%s must be a finite number, not %g", field, y->amount);
 }
 
 void label_pack(buffer *out, const label *y) {

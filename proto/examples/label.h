@@ -1,4 +1,5 @@
-/* A label is an integer or a string: 1, 1.0 and true are one label, and "1" is another. */
+/* A label is an integer or a string: 1, 1.0 and true are one label, and "1" is another. Where a model
+ * predicts numbers, it is an amount. */
 #pragma once
 
 #include "proto/base/text.h"
@@ -6,7 +7,10 @@
 
 typedef struct {
     span text; /* its data is NULL for an integer */
-    int64_t number;
+    union {
+        int64_t number;
+        double amount;
+    };
 } label;
 
 static inline bool label_equal(const label *a, const label *b) {
@@ -17,5 +21,7 @@ static inline bool label_equal(const label *a, const label *b) {
 
 /* The label borrows its text from `o`. */
 bool label_read(const object *o, const char *field, label *y, fault *f);
+/* Refuses anything but a finite number. */
+bool label_read_amount(const object *o, const char *field, label *y, fault *f);
 void label_pack(buffer *out, const label *y);
 quotation label_quote(const label *y);

@@ -122,7 +122,7 @@ static bool read_classes(batch *b, const object *classes, fault *f) {
     if (list == NULL)
         return fail_memory(f);
     for (size_t i = 0; i < count; i++)
-        if (!label_read(&classes->via.array.ptr[i], "an entry of classes", &list[i], f))
+        if (!batch_read_label(b, &classes->via.array.ptr[i], "an entry of classes", &list[i], f))
             return blame_label(b, i, f);
     for (size_t i = 0; i < b->count; i++)
         if (b->codes[i] < 0 || (size_t)b->codes[i] >= count)
@@ -131,21 +131,58 @@ static bool read_classes(batch *b, const object *classes, fault *f) {
     return true;
 }
 
-static bool read_labels(batch *b, const object *packed, fault *f) {
+/* Makes a label of each of `targets`, or if that is NULL of each code. */
+static bool list_numbers(batch *b, const f64le *targets, fault *f) {
+    label *list = buffer_extend(&b->label_list, b->count * sizeof *list);
+    if (list == NULL)
+        return fail_memory(f);
+    for (size_t i = 0; i < b->count; i++) {
+        object number = {MSGPACK_OBJECT_FLOAT64, .via.f64 = targets ? targets[i] : b->codes[i]};
+        if (!batch_read_label(b, &number, "it", &list[i], f))
+            return fail_at(f, "the label of example %zu: ", i);
+    }
+    b->labels = list;
+    b->codes = NULL;
+    return true;
+}
+
+static bool read_targets(batch *b, const object *packed, fault *f) {
+    const void *targets = NULL;
+    size_t count = 0;
+    if (object_get(packed, "labels") != NULL || object_get(packed, "classes") != NULL)
+        return refuse(f, "targets cannot be given together with labels or classes");
+    if (!read_elements(object_get(packed, "targets"), "targets", sizeof(double), &targets, &count, f))
+        return false;
+    if (count != b->count)
+        return refuse(f, "targets has %zu float64 numbers for %zu examples", count, b->count);
+    return list_numbers(b, targets, f);
+}
+
+static bool read_codes(batch *b, const object *packed, fault *f) {
     const void *codes = NULL;
-    const void *weights = NULL;
     if (!read_sized(packed, "labels", b->count, "examples", &codes, f))
+        return false;
+    b->codes = codes;
+    const object *classes = object_get(packed, "classes");
+    if (classes != NULL)
+        return read_classes(b, classes, f);
+    return !b->has_amounts || list_numbers(b, NULL, f);
+}
+
+static bool read_labels(batch *b, const object *packed, fault *f) {
+    const void *weights = NULL;
+    bool has_targets =
+        object_get(packed, "targets") != NULL || (b->has_amounts && object_get(packed, "labels") == NULL);
+    if (!(has_targets ? read_targets(b, packed, f) : read_codes(b, packed, f)))
         return false;
     if (object_get(packed, "weights") != NULL &&
         !read_sized(packed, "weights", b->count, "examples", &weights, f))
         return false;
-    b->codes = codes;
     b->weights = weights;
     for (size_t i = 0; weights != NULL && i < b->count; i++)
         if (!check_weight((double)b->weights[i], f))
             return fail_at(f, "weights[%zu] ", i);
-    const object *classes = object_get(packed, "classes");
-    return classes == NULL || read_classes(b, classes, f);
+    return true;
 }
 
 static bool read_keys(batch *b, const object *keys, fault *f) {
@@ -189,7 +226,8 @@ static bool read_rows(batch *b, const object *packed, fault *f) {
 }
 
 bool packed_read(batch *b, const object *packed, fault *f) {
-    static const char *const to_learn[] = {INDEX_KEYS, "x", "text", "labels", "weights", "classes", NULL};
+    static const char *const to_learn[] = {INDEX_KEYS, "x",       "text",    "labels",
+                                           "targets",  "weights", "classes", NULL};
     static const char *const to_predict[] = {INDEX_KEYS, "x", "text", "keys", NULL};
     if (!check_keys(packed, b->labelled ? to_learn : to_predict, f) || !read_rows(b, packed, f))
         return false;

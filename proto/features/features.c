@@ -65,10 +65,10 @@ static inline bool add_entry(feature_maker *m, uint32_t index, double value, siz
         return fail(f, FAULT_TOO_LARGE, "the message makes more than the limit of %zu features",
                     m->most_added);
     float rounded = (float)value;
-    if (rounded == 0)
+    if (rounded == 0 && !(m->named && m->settings->is_for_trees))
         return true;
     uint64_t entry = features_entry(index, rounded);
-    if (!buffer_append(&m->entries, &entry, sizeof entry))
+    if (rounded != 0 && !buffer_append(&m->entries, &entry, sizeof entry))
         return fail_memory(f);
     return !m->named ||
            keep_name(m, (named_feature){index, rounded, name_start, m->names.size - name_start}, f);
@@ -76,6 +76,11 @@ static inline bool add_entry(feature_maker *m, uint32_t index, double value, siz
 
 bool features_add(feature_maker *m, uint32_t index, double value, fault *f) {
     return add_entry(m, index, value, m->names.size, f);
+}
+
+bool features_add_word(feature_maker *m, uint64_t hash, size_t name_start, fault *f) {
+    uint32_t first_word = (uint32_t)m->settings->is_for_trees << m->settings->bits;
+    return add_entry(m, first_word + features_index(m, hash), 1, name_start, f);
 }
 
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f) {

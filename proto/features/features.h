@@ -102,6 +102,7 @@ static inline bool category_is_plain(const feature_maker *m, const field_role *r
 
 /* For the files of this folder. A named feature takes what was appended to `names` since `name_start`. */
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f);
+bool features_add_word(feature_maker *m, uint64_t hash, size_t name_start, fault *f);
 bool features_list_cell(feature_maker *m, const named_field *field, field_cell cell, fault *f);
 named_field features_field(const feature_maker *m, span folded_name);
 /* Appends a name and a dot to `path`. */

@@ -71,6 +71,14 @@ bool feature_settings_read(feature_settings *s, const object *map, fault *f) {
     return crosses == NULL || read_crosses(s, crosses, f);
 }
 
+bool feature_settings_suit_trees(feature_settings *s, fault *f) {
+    if (s->bits >= setting_bits.most)
+        return refuse(f, "a forest's words take a bit more, so its bits can be %.0f at most",
+                      setting_bits.most - 1);
+    s->is_for_trees = true;
+    return true;
+}
+
 void feature_settings_pack(const feature_settings *s, fields *map) {
     setting_pack(&setting_bits, s->bits, map);
     setting_pack(&setting_ngrams, s->ngrams, map);

@@ -16,6 +16,9 @@ typedef struct {
     unsigned bits;
     unsigned ngrams;
     bool word_counts;
+    /* A word's index is then raised by 2^bits, by which trees know to leave it alone. And a field whose value
+     * is 0 keeps its name for an explanation, since to a tree that value can matter. */
+    bool is_for_trees;
     buffer crosses;
     buffer cross_names; /* msgpack: an array of pairs of folded names */
     role_table roles;
@@ -24,6 +27,8 @@ typedef struct {
 
 /* Starts from the defaults, and takes the keys of `map` that are present. Call _fini even if it fails. */
 bool feature_settings_read(feature_settings *s, const object *map, fault *f);
+/* Sets `is_for_trees`, or refuses. */
+bool feature_settings_suit_trees(feature_settings *s, fault *f);
 void feature_settings_pack(const feature_settings *s, fields *map);
 /* Whether a feature has one index under both. Roles do not count: they say which features a row has. */
 bool feature_settings_equal(const feature_settings *a, const feature_settings *b);

@@ -56,7 +56,7 @@ static bool add_words(feature_maker *m, uint64_t hash, const span *newest_first,
         buffer_append(&m->names, newest_first[n].data, newest_first[n].size);
         buffer_append(&m->names, " ", n > 0);
     }
-    return features_add_hashed(m, hash, 1, name_start, f) || fail_at(f, "text: ");
+    return features_add_word(m, hash, name_start, f) || fail_at(f, "text: ");
 }
 
 static bool add_all_words(feature_maker *m, span text, fault *f) {

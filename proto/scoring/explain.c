@@ -7,6 +7,7 @@ typedef struct {
     span name;
     double value;
     double weight;
+    double contribution;
 } reason;
 
 static int by_identity(const void *left, const void *right) {
@@ -22,7 +23,7 @@ static int by_identity(const void *left, const void *right) {
 static int by_effect(const void *left, const void *right) {
     const reason *a = left;
     const reason *b = right;
-    double difference = fabs(b->value * b->weight) - fabs(a->value * a->weight);
+    double difference = fabs(b->contribution) - fabs(a->contribution);
     return difference != 0 ? (difference > 0) - (difference < 0) : by_identity(a, b);
 }
 
@@ -43,8 +44,14 @@ static size_t weigh(weight_source weights, reason *reasons, size_t count) {
         reason r = reasons[i];
         while (++i < count && by_identity(&reasons[i], &r) == 0)
             r.value += reasons[i].value;
-        r.weight = weights.weight_of(weights.context, r.index);
-        if (r.value * r.weight != 0)
+        if (weights.contribution_of != NULL) {
+            r.contribution = weights.contribution_of(weights.context, r.index, r.value);
+            r.weight = r.value != 0 ? r.contribution / r.value : 0;
+        } else {
+            r.weight = weights.weight_of(weights.context, r.index);
+            r.contribution = r.value * r.weight;
+        }
+        if (r.contribution != 0)
             reasons[kept++] = r;
     }
     return kept;
@@ -58,7 +65,7 @@ static void pack_reason(const reason *r, buffer *out) {
         pack_uint(field(&map, "feature"), r->index);
     pack_double(field(&map, "value"), r->value);
     pack_double(field(&map, "weight"), r->weight);
-    pack_double(field(&map, "contribution"), r->value * r->weight);
+    pack_double(field(&map, "contribution"), r->contribution);
 }
 
 bool explain_example(const feature_maker *maker, size_t example, weight_source weights, size_t most,

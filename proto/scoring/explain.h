@@ -5,8 +5,10 @@
 
 /* Where an explanation gets the weight of an index. */
 typedef struct {
-    double (*weight_of)(const void *context, uint32_t index);
-    const void *context;
+    double (*weight_of)(void *context, uint32_t index);
+    void *context;
+    /* For a model that is not linear, and otherwise NULL. */
+    double (*contribution_of)(void *context, uint32_t index, double value);
 } weight_source;
 
 /* Writes a list of up to `most` features of one example. The maker must have kept their names. False without

@@ -1,5 +1,6 @@
 #include "proto/scoring/mirror.h"
 
+#include "proto/examples/common_settings.h"
 #include "proto/features/features.h"
 #include "proto/wire/limits.h"
 
@@ -29,6 +30,8 @@ typedef struct {
     uint64_t examples;
     uint64_t term_names;
     decision decision;
+    value_limits limits;
+    const object *trees;
     const object *biases;
     const void *factors;
     const void *formulas; /* NULL from a daemon that is too old to send them */
@@ -80,8 +83,9 @@ static bool read_formulas(const object *given, size_t columns, size_t terms, upd
     return count == columns || refuse(f, "the delta's formulas do not fit its classes");
 }
 
-static bool read_update(const object *delta, size_t columns, update *u, fault *f) {
-    *u = (update){.biases = object_get(delta, "bias")};
+static bool read_update(const mirror *m, const object *delta, update *u, fault *f) {
+    size_t columns = m->columns;
+    *u = (update){.trees = object_get(delta, "trees"), .biases = object_get(delta, "bias")};
     if (!read_count(delta, "epoch", &u->epoch, f) || !read_count(delta, "version", &u->version, f) ||
         !read_count(delta, "examples", &u->examples, f))
         return false;
@@ -90,6 +94,10 @@ static bool read_update(const object *delta, size_t columns, update *u, fault *f
         return false;
     if (!decision_read(&u->decision, delta, f))
         return false;
+    if (classes_are_numbers(&m->classes) && !value_limits_read(&u->limits, delta, f))
+        return false;
+    if ((u->trees != NULL) != (m->trees != NULL))
+        return refuse(f, "the delta is of another algorithm");
     if (u->biases->via.array.size != columns)
         return refuse(f, "the delta has other classes");
     size_t terms = (size_t)__builtin_popcountll(u->term_names);
@@ -115,6 +123,10 @@ static void take_formulas(mirror *m, const update *u) {
 static bool take_update(mirror *m, const update *u, fault *f) {
     if (!copied_values_reserve(&m->copy, u->count, u->width))
         return fail_memory(f);
+    if (m->trees != NULL && !copied_trees_prepare(m->trees, u->trees, f))
+        return false;
+    if (m->trees != NULL)
+        copied_trees_take(m->trees, u->trees);
     size_t stride = m->copy.stride;
     take_formulas(m, u);
     for (size_t i = 0; i < u->count; i++)
@@ -123,6 +135,7 @@ static bool take_update(mirror *m, const update *u, fault *f) {
     m->version = u->version;
     m->examples = u->examples;
     m->decision = u->decision;
+    m->limits = u->limits;
     return true;
 }
 
@@ -138,13 +151,27 @@ static bool read_description(mirror *m, const object *whole, fault *f) {
         label y;
         ok = label_read(&list->via.array.ptr[i], "a class", &y, f) && classes_add(&m->classes, &y, f);
     }
+    double which_task = 0;
+    ok = ok && setting_read(&setting_task, whole, &which_task, f);
+    if (which_task == TASK_REGRESS)
+        m->classes.kind = CLASSES_NUMBERS;
     m->columns = classes_columns(&m->classes);
     return ok;
 }
 
+static bool add_trees(mirror *m, fault *f) {
+    m->trees = calloc(1, sizeof *m->trees);
+    if (m->trees == NULL)
+        return fail_memory(f);
+    m->trees->served.predicts_numbers = classes_are_numbers(&m->classes);
+    return feature_settings_suit_trees(&m->features, f);
+}
+
 static bool fill(mirror *m, const object *whole, fault *f) {
     update u;
-    if (!read_description(m, whole, f) || !read_update(whole, m->columns, &u, f))
+    if (!read_description(m, whole, f) || (object_get(whole, "trees") != NULL && !add_trees(m, f)))
+        return false;
+    if (!read_update(m, whole, &u, f))
         return false;
     m->term_names = u.term_names;
     m->terms = (size_t)__builtin_popcountll(u.term_names);
@@ -170,6 +197,9 @@ mirror *mirror_create(const object *whole, fault *f) {
 void mirror_destroy(mirror *m) {
     if (m == NULL)
         return;
+    if (m->trees != NULL)
+        copied_trees_fini(m->trees);
+    free(m->trees);
     copied_values_fini(&m->copy);
     buffer_fini(&m->formulas);
     classes_fini(&m->classes);
@@ -189,7 +219,7 @@ bool mirror_has(const mirror *m, const object *message) {
 bool mirror_apply(mirror *m, const object *delta, fault *f) {
     update u;
     uint64_t since = 0;
-    return read_count(delta, "since", &since, f) && read_update(delta, m->columns, &u, f) &&
+    return read_count(delta, "since", &since, f) && read_update(m, delta, &u, f) &&
            ((u.epoch == m->epoch && since <= m->version && u.term_names == m->term_names) ||
             refuse(f, "the delta does not continue from this version")) &&
            take_update(m, &u, f);
@@ -223,8 +253,14 @@ static bool score_compact(const mirror *m, row x, double *scores) {
 }
 
 bool mirror_score(const mirror *m, row x, double *scores) {
-    if (m->copy.is_compact)
-        return score_compact(m, x, scores);
-    score_positions(m, x, scores);
+    if (!m->copy.is_compact)
+        score_positions(m, x, scores);
+    else if (!score_compact(m, x, scores))
+        return false;
+    const tree_ensemble *trees = m->trees ? &m->trees->served : NULL;
+    if (classes_are_numbers(&m->classes))
+        scores[0] = value_of(&m->limits, trees, &x, scores[0]);
+    else if (trees != NULL)
+        trees_score(trees, &x, scores, m->columns);
     return true;
 }

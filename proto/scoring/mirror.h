@@ -4,9 +4,11 @@
 #include "proto/examples/classes.h"
 #include "proto/features/row.h"
 #include "proto/features/settings.h"
+#include "proto/scoring/copied_trees.h"
 #include "proto/scoring/copied_values.h"
 #include "proto/scoring/decision.h"
 #include "proto/scoring/scorer.h"
+#include "proto/scoring/values.h"
 
 typedef struct {
     uint64_t epoch;
@@ -16,13 +18,15 @@ typedef struct {
     classes classes;
     bool gives_probabilities;
     decision decision;
+    value_limits limits; /* if it predicts numbers */
 
     size_t columns;
     size_t terms;
     uint64_t term_names; /* a bit for each */
     summation order;
-    buffer formulas;    /* for each column: its bias, its divisor and its terms */
-    copied_values copy; /* of each feature, by column and then by term */
+    buffer formulas;     /* for each column: its bias, its divisor and its terms */
+    copied_values copy;  /* of each feature, by column and then by term */
+    copied_trees *trees; /* NULL unless it is a forest */
 } mirror;
 
 /* Whether a delta stands alone. */
@@ -36,5 +40,6 @@ void mirror_destroy(mirror *m);
 bool mirror_has(const mirror *m, const object *message);
 /* Fails, and changes nothing, unless the delta continues from the mirror's version. */
 bool mirror_apply(mirror *m, const object *delta, fault *f);
-/* Writes one score for each column. The row's indices must rise. False without memory. */
+/* Writes one score for each column, or the predicted number. The row's indices must rise. False without
+ * memory. */
 bool mirror_score(const mirror *m, row x, double *scores);

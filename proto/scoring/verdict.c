@@ -4,8 +4,10 @@
 
 #include <stdlib.h>
 
-bool verdict_read_top(const object *request, size_t *top, fault *f) {
+bool verdict_read_top(const object *request, const classes *all, size_t *top, fault *f) {
     const object *given = object_get_filled(request, "top");
+    if (given != NULL && classes_are_numbers(all))
+        return refuse(f, "top ranks classes, and this model predicts numbers");
     uint64_t count = 0;
     bool ok = given == NULL || read_uint(given, "top", 1, MAX_CLASSES, &count, f);
     *top = count;
@@ -92,6 +94,10 @@ static void pack_scores(const verdict *v, bool as_probabilities, buffer *out) {
 }
 
 void verdict_pack(const verdict *v, fields *reply) {
+    if (classes_are_numbers(v->classes)) {
+        values_pack(&v->limits, v->scores, v->count, reply);
+        return;
+    }
     pack_labels(v, field(reply, "labels"));
     pack_scores(v, false, field(reply, "scores"));
     if (v->with_probabilities)

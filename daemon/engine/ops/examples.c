@@ -10,7 +10,8 @@ enum { DEFAULT_EXPLAINED = 10, MAX_EXPLAINED = 1000, NEW_PRODUCER_BYTES = 256, W
 
 static bool learn_examples(call *c) {
     model *m = c->entry->model;
-    if (!call_read_batch(c, (batch_options){&m->settings.features, .labelled = true}))
+    if (!call_read_batch(c, (batch_options){&m->settings.features, .labelled = true,
+                                            .has_amounts = settings_regress(&m->settings)}))
         return false;
     uint64_t mistakes = m->estimator.mistakes;
     bool alarms_changed = false;
@@ -104,7 +105,7 @@ bool op_predict(call *c) {
         return false;
     uint64_t explained = 0;
     size_t top = 0;
-    if (!read_explain(c, &explained) || !verdict_read_top(c->request, &top, c->fault) ||
+    if (!read_explain(c, &explained) || !verdict_read_top(c->request, &m->settings.classes, &top, c->fault) ||
         !call_read_batch(c, (batch_options){&m->settings.features, .named = explained > 0}))
         return false;
     prediction_extras extras = {explained, top};

@@ -35,7 +35,7 @@ bool op_hello(call *c) {
     pack_uint(field(c->out, "protocol"), PROTOCOL_VERSION);
     pack_text(field(c->out, "version"), span_of(PERCEPT_VERSION));
     pack_bool(field(c->out, "durable"), c->shared->durable);
-    learners_pack_names(field(c->out, "algorithms"));
+    learners_pack_names(field(c->out, "algorithms"), false);
     pack_limits(c->shared->budget.limit_bytes, field(c->out, "limits"));
     return true;
 }
@@ -166,5 +166,15 @@ bool op_snapshot(call *c) {
     bool as_terms = false;
     if (given != NULL && !read_bool(given, "terms", &as_terms, c->fault))
         return false;
+    const object *trees = call_get(c, "trees");
+    bool takes_trees = false;
+    if (trees != NULL && !read_bool(trees, "trees", &takes_trees, c->fault))
+        return false;
+    if (c->entry->model->estimator.forest != NULL && !(as_terms && takes_trees))
+        return refuse(
+            c->fault,
+            "the model %s is a forest, which is not linear and so has no weights that predict; score it "
+            "with predict or with a replica of this release, or export it",
+            QUOTE(entry_name(c->entry)));
     return publishing_write_model(c, as_terms, c->out);
 }

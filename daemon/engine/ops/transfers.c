@@ -52,7 +52,9 @@ static void stamp_origin(entry *e, const stream_view *view) {
 
 static bool write_export(call *c) {
     model *m = c->entry->model;
-    if (!call_check_model(c) || !pace_announce(&c->pace, table_listing_work(&m->estimator.table), c->fault) ||
+    if (!call_check_model(c) ||
+        !pace_announce(&c->pace, table_listing_work(&m->estimator.table) + model_stored_tree_bytes(m) / 4,
+                       c->fault) ||
         !resources_take(call_loan(c), export_bytes(m), c->fault))
         return dispatch_refuse(c);
     /* One export cannot bring a new node both a model and its shadows, so it must not spare the node their

@@ -27,8 +27,10 @@ bool op_features(call *c) {
         return false;
     if (given_class != NULL && !label_read(given_class, "class", &wanted, c->fault))
         return false;
-    if (!pace_announce(&c->pace, table_listing_work(&m->estimator.table) + most * WORK_PER_LISTED_FEATURE,
-                       c->fault))
+    size_t work = table_listing_work(&m->estimator.table) + most * WORK_PER_LISTED_FEATURE;
+    if (m->estimator.forest != NULL)
+        work += forest_explaining_work(estimator_trees(&m->estimator)->inputs.count);
+    if (!pace_announce(&c->pace, work, c->fault))
         return false;
     call_share(c, true);
     bool ok = model_report_features(m, most, given_class ? &wanted : NULL, &c->pace, c->out, c->fault);

@@ -41,11 +41,20 @@ enum { GRADIENT = 0, NEWTON = QUAD };
 #define FIRST_ENERGY 0.1
 #define WANTED_MARGIN 2.0
 
-static const char *const member_names[MEMBERS] = {"adaptive 0.5", "adaptive 4",       "steady 0.5",
-                                                  "steady 8",     "annealed 12",      "dropout 200",
-                                                  "margin 100",   "margin dropout 50"};
-static const double member_etas[MEMBERS] = {0.5, 4, 0.5, 8, 12, 200, 100, 50};
-static const double member_lambdas[MEMBERS] = {[DROPOUT] = 1, [MARGIN_DROPOUT] = 0.3};
+typedef struct {
+    const char *names[MEMBERS];
+    double etas[MEMBERS];
+    double lambdas[MEMBERS];
+    double brakes[MEMBERS]; /* 1 + λ, or less for a member that is to settle later */
+} member_table;
+
+static const member_table classifiers = {
+    {"adaptive 0.5", "adaptive 4", "steady 0.5", "steady 8", "annealed 12", "dropout 200", "margin 100",
+     "margin dropout 50"},
+    .etas = {0.5, 4, 0.5, 8, 12, 200, 100, 50},
+    .lambdas = {[DROPOUT] = 1, [MARGIN_DROPOUT] = 0.3},
+    .brakes = {[ANNEALED] = 1, [DROPOUT] = 1 + 1, [MARGIN] = 1, [MARGIN_DROPOUT] = 1 + 0.3},
+};
 
 INLINE bool member_seeks_margin(size_t k) {
     return k >= MARGIN;
@@ -56,19 +65,23 @@ typedef struct {
     quad adaptive; /* η / √D, and 0 for the steady members */
     quad steady;   /* η / D, and 0 for the adaptive ones */
     quad prior;    /* D / η */
+    quad brake;    /* what the annealed members multiply H by */
+    quad lambdas;
 } rates;
 
 /* `width` is D. */
-INLINE void members_rates(double width, rates *r) {
-    r->adaptive = QUAD_AT(member_etas, GRADIENT) * (quad){1, 1, 0, 0} / sqrt(width);
-    r->steady = QUAD_AT(member_etas, GRADIENT) * (quad){0, 0, 1, 1} / width;
-    r->prior = width / QUAD_AT(member_etas, NEWTON);
+INLINE void members_rates(const member_table *members, double width, rates *r) {
+    r->adaptive = QUAD_AT(members->etas, GRADIENT) * (quad){1, 1, 0, 0} / sqrt(width);
+    r->steady = QUAD_AT(members->etas, GRADIENT) * (quad){0, 0, 1, 1} / width;
+    r->prior = width / QUAD_AT(members->etas, NEWTON);
+    r->brake = QUAD_AT(members->brakes, NEWTON);
+    r->lambdas = QUAD_AT(members->lambdas, NEWTON);
 }
 
 /* The directions d of each group. `z_per_root` is z / √(H + 0.1). The first is linear in its arguments, so
  * given their sums over the features it gives the sum of d. */
 #define GRADIENT_DIRECTIONS(r, z, z_per_root) ((r).adaptive * (z_per_root) + (r).steady * (z))
-#define NEWTON_DIRECTIONS(r, z, energy) ((z) / ((r).prior + (1 + QUAD_AT(member_lambdas, NEWTON)) * (energy)))
+#define NEWTON_DIRECTIONS(r, z, energy) ((z) / ((r).prior + (r).brake * (energy)))
 
 INLINE void members_bias_directions(const rates *r, double energy, double *d) {
     QUAD_AT(d, GRADIENT) = GRADIENT_DIRECTIONS(*r, 2, 2 / sqrt(energy + FIRST_ENERGY));

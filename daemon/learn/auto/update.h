@@ -13,6 +13,7 @@
  * values: centring only moves the bias against them. So the served model is plainly linear. */
 #pragma once
 
+#include "daemon/learn/auto/auto.h"
 #include "daemon/learn/auto/standardise.h"
 
 enum { LABEL_DELAY };
@@ -27,7 +28,7 @@ typedef struct {
     double bias_moves[MEMBERS]; /* d₀ − Σ d μ */
 } update;
 
-enum { SCRATCH_DOUBLES = sizeof(standardised) / sizeof(double *) + QUAD };
+_Static_assert(SCRATCH_DOUBLES == sizeof(standardised) / sizeof(double *) + QUAD, "the scratch has room");
 
 INLINE void share_out_scratch(double *scratch, size_t features, update *u) {
     size_t n = whole_lanes(features);
@@ -111,7 +112,7 @@ INLINE void descend(ensemble e, const row *row_x, const update *u, const losses 
     const rates stepped = {u->rates.adaptive * QUAD_AT(steps, GRADIENT),
                            u->rates.steady * QUAD_AT(steps, GRADIENT)};
     quad newton_steps = QUAD_AT(steps, NEWTON);
-    quad dropout = QUAD_AT(member_lambdas, NEWTON) * u->error;
+    quad dropout = u->rates.lambdas * u->error;
     quad drag = {0};
     for (size_t i = 0; i < row_x->count; i++) {
         double *theta = feature_at(e, row_x, i)->weights;
@@ -135,6 +136,8 @@ INLINE double learn_shaped(const column *c, double y, double weight, const row *
     delay_scores(c, x, c->parameters[LABEL_DELAY], scores, judged);
     size_t leader = contest_leader(&s->contest);
     double served = s->contest.stretches[leader] * scores[leader];
+    if (c->judged != NULL)
+        *c->judged = s->contest.stretches[leader] * judged[leader];
     contest_judge(&s->contest, judged, y, weight, s->t);
 
     losses loss;
@@ -149,7 +152,7 @@ INLINE double learn_shaped(const column *c, double y, double weight, const row *
         members_losses(scores, y, &loss);
     }
 
-    members_rates(s->nonzeros / s->t, &u.rates);
+    members_rates(&classifiers, s->nonzeros / s->t, &u.rates);
     find_directions(c, x->count, &u);
     descend(e, x, &u, &loss, y, weight);
     return served;

@@ -4,6 +4,9 @@
 
 #include "daemon/tasks/workspace.h"
 
+/* The loss. These numbers are stored. */
+enum { BY_ERROR, BY_BRIER, BY_SQUARED_ERROR };
+
 /* Sums by weight, where d is the shadow's loss less the other's. */
 typedef struct {
     double examples;
@@ -11,7 +14,7 @@ typedef struct {
     double heaviest;
     double differences; /* Σ w d */
     double squares;     /* Σ (w d)² */
-    double errors;
+    double errors;      /* these two are of the errors' squares, which for classes are 0 or 1 */
     double other_errors;
 } paired_sums;
 
@@ -21,7 +24,7 @@ typedef struct {
     double doublings; /* of FIRST_PERIOD, that `examples` has passed */
     paired_sums previous;
     paired_sums current;
-    double by_brier; /* 1 if the loss is the Brier score, and 0 if it is the error */
+    double measure;
 } comparison;
 
 typedef struct {

@@ -82,6 +82,18 @@ static double model_auc(const summary *s) {
     return s->recent.auc;
 }
 
+static double model_rmse(const summary *s) {
+    return s->recent.rmse;
+}
+
+static double model_baseline_rmse(const summary *s) {
+    return s->recent.baseline_rmse;
+}
+
+static double model_coverage(const summary *s) {
+    return s->recent.coverage;
+}
+
 static double model_worse_than_baseline(const summary *s) {
     return s->recent.worse_than_baseline;
 }
@@ -136,7 +148,8 @@ typedef struct {
 static const model_metric model_metrics[] = {
     {"perceptd_model_examples_total", "counter", examples_of, "Examples learned since the daemon started."},
     {"perceptd_model_mistakes_total", "counter", model_mistakes,
-     "Those of them that were predicted wrongly before they were learned."},
+     "Those of them that were predicted wrongly before they were learned, or for numbers lay outside their "
+     "intervals."},
     {"perceptd_model_recent_error_ratio", "gauge", model_error,
      "The error over the last one to two windows."},
     {"perceptd_model_recent_baseline_ratio", "gauge", model_baseline,
@@ -147,6 +160,12 @@ static const model_metric model_metrics[] = {
      "The same with each example counted by its weight."},
     {"perceptd_model_recent_auc", "gauge", model_auc,
      "The area under the ROC curve over the last one to two windows."},
+    {"perceptd_model_recent_rmse", "gauge", model_rmse,
+     "The root mean squared error over the last one to two windows."},
+    {"perceptd_model_recent_baseline_rmse", "gauge", model_baseline_rmse,
+     "The same for predicting the running mean."},
+    {"perceptd_model_recent_coverage_ratio", "gauge", model_coverage,
+     "The share of those outcomes that lay within their intervals."},
     {"perceptd_model_worse_than_baseline", "gauge", model_worse_than_baseline,
      "1 while stats has the baseline alarm, and otherwise 0."},
     {"perceptd_model_memory_bytes", "gauge", model_memory, "What the model takes of max-memory."},

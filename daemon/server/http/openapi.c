@@ -48,7 +48,7 @@ static void put_learners_setting(fields *schema, const setting *first) {
     setting widest = *first;
     buffer help = {0};
     for (const learner *const *l = learners; *l != NULL; l++) {
-        const setting *own = learner_parameter(*l, span_of(first->name));
+        const setting *own = learner_parameter(learner_fullest(*l), span_of(first->name));
         if (own == NULL)
             continue;
         buffer_printf(&help, "%sFor %s: %s.", help.size > 0 ? " " : "", (*l)->name,
@@ -67,7 +67,8 @@ static void put_learners_setting(fields *schema, const setting *first) {
 static void put_common_setting(fields *schema, const setting *s) {
     if (s == &setting_algorithm) {
         put_text(schema, "default", HTTP_DEFAULT_ALGORITHM);
-        learners_pack_names(field(schema, "enum"));
+        learners_pack_names(field(schema, "enum"), false);
+        learners_pack_names(field(schema, "x-regress"), true);
         return;
     }
     put_text(schema, "description", setting_describe(s).text);

@@ -29,6 +29,7 @@ typedef enum {
     TAKES_U32,
     TAKES_I32,
     TAKES_F32,
+    TAKES_F64,
 } expectation;
 
 static const struct {
@@ -40,6 +41,7 @@ static const struct {
     {TAKES_REQUEST, TAKES_BYTES, "data"},    {TAKES_PACKED, TAKES_U32, "indptr"},
     {TAKES_PACKED, TAKES_U32, "indices"},    {TAKES_PACKED, TAKES_I32, "labels"},
     {TAKES_PACKED, TAKES_F32, "values"},     {TAKES_PACKED, TAKES_F32, "weights"},
+    {TAKES_PACKED, TAKES_F64, "targets"},
 };
 
 typedef struct {
@@ -201,6 +203,10 @@ static bool add_element(reader *r, span text) {
         return false;
     if (kind == TAKES_F32) {
         buffer_append(r->out, &(float){fits_float(value) ? (float)value : INFINITY}, sizeof(float));
+        return check_size(r);
+    }
+    if (kind == TAKES_F64) {
+        buffer_append(r->out, &value, sizeof value);
         return check_size(r);
     }
     double least = kind == TAKES_I32 ? INT32_MIN : 0;

@@ -9,6 +9,7 @@
 #include "daemon/engine/alarms.h"
 
 #include "daemon/server/zmq/sockets.h"
+#include "proto/wire/peek.h"
 
 enum {
     TURN_NS = 1000000,
@@ -151,7 +152,8 @@ static void on_rendered(observer *self, span model, rendering kind, buffer *body
         if (is_delta)
             rest_ms = size_max(rest_ms, size_max(p->delta_interval_ms, body->size / DELTA_BYTES_PER_MS));
         own->next_ms = uv_now(p->loop) + rest_ms;
-        outbox_post(p, is_delta ? TOPIC_DELTA : TOPIC_SNAPSHOT, model, body);
+        topic_kind topic = is_delta ? TOPIC_DELTA : TOPIC_SNAPSHOT;
+        outbox_post(p, is_delta && peek_has(buffer_span(body), "trees") ? TOPIC_FOREST : topic, model, body);
     }
     if (is_delta && w->heartbeat_waits)
         post_heartbeat(p, w);

@@ -6,7 +6,16 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-typedef enum { TOPIC_SNAPSHOT, TOPIC_DELTA, TOPIC_VERSION, TOPIC_ALARM, TOPIC_KINDS } topic_kind;
+/* A forest's deltas have a topic of their own, so that no reader takes them for linear. Its subscriptions are
+ * counted as those of TOPIC_DELTA. */
+typedef enum {
+    TOPIC_SNAPSHOT,
+    TOPIC_DELTA,
+    TOPIC_VERSION,
+    TOPIC_ALARM,
+    TOPIC_FOREST,
+    TOPIC_KINDS
+} topic_kind;
 
 /* What is rendered of a model: its snapshots, or its deltas. */
 typedef struct {

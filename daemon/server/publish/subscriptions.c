@@ -8,7 +8,11 @@
 
 enum { JOIN_DELAY_MS = 10, LEAST_HEARTBEAT_MS = 100, MOST_HEARTBEAT_MS = 1000, SUBSCRIPTIONS_A_TURN = 16 };
 
-static const char *const topic_heads[TOPIC_KINDS] = {"snapshot/", "delta/", "version/", "alarm/"};
+static const char *const topic_heads[TOPIC_KINDS] = {"snapshot/", "delta/", "version/", "alarm/", "forest/"};
+
+static topic_kind counted_as(topic_kind kind) {
+    return kind == TOPIC_FOREST ? TOPIC_DELTA : kind;
+}
 
 void topic_write(topic_kind kind, span model, buffer *out) {
     buffer_printf(out, "%s%.*s/", topic_heads[kind], (int)model.size, model.data);
@@ -26,7 +30,7 @@ static void visit_matches_of_kind(publisher *p, span prefix, topic_kind kind,
         span model = engine_model_name(p->engine, i);
         if (!(is_whole_name ? span_equal(model, start) : span_starts(model, start)))
             break;
-        visit(p, model, kind);
+        visit(p, model, counted_as(kind));
     }
 }
 
@@ -98,9 +102,9 @@ void subscriptions_adopt(publisher *p, span model) {
         for (size_t size = 0; !topic.failed && size <= topic.size; size++) {
             if (dict_find(&p->prefixes, (span){topic.data, size}) == NULL)
                 continue;
-            count_in(p, model, kind);
+            count_in(p, model, counted_as(kind));
             note_joiner(p, buffer_span(&topic));
-            if (kind == TOPIC_DELTA)
+            if (counted_as(kind) == TOPIC_DELTA)
                 engine_follow(p->engine, model, true);
         }
     }

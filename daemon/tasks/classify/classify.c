@@ -1,6 +1,8 @@
 /* The task's descriptor, its classes, and how it is stored. */
 #include "daemon/tasks/classify/classify.h"
 
+#include "daemon/tasks/scoring.h"
+
 static bool add_column(estimator *e, resources r, fault *f) {
     quality *q = &classifier_of(e)->quality;
     if (!q->binary && !quality_set_classes(q, estimator_columns(e) + 1))
@@ -8,11 +10,12 @@ static bool add_column(estimator *e, resources r, fault *f) {
     return estimator_add_column(e, r, f);
 }
 
-static bool start(estimator *e, uint64_t window, fault *f) {
+static bool start(estimator *e, fault *f) {
     classifier *c = e->task_state = calloc(1, sizeof *c);
     if (c == NULL)
         return fail_memory(f);
-    if (!quality_start(&c->quality, window, classes_are_binary(e->classes), e->learner->gives_probabilities))
+    if (!quality_start(&c->quality, e->window, classes_are_binary(e->classes),
+                       e->learner->gives_probabilities))
         return fail_memory(f);
     if (!cutoff_configure(&c->cutoff, e->live, e->live, &c->quality, f))
         return false;
@@ -70,6 +73,22 @@ static bool check_targets(const estimator *e, const batch *b, fault *f) {
     return true;
 }
 
+static bool predict(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f) {
+    size_t columns = estimator_served_columns(e);
+    if (!scoring_run_linear(e, b, top > 0, w, f))
+        return false;
+    double *scores = BUFFER_ITEMS(&w->scores, double);
+    for (size_t i = 0; e->forest != NULL && i < b->count; i++) {
+        trees_score(estimator_trees(e), &b->rows[i], scores + i * columns, columns);
+        pace_spend(w->resources.pace, WORK_OF_TREES);
+    }
+    classes served = classes_head(e->classes, columns);
+    verdict_pack(
+        &(verdict){&served, scores, b->count, e->learner->gives_probabilities, e->live->decision, top},
+        reply);
+    return true;
+}
+
 static size_t explained_column(const double *scores, size_t count) {
     return class_picked(scores, count, false);
 }
@@ -80,6 +99,12 @@ static serving serve(const estimator *e, size_t class_index) {
     column c = estimator_column(e);
     estimator_select(e, class_index, &c);
     return e->learner->serve(&c);
+}
+
+static void write_memo(const estimator *e, const row *x, void *memo) {
+    column c = estimator_column(e);
+    estimator_select(e, 0, &c);
+    e->learner->write_memo(&c, x, memo);
 }
 
 static bool configure(estimator *e, live_settings *wanted, fault *f) {
@@ -143,10 +168,11 @@ const task task_classify = {
     .bytes = bytes,
     .check_targets = check_targets,
     .learn = classify_learn,
-    .predict = classify_predict,
+    .predict = predict,
     .explained_column = explained_column,
     .serve = serve,
     .memo_bytes = classify_memo_bytes,
+    .write_memo = write_memo,
     .configure = configure,
     .edit_classes = classify_edit_classes,
     .report = classify_report,

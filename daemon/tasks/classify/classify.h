@@ -3,9 +3,9 @@
 #pragma once
 
 #include "daemon/tasks/classify/cutoff.h"
-#include "daemon/tasks/classify/drift.h"
 #include "daemon/tasks/classify/history.h"
 #include "daemon/tasks/classify/young.h"
+#include "daemon/tasks/drift.h"
 #include "daemon/tasks/task.h"
 
 typedef struct {
@@ -21,7 +21,6 @@ bool classify_add_class(estimator *e, const label *y, resources r, fault *f);
 void classify_drop_classes(estimator *e, size_t kept);
 
 bool classify_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
-bool classify_predict(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f);
 bool classify_edit_classes(estimator *e, class_edit *edit, pace *p, fault *f);
 void classify_report(const estimator *e, fields *out);
 void classify_report_history(const estimator *e, fields *out);

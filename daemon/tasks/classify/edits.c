@@ -111,6 +111,8 @@ static void move_classes(estimator *e, const merger *m, bool binary, void *room)
     e->features = (feature_count){0};
     if (m->after == m->before)
         return;
+    if (e->forest != NULL)
+        forest_move_classes(e->forest, m->destinations, m->before, m->after);
     if (m->after == 0)
         c->young.examples_needed = 0;
     buffer_clear(&c->history.answers);

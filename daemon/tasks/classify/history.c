@@ -6,64 +6,23 @@
 
 _Static_assert((int)MAX_CLASSES < (int)NO_CLASS, "a class must fit a class_pair");
 
-/* The recent figures, as they stood after so many examples. */
-typedef struct {
-    double examples;
-    double error;
-    double baseline;
-    double log_loss;
-    double baseline_log_loss;
-} curve_point;
-
 static curve_point present_point(const quality *q) {
     figures recent = figures_of(q, RECENT, false);
-    return (curve_point){figures_of(q, LIFETIME, false).examples, recent.error, recent.baseline,
-                         recent.log_loss, recent.baseline_log_loss};
+    return (curve_point){figures_of(q, LIFETIME, false).examples,
+                         {recent.error, recent.baseline, recent.log_loss, recent.baseline_log_loss}};
 }
 
 void history_add_point(history *h, const quality *q) {
-    curve_point now = present_point(q);
-    h->since_point = 0;
-    buffer_append(&h->curve, &now, sizeof now);
-    if (BUFFER_COUNT(&h->curve, curve_point) < MOST_CURVE_POINTS)
-        return;
-    curve_point *points = BUFFER_ITEMS(&h->curve, curve_point);
-    for (size_t i = 0; i < MOST_CURVE_POINTS / 2; i++)
-        points[i] = points[2 * i + 1];
-    h->curve.size /= 2;
-    h->thinnings++;
+    curve_add(&h->curve, present_point(q));
 }
 
 size_t history_bytes(const history *h) {
-    return h->curve.size + h->answers.size;
+    return h->curve.points.size + h->answers.size;
 }
 
 void history_fini(history *h) {
-    buffer_fini(&h->curve);
+    buffer_fini(&h->curve.points);
     buffer_fini(&h->answers);
-}
-
-static void pack_point(const curve_point *point, const quality *q, buffer *out) {
-    fields map = fields_open(out);
-    pack_uint(field(&map, "examples"), (uint64_t)fmin(point->examples, 0x1p63));
-    pack_figure(field(&map, "error"), point->error);
-    pack_figure(field(&map, "baseline"), point->baseline);
-    if (!quality_has_probabilities(q))
-        return;
-    pack_figure(field(&map, "log_loss"), point->log_loss);
-    pack_figure(field(&map, "baseline_log_loss"), point->baseline_log_loss);
-}
-
-/* The curve ends at the present, even if that lies between two points. */
-static void pack_curve(const history *h, const quality *q, buffer *out) {
-    size_t count = BUFFER_COUNT(&h->curve, curve_point);
-    curve_point now = present_point(q);
-    bool adds_present = count > 0 ? h->since_point > 0 : now.examples > 0;
-    pack_array(out, count + adds_present);
-    for (size_t i = 0; i < count; i++)
-        pack_point(&BUFFER_ITEMS(&h->curve, curve_point)[i], q, out);
-    if (adds_present)
-        pack_point(&now, q, out);
 }
 
 static int compare_pairs(const void *left, const void *right) {
@@ -105,6 +64,7 @@ static void pack_confusion(const history *h, const classes *all, buffer *out) {
 }
 
 void history_report(const history *h, const quality *q, const classes *all, fields *out) {
-    pack_curve(h, q, field(out, "curve"));
+    static const char *const names[] = {"error", "baseline", "log_loss", "baseline_log_loss"};
+    curve_pack(&h->curve, present_point(q), names, quality_has_probabilities(q) ? 4 : 2, field(out, "curve"));
     pack_confusion(h, all, field(out, "confusion"));
 }

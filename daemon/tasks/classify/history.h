@@ -3,8 +3,9 @@
 #pragma once
 
 #include "daemon/tasks/classify/quality.h"
+#include "daemon/tasks/curve.h"
 
-enum { FIRST_CURVE_STEP = 10, MOST_CURVE_POINTS = 100, REMEMBERED_ANSWERS = 1000, NO_CLASS = UINT16_MAX };
+enum { REMEMBERED_ANSWERS = 1000, NO_CLASS = UINT16_MAX };
 
 typedef struct {
     uint16_t actual;
@@ -14,9 +15,7 @@ typedef struct {
 /* A zeroed one is ready. It grows during its first thousand examples, so that a small model stays small, and
  * without memory it merely keeps less. */
 typedef struct {
-    buffer curve;       /* points at even distances. When it is full, every other one goes. */
-    unsigned thinnings; /* each of which has doubled the step */
-    uint64_t since_point;
+    curve curve;
     buffer answers; /* a ring of class_pair */
     size_t oldest_answer;
 } history;
@@ -38,6 +37,6 @@ static inline void history_note(history *h, const quality *q, size_t actual, siz
         BUFFER_ITEMS(&h->answers, class_pair)[h->oldest_answer] = answer;
         h->oldest_answer = h->oldest_answer + 1 < REMEMBERED_ANSWERS ? h->oldest_answer + 1 : 0;
     }
-    if (++h->since_point == (uint64_t)FIRST_CURVE_STEP << h->thinnings)
+    if (curve_count(&h->curve))
         history_add_point(h, q);
 }

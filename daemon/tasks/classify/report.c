@@ -64,7 +64,7 @@ size_t classify_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARM
         room[0].field[0] = room[0].restore_point[0] = '\0';
         count++;
     }
-    return count + drift_describe(d, &room[count]);
+    return count + drift_describe(d, "the error", &room[count]);
 }
 
 static void pack_held_classes(const estimator *e, buffer *out) {
@@ -77,35 +77,13 @@ static void pack_held_classes(const estimator *e, buffer *out) {
             label_pack(out, classes_label(e->classes, k));
 }
 
-/* Each score column has a contest of its own, so a member's record is its mean over them. */
-static void pack_standing(const estimator *e, size_t member, buffer *out) {
-    column c = estimator_column(e);
-    standing sum = {0};
-    size_t served = 0;
-    for (size_t k = 0; k < estimator_served_columns(e); k++) {
-        estimator_select(e, k, &c);
-        standing own = e->learner->rank(&c, member);
-        sum = (standing){own.name, sum.loss + own.loss, sum.error + own.error};
-        served += own.serves;
-    }
-    fields map = fields_open(out);
-    pack_text(field(&map, "member"), span_of(sum.name));
-    pack_double(field(&map, "loss"), sum.loss / (double)estimator_served_columns(e));
-    pack_double(field(&map, "error"), sum.error / (double)estimator_served_columns(e));
-    pack_uint(field(&map, "serves"), served);
-}
-
 void classify_report(const estimator *e, fields *out) {
     pack_quality(&classifier_of(e)->quality, LIFETIME, field(out, "lifetime"));
     pack_quality(&classifier_of(e)->quality, RECENT, field(out, "recent"));
     cutoff_report(&classifier_of(e)->cutoff, e->live, out);
     if (classify_is_open(e))
         pack_held_classes(e, field(out, "held_classes"));
-    size_t members = estimator_served_columns(e) > 0 ? e->learner->members : 0;
-    if (e->learner->members > 0)
-        pack_array(field(out, "standings"), members);
-    for (size_t member = 0; member < members; member++)
-        pack_standing(e, member, out->out);
+    estimator_report_learner(e, 1, out);
 }
 
 void classify_report_history(const estimator *e, fields *out) {
@@ -117,6 +95,9 @@ recent_figures classify_recent(const estimator *e) {
     model_alarm why;
     figures plain = figures_of(q, RECENT, false);
     return (recent_figures){.error = plain.error,
+                            .rmse = (double)NAN,
+                            .baseline_rmse = (double)NAN,
+                            .coverage = (double)NAN,
                             .baseline = plain.baseline,
                             .log_loss = plain.log_loss,
                             .weighted_log_loss = figures_of(q, RECENT, true).log_loss,

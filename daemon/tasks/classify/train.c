@@ -4,8 +4,7 @@
 #include "daemon/tasks/classify/training.h"
 
 #include "daemon/tasks/size_limit.h"
-
-enum { LINE_DOUBLES = 8 };
+#include "daemon/tasks/steps.h"
 
 /* An open model's new classes are numbered on from those that it has. */
 static bool find_new_target(const estimator *e, const label *y, classes *fresh, uint32_t *target, fault *f) {
@@ -103,36 +102,20 @@ static bool prepare_sample(estimator *e, training_batch *t, row_set *set, worksp
     return !t->has_sample_rows || append_sample_rows(s, set, &w->rows, f);
 }
 
-/* Room for a score of each class, and then for the learner's own use, from the start of a cache line. */
-static bool make_scratch(const estimator *e, row_set set, buffer *scratch, training_batch *t, fault *f) {
-    size_t each = e->learner->scratch;
-    size_t longest = 0;
-    for (size_t i = 0; each > 0 && i < set.count; i++)
-        longest = size_max(longest, set.rows[i].count);
-    if (!buffer_reserve(scratch, (estimator_columns(e) + LINE_DOUBLES + (longest + SCRATCH_MARGIN) * each) *
-                                     sizeof(double)))
-        return fail_memory(f);
-    t->scores = BUFFER_ITEMS(scratch, double);
-    t->column.scratch = t->scores + estimator_columns(e);
-    t->column.scratch += -((uintptr_t)t->column.scratch / sizeof(double)) % LINE_DOUBLES;
-    return true;
-}
-
 static bool make_room(estimator *e, training_batch *t, const classes *fresh, workspace *w, fault *f) {
     row_set set = batch_rows(t->batch);
     if (!table_tidy(&e->table, w->resources, f) || !add_classes(e, t, fresh, w->resources, f))
         return false;
     if (classify_is_open(e) && !prepare_sample(e, t, &set, w, f))
         return false;
-    buffer_clear(&w->judgements);
-    if (w->lists_judgements) {
-        t->judgements = buffer_extend(&w->judgements, t->batch->count * sizeof(judgement));
-        if (t->judgements == NULL)
-            return fail_memory(f);
-    }
-    if (!make_scratch(e, set, &w->scratch, t, f) ||
-        !table_place(&e->table, set, w->resources, &w->placement, f))
+    buffer_clear(&w->scores);
+    t->scores = buffer_extend(&w->scores, 2 * estimator_columns(e) * sizeof(double));
+    if (t->scores == NULL)
+        return fail_memory(f);
+    if (!steps_make_room(e, set, t->batch->count, w, &t->column, f))
         return false;
+    t->judged = t->scores + estimator_columns(e);
+    t->judgements = w->lists_judgements ? BUFFER_ITEMS(&w->judgements, judgement) : NULL;
     t->rows = w->placement.rows;
     return true;
 }
@@ -156,10 +139,6 @@ bool classify_learn(estimator *e, const batch *b, const prediction *served, work
     }
     if (w->on_accepted != NULL)
         w->on_accepted(w->accepted_context);
-    e->mistakes += training_run(e, t);
-    e->examples += b->count;
-    /* It is too late to decline, so a thread that cannot afford this leaves it to the next batch. */
-    if (!pace_is_limited(w->resources.pace))
-        table_tidy(&e->table, w->resources, f);
+    steps_finish(e, b->count, training_run(e, t), w);
     return true;
 }

@@ -12,6 +12,7 @@ typedef struct {
     size_t known_classes;     /* before the batch */
     buffer *arrivals;         /* see sample.h. They are taken over. */
     double *scores;           /* room for one a class */
+    double *judged;           /* the same, for the scores that a forest's linear part is judged by */
     judgement *judgements;    /* room for one an example, or NULL */
     column column;
     uint64_t mistakes;

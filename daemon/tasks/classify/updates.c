@@ -2,17 +2,11 @@
  *
  * The pace may pause after any column has learned any row, since one row of a model with thousands of classes
  * takes milliseconds. */
-#include "daemon/table/forgetting.h"
 #include "daemon/tasks/classify/training.h"
+#include "daemon/tasks/steps.h"
 #include "proto/base/cpu.h"
 
-enum {
-    CACHED_BYTES = 4 << 20,
-    PREFETCH_ROWS = 2,
-    PREFETCH_COLUMNS = 2,
-    LINE_DOUBLES = 8,
-    WEIGHT_GROWTH = 10
-};
+enum { CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 2, PREFETCH_COLUMNS = 2 };
 
 /* In a rehearsal, the class's own row comes again after so many others, and its score is checked after so
  * many. */
@@ -31,35 +25,6 @@ static void prefetch_cells(const learner *l, column *c, const double *cells, con
     for (size_t slot = 0; slot < l->slots; slot += LINE_DOUBLES)
         for (size_t i = 0; i < x->count; i++)
             __builtin_prefetch(cells + slot + x->indices[i] * l->slots);
-}
-
-static inline void spend_on_row(const estimator *e, const column *c, const row *x) {
-    pace_spend(c->pace, (x->count + 1) * e->table.slots);
-}
-
-static void mark_if_touched(column *c, const row *x) {
-    if (table_has_limit(c->table))
-        forgetting_note_row(c->table, x);
-    else if (c->touched)
-        table_mark(c->table, x);
-    c->touched = false;
-}
-
-/* Call it after each example, so that what goes does not depend on where batches end. */
-static inline void forget_if_due(estimator *e, const column *c) {
-    if (!forgetting_is_due(&e->table))
-        return;
-    forgetting_run(&e->table, c->pace);
-    e->features = (feature_count){0};
-}
-
-/* One wild weight counts for little. Each raises the limit for good, so large weights that are meant soon
- * count in full, however seldom they come. */
-static inline double weight_to_learn(estimator *e, double given) {
-    if (given <= e->heaviest_weight || !e->learner->limits_weights)
-        return given;
-    e->heaviest_weight = fmin(given, WEIGHT_GROWTH * e->heaviest_weight);
-    return e->heaviest_weight;
 }
 
 /* With many classes it is half the sum over them, which for two is the same. */
@@ -121,20 +86,29 @@ static const void *memo_of(const estimator *e, const prediction *served) {
     return fits ? served->memo.data : NULL;
 }
 
+/* Turns the linear scores of example i into those that the forest served. */
+static void teach_trees(estimator *e, const training_batch *t, size_t i, size_t columns, double weight) {
+    forest_example example = {&t->batch->rows[i], t->targets[i], weight, t->scores, t->judged, columns};
+    forest_learn(e->forest, &example, t->column.pace);
+}
+
 static void learn_binary(estimator *e, training_batch *t) {
     const learner *l = e->learner;
     const batch *b = t->batch;
     column *c = &t->column;
     bool outgrows_cache = table_bytes(&e->table) > CACHED_BYTES;
     estimator_select(e, 0, c);
+    c->judged = e->forest ? t->judged : NULL;
     for (size_t i = 0; i < b->count; i++) {
         if (outgrows_cache && i + PREFETCH_ROWS < b->count)
             prefetch_cells(l, c, c->cells, &t->rows[i + PREFETCH_ROWS]);
         if (t->served != NULL)
             c->memo = memo_of(e, &t->served[i]);
-        double score =
-            l->learn(c, &t->rows[i], 2.0 * t->targets[i] - 1, weight_to_learn(e, batch_weight(b, i)));
-        judge(e, t, i, &score, 1);
+        double weight = weight_to_learn(e, batch_weight(b, i));
+        t->scores[0] = l->learn(c, &t->rows[i], 2.0 * t->targets[i] - 1, weight);
+        if (e->forest != NULL)
+            teach_trees(e, t, i, 1, weight);
+        judge(e, t, i, t->scores, 1);
         mark_if_touched(c, &t->rows[i]);
         forget_if_due(e, c);
         spend_on_row(e, c, &t->rows[i]);
@@ -155,6 +129,7 @@ static void learn_against_rest(estimator *e, training_batch *t, size_t i, size_t
             prefetch_cells(l, c, table_cells(&e->table, k + PREFETCH_COLUMNS), &t->rows[i]);
         else if (outgrows_cache && i + 1 < t->batch->count)
             prefetch_cells(l, c, table_cells(&e->table, (k + PREFETCH_COLUMNS) % classes), &t->rows[i + 1]);
+        c->judged = e->forest ? &t->judged[k] : NULL;
         bool was_held = classify_holds_back(e, k);
         if (k == target) {
             t->scores[k] = l->learn(c, &t->rows[i], 1, weight);
@@ -170,6 +145,10 @@ static void learn_against_rest(estimator *e, training_batch *t, size_t i, size_t
         spend_on_row(e, c, &t->rows[i]);
     }
     mark_if_touched(c, &t->rows[i]);
+    if (e->forest != NULL && stays_held)
+        trees_score(estimator_trees(e), &t->batch->rows[i], t->scores, classes);
+    else if (e->forest != NULL)
+        teach_trees(e, t, i, classes, weight);
 }
 
 static void learn_listed_classes(estimator *e, training_batch *t) {

@@ -33,8 +33,8 @@ typedef struct {
 
 /* `examples` is how many the model has learned, with those of the block. */
 void drift_end_block(drift *d, uint64_t examples);
-/* Whether there is an alarm. If so, it fills `out`. */
-bool drift_describe(const drift *d, model_alarm *out);
+/* Whether there is an alarm. If so, it fills `out` with a sentence that starts with `subject`. */
+bool drift_describe(const drift *d, const char *subject, model_alarm *out);
 
 void drift_write(const drift *d, fields *record);
 bool drift_apply(drift *d, const object *record, fault *f);

@@ -1,4 +1,5 @@
-#include "daemon/tasks/classify/classify.h"
+/* The first step of a prediction, which is the same for every task. */
+#include "daemon/tasks/scoring.h"
 
 /* Work for each score that has nothing to do with the row: finding the column's formula, and packing. */
 enum { WORK_PER_SCORE = 32, RANKING_FACTOR = 4, CACHED_BYTES = 16 << 20, CACHE_LINE = 64 };
@@ -27,11 +28,12 @@ static void score_rows(const estimator *e, const row *rows, size_t count, double
     }
 }
 
-bool classify_predict(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f) {
+bool scoring_run_linear(const estimator *e, const batch *b, bool ranks, workspace *w, fault *f) {
     size_t columns = estimator_served_columns(e);
     size_t work = (b->nonzeros * size_min(e->learner->slots, 4) +
-                   b->count * WORK_PER_SCORE * (top > 0 ? RANKING_FACTOR : 1)) *
+                   b->count * WORK_PER_SCORE * (ranks ? RANKING_FACTOR : 1)) *
                   columns;
+    work += e->forest ? b->count * WORK_OF_TREES : 0;
     if (!check_work(b, columns, f) || !pace_announce(w->resources.pace, work, f))
         return false;
     if (!table_find(&e->table, batch_rows(b), &w->placement, f))
@@ -41,9 +43,5 @@ bool classify_predict(const estimator *e, const batch *b, size_t top, workspace 
     if (scores == NULL)
         return fail_memory(f);
     score_rows(e, w->placement.rows, b->count, scores, w->resources.pace);
-    classes served = classes_head(e->classes, columns);
-    verdict_pack(
-        &(verdict){&served, scores, b->count, e->learner->gives_probabilities, e->live->decision, top},
-        reply);
     return true;
 }

@@ -9,7 +9,7 @@
  * examples, evidence h comes by chance about once in e^h blocks at most. Where they come in clumps, the
  * blocks scatter more, and the dispersion says by how much. The two classes of a binary model each have their
  * own p, so a run of late positives is no rise. */
-#include "daemon/tasks/classify/drift.h"
+#include "daemon/tasks/drift.h"
 
 #include "daemon/tasks/sums.h"
 #include "proto/scoring/probability.h"
@@ -93,15 +93,15 @@ void drift_end_block(drift *d, uint64_t examples) {
 
 /* In a run of one class, the usual error over both may be no lower than the present one. What was expected of
  * that class is told instead. */
-bool drift_describe(const drift *d, model_alarm *out) {
+bool drift_describe(const drift *d, const char *subject, model_alarm *out) {
     if (d->raised_at == 0)
         return false;
     double examples = fmax(d->run.examples, 1);
     double usual =
         (d->usual[0].errors + d->usual[1].errors) / fmax(d->usual[0].examples + d->usual[1].examples, 1);
     *out = (model_alarm){ALARM_ERROR, (uint64_t)fmin(d->onset, 0x1p63)};
-    snprintf(out->message, sizeof out->message, "the error rose from %.1f%% to %.1f%% at about example %.0f",
-             100 * (usual < d->run.errors / examples ? usual : d->expected / examples),
+    snprintf(out->message, sizeof out->message, "%s rose from %.1f%% to %.1f%% at about example %.0f",
+             subject, 100 * (usual < d->run.errors / examples ? usual : d->expected / examples),
              100 * d->run.errors / examples, d->onset);
     return true;
 }

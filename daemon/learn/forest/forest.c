@@ -1,0 +1,146 @@
+/* A forest's memory, and one example's way through it. */
+#include "daemon/learn/forest/state.h"
+
+#include <stdlib.h>
+
+enum { WORK_PER_EXAMPLE = 4096 };
+
+/* With these bounds, no sum of a leaf can overflow. */
+#define LIGHTEST_WEIGHT 1e-9
+#define HEAVIEST_WEIGHT 1e9
+#define LARGEST_TARGET 1e15
+
+static size_t tree_bytes(size_t leaves) {
+    return leaves * (sizeof(tree_split) + sizeof(tree_leaf) + sizeof(leaf_history)) + leaves / 8;
+}
+
+/* Half the memory is for the trees, and the rest for the window. */
+forest *forest_create(const double *parameters, bool predicts_numbers, uint32_t first_word) {
+    forest *f = calloc(1, sizeof *f);
+    if (f == NULL)
+        return NULL;
+    f->served.predicts_numbers = predicts_numbers;
+    f->label_delay = (uint64_t)parameters[FOREST_LABEL_DELAY];
+    f->first_word = first_word;
+    f->most_bytes = (size_t)parameters[FOREST_BYTES] / 64 * 64;
+    f->most_leaves = f->most_bytes / 2 / ALL_TREES / tree_bytes(64) * 64;
+    stacking_start(f);
+    return f;
+}
+
+void forest_destroy(forest *f) {
+    if (f != NULL)
+        pages_fini(&f->memory);
+    free(f);
+}
+
+bool forest_reserve(forest *f, resources r, fault *why) {
+    if (f->memory.bytes > 0)
+        return true;
+    if (!resources_take(r, f->most_bytes, why))
+        return false;
+    if (!pages_resize(&f->memory, f->most_bytes))
+        return fail_memory(why);
+    char *next = (char *)f->memory.cells;
+    for (size_t t = 0; t < ALL_TREES; t++, next += tree_bytes(f->most_leaves)) {
+        tree_split *splits = (tree_split *)(void *)next;
+        tree_leaf *leaves = (tree_leaf *)(splits + f->most_leaves);
+        leaf_history *histories = (leaf_history *)(leaves + f->most_leaves);
+        splits[0].threshold = INFINITY;
+        f->trees[t] =
+            (growing_tree){{splits, leaves, 1}, histories, (uint64_t *)(histories + f->most_leaves)};
+        if (t < TREES)
+            f->served.trees[t] = f->trees[t].tree;
+    }
+    window_start(&f->window, next, f->most_bytes - ALL_TREES * tree_bytes(f->most_leaves));
+    return true;
+}
+
+size_t forest_bytes(const forest *f) {
+    return sizeof *f + (f->memory.bytes > 0 ? f->most_bytes : 0);
+}
+
+size_t forest_work(const forest *f, size_t examples) {
+    return examples * WORK_PER_EXAMPLE +
+           (f->memory.bytes > 0 ? renewal_work(f, examples) : f->most_bytes / 8);
+}
+
+const tree_ensemble *forest_served(const forest *f) {
+    return &f->served;
+}
+
+void forest_set_units(forest *f, double centre, double unit) {
+    f->served.mix.centre = centre;
+    f->served.mix.unit = unit;
+}
+
+/* The periods are as long as auto's. A leaf copies its sums when it is first reached in one. */
+static void find_old_leaves(forest *f, const uint32_t *reached, const tree_leaf *old[TREES]) {
+    forest_counts *c = &f->counts;
+    if (c->examples - c->period_start >= size_min(f->label_delay, (c->period_start - c->last_drift) / 8)) {
+        c->period_start = c->examples;
+        c->period++;
+    }
+    for (size_t t = 0; t < TREES; t++) {
+        leaf_history *history = &f->trees[t].histories[reached[t]];
+        if (history->period != (uint32_t)c->period)
+            history->old = f->trees[t].tree.leaves[reached[t]];
+        history->period = (uint32_t)c->period;
+        old[t] = &history->old;
+    }
+}
+
+static float in_units(const forest *f, double number) {
+    return (float)clamp((number - f->served.mix.centre) / f->served.mix.unit, -LARGEST_TARGET,
+                        LARGEST_TARGET);
+}
+
+static void keep_row(forest *f, const forest_example *example, const float *values) {
+    bool is_number = f->served.predicts_numbers;
+    kept_row *kept = window_add(&f->window);
+    kept->number = (uint32_t)f->counts.examples++;
+    kept->target = is_number ? in_units(f, example->target) : (float)example->target;
+    kept->linear = is_number ? in_units(f, example->scores[0]) : 0;
+    kept->weight = (float)example->weight;
+    memcpy(kept->values, values, f->window.width * sizeof *values);
+}
+
+static void walk(const forest *f, const float *values, uint32_t reached[TREES + 1]) {
+    tree all[TREES + 1];
+    for (size_t t = 0; t <= SCOUT; t++)
+        all[t] = f->trees[t].tree;
+    trees_walk(all, TREES + 1, values, reached);
+    for (size_t t = 0; t < TREES; t++) {
+        __builtin_prefetch(&f->trees[t].tree.leaves[reached[t]]);
+        __builtin_prefetch(&f->trees[t].histories[reached[t]]);
+    }
+}
+
+/* Weights count in proportion to their mean, so that their scale does not matter. */
+void forest_learn(forest *f, const forest_example *given, pace *p) {
+    forest_example example = *given;
+    f->sums.total_weight += given->weight;
+    example.weight = clamp(given->weight * (double)(f->counts.examples + 1) / f->sums.total_weight,
+                           LIGHTEST_WEIGHT, HEAVIEST_WEIGHT);
+    f->random = f->counts.examples << 32 | f->counts.examples >> 32;
+
+    float values[MOST_INPUTS];
+    uint32_t reached[TREES + 1];
+    const tree_leaf *old[TREES];
+    inputs_take_row(f, example.x, values);
+    walk(f, values, reached);
+    find_old_leaves(f, reached, old);
+    keep_row(f, &example, values);
+    trees_mix(&f->served, reached, example.scores, example.columns);
+
+    float votes[MAX_CLASSES];
+    size_t vote_count = trees_vote_count(example.columns);
+    trees_vote(&f->served, old, TREES, votes, vote_count);
+    stacking_learn(f, votes, &example);
+    renewal_judge_scout(f, votes, vote_count, &f->trees[SCOUT].tree.leaves[reached[SCOUT]]);
+    for (size_t t = 0; t < TREES; t++)
+        growth_add_row(f, t, reached[t]);
+    inputs_review(f, p);
+    renewal_replace_if_due(f, p);
+    pace_spend(p, WORK_PER_EXAMPLE);
+}

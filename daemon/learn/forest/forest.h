@@ -1,0 +1,85 @@
+/* The trees of the learner `forest`. Its linear part is auto, which the task runs on the score columns as
+ * usual. The task then hands each example to the trees, with auto's scores. For each example:
+ *
+ *     1. The mix of trees and linear scores learns from it (stacking.c), and a scout looks for drift
+ * (renewal.c).
+ *     2. Its common features become the inputs of a row in the window of recent rows (inputs.c, window.c).
+ *     3. The leaf that it reaches in each tree counts it, and splits if it was wrong (growth.c, splitting.c).
+ *     4. Now and then the oldest tree is replaced by one that is grown from the whole window (renewal.c).
+ *
+ * Leaves that split as rows come follow Mondrian forests (Lakshminarayanan, Roy and Teh, 2014; Mourtada,
+ * Gaïffas and Scornet, 2021), and the best of a few random cuts follows extremely randomised trees (Geurts,
+ * Ernst and Wehenkel, 2006). Replacing trees on drift is from adaptive random forests (Gomes and others,
+ * 2017). A tree that only grew would keep for ever the cuts that it made on its first few rows, so step 4
+ * goes on without drift too.
+ *
+ * As in auto, step 1 goes by what the model knew up to `label_delay` examples ago, so that nothing wins by
+ * repeating the last label. proto/scoring/trees.h has the equations of a prediction. */
+#pragma once
+
+#include "daemon/base/budget.h"
+#include "proto/scoring/trees.h"
+#include "proto/wire/pack.h"
+
+typedef struct forest forest;
+
+/* The order of the learner's parameters, of which auto reads the first. */
+enum { FOREST_LABEL_DELAY, FOREST_BYTES };
+
+/* Features with indices from `first_word` up to twice that are words, which the trees leave alone. NULL
+ * without memory. */
+forest *forest_create(const double *parameters, bool predicts_numbers, uint32_t first_word);
+void forest_destroy(forest *f);
+/* Takes all the memory that the forest will ever need, unless it has it. Call it before learning. */
+bool forest_reserve(forest *f, resources r, fault *why);
+size_t forest_bytes(const forest *f);
+/* Roughly the work of learning so many more examples. */
+size_t forest_work(const forest *f, size_t examples);
+
+typedef struct {
+    const row *x;  /* with indices, not positions */
+    double target; /* the index of a class, or a number */
+    double weight;
+    double *scores;       /* the linear ones, which become those that the forest served */
+    const double *judged; /* the linear scores by which auto was judged */
+    size_t columns;
+} forest_example;
+
+/* It cannot fail, and the forest can predict at each pause of the pace. */
+void forest_learn(forest *f, const forest_example *example, pace *p);
+const tree_ensemble *forest_served(const forest *f);
+/* For numbers: the units in which targets are kept from now on. */
+void forest_set_units(forest *f, double centre, double unit);
+/* Gives each class's rows to its destination, or forgets them if that is `count` or more. */
+void forest_move_classes(forest *f, const uint32_t *destinations, size_t before, size_t count);
+
+/* Adds the map that `stats` shows. */
+void forest_report(const forest *f, buffer *out);
+
+/* What a forest is asked to explain: one of the scores of a row. */
+typedef struct {
+    float values[MOST_INPUTS];
+    double linear;
+    size_t column;
+    size_t columns;
+} forest_question;
+
+/* How much of that score a feature accounts for, given its value and its weight in the linear part. */
+double forest_contribution(const forest *f, const forest_question *q, uint32_t index, double value,
+                           double weight);
+/* Writes for each input how much its value moves the trees' part of a score, as a mean over some kept rows.
+ */
+void forest_measure_inputs(const forest *f, size_t columns, pace *p, double effects[MOST_INPUTS]);
+/* Roughly the work of either, for so many features. */
+size_t forest_explaining_work(size_t features);
+
+/* The forest's part of a checkpoint, and roughly its size. Reading trusts nothing, and a forest from outside
+ * must have only finite numbers. */
+void forest_write(const forest *f, buffer *out);
+size_t forest_written_bytes(const forest *f);
+bool forest_read(forest *f, const object *stored, bool is_foreign, resources r, fault *why);
+
+/* What replicas need: all of it, or what has changed since forest_forget_changes(). */
+void forest_write_served(const forest *f, bool whole, pace *p, buffer *out);
+size_t forest_served_bytes(const forest *f);
+void forest_forget_changes(forest *f);

@@ -1,0 +1,144 @@
+/* Learning the mix of the trees and the linear scores (stacking: Wolpert, 1992).
+ *
+ * The weights θ of proto/scoring/trees.h take a Newton step at each example. With u the evidence for a score,
+ * r its residual, and h the curvature of its loss, which is logistic for a class and squared for a number:
+ *
+ *     H = kept · H + Σ h u uᵀ,   θ += (H + ridge)⁻¹ Σ r u
+ *
+ * All classes share θ. The sums reach back over thousands of examples, so a run of one label hardly moves
+ * them.
+ *
+ * The mix serves only once its log likelihood has lately been clearly above that of the linear scores alone.
+ * Until then, and wherever trees are no help, the model answers exactly as auto does. */
+#include "daemon/learn/forest/state.h"
+
+#include "proto/scoring/probability.h"
+
+#define LONGEST_MEMORY 8000.0 /* examples. Before that it is half of those since the last drift. */
+#define FIRST_CURVATURE 2.0
+#define RIDGE_SHARE 0.003     /* of the trace of H, since the evidence is often nearly collinear */
+#define CLEAR_ADVANTAGE 8.0   /* in the log likelihood */
+#define LARGEST_ADVANTAGE 4.0 /* of one example, either way */
+#define LOOSENED_SHARE 0.01
+
+typedef struct {
+    double least[MIX_WEIGHTS];
+    double most[MIX_WEIGHTS];
+} weight_bounds;
+
+static const weight_bounds for_classes = {{0, 0, -10}, {2, 6, 10}};
+static const weight_bounds for_numbers = {{0, 0, 0}, {1, 1.5, 0}};
+
+void stacking_start(forest *f) {
+    f->served.mix = (tree_mix){.weights = {f->served.predicts_numbers ? 0 : 1}, .unit = 1};
+}
+
+static void fade(forest_sums *s, double kept) {
+    for (size_t i = 0; i < MIX_WEIGHTS; i++)
+        for (size_t j = 0; j < MIX_WEIGHTS; j++)
+            s->curvature[i][j] = faded(s->curvature[i][j], kept);
+    s->advantage = faded(s->advantage, kept);
+    s->squared_error = faded(s->squared_error, kept);
+    s->weight = faded(s->weight, kept);
+}
+
+void stacking_loosen(forest *f) {
+    fade(&f->sums, LOOSENED_SHARE);
+}
+
+/* How one score did. */
+typedef struct {
+    double residual;
+    double curvature;
+    double advantage; /* over the linear score */
+} score_outcome;
+
+/* A sure answer that is wrong has hardly any curvature, which would make the step too long. */
+static score_outcome judge_class(double mixed, double linear, bool is_own) {
+    double sign = is_own ? 1 : -1;
+    double miss = sigmoid(-sign * mixed);
+    return (score_outcome){sign * miss, fmax(miss * (1 - miss), miss * miss / 4),
+                           logarithm(sigmoid(sign * mixed) / sigmoid(sign * linear))};
+}
+
+/* The likelihood is that of normal errors, with the linear part's recent variance. */
+static score_outcome judge_number(forest_sums *s, double correction, double linear_error, double importance) {
+    s->squared_error += importance * linear_error * linear_error;
+    s->weight += importance;
+    double residual = linear_error - correction;
+    double saved = linear_error * linear_error - residual * residual;
+    return (score_outcome){residual, 1,
+                           s->squared_error > 0 ? saved * s->weight / (2 * s->squared_error) : 0};
+}
+
+/* Gaussian elimination, which needs no pivoting for a positive definite matrix. `b` becomes the solution. */
+static void solve(double a[MIX_WEIGHTS][MIX_WEIGHTS], double b[MIX_WEIGHTS]) {
+    for (size_t i = 0; i < MIX_WEIGHTS; i++) {
+        for (size_t other = 0; other < MIX_WEIGHTS; other++) {
+            double factor = other != i ? a[other][i] / a[i][i] : 0;
+            for (size_t j = 0; j < MIX_WEIGHTS; j++)
+                a[other][j] -= factor * a[i][j];
+            b[other] -= factor * b[i];
+        }
+    }
+    for (size_t i = 0; i < MIX_WEIGHTS; i++)
+        b[i] /= a[i][i];
+}
+
+/* A weight that lies at a bound steps on its own, lest the others make up for a move that it cannot make. */
+static void take_step(forest *f, double slope[MIX_WEIGHTS]) {
+    const weight_bounds *bounds = f->served.predicts_numbers ? &for_numbers : &for_classes;
+    double *weights = f->served.mix.weights;
+    double ridge = f->served.predicts_numbers ? 1e-100 : FIRST_CURVATURE;
+    bool is_free[MIX_WEIGHTS];
+    for (size_t i = 0; i < MIX_WEIGHTS; i++) {
+        ridge += RIDGE_SHARE * f->sums.curvature[i][i];
+        is_free[i] = weights[i] > bounds->least[i] && weights[i] < bounds->most[i];
+    }
+    double h[MIX_WEIGHTS][MIX_WEIGHTS];
+    for (size_t i = 0; i < MIX_WEIGHTS; i++) {
+        for (size_t j = 0; j < MIX_WEIGHTS; j++)
+            h[i][j] = is_free[i] && is_free[j] ? f->sums.curvature[i][j] : 0;
+        h[i][i] = f->sums.curvature[i][i] + ridge;
+    }
+    solve(h, slope);
+    for (size_t i = 0; i < MIX_WEIGHTS; i++)
+        if (isfinite(slope[i]))
+            weights[i] = clamp(weights[i] + slope[i], bounds->least[i], bounds->most[i]);
+}
+
+/* Adds one score to the sums, and returns its advantage. */
+static double add_score(forest *f, const forest_example *example, const float *votes, size_t k,
+                        double slope[MIX_WEIGHTS]) {
+    const tree_mix *mix = &f->served.mix;
+    double u[MIX_WEIGHTS];
+    trees_evidence(&f->served, votes, k, example->columns, example->judged[k], u);
+    double mixed = 0;
+    for (size_t i = 0; i < MIX_WEIGHTS; i++)
+        mixed += mix->weights[i] * u[i];
+    score_outcome o;
+    if (f->served.predicts_numbers)
+        o = judge_number(&f->sums, mixed, (example->target - example->judged[k]) / mix->unit,
+                         example->weight);
+    else
+        o = judge_class(mixed, u[0], example->target == (example->columns == 1 ? 1 : (double)k));
+    for (size_t i = 0; i < MIX_WEIGHTS; i++) {
+        slope[i] += example->weight * o.residual * u[i];
+        for (size_t j = 0; j < MIX_WEIGHTS; j++)
+            f->sums.curvature[i][j] += example->weight * o.curvature * u[i] * u[j];
+    }
+    return o.advantage;
+}
+
+void stacking_learn(forest *f, const float *votes, const forest_example *example) {
+    double slope[MIX_WEIGHTS] = {0};
+    double advantage = 0;
+    fade(&f->sums,
+         1 - 1 / fmin(LONGEST_MEMORY, (double)(f->counts.examples - f->counts.last_drift) / 2 + 10));
+    for (size_t k = 0; k < example->columns; k++)
+        if (f->served.predicts_numbers || example->scores[k] != HELD_SCORE)
+            advantage += add_score(f, example, votes, k, slope);
+    take_step(f, slope);
+    f->sums.advantage += example->weight * clamp(advantage, -LARGEST_ADVANTAGE, LARGEST_ADVANTAGE);
+    f->served.mix.is_used = f->sums.advantage > CLEAR_ADVANTAGE / (f->served.mix.is_used != 0 ? 2 : 1);
+}

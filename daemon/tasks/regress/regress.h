@@ -1,0 +1,79 @@
+/* The task of predicting a number, with one score column. This header is for the files of this folder. */
+#pragma once
+
+#include "daemon/tasks/curve.h"
+#include "daemon/tasks/drift.h"
+#include "daemon/tasks/regress/interval.h"
+#include "daemon/tasks/regress/targets.h"
+#include "daemon/tasks/task.h"
+
+/* The current window of examples, the one before it, and all that came earlier. */
+enum { EARLIER, PREVIOUS, CURRENT, PERIODS };
+
+/* Over examples that each count as 1, or each as its weight. */
+typedef struct {
+    double examples;
+    double squares;
+    double absolutes;
+    double baseline_squares; /* of always predicting the mean so far */
+    double covered;
+} error_sums;
+
+/* It is stored as a list of these numbers. */
+typedef struct {
+    double in_window;
+    error_sums plain[PERIODS];
+    error_sums weighted[PERIODS];
+    error_sums watched[PERIODS]; /* by weight, of the examples that alarms go by */
+    double watched_count;
+    double usual_error; /* a slow mean of the errors' sizes, by which the alarm knows a large one */
+} regression_quality;
+
+/* What a keyed prediction keeps before its learner's memo. */
+typedef struct {
+    double radius;
+    double baseline;
+} number_memo;
+
+/* What a model answered, and what was right. */
+typedef struct {
+    double value;
+    number_memo then;
+    double actual;
+} answered_number;
+
+typedef struct {
+    target_scale targets;
+    interval_tracker interval;
+    regression_quality quality;
+    drift drift;
+
+    /* These are for people to look at, and are not stored. */
+    curve curve;
+    buffer answers; /* a ring of answered_number */
+    size_t oldest_answer;
+} regressor;
+
+bool regress_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
+
+/* Counts the example with that number, from 1. A wild target raises no alarm. Says whether its interval held
+ * it. */
+bool regress_count(estimator *e, answered_number a, double weight, bool is_wild, uint64_t example);
+void regress_report(const estimator *e, fields *out);
+void regress_report_history(const estimator *e, fields *out);
+recent_figures regress_recent(const estimator *e);
+size_t regress_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]);
+
+static inline regressor *regressor_of(const estimator *e) {
+    return e->task_state;
+}
+
+static inline value_limits regress_limits(const estimator *e) {
+    value_limits limits = targets_limits(&regressor_of(e)->targets);
+    limits.radius = regressor_of(e)->interval.radius;
+    return limits;
+}
+
+static inline size_t regress_memo_bytes(const estimator *e) {
+    return sizeof(number_memo) + e->learner->memo_bytes;
+}
