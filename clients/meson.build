@@ -98,6 +98,7 @@ percept_command = executable(
     'cli/by_column.c',
     'cli/confusion.c',
     'cli/eval.c',
+    'cli/eval_numbers.c',
     'cli/eval_report.c',
     'cli/export.c',
     'cli/feedback.c',

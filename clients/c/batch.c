@@ -27,7 +27,8 @@ void percept_batch_clear(percept_batch *batch) {
     batch->open = (example_parts){.weight = 1};
     batch->needs_maps = batch->needs_values = batch->needs_weights = batch->needs_classes = batch->borrows =
         false;
-    batch->has_columns = false;
+    batch->has_columns = batch->needs_targets = false;
+    batch->borrowed_targets = NULL;
     batch->column_count = 0;
 }
 
@@ -56,6 +57,10 @@ void percept_batch_borrow(percept_batch *batch, const percept_rows *rows) {
     percept_batch_clear(batch);
     batch->borrows = true;
     batch->borrowed = *rows;
+}
+
+void percept_batch_borrow_targets(percept_batch *batch, const double *targets) {
+    batch->borrowed_targets = targets;
 }
 
 void percept_batch_borrow_columns(percept_batch *batch, const percept_column *columns, size_t count) {
@@ -107,6 +112,7 @@ static void begin_label(percept_batch *batch, bool is_text) {
 void percept_set_label(percept_batch *batch, int64_t label) {
     begin_label(batch, false);
     batch->open.label = label;
+    batch->open.target = (double)label;
     batch->needs_classes |= label < INT32_MIN || label > INT32_MAX;
 }
 
@@ -114,6 +120,12 @@ void percept_set_label_text(percept_batch *batch, const char *label) {
     begin_label(batch, true);
     buffer_append(&batch->labels, label, strlen(label));
     batch->needs_classes = true;
+}
+
+void percept_set_target(percept_batch *batch, double target) {
+    begin_label(batch, false);
+    batch->open.target = target;
+    batch->needs_targets = true;
 }
 
 void percept_set_weight(percept_batch *batch, double weight) {

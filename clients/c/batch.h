@@ -11,6 +11,7 @@ typedef struct {
     size_t key_end;
     size_t label_end; /* a text label is the bytes since the last example's */
     int64_t label;
+    double target; /* an integer label is one too */
     bool has_label;
     bool label_is_text;
     bool has_text;
@@ -31,8 +32,10 @@ struct percept_batch {
     bool needs_values;
     bool needs_weights;
     bool needs_classes; /* some label does not fit an int32 */
+    bool needs_targets;
     bool borrows;
     percept_rows borrowed;
+    const double *borrowed_targets;
     bool has_columns;
     const percept_column *columns;
     size_t column_count;

@@ -4,6 +4,8 @@
 #include "clients/c/value.h"
 #include "proto/base/dict.h"
 
+#include <math.h>
+
 static span slice(const buffer *b, size_t start, size_t end) {
     return (span){buffer_span(b).data + start, end - start};
 }
@@ -20,6 +22,8 @@ static const example_parts *parts_before(const percept_batch *b, size_t i) {
 static void pack_label(const percept_batch *b, size_t i, buffer *out) {
     if (parts_of(b, i)->label_is_text)
         pack_text(out, slice(&b->labels, parts_before(b, i)->label_end, parts_of(b, i)->label_end));
+    else if (b->needs_targets)
+        pack_double(out, parts_of(b, i)->target);
     else
         pack_int(out, parts_of(b, i)->label);
 }
@@ -93,6 +97,12 @@ static void pack_own_labels(const percept_batch *b, fields *packed) {
         b->needs_weights ? pack_bin_room(field(packed, "weights"), count * sizeof *weights) : NULL;
     for (size_t i = 0; weights != NULL && i < count; i++)
         weights[i] = parts_of(b, i)->weight;
+    if (b->needs_targets) {
+        f64le *targets = pack_bin_room(field(packed, "targets"), count * sizeof *targets);
+        for (size_t i = 0; targets != NULL && i < count; i++)
+            targets[i] = parts_of(b, i)->label_is_text ? (double)NAN : parts_of(b, i)->target;
+        return;
+    }
     if (b->needs_classes) {
         pack_coded_labels(b, packed);
         return;
@@ -145,6 +155,9 @@ static void pack_packed(const percept_batch *b, bool labelled, buffer *out) {
         pack_own_labels(b, &packed);
     if (labelled && rows->labels != NULL)
         pack_elements(&packed, "labels", rows->labels, 0, rows->count);
+    if (labelled && b->borrows && b->borrowed_targets != NULL)
+        pack_bin(field(&packed, "targets"),
+                 (span){(const char *)b->borrowed_targets, rows->count * sizeof(double)});
     if (labelled && rows->weights != NULL)
         pack_elements(&packed, "weights", rows->weights, 0, rows->count);
 }

@@ -73,7 +73,7 @@ static bool score_request(const mirror *m, span request, buffer *scores, verdict
     object map;
     fault f;
     bool ok = unpack_map(&u, request, MAX_ITEMS, &map, &f) && check_keys(&map, keys, &f) &&
-              verdict_read_top(&map, &v->top, &f) &&
+              verdict_read_top(&map, &m->classes, &v->top, &f) &&
               batch_read(&b, &map, (batch_options){.features = &m->features}, &f) &&
               check_work(&b, m->columns, &f) &&
               (b.keys == NULL || refuse(&f, "only the daemon can remember a key")) &&
@@ -129,7 +129,8 @@ char *percept_replica_answer(percept_replica *replica, const char *request, size
     fields map = fields_open(&reply);
     pthread_rwlock_rdlock(&replica->lock);
     const mirror *m = replica->mirror;
-    verdict v = {&m->classes, .with_probabilities = m->gives_probabilities, .decision = m->decision};
+    verdict v = {&m->classes, .with_probabilities = m->gives_probabilities, .decision = m->decision,
+                 .limits = m->limits};
     bool ok = score_request(m, (span){request, size}, &scores, &v, error);
     if (ok)
         verdict_pack(&v, &map);

@@ -103,6 +103,12 @@ bool report_reply(const command *c, json_t *reply, void (*tell)(const command *,
 /* For --nats: publishes `op` with the command's settings as its fields. */
 bool publish_request(command *c, const char *op, fault *f);
 
+/* Whether the stats, or the settings, are those of a model that predicts numbers. */
+static inline bool predicts_numbers(const json_t *stats) {
+    const char *task = json_string_value(json_object_get(stats, "task"));
+    return task != NULL && strcmp(task, "regress") == 0;
+}
+
 void print_stats(const command *c, const json_t *stats);
 /* These add their lines of that. */
 void add_decisions(buffer *out, const json_t *stats);

@@ -1,5 +1,6 @@
 /* The verb `eval`: has the model predict a labelled file, and counts its answers against the file's labels.
  */
+#include "clients/cli/eval_numbers.h"
 #include "clients/cli/eval_report.h"
 #include "clients/cli/show.h"
 #include "clients/cli/stream.h"
@@ -45,13 +46,14 @@ static bool send_batch(stream *s, bool idle, fault *f) {
     percept_error error;
     percept_value *reply = percept_predict(s->command->client, s->command->model, s->batch, NULL, &error);
     bool ok = reply != NULL || fault_from(f, &error);
-    for (size_t i = 0; ok && i < BUFFER_COUNT(&t->truths, truth); i++) {
+    size_t count = percept_batch_count(s->batch);
+    for (size_t i = 0; ok && i < count; i++) {
         truth actual = BUFFER_ITEMS(&t->truths, truth)[i];
         ok = count_row(s, actual.place, percept_at(percept_get(reply, "labels"), i), f);
         if (ok && actual.place < t->model_classes)
             ok = scoresheet_add(&t->scoresheet, reply, i, actual.place, actual.weight) || fail_memory(f);
     }
-    buffer_clear(&t->truths);
+    buffer_drop_front(&t->truths, count * sizeof(truth)); /* a large row that goes alone may be next */
     percept_free(reply);
     return ok;
 }
@@ -73,20 +75,26 @@ static void report(stream *s) {
             grouped(left_out).text, left_out == 1 ? "" : "s");
 }
 
+static bool eval_classes(stream *s, fault *f) {
+    tally *t = s->context;
+    if (!labels_from_stats(&s->labels, s->stats, f))
+        return false;
+    t->model_classes = labels_count(&s->labels);
+    labels_survey(&s->labels, &s->reader, EXTENT_SAMPLE);
+    tell_columns(&s->reader);
+    if (!stream_run(s, f))
+        return false;
+    if (s->rows == 0)
+        return refuse(f, "%s has no examples", reader_name(&s->reader));
+    report(s);
+    return true;
+}
+
 bool verb_eval(command *c, fault *f) {
     tally t = {0};
     stream s = {.take = take_row, .send = send_batch, .context = &t};
-    bool ok = stream_open(&s, c, false, true, f) && labels_from_stats(&s.labels, s.stats, f);
-    if (ok) {
-        t.model_classes = labels_count(&s.labels);
-        labels_survey(&s.labels, &s.reader, EXTENT_SAMPLE);
-        tell_columns(&s.reader);
-        ok = stream_run(&s, f);
-    }
-    if (ok && s.rows == 0)
-        ok = refuse(f, "%s has no examples", reader_name(&s.reader));
-    if (ok)
-        report(&s);
+    bool ok =
+        stream_open(&s, c, false, true, f) && (stream_has_targets(&s) ? eval_numbers : eval_classes)(&s, f);
     stream_close(&s);
     scoresheet_fini(&t.scoresheet);
     confusion_fini(&t.confusion);

@@ -6,7 +6,7 @@ enum { BACKUP_TIMEOUT_MS = 3600 * 1000 };
 
 static void write_heading(FILE *file, const percept_value *snapshot, size_t width) {
     const percept_value *classes = percept_get(snapshot, "classes");
-    bool binary = width == 1 && percept_count(classes) == 2;
+    bool binary = width == 1 && percept_count(classes) != 1; /* or it predicts numbers */
     buffer line = {0};
     buffer_printf(&line, "index%s", binary ? "\tweight" : "");
     for (size_t k = 0; !binary && k < width; k++) {

@@ -16,8 +16,8 @@ typedef struct {
 
 static bool take_row(stream *s, const example *e, const known_label *y, fault *f) {
     feedback *all = s->context;
-    json_t *row = json_pack("{sososf}", "key", label_to_json(&e->key), "y", label_to_json(&y->label),
-                            "weight", e->weight);
+    json_t *outcome = stream_has_targets(s) ? json_real(e->target) : label_to_json(&y->label);
+    json_t *row = json_pack("{sososf}", "key", label_to_json(&e->key), "y", outcome, "weight", e->weight);
     if (json_array_append_new(all->examples, row) != 0)
         return fail_memory(f);
     return ++s->rows_beside_batch < LABELS_A_MESSAGE || stream_send(s, false, f);

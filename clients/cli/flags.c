@@ -243,6 +243,8 @@ static const flag flags[] = {
     {"seed", "N", FOR_LEARN, set_count, AT(seed), "for --shuffle (0)"},
     {"nats", "URL", FOR_STREAM, set_text, AT(nats),
      "publish to a NATS stream instead; several URLs take commas"},
+    {"task", "NAME", FOR_SETTINGS, set_setting, .setting = &setting_task},
+    {"interval", "P", FOR_SETTINGS, set_setting, .setting = &setting_interval},
     {"algorithm", "NAME", FOR_SETTINGS, set_setting, .setting = &setting_algorithm},
     {"lambda", "L", FOR_SETTINGS, set_setting, .setting = &setting_lambda},
     {"classes", "LIST", FOR_SETTINGS, set_classes, 0, "NEG,POS, a longer list, or open (from the labels)",

@@ -1,5 +1,7 @@
 #include "clients/cli/labels.h"
 
+#include "clients/cli/command.h"
+
 #include <inttypes.h>
 
 enum { MOST_CLASSES = 4096, MOST_SPELLINGS = 4 * MOST_CLASSES };
@@ -94,6 +96,8 @@ bool was_chosen(const json_t *stats, const char *key) {
 }
 
 bool labels_from_stats(labels *l, const json_t *stats, fault *f) {
+    if (predicts_numbers(stats))
+        return true;
     bool ok = labels_set(l, was_chosen(stats, "classes") ? json_object_get(stats, "classes") : NULL, f);
     l->kind = json_is_true(json_object_get(stats, "open")) ? LABELS_OPEN : l->kind;
     l->words_allowed |=

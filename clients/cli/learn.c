@@ -33,9 +33,10 @@ static void show_progress(const stream *s, bool idle) {
     l->shown_ms = clock_ms();
     percept_progress p = outlet_progress(s->command);
     /* The cursor returns to the start, so that a message takes the line's place. */
-    fprintf(stderr, "%s examples  %s/s  %s wrong\033[K\r", grouped((double)p.examples).text,
+    fprintf(stderr, "%s examples  %s/s  %s %s\033[K\r", grouped((double)p.examples).text,
             grouped((double)p.examples / seconds_spent(l)).text,
-            percent((double)p.mistakes, (double)p.judged).text);
+            percent((double)p.mistakes, (double)p.judged).text,
+            stream_has_targets(s) ? "outside their intervals" : "wrong");
 }
 
 /* The model is created only now, so that a file with no good row leaves nothing behind. */
@@ -106,7 +107,21 @@ static const char *done_word(const stream *s) {
     return s->command->nats ? "published" : "learned";
 }
 
-static void summarise(const stream *s) {
+/* A new model's lifetime is just this load. NULL unless it predicts numbers. */
+static const json_t *errors_in(const stream *s, const json_t *stats) {
+    if (!predicts_numbers(stats))
+        return NULL;
+    return json_object_get(stats, number_at(s->stats, "examples") == 0 ? "lifetime" : "recent");
+}
+
+static void add_errors(const stream *s, const json_t *errors, buffer *out) {
+    buffer_printf(
+        out, ", %sRMSE %s before learning, where the running mean gets %s; %s within their intervals",
+        number_at(s->stats, "examples") == 0 ? "" : "recent ", amount(figure_at(errors, "rmse")).text,
+        amount(figure_at(errors, "baseline_rmse")).text, percent(number_at(errors, "coverage"), 1).text);
+}
+
+static void summarise(const stream *s, const json_t *errors) {
     const command *c = s->command;
     percept_progress p = outlet_progress(c);
     double seconds = seconds_spent(s->context);
@@ -116,12 +131,17 @@ static void summarise(const stream *s) {
             json_pack("{sssIso*sIsf}", "model", command_model(c), done_word(s), (json_int_t)p.examples,
                       "mistakes", c->nats ? NULL : json_integer((json_int_t)p.mistakes), "skipped",
                       (json_int_t)s->skipped, "seconds", seconds);
+        for (const char *const *key = (const char *const[]){"rmse", "mae", "baseline_rmse", "coverage", NULL};
+             errors && *key; key++)
+            json_object_set(summary, *key, json_object_get(errors, *key));
         print_json(summary);
         json_decref(summary);
         return;
     }
     buffer more = {0};
-    if (c->nats == NULL)
+    if (errors != NULL)
+        add_errors(s, errors, &more);
+    else if (c->nats == NULL && !stream_has_targets(s))
         buffer_printf(&more, ", %s wrong before learning",
                       percent((double)p.mistakes, (double)p.judged).text);
     if (s->skipped > 0)
@@ -142,9 +162,12 @@ static bool load_file(stream *s, fault *f) {
     if (l->shown_ms != 0)
         fputs("\033[K", stderr);
     if (ok) {
-        summarise(s);
-        if (s->command->nats == NULL)
-            tell_warnings(s->command);
+        /* The load has succeeded, so a daemon that does not answer now is no failure. */
+        json_t *stats = s->command->nats ? NULL : ask(s->command, "stats", NULL, &(fault){0});
+        tell_of_forest(s, stats);
+        summarise(s, errors_in(s, stats));
+        tell_warnings(stats);
+        json_decref(stats);
         return true;
     }
     fault cause = *f;

@@ -2,17 +2,25 @@
 #include "clients/cli/show.h"
 
 /* With --json, the reply's lists are gathered as text until the end. */
-static const char *const list_names[] = {"labels",       "scores",   "probabilities",
-                                         "explanations", "outcomes", "top"};
+static const char *const list_names[] = {"labels",        "scores",       "values",   "lower", "upper",
+                                         "probabilities", "explanations", "outcomes", "top"};
+
+/* The lists up to the first of these are always printed for classes, and the next three for numbers. */
+enum { FIRST_OF_NUMBERS = 2, FIRST_OPTIONAL = 5 };
 
 typedef struct {
     buffer line;
     buffer lists[COUNT_OF(list_names)];
     size_t rows;
     size_t repeated_keys;
+    bool has_values;
     json_t *classes;
     char *options; /* of each request, as JSON; or NULL */
 } output;
+
+static bool is_always_printed(const output *o, size_t list) {
+    return list < FIRST_OPTIONAL && (list >= FIRST_OF_NUMBERS) == o->has_values;
+}
 
 /* Of a number for each class, the winner's. */
 static double winning(const percept_value *numbers) {
@@ -33,14 +41,26 @@ static void add_top(const percept_value *ranking, buffer *line) {
     }
 }
 
-static void print_rows(const percept_value *reply, bool as_probabilities, buffer *line) {
-    const percept_value *predicted = percept_get(reply, "labels");
-    const percept_value *scores = percept_get(reply, as_probabilities ? "probabilities" : "scores");
+static void add_class(const percept_value *reply, size_t i, bool as_probability, buffer *line) {
+    add_label(line, percept_at(percept_get(reply, "labels"), i));
+    const percept_value *scores = percept_get(reply, as_probability ? "probabilities" : "scores");
+    buffer_printf(line, "\t%s", exact(winning(percept_at(scores, i))).text);
+    add_top(percept_at(percept_get(reply, "top"), i), line);
+}
+
+static void add_value(const percept_value *reply, size_t i, buffer *line) {
+    for (size_t k = FIRST_OF_NUMBERS; k < FIRST_OPTIONAL; k++)
+        buffer_printf(line, "%s%s", k > FIRST_OF_NUMBERS ? "\t" : "",
+                      exact(percept_number(percept_at(percept_get(reply, list_names[k]), i))).text);
+}
+
+static void print_rows(const percept_value *reply, size_t count, bool as_probabilities, buffer *line) {
     const percept_value *explanations = percept_get(reply, "explanations");
-    for (size_t i = 0; i < percept_count(predicted); i++) {
-        add_label(line, percept_at(predicted, i));
-        buffer_printf(line, "\t%s", exact(winning(percept_at(scores, i))).text);
-        add_top(percept_at(percept_get(reply, "top"), i), line);
+    for (size_t i = 0; i < count; i++) {
+        if (percept_get(reply, "values") != NULL)
+            add_value(reply, i, line);
+        else
+            add_class(reply, i, as_probabilities, line);
         const percept_value *reasons = percept_at(explanations, i);
         for (size_t k = 0; k < percept_count(reasons); k++) {
             buffer_append(line, "\t", 1);
@@ -70,7 +90,7 @@ static void gather_rows(output *o, const json_t *reply, size_t count) {
     for (size_t i = 0; i < count; i++, o->rows++) {
         for (size_t k = 0; k < COUNT_OF(list_names); k++) {
             const json_t *value = json_array_get(json_object_get(reply, list_names[k]), i);
-            if (value != NULL || k < 2 || o->lists[k].size > 0)
+            if (value != NULL || is_always_printed(o, k) || o->lists[k].size > 0)
                 gather(o, k, value ? value : json_null());
         }
     }
@@ -95,18 +115,19 @@ static bool send_batch(stream *s, bool idle, fault *f) {
     percept_value *reply = percept_predict(c->client, c->model, s->batch, o->options, &error);
     if (reply != NULL && c->probabilities && percept_get(reply, "probabilities") == NULL) {
         percept_free(reply);
-        return refuse(
-            f, "the model %s gives no probabilities: its algorithm is %s, and auto, logistic or ftrl would",
-            command_model(c), text_at(s->stats, "algorithm"));
+        return refuse(f,
+                      "the model %s gives no probabilities: its algorithm is %s, and auto, forest, logistic "
+                      "or ftrl would",
+                      command_model(c), text_at(s->stats, "algorithm"));
     }
     o->repeated_keys += count_repeated(percept_get(reply, "outcomes"));
     if (reply != NULL && !c->json) {
-        print_rows(reply, c->probabilities, &o->line);
+        print_rows(reply, percept_batch_count(s->batch), c->probabilities, &o->line);
         percept_free(reply);
         return !idle || fflush(stdout) == 0 || fail(f, FAULT_SYSTEM, "cannot write the output");
     }
     json_t *json = reply_to_json(reply, &error, f);
-    gather_rows(o, json, json_array_size(json_object_get(json, "labels")));
+    gather_rows(o, json, json ? percept_batch_count(s->batch) : 0);
     json_decref(o->classes);
     o->classes = json_incref(json_object_get(json, "classes"));
     json_decref(json);
@@ -118,16 +139,16 @@ static void skip_row(stream *s) {
     if (s->command->json)
         gather_rows(s->context, NULL, 1);
     else
-        puts("\t");
+        puts(stream_has_targets(s) ? "\t\t" : "\t");
 }
 
 static bool print_gathered(const output *o, fault *f) {
     for (size_t k = 0; k < COUNT_OF(list_names); k++) {
         if (o->lists[k].failed)
             return fail_memory(f);
-        if (k >= 2 && o->lists[k].size == 0)
+        if (!is_always_printed(o, k) && o->lists[k].size == 0)
             continue;
-        printf("%s\"%s\": [", k == 0 ? "{" : ", ", list_names[k]);
+        printf("%s\"%s\": [", k == (o->has_values ? FIRST_OF_NUMBERS : 0) ? "{" : ", ", list_names[k]);
         fwrite(buffer_span(&o->lists[k]).data, 1, o->lists[k].size - size_min(o->lists[k].size, 2), stdout);
         putchar(']');
     }
@@ -154,6 +175,10 @@ bool verb_predict(command *c, fault *f) {
     output o = {.options = options_of(c)};
     stream s = {.take = stream_add, .send = send_batch, .skip = skip_row, .context = &o};
     bool ok = stream_open(&s, c, false, false, f) && labels_from_stats(&s.labels, s.stats, f);
+    o.has_values = predicts_numbers(s.stats);
+    if (ok && o.has_values && c->probabilities)
+        ok = refuse(f, "the model %s predicts numbers, so it gives intervals and no probabilities",
+                    command_model(c));
     if (ok)
         tell_columns(&s.reader);
     ok = ok && stream_run(&s, f) && (!c->json || print_gathered(&o, f));

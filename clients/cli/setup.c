@@ -63,16 +63,26 @@ static bool check_encoding(stream *s, fault *f) {
     return reader_blame(r, f);
 }
 
+/* It is said here, since otherwise the file's labels would be blamed first. */
+static bool check_task(const stream *s, fault *f) {
+    if (number_at(s->stats, "examples") == 0 || predicts_numbers(s->stats) == stream_has_targets(s))
+        return true;
+    return refuse(f, "the model %s has already learned to predict %s; name a new model with --model",
+                  command_model(s->command), predicts_numbers(s->stats) ? "numbers" : "classes");
+}
+
 bool setup_plan(stream *s, fault *f) {
     const json_t *given = json_object_get(s->command->settings, "classes");
     bool settled = number_at(s->stats, "examples") > 0 || was_chosen(s->stats, "classes");
-    bool deciding = !settled && given == NULL;
-    if (!check_overrides(s, f))
+    bool deciding = !settled && given == NULL && !stream_has_targets(s);
+    if (!check_overrides(s, f) || !check_task(s, f))
         return false;
     labels_survey(&s->labels, &s->reader, deciding ? EXTENT_SURVEY : EXTENT_SAMPLE);
     if (!check_encoding(s, f))
         return false;
     tell_columns(&s->reader);
+    if (stream_has_targets(s))
+        return true;
     if (!s->command->shuffle && labels_are_grouped(&s->labels))
         say("warning: the rows come in long runs of one label, so the model will lean to the last; see "
             "--shuffle");

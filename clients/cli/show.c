@@ -51,6 +51,15 @@ numeral decimal(double value) {
     return n;
 }
 
+numeral amount(double value) {
+    numeral n = {"-"};
+    if (fabs(value) >= 1e4 && fabs(value) < 1e9)
+        snprintf(n.text, sizeof n.text, "%s%s", value < 0 ? "-" : "", grouped(fabs(value)).text);
+    else if (!isnan(value))
+        snprintf(n.text, sizeof n.text, "%.5g", value);
+    return n;
+}
+
 /* "+ve" and "@home" are harmless labels, and keep their spelling: a formula must call or refer to something.
  */
 static void add_cell(buffer *out, span text) {

@@ -22,6 +22,8 @@ numeral grouped(double count);
 numeral percent(double part, double whole);
 /* 0.1234, or a dash for NaN. */
 numeral decimal(double value);
+/* Five significant digits, or all of a whole part that has up to nine: 0.012345, 12.345, 1,234,567. */
+numeral amount(double value);
 
 /* Appends an integer or a text as one cell of a tab-separated table, which no spreadsheet will take for a
  * formula. */

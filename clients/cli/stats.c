@@ -20,7 +20,9 @@ static void add_setting(buffer *out, const json_t *stats, const char *key) {
 }
 
 static void add_settings(buffer *out, const json_t *stats) {
-    static const char *const always[] = {"model", "algorithm", "classes", NULL};
+    static const char *const of_classes[] = {"model", "algorithm", "classes", NULL};
+    static const char *const of_numbers[] = {"model", "task", "algorithm", "interval", NULL};
+    const char *const *always = predicts_numbers(stats) ? of_numbers : of_classes;
     for (const char *const *key = always; *key != NULL; key++)
         add_setting(out, stats, *key);
     const json_t *chosen = json_object_get(stats, "chosen");
@@ -86,35 +88,45 @@ static void add_points(buffer *out, const json_t *points) {
     }
 }
 
-static numeral figure(const json_t *quality, const char *key, bool as_percent) {
-    double value = figure_at(quality, key);
-    return as_percent ? percent(value, !isnan(value)) : decimal(value);
+static numeral share(double value) {
+    return percent(value, !isnan(value));
 }
 
 static void add_figures(buffer *out, const json_t *lifetime, const json_t *recent, const char *prefix) {
     static const struct {
         const char *key;
         const char *title;
-        bool as_percent;
+        numeral (*show)(double value);
     } rows[] = {
-        {"error", "error", true},
-        {"baseline", "majority error", true},
-        {"precision", "precision", true},
-        {"recall", "recall", true},
-        {"positive_share", "share of positives", true},
-        {"mean_probability", "mean probability", true},
-        {"log_loss", "log loss", false},
-        {"baseline_log_loss", "constant log loss", false},
-        {"auc", "AUC", false},
+        {"error", "error", share},
+        {"baseline", "majority error", share},
+        {"precision", "precision", share},
+        {"recall", "recall", share},
+        {"positive_share", "share of positives", share},
+        {"mean_probability", "mean probability", share},
+        {"log_loss", "log loss", decimal},
+        {"baseline_log_loss", "constant log loss", decimal},
+        {"auc", "AUC", decimal},
+        {"rmse", "RMSE", amount},
+        {"baseline_rmse", "running mean's", amount},
+        {"mae", "absolute error", amount},
+        {"coverage", "within interval", share},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         char key[48];
         snprintf(key, sizeof key, "%s%s", prefix, rows[i].key);
         if (json_object_get(lifetime, key) != NULL)
             buffer_printf(out, WIDE_ROW "%13s %10s\n", rows[i].title,
-                          figure(lifetime, key, rows[i].as_percent).text,
-                          figure(recent, key, rows[i].as_percent).text);
+                          rows[i].show(figure_at(lifetime, key)).text,
+                          rows[i].show(figure_at(recent, key)).text);
     }
+}
+
+static bool differs_by_weight(const json_t *quality, const char *key) {
+    char weighted[48];
+    snprintf(weighted, sizeof weighted, "weighted_%s", key);
+    return json_object_get(quality, weighted) != NULL &&
+           number_at(quality, weighted) != number_at(quality, key);
 }
 
 /* The weighted figures are shown only where they say something else. */
@@ -123,10 +135,8 @@ static void add_quality(buffer *out, const json_t *lifetime, const json_t *recen
     buffer_printf(out, WIDE_ROW "%13s %10s\n", "examples", grouped(number_at(lifetime, "examples")).text,
                   grouped(number_at(recent, "examples")).text);
     add_figures(out, lifetime, recent, "");
-    if (json_object_get(lifetime, "weighted_error") == NULL)
-        return;
-    if (number_at(lifetime, "weighted_error") == number_at(lifetime, "error") &&
-        number_at(lifetime, "weighted_baseline") == number_at(lifetime, "baseline"))
+    if (!differs_by_weight(lifetime, "error") && !differs_by_weight(lifetime, "baseline") &&
+        !differs_by_weight(lifetime, "rmse"))
         return;
     buffer_printf(out, "\n" WIDE_ROW "%13s %10s\n", "counted by weight", "lifetime", "recent");
     add_figures(out, lifetime, recent, "weighted_");
@@ -141,17 +151,20 @@ static void add_positive_class(buffer *out, const json_t *stats) {
 
 static void add_standings(buffer *out, const json_t *stats) {
     const json_t *all = json_object_get(stats, "standings");
-    bool binary = is_binary(stats);
+    bool of_numbers = predicts_numbers(stats);
+    bool has_one_column = is_binary(stats) || of_numbers;
+    const char *error_title = has_one_column ? "error" : "per class";
     if (json_array_size(all) > 0)
-        buffer_printf(out, "\n" WIDE_ROW "%13s %10s\n", "standings", "squared error",
-                      binary ? "error" : "per class");
+        buffer_printf(out, "\n" WIDE_ROW "%13s %10s\n", "standings", of_numbers ? "RMSE" : "squared error",
+                      of_numbers ? "absolute" : error_title);
     for (size_t i = 0; i < json_array_size(all); i++) {
         const json_t *member = json_array_get(all, i);
         double serves = number_at(member, "serves");
-        buffer_printf(out, WIDE_ROW "%13s %10s%s", text_at(member, "member"),
-                      figure(member, "loss", false).text, figure(member, "error", true).text,
-                      serves > 0 ? "  serves" : "");
-        if (serves > 0 && !binary)
+        buffer_printf(
+            out, WIDE_ROW "%13s %10s%s", text_at(member, "member"),
+            (of_numbers ? amount(sqrt(number_at(member, "loss"))) : decimal(number_at(member, "loss"))).text,
+            (of_numbers ? amount : share)(number_at(member, "error")).text, serves > 0 ? "  serves" : "");
+        if (serves > 0 && !has_one_column)
             buffer_printf(out, " %.0f class%s", serves, serves == 1 ? "" : "es");
         buffer_printf(out, "\n");
     }
@@ -178,6 +191,33 @@ static void add_alarms(buffer *out, const json_t *alarms) {
     }
 }
 
+static void add_outcomes(buffer *out, const json_t *stats) {
+    if (!predicts_numbers(stats)) {
+        buffer_printf(out, ROW "%s (%s)\n", "mistakes", grouped(number_at(stats, "mistakes")).text,
+                      percent(number_at(stats, "mistakes"), number_at(stats, "examples")).text);
+        return;
+    }
+    buffer_printf(out, ROW "%s\n", "target mean", amount(number_at(stats, "target_mean")).text);
+    buffer_printf(out, ROW "%s to each side\n", "intervals", amount(number_at(stats, "radius")).text);
+    if (number_at(stats, "wild_targets") > 0)
+        buffer_printf(out, ROW "%s, not learned\n", "wild targets",
+                      grouped(number_at(stats, "wild_targets")).text);
+}
+
+static void add_forest(buffer *out, const json_t *forest) {
+    if (forest == NULL)
+        return;
+    buffer_printf(out, ROW "%s leaves on %.0f inputs, from the last %s rows", "trees",
+                  grouped(number_at(forest, "leaves")).text, number_at(forest, "inputs"),
+                  grouped(number_at(forest, "rows")).text);
+    if (number_at(forest, "drifts") > 0)
+        buffer_printf(out, "; %.0f drift%s", number_at(forest, "drifts"),
+                      number_at(forest, "drifts") == 1 ? "" : "s");
+    buffer_printf(out, "%s\n",
+                  json_is_true(json_object_get(forest, "serves")) ? ""
+                                                                  : "; no help so far, so auto serves alone");
+}
+
 void print_stats(const command *c, const json_t *stats) {
     (void)c;
     buffer out = {0};
@@ -190,8 +230,8 @@ void print_stats(const command *c, const json_t *stats) {
     }
     add_columns(&out, stats);
     buffer_printf(&out, ROW "%s\n", "examples", grouped(examples).text);
-    buffer_printf(&out, ROW "%s (%s)\n", "mistakes", grouped(number_at(stats, "mistakes")).text,
-                  percent(number_at(stats, "mistakes"), examples).text);
+    add_outcomes(&out, stats);
+    add_forest(&out, json_object_get(stats, "forest"));
     buffer_printf(&out, ROW "%s\n", "features", grouped(number_at(stats, "features")).text);
     buffer_printf(&out, ROW "%s\n", "rejected", grouped(number_at(stats, "rejected")).text);
     buffer_printf(&out, ROW "%s\n", "version", grouped(number_at(stats, "version")).text);
@@ -205,7 +245,8 @@ void print_stats(const command *c, const json_t *stats) {
     add_points(&out, json_object_get(stats, "restore_points"));
     if (examples > 0) {
         add_quality(&out, json_object_get(stats, "lifetime"), json_object_get(stats, "recent"));
-        add_positive_class(&out, stats);
+        if (!predicts_numbers(stats))
+            add_positive_class(&out, stats);
         add_standings(&out, stats);
     }
     add_fields(&out, stats);

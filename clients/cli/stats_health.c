@@ -76,11 +76,16 @@ static void add_comparison(buffer *out, const json_t *c) {
         buffer_printf(out, "\nthe shadow %s is %s than %s, on the last %s examples\n", shadow,
                       strcmp(verdict, "undecided") == 0 ? "not clearly better or worse" : verdict, shadowed,
                       grouped(number_at(c, "examples")).text);
-        buffer_printf(out, ROW "%s against %s\n", "error", share_at(c, "error").text,
-                      share_at(c, "shadowed_error").text);
+        bool of_numbers = json_object_get(c, "rmse") != NULL;
+        if (of_numbers)
+            buffer_printf(out, ROW "%s against %s\n", "RMSE", amount(figure_at(c, "rmse")).text,
+                          amount(figure_at(c, "shadowed_rmse")).text);
+        else
+            buffer_printf(out, ROW "%s against %s\n", "error", share_at(c, "error").text,
+                          share_at(c, "shadowed_error").text);
+        const char *measure = strcmp(text_at(c, "measure"), "brier") == 0 ? "squared error" : "error";
         buffer_printf(out, ROW "%+.4f in %s; from %+.4f to %+.4f, with 95%% confidence\n", "difference",
-                      number_at(c, "difference"),
-                      strcmp(text_at(c, "measure"), "brier") == 0 ? "squared error" : "error",
+                      number_at(c, "difference"), of_numbers ? "relative squared error" : measure,
                       number_at(c, "lower"), number_at(c, "upper"));
     }
     if (number_at(c, "missed") > 0)

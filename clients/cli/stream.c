@@ -74,6 +74,8 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
     bool will_wait = !needs_labels && c->input.columns.key != NULL;
     c->input.columns.learning = learning || (will_wait && !has_columns);
     c->input.columns.needs_label = needs_labels;
+    bool sets_task = json_object_get(c->settings, "task") != NULL;
+    c->input.columns.has_targets = predicts_numbers(sets_task ? c->settings : s->stats);
     /* A node of an earlier release would skip a stream's message with columns, and so differ from the others.
      */
     c->input.columns.by_column = c->nats == NULL;
@@ -111,7 +113,9 @@ bool stream_add(stream *s, const example *e, const known_label *y, fault *f) {
     if (s->reader.options.columns.by_column && !by_column_add(&s->cells, s->reader.table, e))
         return fail_memory(f);
     example_put(e, s->batch);
-    if (y != NULL && y->label.is_number)
+    if (stream_has_targets(s))
+        percept_set_target(s->batch, e->target);
+    else if (y != NULL && y->label.is_number)
         percept_set_label(s->batch, y->label.number);
     else if (y != NULL)
         percept_set_label_text(s->batch, y->label.text.data);
@@ -131,6 +135,12 @@ static read_status next_row(stream *s, const known_label **y, fault *f) {
     tell_remarks(r);
     if (status != READ_OK || !r->options.columns.needs_label)
         return status;
+    if (stream_has_targets(s) && r->example.label.text.size == 0) {
+        fault_set(f, FAULT_BAD_REQUEST, "the row has no target");
+        return read_as(READ_BAD, reader_blame(r, f));
+    }
+    if (stream_has_targets(s))
+        return READ_OK;
     *y = labels_resolve(&s->labels, &r->example.label, f);
     return read_as(READ_BAD, *y != NULL || reader_blame(r, f));
 }

@@ -21,7 +21,7 @@ struct stream {
     bool repeating; /* its bad rows have been counted */
     bool stopped_at_bad_row;
 
-    /* Called for each row with its class, or NULL if labels are not needed. */
+    /* Called for each row with its class, or NULL if labels are not needed or are targets. */
     bool (*take)(stream *s, const example *e, const known_label *y, fault *f);
     /* Sends the batch. `idle` says that no more input is at hand. */
     bool (*send)(stream *s, bool idle, fault *f);
@@ -42,10 +42,16 @@ bool stream_send(stream *s, bool idle, fault *f);
 void stream_catch_signals(void);
 bool stream_check_signals(fault *f);
 
+static inline bool stream_has_targets(const stream *s) {
+    return s->reader.options.columns.has_targets;
+}
+
 /* Tells the user how the columns are read. */
 void tell_columns(const reader *r);
 void tell_remarks(reader *r);
 /* Names the classes after the first `known`. */
 void tell_new_classes(const labels *l, size_t known);
-/* Asks for the model's stats, and passes on what is wrong with it. */
-void tell_warnings(command *c);
+/* Passes on what is wrong with a model. */
+void tell_warnings(const json_t *stats);
+/* Suggests `forest` if a new model has learned a table that would suit it. */
+void tell_of_forest(const stream *s, const json_t *stats);

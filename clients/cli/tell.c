@@ -3,7 +3,13 @@
 #include "clients/cli/show.h"
 #include "clients/cli/stream.h"
 
-enum { NAMES_LISTED = 40, CLASSES_LISTED = 12, ROWS_TO_JUDGE = 20 };
+enum {
+    NAMES_LISTED = 40,
+    CLASSES_LISTED = 12,
+    ROWS_TO_JUDGE = 20,
+    FEWEST_FOR_FOREST = 100,
+    WIDEST_FOR_FOREST = 100
+};
 
 static bool is_new_with_role(const column *col, role r) {
     return !col->kept && !col->is_id && col->role == r;
@@ -125,17 +131,33 @@ void tell_new_classes(const labels *l, size_t known) {
     tell_class_list(count == 1 ? "a new class: " : "new classes: ", listed, count, "");
 }
 
-/* The load has succeeded, so a daemon that does not answer now is no failure. */
-void tell_warnings(command *c) {
-    json_t *stats = ask(c, "stats", NULL, &(fault){0});
+void tell_of_forest(const stream *s, const json_t *stats) {
+    bool chose_another = was_chosen(stats, "algorithm") && strcmp(text_at(stats, "algorithm"), "auto") != 0;
+    if (stats == NULL || chose_another || number_at(s->stats, "examples") > 0 || s->rows < FEWEST_FOR_FOREST)
+        return;
+    size_t count = 0;
+    DICT_EACH (column, col, &s->reader.columns.by_name) {
+        if (col->role == ROLE_TEXT)
+            return;
+        count += role_makes_features(col->role);
+    }
+    if (count > 0 && count <= WIDEST_FOR_FOREST)
+        say("on a table of %zu column%s, a new model with --algorithm forest is often more accurate", count,
+            count == 1 ? "" : "s");
+}
+
+void tell_warnings(const json_t *stats) {
     const json_t *held = json_object_get(stats, "held_classes");
     json_t *listed = json_array();
     for (size_t i = 0; i < size_min(json_array_size(held), CLASSES_LISTED); i++)
         json_array_append(listed, json_array_get(held, i));
     tell_class_list("warning: too few examples to be predicted yet: ", listed, json_array_size(held),
                     "; check the spelling, or send more");
+    double wild = number_at(stats, "wild_targets");
+    if (wild > 0)
+        say("the model has not learned %s target%s far outside all before", grouped(wild).text,
+            wild == 1 ? " that lay" : "s that lay");
     const json_t *alarms = json_object_get(stats, "alarms");
     for (size_t i = 0; i < json_array_size(alarms); i++)
         say("warning: %s", text_at(json_array_get(alarms, i), "message"));
-    json_decref(stats);
 }

@@ -18,7 +18,8 @@ typedef struct {
     double log_loss; /* these three are NaN for a model without probabilities */
     double weighted_log_loss;
     double auc;
-    double errors[HISTORY]; /* at each update, newest last */
+    double coverage;        /* NaN unless the model predicts numbers */
+    double errors[HISTORY]; /* or RMSEs, at each update, newest last */
     size_t error_count;
     size_t alarms;
     char first_alarm[ALARM_BYTES];
@@ -41,6 +42,7 @@ static bool note_heartbeat(watched *w, const json_t *beat) {
     w->log_loss = figure_at(beat, "recent_log_loss");
     w->weighted_log_loss = figure_at(beat, "recent_weighted_log_loss");
     w->auc = figure_at(beat, "recent_auc");
+    w->coverage = figure_at(beat, "recent_coverage");
 
     w->heard_ms = clock_ms();
     bool continues = w->epoch == before.epoch;
@@ -48,13 +50,15 @@ static bool note_heartbeat(watched *w, const json_t *beat) {
     w->rate = continues ? 1000 * learned / fmax((double)(w->heard_ms - before.heard_ms), 1) : 0;
     if (learned > 0) {
         memmove(w->errors, w->errors + 1, sizeof w->errors - sizeof w->errors[0]);
-        w->errors[HISTORY - 1] = number_at(beat, "recent_error");
+        w->errors[HISTORY - 1] = number_at(beat, isnan(w->coverage) ? "recent_error" : "recent_rmse");
         w->error_count = size_min(w->error_count + 1, HISTORY);
     }
     return !continues || w->version != before.version;
 }
 
 static numeral recent_error(const watched *w) {
+    if (w->error_count > 0 && !isnan(w->coverage))
+        return amount(w->errors[HISTORY - 1]);
     return percent(w->errors[HISTORY - 1], w->error_count > 0);
 }
 
@@ -86,9 +90,11 @@ static void draw(screen *s) {
     size_t width = NAME_WIDTH;
     dict_sort(&s->models);
     bool any_weights = false;
+    bool any_numbers = false;
     DICT_EACH (watched, w, &s->models) {
         width = size_max(width, dict_key(w).size);
         any_weights |= has_weights(w);
+        any_numbers |= w->error_count > 0 && !isnan(w->coverage);
     }
     buffer out = {0};
     if (s->drawn_lines > 0)
@@ -97,7 +103,8 @@ static void draw(screen *s) {
                   "log loss");
     if (any_weights)
         buffer_printf(&out, " %8s", "weighted");
-    buffer_printf(&out, " %6s %7s %-*s %8s\n", "AUC", "wrong", HISTORY, "", "version");
+    const char *error_title = any_numbers ? "wrong or RMSE" : "  wrong";
+    buffer_printf(&out, " %6s %s %-*s %8s\n", "AUC", error_title, HISTORY, "", "version");
     s->drawn_lines = 1;
     DICT_EACH (watched, w, &s->models) {
         if (s->drawn_lines++ > most) {
@@ -109,7 +116,8 @@ static void draw(screen *s) {
                       decimal(w->log_loss).text);
         if (any_weights)
             buffer_printf(&out, " %8s", decimal(w->weighted_log_loss).text);
-        buffer_printf(&out, " %6s %7s ", decimal(w->auc).text, recent_error(w).text);
+        buffer_printf(&out, " %6s %*s ", decimal(w->auc).text, (int)strlen(error_title),
+                      recent_error(w).text);
         add_sparkline(&out, w);
         buffer_printf(&out, " %8.0f\n", w->version);
         if (w->alarms > 0) {
@@ -128,8 +136,11 @@ static void print_update(const command *c, const watched *w, const json_t *beat)
         print_json(beat);
         return;
     }
-    printf("%s\tversion %.0f\t%.0f examples\t%.0f/s\t%s wrong", dict_key(w).data, w->version, w->examples,
-           w->rate, recent_error(w).text);
+    printf("%s\tversion %.0f\t%.0f examples\t%.0f/s\t", dict_key(w).data, w->version, w->examples, w->rate);
+    if (isnan(w->coverage))
+        printf("%s wrong", recent_error(w).text);
+    else
+        printf("RMSE %s\t%s within their intervals", recent_error(w).text, percent(w->coverage, 1).text);
     if (!isnan(w->log_loss))
         printf("\tlog loss %s\tAUC %s", decimal(w->log_loss).text, decimal(w->auc).text);
     if (has_weights(w))

@@ -6,11 +6,14 @@
 /**
  * @typedef {object} Quality
  * @property {number} examples
- * @property {Figure} error
- * @property {Figure} baseline
+ * @property {Figure} [error] these five are for classes, and the rest for numbers
+ * @property {Figure} [baseline]
  * @property {Figure} [log_loss]
  * @property {Figure} [baseline_log_loss]
  * @property {Figure} [auc]
+ * @property {Figure} [rmse]
+ * @property {Figure} [baseline_rmse]
+ * @property {Figure} [coverage]
  */
 
 /** @typedef {{kind: string, field: string | null, message: string, restore_point: string | null}} Alarm */
@@ -31,12 +34,14 @@
  * @property {string} shadowed
  * @property {"better" | "worse" | "undecided"} verdict
  * @property {number} examples
- * @property {"brier" | "error"} measure
+ * @property {"brier" | "error" | "squared_error"} measure
  * @property {number | null} difference
  * @property {number | null} lower
  * @property {number | null} upper
- * @property {Figure} error
- * @property {Figure} shadowed_error
+ * @property {Figure} [error]
+ * @property {Figure} [shadowed_error]
+ * @property {Figure} [rmse]
+ * @property {Figure} [shadowed_rmse]
  * @property {number} missed
  * @property {boolean} displaced
  */
@@ -55,6 +60,9 @@
 
 /**
  * @typedef {object} ModelState
+ * @property {"classify" | "regress"} task
+ * @property {number} [interval]
+ * @property {{serves: boolean, leaves: number}} [forest]
  * @property {string} algorithm
  * @property {Label[]} classes
  * @property {boolean} open
@@ -79,7 +87,8 @@
 
 /** @typedef {{actual: Label, predicted: Label | null, count: number}} ConfusionCell */
 /** @typedef {{features: {index: number, name?: string, values: number[]}[], labels: Label[]}} Scatter */
-/** @typedef {{curve: Quality[], confusion: ConfusionCell[], scatter?: Scatter}} History */
+/** @typedef {{actual: number, value: number, lower: number, upper: number}} Answer */
+/** @typedef {{curve: Quality[], confusion?: ConfusionCell[], answers?: Answer[], scatter?: Scatter}} History */
 /** @typedef {{feature: string | number, value: number, contribution: number}} Reason */
 
 /**
@@ -90,6 +99,13 @@
  * @property {Label[]} [classes]
  * @property {Reason[][]} explanations
  */
+
+/** @typedef {{values: number[], lower: number[], upper: number[], explanations: Reason[][]}} NumberPrediction */
+
+/** @param {Stats} stats */
+export function predictsNumbers(stats) {
+  return stats.task === "regress";
+}
 
 /** @param {Stats} stats */
 export function isBinary(stats) {
@@ -188,7 +204,7 @@ export async function create(model, settings) {
   await send(`models/${encodeURIComponent(model)}`, { method: "PUT", body: JSON.stringify(settings) });
 }
 
-/** @type {Promise<Record<string, {description?: string, enum?: string[]}>> | undefined} */
+/** @type {Promise<Record<string, {description?: string, enum?: string[], "x-regress"?: string[]}>> | undefined} */
 let described;
 
 /** The settings that `create` takes, from the daemon's description of itself. */

@@ -1,7 +1,7 @@
 // Rows of a name, a bar and an amount, for a list of the class "bars".
 
 import { element, quoted } from "./dom.mjs";
-import { signed } from "./format.mjs";
+import { compact, signed } from "./format.mjs";
 
 /**
  * @param {string} name
@@ -17,6 +17,14 @@ export function barRow(name, { from, size, isAgainst }, amount) {
 }
 
 /**
+ * A predicted number's parts may be as large as a price.
+ * @param {number} value
+ */
+function amountOf(value) {
+  return Math.abs(value) >= 1e4 && Math.abs(value) < 1e15 ? (value < 0 ? "−" : "+") + compact(Math.abs(value)) : signed(value);
+}
+
+/**
  * Bars to either side of the middle.
  * @param {{name: string, value: number}[]} items
  */
@@ -24,6 +32,6 @@ export function signedRows(items) {
   const largest = Math.max(...items.map(({ value }) => Math.abs(value)), Number.MIN_VALUE);
   return items.map(({ name, value }) => {
     const size = Math.abs(value) / largest / 2;
-    return barRow(name, { from: value < 0 ? 0.5 - size : 0.5, size, isAgainst: value < 0 }, signed(value));
+    return barRow(name, { from: value < 0 ? 0.5 - size : 0.5, size, isAgainst: value < 0 }, amountOf(value));
   });
 }

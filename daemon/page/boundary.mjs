@@ -12,7 +12,7 @@ import { labelKey, labelText, percent } from "./format.mjs";
 /** @typedef {import("./contour.mjs").Point} Point */
 /** @typedef {{min: number, max: number}} Range */
 
-const GRID_SIDE = 32;
+const GRID_SIDE = 40;
 const TRAIL = 25;
 const MOST_CLASSES = 24;
 const REMARK = "Over the latest examples, with an absent value at 0. The faint lines are its recent positions.";

@@ -1,11 +1,12 @@
 // How a shadow does against the model that it shadows: the verdict, and the interval that it rests on.
 
 import { element, hint, setText } from "./dom.mjs";
-import { percent, several, signed } from "./format.mjs";
+import { percent, quantity, several, signed } from "./format.mjs";
 
 /** @typedef {import("./api.mjs").Comparison} Comparison */
 
 const VERDICTS = { better: "better", worse: "worse", undecided: "not clearly better or worse" };
+const MEASURES = { brier: "squared error", error: "error", squared_error: "relative squared error" };
 const TONES = { better: "good", worse: "bad", undecided: "" };
 
 /** @param {Comparison} comparison */
@@ -17,13 +18,15 @@ export function describeVerdict({ shadow, shadowed, verdict, examples }) {
 }
 
 /** @param {Comparison} comparison */
-function describeFigures({ measure, difference, lower, upper, error, shadowed_error: otherError }) {
+function describeFigures({ measure, difference, lower, upper, ...figures }) {
   if (difference === null || lower === null || upper === null) {
     return "";
   }
   const [mean, low, high] = [difference, lower, upper].map((value) => signed(value, 4));
-  return `Its error is ${percent(error)} against ${percent(otherError)}. The difference in ` +
-         `${measure === "brier" ? "squared error" : "error"} is ${mean}: from ${low} to ${high}, with 95% confidence.`;
+  const errors = measure === "squared_error"
+    ? `Its RMSE is ${quantity(figures.rmse)} against ${quantity(figures.shadowed_rmse)}.`
+    : `Its error is ${percent(figures.error)} against ${percent(figures.shadowed_error)}.`;
+  return `${errors} The difference in ${MEASURES[measure]} is ${mean}: from ${low} to ${high}, with 95% confidence.`;
 }
 
 export function comparisonView() {

@@ -82,9 +82,14 @@ export function confusionPanel() {
   const remark = hint("");
   const showCells = renderer(box, (/** @type {{classes: Label[], cells: Cell[]}} */ { classes, cells }) =>
     classes.length <= MOST_IN_MATRIX ? matrix(classes, cells) : commonestMistakes(cells));
+  const root = card("Confusion", box, remark);
   return {
-    root: card("Confusion", box, remark),
+    root,
     show({ classes }, { confusion: cells }) {
+      root.hidden = cells === undefined;
+      if (cells === undefined) {
+        return;
+      }
       box.hidden = cells.length === 0;
       showCells({ classes, cells });
       remark.textContent = describe(classes, cells);

@@ -1,4 +1,4 @@
-// The learning curves: the recent error and log loss against their baselines, by the number of examples.
+// The learning curves: the recent error and log loss, or the RMSE, against their baselines, by the number of examples.
 
 import { colour, Plot } from "./charts.mjs";
 import { card, element, hint, setText } from "./dom.mjs";
@@ -9,8 +9,8 @@ import * as format from "./format.mjs";
 /**
  * @typedef {object} Measure
  * @property {string} title
- * @property {"error" | "log_loss"} own
- * @property {"baseline" | "baseline_log_loss"} baseline
+ * @property {"error" | "log_loss" | "rmse"} own
+ * @property {"baseline" | "baseline_log_loss" | "baseline_rmse"} baseline
  * @property {(value: format.Figure) => string} show
  * @property {(value: number) => string} [tick]
  */
@@ -22,6 +22,7 @@ const MEASURES = [
   { title: "Error", own: "error", baseline: "baseline", show: format.percent,
     tick: (share) => `${Number((100 * share).toPrecision(3))}%` },
   { title: "Log loss", own: "log_loss", baseline: "baseline_log_loss", show: format.decimal },
+  { title: "RMSE", own: "rmse", baseline: "baseline_rmse", show: format.quantity, tick: format.measurement },
 ];
 
 /**

@@ -17,6 +17,8 @@ const RATE_WINDOW_MS = 4000;
  * @property {number} memory_bytes
  * @property {number} [recent_error]
  * @property {number} [recent_baseline]
+ * @property {number} [recent_rmse]
+ * @property {number} [recent_baseline_rmse]
  */
 
 export class LiveModel {

@@ -21,8 +21,9 @@ function tile(title) {
 
 /** @returns {import("./model.mjs").Panel & {showRate: (rate: format.Figure) => void}} */
 export function figuresPanel() {
-  const tiles = ["Examples", "Learning", "Recent error", "Log loss", "AUC", "Memory"].map(tile);
-  const [examples, rate, error, logLoss, auc, memory] = tiles;
+  const tiles = ["Examples", "Learning", "Recent error", "Log loss", "AUC", "Recent RMSE", "Within interval",
+                 "Memory"].map(tile);
+  const [examples, rate, error, logLoss, auc, rmse, coverage, memory] = tiles;
   return {
     root: element("dl", { class: "tiles" }, ...tiles.map(({ root }) => root)),
     showRate: (value) => rate.show(format.amount(value), "examples a second"),
@@ -33,7 +34,12 @@ export function figuresPanel() {
       error.show(format.percent(recent.error), `baseline ${format.percent(recent.baseline)}`);
       logLoss.show(format.decimal(recent.log_loss), `baseline ${format.decimal(recent.baseline_log_loss)}`);
       auc.show(format.decimal(recent.auc), "chance 0.500");
-      memory.show(format.bytes(stats.memory_bytes), format.several(stats.features, "feature"));
+      rmse.show(format.quantity(recent.rmse), `running mean ${format.quantity(recent.baseline_rmse)}`);
+      coverage.show(format.percent(recent.coverage), `meant to be ${format.percent(stats.interval)}`);
+      const leaves = stats.forest ? `, ${format.compact(stats.forest.leaves)} leaves` : "";
+      memory.show(format.bytes(stats.memory_bytes), format.several(stats.features, "feature") + leaves);
+      error.root.hidden = stats.task === "regress";
+      rmse.root.hidden = coverage.root.hidden = !error.root.hidden;
       logLoss.root.hidden = auc.root.hidden = recent.log_loss === undefined;
     },
   };

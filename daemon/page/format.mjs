@@ -7,6 +7,7 @@ const UNKNOWN = "–";
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const brief = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const fine = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 });
 
 /** As people would order them, with 9 before 10. */
 export const compareNames = new Intl.Collator("en", { numeric: true }).compare;
@@ -63,6 +64,22 @@ export function measurement(given) {
     return value.toExponential(1);
   }
   return (size < 100 ? brief : size < 1e5 ? whole : short).format(value);
+}
+
+/**
+ * A predicted number or an error, with digits enough to tell it from a near one.
+ * @param {Figure | {rawJSON: string}} given
+ */
+export function quantity(given) {
+  if (given == null) {
+    return UNKNOWN;
+  }
+  const value = typeof given === "number" ? given : Number(given.rawJSON);
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-4 || size >= 1e12)) {
+    return value.toExponential(3);
+  }
+  return (size < 1e4 ? fine : whole).format(value);
 }
 
 /** @param {string | number} feature its name, or else its index */

@@ -2,10 +2,10 @@
 //
 // The daemon walks the whole model to find them, so they do not follow every version as the other panels do.
 
-import { call, describe, isBinary } from "./api.mjs";
-import { signedRows } from "./bars.mjs";
+import { call, describe, isBinary, predictsNumbers } from "./api.mjs";
+import { barRow, signedRows } from "./bars.mjs";
 import { button, card, element, hint, quoted, setText } from "./dom.mjs";
-import { featureName, labelText, several } from "./format.mjs";
+import { featureName, labelText, measurement, several } from "./format.mjs";
 import { classPicker } from "./picker.mjs";
 
 /** @typedef {import("./api.mjs").Stats} Stats */
@@ -14,6 +14,21 @@ import { classPicker } from "./picker.mjs";
 
 const MOST_FEATURES = 15;
 const RELOAD_MS = 10000;
+
+/**
+ * Whether the strengths take in trees, in which a feature has no one direction.
+ * @param {Stats} stats
+ * @param {Label | undefined} chosen
+ */
+function isBent(stats, chosen) {
+  return chosen === undefined && stats.forest?.serves === true;
+}
+
+/** @param {Feature[]} features */
+function unsignedRows(features) {
+  return features.map(({ feature, strength }) =>
+    barRow(featureName(feature), { from: 0, size: strength / features[0].strength }, measurement(strength)));
+}
 
 /**
  * @param {Feature[]} features
@@ -41,9 +56,15 @@ function caption(features, stats, chosen) {
   if (features.length === 0) {
     return [chosen === undefined ? "No feature has a weight yet." : "No feature speaks for that class yet."];
   }
+  if (isBent(stats, chosen)) {
+    return ["A bar is how far the feature moves a score, through the trees and the linear part. It may do so either way."];
+  }
   const words = ["A bar is how far the feature moves a score."];
   if (features.some(({ feature }) => typeof feature === "number")) {
     words.push(" One with a number came without a name, or the model has not kept it.");
+  }
+  if (predictsNumbers(stats)) {
+    return ["Those to the left lower the number, and those to the right raise it. ", ...words];
   }
   if (chosen !== undefined || !isBinary(stats)) {
     return words;
@@ -79,6 +100,7 @@ class Learned {
     const before = this.loadedFor;
     this.stats = stats;
     this.picker.show(stats.classes);
+    this.picker.root.hidden = predictsNumbers(stats) || stats.forest !== undefined;
     if (before === undefined || before.epoch !== stats.epoch || before.feature_names !== stats.feature_names) {
       this.load();
     } else if (before.version !== stats.version && performance.now() - this.loadedAt > RELOAD_MS) {
@@ -101,7 +123,9 @@ class Learned {
       return;
     }
     this.loadedAt = performance.now();
-    this.bars.replaceChildren(...featureRows(reply.features ?? [], chosen === undefined && !isBinary(stats)));
+    const features = reply.features ?? [];
+    const namesClasses = chosen === undefined && !isBinary(stats) && !predictsNumbers(stats);
+    this.bars.replaceChildren(...(isBent(stats, chosen) ? unsignedRows(features) : featureRows(features, namesClasses)));
     this.caption.replaceChildren(...(reply.problem ? [] : caption(reply.features, stats, chosen)));
     setText(this.age, reply.problem ? "" : `After ${several(stats.examples, "example")}`);
     setText(this.problem, reply.problem ?? "");

@@ -4,6 +4,7 @@ if not import('fs').is_file(chart_js)
 endif
 page = files(
   'alarms.mjs',
+  'answers.mjs',
   'api.mjs',
   'bars.mjs',
   'boundary.mjs',

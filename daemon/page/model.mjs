@@ -2,6 +2,7 @@
 // to its panels. A new part of the view is a panel in a file of its own, and a line in the lists below.
 
 import { alarmsPanel } from "./alarms.mjs";
+import { answersPanel } from "./answers.mjs";
 import { call, describe, Refusal } from "./api.mjs";
 import { boundaryPanel } from "./boundary.mjs";
 import { classesPanel } from "./classes.mjs";
@@ -49,7 +50,8 @@ class ModelPage {
     // A phone shows the groups in turn. A wide screen has the second beside the other two.
     const groups = [
       [trialPanel(name, refresh)],
-      [boundaryPanel(name), curvesPanel(), confusionPanel(), learnedPanel(name), fieldsPanel(), settingsPanel()],
+      [boundaryPanel(name), answersPanel(), curvesPanel(), confusionPanel(), learnedPanel(name), fieldsPanel(),
+       settingsPanel()],
       [shadowsPanel(name, refresh, (other) => feed.models.has(other)), decisionsPanel(name, refresh),
        classesPanel(name, refresh), pointsPanel(name, refresh)],
     ];

@@ -8,12 +8,24 @@ import * as format from "./format.mjs";
 
 const PAGE_ROWS = 50;
 
-/** @type {{title: string, read: (model: LiveModel) => format.Figure, show: (value: format.Figure) => string}[]} */
+/**
+ * @typedef {object} Column
+ * @property {string} title
+ * @property {(model: LiveModel) => format.Figure} read
+ * @property {(value: format.Figure, model: LiveModel) => string} show
+ */
+
+/** @type {Column["show"]} */
+function showError(value, { latest }) {
+  return latest.recent_rmse === undefined ? format.percent(value) : format.quantity(value);
+}
+
+/** @type {Column[]} */
 const FIGURES = [
   { title: "Examples", read: (model) => model.latest.examples, show: format.amount },
   { title: "Per second", read: (model) => model.rate(), show: format.amount },
-  { title: "Recent error", read: (model) => model.latest.recent_error, show: format.percent },
-  { title: "Baseline", read: (model) => model.latest.recent_baseline, show: format.percent },
+  { title: "Recent error", read: ({ latest }) => latest.recent_error ?? latest.recent_rmse, show: showError },
+  { title: "Baseline", read: ({ latest }) => latest.recent_baseline ?? latest.recent_baseline_rmse, show: showError },
   { title: "Memory", read: (model) => model.latest.memory_bytes, show: format.bytes },
 ];
 
@@ -27,7 +39,7 @@ function modelRow(name) {
   const show = (model) => {
     alarm.hidden = model.alarms.size === 0;
     setText(alarm, model.alarms.size > 1 ? format.several(model.alarms.size, "alarm") : "alarm");
-    FIGURES.forEach((figure, k) => setText(cells[k], figure.show(figure.read(model))));
+    FIGURES.forEach((figure, k) => setText(cells[k], figure.show(figure.read(model), model)));
   };
   return { root, show };
 }
@@ -70,7 +82,7 @@ class ModelList {
       this.alarms.root,
       element("div", { class: "card" }, this.table, element("div", { class: "row spread" }, this.summary, this.pager)),
       hint("Each example is predicted before it is learned. The baseline is the error of always naming the " +
-           "commonest class."));
+           "commonest class. For a model that predicts numbers, they are its RMSE and the running mean's."));
   }
 
   /** @param {number} page */

@@ -89,10 +89,11 @@ export function shadowsPanel(model, refresh, exists) {
                      "It changes no answer until it is promoted.");
   return {
     root: card("Shadows", list, about, starting, outcome.root),
-    async show({ shadows, comparison, shadowed_by: others = [] }) {
+    async show({ task, shadows, comparison, shadowed_by: others = [] }) {
       starting.hidden = shadows !== undefined;
       showShadows(comparison === undefined ? others : [comparison]);
-      showAlgorithms((await describedSettings()).algorithm.enum ?? []);
+      const { algorithm: known } = await describedSettings();
+      showAlgorithms((task === "regress" ? known["x-regress"] : known.enum) ?? []);
     },
   };
 }

@@ -1,11 +1,11 @@
-// Trying an example: its prediction, and then teaching the model its right label.
+// Trying an example: its prediction, and then teaching the model its right label or number.
 
-import { call, describe } from "./api.mjs";
+import { call, describe, predictsNumbers } from "./api.mjs";
 import { button, card, element, form, hint, quoted, renderer, setText } from "./dom.mjs";
 import { readExample, suggestExample } from "./example.mjs";
-import { labelKey, labelText } from "./format.mjs";
+import { labelKey, labelText, quantity } from "./format.mjs";
 import { readLabel } from "./picker.mjs";
-import { renderVerdict, standingsOf, strength } from "./verdict.mjs";
+import { renderValue, renderVerdict, standingsOf, strength } from "./verdict.mjs";
 
 /** @typedef {import("./format.mjs").Label} Label */
 /** @typedef {import("./api.mjs").Prediction} Prediction */
@@ -32,7 +32,8 @@ class Trial {
     this.problem = element("p", { class: "problem", role: "alert" });
     this.verdict = element("div", { class: "stack", "aria-live": "polite" });
     this.outcome = element("p", { class: "status good", role: "status" });
-    this.teaching = element("div", { class: "stack" }, element("h3", {}, "Teach it the right label"));
+    this.invitation = element("h3");
+    this.teaching = element("div", { class: "stack" }, this.invitation);
     this.result = element("div", { class: "stack", hidden: "" }, this.verdict, this.teaching);
     const asking = form("stack", () => this.attempt(() => this.ask()), this.input,
       element("div", { class: "row" }, element("button", { class: "primary" }, "Predict"), this.reading));
@@ -53,8 +54,8 @@ class Trial {
     this.showSuggestions = renderer(suggestions, (/** @type {Label[]} */ classes) =>
       classes.map((label) => element("option", { value: labelText(label) })));
     this.label = element("input", { list: "classes", "aria-label": "Label", autocomplete: "off", required: "" });
-    const teachTyped = () => this.teach(readLabel(this.label.value.trim(), this.stats?.classes ?? []));
-    this.typing = form("row", () => this.attempt(teachTyped), this.label, suggestions, element("button", {}, "Teach"));
+    this.typing = form("row", () => this.attempt(() => this.teachTyped()), this.label, suggestions,
+      element("button", {}, "Teach"));
     this.teaching.append(buttons, this.typing, this.outcome);
   }
 
@@ -70,8 +71,12 @@ class Trial {
     this.showButtons(areFew ? stats.classes : []);
     this.showSuggestions(areFew ? [] : stats.classes);
     this.teaching.hidden = stats.shadows !== undefined; // a shadow learns only what its model does
-    this.typing.hidden = areFew && !stats.open;
-    this.label.placeholder = areFew ? "A new class" : "A class";
+    const isNumber = predictsNumbers(stats);
+    setText(this.invitation, `Teach it the right ${isNumber ? "number" : "label"}`);
+    this.typing.hidden = areFew && !stats.open && !isNumber;
+    const ofClasses = areFew ? "A new class" : "A class";
+    Object.assign(this.label, isNumber ? { type: "number", step: "any", placeholder: "A number" }
+                                       : { type: "text", placeholder: ofClasses });
   }
 
   forget() {
@@ -92,7 +97,7 @@ class Trial {
 
   /**
    * @param {object} example
-   * @returns {Promise<Prediction>}
+   * @returns {Promise<Prediction & import("./api.mjs").NumberPrediction>}
    */
   predict(example) {
     return call(this.model, "predict", { ...example, explain: 8 });
@@ -109,12 +114,19 @@ class Trial {
     if (this.input.value === typed) {
       this.shown = fields;
       setText(this.reading, `Read as ${reading}.`);
-      this.verdict.replaceChildren(...renderVerdict(prediction, this.stats));
+      this.verdict.replaceChildren(...(predictsNumbers(this.stats) ? renderValue : renderVerdict)(prediction, this.stats));
       this.result.hidden = false;
     }
   }
 
-  /** @param {Label} label */
+  teachTyped() {
+    if (this.stats !== undefined && predictsNumbers(this.stats)) {
+      return this.teach(this.label.valueAsNumber);
+    }
+    return this.teach(readLabel(this.label.value.trim(), this.stats?.classes ?? []));
+  }
+
+  /** @param {Label} label or the number */
   async teach(label) {
     const { shown: example, stats } = this;
     if (example === undefined || stats === undefined) {
@@ -125,6 +137,13 @@ class Trial {
     this.refresh();
     const after = await this.predict(example);
     if (this.shown !== example) {
+      return;
+    }
+    if (predictsNumbers(stats)) {
+      this.verdict.replaceChildren(...renderValue(after, stats));
+      const [from, to] = [before, after].map(({ values }) => quantity(values[0]));
+      setText(this.outcome, `Learned as ${labelText(label)}. The prediction ` +
+                            (from === to ? `stays at ${to}.` : `went from ${from} to ${to}.`));
       return;
     }
     const [was, now] = [before, after].map((prediction) =>

@@ -1,14 +1,15 @@
-// A prediction for one example: the likeliest classes, and the features that moved the score most.
+// A prediction for one example: the likeliest classes or the number, and the features that moved the score most.
 
 import { barRow, signedRows } from "./bars.mjs";
 import { element, hint, quoted } from "./dom.mjs";
-import { featureName, labelKey, labelText, percent, signed } from "./format.mjs";
+import { featureName, labelKey, labelText, percent, quantity, signed } from "./format.mjs";
 
 /** @typedef {import("./format.mjs").Label} Label */
 /** @typedef {import("./api.mjs").Prediction} Prediction */
 /** @typedef {{label: Label, score: number, probability?: number}} Standing */
 
 const MOST_CLASSES = 5;
+const NO_REASONS = "The model has learned nothing from any of this example's features.";
 const HELD_BACK_SCORE = -1e29;
 
 /**
@@ -69,6 +70,22 @@ function reasonsForAnswer(answer, best, { classes, threshold, abstain_below: lea
 }
 
 /**
+ * @param {import("./api.mjs").NumberPrediction} prediction
+ * @param {import("./api.mjs").Stats} stats
+ */
+export function renderValue({ values, lower, upper, explanations }, { interval }) {
+  const reasons = explanations[0].map((reason) => ({ name: reasonName(reason), value: reason.contribution }));
+  const shown = [element("p", { class: "verdict" }, "It predicts ", element("strong", {}, quantity(values[0]))),
+                 hint(`From ${quantity(lower[0])} to ${quantity(upper[0])}. Such intervals are meant to hold ` +
+                      `${percent(interval)} of outcomes.`)];
+  if (reasons.length === 0) {
+    return [...shown, hint(NO_REASONS)];
+  }
+  return [...shown, element("h3", {}, "What lowers and raises it"),
+          element("div", { class: "bars", role: "list", "aria-label": "Reasons" }, ...signedRows(reasons))];
+}
+
+/**
  * @param {Prediction} prediction
  * @param {import("./api.mjs").Stats} stats
  */
@@ -93,7 +110,7 @@ export function renderVerdict(prediction, stats) {
     verdict.append(`, with a score of ${strength(standings[0])}`);
   }
   if (reasons.length === 0) {
-    return [...shown, hint("The model has learned nothing from any of this example's features.")];
+    return [...shown, hint(NO_REASONS)];
   }
   return [...shown, element("h3", {}, "Reasons for and against ", quoted(labelText(label))),
           element("div", { class: "bars", role: "list", "aria-label": "Reasons" }, ...signedRows(reasons))];

@@ -75,6 +75,8 @@ void percept_add_category(percept_batch *batch, const char *name, const char *ca
 void percept_add_text(percept_batch *batch, const char *text);
 void percept_set_label(percept_batch *batch, int64_t label);
 void percept_set_label_text(percept_batch *batch, const char *label);
+/* In place of a label, for a model whose task is regress. */
+void percept_set_target(percept_batch *batch, double target);
 void percept_set_weight(percept_batch *batch, double weight);
 /* For a prediction whose label will come later. Give a key to every example of the batch, or to none. */
 void percept_set_label_key(percept_batch *batch, const char *key);
@@ -95,6 +97,8 @@ typedef struct percept_rows {
 
 /* Makes the batch stand for these rows, with no copy, until it is cleared. Add nothing to it meanwhile. */
 void percept_batch_borrow(percept_batch *batch, const percept_rows *rows);
+/* Call it next for a model whose task is regress: one target for each row, in place of `labels`. */
+void percept_batch_borrow_targets(percept_batch *batch, const double *targets);
 
 /* One column of a table, with a cell for each example. It has either numbers or categories. */
 typedef struct percept_column {
@@ -151,7 +155,8 @@ percept_progress percept_acknowledged(const percept_client *client);
 bool percept_push(percept_client *client, const char *model, const percept_batch *batch,
                   percept_error *error);
 
-/* The reply has "labels" and "scores". `options_json` is NULL or more fields, such as {"explain": true}. */
+/* The reply has "labels" and "scores", or for numbers "values", "lower" and "upper". `options_json` is NULL
+ * or more fields, such as {"explain": true}. */
 percept_value *percept_predict(percept_client *client, const char *model, const percept_batch *batch,
                                const char *options_json, percept_error *error);
 
@@ -192,15 +197,16 @@ typedef struct percept_replica_state {
     uint64_t epoch;
     uint64_t version;
     uint64_t examples;
-    size_t columns; /* scores for each example: 1 for a binary model, and otherwise one a class */
+    size_t
+        columns; /* scores for each example: 1 for a binary model or for numbers, and otherwise one a class */
 } percept_replica_state;
 
 percept_replica_state percept_replica_status(percept_replica *replica);
 /* How long ago the daemon last showed this copy to be current. It does so at least every second. */
 int64_t percept_replica_age_ms(percept_replica *replica);
 
-/* The fast way. Writes the scores of each example in turn, and fails with "too_large" if they are more than
- * `room`. Unless it is NULL, `state` is set to the one that scored. */
+/* The fast way. Writes the scores of each example in turn, or its predicted number, and fails with
+ * "too_large" if they are more than `room`. Unless it is NULL, `state` is set to the one that scored. */
 bool percept_replica_score(percept_replica *replica, const percept_batch *examples, double *scores,
                            size_t room, percept_replica_state *state, percept_error *error);
 /* The reply that percept_predict() would get, with labels and probabilities. */

@@ -37,6 +37,7 @@ typedef struct {
     char point;    /* the decimal mark, or 0 to take it from the cells */
     bool learning; /* new columns join the model, rather than being ignored */
     bool needs_label;
+    bool has_targets; /* the labels are numbers to predict */
     bool is_feedback; /* only keys, labels and weights are read */
     bool by_column;   /* an example gets cells, and not names. Only for CSV and TSV. */
 } column_options;
@@ -156,6 +157,11 @@ void column_set_role(column *col, role r);
 
 static inline bool role_makes_features(role r) {
     return r < ROLE_LABEL;
+}
+
+/* Whether the column's cells show the file's decimal mark. */
+static inline bool column_holds_quantities(const columns *c, const column *col) {
+    return col->role == ROLE_NUMBER || (col->role == ROLE_LABEL && c->options.has_targets);
 }
 
 /* What the model keeps. The first two take in all columns of its notes, and a column's role if it has one. */

@@ -12,9 +12,22 @@ static span cell_text(const cell *x, char numeral[NUMERAL_BYTES]) {
     return (span){numeral, (size_t)snprintf(numeral, NUMERAL_BYTES, "%.15g", x->number)};
 }
 
+static bool convert_target(const columns *c, const cell *x, example *e, fault *f) {
+    char numeral[NUMERAL_BYTES];
+    if (cell_is_missing(c, x, &(field_role){FIELD_NUMBER}))
+        return refuse(f, "the row has no target: %s stands for none", QUOTE(cell_text(x, numeral)));
+    if (x->kind != CELL_NUMBER || x->text.size > 0)
+        return target_parse(x->text, c->point, e, f);
+    e->label.text = span_of("a number"); /* JSON keeps no spelling of a fraction */
+    e->target = x->number;
+    return true;
+}
+
 static bool convert_label(const columns *c, const cell *x, example *e, fault *f) {
     if (e->label.text.size > 0)
         return refuse(f, "the row has several labels, and an example takes one");
+    if (c->options.has_targets)
+        return convert_target(c, x, e, f);
     if (x->kind == CELL_NUMBER && x->text.size == 0)
         return refuse(f, "the label %g is not a whole number, so it names no class; " AMOUNTS_HINT,
                       x->number);

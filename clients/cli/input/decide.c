@@ -100,10 +100,10 @@ static bool decide_point(columns *c, fault *f) {
     size_t evidence[2] = {0};
     const column *doubt = NULL;
     DICT_EACH (column, col, &c->by_name) {
-        for (size_t m = 0; col->role == ROLE_NUMBER && m < 2; m++)
+        for (size_t m = 0; column_holds_quantities(c, col) && m < 2; m++)
             evidence[m] += col->seen.only_with[m];
         /* "1.234" is in doubt only where a decimal comma is usual, and "1,234" only where it is not. */
-        if (col->role == ROLE_NUMBER && col->seen.ambiguous[0] && !col->seen.has_quoted_number &&
+        if (column_holds_quantities(c, col) && col->seen.ambiguous[0] && !col->seen.has_quoted_number &&
             !strchr(col->seen.ambiguous, c->usual_point))
             doubt = col;
     }

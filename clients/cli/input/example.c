@@ -105,7 +105,7 @@ void example_put(const example *e, percept_batch *batch) {
 
 /* The cells follow it, and then the indices, the values, the parts and the cells' categories. */
 typedef struct {
-    file_label label;
+    double target;
     double weight;
     uint32_t cell_bytes;
     uint32_t feature_bytes;
@@ -113,7 +113,7 @@ typedef struct {
 } stored_head;
 
 void example_store(const example *e, buffer *store) {
-    stored_head head = {e->label, e->weight, (uint32_t)e->cells.size, (uint32_t)e->indices.size,
+    stored_head head = {e->target, e->weight, (uint32_t)e->cells.size, (uint32_t)e->indices.size,
                         (uint32_t)e->parts.size};
     buffer_append(store, &head, sizeof head);
     buffer_append(store, e->cells.data, e->cells.size);
@@ -132,7 +132,7 @@ example example_view(char *stored) {
     const stored_head *head = (const stored_head *)(void *)stored;
     char *indices = stored + sizeof *head + head->cell_bytes;
     char *values = indices + head->feature_bytes;
-    example e = {.label = head->label,
+    example e = {.target = head->target,
                  .weight = head->weight,
                  .cells = {stored + sizeof *head, head->cell_bytes},
                  .indices = {indices, head->feature_bytes},
@@ -175,4 +175,15 @@ bool label_parse(span cell, char point, file_label *y, fault *f) {
     y->number = fabs(value) < 0x1p53 ? (int64_t)value : 0;
     y->is_number = fabs(value) < 0x1p53 || parse_long_integer(cell, y);
     return true;
+}
+
+bool target_parse(span cell, char point, example *e, fault *f) {
+    e->label = (file_label){.text = cell};
+    if (number_parse_amount(cell, point, &e->target) && isfinite(e->target))
+        return true;
+    double other = 0;
+    if (number_parse_amount(cell, point == '.' ? ',' : '.', &other) && isfinite(other))
+        return refuse(f, "the target %s is not a number with the decimal mark \"%c\"; see --decimal",
+                      QUOTE(cell), point);
+    return refuse(f, "the target %s is not a finite number", QUOTE(cell));
 }

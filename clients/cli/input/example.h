@@ -7,7 +7,7 @@
 
 #include <percept/percept.h>
 
-#define AMOUNTS_HINT "a model predicts classes, so put amounts into ranges first"
+#define AMOUNTS_HINT "to predict amounts, give a new model --task regress"
 
 /* A label or a key, as a file spells it. */
 typedef struct {
@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     file_label label;
     file_label key;
+    double target; /* in place of the label's number, for a model that predicts numbers */
     double weight; /* 0: the row is not to be learned */
     buffer indices;
     buffer values;
@@ -56,6 +57,8 @@ example example_view(char *stored);
 
 /* Reads a cell such as 1, +1, 1.0 or spam. The label borrows the cell. */
 bool label_parse(span cell, char point, file_label *y, fault *f);
+/* Reads a cell such as 12.5 or $1,200 as the example's target. Its label then has only the text. */
+bool target_parse(span cell, char point, example *e, fault *f);
 
 enum { FEATURE_INDEX_LIMIT = 1 << 28 };
 

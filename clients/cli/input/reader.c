@@ -214,6 +214,8 @@ bool read_leading_label(reader *r, span word, fault *f) {
     if (span_has(word, ',') || span_has(word, ';'))
         return refuse(f, "%s is several labels, and an example takes one; for a table give --format csv",
                       QUOTE(word));
+    if (r->options.columns.has_targets)
+        return target_parse(word, '.', &r->example, f);
     if (!label_parse(word, '.', y, f))
         return false;
     span start = word;

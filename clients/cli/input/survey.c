@@ -105,15 +105,15 @@ void column_survey_cell(const columns *c, const cell *x) {
 }
 
 /* Numbers and dates may be written otherwise in each file. */
-static bool is_surveyed(const column *col) {
+static bool is_surveyed(const columns *c, const column *col) {
     return !col->is_clear &&
-           (col->role == ROLE_UNDECIDED || col->role == ROLE_NUMBER || col->role == ROLE_DATE);
+           (col->role == ROLE_UNDECIDED || column_holds_quantities(c, col) || col->role == ROLE_DATE);
 }
 
 void columns_begin_survey(columns *c) {
     c->rows = 0;
     DICT_EACH (column, col, &c->by_name) {
-        if (!is_surveyed(col))
+        if (!is_surveyed(c, col))
             continue;
         dict_fini(&col->seen.first_cells);
         col->seen = (column_survey){0};
@@ -124,7 +124,7 @@ void columns_survey(columns *c, const buffer *cells) {
     c->rows++;
     for (size_t i = 0; i < BUFFER_COUNT(cells, cell); i++) {
         const cell *x = &BUFFER_ITEMS(cells, cell)[i];
-        if (is_surveyed(x->column))
+        if (is_surveyed(c, x->column))
             column_survey_cell(c, x);
     }
 }
@@ -167,7 +167,7 @@ static bool has_only_numbers(const column *col) {
 static bool point_is_clear(const columns *c) {
     size_t evidence[2] = {0};
     DICT_EACH (column, col, &c->by_name)
-        for (size_t m = 0; (col->role == ROLE_NUMBER || has_only_numbers(col)) && m < 2; m++)
+        for (size_t m = 0; (column_holds_quantities(c, col) || has_only_numbers(col)) && m < 2; m++)
             evidence[m] += col->seen.only_with[m];
     return c->options.point != 0 ||
            (size_max(evidence[0], evidence[1]) >= CLEAR_CELLS && size_min(evidence[0], evidence[1]) == 0);
@@ -178,13 +178,13 @@ static bool point_is_clear(const columns *c) {
 bool columns_end_sample(columns *c) {
     bool all_clear = point_is_clear(c);
     DICT_EACH (column, col, &c->by_name) {
-        if (col->position == 0 || !is_surveyed(col))
+        if (col->position == 0 || !is_surveyed(c, col))
             continue;
         all_clear &= role_is_clear(col);
         col->is_clear = role_is_clear(col) && col->role == ROLE_UNDECIDED && !has_only_numbers(col);
     }
     bool any_left = false;
     DICT_EACH (column, col, &c->by_name)
-        any_left |= col->position > 0 && is_surveyed(col);
+        any_left |= col->position > 0 && is_surveyed(c, col);
     return all_clear || !any_left;
 }

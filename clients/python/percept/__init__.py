@@ -11,14 +11,18 @@ from ._subscription import Subscription
 
 if TYPE_CHECKING:
     from ._classifier import Classifier
+    from ._regressor import Regressor
 
 __all__ = ["BadRequest", "Classifier", "Client", "Error", "Forbidden", "ModelExists", "NoDaemon", "Predictions",
-           "Replica", "Subscription", "Timeout", "UnknownModel", "local"]
+           "Regressor", "Replica", "Subscription", "Timeout", "UnknownModel", "local"]
 
 
 def __getattr__(name: str) -> Any:
-    """Classifier loads River and scikit-learn where they are installed, which takes a second, so it is put off."""
+    """These load River and scikit-learn where they are installed, which takes a second, so that is put off."""
     if name == "Classifier":
         from ._classifier import Classifier
         return Classifier
+    if name == "Regressor":
+        from ._regressor import Regressor
+        return Regressor
     raise AttributeError(f"module 'percept' has no attribute {name!r}")

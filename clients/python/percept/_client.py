@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ._errors import BadRequest, Error, Forbidden
-from ._examples import Examples, label_messages, read_examples
+from ._examples import Examples, count_labelled, label_messages, read_examples
 from ._exchange import exchange, exchange_with_any, frame_of
 from ._link import INGEST, PUBLISH, RPC, Fields, Keys, Link
 from ._predictions import Predictions, join_predictions
@@ -93,7 +93,7 @@ class Client:
 
         def measured() -> Iterator[Fields]:
             for fields in messages:
-                sizes.append(len(fields["examples"] if "examples" in fields else fields["packed"]["labels"]))
+                sizes.append(count_labelled(fields))
                 yield fields
 
         try:
@@ -196,9 +196,9 @@ class Client:
             return [word for reply in exchange(self._writer, requests, self.timeout) for word in reply["outcomes"]]
 
     def subscribe(self, topic: str = "snapshot", *, model: str | None = None) -> Subscription:
-        """`topic` is snapshot, delta, version or alarm."""
-        if topic not in ("snapshot", "delta", "version", "alarm"):
-            raise BadRequest(f"the topic {topic!r} is not snapshot, delta, version or alarm")
+        """`topic` is snapshot, delta, forest, version or alarm."""
+        if topic not in ("snapshot", "delta", "forest", "version", "alarm"):
+            raise BadRequest(f"the topic {topic!r} is not snapshot, delta, forest, version or alarm")
         return Subscription(self._links(PUBLISH), f"{topic}/{model or self.model}/")
 
     def create(self, model: str | None = None, **settings: Any) -> Fields:
@@ -215,7 +215,7 @@ class Client:
         return self._read("stats", model)
 
     def snapshot(self, model: str | None = None) -> Fields:
-        """The weights that predict, with `indices` and `weights` as arrays."""
+        """The weights that predict, with `indices` and `weights` as arrays. A forest has none, and refuses."""
         return with_arrays(self._read("snapshot", model))
 
     def drop(self, model: str | None = None) -> None:

@@ -1,5 +1,6 @@
 """What a caller has, as the fields of requests of a good size."""
 
+import numbers
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -61,7 +62,7 @@ def check_labels(labels: Any) -> None:
         return  # they are no labels at all, which is said when they are sent
     if any(map(is_missing, distinct)):
         place = next(i for i, label in enumerate(labels) if is_missing(label))
-        raise BadRequest(f"the label of example {place}: it must be an integer or a string, "
+        raise BadRequest(f"the label of example {place}: it must be an integer, a string or a number to predict, "
                          f"not {'nil' if labels[place] is None else labels[place]}")
 
 
@@ -136,10 +137,26 @@ def raw(array: Any, kind: str) -> memoryview:
         return np.ascontiguousarray(array, kind).reshape(-1).data
 
 
+def has_fractions(labels: NDArray[Any]) -> bool:
+    """Whether they can only be numbers to predict. Whole ones go as labels, which every model takes."""
+    if labels.dtype.kind != "f" and not all(isinstance(label, numbers.Real) for label in labels):
+        return False
+    floats = labels.astype(float)
+    return bool((floats != np.trunc(floats)).any())
+
+
+def count_labelled(fields: Fields) -> int:
+    if "examples" in fields:
+        return len(fields["examples"])
+    return len(fields["packed"]["targets" if "targets" in fields["packed"] else "labels"])
+
+
 def packed_labels(labels: Any) -> Fields:
     array: NDArray[Any] = np.asarray(labels, None if isinstance(labels, np.ndarray) else object)
     if array.dtype.kind in "biu" and abs(array.astype(float)).max(initial=0) < 2**31:
         return {"labels": raw(array, "<i4")}
+    if has_fractions(array):
+        return {"targets": raw(array, "<f8")}
     listed = array.tolist()
     try:
         places = {label: place for place, label in enumerate(dict.fromkeys(listed))}

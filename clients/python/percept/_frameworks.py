@@ -9,14 +9,14 @@ try:
 except ImportError:
     NotFittedError, DataConversionWarning = ValueError, UserWarning
 
-__all__ = ["DataConversionWarning", "NoProbabilities", "NotFitted", "WrongType", "introduce_to_river"]
+__all__ = ["DataConversionWarning", "NoProbabilities", "NoWeights", "NotFitted", "WrongType", "introduce_to_river"]
 
 
-def introduce_to_river(classifier: type) -> None:
+def introduce_to_river(estimator: type) -> None:
     """It is registered and does not inherit, since the two libraries give `_more_tags` different meanings."""
     with contextlib.suppress(ImportError):
-        from river.base import Classifier
-        Classifier.register(classifier)
+        from river import base
+        getattr(base, estimator.__name__).register(estimator)
 
 
 class NotFitted(UnknownModel, NotFittedError):  # type: ignore[misc]
@@ -25,6 +25,10 @@ class NotFitted(UnknownModel, NotFittedError):  # type: ignore[misc]
 
 class NoProbabilities(BadRequest, AttributeError):
     """scikit-learn asks with hasattr() whether a classifier has predict_proba."""
+
+
+class NoWeights(BadRequest, AttributeError):
+    """It asks in the same way whether an estimator has coef_."""
 
 
 class WrongType(BadRequest, TypeError):

@@ -16,7 +16,7 @@ from ._client import Client
 from ._errors import BadRequest
 from ._points import Points
 
-GRID = 32
+GRID = 48
 TRAIL = 25
 MOST_BOUNDARIES = 4
 INKS = ["#c0392b", "#1f6fb2", "#2e8b57", "#8e44ad", "#b9770e", "#16a0a0"]
@@ -32,6 +32,13 @@ class Track:
     mark: tuple[int, int] | None = None
     curve: list[tuple[int, float]] = field(default_factory=list)
     scores: deque[Any] = field(default_factory=lambda: deque(maxlen=TRAIL))  # over the grid, newest last
+
+
+def recent_error(recent: dict[str, float]) -> float:
+    """For a model that predicts numbers, its RMSE as a share of the running mean's."""
+    if "rmse" not in recent:
+        return recent["error"]
+    return recent["rmse"] / recent["baseline_rmse"] if recent["baseline_rmse"] > 0 else 0
 
 
 class Picture:
@@ -56,8 +63,8 @@ class Picture:
                 continue
             track.mark = stats["epoch"], stats["version"]
             track.curve = [seen for seen in track.curve if seen[0] < stats["examples"]]  # a rollback goes back
-            track.curve.append((stats["examples"], stats["recent"]["error"]))
-            if k < len(self.planes):
+            track.curve.append((stats["examples"], recent_error(stats["recent"])))
+            if k < len(self.planes) and stats.get("task") != "regress":
                 track.scores.append(client.predict(self.probes, model=track.name).scores.reshape(GRID, GRID, -1))
 
     def draw_boundary(self, axes: Any, scores: Any, **style: Any) -> None:

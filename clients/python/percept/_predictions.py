@@ -11,7 +11,8 @@ from ._link import Fields
 class Predictions:
     """An entry for each example. With many classes a score or probability is a row, in the order of `classes`.
 
-    A label is None where the model abstains.
+    A label is None where the model abstains. A model that predicts numbers gives `values`, `lower` and `upper`, and
+    no labels. Its scores are its values.
     """
 
     labels: list[Any]
@@ -22,12 +23,25 @@ class Predictions:
     explanations: list[list[Fields]] | None = None
     outcomes: list[str] | None = None
     top: list[list[Fields]] | None = None
+    values: NDArray[np.float64] | None = None
+    lower: NDArray[np.float64] | None = None
+    upper: NDArray[np.float64] | None = None
 
     @property
     def label(self) -> Any:
         """The only example's."""
+        if self.values is not None:
+            raise AttributeError("the model predicts numbers, so there is a value and no label")
         (label,) = self.labels
         return label
+
+    @property
+    def value(self) -> float:
+        """The only example's."""
+        if self.values is None:
+            raise AttributeError("the model predicts classes, so there is a label and no value")
+        (value,) = self.values.tolist()
+        return float(value)
 
 
 def join_predictions(replies: list[Fields]) -> Predictions:
@@ -44,5 +58,9 @@ def join_predictions(replies: list[Fields]) -> Predictions:
         rows = [(row + [filler] * width)[:width] for row in joined(key)]
         return np.array(rows, float).reshape(len(rows), width)
 
+    if "values" in last:
+        values, lower, upper = (numbers(key, 0) for key in ("values", "lower", "upper"))
+        return Predictions([], values, last["version"], explanations=joined("explanations"),
+                           outcomes=joined("outcomes"), values=values, lower=lower, upper=upper)
     return Predictions(joined("labels"), numbers("scores", -np.inf), last["version"], numbers("probabilities", 0),
                        last.get("classes"), joined("explanations"), joined("outcomes"), joined("top"))

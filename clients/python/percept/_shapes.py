@@ -41,7 +41,7 @@ def as_numbers(x: NDArray[Any]) -> NDArray[Any]:
 
 @dataclass
 class Shape:
-    """The table that a classifier first learned from. A DataFrame's features are names and an array's are indices,
+    """The table that an estimator first learned from. A DataFrame's features are names and an array's are indices,
     so one given in place of the other must be turned into it."""
 
     width: int | None = None
@@ -56,11 +56,12 @@ class Shape:
             return Shape(x.shape[1])
         return Shape(x.shape[1], list(map(str, x.columns)), all(kind.kind in "biuf" for kind in x.dtypes))
 
-    def conform(self, x: Any) -> Any:
+    def conform(self, x: Any, estimator: str) -> Any:
         if len(getattr(x, "shape", ())) != 2:
             return x
         if self.width not in (None, x.shape[1]):
-            raise BadRequest(f"X has {x.shape[1]} features, but Classifier is expecting {self.width} features as input")
+            raise BadRequest(f"X has {x.shape[1]} features, but {estimator} is expecting {self.width} features as "
+                             "input")
         if self.names is None:
             x = x.to_numpy() if hasattr(x, "columns") and self.width is not None else x
             return as_numbers(x) if isinstance(x, np.ndarray) else x
@@ -71,22 +72,38 @@ class Shape:
         return x
 
 
-def as_labels(y: Any) -> NDArray[Any]:
+def as_vector(y: Any, estimator: str) -> NDArray[Any]:
     if y is None:
-        raise BadRequest("Classifier requires y to be passed, but the target y is None")
+        raise BadRequest(f"{estimator} requires y to be passed, but the target y is None")
     if isinstance(y, (list, tuple)):
         check_labels(y)  # before NaN among strings is turned into "nan"
     labels: NDArray[Any] = np.atleast_1d(np.asarray(y))
     if labels.shape[1:] == (1,):
-        warnings.warn("A column-vector y was passed when a 1d array was expected", DataConversionWarning, stacklevel=3)
+        warnings.warn("A column-vector y was passed when a 1d array was expected", DataConversionWarning, stacklevel=4)
         labels = labels[:, 0]
     if labels.ndim != 1:
         raise BadRequest(f"y should be a 1d array, not one of the shape {labels.shape}")
     check_labels(labels)
     if labels.dtype.kind == "c":
         raise BadRequest("Complex data not supported")
+    return labels
+
+
+def as_targets(y: Any) -> NDArray[np.float64]:
+    given = as_vector(y, "Regressor")
+    try:
+        targets = given.astype(float)
+    except (TypeError, ValueError) as error:
+        raise WrongType(f"y must hold numbers: {error}") from None
+    if len(bad := np.flatnonzero(~np.isfinite(targets))):
+        raise BadRequest(f"the target of example {bad[0]} must be a finite number, not {targets[bad[0]]}")
+    return targets
+
+
+def as_labels(y: Any) -> NDArray[Any]:
+    labels = as_vector(y, "Classifier")
     if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == np.trunc(labels))).all():
-        raise BadRequest("Unknown label type: continuous. A model predicts classes, so put amounts into ranges first")
+        raise BadRequest("Unknown label type: continuous. percept.Regressor predicts amounts")
     return labels
 
 
