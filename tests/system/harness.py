@@ -38,6 +38,8 @@ def registered_algorithms():
 
 
 ALGORITHMS = registered_algorithms()
+LINEAR = [name for name in ALGORITHMS if name != "forest"]
+REGRESSORS = ["pegasos", "pa", "auto", "forest"]
 
 
 def wait_for(condition):
@@ -193,6 +195,10 @@ class Daemon:
 
     def weights(self, model="default", width=None):
         return dense_weights(self.call("snapshot", model=model), width)
+
+    def snapshot(self, model="default"):
+        """As a replica asks for it, which a forest answers too."""
+        return self.call("snapshot", model=model, terms=True, trees=True)
 
     def bits(self, model="default"):
         """The model's whole training state."""

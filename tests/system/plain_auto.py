@@ -61,7 +61,7 @@ class Feature:
 
 class Member:
     def __init__(self, family, eta, penalty, size):
-        self.family, self.eta, self.penalty = family, eta, penalty
+        self.family, self.eta, self.penalty, self.brake = family, eta, penalty, 1 + penalty
         self.theta, self.stretch, self.loss = np.zeros(size), 2 if family == "margin" else 1, 0
 
     def remember(self):
@@ -87,7 +87,7 @@ class Member:
             return (1 + bias) * self.eta / np.sqrt(width * (energy + 0.1))
         if self.family == "steady":
             return (1 + bias) * self.eta / width
-        return 1 / (width / self.eta + (1 + self.penalty * ~bias) * energy)
+        return 1 / (width / self.eta + np.where(bias, 1, self.brake) * energy)
 
     def learn(self, x, y, w, centre, variance, energy, width, error):
         direction = self.rates(energy, width) * (x - centre) / variance
@@ -107,8 +107,24 @@ def hold_contest(members, x, y, importance):
         m.loss /= fading
 
 
-def auto(examples, theta, label_delay=1024):
-    """Starts from the zeros in `theta`, and yields the served weights after each example."""
+def standardise(x, t, features, members, error, bias_energy, label_share):
+    """Returns each feature's value, centre, variance and energy, and whether one has started afresh."""
+    x, centre, variance, energy = x.copy(), np.zeros(len(x)), np.ones(len(x)), np.full(len(x), float(bias_energy))
+    is_fresh = False
+    for j in np.flatnonzero(x[:-1]):
+        kept, old_centre = features[j].meet(x[j], t, error, label_share)
+        x[j], centre[j], variance[j], energy[j] = features[j].learned
+        for m in members:
+            m.theta[[j, -1]] += (1 - kept) * m.theta[j] * np.array([-1, old_centre])
+        is_fresh |= not kept
+    return x, centre, variance, energy, is_fresh
+
+
+def auto(examples, theta, label_delay=1024, judged=None):
+    """Starts from the zeros in `theta`, and yields the served weights after each example.
+
+    `judged` is a list, to which it adds the score by which the serving member is judged.
+    """
     size = len(theta)
     members = [Member(*kind, size) for kind in MEMBERS]
     features = [Feature() for _ in theta]
@@ -121,17 +137,15 @@ def auto(examples, theta, label_delay=1024):
             period_end = t + min(t / 8, label_delay) - 1
             for m in members:
                 m.remember()
+        if judged is not None:
+            leader = min(members, key=lambda m: m.loss)
+            judged.append(leader.stretch * leader.old_theta @ x)
         hold_contest(members, x, y, w * t / total_weight)
 
         error = w * np.mean([min(1, m.slope_and_curvature(x, y)[0] ** 2) for m in members])
         bias_energy += error
-        x, centre, variance, energy = x.copy(), np.zeros(size), np.ones(size), np.full(size, bias_energy)
-        for j in np.flatnonzero(x[:-1]):
-            kept, old_centre = features[j].meet(x[j], t, error, labels[y] / t)
-            x[j], centre[j], variance[j], energy[j] = features[j].learned
-            for m in members:
-                m.theta[[j, -1]] += (1 - kept) * m.theta[j] * np.array([-1, old_centre])
-            period_end = period_end if kept else t
+        x, centre, variance, energy, is_fresh = standardise(x, t, features, members, error, bias_energy, labels[y] / t)
+        period_end = t if is_fresh else period_end
         for m in members:
             m.learn(x, y, w, centre, variance, energy, nonzeros / t, error)
         leader = min(members, key=lambda m: m.loss)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import ALGORITHMS, SANITIZED, dense, stream
+from harness import ALGORITHMS, LINEAR, SANITIZED, dense, stream
 
 
 def test_two_named_classes_are_signs_by_another_name(daemon):
@@ -15,7 +15,7 @@ def test_two_named_classes_are_signs_by_another_name(daemon):
     assert named["labels"] == ["spam" if label == 1 else "ham" for label in signs["labels"]]
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", LINEAR)
 @pytest.mark.parametrize("classes", [[0, 1, 2], "open"])
 def test_each_class_is_one_binary_learner_against_the_rest(daemon, algorithm, classes):
     x, _ = stream(2, 300, 6)

@@ -93,7 +93,7 @@ def test_predict_prints_probabilities(daemon, write, classes):
 def test_predict_names_the_learners_that_give_probabilities(daemon, train):
     daemon.cli("learn", train)
     done = daemon.cli("predict", train, "--probabilities", status=1)
-    assert done.stdout == "" and "its algorithm is average, and auto, logistic or ftrl would" in done.stderr
+    assert done.stdout == "" and "its algorithm is average, and auto, forest, logistic or ftrl would" in done.stderr
 
 
 def test_managing_models(daemon):

@@ -203,7 +203,7 @@ def test_the_model_keeps_how_its_files_are_read(daemon, write):
 def test_labels_that_look_like_amounts_get_a_hint(daemon, write, label, status):
     path = write("a.csv", "y,a\n" + "".join(f"{label(i)},{i % 3}\n" for i in range(120)))
     told = daemon.cli("learn", path, status=status).stderr
-    assert 0 < told.index("put amounts into ranges") < told.index("learned")
+    assert 0 < told.index("--task regress") < told.index("learned")
 
 
 @pytest.mark.parametrize("labels, classes, piped_open", [

@@ -1,4 +1,4 @@
-"""percept.Classifier under scikit-learn's own checks, and in River. ./dev frameworks runs these on current releases."""
+"""The estimators under scikit-learn's own checks, and in River. ./dev frameworks runs these on current releases."""
 
 import inspect
 
@@ -6,18 +6,19 @@ import numpy as np
 import percept
 import pytest
 from harness import ROOT
-from percept._classifier import FAILING_CHECKS
-from sklearn.datasets import load_iris
+from percept._estimator import FAILING_CHECKS
+from sklearn.datasets import load_diabetes, load_iris
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_checks_pass_but_for_the_listed_ones(make_daemon):
+@pytest.mark.parametrize("estimator", [percept.Classifier, percept.Regressor])
+def test_scikit_learns_checks_pass_but_for_the_listed_ones(make_daemon, estimator):
     daemon = make_daemon("--in-memory").start()
     takes_list = "expected_failed_checks" in inspect.signature(check_estimator).parameters  # earlier, a tag has it
     listed = {"expected_failed_checks": FAILING_CHECKS} if takes_list else {}
-    check_estimator(percept.Classifier(daemon.address), **listed)
+    check_estimator(estimator(daemon.address), **listed)
     assert all(name.split("_on_")[-1] in (ROOT / "docs/python.md").read_text() for name in FAILING_CHECKS)
 
 
@@ -48,3 +49,26 @@ def test_rivers_pipelines_and_evaluator_take_it(daemon):
     assert evaluate.progressive_val_score(datasets.Phishing(), pipeline, metrics.Accuracy(), delay=10).get() > 0.85
     assert evaluate.progressive_val_score(datasets.Phishing(), pipeline.clone(), metrics.LogLoss()).get() < 0.35
     assert daemon.examples("live") == 1250
+
+
+def test_a_regressor_fits_as_well_as_least_squares_and_gives_intervals(daemon):
+    x, y = load_diabetes(return_X_y=True)
+    model = percept.Regressor(daemon.address)
+    assert cross_val_score(model, x, y).mean() > 0.45  # least squares gets 0.48
+    lower, upper = model.fit(x, y).predict_interval(x).T
+    assert 0.8 < np.mean((lower <= y) & (y <= upper)) < 0.97
+    np.testing.assert_allclose(x @ model.coef_ + model.intercept_, model.predict(x), rtol=1e-5)
+    with pytest.raises(percept.BadRequest, match="forest"):
+        model.set_params(algorithm="forest").fit(x, y).coef_
+    assert not hasattr(model, "coef_")
+    with pytest.raises(ValueError, match="example 9.*not nan"):
+        model.fit(x, np.where(y > 300, np.nan, y))
+
+
+def test_rivers_evaluator_takes_a_regressor(daemon):
+    pytest.importorskip("river")
+    from river import datasets, evaluate, metrics
+
+    model = percept.Regressor(daemon.address, "live")
+    assert evaluate.progressive_val_score(datasets.TrumpApproval(), model, metrics.MAE()).get() < 0.7
+    assert daemon.examples("live") == 1001

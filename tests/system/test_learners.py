@@ -20,7 +20,8 @@ CASES = [
 
 
 def test_every_learner_has_a_plain_version():
-    assert set(ALGORITHMS) == {*DEFINING, *(name for name, _ in CASES)}
+    """That of `forest` is in test_plain_versions.py."""
+    assert set(ALGORITHMS) == {*DEFINING, *(name for name, _ in CASES), "forest"}
 
 
 @pytest.mark.parametrize("algorithm, settings", CASES)

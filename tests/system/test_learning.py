@@ -6,7 +6,7 @@ import math
 import msgpack
 import numpy as np
 import pytest
-from harness import ALGORITHMS, BUILD, DEFINING, SANITIZED, dense, raw, sparse, stream
+from harness import ALGORITHMS, BUILD, DEFINING, LINEAR, SANITIZED, dense, raw, sparse, stream
 
 
 def plain(algorithm, lam, x, y, weights=None):
@@ -100,7 +100,7 @@ def test_reading_never_changes_the_model(daemon, algorithm):
     for start in range(0, 400, 100):
         daemon.call("learn", model="read", packed=sparse(x[start:start + 100], y[start:start + 100]))
         daemon.call("predict", model="read", x={5: 1, 2**27: 2}, explain=True)
-        daemon.call("snapshot", model="read")
+        daemon.snapshot("read")
         daemon.bits("read")
     assert daemon.bits("read") == daemon.bits("unread")
 
@@ -117,11 +117,11 @@ def test_huge_values_leave_the_model_finite(daemon, algorithm):
     daemon.call("learn", packed=dense(x, rng.choice([-1, 1], len(x)),
                                       weights=raw(rng.choice([3e38, 1e-45, 1], len(x)), "<f4")))
     daemon.crash_and_restart()
-    assert np.isfinite(np.append(*daemon.weights())).all()
+    assert algorithm not in LINEAR or np.isfinite(np.append(*daemon.weights())).all()
     assert np.isfinite(daemon.call("predict", packed=dense(x[:100]))["scores"]).all()
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", LINEAR)
 @pytest.mark.parametrize("x", [{1: 0}, {}, []])
 def test_an_empty_example_moves_only_the_bias(daemon, algorithm, x):
     daemon.call("create", algorithm=algorithm)

@@ -93,10 +93,11 @@ def test_the_help_gives_each_setting_the_default_that_a_model_gets(daemon):
     shown = dict(re.findall(r"^  (\w+) .*\((.*)\)$", text, re.MULTILINE))
     in_force = daemon.call("stats")
     scalars = {name: value for name, value in in_force.items() if name in shown and not isinstance(value, (list, dict))}
-    assert len(scalars) == 9
+    assert len(scalars) == 10
     off = {"expired_label", "shadows", "threshold", "abstain_below", "min_precision", "max_features"}
-    assert set(shown) - set(scalars) == {"classes", "crosses", "roles", "absent", "feature_names", *off}
+    assert set(shown) - set(scalars) == {"classes", "crosses", "roles", "absent", "feature_names", "interval", *off}
+    assert json.loads(shown["interval"]) == daemon.call("create", model="numbers", task="regress")["interval"]
     assert {shown[name] for name in off} == {"none"} and not off & set(in_force)
     assert json.loads(shown["feature_names"]) is daemon.call("configure")["feature_names"]
     for name, value in scalars.items():
-        assert (shown[name] if name == "algorithm" else json.loads(shown[name])) == value
+        assert (shown[name] if name in ("algorithm", "task") else json.loads(shown[name])) == value

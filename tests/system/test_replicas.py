@@ -45,6 +45,7 @@ class Lossy(threading.Thread):
         (folder / "rpc").symlink_to(daemon.folder / "ipc/rpc")
         self.address, self.deltas, self.running = f"ipc://{folder}", 0, True
         self.source, self.sink = daemon.subscribe("delta/"), daemon.context.socket(zmq.PUB)
+        self.source.subscribe(b"forest/")
         self.source.subscribe(b"version/")
         self.sink.bind(f"{self.address}/publish")
 
@@ -52,8 +53,9 @@ class Lossy(threading.Thread):
         while self.running:
             if self.source.poll(10):
                 frames = self.source.recv_multipart()
-                self.deltas += frames[0].startswith(b"delta/")
-                if self.deltas % 3 or not frames[0].startswith(b"delta/"):
+                is_delta = not frames[0].startswith(b"version/")
+                self.deltas += is_delta
+                if self.deltas % 3 or not is_delta:
                     self.sink.send_multipart(frames)
         self.sink.close(0)
 

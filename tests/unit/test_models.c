@@ -50,7 +50,8 @@ TEST(a_table_changes_form_both_ways_and_no_result_shows_it) {
         teach(dense, "{'x': {'#268435455': 1}, 'y': 1}");
         teach(sparse, "{'x': {'#268435455': 1}, 'y': 1}");
         assert_false(dense->estimator.table.direct);
-        assert_true(model_bytes(dense) < 4 << 20);
+        size_t trees = dense->estimator.forest != NULL ? forest_bytes(dense->estimator.forest) : 0;
+        assert_true(model_bytes(dense) - trees < 4 << 20);
         assert_same_state(dense, sparse);
         model_destroy(dense);
         model_destroy(sparse);

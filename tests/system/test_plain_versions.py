@@ -1,0 +1,106 @@
+"""The learners of numbers, and `forest`, give what their plain versions give."""
+
+import numpy as np
+import plain_auto
+import pytest
+from curved_streams import SMALL_FOREST, prices, ring, rings, with_targets
+from harness import REGRESSORS, SANITIZED, dense, raw, stream
+from plain_forest import Forest
+from plain_regression import Auto, Pa, Pegasos, Regression
+
+pytestmark = pytest.mark.skipif(SANITIZED, reason="the arithmetic is the same in every build")
+
+PLAIN = {"auto": Auto, "pa": Pa, "pegasos": Pegasos}
+# What SMALL_FOREST has room for: leaves in a tree, and rows of up to eight inputs in the window.
+ROOM = {"most_leaves": 128, "capacity": 2665}
+
+
+def with_bias(x):
+    return np.column_stack([x, np.ones(len(x))])
+
+
+def some_weights(count):
+    return np.random.default_rng(2).uniform(0.2, 3, count).astype("f4").tolist()
+
+
+def test_every_regressor_has_a_plain_version(daemon):
+    assert set(REGRESSORS) == {*PLAIN, "forest"}
+    refused = daemon.refusal("create", task="regress", algorithm="arow")[1]
+    assert all(name in refused for name in REGRESSORS)
+
+
+@pytest.mark.parametrize("algorithm, settings", [
+    ("auto", {}), ("auto", {"label_delay": 0}), ("pa", {}), ("pa", {"c": 5, "epsilon": 0.3}),
+    ("pegasos", {"lambda": 0.01}), ("pegasos", {"lambda": 0.2, "epsilon": 0}),
+])
+def test_a_regressor_and_its_interval_match_their_plain_versions(daemon, algorithm, settings):
+    x, _ = stream(1, 400, 6)
+    y = 3e4 + 1000 * x.astype(float) @ [3, -2, 1, 0, 0, 1] + np.random.default_rng(3).normal(0, 300, len(x))
+    x[:, 0], x[70, 2], y[[1, 200]] = x[:, 0] + 3, 60, 1e9
+    rows, weights = with_bias(x), some_weights(len(y))
+    daemon.call("create", task="regress", algorithm=algorithm, interval=0.8, **settings)
+    plain = Regression(PLAIN[algorithm](7, **settings), 0.8)
+    for i, row in enumerate(rows):
+        plain.learn(row, y[i], weights[i])
+        daemon.call("learn", packed=with_targets(x[i:i + 1], y[i], weights=raw(weights[i], "<f4")))
+        if i >= 20 and i % 10 == 9:
+            reply = daemon.call("predict", packed=dense(x[:20]))
+            np.testing.assert_allclose(reply["values"], plain.predict(rows[:20]), rtol=1e-9)
+            assert reply["upper"][0] - reply["values"][0] == pytest.approx(plain.radius, rel=1e-7)
+    assert daemon.call("stats")["wild_targets"] == 1, "nothing yet spoke against the second target"
+
+
+def assert_same_trees(daemon, plain):
+    assert daemon.call("stats")["forest"] == {
+        "serves": plain.mix.is_used, "trees": 16, "leaves": sum(plain.sizes), "inputs": 4, "rows": len(plain.window),
+        "drifts": plain.drifts}
+
+
+def follow_classes(daemon, x, y, weights, columns):
+    """Teaches both forests, compares them every hundred rows, and returns the plain one."""
+    daemon.call("create", classes=list(range(max(columns, 2))), **SMALL_FOREST)
+    plain, rows = Forest(columns, **ROOM), with_bias(x)
+    judged = [[] for _ in range(columns)]
+    learners = [plain_auto.auto(zip(rows, np.where(y == k, 1, -1), weights), np.zeros(5), judged=scores)
+                for k, scores in zip(range(columns) if columns > 1 else [1], judged)]
+    for i, thetas in enumerate(zip(*learners)):
+        plain.learn(x[i], int(y[i]), weights[i], None, np.array([scores[i] for scores in judged]))
+        if i % 100 == 99:
+            part = slice(i - 99, i + 1)
+            daemon.call("learn", packed=dense(x[part], y[part], weights=raw(weights[part], "<f4")))
+            assert_same_trees(daemon, plain)
+            served = np.reshape(daemon.call("predict", packed=dense(x[:30]))["scores"], (30, columns))
+            np.testing.assert_allclose(served, [plain.predict(x[j], thetas @ rows[j]) for j in range(30)], atol=1e-6)
+    return plain
+
+
+def test_a_forest_of_three_classes_matches_its_plain_version(daemon):
+    x, y = rings(1, 300)
+    assert follow_classes(daemon, x, y, some_weights(len(y)), 3).mix.is_used
+
+
+def test_a_forest_matches_its_plain_version_through_full_trees_and_a_drift(daemon):
+    x, y = ring(2, 2900, noise=0.02)
+    y[2000:] ^= 1
+    assert follow_classes(daemon, x, y, [1] * len(y), 1).drifts == 1
+
+
+def test_a_forest_of_numbers_matches_its_plain_version(daemon):
+    x, y = prices(3, 500)
+    rows, weights = with_bias(x), some_weights(len(y))
+    daemon.call("create", task="regress", **SMALL_FOREST)
+    daemon.call("learn", packed=with_targets(x, y, weights=raw(weights, "<f4")))
+    linear, plain = Regression(Auto(5)), Forest(1, predicts_numbers=True, **ROOM)
+    for i, row in enumerate(rows):
+        score, believed = row @ linear.learner.theta, linear.targets.count
+        units, value = (plain.centre, plain.unit), linear.predict(row)
+        linear.learn(row, y[i], weights[i])
+        plain.centre, plain.unit = linear.targets.centre, linear.targets.unit or 1
+        if units != (plain.centre, plain.unit):
+            value = linear.targets.value(score)
+        if linear.targets.count > believed:
+            plain.learn(x[i], y[i], weights[i], [value], [linear.targets.value(linear.learner.judged)])
+    assert_same_trees(daemon, plain)
+    assert plain.mix.is_used
+    expected = [plain.predict(x[j], np.array([linear.predict(rows[j])]))[0] for j in range(100)]
+    np.testing.assert_allclose(daemon.call("predict", packed=dense(x[:100]))["values"], expected, rtol=1e-7)
