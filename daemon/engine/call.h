@@ -36,6 +36,7 @@ void call_changed(call *c);
 bool call_needs_worker(call *c);
 /* See worker_share(). */
 void call_share(call *c, bool shared);
+/* Reads labels as the model's task takes them. */
 bool call_read_batch(call *c, batch_options options);
 /* Refuses a job whose name has no model. */
 bool call_check_model(const call *c);

@@ -28,6 +28,8 @@ void deltas_follow(entry *e) {
                              .terms = delta_terms(e->model)};
     /* A small table would soon count as changed all over, and a whole delta carries whole trees. */
     e->deltas->changes.keeps_marking = e->model->estimator.forest != NULL;
+    if (e->model->estimator.forest != NULL)
+        forest_forget_changes(e->model->estimator.forest);
     table_watch(&e->model->estimator.table, &e->deltas->changes);
 }
 

@@ -115,6 +115,9 @@ function confirmLosses(model, { max_features: limit, feature_names: keepsNames }
 
 /** @param {Stats} stats */
 function describeDecisions(stats) {
+  if (stats.task === "regress") {
+    return "";
+  }
   if (!givesProbabilities(stats)) {
     return `To set a threshold or abstain, a model needs probabilities, and ${stats.algorithm} gives none.`;
   }

@@ -92,7 +92,7 @@ void trees_evidence(const tree_ensemble *e, const float *votes, size_t column, s
     if (e->predicts_numbers) {
         evidence[0] = (double)votes[SUM_OF_TARGETS] - (linear - e->mix.centre) / e->mix.unit;
         evidence[1] = (double)votes[SUM_OF_TARGETS] - (double)votes[SUM_OF_LINEAR_SCORES];
-        evidence[2] = 0;
+        evidence[2] = evidence[3] = 0;
         return;
     }
     /* One wild value can give any linear score, which would drown the vote. */
@@ -100,6 +100,7 @@ void trees_evidence(const tree_ensemble *e, const float *votes, size_t column, s
     evidence[0] = fmin(fmax(linear, -LARGEST_LOG_ODDS), LARGEST_LOG_ODDS);
     evidence[1] = logarithm((share + VOTE_SMOOTHING) / (1 - share + VOTE_SMOOTHING));
     evidence[2] = 1;
+    evidence[3] = 4 * (2 * share - 1);
 }
 
 double trees_mixed_score(const tree_ensemble *e, const float *votes, size_t column, size_t columns,

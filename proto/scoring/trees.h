@@ -5,10 +5,12 @@
  * of a linear model. For a class with the share q of the vote, and for a number whose leaves have the mean
  * target m and the mean linear score l:
  *
- *     a s + b ln((q + 0.02) / (1 − q + 0.02)) + c        s + a (m − s) + b (m − l)
+ *     a s + b ln((q + 0.02) / (1 − q + 0.02)) + c + 4 d (2 q − 1)
+ *     s + a (m − s) + b (m − l)
  *
- * In the second, a moves the answer towards the trees' own, and b corrects it by how far the linear model has
- * been off for rows like this one. */
+ * In the first, b and d together can fit a vote that is too sure or not sure enough, at its ends or in its
+ * middle. In the second, a moves the answer towards the trees' own, and b corrects it by how far the linear
+ * model has been off for rows like this one. */
 #pragma once
 
 #include "proto/features/row.h"
@@ -20,7 +22,7 @@ enum {
     INPUT_BUCKETS = 4 * MOST_INPUTS,
     NO_INPUT = MOST_INPUTS,
     LEAF_CLASSES = 4,
-    MIX_WEIGHTS = 3,
+    MIX_WEIGHTS = 4,
 };
 
 /* The features that trees can ask about. A zeroed one has none. */
@@ -60,7 +62,7 @@ typedef struct {
 /* It is published as it lies in memory. */
 typedef struct {
     double is_used;              /* 0 while the trees are no help, and the linear score serves as it is */
-    double weights[MIX_WEIGHTS]; /* a, b and c */
+    double weights[MIX_WEIGHTS]; /* a to d */
     double centre;               /* a leaf holds a number y as (y − centre) / unit */
     double unit;
 } tree_mix;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/models/delta.h"
 #include "daemon/models/export.h"
 #include "daemon/models/feedback.h"
 
@@ -35,6 +36,7 @@ static inline void exercise(model *m) {
     model_learn(m, &b, NULL, &w, &f);
     model_predict(m, &b, (prediction_extras){0}, &w, &out, &f);
     model_snapshot(m, NULL, &out, &f);
+    delta_write_whole(m, delta_terms(m), NULL, &out, &f);
     feedback_expire(m, INT64_MAX, true, &w, &(size_t){0}, &f);
     model_report(m, NULL, &out);
     workspace_fini(&w);

@@ -10,14 +10,18 @@ static void use_examples(model *m, const object *request, fault *f) {
     workspace w = {.resources = room_of(&room)};
     buffer out = {0};
     fields reply = fields_open(&out);
+    bool has_amounts = settings_regress(&m->settings);
     for (int round = 0; round < 2; round++)
-        if (batch_read(&b, request, (batch_options){&m->settings.features, .labelled = true}, f))
+        if (batch_read(&b, request,
+                       (batch_options){&m->settings.features, .labelled = true, .has_amounts = has_amounts},
+                       f))
             model_learn(m, &b, NULL, &w, f);
     for (size_t explained = 0; explained < 2; explained++)
         if (batch_read(&b, request, (batch_options){&m->settings.features, .named = explained}, f) &&
             model_predict(m, &b, (prediction_extras){explained, 2}, &w, &reply, f) && b.keys != NULL)
             feedback_remember(m, &b, 0, &w, &reply, f);
-    if (batch_read(&b, request, (batch_options){.labelled = true, .by_key = true}, f))
+    if (batch_read(&b, request, (batch_options){.labelled = true, .by_key = true, .has_amounts = has_amounts},
+                   f))
         feedback_label(m, &b, 0, &w, &reply, f);
     buffer_fini(&out);
     workspace_fini(&w);

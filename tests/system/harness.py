@@ -196,6 +196,11 @@ class Daemon:
     def weights(self, model="default", width=None):
         return dense_weights(self.call("snapshot", model=model), width)
 
+    def served(self, model, **question):
+        """The scores, or for numbers the values and both ends of their intervals."""
+        reply = self.call("predict", model=model, **question)
+        return reply["scores"] if "scores" in reply else [reply["values"], reply["lower"], reply["upper"]]
+
     def snapshot(self, model="default"):
         """As a replica asks for it, which a forest answers too."""
         return self.call("snapshot", model=model, terms=True, trees=True)

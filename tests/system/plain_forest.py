@@ -200,9 +200,10 @@ class Forest:
 
     def evidence(self, votes, linear):
         if self.predicts_numbers:
-            return np.array([[votes[0] - (linear[0] - self.centre) / self.unit, float(votes[0]) - votes[1], 0]])
+            return np.array([[votes[0] - (linear[0] - self.centre) / self.unit, float(votes[0]) - votes[1], 0, 0]])
         shares = np.clip(votes[-self.columns:].astype(float), 0, 1)
-        return np.column_stack([np.clip(linear, -40, 40), np.log((shares + 0.02) / (1.02 - shares)), shares * 0 + 1])
+        return np.column_stack([np.clip(linear, -40, 40), np.log((shares + 0.02) / (1.02 - shares)),
+                                np.ones(self.columns), 4 * (2 * shares - 1)])
 
     def predict(self, x, linear):
         if not self.mix.is_used:
@@ -236,10 +237,10 @@ class Forest:
 
 class Mix:
     def __init__(self, predicts_numbers):
-        self.weights = np.array([0.0 if predicts_numbers else 1.0, 0, 0])
-        self.least, self.most = ([0, 0, 0], [1, 1.5, 0]) if predicts_numbers else ([0, 0, -10], [2, 6, 10])
+        self.weights = np.array([0.0 if predicts_numbers else 1.0, 0, 0, 0])
+        self.least, self.most = ([0] * 4, [1, 1.5, 0, 0]) if predicts_numbers else ([0, -3, -10, 0], [2, 6, 10, 6])
         self.first_ridge = 1e-100 if predicts_numbers else 2
-        self.curvature, self.advantage, self.squares, self.weight, self.is_used = np.zeros((3, 3)), 0, 0, 0, False
+        self.curvature, self.advantage, self.squares, self.weight, self.is_used = np.zeros((4, 4)), 0, 0, 0, False
 
     def fade(self, kept):
         self.curvature *= kept
@@ -249,8 +250,11 @@ class Mix:
         self.curvature += weight * (evidence.T * curvatures) @ evidence
         is_free = (self.weights > self.least) & (self.weights < self.most)
         ridge = self.first_ridge + 0.003 * self.curvature.trace()
-        hessian = self.curvature * (np.outer(is_free, is_free) | np.eye(3, dtype=bool)) + ridge * np.eye(3)
+        hessian = self.curvature * (np.outer(is_free, is_free) | np.eye(4, dtype=bool)) + ridge * np.eye(4)
         step = np.linalg.solve(hessian, weight * residuals @ evidence)
+        room = np.where(step > 0, self.most - self.weights, self.weights - self.least)
+        crossing = is_free & (abs(step) > room)
+        step *= np.min(1.001 * room[crossing] / abs(step[crossing]), initial=1)
         self.weights = np.clip(self.weights + step, self.least, self.most)
         self.advantage += weight * np.clip(advantage, -4, 4)
         self.is_used = self.advantage > (4 if self.is_used else 8)

@@ -145,7 +145,7 @@ class Regression:
     def learn(self, x, y, w):
         targets = self.targets
         error, had_units = abs(y - self.predict(x)), targets.unit > 0
-        if targets.believes(y):
+        if is_believed := targets.believes(y):
             self.learner.learn(x, targets.in_units(y), w, targets.variance**0.5)
         if had_units:
-            self.note_error(min(error, 7 * (targets.most - targets.least)))
+            self.note_error(min(error, 7 * (targets.most - targets.least) if is_believed else 2 * self.radius))

@@ -12,6 +12,9 @@ SETS = {
     "phishing": ("phishing.csv.gz", ["--label", "is_phishing"]),
     "digits": ("digits.csv.gz", ["--no-header", "--label", "65"]),
 }
+TABLES = {"magic": [], "pendigits": [], "spambase": [], "nursery": ["--categorical", "c4"], "adult": [],
+          "segment": [], "phoneme": []}
+REGRESSION = ["abalone", "bike", "california", "kc_house", "metro", "movies", "power", "wine"]
 ADULT = "tables/adult.csv.gz"
 BANKING77 = ["banking77_train.csv.gz", "banking77_test.csv.gz"]
 
@@ -55,6 +58,23 @@ def one_pass_error(daemon, folder, name, algorithm, *settings):
     done = daemon.json("learn", folder / file, *flags, "--model", name, "--algorithm", algorithm, *settings)
     daemon.call("drop", model=name)
     return 100 * done["mistakes"] / done["learned"]
+
+
+def table_error(daemon, folder, name, algorithm, *settings):
+    """The same for one of TABLES."""
+    done = daemon.json("learn", folder / f"tables/{name}.csv.gz", *TABLES[name], "--model", name,
+                       "--algorithm", algorithm, *settings)
+    daemon.call("drop", model=name)
+    return 100 * done["mistakes"] / done["learned"]
+
+
+def regression_ratio(daemon, folder, name, algorithm, *settings):
+    """For one of REGRESSION, the RMSE over that of the running mean, and the share within their intervals."""
+    path = folder / f"regression/{name}.csv.gz"
+    done = daemon.json("learn", path, "--task", "regress", "--label", table(path)[0][-1], "--model", name,
+                       "--algorithm", algorithm, *settings)
+    daemon.call("drop", model=name)
+    return done["rmse"] / done["baseline_rmse"], done["coverage"]
 
 
 def ag_news_with_a_late_class(folder):

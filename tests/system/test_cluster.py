@@ -10,6 +10,7 @@ import urllib.request
 import percept
 import pytest
 from cluster import BRIDGE, Cluster, Swallower, position, state
+from curved_streams import prices, ring
 from harness import PATIENCE_S, PERCEPT, SANITIZED, free_ports, libsvm, scattered, stream, wait_for
 
 pytestmark = pytest.mark.skipif(not BRIDGE.exists(), reason="the build has no NATS")
@@ -91,6 +92,21 @@ def test_four_daemons_end_with_the_bits_of_one_through_every_kind_of_loss(make_d
         asker.running = False
         asker.join()
     assert all(state(node, "m") == state(direct, "m") for node in [*nodes, late])
+
+
+def test_forests_of_classes_and_of_numbers_end_with_the_same_bits_everywhere(nats, make_daemon, write):
+    *nodes, direct = [make_daemon().start() for _ in range(3)]
+    for node in nodes:
+        following(nats, node)
+    for task, make in (("classify", ring), ("regress", prices)):
+        words = ["learn", write(f"{task}.svm", libsvm(*make(1, 3000))), "--model", task, "--task", task,
+                 "--algorithm", "forest"]
+        direct.cli(*words)
+        subprocess.run([PERCEPT, *words, "--nats", nats.url], check=True)
+        nodes[0].crash_and_restart()
+        wait_for(lambda: all(node.ask("stats", model=task).get("examples") == 3000 for node in nodes))
+        assert state(nodes[0], task) == state(nodes[1], task) == state(direct, task)
+        assert direct.call("stats", model=task)["forest"]["serves"]
 
 
 def test_bad_messages_are_skipped_alike_and_nothing_local_plays_a_part(nats, make_daemon, write):

@@ -67,6 +67,10 @@ def test_real_requests_and_replies_of_every_operation_fit_it(web, description):
         ("features", {"top": 2, "class": "x"}), ("classes", {"rename": {"x": 1}, "remove": ["y"]}),
         ("create", {"model": "s", "shadows": "m"}), ("learn", {"examples": points}), ("stats", {}),
         ("promote", {"model": "s", "undo": False}), ("stats", {"model": "s"}),
+        ("drop", {}), ("create", {"task": "regress", "algorithm": "forest", "interval": 0.8, "expired_label": 0.5}),
+        ("learn", {"examples": [{**point, "y": k / 3} for k, point in enumerate(points)]}), ("history", {}),
+        ("learn", {"packed": {"columns": 1, "values": [0.5], "targets": [2.5]}}), ("features", {}),
+        ("predict", {"x": {"a": 1}, "key": "k", "explain": True}), ("label", {"key": "k", "y": 0.25}), ("stats", {}),
         ("drop", {}), ("relay", {"stream": "S"})]
     described = operations_of(description)
     for op, fields in requests:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from curved_streams import prices, ring
 from harness import PATIENCE_S, ROOT, SANITIZED, dense, free_ports, wait_for
 from web_client import start_web, write_tokens
 
@@ -220,6 +221,37 @@ def test_the_boundary_lies_where_the_score_is_zero_and_moves_with_the_model(web,
     for typed in ("a=3 b=-0.5", "3, -0.5", "[3, -0.5]"):
         ask(page, typed)
         assert page.texts(".verdict") == [f"It predicts 1, with a score of {score:+.2f}"]
+
+
+def test_a_forests_boundary_is_a_closed_curve(web, page):
+    x, y = ring(1, 4000, 2, noise=0)
+    web.call("create", "ring", algorithm="forest")
+    web.daemon.call("learn", model="ring", packed=dense(x, y))
+    page.open(web.url, "ring")
+    points = np.array([point for point in page.series(BOUNDARY)[0] if point[0] is not None])
+    assert np.allclose(np.hypot(*points.T), 1.386**0.5, atol=0.2) and len(set(map(tuple, points > 0))) == 4
+
+
+def test_a_model_of_numbers_shows_its_errors_and_intervals_and_takes_an_outcome(web, page):
+    x, y = prices(1, 1500)
+    web.call("create", "price", task="regress", algorithm="forest")
+    web.call("learn", "price", examples=[{"x": dict(zip("abcd", row)), "y": target}
+                                         for row, target in zip(x.tolist(), y.tolist())])
+    history = web.call("history", "price")
+    page.open(web.url, "price")
+    page.wait_for_text("interval", ".settings")
+    assert page.series(CURVES) == [[[point["examples"], point[name]] for point in history["curve"]]
+                                   for name in ("rmse", "baseline_rmse")]
+    inside, outside, _ = page.series("[aria-label='Predicted and actual'] canvas")
+    assert sorted(inside + outside) == sorted([answer["value"], answer["actual"]] for answer in history["answers"])
+    assert not page.texts(CONFUSION) and not page.texts(CLASSES) and "threshold" not in page.texts(DECISIONS)[0]
+    ask(page, "a=1, b=0.5, c=2, d=-1")
+    served = web.call("predict", "price", x={"a": 1, "b": 0.5, "c": 2, "d": -1})
+    assert all(f"{served[field][0]:.4g}" in page.texts(TRIAL)[0] for field in ("values", "lower", "upper"))
+    page.paste(f"{TRIAL} input", "612.5")
+    page.type(Keys.ENTER)
+    page.wait_for_text("Learned", TRIAL)
+    assert web.call("history", "price")["answers"][-1]["actual"] == 612.5
 
 
 def test_alarms_come_and_go_one_by_one_mark_their_fields_and_offer_a_restore_point(web, page):

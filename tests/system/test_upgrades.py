@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from harness import ALGORITHMS, ROOT, dense, scattered, stream, unpack
+from harness import ALGORITHMS, REGRESSORS, ROOT, dense, scattered, stream, unpack
 
 FIXTURES = ROOT / "tests/system/fixtures"
 SERVED_BY_1 = unpack((FIXTURES / "served-by-1/served.msgpack").read_bytes())
@@ -34,7 +34,7 @@ def test_what_a_release_wrote_opens_whole(make_daemon, version):
             daemon.call("learn", model=model, examples=expected["more"])
         assert daemon.bits(name) == daemon.bits("imported")
         if name not in LEARNS_OTHERWISE.get(version, ()):
-            assert daemon.call("predict", model=name, **expected["probe"])["scores"] == scores
+            assert daemon.served(name, **expected["probe"]) == scores
         assert daemon.call("rollback", model=name, tag="first")["examples"] == 3
         assert daemon.call("stats", model=name)["keys"]["remembered"] == 1
 
@@ -71,14 +71,14 @@ def test_a_log_that_a_release_left_replays_to_the_scores_that_it_served(make_dae
     assert len(daemon.query("SELECT 1 FROM chains WHERE model LIKE '%+log'")) == len(served["scores"])
     daemon.start()
     for name, scores in served["scores"].items():
-        assert daemon.call("predict", model=name, examples=served["probes"])["scores"] == scores
+        assert daemon.served(name, examples=served["probes"]) == scores
         assert daemon.call("learn", model=name, producer="p", seq=1, x=[], y=1)["duplicate"]
         assert daemon.call("stats", model=name)["keys"]["labelled"] == 8
 
 
 def test_every_learner_has_a_log_among_the_fixtures():
     logged = [unpack((FIXTURES / fixture / "served.msgpack").read_bytes())["scores"] for fixture in LOGGED]
-    assert set(ALGORITHMS) <= set().union(*logged)
+    assert {*ALGORITHMS, *(f"{name}-numbers" for name in REGRESSORS)} <= set().union(*logged)
 
 
 def test_a_folder_of_format_1_predicts_as_it_did_and_its_keys_take_labels(make_daemon):

@@ -120,6 +120,8 @@ static void compare_learning(const learner *l, const kernels *vector) {
 TEST(every_learner_gives_the_same_bits_on_every_kernel) {
     for (const learner *const *l = learners; *l != NULL; l++) {
         compare_learning(*l, kernels_best());
+        if ((*l)->regressor != NULL)
+            compare_learning((*l)->regressor, kernels_best());
 #ifdef __x86_64__
         if (cpu_has_avx512())
             compare_learning(*l, &kernels_avx2);

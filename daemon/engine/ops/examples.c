@@ -10,8 +10,7 @@ enum { DEFAULT_EXPLAINED = 10, MAX_EXPLAINED = 1000, NEW_PRODUCER_BYTES = 256, W
 
 static bool learn_examples(call *c) {
     model *m = c->entry->model;
-    if (!call_read_batch(c, (batch_options){&m->settings.features, .labelled = true,
-                                            .has_amounts = settings_regress(&m->settings)}))
+    if (!call_read_batch(c, (batch_options){&m->settings.features, .labelled = true}))
         return false;
     uint64_t mistakes = m->estimator.mistakes;
     bool alarms_changed = false;

@@ -78,9 +78,7 @@ bool op_label(call *c) {
         return false;
     c->has_changed = false; /* that was a whole change of its own */
     if (!recording_save_by_age(c, now_ms / 1000) ||
-        !call_read_batch(
-            c,
-            (batch_options){.labelled = true, .by_key = true, .has_amounts = settings_regress(&m->settings)}))
+        !call_read_batch(c, (batch_options){.labelled = true, .by_key = true}))
         return false;
     if (!feedback_label(m, &c->scratch->batch, now_ms, call_workspace(c), c->out, c->fault))
         return false;

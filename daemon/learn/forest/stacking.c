@@ -20,14 +20,15 @@
 #define CLEAR_ADVANTAGE 8.0   /* in the log likelihood */
 #define LARGEST_ADVANTAGE 4.0 /* of one example, either way */
 #define LOOSENED_SHARE 0.01
+#define OVERSHOOT 1.001 /* so that rounding cannot leave a weight just short of its bound */
 
 typedef struct {
     double least[MIX_WEIGHTS];
     double most[MIX_WEIGHTS];
 } weight_bounds;
 
-static const weight_bounds for_classes = {{0, 0, -10}, {2, 6, 10}};
-static const weight_bounds for_numbers = {{0, 0, 0}, {1, 1.5, 0}};
+static const weight_bounds for_classes = {{0, -3, -10, 0}, {2, 6, 10, 6}};
+static const weight_bounds for_numbers = {{0, 0, 0, 0}, {1, 1.5, 0, 0}};
 
 void stacking_start(forest *f) {
     f->served.mix = (tree_mix){.weights = {f->served.predicts_numbers ? 0 : 1}, .unit = 1};
@@ -85,6 +86,18 @@ static void solve(double a[MIX_WEIGHTS][MIX_WEIGHTS], double b[MIX_WEIGHTS]) {
         b[i] /= a[i][i];
 }
 
+/* How much of a step leads to the first bound. To stop only that weight there would skew the others. */
+static double share_within(const weight_bounds *bounds, const double *weights, const bool *is_free,
+                           const double *step) {
+    double share = 1;
+    for (size_t i = 0; i < MIX_WEIGHTS; i++) {
+        double room = step[i] > 0 ? bounds->most[i] - weights[i] : weights[i] - bounds->least[i];
+        if (is_free[i] && fabs(step[i]) > room)
+            share = fmin(share, OVERSHOOT * room / fabs(step[i]));
+    }
+    return share;
+}
+
 /* A weight that lies at a bound steps on its own, lest the others make up for a move that it cannot make. */
 static void take_step(forest *f, double slope[MIX_WEIGHTS]) {
     const weight_bounds *bounds = f->served.predicts_numbers ? &for_numbers : &for_classes;
@@ -102,9 +115,10 @@ static void take_step(forest *f, double slope[MIX_WEIGHTS]) {
         h[i][i] = f->sums.curvature[i][i] + ridge;
     }
     solve(h, slope);
+    double share = share_within(bounds, weights, is_free, slope);
     for (size_t i = 0; i < MIX_WEIGHTS; i++)
         if (isfinite(slope[i]))
-            weights[i] = clamp(weights[i] + slope[i], bounds->least[i], bounds->most[i]);
+            weights[i] = clamp(weights[i] + share * slope[i], bounds->least[i], bounds->most[i]);
 }
 
 /* Adds one score to the sums, and returns its advantage. */

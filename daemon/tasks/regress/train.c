@@ -60,6 +60,14 @@ static double learn_example(estimator *e, column *c, const number_example *examp
     return has_new_units ? answer : value_limited(&limits, value);
 }
 
+/* A wild target is a miss like any other, and does not pull the radius along. */
+static void note_error(estimator *e, double error, bool is_wild) {
+    regressor *r = regressor_of(e);
+    value_limits limits = regress_limits(e);
+    double largest = is_wild ? 2 * limits.radius : limits.most - limits.least;
+    interval_note(&r->interval, fmin(error, largest), e->interval, targets_unit(&r->targets));
+}
+
 /* Says whether the interval held the outcome. */
 static bool learn_and_judge(estimator *e, column *c, const number_example *example, uint64_t number,
                             judgement *out) {
@@ -80,8 +88,7 @@ static bool learn_and_judge(estimator *e, column *c, const number_example *examp
     if (a.then.radius > 0)
         error = fabs(a.actual - a.value);
     if (!knows_nothing)
-        interval_note(&r->interval, fmin(error, regress_limits(e).most - regress_limits(e).least),
-                      e->interval, targets_unit(&r->targets));
+        note_error(e, error, is_wild);
     if (out != NULL)
         *out = (judgement){(float)example->weight, is_wild ? NAN : narrowed(fabs(a.actual - a.value))};
     return regress_count(e, a, example->weight, is_wild, number);
