@@ -1,4 +1,4 @@
-"""Prints the tables of docs/algorithms.md, with errors beside Vowpal Wabbit's, and those of docs/health.md."""
+"""Prints the tables of errors in the docs, beside those of Vowpal Wabbit and River."""
 
 import argparse
 import statistics
@@ -9,15 +9,17 @@ import dirty_streams as dirty
 import late_labels
 import numpy as np
 import peers
+import public_sets
 import wabbit
 from harness import ALGORITHMS, ROOT, Daemon
 from health import TABLES_OF_HEALTH
 from plain_learners import sigmoid
-from public_sets import ADULT, BANKING77, SETS, adult, ag_news_with_a_late_class, banking77, examples_of, one_pass_error
+from public_sets import BANKING77, SETS, adult, ag_news_with_a_late_class, banking77, examples_of, one_pass_error
+from tables import TABLES_OF_TABLES
 
 LEARNERS = sorted(ALGORITHMS, key=lambda name: name != "auto")
 IN_USE = {"`auto`": {"algorithm": "auto"}, "`auto`, `label_delay` 0": {"algorithm": "auto", "label_delay": 0},
-          "`logistic`": {"algorithm": "logistic"}, "`average`": {"algorithm": "average"}}
+          "`forest`": {"algorithm": "forest"}, "`logistic`": {"algorithm": "logistic"}, "`average`": {"algorithm": "average"}}
 
 
 class Model:
@@ -126,6 +128,7 @@ def table_clumps(daemon, folder):
     show_losses("`auto`, through `learn`", lambda every: through_learn(every, algorithm="auto"))
     show_losses("`auto`, through keys with `expired_label`", through_keys)
     show_losses("`auto`, `label_delay` 0", lambda every: through_learn(every, algorithm="auto", label_delay=0))
+    show_losses("`forest`, through `learn`", lambda every: through_learn(every, algorithm="forest"))
     show_losses("`logistic`", lambda every: through_learn(every, algorithm="logistic"))
     if wabbit.is_installed():
         show_losses(f"{peers.vw_name()}, logistic loss", by_wabbit)
@@ -185,7 +188,7 @@ def table_run(daemon, folder):
 
 
 def table_dirty(daemon, _):
-    learners = ["auto", "logistic", "ftrl", "arow", "average"]
+    learners = ["auto", "forest", "logistic", "ftrl", "arow", "average"]
     heading("Percent wrong on the last quarter of a dirty stream", [f"`{name}`" for name in learners])
     rows = [dirty.FIRST, dirty.SECOND, dirty.LATE]
     cases = {
@@ -203,22 +206,24 @@ def table_dirty(daemon, _):
 
 
 TABLES = {"late": table_late, "frozen": table_frozen, "one-pass": table_one_pass, "clumps": table_clumps,
-          "classes": table_classes, "run": table_run, "dirty": table_dirty, **TABLES_OF_HEALTH}
+          "classes": table_classes, "run": table_run, "dirty": table_dirty, **TABLES_OF_TABLES,
+          **TABLES_OF_HEALTH}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the folder of the data sets")
-    parser.add_argument("--only", choices=TABLES, help="print this table alone")
+    parser.add_argument("--only", action="append", choices=TABLES, help="print this table alone; repeatable")
     options = parser.parse_args()
-    files = [*(file for file, _ in SETS.values()), ADULT, *BANKING77]
+    files = [*(file for file, _ in SETS.values()), *BANKING77, *(f"tables/{name}.csv.gz" for name in public_sets.TABLES),
+             *(f"regression/{name}.csv.gz" for name in public_sets.REGRESSION)]
     if missing := [file for file in files if not (options.data / file).exists()]:
         parser.error(f"{options.data} lacks {', '.join(missing)}")
     peers.rerun_among_peers()
     if not wabbit.is_installed():
         print("Vowpal Wabbit is not installed, so it is left out.")
     with tempfile.TemporaryDirectory() as home, Daemon(home, "--in-memory").start() as daemon:
-        for name in [options.only] if options.only else TABLES:
+        for name in options.only or TABLES:
             TABLES[name](daemon, options.data)
 
 

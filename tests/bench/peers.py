@@ -2,6 +2,7 @@
 PATH comes before conda-forge's, which runs inside Python and can be slower."""
 
 import importlib.util
+import json
 import os
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from rig import seconds, warm_file
 
 ENVIRONMENT = Path(__file__).resolve().parents[2] / "build/peers"
 PACKAGES = ["python=3.12", "scikit-learn", "pandas", "vowpalwabbit", "setuptools<80", "pyzmq", "msgpack-python"]
+RIVER = "river=0.13"  # it needs an older Python than the other peers have
 
 
 def rerun_among_peers():
@@ -59,3 +61,16 @@ def vw_timer(path, *flags):
         time_run("-d", path, *flags)
         os.sync()
     return time_pass
+
+
+def river_forest(examples):
+    """The percent that River's forest gets wrong in one pass, and its seconds in learning. None without River."""
+    environment = ENVIRONMENT.with_name("river")
+    if not environment.exists():
+        if shutil.which("micromamba") is None:
+            return None
+        subprocess.run(["micromamba", "create", "-qy", "-p", environment, "-c", "conda-forge", RIVER], check=True)
+    done = subprocess.run([environment / "bin/python", Path(__file__).with_name("river_forest.py")], check=True,
+                          input=json.dumps(examples), stdout=subprocess.PIPE, text=True)
+    mistakes, spent = map(float, done.stdout.split())
+    return 100 * mistakes / len(examples), spent

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import beside
 import concurrency
+import forest
 import latency
 import lockstep
 import peers
@@ -16,9 +17,9 @@ import web
 from harness import ROOT, TOOLS
 from rig import Rig
 
-PARTS = [recommended.auto, recommended.tables, recommended.disk, recommended.keyed, throughput.packed, throughput.text,
-         latency.latency, web.http, latency.pauses, concurrency.long_request, concurrency.threads, scaling.scaling,
-         scaling.cluster]
+PARTS = [recommended.auto, recommended.tables, recommended.disk, recommended.keyed, forest.forest, throughput.packed,
+         throughput.text, latency.latency, web.http, latency.pauses, concurrency.long_request, concurrency.threads,
+         scaling.scaling, scaling.cluster]
 
 
 def main():
@@ -28,7 +29,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", action="append", choices=names, help="repeatable")
     parser.add_argument("--beside", type=Path, metavar="BUILD", help="compare with another checkout's build folder")
-    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the folder that has banking77")
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the folder of the data sets")
     args = parser.parse_args()
     peers.rerun_among_peers()
     os.environ["PATH"] += f":{TOOLS}"

@@ -13,7 +13,7 @@ def is_installed():
 
 def features(example):
     words = sorted(set(re.findall(r"\w+", example.get("text", "").lower())))
-    named = [f"{name}_{value}" if isinstance(value, str) else f"{name}:{value}"
+    named = [re.sub(r"[\s:|]", "_", f"{name}_{value}") if isinstance(value, str) else f"{name}:{value}"
              for name, value in example.get("x", {}).items()]
     return " ".join(named + [f"w{word}" for word in words])
 
@@ -36,3 +36,21 @@ class Wabbit:
 
     def labels(self, examples):
         return [self.classes[int(score > 0) if self.binary else score - 1] for score in self.scores(examples)]
+
+
+def regression_settings(spread):
+    """Ten to choose from in hindsight. Half have a rate that is scaled to the targets' standard deviation."""
+    return ["", "--coin", "--ftrl", "-l 10", "-l 100", *(f"-l {share * spread}" for share in (0.03, 0.1, 0.3, 1, 3))]
+
+
+def predict_numbers(setting, examples, delay):
+    """What it answers for each example, when it has learned those that came more than `delay` before."""
+    from vowpalwabbit import Workspace
+    workspace, served = Workspace(f"--quiet -b 22 {setting}"), []
+    lines = [features(example) for example in examples]
+    for i, line in enumerate(lines):
+        served.append(workspace.predict(f"| {line}"))
+        if i >= delay:
+            workspace.learn(f"{examples[i - delay]['y']} | {lines[i - delay]}")
+    workspace.finish()
+    return served

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import re
 
 SETS = {
     "a9a": ("a9a.gz", []),
@@ -28,6 +29,32 @@ def adult(folder):
     names, *rows = table(folder / ADULT)
     return [{"x": {name: int(cell) if cell.isdigit() else cell for name, cell in zip(names, row[:-1])},
              "y": int(row[-1] == ">50K")} for row in rows]
+
+
+def named_rows(path, categories=(), texts=()):
+    """A table whose last column is the label, as the wire's examples. Columns of numbers are numbers."""
+    names, *rows = table(path)
+
+    def is_number(cell):
+        return cell == "" or re.fullmatch(r"-?[\d.]+(e[-+]?\d+)?", cell, re.IGNORECASE)
+
+    numeric = [name not in categories and all(is_number(row[j]) for row in rows) for j, name in enumerate(names)]
+    examples = []
+    for row in rows:
+        cells = {name: float(cell) if is_numeric else cell
+                 for name, is_numeric, cell in zip(names[:-1], numeric, row) if cell}
+        text = {"text": " ".join(cells.pop(name) for name in texts)} if texts else {}
+        examples.append({"x": cells, **text, "y": row[-1]})
+    return examples
+
+
+def table_examples(folder, name):
+    return named_rows(folder / f"tables/{name}.csv.gz", TABLES[name][1:])
+
+
+def regression_examples(folder, name):
+    rows = named_rows(folder / f"regression/{name}.csv.gz", texts=["text"] * (name == "movies"))
+    return [{**example, "y": float(example["y"])} for example in rows]
 
 
 def banking77(folder):
