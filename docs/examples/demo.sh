@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Three learners on one stream that no line separates. Needs perceptd and percept on the PATH.
+# Four learners on one stream that no line separates. Needs perceptd and percept on the PATH.
 # With --web [HOST:PORT] the stream goes on until it is interrupted, and the daemon serves its page.
 set -euo pipefail
 
@@ -17,31 +17,38 @@ perceptd --listen "$PERCEPT_ADDRESS" --state-dir "$folder/state" --publish-inter
 daemon=$!
 trap 'kill "$daemon" 2>/dev/null || true; wait; rm -rf "$folder"' EXIT
 
-# points COUNT SEED: two overlapping clouds, around (1, 1) and (-1, -1), as LIBSVM lines
+# points COUNT SEED: two overlapping clouds that bend upwards at both ends, as LIBSVM lines
 points() {
   awk -v count="$1" -v seed="$2" '
     function normal() { return sqrt(-2 * log(1 - rand())) * cos(6.283185 * rand()) }
-    BEGIN { srand(seed); while (count--) { y = rand() < 0.5 ? 1 : -1; print y, "1:" y + normal(), "2:" y + normal() } }'
+    BEGIN {
+      srand(seed)
+      while (count--) {
+        y = rand() < 0.5 ? 1 : -1
+        across = 0.6 * y + normal()
+        print y, "1:" across, "2:" y + 0.7 * normal() + (across * across - 1.4) / 2
+      }
+    }'
 }
 
 if ((${#web[@]})); then
   for ((round = 1; ; round++)); do
     { echo label,across,up && points 250 "$round" | sed 's/ .:/,/g'; } >"$folder/round.csv"
-    for algorithm in perceptron average pegasos; do
+    for algorithm in perceptron average pegasos forest; do
       kill -0 "$daemon" 2>/dev/null || exit 1 # it has said why
       percept learn "$folder/round.csv" --model "$algorithm" --algorithm "$algorithm" --lambda 0.2 &>"$folder/log" ||
         { cat "$folder/log" >&2 && exit 1; }
     done
-    ((round > 1)) || printf '\nThree learners are taking the stream. Open http://%s/ to watch them; Ctrl-C stops.\n' "${web[1]}"
+    ((round > 1)) || printf '\nFour learners are taking the stream. Open http://%s/ to watch them; Ctrl-C stops.\n' "${web[1]}"
     sleep 0.2
   done
 fi
 
-points 200000 1 >"$folder/train.svm"
+points 50000 1 >"$folder/train.svm"
 points 20000 2 >"$folder/test.svm"
 
-printf '\nEach learner takes the stream, and is then tested. The best possible line gets about 92%%.\n'
-for algorithm in perceptron average pegasos; do
+printf '\nEach learner takes the stream, and is then tested. The best possible curve gets about 94%%.\n'
+for algorithm in perceptron average pegasos forest; do
   percept learn "$folder/train.svm" --model "$algorithm" --algorithm "$algorithm" --lambda 0.2
   percept eval "$folder/test.svm" --model "$algorithm" | sed -n '1s/^/  /p'
 done

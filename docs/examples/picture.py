@@ -1,4 +1,4 @@
-"""Draws docs/learners.png: three learners on one stream that no line separates. Run it in this folder."""
+"""Draws docs/learners.png: four learners on one stream that no line separates. Run it in this folder."""
 
 import subprocess
 import sys
@@ -8,11 +8,12 @@ import time
 import numpy as np
 import percept
 
-LEARNERS = ["perceptron", "average", "pegasos"]
+LEARNERS = ["perceptron", "average", "pegasos", "forest"]
 
 rng = np.random.default_rng(1)
 y = rng.choice([-1, 1], 1_000_000)
-x = rng.normal(size=(len(y), 2)) + 0.8 * y[:, None]
+across = 0.6 * y + rng.normal(size=len(y))
+x = np.column_stack([across, y + rng.normal(0, 0.7, len(y)) + (across**2 - 1.4) / 2])
 
 with percept.local() as client, tempfile.NamedTemporaryFile("w", suffix=".svm") as points:
     points.writelines(f"{label} 0:{a} 1:{b}\n" for label, (a, b) in zip(y[:1000], x))

@@ -40,7 +40,7 @@ class Wabbit:
 
 def regression_settings(spread):
     """Ten to choose from in hindsight. Half have a rate that is scaled to the targets' standard deviation."""
-    return ["", "--coin", "--ftrl", "-l 10", "-l 100", *(f"-l {share * spread}" for share in (0.03, 0.1, 0.3, 1, 3))]
+    return ["", "--coin", "--ftrl", "-l 10", "-l 100", *(f"-l {share * spread}" for share in (0.1, 0.3, 1, 3, 10))]
 
 
 def predict_numbers(setting, examples, delay):

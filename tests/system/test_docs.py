@@ -26,6 +26,7 @@ def assert_is_shown(printed, shown):
 
 
 @pytest.mark.parametrize("page, cwd", [("docs/tutorial.md", EXAMPLES), ("docs/health.md", EXAMPLES),
+                                       ("docs/forest.md", EXAMPLES), ("docs/regression.md", EXAMPLES),
                                        ("README.md", ROOT)])
 def test_the_shown_commands_print_what_is_shown(make_daemon, page, cwd):
     daemon = make_daemon(tcp=True).start()
@@ -86,7 +87,7 @@ def test_the_hash_vectors(daemon):
 def test_the_demo_runs_and_cleans_up(tmp_path_factory):
     folder = tmp_path_factory.mktemp("d")
     printed = shell("./demo.sh", EXAMPLES, TMPDIR=str(folder))
-    assert len(re.findall(r"accuracy \d", printed)) == 3 and printed.count("pegasos\tversion") == 5
+    assert len(re.findall(r"accuracy \d", printed)) == 4 and printed.count("pegasos\tversion") == 5
     assert not list(folder.iterdir())
 
 

@@ -197,8 +197,7 @@ typedef struct percept_replica_state {
     uint64_t epoch;
     uint64_t version;
     uint64_t examples;
-    size_t
-        columns; /* scores for each example: 1 for a binary model or for numbers, and otherwise one a class */
+    size_t columns; /* scores for each example: one a class, or 1 for two classes or for numbers */
 } percept_replica_state;
 
 percept_replica_state percept_replica_status(percept_replica *replica);
