@@ -133,6 +133,12 @@ static json_t *setting_value(const char *text) {
 }
 
 /* The daemon checks the value, so that settings are checked in one place. */
+static bool is_among(const char *word, const char *const *words) {
+    while (*words != NULL && strcmp(*words, word) != 0)
+        words++;
+    return *words != NULL;
+}
+
 static bool set_setting(command *c, const flag *self, const char *value, fault *f) {
     if (self->value == NULL)
         return put_setting(c, span_of(self->setting->name), json_true(), f);
@@ -141,6 +147,8 @@ static bool set_setting(command *c, const flag *self, const char *value, fault *
         return put_setting(c, span_of(self->setting->name), json_null(), f);
     if (self->setting->type == SETTING_NAME)
         return put_setting(c, span_of(self->setting->name), json_string(value), f);
+    if (self->setting->type == SETTING_WORD && !is_among(value, self->setting->words))
+        return refuse(f, "%s is unknown: %s", QUOTE(span_of(value)), self->setting->help);
     if (is_numeric && !number_parse(span_of(value), &(double){0}))
         return refuse(f, "%s is not a number", QUOTE(span_of(value)));
     return put_setting(c, span_of(self->setting->name), setting_value(value), f);

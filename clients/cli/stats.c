@@ -214,8 +214,9 @@ static void add_forest(buffer *out, const json_t *forest) {
         buffer_printf(out, "; %.0f drift%s", number_at(forest, "drifts"),
                       number_at(forest, "drifts") == 1 ? "" : "s");
     buffer_printf(out, "%s\n",
-                  json_is_true(json_object_get(forest, "serves")) ? ""
-                                                                  : "; no help so far, so auto serves alone");
+                  json_is_true(json_object_get(forest, "serves"))
+                      ? "; mixed with the member below that serves"
+                      : "; no help so far, so auto serves alone");
 }
 
 void print_stats(const command *c, const json_t *stats) {

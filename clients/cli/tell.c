@@ -132,9 +132,15 @@ void tell_new_classes(const labels *l, size_t known) {
 }
 
 void tell_of_forest(const stream *s, const json_t *stats) {
+    if (json_object_get(stats, "forest") != NULL && s->command->epochs > 1)
+        say("warning: a forest remembers rows, so further passes flatter these figures and make it too sure "
+            "of itself; "
+            "leave out --epochs");
     bool chose_another = was_chosen(stats, "algorithm") && strcmp(text_at(stats, "algorithm"), "auto") != 0;
     if (stats == NULL || chose_another || number_at(s->stats, "examples") > 0 || s->rows < FEWEST_FOR_FOREST)
         return;
+    if (json_array_size(json_object_get(stats, "held_classes")) > 0)
+        return; /* the labels need a look first */
     size_t count = 0;
     DICT_EACH (column, col, &s->reader.columns.by_name) {
         if (col->role == ROLE_TEXT)

@@ -29,8 +29,9 @@ typedef struct {
     const row *ahead;          /* if given, a sparse row soon to come, whose cells the learner prefetches */
     const double *ahead_cells; /* the column that it is for. With one slot, that is this one. */
     const void *memo;          /* if given, what write_memo() noted when the row at hand was predicted */
-    double *judged; /* if given, auto leaves there the score that it is judged by: see auto/delay.h */
-    double spread;  /* for a regressor: the standard deviation of the recent targets */
+    double *judged;      /* if given, auto leaves there the score that it is judged by: see auto/delay.h */
+    double usual_target; /* for a regressor: the mean of the recent targets */
+    double spread;       /* and their standard deviation */
 } column;
 
 /* How a column predicts: see scorer.h. A feature's first slots are its values for the terms. */

@@ -17,7 +17,7 @@ perceptd --listen "$PERCEPT_ADDRESS" --state-dir "$folder/state" --publish-inter
 daemon=$!
 trap 'kill "$daemon" 2>/dev/null || true; wait; rm -rf "$folder"' EXIT
 
-# points COUNT SEED: two overlapping clouds that bend upwards at both ends, as LIBSVM lines
+# points COUNT SEED: two overlapping bands, above and below a wave, as LIBSVM lines
 points() {
   awk -v count="$1" -v seed="$2" '
     function normal() { return sqrt(-2 * log(1 - rand())) * cos(6.283185 * rand()) }
@@ -25,8 +25,8 @@ points() {
       srand(seed)
       while (count--) {
         y = rand() < 0.5 ? 1 : -1
-        across = 0.6 * y + normal()
-        print y, "1:" across, "2:" y + 0.7 * normal() + (across * across - 1.4) / 2
+        across = 6 * rand() - 3
+        print y, "1:" across, "2:" y + 0.65 * normal() + sin(1.5 * across) + across / 3
       }
     }'
 }

@@ -12,8 +12,8 @@ LEARNERS = ["perceptron", "average", "pegasos", "forest"]
 
 rng = np.random.default_rng(1)
 y = rng.choice([-1, 1], 1_000_000)
-across = 0.6 * y + rng.normal(size=len(y))
-x = np.column_stack([across, y + rng.normal(0, 0.7, len(y)) + (across**2 - 1.4) / 2])
+across = rng.uniform(-3, 3, len(y))
+x = np.column_stack([across, y + rng.normal(0, 0.65, len(y)) + np.sin(1.5 * across) + across / 3])
 
 with percept.local() as client, tempfile.NamedTemporaryFile("w", suffix=".svm") as points:
     points.writelines(f"{label} 0:{a} 1:{b}\n" for label, (a, b) in zip(y[:1000], x))

@@ -115,14 +115,11 @@ double trees_mixed_score(const tree_ensemble *e, const float *votes, size_t colu
     return e->predicts_numbers ? linear + e->mix.unit * sum : sum;
 }
 
-void trees_mix(const tree_ensemble *e, const uint32_t reached[TREES], double *scores, size_t columns) {
+void trees_vote_of(const tree_ensemble *e, const uint32_t reached[TREES], float *votes, size_t columns) {
     const tree_leaf *leaves[TREES];
-    float votes[MAX_CLASSES];
     for (size_t t = 0; t < TREES; t++)
         leaves[t] = &e->trees[t].leaves[reached[t]];
     trees_vote(e, leaves, TREES, votes, trees_vote_count(columns));
-    for (size_t k = 0; k < columns; k++)
-        scores[k] = trees_mixed_score(e, votes, k, columns, scores[k]);
 }
 
 void trees_score(const tree_ensemble *e, const row *x, double *scores, size_t columns) {
@@ -130,9 +127,12 @@ void trees_score(const tree_ensemble *e, const row *x, double *scores, size_t co
         return;
     float values[MOST_INPUTS];
     uint32_t reached[TREES];
+    float votes[MAX_CLASSES];
     tree_inputs_read(&e->inputs, x, values);
     trees_walk(e->trees, TREES, values, reached);
-    trees_mix(e, reached, scores, columns);
+    trees_vote_of(e, reached, votes, columns);
+    for (size_t k = 0; k < columns; k++)
+        scores[k] = trees_mixed_score(e, votes, k, columns, scores[k]);
 }
 
 bool tree_split_is_sound(tree_split split, size_t number, size_t size, size_t inputs) {

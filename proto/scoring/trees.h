@@ -93,6 +93,8 @@ void trees_walk(const tree *all, size_t count, const float *values, uint32_t *re
 /* Writes the share of each of `count` classes, or the means of the two sums of numbers. */
 void trees_vote(const tree_ensemble *e, const tree_leaf *const *leaves, size_t leaf_count, float *votes,
                 size_t count);
+/* The same for the leaves that a walk has reached, in a model of so many score columns. */
+void trees_vote_of(const tree_ensemble *e, const uint32_t reached[TREES], float *votes, size_t columns);
 /* What the weights of the mix multiply, for one of `columns` scores. A number's are in the leaves' units. */
 void trees_evidence(const tree_ensemble *e, const float *votes, size_t column, size_t columns, double linear,
                     double evidence[MIX_WEIGHTS]);
@@ -101,8 +103,7 @@ void trees_evidence(const tree_ensemble *e, const float *votes, size_t column, s
 double trees_mixed_score(const tree_ensemble *e, const float *votes, size_t column, size_t columns,
                          double linear);
 
-/* These turn a row's linear scores into the forest's. A class that is held back stays so. */
-void trees_mix(const tree_ensemble *e, const uint32_t reached[TREES], double *scores, size_t columns);
+/* Turns a row's linear scores into the forest's. A class that is held back stays so. */
 void trees_score(const tree_ensemble *e, const row *x, double *scores, size_t columns);
 
 /* Whether a walk can safely take this split, at that number in a tree of that size. */

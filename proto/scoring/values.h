@@ -4,12 +4,11 @@
 #include "proto/scoring/trees.h"
 #include "proto/wire/pack.h"
 
-#include <math.h>
-
 typedef struct {
-    double least; /* no value lies beyond these, however wild a feature is */
+    double least;
     double most;
-    double radius; /* of the interval around a value */
+    double fallback; /* the value for a score that lies beyond those two */
+    double radius;   /* of the interval around a value */
 } value_limits;
 
 /* Adds `limits` to a delta, and takes them from one. */
@@ -18,9 +17,9 @@ bool value_limits_read(value_limits *limits, const object *delta, fault *f);
 /* Adds `values`, `lower` and `upper` to a reply. */
 void values_pack(const value_limits *limits, const double *values, size_t count, fields *reply);
 
-/* A score that is no number becomes the least. */
+/* A score that is so far off comes from a wild feature, and says nothing of the target. */
 static inline double value_limited(const value_limits *limits, double score) {
-    return fmin(fmax(score, limits->least), limits->most);
+    return score >= limits->least && score <= limits->most ? score : limits->fallback;
 }
 
 /* The value of a row that has this linear score. `trees` may be NULL. */

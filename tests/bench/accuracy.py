@@ -19,7 +19,8 @@ from tables import TABLES_OF_TABLES
 
 LEARNERS = sorted(ALGORITHMS, key=lambda name: name != "auto")
 IN_USE = {"`auto`": {"algorithm": "auto"}, "`auto`, `label_delay` 0": {"algorithm": "auto", "label_delay": 0},
-          "`forest`": {"algorithm": "forest"}, "`logistic`": {"algorithm": "logistic"}, "`average`": {"algorithm": "average"}}
+          "`forest`": {"algorithm": "forest"}, "`logistic`": {"algorithm": "logistic"},
+          "`average`": {"algorithm": "average"}}
 
 
 class Model:
@@ -215,7 +216,8 @@ def main():
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the folder of the data sets")
     parser.add_argument("--only", action="append", choices=TABLES, help="print this table alone; repeatable")
     options = parser.parse_args()
-    files = [*(file for file, _ in SETS.values()), *BANKING77, *(f"tables/{name}.csv.gz" for name in public_sets.TABLES),
+    files = [*(file for file, _ in SETS.values()), *BANKING77,
+             *(f"tables/{name}.csv.gz" for name in public_sets.TABLES),
              *(f"regression/{name}.csv.gz" for name in public_sets.REGRESSION)]
     if missing := [file for file in files if not (options.data / file).exists()]:
         parser.error(f"{options.data} lacks {', '.join(missing)}")

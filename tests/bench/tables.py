@@ -97,9 +97,10 @@ def table_flip(daemon, folder):
 
 
 def ratio_to_running_mean(served, examples, delay=0):
+    """With late labels it leaves out twice that many rows, which were answered with few labels or none."""
     y = np.array([example["y"] for example in examples])
     means = np.append(np.zeros(delay + 1), np.cumsum(y) / np.arange(1, len(y) + 1))[:len(y)]
-    return np.sqrt(np.mean((served - y) ** 2) / np.mean((means - y) ** 2))
+    return np.linalg.norm((served - y)[2 * delay:]) / np.linalg.norm((means - y)[2 * delay:])
 
 
 def ratios_of_wabbit(sets, delay, truths):
@@ -148,7 +149,7 @@ def table_late_numbers(_, folder):
                 values, lower, upper = np.array(served)
                 y = np.array([example["y"] for example in truth])
                 ratios.setdefault(f"`{algorithm}`", []).append(ratio_to_running_mean(values, truth, DELAY))
-                coverages.setdefault(f"`{algorithm}`", []).append(np.mean((lower <= y) & (y <= upper)))
+                coverages.setdefault(f"`{algorithm}`", []).append(((lower <= y) & (y <= upper))[2 * DELAY:].mean())
         show_ratios(f"The same on disk, {title}, with keyed labels {DELAY} rows late", ratios, sets, DELAY, truths)
         show_coverage(coverages)
 

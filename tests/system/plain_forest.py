@@ -222,11 +222,12 @@ class Forest:
                 leaf.old = leaf.sums
         leaves = [tree.leaf_of(x) for tree in self.trees]
         row, votes = self.keep(x, y, weight, linear), vote([leaf.old for leaf in leaves])
+        old, present = self.evidence(votes, judged), self.evidence(vote([leaf.sums for leaf in leaves]), linear)
         self.mix.fade(1 - 1 / min(8000, (self.examples - self.last_drift) / 2 + 10))
         if self.predicts_numbers:
-            self.mix.learn_number(self.evidence(votes, judged), (y - judged[0]) / self.unit, weight)
+            self.mix.learn_number(old, present, (y - judged[0]) / self.unit, (y - linear[0]) / self.unit, weight)
         else:
-            self.mix.learn_class(self.evidence(votes, judged), np.eye(len(votes))[y][-self.columns:], weight)
+            self.mix.learn_class(old, present, 2 * np.eye(len(votes))[y][-self.columns:] - 1, weight)
         row.loss = float(F(self.loss(votes, row)))
         if self.scout is not None:
             self.judge_scout(row)
@@ -240,13 +241,14 @@ class Mix:
         self.weights = np.array([0.0 if predicts_numbers else 1.0, 0, 0, 0])
         self.least, self.most = ([0] * 4, [1, 1.5, 0, 0]) if predicts_numbers else ([0, -3, -10, 0], [2, 6, 10, 6])
         self.first_ridge = 1e-100 if predicts_numbers else 2
-        self.curvature, self.advantage, self.squares, self.weight, self.is_used = np.zeros((4, 4)), 0, 0, 0, False
+        self.curvature, self.squares, self.weight, self.is_used = np.zeros((4, 4)), 0, 0, False
+        self.advantages = np.zeros(2)  # by the old leaves and weights, and by the present ones
 
     def fade(self, kept):
         self.curvature *= kept
-        self.advantage, self.squares, self.weight = self.advantage * kept, self.squares * kept, self.weight * kept
+        self.advantages, self.squares, self.weight = self.advantages * kept, self.squares * kept, self.weight * kept
 
-    def step(self, evidence, residuals, curvatures, advantage, weight):
+    def step(self, evidence, residuals, curvatures, advantages, weight):
         self.curvature += weight * (evidence.T * curvatures) @ evidence
         is_free = (self.weights > self.least) & (self.weights < self.most)
         ridge = self.first_ridge + 0.003 * self.curvature.trace()
@@ -256,17 +258,18 @@ class Mix:
         crossing = is_free & (abs(step) > room)
         step *= np.min(1.001 * room[crossing] / abs(step[crossing]), initial=1)
         self.weights = np.clip(self.weights + step, self.least, self.most)
-        self.advantage += weight * np.clip(advantage, -4, 4)
-        self.is_used = self.advantage > (4 if self.is_used else 8)
+        self.advantages += weight * np.clip(advantages, -4, 4)
+        self.is_used = bool((self.advantages + 4 * self.is_used > [8, 0]).all())
 
-    def learn_class(self, evidence, truths, weight):
-        signs = 2 * truths - 1
-        miss = sigmoid(-signs * (evidence @ self.weights))
-        advantage = np.log((1 - miss) / sigmoid(signs * evidence[:, 0])).sum()
-        self.step(evidence, signs * miss, np.maximum(miss * (1 - miss), miss**2 / 4), advantage, weight)
+    def learn_class(self, old, present, signs, weight):
+        advantages = [np.log(sigmoid(signs * (evidence @ self.weights)) / sigmoid(signs * evidence[:, 0])).sum()
+                      for evidence in (old, present)]
+        miss = sigmoid(-signs * (old @ self.weights))
+        self.step(old, signs * miss, np.maximum(miss * (1 - miss), miss**2 / 4), advantages, weight)
 
-    def learn_number(self, evidence, linear_error, weight):
-        self.squares, self.weight = self.squares + weight * linear_error**2, self.weight + weight
-        residuals = linear_error - evidence @ self.weights
-        saved = linear_error**2 - residuals[0] ** 2
-        self.step(evidence, residuals, 1, saved * self.weight / (2 * self.squares) if self.squares else 0, weight)
+    def learn_number(self, old, present, old_error, present_error, weight):
+        self.squares, self.weight = self.squares + weight * old_error**2, self.weight + weight
+        saved = np.array([error**2 - (error - evidence[0] @ self.weights) ** 2
+                          for evidence, error in ((old, old_error), (present, present_error))])
+        advantages = saved * self.weight / (2 * self.squares) if self.squares else 0
+        self.step(old, old_error - old @ self.weights, 1, advantages, weight)

@@ -1,6 +1,6 @@
 """The learners of numbers as their equations read, on dense rows whose last feature is the bias's 1.
 
-Each takes a row, a target in the model's units, a weight and the targets' recent spread, and keeps its served
+Each takes a row, a target in the model's units, a weight and what is known of the targets, and keeps its served
 weights in `theta`.
 """
 
@@ -14,22 +14,22 @@ class Pa:
     def __init__(self, size, c=0.1, epsilon=0.05):
         self.theta, self.c, self.epsilon = np.zeros(size), c, epsilon
 
-    def learn(self, x, y, w, spread):
+    def learn(self, x, y, w, targets):
         residual = y - self.theta @ x
-        loss = max(abs(residual) - self.epsilon * spread, 0)
-        self.theta += np.sign(residual) * min(w * self.c * spread, loss / (x @ x)) * x
+        loss = max(abs(residual) - self.epsilon * targets.spread, 0)
+        self.theta += np.sign(residual) * min(w * self.c * targets.spread, loss / (x @ x)) * x
 
 
 class Pegasos:
     def __init__(self, size, epsilon=0.05, **settings):
         self.theta, self.epsilon, self.penalty, self.t = np.zeros(size), epsilon, settings["lambda"], 0
 
-    def learn(self, x, y, w, spread):
+    def learn(self, x, y, w, targets):
         self.t += 1
         eta, residual = self.t**-0.5, y - self.theta @ x
-        loss = max(abs(residual) - self.epsilon * spread, 0)
+        loss = max(abs(residual) - self.epsilon * targets.spread, 0)
         self.theta[:-1] *= 1 - eta * self.penalty
-        self.theta += np.sign(residual) * min(eta * w * spread, loss / (x @ x)) * x
+        self.theta += np.sign(residual) * min(eta * w * targets.spread, loss / (x @ x)) * x
 
 
 class Member(plain_auto.Member):
@@ -59,14 +59,15 @@ class Auto:
     def leader(self):
         return min(self.members, key=lambda m: m.loss)
 
-    def hold_contest(self, x, y, importance, spread):
+    def hold_contest(self, x, y, importance, targets):
         usual = (self.leader().loss / self.recent_weight) ** 0.5 if self.recent_weight else 0
         kept = 1 - 1 / min(2000, self.t / 2 + 10)
         self.recent_weight = kept * (self.recent_weight + importance)
+        largest = abs(y - targets.mean) + 10 * (usual + 1e-4 * targets.spread)
         for m in self.members:
-            m.loss = kept * (m.loss + importance * min(abs(m.old_theta @ x - y), 10 * (usual + 1e-4 * spread)) ** 2)
+            m.loss = kept * (m.loss + importance * min(abs(m.old_theta @ x - y), largest) ** 2)
 
-    def learn(self, x, y, w, spread):
+    def learn(self, x, y, w, targets):
         t = self.t = self.t + 1
         self.total_weight += w
         self.nonzeros += np.count_nonzero(x)
@@ -75,7 +76,7 @@ class Auto:
             for m in self.members:
                 m.remember()
         self.judged = self.leader().old_theta @ x
-        self.hold_contest(x, y, w * t / self.total_weight, spread)
+        self.hold_contest(x, y, w * t / self.total_weight, targets)
         x, *moments, is_fresh = plain_auto.standardise(x, t, self.features, self.members, w, self.total_weight, 1)
         self.period_end = t if is_fresh else self.period_end
         for m in self.members:
@@ -103,6 +104,10 @@ class Targets:
         sane = [y for y in self.first if abs(y - median) <= 30 * distance]
         self.least, self.most = min(sane), max(sane)
 
+    @property
+    def spread(self):
+        return self.variance**0.5
+
     def in_units(self, y):
         return (y - self.centre) / (self.unit or 1)
 
@@ -123,7 +128,8 @@ class Targets:
 
     def value(self, score):
         width = self.most - self.least
-        return np.clip(self.centre + (self.unit or 1) * score, self.least - 3 * width, self.most + 3 * width)
+        value, fallback = (self.centre + (self.unit or 1) * number for number in (score, self.mean))
+        return np.where((self.least - 3 * width <= value) & (value <= self.most + 3 * width), value, fallback)[()]
 
 
 class Regression:
@@ -131,21 +137,27 @@ class Regression:
 
     def __init__(self, learner, interval=0.9):
         self.learner, self.targets, self.alpha = learner, Targets(), 1 - interval
-        self.radius = self.errors = 0
+        self.radius = self.expected = self.excess = 0
 
     def predict(self, x):
         return self.targets.value(x @ self.learner.theta)
 
     def note_error(self, error):
-        self.errors += 1
-        gamma = min(0.016 / self.alpha**0.5 * (1 + 10 / (1 + (self.errors / 100) ** 2)), 1)
-        missed = error > self.radius
-        self.radius = max(self.radius * np.exp(gamma * (missed - self.alpha)), error / 50) if self.radius else error
+        if self.radius == 0:
+            self.radius = error
+            return
+        surprise = (error > self.radius) - self.alpha
+        self.expected += self.alpha
+        self.radius *= np.exp(np.clip(1 / self.expected, 0.005, 1) * surprise)
+        recent = np.clip(1000 * self.alpha, 10, 100)
+        self.excess = (1 - self.alpha / recent) * self.excess + surprise
+        if abs(self.excess) > 3 * np.sqrt(recent / 2 * (1 - self.alpha)):
+            self.expected, self.excess = min(self.expected / 4, recent / 10), 0
 
     def learn(self, x, y, w):
         targets = self.targets
         error, had_units = abs(y - self.predict(x)), targets.unit > 0
-        if is_believed := targets.believes(y):
-            self.learner.learn(x, targets.in_units(y), w, targets.variance**0.5)
+        if targets.believes(y):
+            self.learner.learn(x, targets.in_units(y), w, targets)
         if had_units:
-            self.note_error(min(error, 7 * (targets.most - targets.least) if is_believed else 2 * self.radius))
+            self.note_error(min(error, 7 * (targets.most - targets.least)))

@@ -263,6 +263,8 @@ def test_percept_learn_suggests_it_for_a_narrow_table_alone(daemon, write):
 
     narrow = ("label,a,b\n", lambda k: f"{k % 2},{k / 7},{k % 13}\n")
     assert is_suggested("narrow", *narrow) and not is_suggested("narrow", *narrow)
+    assert "leave out --epochs" in daemon.cli("learn", write("a.svm", "1 1:2\n"), "--model", "twice", "--algorithm",
+                                              "forest", "--epochs", 2).stderr
     assert not is_suggested("chosen", *narrow, "--algorithm", "forest")
     assert not is_suggested("text", "label,body\n", lambda k: f"{k % 2},see you at {k} in the hall\n", "--text", "body")
 

@@ -27,7 +27,7 @@ def test_late_labels_teach_what_direct_ones_do_across_crashes(daemon, algorithm)
     daemon.call("learn", model="direct", packed=sparse(x, y))
     late, direct = daemon.snapshot(), daemon.snapshot("direct")
     assert all(late[key] == direct[key] for key in ("indices", "values", "formulas"))
-    assert daemon.call("stats")["mistakes"] == sum(y > 0), "the model is judged by what it served, which was all negative"
+    assert daemon.call("stats")["mistakes"] == sum(y > 0), "it is judged by what it served, which was all negative"
 
 
 def test_unknown_and_repeated_keys_are_answered_and_counted(daemon):

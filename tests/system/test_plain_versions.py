@@ -36,7 +36,8 @@ def test_every_regressor_has_a_plain_version(daemon):
 def test_a_regressor_and_its_interval_match_their_plain_versions(daemon, algorithm, settings):
     x, _ = stream(1, 400, 6)
     y = 3e4 + 1000 * x.astype(float) @ [3, -2, 1, 0, 0, 1] + np.random.default_rng(3).normal(0, 300, len(x))
-    x[:, 0], x[70, 2], y[[1, 200]] = x[:, 0] + 3, 60, 1e9
+    x[:, 0], x[[10, 70], 2], y[[1, 200]] = x[:, 0] + 3, [6e4, 60], 1e9
+    y[300:] += 5000 * (-1) ** np.arange(100)  # which the interval must notice
     rows, weights = with_bias(x), some_weights(len(y))
     daemon.call("create", task="regress", algorithm=algorithm, interval=0.8, **settings)
     plain = Regression(PLAIN[algorithm](7, **settings), 0.8)
@@ -63,8 +64,10 @@ def follow_classes(daemon, x, y, weights, columns):
     judged = [[] for _ in range(columns)]
     learners = [plain_auto.auto(zip(rows, np.where(y == k, 1, -1), weights), np.zeros(5), judged=scores)
                 for k, scores in zip(range(columns) if columns > 1 else [1], judged)]
+    before = np.zeros((columns, 5))
     for i, thetas in enumerate(zip(*learners)):
-        plain.learn(x[i], int(y[i]), weights[i], None, np.array([scores[i] for scores in judged]))
+        plain.learn(x[i], int(y[i]), weights[i], before @ rows[i], np.array([scores[i] for scores in judged]))
+        before = np.array(thetas)
         if i % 100 == 99:
             part = slice(i - 99, i + 1)
             daemon.call("learn", packed=dense(x[part], y[part], weights=raw(weights[part], "<f4")))

@@ -58,7 +58,35 @@ def test_targets_that_really_move_far_are_soon_believed(daemon, algorithm):
 def test_a_wild_feature_gives_no_wild_answer(daemon):
     x, y = prices(4, 1000, curve=0)
     values = daemon.call("predict", model=taught(daemon, "m", x, y), packed=dense(x[:9] * 1e30))["values"]
-    assert (abs(np.array(values) - y.mean()) < 4 * np.ptp(y)).all()
+    assert values == pytest.approx([y.mean()] * 9, abs=0.1)
+    assert daemon.call("predict", model="m", x=[15, 0, 0, 0])["values"][0] == pytest.approx(950, abs=15)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "forest"])
+def test_rare_large_amounts_among_zeros_get_their_mean_and_an_interval_that_holds(daemon, algorithm):
+    rng, x = np.random.default_rng(1), points(2, 30_000)
+    y = (rng.random(len(x)) < 0.01 * np.exp(x[:, 0] / 2)) * rng.lognormal(7, 1, len(x))
+    values = daemon.call("predict", model=taught(daemon, "m", x, y, algorithm=algorithm), packed=dense(x))["values"]
+    lifetime = daemon.call("stats", model="m")["lifetime"]
+    assert np.mean(values) == pytest.approx(y.mean(), rel=0.3) and lifetime["coverage"] == pytest.approx(0.9, abs=0.01)
+    assert lifetime["rmse"] < 1.01 * lifetime["baseline_rmse"]
+
+
+def test_on_a_trend_a_forest_is_no_worse_than_auto(daemon):
+    x, y = prices(13, 12_000, curve=0)
+    y += np.arange(len(y)) / 20
+    auto, forest = (daemon.call("stats", model=taught(daemon, name, x, y, algorithm=name))["lifetime"]["rmse"]
+                    for name in ("auto", "forest"))
+    assert forest < 1.02 * auto
+
+
+def test_wherever_learning_stops_the_intervals_hold_on_fresh_rows(daemon):
+    x, y = prices(14, 25_000, curve=0)
+    taught(daemon, "default", x[:4000], y[:4000])
+    for start in range(4000, 20_000, 500):
+        daemon.call("learn", packed=with_targets(x[start:start + 500], y[start:start + 500]))
+        reply = daemon.call("predict", packed=dense(x[20_000:]))
+        assert np.mean((reply["lower"] <= y[20_000:]) & (y[20_000:] <= reply["upper"])) == pytest.approx(0.9, abs=0.03)
 
 
 def test_targets_that_are_mostly_zero_or_all_alike_are_learned(daemon):

@@ -78,6 +78,25 @@ def test_the_python_client_takes_numbers_in_every_shape(daemon):
         one.label
 
 
+def test_an_estimator_of_the_other_task_leaves_a_model_alone(daemon):
+    percept.Regressor(daemon.address, "numbers").fit(X, Y)
+    percept.Classifier(daemon.address, "classes").fit(X, Y > 500)
+    for wrong in (percept.Classifier(daemon.address, "numbers"), percept.Regressor(daemon.address, "classes")):
+        for use in (wrong.fit, wrong.partial_fit, lambda x, _: wrong.predict(x)):
+            with pytest.raises(percept.BadRequest, match="is not a|not numbers"):
+                use(X, np.arange(400) % 2)
+    assert daemon.examples("numbers") == daemon.examples("classes") == 400
+    with pytest.raises(TypeError, match="times"):
+        percept.Regressor(daemon.address).fit(X, pd.to_timedelta(Y, "min"))
+
+
+def test_a_mistyped_task_and_the_classes_of_numbers_are_named(daemon, write):
+    path = write("prices.csv", FORMATS["csv"])
+    assert '"regression" is unknown' in daemon.cli("learn", path, "--task", "regression", status=2).stderr
+    daemon.cli("learn", path, "--task", "regress")
+    assert "has no classes" in daemon.cli("classes", status=1).stderr
+
+
 def test_over_http_and_in_the_metrics(web):
     web.call("create", "price", task="regress")
     web.call("learn", "price", packed={"columns": 3, "values": X.ravel().tolist(), "targets": Y.tolist()})

@@ -101,12 +101,15 @@ class Estimator:
     def _own_settings(self) -> Fields:
         return ({"algorithm": self.algorithm} if self.algorithm else {}) | (self.settings or {})
 
+    def _check_task(self, predicts_numbers: bool) -> None:
+        if predicts_numbers != (self._estimator_type == "regressor"):
+            raise BadRequest(f"the model {self.model} is not a {self._estimator_type}; drop it, or name another")
+
     def _settings_to_keep(self, stats: Fields, of_the_task: set[str]) -> Fields:
         """Those of a model that is fitted anew, where they still apply."""
         names = stats["chosen"] + ["roles", "absent"] + ["algorithm"] * bool(stats["examples"])
         kept = {name: stats[name] for name in [*names, *live_settings_in(stats)]}
-        if (stats.get("task") == "regress") != (self._estimator_type == "regressor"):
-            raise BadRequest(f"the model {self.model} is not a {self._estimator_type}; drop it, or name another")
+        self._check_task(stats.get("task") == "regress")
         if self.algorithm not in (None, stats["algorithm"]):
             kept = {name: kept[name] for name in kept.keys() & {*COMMON_SETTINGS, "expired_label", *of_the_task}}
         return kept
@@ -138,6 +141,8 @@ class Estimator:
         if self._prepared:
             return
         stats = self._stats()
+        if stats and (stats["examples"] or "task" in stats["chosen"]):
+            self._check_task(stats.get("task") == "regress")
         wanted = {name: value for name, value in ({"algorithm": "auto"} | usual).items()
                   if not stats or name == "task" or not (stats["examples"] or name in stats["chosen"])}
         wanted |= self._own_settings()
@@ -154,9 +159,12 @@ class Estimator:
 
     def _ask(self, x: Any, explain: int = 0) -> Predictions:
         try:
-            return self._client.predict(self._shape.conform(as_table(x), self._name), explain=explain or False)
+            found = self._client.predict(self._shape.conform(as_table(x), self._name), explain=explain or False)
         except UnknownModel:
             raise NotFitted(f"the {self._estimator_type} is not fitted yet, or its model was dropped") from None
+        if found.values is not None:
+            self._check_task(True)
+        return found
 
     @property
     def n_features_in_(self) -> int:

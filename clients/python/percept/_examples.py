@@ -62,7 +62,7 @@ def check_labels(labels: Any) -> None:
         return  # they are no labels at all, which is said when they are sent
     if any(map(is_missing, distinct)):
         place = next(i for i, label in enumerate(labels) if is_missing(label))
-        raise BadRequest(f"the label of example {place}: it must be an integer, a string or a number to predict, "
+        raise BadRequest(f"the label of example {place}: it must be an integer, a string or a finite number, "
                          f"not {'nil' if labels[place] is None else labels[place]}")
 
 

@@ -91,6 +91,8 @@ def as_vector(y: Any, estimator: str) -> NDArray[Any]:
 
 def as_targets(y: Any) -> NDArray[np.float64]:
     given = as_vector(y, "Regressor")
+    if given.dtype.kind in "mM":
+        raise WrongType("y holds times, which have no one unit; give numbers, such as y / pandas.Timedelta('1min')")
     try:
         targets = given.astype(float)
     except (TypeError, ValueError) as error:

@@ -7,7 +7,7 @@
 #include "daemon/learn/auto/update.h"
 
 #define LONGEST_MEMORY 2000.0  /* examples. Before that it is half of them. */
-#define LARGEST_ERROR 10.0     /* times the leader's usual one, so that one wild feature decides no contest */
+#define LARGEST_ERROR 10.0     /* times the leader's usual one */
 #define LEAST_USUAL_ERROR 1e-4 /* of the targets' spread */
 
 /* Added to the direction of one member's bias, which then takes up most of each error. That member all but
@@ -31,11 +31,14 @@ void auto_start_regressor(column *c) {
         s->contest.stretches[k] = 1;
 }
 
-static void judge_members(contest *c, const double *errors, double weight, double t, double spread) {
+/* An error counts only so far beyond that of predicting the usual target. So one wild feature decides no
+ * contest, but a large target counts in full. */
+static void judge_members(contest *c, const double *errors, double weight, double t, double spread,
+                          double baseline_error) {
     c->total_weight += weight;
     double importance = weight * t / c->total_weight;
     double usual = c->examples > 0 ? sqrt(fabs(c->losses[contest_leader(c)]) / c->examples) : 0;
-    double largest = LARGEST_ERROR * (usual + LEAST_USUAL_ERROR * spread);
+    double largest = baseline_error + LARGEST_ERROR * (usual + LEAST_USUAL_ERROR * spread);
     double kept = 1 - 1 / fmin(LONGEST_MEMORY, t / 2 + 10);
     c->examples = kept * (c->examples + importance);
     for (size_t k = 0; k < MEMBERS; k++) {
@@ -60,7 +63,7 @@ INLINE double learn_number(const column *c, const row *x, double y, double weigh
         *c->judged = judged[leader];
     for (size_t k = 0; k < MEMBERS; k++)
         judged[k] -= y;
-    judge_members(&s->contest, judged, weight, s->t, c->spread);
+    judge_members(&s->contest, judged, weight, s->t, c->spread, fabs(y - c->usual_target));
 
     update u = {.error = weight};
     s->bias_energy += weight;

@@ -8,13 +8,10 @@
 enum { COMPARED_ROWS = 32, WORK_PER_SCORE = 1024 };
 
 static double score_of(const forest *f, const forest_question *q) {
-    const tree_leaf *leaves[TREES];
     uint32_t reached[TREES];
     float votes[MAX_CLASSES];
     trees_walk(f->served.trees, TREES, q->values, reached);
-    for (size_t t = 0; t < TREES; t++)
-        leaves[t] = &f->served.trees[t].leaves[reached[t]];
-    trees_vote(&f->served, leaves, TREES, votes, trees_vote_count(q->columns));
+    trees_vote_of(&f->served, reached, votes, q->columns);
     return trees_mixed_score(&f->served, votes, q->column, q->columns, q->linear);
 }
 

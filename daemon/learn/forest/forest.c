@@ -8,7 +8,7 @@ enum { WORK_PER_EXAMPLE = 4096 };
 /* With these bounds, no sum of a leaf can overflow. */
 #define LIGHTEST_WEIGHT 1e-9
 #define HEAVIEST_WEIGHT 1e9
-#define LARGEST_TARGET 1e15
+#define MOST_UNITS 1e15
 
 static size_t tree_bytes(size_t leaves) {
     return leaves * (sizeof(tree_split) + sizeof(tree_leaf) + sizeof(leaf_history)) + leaves / 8;
@@ -91,8 +91,7 @@ static void find_old_leaves(forest *f, const uint32_t *reached, const tree_leaf 
 }
 
 static float in_units(const forest *f, double number) {
-    return (float)clamp((number - f->served.mix.centre) / f->served.mix.unit, -LARGEST_TARGET,
-                        LARGEST_TARGET);
+    return (float)clamp((number - f->served.mix.centre) / f->served.mix.unit, -MOST_UNITS, MOST_UNITS);
 }
 
 static void keep_row(forest *f, const forest_example *example, const float *values) {
@@ -116,6 +115,18 @@ static void walk(const forest *f, const float *values, uint32_t reached[TREES + 
     }
 }
 
+/* The scores become those of the mix as it was before it learned. */
+static void serve_and_learn_mix(forest *f, const uint32_t *reached, const float *old_votes,
+                                const forest_example *example) {
+    float votes[MAX_CLASSES];
+    double mixed[MAX_CLASSES];
+    trees_vote_of(&f->served, reached, votes, example->columns);
+    for (size_t k = 0; k < example->columns; k++)
+        mixed[k] = trees_mixed_score(&f->served, votes, k, example->columns, example->scores[k]);
+    stacking_learn(f, old_votes, votes, example);
+    memcpy(example->scores, mixed, example->columns * sizeof *mixed);
+}
+
 /* Weights count in proportion to their mean, so that their scale does not matter. */
 void forest_learn(forest *f, const forest_example *given, pace *p) {
     forest_example example = *given;
@@ -131,13 +142,12 @@ void forest_learn(forest *f, const forest_example *given, pace *p) {
     walk(f, values, reached);
     find_old_leaves(f, reached, old);
     keep_row(f, &example, values);
-    trees_mix(&f->served, reached, example.scores, example.columns);
 
-    float votes[MAX_CLASSES];
+    float old_votes[MAX_CLASSES];
     size_t vote_count = trees_vote_count(example.columns);
-    trees_vote(&f->served, old, TREES, votes, vote_count);
-    stacking_learn(f, votes, &example);
-    renewal_judge_scout(f, votes, vote_count, &f->trees[SCOUT].tree.leaves[reached[SCOUT]]);
+    trees_vote(&f->served, old, TREES, old_votes, vote_count);
+    serve_and_learn_mix(f, reached, old_votes, &example);
+    renewal_judge_scout(f, old_votes, vote_count, &f->trees[SCOUT].tree.leaves[reached[SCOUT]]);
     for (size_t t = 0; t < TREES; t++)
         growth_add_row(f, t, reached[t]);
     inputs_review(f, p);

@@ -1,8 +1,7 @@
 /* The trees of the learner `forest`. Its linear part is auto, which the task runs on the score columns as
  * usual. The task then hands each example to the trees, with auto's scores. For each example:
  *
- *     1. The mix of trees and linear scores learns from it (stacking.c), and a scout looks for drift
- * (renewal.c).
+ *     1. The mix learns from it (stacking.c), and a scout looks for drift (renewal.c).
  *     2. Its common features become the inputs of a row in the window of recent rows (inputs.c, window.c).
  *     3. The leaf that it reaches in each tree counts it, and splits if it was wrong (growth.c, splitting.c).
  *     4. Now and then the oldest tree is replaced by one that is grown from the whole window (renewal.c).
@@ -46,7 +45,7 @@ typedef struct {
 } forest_example;
 
 /* It cannot fail, and the forest can predict at each pause of the pace. */
-void forest_learn(forest *f, const forest_example *example, pace *p);
+void forest_learn(forest *f, const forest_example *given, pace *p);
 const tree_ensemble *forest_served(const forest *f);
 /* For numbers: the units in which targets are kept from now on. */
 void forest_set_units(forest *f, double centre, double unit);

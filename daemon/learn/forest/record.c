@@ -123,6 +123,7 @@ static bool read_parts(forest *f, const object *stored, fault *why) {
     if (!read_exactly(object_get(stored, "counts"), "counts", &f->counts, sizeof f->counts, why) ||
         !read_exactly(object_get(stored, "sums"), "sums", &f->sums, sizeof f->sums, why))
         return false;
+    f->counts.outdated_trees = size_min(f->counts.outdated_trees, TREES);
     if (!read_rows(f, object_get(stored, "rows"), why) ||
         !read_tuple(object_get(stored, "trees"), "trees", STORED_TREES, &trees, why))
         return false;

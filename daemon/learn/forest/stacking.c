@@ -9,7 +9,9 @@
  * them.
  *
  * The mix serves only once its log likelihood has lately been clearly above that of the linear scores alone.
- * Until then, and wherever trees are no help, the model answers exactly as auto does. */
+ * Until then, and wherever trees are no help, the model answers exactly as auto does. It must also be no
+ * worse by the present leaves and weights, since on a trend the old trees can beat the old weights and still
+ * lose to the present ones. */
 #include "daemon/learn/forest/state.h"
 
 #include "proto/scoring/probability.h"
@@ -39,6 +41,7 @@ static void fade(forest_sums *s, double kept) {
         for (size_t j = 0; j < MIX_WEIGHTS; j++)
             s->curvature[i][j] = faded(s->curvature[i][j], kept);
     s->advantage = faded(s->advantage, kept);
+    s->present_advantage = faded(s->present_advantage, kept);
     s->squared_error = faded(s->squared_error, kept);
     s->weight = faded(s->weight, kept);
 }
@@ -63,13 +66,24 @@ static score_outcome judge_class(double mixed, double linear, bool is_own) {
 }
 
 /* The likelihood is that of normal errors, with the linear part's recent variance. */
-static score_outcome judge_number(forest_sums *s, double correction, double linear_error, double importance) {
-    s->squared_error += importance * linear_error * linear_error;
-    s->weight += importance;
+static score_outcome judge_number(const forest_sums *s, double correction, double linear_error) {
     double residual = linear_error - correction;
     double saved = linear_error * linear_error - residual * residual;
     return (score_outcome){residual, 1,
                            s->squared_error > 0 ? saved * s->weight / (2 * s->squared_error) : 0};
+}
+
+/* How the mix does on score `k`, given these votes and this linear score. It writes the evidence to `u`. */
+static score_outcome judge_score(const forest *f, const forest_example *example, const float *votes, size_t k,
+                                 double linear, double u[MIX_WEIGHTS]) {
+    const tree_mix *mix = &f->served.mix;
+    trees_evidence(&f->served, votes, k, example->columns, linear, u);
+    double mixed = 0;
+    for (size_t i = 0; i < MIX_WEIGHTS; i++)
+        mixed += mix->weights[i] * u[i];
+    if (f->served.predicts_numbers)
+        return judge_number(&f->sums, mixed, (example->target - linear) / mix->unit);
+    return judge_class(mixed, u[0], example->target == (example->columns == 1 ? 1 : (double)k));
 }
 
 /* Gaussian elimination, which needs no pivoting for a positive definite matrix. `b` becomes the solution. */
@@ -124,18 +138,8 @@ static void take_step(forest *f, double slope[MIX_WEIGHTS]) {
 /* Adds one score to the sums, and returns its advantage. */
 static double add_score(forest *f, const forest_example *example, const float *votes, size_t k,
                         double slope[MIX_WEIGHTS]) {
-    const tree_mix *mix = &f->served.mix;
     double u[MIX_WEIGHTS];
-    trees_evidence(&f->served, votes, k, example->columns, example->judged[k], u);
-    double mixed = 0;
-    for (size_t i = 0; i < MIX_WEIGHTS; i++)
-        mixed += mix->weights[i] * u[i];
-    score_outcome o;
-    if (f->served.predicts_numbers)
-        o = judge_number(&f->sums, mixed, (example->target - example->judged[k]) / mix->unit,
-                         example->weight);
-    else
-        o = judge_class(mixed, u[0], example->target == (example->columns == 1 ? 1 : (double)k));
+    score_outcome o = judge_score(f, example, votes, k, example->judged[k], u);
     for (size_t i = 0; i < MIX_WEIGHTS; i++) {
         slope[i] += example->weight * o.residual * u[i];
         for (size_t j = 0; j < MIX_WEIGHTS; j++)
@@ -144,15 +148,34 @@ static double add_score(forest *f, const forest_example *example, const float *v
     return o.advantage;
 }
 
-void stacking_learn(forest *f, const float *votes, const forest_example *example) {
+/* Once it serves it needs less of a lead, so that it does not come and go. */
+static void decide_whether_to_serve(forest *f) {
+    double slack = f->served.mix.is_used != 0 ? CLEAR_ADVANTAGE / 2 : 0;
+    f->served.mix.is_used =
+        f->sums.advantage + slack > CLEAR_ADVANTAGE && f->sums.present_advantage + slack > 0;
+}
+
+void stacking_learn(forest *f, const float *old_votes, const float *present_votes,
+                    const forest_example *example) {
+    forest_sums *s = &f->sums;
+    fade(s, 1 - 1 / fmin(LONGEST_MEMORY, (double)(f->counts.examples - f->counts.last_drift) / 2 + 10));
+    if (f->served.predicts_numbers) {
+        double linear_error = (example->target - example->judged[0]) / f->served.mix.unit;
+        s->squared_error += example->weight * linear_error * linear_error;
+        s->weight += example->weight;
+    }
     double slope[MIX_WEIGHTS] = {0};
     double advantage = 0;
-    fade(&f->sums,
-         1 - 1 / fmin(LONGEST_MEMORY, (double)(f->counts.examples - f->counts.last_drift) / 2 + 10));
-    for (size_t k = 0; k < example->columns; k++)
-        if (f->served.predicts_numbers || example->scores[k] != HELD_SCORE)
-            advantage += add_score(f, example, votes, k, slope);
+    double present_advantage = 0;
+    for (size_t k = 0; k < example->columns; k++) {
+        if (!f->served.predicts_numbers && example->scores[k] == HELD_SCORE)
+            continue;
+        double unused[MIX_WEIGHTS];
+        advantage += add_score(f, example, old_votes, k, slope);
+        present_advantage += judge_score(f, example, present_votes, k, example->scores[k], unused).advantage;
+    }
     take_step(f, slope);
-    f->sums.advantage += example->weight * clamp(advantage, -LARGEST_ADVANTAGE, LARGEST_ADVANTAGE);
-    f->served.mix.is_used = f->sums.advantage > CLEAR_ADVANTAGE / (f->served.mix.is_used != 0 ? 2 : 1);
+    s->advantage += example->weight * clamp(advantage, -LARGEST_ADVANTAGE, LARGEST_ADVANTAGE);
+    s->present_advantage += example->weight * clamp(present_advantage, -LARGEST_ADVANTAGE, LARGEST_ADVANTAGE);
+    decide_whether_to_serve(f);
 }

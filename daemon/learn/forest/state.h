@@ -46,8 +46,9 @@ typedef struct {
 
 typedef struct {
     double total_weight;
-    double curvature[MIX_WEIGHTS][MIX_WEIGHTS]; /* these four are fading sums of stacking.c */
+    double curvature[MIX_WEIGHTS][MIX_WEIGHTS]; /* these five are fading sums of stacking.c */
     double advantage;
+    double present_advantage;
     double squared_error;
     double weight;
     double scout_lead; /* these two are sums over the scout's trial */
@@ -87,10 +88,11 @@ void growth_replace(forest *f, size_t t, size_t rows, pace *p);
 void stacking_start(forest *f);
 /* Makes it quick to change its weights again. */
 void stacking_loosen(forest *f);
-/* The votes here and below are those of the leaves' old sums. */
-void stacking_learn(forest *f, const float *votes, const forest_example *example);
+/* The example's scores must still be the linear ones. */
+void stacking_learn(forest *f, const float *old_votes, const float *present_votes,
+                    const forest_example *example);
 
-/* renewal.c. The first is for the window's newest row, before the leaves have it. */
+/* renewal.c. The first takes the old votes for the window's newest row, before the leaves have it. */
 void renewal_judge_scout(forest *f, const float *votes, size_t count, const tree_leaf *scouts);
 void renewal_replace_if_due(forest *f, pace *p);
 size_t renewal_work(const forest *f, size_t examples);

@@ -4,7 +4,8 @@
 /* A zeroed one is ready. It is stored as a list of these numbers. */
 typedef struct {
     double radius;
-    double examples;
+    double expected_misses;
+    double excess_misses; /* lately, over those expected */
 } interval_tracker;
 
 /* Takes the size of a prediction's error. The interval is to hold `share` of the outcomes, and `unit` is

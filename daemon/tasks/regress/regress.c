@@ -91,10 +91,10 @@ static bool read_state(estimator *e, const object *record, uint64_t format, faul
     (void)format;
     regressor *r = regressor_of(e);
     if (!read_sums(record, "targets", -LARGEST_SUM, &r->targets, sizeof r->targets, f) ||
-        !read_sums(record, "interval", 0, &r->interval, sizeof r->interval, f))
+        !read_sums(record, "interval", -LARGEST_SUM, &r->interval, sizeof r->interval, f))
         return false;
-    if (!targets_are_sound(&r->targets))
-        return refuse(f, "targets has a count, a range or a variance below 0");
+    if (!targets_are_sound(&r->targets) || r->interval.radius < 0)
+        return refuse(f, "targets or interval has a count, a range or a variance below 0");
     return read_sums(record, "quality", 0, &r->quality, sizeof r->quality, f) &&
            drift_apply(&r->drift, record, f);
 }

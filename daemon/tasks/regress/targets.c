@@ -118,5 +118,5 @@ bool targets_are_sound(const target_scale *s) {
 
 value_limits targets_limits(const target_scale *s) {
     double margin = SERVED_WIDTHS * (s->most - s->least);
-    return (value_limits){s->least - margin, s->most + margin};
+    return (value_limits){s->least - margin, s->most + margin, s->centre + targets_unit(s) * s->recent_mean};
 }

@@ -49,6 +49,7 @@ static double learn_example(estimator *e, column *c, const number_example *examp
 
     double judged = 0;
     c->judged = &judged;
+    c->usual_target = targets->recent_mean;
     c->spread = sqrt(targets->recent_variance);
     e->learner->learn(c, example->positions, (example->y - targets->centre) / unit, weight);
     c->judged = NULL;
@@ -58,14 +59,6 @@ static double learn_example(estimator *e, column *c, const number_example *examp
                      c->pace);
     }
     return has_new_units ? answer : value_limited(&limits, value);
-}
-
-/* A wild target is a miss like any other, and does not pull the radius along. */
-static void note_error(estimator *e, double error, bool is_wild) {
-    regressor *r = regressor_of(e);
-    value_limits limits = regress_limits(e);
-    double largest = is_wild ? 2 * limits.radius : limits.most - limits.least;
-    interval_note(&r->interval, fmin(error, largest), e->interval, targets_unit(&r->targets));
 }
 
 /* Says whether the interval held the outcome. */
@@ -88,7 +81,8 @@ static bool learn_and_judge(estimator *e, column *c, const number_example *examp
     if (a.then.radius > 0)
         error = fabs(a.actual - a.value);
     if (!knows_nothing)
-        note_error(e, error, is_wild);
+        interval_note(&r->interval, fmin(error, regress_limits(e).most - regress_limits(e).least),
+                      e->interval, targets_unit(&r->targets));
     if (out != NULL)
         *out = (judgement){(float)example->weight, is_wild ? NAN : narrowed(fabs(a.actual - a.value))};
     return regress_count(e, a, example->weight, is_wild, number);
