@@ -31,8 +31,7 @@ static void gather_entries(const settings *current, const object *current_map, c
         if (setting_is_live(s) || s == &setting_shadows)
             continue;
         const object *value = object_get(given, s->name);
-        /* Classes may have got their names since the model was made, and a shadow has the other model's task.
-         */
+        /* Classes may have been named since the model was made, and a shadow has its model's task. */
         bool is_always_kept = s == &setting_classes || s == &setting_task;
         if (value == NULL && current != NULL && (settings_is_chosen(current, s) || is_always_kept))
             value = object_get(current_map, s->name);

@@ -68,8 +68,7 @@ struct task {
     size_t (*memo_bytes)(const estimator *e);
     void (*write_memo)(const estimator *e, const row *x, void *memo);
 
-    /* Optional: makes ready for live settings that are about to come into force, and may move their cutoff.
-     */
+    /* Optional: makes ready for live settings that are coming into force, and may move their cutoff. */
     bool (*configure)(estimator *e, live_settings *wanted, fault *f);
     /* For a task that has classes: takes the new ones over, or fails and changes nothing. It does not pause
      * once columns have moved. */

@@ -32,8 +32,7 @@ typedef struct {
     uint16_t buckets[INPUT_BUCKETS]; /* an input's number plus 1, or 0 */
 } tree_inputs;
 
-/* A branch is a leaf's number, or with this bit a split's, which is above that of the split that it leaves.
- */
+/* A branch is a leaf's number, or with this bit the number of a later split. */
 #define TO_SPLIT 0x80000000U
 
 typedef struct {
@@ -51,8 +50,7 @@ typedef struct {
 
 enum { SUM_OF_TARGETS, SUM_OF_LINEAR_SCORES };
 
-/* Split 0 only leads to the root, so there are as many splits as leaves. Zeroed, they make a tree of size 1.
- */
+/* Split 0 only leads to the root, so there are as many splits as leaves. Zeroed, they are a lone leaf. */
 typedef struct {
     tree_split *splits;
     tree_leaf *leaves;

@@ -2,8 +2,7 @@
  * curvature is 1. A feature's energy H grows by the example's weight, whatever the error, so every step is in
  * proportion to the residual and the target's scale changes nothing.
  *
- * The member with the least recent squared error serves, judged as delay.h describes. No score is stretched.
- */
+ * The member with the least recent squared error serves, judged as delay.h describes. */
 #include "daemon/learn/auto/update.h"
 
 #define LONGEST_MEMORY 2000.0  /* examples. Before that it is half of them. */
@@ -15,8 +14,7 @@
 enum { CHASING = ADAPTIVE_FAST };
 #define CHASING_DIRECTION 4.0
 
-/* The annealed members settle at different speeds, since steps of 1/t are too short where columns are alike.
- */
+/* The annealed members settle at three speeds, since steps of 1/t are too short for similar columns. */
 static const member_table regressors = {
     {"adaptive 1", "chasing", "steady 0.02", "steady 0.3", "annealed 1", "annealed 4", "annealed 20",
      "dropout"},

@@ -66,8 +66,7 @@ typedef struct {
 /* How much of that score a feature accounts for, given its value and its weight in the linear part. */
 double forest_contribution(const forest *f, const forest_question *q, uint32_t index, double value,
                            double weight);
-/* Writes for each input how much its value moves the trees' part of a score, as a mean over some kept rows.
- */
+/* Writes how much each input moves the trees' part of a score, as a mean over some kept rows. */
 void forest_measure_inputs(const forest *f, size_t columns, pace *p, double effects[MOST_INPUTS]);
 /* Roughly the work of either, for so many features. */
 size_t forest_explaining_work(size_t features);

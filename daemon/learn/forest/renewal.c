@@ -84,8 +84,7 @@ void renewal_judge_scout(forest *f, const float *votes, size_t count, const tree
         follow_drift(f);
 }
 
-/* A scout needs older rows than its own to be compared with. A small window gives it half of what it holds.
- */
+/* A scout needs older rows than its own to be compared with. It gets half of a small window. */
 static size_t rows_of_next_scout(const forest *f) {
     size_t rows = size_min(scout_rows(f), f->window.capacity / 2);
     return f->window.count >= rows + rows / 2 ? rows : 0;

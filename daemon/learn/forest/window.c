@@ -20,8 +20,7 @@ static void reverse_rows(window *w, size_t start, size_t end) {
     }
 }
 
-/* Puts the newest `count` rows at the start, oldest first. Three reversals turn a ring without more memory.
- */
+/* Puts the newest `count` rows at the start, oldest first. Three reversals turn a ring in place. */
 static void straighten(window *w, size_t count) {
     size_t oldest = window_slot(w, count - 1);
     if (oldest <= w->newest) {

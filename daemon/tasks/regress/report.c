@@ -6,9 +6,8 @@
 
 enum { REMEMBERED_ANSWERS = 200, LIFETIME = EARLIER, RECENT = PREVIOUS };
 
-#define LARGE_ERROR 2.0 /* times the usual one */
-#define USUAL_EXAMPLES                                                                                       \
-    5000.0 /* that the usual error reaches back over, or a quarter of all if that is less */
+#define LARGE_ERROR 2.0       /* times the usual one */
+#define USUAL_EXAMPLES 5000.0 /* that the usual error covers, or a quarter of all if that is less */
 #define FEWEST_TO_JUDGE 1000.0
 #define USEFUL_RMSE 0.995 /* of the baseline's */
 
