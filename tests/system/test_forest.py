@@ -97,6 +97,7 @@ def test_it_is_back_within_5000_rows_after_its_rule_flips(daemon, kind):
     assert figures[0]["forest"]["drifts"] == 0 < figures[1]["forest"]["drifts"]
 
 
+@pytest.mark.skipif(SANITIZED, reason="the arithmetic is the same in every build")
 def test_labels_in_clumps_cost_little_and_are_not_taken_for_drift(daemon):
     examples = named(*ring(6, 8000))
     losses = []

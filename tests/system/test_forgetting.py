@@ -52,7 +52,9 @@ def test_memory_disk_and_replicas_go_flat_under_ever_new_ids_and_the_loss_stays(
             packed = batch_of_ids(number, rows, useful=200)
             daemon.call("learn", model="free", packed=packed)
             version = daemon.call("learn", packed=packed)["version"]
-            stored = daemon.query("SELECT sum(length(body)) FROM records WHERE model LIKE 'default%'")[0][0]
+            # Without what only a restore point holds, since the clock brings one every ten minutes.
+            stored = daemon.query("SELECT sum(length(body)) FROM records JOIN chains USING (model) WHERE model LIKE "
+                                  "'default%' AND tag = '' AND number BETWEEN first AND last")[0][0]
             sizes.append((daemon.call("stats")["memory_bytes"], stored))
         wait_for(lambda: replica.version == version)
         asked = [{int(index): 1} for index in np.frombuffer(batch_of_ids(0, 50, useful=200)["indices"], "<u4")]

@@ -458,8 +458,8 @@ def test_the_web_demo_streams_until_it_is_interrupted_and_cleans_up(page, tmp_pa
                           env={**os.environ, "TMPDIR": str(folder)}) as demo:
         try:
             page.open(next(re.search(r"(http://\S+)/", line)[1] for line in demo.stdout if "http://" in line))
-            wait_for(lambda: sum(row[2] != "0" for row in page.rows("tbody")) == 3)
-            assert page.texts("tbody a") == ["average", "default", "pegasos", "perceptron"]
+            wait_for(lambda: sum(row[2] != "0" for row in page.rows("tbody")) == 4)
+            assert page.texts("tbody a") == ["average", "default", "forest", "pegasos", "perceptron"]
             page.find("a[href$=perceptron]").click()
             wait_for(lambda: page.series(BOUNDARY)[-1])
         finally:

@@ -80,8 +80,7 @@ static bool draw_sample(forest *f, const uint32_t *slots, size_t count, split_sa
 
 /* False if all rows have one target. */
 static bool draw_pair(forest *f, const split_sample *s, const kept_row *pair[2]) {
-    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it cannot tell that the number is below the
-    // count
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): the number is below the count
     pair[0] = s->rows[forest_random_below(f, s->count)];
     size_t at = forest_random_below(f, s->count);
     for (size_t seen = 0; seen < s->count; seen++) {
