@@ -72,8 +72,9 @@ static void write_head(model *m, record_parts parts, fields *record) {
     pack_double(field(record, "heaviest_weight"), m->estimator.heaviest_weight);
     m->estimator.task->write_state(&m->estimator, parts.sample_since, record);
     pack_bin(field(record, "state"), buffer_span(&m->estimator.states));
-    if (m->estimator.forest != NULL && model_examples(m) > parts.sample_since)
-        forest_write(m->estimator.forest, field(record, "forest"));
+    const forest *trees = m->estimator.forest;
+    if (trees != NULL && forest_is_reserved(trees) && model_examples(m) > parts.sample_since)
+        forest_write(trees, field(record, "forest"));
 }
 
 /* Leaves room for the record's size, which end_record() fills in. */

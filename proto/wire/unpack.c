@@ -194,7 +194,7 @@ bool read_name_into(const object *o, const char *field, char name[MAX_NAME_BYTES
 }
 
 bool read_tuple(const object *o, const char *field, size_t count, const object **parts, fault *f) {
-    if (o->type != MSGPACK_OBJECT_ARRAY || o->via.array.size != count)
+    if (o == NULL || o->type != MSGPACK_OBJECT_ARRAY || o->via.array.size != count)
         return refuse(f, "%s must be a list of %zu", field, count);
     *parts = o->via.array.ptr;
     return true;

@@ -1,5 +1,7 @@
 """What `forest` is for, and the product's promises while its trees serve."""
 
+import ctypes
+
 import late_labels
 import msgpack
 import numpy as np
@@ -255,6 +257,29 @@ def test_huge_values_weights_and_targets_leave_it_finite_and_exportable(daemon, 
     reply = daemon.call("predict", packed=dense(x[:100]), explain=True)
     assert np.isfinite(reply["upper" if settings else "scores"]).all()
     daemon.cli("import", write("huge", daemon.bits()), "--model", "copy")
+
+
+def export_of(head, record):
+    checksum = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    checksum.restype, checksum.argtypes = ctypes.c_uint64, [ctypes.c_char_p, ctypes.c_size_t]
+    body = msgpack.packb(record)
+    data = head + raw(len(body), "<u4") + body
+    return data + raw(checksum(data, len(data)), "<u8")
+
+
+@pytest.mark.parametrize("settings", [{}, {"task": "regress"}])
+def test_an_export_that_lacks_a_part_of_its_forest_is_refused(daemon, write, settings):
+    daemon.call("create", **SMALL_FOREST, **settings)
+    daemon.call("learn", packed=with_targets(*ring(1, 100)))
+    head, record = daemon.bits()[:12], unpack(daemon.bits()[16:-8])
+    for part in record["forest"]:
+        lacking = {name: value for name, value in record["forest"].items() if name != part}
+        path = write("a", export_of(head, {**record, "forest": lacking}))
+        assert f"forest: {part}" in daemon.cli("import", path, status=1).stderr
+    del record["forest"]
+    daemon.cli("import", write("a", export_of(head, record)))
+    daemon.crash_and_restart()
+    assert daemon.examples() == 100 and trees(daemon)["rows"] == 0
 
 
 def test_percept_learn_suggests_it_for_a_narrow_table_alone(daemon, write):

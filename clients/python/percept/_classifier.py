@@ -154,11 +154,5 @@ class Classifier(Estimator):
             return dict(zip(self.classes_.tolist(), chances))
         return {}
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
-
-        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags(),
-                    input_tags=InputTags(sparse=True, allow_nan=True))
-
 
 introduce_to_river(Classifier)

@@ -235,6 +235,16 @@ class Estimator:
     def __sklearn_is_fitted__(self) -> bool:
         return self._stats() is not None
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, InputTags, RegressorTags, Tags, TargetTags
+
+        tags = Tags(self._estimator_type, TargetTags(required=True), input_tags=InputTags(sparse=True, allow_nan=True))
+        if self._estimator_type == "regressor":
+            tags.regressor_tags = RegressorTags()
+        else:
+            tags.classifier_tags = ClassifierTags()
+        return tags
+
     def _more_tags(self) -> Fields:
         """What __sklearn_tags__ says, for scikit-learn before 1.6."""
         return {"requires_y": True, "allow_nan": True, "_xfail_checks": FAILING_CHECKS}

@@ -86,11 +86,5 @@ class Regressor(Estimator):
                 return found.value
         return 0.0
 
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags
-
-        return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags(),
-                    input_tags=InputTags(sparse=True, allow_nan=True))
-
 
 introduce_to_river(Regressor)

@@ -34,8 +34,12 @@ void forest_destroy(forest *f) {
     free(f);
 }
 
+bool forest_is_reserved(const forest *f) {
+    return f->memory.bytes > 0;
+}
+
 bool forest_reserve(forest *f, resources r, fault *why) {
-    if (f->memory.bytes > 0)
+    if (forest_is_reserved(f))
         return true;
     if (!resources_take(r, f->most_bytes, why))
         return false;
@@ -57,12 +61,12 @@ bool forest_reserve(forest *f, resources r, fault *why) {
 }
 
 size_t forest_bytes(const forest *f) {
-    return sizeof *f + (f->memory.bytes > 0 ? f->most_bytes : 0);
+    return sizeof *f + (forest_is_reserved(f) ? f->most_bytes : 0);
 }
 
 size_t forest_work(const forest *f, size_t examples) {
     return examples * WORK_PER_EXAMPLE +
-           (f->memory.bytes > 0 ? renewal_work(f, examples) : f->most_bytes / 8);
+           (forest_is_reserved(f) ? renewal_work(f, examples) : f->most_bytes / 8);
 }
 
 const tree_ensemble *forest_served(const forest *f) {

@@ -31,6 +31,7 @@ forest *forest_create(const double *parameters, bool predicts_numbers, uint32_t 
 void forest_destroy(forest *f);
 /* Takes all the memory that the forest will ever need, unless it has it. Call it before learning. */
 bool forest_reserve(forest *f, resources r, fault *why);
+bool forest_is_reserved(const forest *f);
 size_t forest_bytes(const forest *f);
 /* Roughly the work of learning so many more examples. */
 size_t forest_work(const forest *f, size_t examples);
@@ -71,8 +72,8 @@ void forest_measure_inputs(const forest *f, size_t columns, pace *p, double effe
 /* Roughly the work of either, for so many features. */
 size_t forest_explaining_work(size_t features);
 
-/* The forest's part of a checkpoint, and roughly its size. Reading trusts nothing, and a forest from outside
- * must have only finite numbers. */
+/* A reserved forest's part of a checkpoint, and roughly its size. Reading trusts nothing, and a forest from
+ * outside must have only finite numbers. */
 void forest_write(const forest *f, buffer *out);
 size_t forest_written_bytes(const forest *f);
 bool forest_read(forest *f, const object *stored, bool is_foreign, resources r, fault *why);
