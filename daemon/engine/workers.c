@@ -88,7 +88,8 @@ static void hand_out_turns(workers *all) {
         TAILQ_REMOVE(&all->ready, q, link);
         q->is_ready = false;
         all->free_turns--;
-        q->worker->queue = q;
+        if (q->worker->queue != q) /* a resting worker has it already, and reads it without the lock */
+            q->worker->queue = q;
         q->worker->has_turn = true;
         pthread_cond_signal(&q->worker->wake);
     }

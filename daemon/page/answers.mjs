@@ -45,7 +45,8 @@ function picture(answers) {
   return {
     series: [points("within its interval", answers.filter(isCovered), colour("class-0"), "circle"),
              points("outside", answers.filter((answer) => !isCovered(answer)), colour("class-1"), "triangle"),
-             { label: "", data: diagonal, showLine: true, pointRadius: 0, borderColor: colour("muted"), borderWidth: 1 }],
+             { label: "", data: diagonal, showLine: true, pointRadius: 0, borderColor: colour("muted"),
+               borderWidth: 1 }],
     x: { title: "predicted", ...range },
     y: { title: "actual", ...range },
     description: "The latest outcomes against their predictions.",

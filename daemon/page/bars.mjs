@@ -21,7 +21,8 @@ export function barRow(name, { from, size, isAgainst }, amount) {
  * @param {number} value
  */
 function amountOf(value) {
-  return Math.abs(value) >= 1e4 && Math.abs(value) < 1e15 ? (value < 0 ? "−" : "+") + compact(Math.abs(value)) : signed(value);
+  const size = Math.abs(value);
+  return size >= 1e4 && size < 1e15 ? (value < 0 ? "−" : "+") + compact(size) : signed(value);
 }
 
 /**

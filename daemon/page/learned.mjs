@@ -57,7 +57,7 @@ function caption(features, stats, chosen) {
     return [chosen === undefined ? "No feature has a weight yet." : "No feature speaks for that class yet."];
   }
   if (isBent(stats, chosen)) {
-    return ["A bar is how far the feature moves a score, through the trees and the linear part. It may do so either way."];
+    return ["A bar is how far the feature moves a score either way, through the trees and the linear part."];
   }
   const words = ["A bar is how far the feature moves a score."];
   if (features.some(({ feature }) => typeof feature === "number")) {
@@ -125,7 +125,8 @@ class Learned {
     this.loadedAt = performance.now();
     const features = reply.features ?? [];
     const namesClasses = chosen === undefined && !isBinary(stats) && !predictsNumbers(stats);
-    this.bars.replaceChildren(...(isBent(stats, chosen) ? unsignedRows(features) : featureRows(features, namesClasses)));
+    const rows = isBent(stats, chosen) ? unsignedRows(features) : featureRows(features, namesClasses);
+    this.bars.replaceChildren(...rows);
     this.caption.replaceChildren(...(reply.problem ? [] : caption(reply.features, stats, chosen)));
     setText(this.age, reply.problem ? "" : `After ${several(stats.examples, "example")}`);
     setText(this.problem, reply.problem ?? "");

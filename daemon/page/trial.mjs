@@ -114,7 +114,8 @@ class Trial {
     if (this.input.value === typed) {
       this.shown = fields;
       setText(this.reading, `Read as ${reading}.`);
-      this.verdict.replaceChildren(...(predictsNumbers(this.stats) ? renderValue : renderVerdict)(prediction, this.stats));
+      const render = predictsNumbers(this.stats) ? renderValue : renderVerdict;
+      this.verdict.replaceChildren(...render(prediction, this.stats));
       this.result.hidden = false;
     }
   }

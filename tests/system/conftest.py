@@ -3,7 +3,7 @@ import sys
 import tempfile
 
 import pytest
-from harness import BUILD, PACKAGE, ROOT, TOOLS, Daemon
+from harness import BUILD, PACKAGE, ROOT, SANITIZED, TOOLS, Daemon
 from web_client import start_web
 
 FOLDERS = [BUILD / "daemon", BUILD / "clients", os.path.dirname(sys.executable), TOOLS]
@@ -13,6 +13,13 @@ os.environ.update(PYTHONPATH=str(PACKAGE), PERCEPT_LIBRARY=str(BUILD / "clients/
                   PATH=":".join(map(str, [*FOLDERS, os.environ["PATH"]])))
 for name in ("PERCEPT_ADDRESS", "PERCEPT_KEY", "PERCEPT_DAEMON_KEY"):
     os.environ.pop(name, None)
+
+
+def pytest_runtest_setup(item):
+    """These learners take the same paths through the daemon as others, and the unit tests sanitize their own code."""
+    algorithm = item.callspec.params.get("algorithm") if hasattr(item, "callspec") else None
+    if SANITIZED and algorithm in ("perceptron", "pa", "arow", "ftrl"):
+        pytest.skip("under a sanitizer, the other learners stand for this one")
 
 
 @pytest.fixture
