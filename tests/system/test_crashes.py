@@ -100,7 +100,8 @@ def test_kills_under_several_producers_count_each_example_once(daemon):
 def test_a_killed_run_has_the_bits_of_an_unbroken_one(daemon, algorithm):
     for name in ("default", "unbroken"):
         daemon.call("create", model=name, algorithm=algorithm, **{"lambda": 3})
-    producer = Producer(daemon, "default", "p", lambda seq: {"packed": scattered(seq, 100, 2000)})
+    rows = 20 if SANITIZED and algorithm == "forest" else 100
+    producer = Producer(daemon, "default", "p", lambda seq: {"packed": scattered(seq, rows, 2000)})
     run_with_kills(daemon, [producer], 200 if LONG else 15, seed=2)
     for seq in range(1, producer.acknowledged + 1):
         daemon.call("learn", model="unbroken", **producer.message(seq))

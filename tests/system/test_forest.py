@@ -24,6 +24,7 @@ def named(x, y):
     return [{"x": dict(zip("abcd", row)), "y": label} for row, label in zip(x.tolist(), y.tolist())]
 
 
+@pytest.mark.skipif(SANITIZED, reason="the arithmetic is the same in every build")
 def test_it_learns_a_curve_that_auto_cannot_and_its_probabilities_are_calibrated(daemon):
     x, y = ring(1, 12_000, noise=0.1)
     errors = {}
@@ -51,6 +52,7 @@ def test_it_answers_exactly_as_auto_where_trees_are_no_help(daemon):
     assert daemon.call("learn", examples=texts)["mistakes"] == 0 and trees(daemon)["inputs"] == 0
 
 
+@pytest.mark.skipif(SANITIZED, reason="the arithmetic is the same in every build")
 def test_scales_gaps_and_wild_values_need_no_care(daemon):
     x, y = ring(2, 6000)
     dirty = x * [1e-20, 1e20, 1, 1] + [0, 0, 1e6, 0]
@@ -110,6 +112,7 @@ def test_labels_in_clumps_cost_little_and_are_not_taken_for_drift(daemon):
     assert losses[1] < losses[0] + 0.04 < 0.35 and trees(daemon, "clumped")["drifts"] == 0
 
 
+@pytest.mark.skipif(SANITIZED, reason="the arithmetic is the same in every build")
 def test_at_its_bound_it_takes_no_more_memory_and_goes_on_learning(daemon):
     x, y = ring(7, 30_000)
     y[10_000:] = x[10_000:, 2] * x[10_000:, 3] > 0

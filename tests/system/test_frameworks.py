@@ -5,13 +5,14 @@ import inspect
 import numpy as np
 import percept
 import pytest
-from harness import ROOT
+from harness import ROOT, SANITIZED
 from percept._estimator import FAILING_CHECKS
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 
+@pytest.mark.skipif(SANITIZED, reason="it checks the Python package")
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", [percept.Classifier, percept.Regressor])
 def test_scikit_learns_checks_pass_but_for_the_listed_ones(make_daemon, estimator):
