@@ -181,12 +181,6 @@ percept_value *percept_predict(percept_client *client, const char *model, const 
     return NULL;
 }
 
-static bool is_among(const char *op, const char *const *ops) {
-    while (*ops != NULL && strcmp(op, *ops) != 0)
-        ops++;
-    return *ops != NULL;
-}
-
 percept_value *percept_request(percept_client *client, const char *op, const char *model,
                                const char *fields_json, percept_error *error) {
     static const char *const reads[] = {"hello", "snapshot", "stats", "features", "list", NULL};

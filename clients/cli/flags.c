@@ -132,13 +132,7 @@ static json_t *setting_value(const char *text) {
                                                             : json_real(number);
 }
 
-/* The daemon checks the value, so that settings are checked in one place. */
-static bool is_among(const char *word, const char *const *words) {
-    while (*words != NULL && strcmp(*words, word) != 0)
-        words++;
-    return *words != NULL;
-}
-
+/* Only the kind of value is checked here. The daemon checks its range, so that is done in one place. */
 static bool set_setting(command *c, const flag *self, const char *value, fault *f) {
     if (self->value == NULL)
         return put_setting(c, span_of(self->setting->name), json_true(), f);

@@ -164,6 +164,7 @@ static bool load_file(stream *s, fault *f) {
     if (ok) {
         /* The load has succeeded, so a daemon that does not answer now is no failure. */
         json_t *stats = s->command->nats ? NULL : ask(s->command, "stats", NULL, &(fault){0});
+        tell_of_epochs(s, stats);
         tell_of_forest(s, stats);
         summarise(s, errors_in(s, stats));
         tell_warnings(stats);

@@ -53,5 +53,7 @@ void tell_remarks(reader *r);
 void tell_new_classes(const labels *l, size_t known);
 /* Passes on what is wrong with a model. */
 void tell_warnings(const json_t *stats);
+/* Warns if a forest was given its rows more than once. */
+void tell_of_epochs(const stream *s, const json_t *stats);
 /* Suggests `forest` if a new model has learned a table that would suit it. */
 void tell_of_forest(const stream *s, const json_t *stats);

@@ -131,11 +131,13 @@ void tell_new_classes(const labels *l, size_t known) {
     tell_class_list(count == 1 ? "a new class: " : "new classes: ", listed, count, "");
 }
 
-void tell_of_forest(const stream *s, const json_t *stats) {
+void tell_of_epochs(const stream *s, const json_t *stats) {
     if (json_object_get(stats, "forest") != NULL && s->command->epochs > 1)
         say("warning: a forest remembers rows, so further passes flatter these figures and make it too sure "
-            "of itself; "
-            "leave out --epochs");
+            "of itself; leave out --epochs");
+}
+
+void tell_of_forest(const stream *s, const json_t *stats) {
     bool chose_another = was_chosen(stats, "algorithm") && strcmp(text_at(stats, "algorithm"), "auto") != 0;
     if (stats == NULL || chose_another || number_at(s->stats, "examples") > 0 || s->rows < FEWEST_FOR_FOREST)
         return;

@@ -33,6 +33,13 @@ static inline bool span_is(span a, const char *text) {
     return span_equal(a, span_of(text));
 }
 
+/* The list ends with NULL, and case matters. */
+static inline bool is_among(const char *word, const char *const *words) {
+    while (*words != NULL && strcmp(*words, word) != 0)
+        words++;
+    return *words != NULL;
+}
+
 static inline bool span_starts(span whole, span prefix) {
     return whole.size >= prefix.size && span_equal((span){whole.data, prefix.size}, prefix);
 }

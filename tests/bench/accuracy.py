@@ -11,8 +11,10 @@ import numpy as np
 import peers
 import public_sets
 import wabbit
+from breakages import classes_of
 from harness import ALGORITHMS, ROOT, Daemon
 from health import TABLES_OF_HEALTH
+from measures import Model, percent_wrong, show, show_with_mean
 from plain_learners import sigmoid
 from public_sets import BANKING77, SETS, adult, ag_news_with_a_late_class, banking77, examples_of, one_pass_error
 from tables import TABLES_OF_TABLES
@@ -23,40 +25,8 @@ IN_USE = {"`auto`": {"algorithm": "auto"}, "`auto`, `label_delay` 0": {"algorith
           "`average`": {"algorithm": "average"}}
 
 
-class Model:
-    """A fresh model in the daemon, with the methods of wabbit.Wabbit."""
-
-    def __init__(self, daemon, **settings):
-        self.daemon = daemon
-        daemon.call("drop")
-        daemon.call("create", **settings)
-
-    def learn(self, examples):
-        for start in range(0, len(examples), 5000):
-            self.daemon.call("learn", examples=examples[start:start + 5000])
-
-    def labels(self, examples):
-        return self.daemon.call("predict", examples=list(map(late_labels.question, examples)))["labels"]
-
-
 def heading(title, columns):
     print(f"\n{title}\n\n| | " + " | ".join(columns) + " |\n" + "|---" * (len(columns) + 1) + "|")
-
-
-def show(title, figures, digits=2):
-    print(f"| {title} | " + " | ".join(f"{figure:.{digits}f}" for figure in figures) + " |", flush=True)
-
-
-def show_with_mean(title, errors):
-    show(title, [*errors, statistics.mean(errors)])
-
-
-def classes_of(examples):
-    return sorted({example["y"] for example in examples})
-
-
-def percent_wrong(labels, examples):
-    return 100 * statistics.mean(label != example["y"] for label, example in zip(labels, examples))
 
 
 def error_when_late(model, examples, delay=100):

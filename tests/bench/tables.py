@@ -8,20 +8,21 @@ import late_labels
 import numpy as np
 import peers
 import wabbit
+from breakages import classes_of
 from harness import REGRESSORS, Daemon
 from health import heading, row
+from measures import Model, percent_wrong, show_with_mean
 from public_sets import REGRESSION, TABLES, regression_examples, regression_ratio, table_error, table_examples
 
 DELAY = 100
 STRETCH = 500
 
 
-def with_mean(title, figures):
-    row(title, *(f"{figure:.2f}" for figure in [*figures, statistics.mean(figures)]))
-
-
 def soiled(examples, wild_targets=False):
-    """One cell in 50 is missing and one number in 1,000 is 999999. So is one target in 1,000, if it is a number."""
+    """One cell in 50 is missing and one number in 1,000 is 999999.
+
+    With `wild_targets`, one target in 1,000 is a million times too large.
+    """
     rng = random.Random(1)
 
     def soil(value):
@@ -49,17 +50,14 @@ def served_on_disk(examples, field, **settings):
 
 
 def error_on_disk(examples, algorithm):
-    (labels,) = served_on_disk(examples, "labels", algorithm=algorithm, classes=sorted({e["y"] for e in examples}))
-    return 100 * statistics.mean(label != example["y"] for label, example in zip(labels, examples))
+    (labels,) = served_on_disk(examples, "labels", algorithm=algorithm, classes=classes_of(examples))
+    return percent_wrong(labels, examples)
 
 
 def calibration_error(daemon, examples, algorithm):
     """The mean gap between the answer's probability and how often it is right, over tenths of the last quarter."""
-    start, classes = len(examples) * 3 // 4, sorted({example["y"] for example in examples})
-    daemon.call("drop")
-    daemon.call("create", algorithm=algorithm, classes=classes)
-    for first in range(0, start, 5000):
-        daemon.call("learn", examples=examples[first:min(first + 5000, start)])
+    start = len(examples) * 3 // 4
+    Model(daemon, algorithm=algorithm, classes=classes_of(examples)).learn(examples[:start])
     top = daemon.call("predict", examples=list(map(late_labels.question, examples[start:])), top=1)["top"]
     pairs = sorted((best["probability"], best["label"] == example["y"])
                    for (best,), example in zip(top, examples[start:]))
@@ -70,13 +68,13 @@ def table_forest(daemon, folder):
     heading("Percent wrong on tables in one pass", "", *TABLES, "Mean")
     sets = [table_examples(folder, name) for name in TABLES]
     for algorithm in ("forest", "auto"):
-        with_mean(f"`{algorithm}`", [table_error(daemon, folder, name, algorithm) for name in TABLES])
+        show_with_mean(f"`{algorithm}`", [table_error(daemon, folder, name, algorithm) for name in TABLES])
     if None not in (rivers := [peers.river_forest(examples) for examples in sets]):
-        with_mean("River's adaptive random forest", [error for error, _ in rivers])
+        show_with_mean("River's adaptive random forest", [error for error, _ in rivers])
     for algorithm in ("forest", "auto"):
-        with_mean(f"`{algorithm}`, late and dirty", [error_on_disk(soiled(examples), algorithm) for examples in sets])
+        show_with_mean(f"`{algorithm}`, late and dirty", [error_on_disk(soiled(e), algorithm) for e in sets])
     for algorithm in ("forest", "auto"):
-        with_mean(f"`{algorithm}`, calibration error", [calibration_error(daemon, e, algorithm) for e in sets])
+        show_with_mean(f"`{algorithm}`, calibration error", [calibration_error(daemon, e, algorithm) for e in sets])
 
 
 def table_flip(daemon, folder):
@@ -84,7 +82,7 @@ def table_flip(daemon, folder):
             "Rows until 1,000 are within 2 points of that", "The 1,000 up to row 5,000")
     for name in ("magic", "adult", "nursery", "pendigits"):
         examples = table_examples(folder, name)
-        classes, flip = sorted({example["y"] for example in examples}), (len(examples) - 5000) // STRETCH * STRETCH
+        classes, flip = classes_of(examples), (len(examples) - 5000) // STRETCH * STRETCH
         for example in examples[flip:]:
             example["y"] = classes[classes.index(example["y"]) - 1]
         daemon.call("drop")

@@ -80,9 +80,11 @@ static bool learn_and_judge(estimator *e, column *c, const number_example *examp
     /* A key from before there was an interval says nothing of the errors to come. */
     if (a.then.radius > 0)
         error = fabs(a.actual - a.value);
-    if (!knows_nothing)
-        interval_note(&r->interval, fmin(error, regress_limits(e).most - regress_limits(e).least),
-                      e->interval, targets_unit(&r->targets));
+    if (!knows_nothing) {
+        value_limits limits = regress_limits(e);
+        interval_note(&r->interval, fmin(error, limits.most - limits.least), e->interval,
+                      targets_unit(&r->targets));
+    }
     if (out != NULL)
         *out = (judgement){(float)example->weight, is_wild ? NAN : narrowed(fabs(a.actual - a.value))};
     return regress_count(e, a, example->weight, is_wild, number);

@@ -1,0 +1,33 @@
+"""What the tables of errors share: a fresh model, its error, and a row of figures."""
+
+import statistics
+
+import late_labels
+
+
+class Model:
+    """A fresh model in the daemon, with the methods of wabbit.Wabbit."""
+
+    def __init__(self, daemon, **settings):
+        self.daemon = daemon
+        daemon.call("drop")
+        daemon.call("create", **settings)
+
+    def learn(self, examples):
+        for start in range(0, len(examples), 5000):
+            self.daemon.call("learn", examples=examples[start:start + 5000])
+
+    def labels(self, examples):
+        return self.daemon.call("predict", examples=list(map(late_labels.question, examples)))["labels"]
+
+
+def percent_wrong(labels, examples):
+    return 100 * statistics.mean(label != example["y"] for label, example in zip(labels, examples))
+
+
+def show(title, figures, digits=2):
+    print(f"| {title} | " + " | ".join(f"{figure:.{digits}f}" for figure in figures) + " |", flush=True)
+
+
+def show_with_mean(title, errors):
+    show(title, [*errors, statistics.mean(errors)])
