@@ -14,19 +14,16 @@ import wabbit
 from breakages import classes_of
 from harness import ALGORITHMS, ROOT, Daemon
 from health import TABLES_OF_HEALTH
-from measures import Model, percent_wrong, show, show_with_mean
+from measures import Model, percent_wrong
 from plain_learners import sigmoid
 from public_sets import BANKING77, SETS, adult, ag_news_with_a_late_class, banking77, examples_of, one_pass_error
+from report import heading, row, show, show_with_mean
 from tables import TABLES_OF_TABLES
 
 LEARNERS = sorted(ALGORITHMS, key=lambda name: name != "auto")
 IN_USE = {"`auto`": {"algorithm": "auto"}, "`auto`, `label_delay` 0": {"algorithm": "auto", "label_delay": 0},
           "`forest`": {"algorithm": "forest"}, "`logistic`": {"algorithm": "logistic"},
           "`average`": {"algorithm": "average"}}
-
-
-def heading(title, columns):
-    print(f"\n{title}\n\n| | " + " | ".join(columns) + " |\n" + "|---" * (len(columns) + 1) + "|")
 
 
 def error_when_late(model, examples, delay=100):
@@ -50,7 +47,7 @@ def show_wabbit(sets, measure):
 
 
 def table_in_use(daemon, folder, title, measure):
-    heading(title, [*SETS, "Mean"])
+    heading(title, "", *SETS, "Mean")
     sets = [examples_of(folder, name) for name in SETS]
     for name, settings in IN_USE.items():
         show_with_mean(name, [measure(Model(daemon, classes=classes_of(examples), **settings), examples)
@@ -67,7 +64,7 @@ def table_frozen(daemon, folder):
 
 
 def table_one_pass(daemon, folder):
-    heading("Percent wrong in one pass, with labels at once", [*SETS, "Mean"])
+    heading("Percent wrong in one pass, with labels at once", "", *SETS, "Mean")
     for algorithm in LEARNERS:
         show_with_mean(f"`{algorithm}`", [one_pass_error(daemon, folder, name, algorithm) for name in SETS])
         if algorithm == "auto":
@@ -77,7 +74,7 @@ def table_one_pass(daemon, folder):
 
 
 def table_clumps(daemon, folder):
-    heading("Log loss on the last quarter of adult", ["In order", "Negatives every 100", "Every 1,000"])
+    heading("Log loss on the last quarter of adult", "", "In order", "Negatives every 100", "Every 1,000")
     examples = adult(folder)
 
     def show_losses(title, serve):
@@ -121,8 +118,8 @@ def with_late_classes(examples, late):
 
 
 def table_classes(daemon, folder):
-    heading("Percent right on banking77", ["Test", "With a mistyped label, at worst", "Late classes", "The others",
-                                           "The others, without those"])
+    heading("Percent right on banking77", "", "Test", "With a mistyped label, at worst", "Late classes", "The others",
+            "The others, without those")
     train, test = banking77(folder)
     late = classes_of(train)[::16]
     test_late, test_others = ([e for e in test if (e["y"] in late) == wanted] for wanted in (True, False))
@@ -147,7 +144,7 @@ def table_classes(daemon, folder):
 def table_run(daemon, folder):
     lengths = [0, 20, 100, 500]
     heading("Percent right on ag_news, on three old classes and on a new one that comes in one run",
-            [f"{length} rows" for length in lengths])
+            "", *(f"{length} rows" for length in lengths))
     old, new, *tests = ag_news_with_a_late_class(folder)
     for algorithm in ("auto", "logistic", "arow", "average"):
         cells = []
@@ -155,12 +152,12 @@ def table_run(daemon, folder):
             model = Model(daemon, algorithm=algorithm, classes="open")
             model.learn(old + new[:length])
             cells.append(" and ".join(f"{100 - percent_wrong(model.labels(test), test):.0f}" for test in tests))
-        print(f"| `{algorithm}` | " + " | ".join(cells) + " |", flush=True)
+        row(f"`{algorithm}`", *cells)
 
 
 def table_dirty(daemon, _):
     learners = ["auto", "forest", "logistic", "ftrl", "arow", "average"]
-    heading("Percent wrong on the last quarter of a dirty stream", [f"`{name}`" for name in learners])
+    heading("Percent wrong on the last quarter of a dirty stream", "", *(f"`{name}`" for name in learners))
     rows = [dirty.FIRST, dirty.SECOND, dirty.LATE]
     cases = {
         "Clean": [dirty.clean()],

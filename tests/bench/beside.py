@@ -7,7 +7,8 @@ import scaling
 import throughput
 import workloads
 from harness import BUILD, DEFINING
-from rig import daemon, heading, median, row, run, trips_during, using
+from report import heading, row
+from rig import daemon, median, run, trips_during, using
 
 
 def learning(rig):

@@ -7,7 +7,8 @@ import msgpack
 import numpy as np
 import zmq
 from harness import dense, unpack
-from rig import daemon, finish, heading, row, start
+from report import heading, row
+from rig import daemon, finish, start
 
 
 def spread_in_ms(times):

@@ -7,7 +7,8 @@ import peers
 from curved_streams import ring
 from harness import dense
 from public_sets import table_examples
-from rig import daemon, heading, row, run, seconds, trips_during
+from report import heading, row
+from rig import daemon, run, seconds, trips_during
 from scaling import cost
 from workloads import Workload
 

@@ -9,17 +9,10 @@ import percept
 from breakages import TABLES, breakages, classes_of, first_alarms, named_table, serve_and_label, with_field
 from ever_new_ids import batch_of_ids
 from harness import Daemon, wait_for
+from report import heading, row
 
 SHUFFLES = 10
 LABELS = {"adult": ">50K", "magic": "h"}
-
-
-def heading(title, *columns):
-    print(f"\n{title}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
-
-
-def row(*cells):
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def shuffles(examples, count=SHUFFLES):

@@ -6,7 +6,8 @@ import time
 import numpy as np
 import percept
 from harness import PERCEPT
-from rig import daemon, heading, row, run, stand_in, trips_during
+from report import heading, row
+from rig import daemon, run, stand_in, trips_during
 
 WEIGHTS = 2**24
 PAUSES = ["Left alone", "Committed and folded", "Exported", "Published"]

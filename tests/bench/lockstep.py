@@ -11,7 +11,8 @@ import recommended
 import workloads
 from breakages import classes_of, named_table
 from harness import BUILD, raw
-from rig import daemon, heading, median, row, using
+from report import heading, row
+from rig import daemon, median, using
 from scaling import cpu_seconds
 
 

@@ -1,4 +1,4 @@
-"""What the tables of errors share: a fresh model, its error, and a row of figures."""
+"""What the tables of errors share: a fresh model and its error."""
 
 import statistics
 
@@ -23,11 +23,3 @@ class Model:
 
 def percent_wrong(labels, examples):
     return 100 * statistics.mean(label != example["y"] for label, example in zip(labels, examples))
-
-
-def show(title, figures, digits=2):
-    print(f"| {title} | " + " | ".join(f"{figure:.{digits}f}" for figure in figures) + " |", flush=True)
-
-
-def show_with_mean(title, errors):
-    show(title, [*errors, statistics.mean(errors)])

@@ -8,7 +8,8 @@ import peers
 import percept
 import workloads
 from harness import raw, scattered
-from rig import daemon, heading, row, run, seconds, warm_file
+from report import heading, row
+from rig import daemon, run, seconds, warm_file
 from throughput import rate, ratio, time_daemon, vw_timer
 
 INTENT_PASSES = 10

@@ -120,11 +120,3 @@ def seconds(action, warmed=False):
     begin = time.perf_counter()
     action()
     return time.perf_counter() - begin
-
-
-def heading(title, *columns):
-    print(f"\n{title}\n\n| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|", flush=True)
-
-
-def row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)

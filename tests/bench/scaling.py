@@ -11,7 +11,8 @@ import percept
 import zmq
 from cluster import Cluster
 from harness import BUILD, scattered, unpack, wait_for
-from rig import daemon, heading, row, run, seconds
+from report import heading, row
+from rig import daemon, run, seconds
 
 
 def cpu_seconds(started):

@@ -10,9 +10,9 @@ import peers
 import wabbit
 from breakages import classes_of
 from harness import REGRESSORS, Daemon
-from health import heading, row
-from measures import Model, percent_wrong, show_with_mean
+from measures import Model, percent_wrong
 from public_sets import REGRESSION, TABLES, regression_examples, regression_ratio, table_error, table_examples
+from report import heading, row, show_with_mean
 
 DELAY = 100
 STRETCH = 500

@@ -6,7 +6,8 @@ import numpy as np
 import peers
 import workloads
 from harness import DEFINING
-from rig import daemon, heading, row, run, seconds, stand_in
+from report import heading, row
+from rig import daemon, run, seconds, stand_in
 
 PERCEPTRON = {"loss": "perceptron", "penalty": None, "learning_rate": "constant"}
 SKLEARN_SETTINGS = {

@@ -11,7 +11,8 @@ import msgpack
 import numpy as np
 import zmq
 from harness import free_ports
-from rig import daemon, heading, row, run, seconds
+from report import heading, row
+from rig import daemon, run, seconds
 
 SECONDS = 3
 CONNECTIONS = 16
