@@ -1,27 +1,29 @@
 """max-memory covers the work in flight as well as the models."""
 
-import contextlib
-import os
 from pathlib import Path
 
 import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import SANITIZED, raw, unpack
+from harness import SANITIZED, raw, unpack, wait_for
 
 MIB = 2**20
 # The program, SQLite's cache, and what the allocator keeps for reuse.
 OVERHEAD = 48 * MIB
 
 
-def with_model_of_32_mib(make_daemon, *flags):
-    daemon = make_daemon("--max-memory", "64M", "--algorithm", "perceptron", *flags).start()
+def grow_to_32_mib(daemon, model):
     for step, start in enumerate(range(0, 4 * MIB - 1, MIB // 4)):
         indices = np.arange(start, min(start + MIB // 4, 4 * MIB - 1))
-        daemon.call("learn", packed={"indptr": raw([0, len(indices)], "<u4"), "indices": raw(indices, "<u4"),
-                                     "labels": raw([(-1) ** step], "<i4")})
-    assert daemon.call("stats")["memory_bytes"] // MIB == 32
+        daemon.call("learn", model=model, packed={"indptr": raw([0, len(indices)], "<u4"),
+                                                  "indices": raw(indices, "<u4"), "labels": raw([(-1) ** step], "<i4")})
+    assert daemon.call("stats", model=model)["memory_bytes"] // MIB == 32
+
+
+def with_model_of_32_mib(make_daemon):
+    daemon = make_daemon("--max-memory", "64M", "--algorithm", "perceptron").start()
+    grow_to_32_mib(daemon, "default")
     return daemon
 
 
@@ -29,15 +31,6 @@ def peak_during(daemon, action):
     Path(f"/proc/{daemon.process.pid}/clear_refs").write_text("5")
     action()
     return 0 if SANITIZED else daemon.memory("VmHWM")
-
-
-def favour_sending(daemon):
-    """A reply that ZeroMQ holds is outside max-memory. On a busy machine several would pile up there, unless its
-    threads get more of the processor than those that make the replies."""
-    for thread in Path(f"/proc/{daemon.process.pid}/task").iterdir():
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # it may have ended
-            if not (thread / "comm").read_text().startswith("ZMQ"):
-                os.setpriority(os.PRIO_PROCESS, int(thread.name), min(os.nice(0) + 5, 19))
 
 
 def test_pipelined_rollbacks_take_the_memory_of_one(make_daemon):
@@ -73,18 +66,29 @@ def test_rollbacks_of_several_models_take_turns_when_memory_is_short(make_daemon
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizer holds on to freed memory")
 def test_snapshots_for_many_clients_are_made_one_at_a_time(make_daemon):
-    daemon = with_model_of_32_mib(make_daemon, "--in-memory")
-    alone = peak_during(daemon, lambda: daemon.call("snapshot"))
-    clients = [daemon.socket(zmq.DEALER) for _ in range(8)]
+    """A reply that ZeroMQ holds is outside max-memory, and how many it holds depends on how fast they are read. So
+    none is read until all are made, and what the daemon takes beyond those replies is the work in flight."""
+    daemon = make_daemon("--max-memory", "160M", "--threads", 4, "--in-memory").start()
+    names = ["a", "b", "c", "d"]
+    for name in names:
+        daemon.call("create", model=name, algorithm="perceptron")
+        grow_to_32_mib(daemon, name)
+    clients = [daemon.socket(zmq.DEALER, rcvhwm=1, rcvbuf=4096) for _ in range(8)]
 
     def ask_all():
-        for client in clients:
-            client.send(msgpack.packb({"op": "snapshot"}))
-        assert all(unpack(client.recv())["ok"] for client in clients)
+        for number, (client, name) in enumerate(zip(clients, names * 2)):
+            # The first two replies fill the client's queue. The last request waits for the snapshot.
+            for request in [{"op": "list"}, {"op": "list"}, {"op": "snapshot", "model": name},
+                            {"op": "create", "model": f"done{number}"}]:
+                client.send(msgpack.packb(request))
+        wait_for(lambda: sum(name.startswith("done") for name in daemon.call("list")["models"]) == len(clients))
 
-    favour_sending(daemon)
-    on_its_way = 48 * MIB
-    assert peak_during(daemon, ask_all) < alone + 2 * on_its_way
+    before = daemon.memory()
+    peak = peak_during(daemon, ask_all)
+    for client in clients:
+        assert all(unpack(client.recv())["ok"] for _ in range(4))
+    reply = scratch = 48 * MIB  # 12 bytes a weight
+    assert 0 < peak - before - len(clients) * reply < scratch + 8 * MIB
 
 
 def test_a_second_large_transfer_waits_for_room_and_learning_does_not(make_daemon):
