@@ -35,8 +35,8 @@ def await_slices(daemon, before):
     assert daemon.call("predict", model="wide", x=[1])["version"] == 1
 
 
-def begin(daemon, *requests):
-    before, client = scores(daemon), daemon.socket(zmq.DEALER)
+def begin(daemon, *requests, **options):
+    before, client = scores(daemon), daemon.socket(zmq.DEALER, **options)
     for request in requests:
         client.send(msgpack.packb(request))
     await_slices(daemon, before)
@@ -180,11 +180,19 @@ def test_a_stop_lets_the_message_at_hand_finish(daemon):
 
 
 def test_replies_do_not_pile_up_behind_a_long_learn_of_the_same_client(daemon):
+    """With 128 MiB of replies waiting, the daemon would read nobody's requests. The replies are spread over several
+    clients, since one that fell 32 MiB behind in reading them would be told `busy`."""
     create_wide(daemon)
     daemon.call("create", model="other", classes=list(range(100)))
     large = {"op": "predict", "model": "other", "packed": dense(np.ones((1000, 1)))}
-    client = begin(daemon, long_learn(), *[large] * (40 if SANITIZED else 150))
+    each = (30 << 20) // len(msgpack.packb(daemon.call(**large)))
+    # The daemon counts unread replies by a hash of the client's id, so the ids are not left to chance.
+    clients = [begin(daemon, long_learn(), *[large] * each, routing_id=b"first")]
+    for number in range(1 if SANITIZED else 7):
+        clients.append(daemon.socket(zmq.DEALER, routing_id=b"behind %d" % number))
+        for request in [long_learn(1), *[large] * each]:
+            clients[-1].send(msgpack.packb(request))
     for _ in range(200):
         daemon.call("predict", model="other", x=[1])
-    assert not client.poll(0)
-    assert all(b"\xa2ok\xc3" in client.recv()[:8] for _ in range(41 if SANITIZED else 151))
+    assert not any(client.poll(0) for client in clients)
+    assert all(b"\xa2ok\xc3" in client.recv()[:8] for client in clients for _ in range(1 + each))
