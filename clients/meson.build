@@ -3,6 +3,7 @@ libdir = get_option('prefix') / get_option('libdir')
 
 library_sources = files(
   'c/batch.c',
+  'c/choose.c',
   'c/client.c',
   'c/encode.c',
   'c/error.c',

@@ -34,6 +34,7 @@ learn = declare_dependency(
       'table/table.c',
       'learn/arow.c',
       'learn/auto/auto.c',
+      'learn/auto/chooser.c',
       'learn/auto/regressor.c',
       'learn/auto/upgrade.c',
       'learn/average.c',
@@ -65,6 +66,12 @@ models = declare_dependency(
   link_with: static_library(
     'models',
     files(
+      'tasks/choose/centring.c',
+      'tasks/choose/choose.c',
+      'tasks/choose/reorder.c',
+      'tasks/choose/report.c',
+      'tasks/choose/reward_scale.c',
+      'tasks/choose/train.c',
       'tasks/classify/classify.c',
       'tasks/classify/cutoff.c',
       'tasks/classify/edits.c',
@@ -93,6 +100,7 @@ models = declare_dependency(
       'tasks/workspace.c',
       'models/annotations.c',
       'models/change_log.c',
+      'models/choices.c',
       'models/class_edits.c',
       'models/configure.c',
       'models/delta.c',

@@ -2,8 +2,8 @@
 #include "clients/c/batch.h"
 
 static void each_buffer(percept_batch *b, void (*act)(buffer *)) {
-    buffer *all[] = {&b->indptr, &b->indices, &b->values, &b->named,
-                     &b->text,   &b->labels,  &b->keys,   &b->examples};
+    buffer *all[] = {&b->indptr, &b->indices, &b->values,   &b->named, &b->text,
+                     &b->labels, &b->keys,    &b->examples, &b->whole};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         act(all[i]);
 }
@@ -29,10 +29,12 @@ void percept_batch_clear(percept_batch *batch) {
         false;
     batch->has_columns = batch->needs_targets = false;
     batch->borrowed_targets = NULL;
-    batch->column_count = 0;
+    batch->column_count = batch->whole_count = 0;
 }
 
 size_t percept_batch_count(const percept_batch *batch) {
+    if (batch->whole_count > 0)
+        return batch->whole_count;
     return batch->borrows ? batch->borrowed.count : BUFFER_COUNT(&batch->examples, example_parts);
 }
 
@@ -50,7 +52,7 @@ size_t percept_batch_bytes(const percept_batch *batch) {
             strlen(c->name) + (c->numbers ? percept_batch_count(batch) * sizeof(float) : c->categories_size);
     }
     return cells + batch->indices.size + batch->values.size + batch->named.size + batch->text.size +
-           batch->labels.size + batch->keys.size + percept_batch_count(batch) * 16;
+           batch->labels.size + batch->keys.size + batch->whole.size + percept_batch_count(batch) * 16;
 }
 
 void percept_batch_borrow(percept_batch *batch, const percept_rows *rows) {
@@ -120,6 +122,11 @@ void percept_set_label_text(percept_batch *batch, const char *label) {
     begin_label(batch, true);
     buffer_append(&batch->labels, label, strlen(label));
     batch->needs_classes = true;
+}
+
+/* An action's id is kept as a label is. */
+void percept_set_action_id(percept_batch *actions, const char *id) {
+    percept_set_label_text(actions, id);
 }
 
 void percept_set_target(percept_batch *batch, double target) {

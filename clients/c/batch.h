@@ -27,6 +27,8 @@ struct percept_batch {
     buffer labels;
     buffer keys;
     buffer examples; /* of example_parts */
+    buffer whole;    /* msgpack maps, of the examples that were added whole */
+    size_t whole_count;
     example_parts open;
     bool needs_maps; /* some example has names, text or a key. Only columns can still be packed. */
     bool needs_values;
@@ -43,7 +45,7 @@ struct percept_batch {
 
 static inline bool batch_failed(const percept_batch *b) {
     return b->indptr.failed || b->indices.failed || b->values.failed || b->named.failed || b->text.failed ||
-           b->labels.failed || b->keys.failed || b->examples.failed;
+           b->labels.failed || b->keys.failed || b->examples.failed || b->whole.failed;
 }
 
 /* The batch's integer features. */
@@ -58,3 +60,6 @@ static inline percept_rows batch_indexed_rows(const percept_batch *b) {
 
 /* Adds the examples to a request, in the packed form if they allow it. */
 bool batch_write(const percept_batch *b, bool labelled, fields *request, percept_error *error);
+/* Adds the features of a context's one example, and the actions. `with_key` adds any key too. */
+bool offer_write(const percept_batch *context, const percept_batch *actions, bool with_key, fields *request,
+                 percept_error *error);

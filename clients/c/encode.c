@@ -28,26 +28,34 @@ static void pack_label(const percept_batch *b, size_t i, buffer *out) {
         pack_int(out, parts_of(b, i)->label);
 }
 
-static void pack_example(const percept_batch *b, size_t i, bool labelled, buffer *out) {
+static void pack_features(const percept_batch *b, size_t i, fields *map) {
     const example_parts *parts = parts_of(b, i);
     const uint32_t *indptr = BUFFER_ITEMS(&b->indptr, uint32_t);
-    fields map = fields_open(out);
-    pack_map(field(&map, "x"), indptr[i + 1] - indptr[i] + parts->named_count);
+    pack_map(field(map, "x"), indptr[i + 1] - indptr[i] + parts->named_count);
     for (size_t at = indptr[i]; at < indptr[i + 1]; at++) {
-        pack_uint(out, BUFFER_ITEMS(&b->indices, uint32_t)[at]);
-        pack_float(out, BUFFER_ITEMS(&b->values, float)[at]);
+        pack_uint(map->out, BUFFER_ITEMS(&b->indices, uint32_t)[at]);
+        pack_float(map->out, BUFFER_ITEMS(&b->values, float)[at]);
     }
     span named = slice(&b->named, parts_before(b, i)->named_end, parts->named_end);
-    buffer_append(out, named.data, named.size);
+    buffer_append(map->out, named.data, named.size);
     if (parts->has_text)
-        pack_text(field(&map, "text"), slice(&b->text, parts_before(b, i)->text_end, parts->text_end));
-    span key = slice(&b->keys, parts_before(b, i)->key_end, parts->key_end);
+        pack_text(field(map, "text"), slice(&b->text, parts_before(b, i)->text_end, parts->text_end));
+}
+
+static void pack_key(const percept_batch *b, size_t i, fields *map) {
+    span key = slice(&b->keys, parts_before(b, i)->key_end, parts_of(b, i)->key_end);
     if (key.size > 0)
-        buffer_append(field(&map, "key"), key.data, key.size);
+        buffer_append(field(map, "key"), key.data, key.size);
+}
+
+static void pack_example(const percept_batch *b, size_t i, bool labelled, buffer *out) {
+    fields map = fields_open(out);
+    pack_features(b, i, &map);
+    pack_key(b, i, &map);
     if (labelled)
         pack_label(b, i, field(&map, "y"));
-    if (labelled && parts->weight != 1)
-        pack_float(field(&map, "weight"), parts->weight);
+    if (labelled && parts_of(b, i)->weight != 1)
+        pack_float(field(&map, "weight"), parts_of(b, i)->weight);
 }
 
 static void pack_elements(fields *packed, const char *key, const void *elements, size_t start, size_t count) {
@@ -183,7 +191,47 @@ static bool check_batch(const percept_batch *b, bool labelled, percept_error *er
     return true;
 }
 
+static bool is_built_by_example(const percept_batch *b) {
+    return !b->borrows && !b->has_columns && b->whole_count == 0;
+}
+
+bool offer_write(const percept_batch *context, const percept_batch *actions, bool with_key, fields *request,
+                 percept_error *error) {
+    if (batch_failed(context) || batch_failed(actions))
+        return error_memory(error);
+    if (!is_built_by_example(context) || !is_built_by_example(actions))
+        return error_fail(error, "bad_request",
+                          "a context and actions must be ended with percept_end_example()");
+    if (percept_batch_count(context) != 1)
+        return error_fail(error, "bad_request", "the context has %zu examples, and must have one",
+                          percept_batch_count(context));
+    pack_features(context, 0, request);
+    if (with_key)
+        pack_key(context, 0, request);
+    pack_array(field(request, "actions"), percept_batch_count(actions));
+    for (size_t i = 0; i < percept_batch_count(actions); i++) {
+        if (!parts_of(actions, i)->has_label)
+            return error_fail(error, "bad_request", "action %zu has no id", i);
+        fields map = fields_open(request->out);
+        pack_label(actions, i, field(&map, "id"));
+        pack_features(actions, i, &map);
+    }
+    return true;
+}
+
+static bool write_whole_examples(const percept_batch *b, fields *request, percept_error *error) {
+    if (batch_failed(b))
+        return error_memory(error);
+    if (b->borrows || b->has_columns || b->examples.size > 0)
+        return error_fail(error, "bad_request", "a batch of decisions or of JSON can have no other examples");
+    pack_array(field(request, "examples"), b->whole_count);
+    buffer_append(request->out, b->whole.data, b->whole.size);
+    return true;
+}
+
 bool batch_write(const percept_batch *b, bool labelled, fields *request, percept_error *error) {
+    if (b->whole_count > 0)
+        return write_whole_examples(b, request, error);
     if (!check_batch(b, labelled, error))
         return false;
     buffer_reserve(request->out, percept_batch_bytes(b) + 16 * b->column_count + 256);

@@ -94,6 +94,9 @@ static bool write_request(const percept_batch *examples, buffer *request, percep
 
 static bool score_batch(const mirror *m, const percept_batch *examples, double *scores,
                         percept_error *error) {
+    if (classes_are_rewards(&m->classes))
+        return error_fail(error, "bad_request",
+                          "the model's task is choose, so it needs actions to choose from");
     if (!examples->needs_maps && !batch_failed(examples) &&
         score_in_place(m, batch_indexed_rows(examples), scores))
         return true;
@@ -122,38 +125,85 @@ bool percept_replica_score(percept_replica *replica, const percept_batch *exampl
     return ok;
 }
 
+static bool answer_prediction(const mirror *m, span request, fields *reply, percept_error *error) {
+    buffer scores = {0};
+    verdict v = {&m->classes, .with_probabilities = m->gives_probabilities, .decision = m->decision,
+                 .limits = m->limits};
+    bool ok = score_request(m, request, &scores, &v, error);
+    if (ok)
+        verdict_pack(&v, reply);
+    buffer_fini(&scores);
+    return ok;
+}
+
+static bool choose_from(const mirror *m, batch *b, fields *reply, fault *f) {
+    char key_room[MADE_KEY_BYTES + 1];
+    appraisal appraisals[MAX_ACTIONS];
+    uint16_t ranking[MAX_ACTIONS];
+    if (!choice_ensure_key(b, key_room, f) || !mirror_appraise(m, b, appraisals, f))
+        return false;
+    policy_draw(&m->policy, b, appraisals, ranking);
+    choice_pack(b, ranking, reply);
+    return true;
+}
+
+static bool answer_choice(const mirror *m, span request, fields *reply, percept_error *error) {
+    static const char *const keys[] = {FEATURE_KEYS, OFFER_KEYS, "key", NULL};
+    unpacker u = {0};
+    batch b = {0};
+    object map;
+    fault f;
+    bool ok = unpack_map(&u, request, MAX_ITEMS, &map, &f);
+    if (ok && object_get(&map, "actions") == NULL)
+        ok = refuse(&f, "the model's task is choose, so it needs actions to choose from");
+    ok = ok && check_keys(&map, keys, &f);
+    ok = ok && batch_read(&b, &map, (batch_options){.features = &m->features, .has_offers = true}, &f);
+    ok = ok && choose_from(m, &b, reply, &f);
+    batch_fini(&b);
+    unpacker_fini(&u);
+    return ok || error_from(error, &f);
+}
+
 char *percept_replica_answer(percept_replica *replica, const char *request, size_t size, size_t *reply_size,
                              percept_error *error) {
-    buffer scores = {0};
     buffer reply = {0};
     fields map = fields_open(&reply);
     pthread_rwlock_rdlock(&replica->lock);
     const mirror *m = replica->mirror;
-    verdict v = {&m->classes, .with_probabilities = m->gives_probabilities, .decision = m->decision,
-                 .limits = m->limits};
-    bool ok = score_request(m, (span){request, size}, &scores, &v, error);
-    if (ok)
-        verdict_pack(&v, &map);
+    bool ok = (classes_are_rewards(&m->classes) ? answer_choice : answer_prediction)(m, (span){request, size},
+                                                                                     &map, error);
     pack_uint(field(&map, "version"), m->version);
     pthread_rwlock_unlock(&replica->lock);
-    buffer_fini(&scores);
     if (!ok || (reply.failed && !error_memory(error)))
         buffer_fini(&reply);
     *reply_size = reply.size;
     return reply.data;
 }
 
-percept_value *percept_replica_predict(percept_replica *replica, const percept_batch *examples,
-                                       percept_error *error) {
-    buffer request = {0};
+/* Releases the request. */
+static percept_value *answer_as_value(percept_replica *replica, buffer *request, bool is_written,
+                                      percept_error *error) {
     buffer reply = {0};
-    if (write_request(examples, &request, error))
-        reply.data = percept_replica_answer(replica, request.data, request.size, &reply.size, error);
-    buffer_fini(&request);
+    if (is_written && (!request->failed || error_memory(error)))
+        reply.data = percept_replica_answer(replica, request->data, request->size, &reply.size, error);
+    buffer_fini(request);
     zmq_msg_t frame;
     if (reply.data == NULL || !message_adopt(&frame, &reply, NULL, error))
         return NULL;
     percept_value *value = value_from_frame(&frame, error);
     zmq_msg_close(&frame);
     return value;
+}
+
+percept_value *percept_replica_predict(percept_replica *replica, const percept_batch *examples,
+                                       percept_error *error) {
+    buffer request = {0};
+    return answer_as_value(replica, &request, write_request(examples, &request, error), error);
+}
+
+percept_value *percept_replica_choose(percept_replica *replica, const percept_batch *context,
+                                      const percept_batch *actions, percept_error *error) {
+    buffer request = {0};
+    fields map = fields_open(&request);
+    return answer_as_value(replica, &request, offer_write(context, actions, true, &map, error), error);
 }

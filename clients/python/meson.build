@@ -2,6 +2,7 @@ python.install_sources('_percept_programs.py')
 python.install_sources(
   'percept/__init__.py',
   'percept/__main__.py',
+  'percept/_choices.py',
   'percept/_classifier.py',
   'percept/_client.py',
   'percept/_columns.py',

@@ -123,7 +123,7 @@ void catalog_update(catalog *all, entry *e, const summary *now) {
         set_listed(all, e, now->exists);
     recent_figures earlier = e->summary.recent;
     if (!e->summary.exists)
-        earlier = (recent_figures){(double)NAN, (double)NAN, (double)NAN, (double)NAN, (double)NAN};
+        earlier = no_recent_figures();
     all->examples += now->examples - e->summary.examples;
     e->summary = *now;
     if (!now->has_recent)

@@ -52,7 +52,7 @@ static void review_task_alarms(entry *e) {
     e->alarm_review = review;
     model_alarm found[MOST_TASK_ALARMS];
     unsigned kinds = 0;
-    for (size_t i = m->estimator.task->list_alarms(&m->estimator, found); i-- > 0;)
+    for (size_t i = task_list_alarms(&m->estimator, found); i-- > 0;)
         kinds |= 1U << found[i].kind;
     if (kinds != e->task_alarms)
         e->has_alarm_news = true;

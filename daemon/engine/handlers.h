@@ -18,6 +18,9 @@ bool op_snapshot(call *c);
 bool op_learn(call *c);
 bool op_predict(call *c);
 bool op_label(call *c);
+bool op_choose(call *c);
+bool op_reward(call *c);
+bool op_cancel(call *c);
 bool op_save(call *c);
 bool op_rollback(call *c);
 
@@ -31,3 +34,5 @@ bool errand_expire_producers(call *c);
 
 /* The rest of a prediction whose batch has keys. */
 bool predict_and_remember(call *c, prediction_extras extras, bool waits);
+/* Reads the request's `wait`. */
+bool read_wait(const call *c, bool *waits);

@@ -56,8 +56,8 @@ static bool scores_mean_the_same(const classes *a, const classes *b) {
 }
 
 /* Positions belong to the name: a message that was acknowledged stays a duplicate after a rollback. So do
- * waiting keys, unless their rows were made under other feature settings. A shadow may then have the right
- * rows, as when a rollback undoes a promotion. */
+ * waiting keys, unless their rows were made under other feature settings, or only one of the two models
+ * chooses. A shadow may then have the right rows, as when a rollback undoes a promotion. */
 static void hand_history_over(call *c, model *to) {
     model *from = c->entry->model;
     to->estimator.table.usage.forgotten = from->estimator.table.usage.forgotten;
@@ -65,6 +65,8 @@ static void hand_history_over(call *c, model *to) {
     to->learned_here = from->learned_here;
     to->producers = from->producers;
     from->producers = (producers){0};
+    if (settings_choose_actions(&from->settings) != settings_choose_actions(&to->settings))
+        return;
     if (feature_settings_equal(&from->settings.features, &to->settings.features)) {
         to->pending = from->pending;
         from->pending = (pending){0};
@@ -165,6 +167,13 @@ static bool merge_settings(call *c, const object *given, settings *wanted) {
     return settings_merge(wanted, present ? &present->settings : NULL, given, c->fault);
 }
 
+static bool check_shadows_can_stay(const call *c, const model *m) {
+    if (c->entry->shadow_count == 0 || !settings_choose_actions(&m->settings))
+        return true;
+    return refuse(c->fault, "a model that chooses can have no shadows; first drop those of %s",
+                  QUOTE(entry_name(c->entry)));
+}
+
 bool lifecycle_create(call *c, const object *given) {
     const model *present = c->entry->model;
     settings wanted;
@@ -183,7 +192,7 @@ bool lifecycle_create(call *c, const object *given) {
         return false;
     if (present != NULL && present->notes.size > 0)
         buffer_append(&m->notes, present->notes.data, present->notes.size);
-    if (take_memory_for(c, m))
+    if (check_shadows_can_stay(c, m) && take_memory_for(c, m))
         return install(c, m);
     model_destroy(m);
     return false;
@@ -205,8 +214,9 @@ static bool make_ready(call *c, model *m, bool is_shadows_own) {
     pending_fini(&m->pending);
     bool is_migrated = model_migrate(m, c->fault);
     call_share(c, false);
-    return is_migrated && take_role(c, m) && configuring_hand_over(c, m, is_shadows_own) &&
-           take_memory_for(c, m);
+    if (!is_migrated || !check_shadows_can_stay(c, m))
+        return false;
+    return take_role(c, m) && configuring_hand_over(c, m, is_shadows_own) && take_memory_for(c, m);
 }
 
 static bool seat_restored_shadow(call *c, void *context) {

@@ -31,7 +31,8 @@ bool publishing_write_model(call *c, bool as_terms, fields *out) {
 }
 
 bool publishing_render_snapshot(call *c) {
-    if (c->entry->model == NULL || c->entry->model->estimator.forest != NULL)
+    const model *m = c->entry->model;
+    if (m == NULL || m->estimator.forest != NULL || settings_choose_actions(&m->settings))
         return true;
     buffer_clear(&c->job->output);
     fields map = fields_open(&c->job->output);

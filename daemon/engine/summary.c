@@ -19,5 +19,6 @@ void summary_pack_heartbeat(const summary *s, span model, fields *map) {
     pack_if_known(map, "recent_rmse", s->recent.rmse);
     pack_if_known(map, "recent_baseline_rmse", s->recent.baseline_rmse);
     pack_if_known(map, "recent_coverage", s->recent.coverage);
+    pack_if_known(map, "recent_mean_reward", s->recent.mean_reward);
     pack_uint(field(map, "memory_bytes"), s->bytes);
 }

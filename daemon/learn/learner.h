@@ -2,10 +2,11 @@
  * publishing, help and the checking of settings all follow from the descriptor.
  *
  * A learner is binary. A model with many classes runs one on each of its score columns. A learner that can
- * also predict numbers has a second descriptor for that, of the same name. */
+ * also predict numbers, or rewards, has a further descriptor for that, of the same name. */
 #pragma once
 
 #include "daemon/table/table.h"
+#include "proto/examples/common_settings.h"
 #include "proto/scoring/kernels.h"
 #include "proto/scoring/scorer.h"
 #include "proto/wire/setting.h"
@@ -29,9 +30,10 @@ typedef struct {
     const row *ahead;          /* if given, a sparse row soon to come, whose cells the learner prefetches */
     const double *ahead_cells; /* the column that it is for. With one slot, that is this one. */
     const void *memo;          /* if given, what write_memo() noted when the row at hand was predicted */
-    double *judged;      /* if given, auto leaves there the score that it is judged by: see auto/delay.h */
-    double usual_target; /* for a regressor: the mean of the recent targets */
-    double spread;       /* and their standard deviation */
+    double *judged;       /* if given, auto leaves there the score that it is judged by: see auto/delay.h */
+    double usual_target;  /* for a regressor: the mean of the recent targets */
+    double spread;        /* and their standard deviation */
+    size_t general_count; /* for a chooser: the row's features after so many are about one action alone */
 } column;
 
 /* How a column predicts: see scorer.h. A feature's first slots are its values for the terms. */
@@ -63,6 +65,7 @@ typedef struct learner {
     unsigned revision;
     const struct learner *earlier;
     const struct learner *regressor; /* or NULL */
+    const struct learner *chooser;   /* or NULL */
     const setting
         *parameters; /* its own settings, which are scalars, and then one with no name. May be NULL. */
     size_t slots;
@@ -82,8 +85,8 @@ typedef struct learner {
     bool (*check)(double lambda, const double *parameters, fault *f);
     /* Optional: sets what in the state does not start at zero. */
     void (*start)(column *c);
-    /* Learns that `x` has the label `y`, -1 or 1 unless it is a regressor, and returns the score that was
-     * served for it beforehand. */
+    /* Learns that `x` has the label `y`, -1 or 1 for a classifier and from 0 to 1 for a chooser, and returns
+     * the score that was served for it beforehand. */
     double (*learn)(column *c, const row *x, double y, double weight);
     /* The scorer must make of this the very score that `learn` would return. */
     serving (*serve)(const column *c);
@@ -122,7 +125,9 @@ typedef struct learner {
 extern const learner *const learners[];
 
 const learner *learner_find(span name);
-void learners_pack_names(buffer *out, bool only_regressors);
+/* NULL if the learner cannot do that task. */
+const learner *learner_for_task(const learner *l, task_kind task);
+void learners_pack_names(buffer *out, task_kind task);
 /* NULL if the learner has never had that revision. */
 const learner *learner_at_revision(const learner *l, uint64_t revision);
 /* As the descriptor's `shift`, for any learner. */

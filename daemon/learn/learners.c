@@ -38,13 +38,19 @@ const setting *learner_parameter(const learner *l, span name) {
     return NULL;
 }
 
-void learners_pack_names(buffer *out, bool only_regressors) {
+const learner *learner_for_task(const learner *l, task_kind task) {
+    const learner *descriptors[] = {
+        [TASK_CLASSIFY] = l, [TASK_REGRESS] = l->regressor, [TASK_CHOOSE] = l->chooser};
+    return descriptors[task];
+}
+
+void learners_pack_names(buffer *out, task_kind task) {
     size_t count = 0;
     for (const learner *const *l = learners; *l != NULL; l++)
-        count += !only_regressors || (*l)->regressor != NULL;
+        count += learner_for_task(*l, task) != NULL;
     pack_array(out, count);
     for (const learner *const *l = learners; *l != NULL; l++)
-        if (!only_regressors || (*l)->regressor != NULL)
+        if (learner_for_task(*l, task) != NULL)
             pack_text(out, span_of((*l)->name));
 }
 

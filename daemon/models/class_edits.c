@@ -108,7 +108,8 @@ static bool check_result(const model *m, const class_edit *edit, fault *f) {
 bool model_plan_classes(const model *m, const object *request, bool is_lenient, class_edit *edit, fault *f) {
     const classes *present = &m->settings.classes;
     if (classes_are_numbers(present))
-        return refuse(f, "the model predicts numbers, so it has no classes");
+        return refuse(f, "the model %s, so it has no classes",
+                      classes_are_rewards(present) ? "chooses" : "predicts numbers");
     class_request r = {present, is_lenient, calloc(classes_count(present) + 1, sizeof(class_change))};
     if (r.changes == NULL)
         return fail_memory(f);

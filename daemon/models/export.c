@@ -5,7 +5,7 @@
 #define MAGIC "PERCEPT\n"
 
 enum {
-    EXPORT_VERSION = 5,
+    EXPORT_VERSION = 6,
     MAGIC_BYTES = sizeof MAGIC - 1,
     HEADER_BYTES = MAGIC_BYTES + 4,
     CHECKSUM_BYTES = 8

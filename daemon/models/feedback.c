@@ -23,14 +23,14 @@ static outcome *begin_outcomes(workspace *w, size_t count) {
 }
 
 static void report_outcomes(pending *k, const outcome *outcomes, size_t count, fields *reply) {
-    static const char *const words[] = {[KEYS_REMEMBERED] = "remembered",
-                                        [KEYS_LABELLED] = "learned",
-                                        [KEYS_REPEATED] = "repeated",
-                                        [KEYS_UNKNOWN] = "unknown",
-                                        [KEYS_LATE] = "expired"};
+    static const char *const words[] = {
+        [KEYS_REMEMBERED] = "remembered", [KEYS_LABELLED] = "learned", [KEYS_REPEATED] = "repeated",
+        [KEYS_UNKNOWN] = "unknown",       [KEYS_LATE] = "expired",     [KEYS_CANCELLED] = "cancelled"};
     pack_array(field(reply, "outcomes"), count);
     for (size_t i = 0; i < count; i++) {
-        k->counts[outcomes[i].kind]++;
+        /* A key is cancelled once, and whatever comes for it afterwards is a repeat. */
+        bool was_cancelled = outcomes[i].kind == KEYS_CANCELLED && outcomes[i].entry == NULL;
+        k->counts[was_cancelled ? KEYS_REPEATED : outcomes[i].kind]++;
         pack_text(reply->out, span_of(words[outcomes[i].kind]));
     }
 }
@@ -46,12 +46,16 @@ static void write_memo(const model *m, workspace *w, size_t i) {
         m->estimator.task->write_memo(&m->estimator, &w->placement.rows[i], w->memo.data);
 }
 
-static bool take_room(const model *m, const batch *b, workspace *w, fault *f) {
+static size_t bytes_for(const model *m, const batch *b, workspace *w) {
     size_t bytes = 0;
     for (size_t i = 0; i < b->count; i++) {
         prediction p = prediction_at(m, b, w, i);
         bytes += pending_bytes_for(name_of(&b->keys[i], w), &p);
     }
+    return bytes;
+}
+
+static bool take_room(const model *m, size_t bytes, workspace *w, fault *f) {
     if (settings_are_shadow(&m->settings)) /* its keys go when those of the other model do */
         return resources_take(w->resources, bytes, f);
     if (bytes > m->settings.key_bytes)
@@ -68,7 +72,8 @@ bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, f
     buffer_clear(&w->memo);
     if (outcomes == NULL || !buffer_grow_zeroed(&w->memo, m->estimator.task->memo_bytes(&m->estimator)))
         return fail_memory(f);
-    if (!pace_allows(w->resources.pace, b->count * WORK_PER_KEY, f) || !take_room(m, b, w, f))
+    if (!pace_allows(w->resources.pace, b->count * WORK_PER_KEY, f) ||
+        !take_room(m, bytes_for(m, b, w), w, f))
         return false;
     if (!settings_are_shadow(&m->settings))
         pending_follow_clock(&m->pending, now_ms);
@@ -77,7 +82,7 @@ bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, f
         prediction p = prediction_at(m, b, w, i);
         write_memo(m, w, i);
         pace_spend(w->resources.pace, WORK_PER_KEY + p.x.count + p.score_count);
-        outcomes[i].kind = dict_find(&m->pending.waiting, name) ? KEYS_REPEATED : KEYS_REMEMBERED;
+        outcomes[i] = (outcome){NULL, dict_find(&m->pending.waiting, name) ? KEYS_REPEATED : KEYS_REMEMBERED};
         if (outcomes[i].kind == KEYS_REPEATED || pending_remember(&m->pending, name, &p, now_ms))
             continue;
         while (i-- > 0)
@@ -88,6 +93,20 @@ bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, f
     }
     report_outcomes(&m->pending, outcomes, b->count, reply);
     return true;
+}
+
+bool feedback_find(const model *m, const label *key, workspace *w, const pending_key **found, fault *f) {
+    *found = pending_find(&m->pending, name_of(key, w));
+    return !w->key_name.failed || fail_memory(f);
+}
+
+bool feedback_remember_one(model *m, const label *key, const prediction *p, int64_t now_ms, workspace *w,
+                           fault *f) {
+    span name = name_of(key, w);
+    if (!take_room(m, pending_bytes_for(name, p), w, f))
+        return false;
+    pending_follow_clock(&m->pending, now_ms);
+    return (!w->key_name.failed && pending_remember(&m->pending, name, p, now_ms)) || fail_memory(f);
 }
 
 static void begin_labelled(workspace *w) {
@@ -102,7 +121,8 @@ static void settle(model *m, pending_key *e, key_state state, int64_t now_ms, wo
         buffer_append(&w->settled, &(uint32_t){(uint32_t)dict_key(e).size}, sizeof(uint32_t));
         buffer_append(&w->settled, dict_key(e).data, dict_key(e).size);
     }
-    pending_settle(&m->pending, e, state, now_ms);
+    (settings_choose_actions(&m->settings) ? pending_settle_with_memo : pending_settle)(&m->pending, e, state,
+                                                                                        now_ms);
 }
 
 static void add_labelled(workspace *w, const pending_key *e, const label *y, double weight) {
@@ -124,6 +144,8 @@ static outcome claim(model *m, span name, int64_t now_ms) {
     pending_key *e = pending_find(&m->pending, name);
     if (e == NULL)
         return (outcome){NULL, KEYS_UNKNOWN};
+    if (e->state == KEY_CANCELLED)
+        return (outcome){NULL, KEYS_CANCELLED};
     if (e->claimed || e->state == KEY_LABELLED)
         return (outcome){NULL, KEYS_REPEATED};
     if (e->state == KEY_EXPIRED || is_overdue(m, e, now_ms))
@@ -159,6 +181,24 @@ bool feedback_label(model *m, const batch *b, int64_t now_ms, workspace *w, fiel
         report_outcomes(&m->pending, outcomes, b->count, reply);
     }
     return ok;
+}
+
+bool feedback_cancel(model *m, const batch *b, int64_t now_ms, workspace *w, fields *reply, fault *f) {
+    outcome *outcomes = begin_outcomes(w, b->count);
+    if (outcomes == NULL)
+        return fail_memory(f);
+    if (!pace_allows(w->resources.pace, b->count * WORK_PER_KEY, f))
+        return false;
+    for (size_t i = 0; i < b->count; i++) {
+        outcomes[i] = claim(m, name_of(&b->keys[i], w), now_ms);
+        if (outcomes[i].entry != NULL) {
+            outcomes[i].kind = KEYS_CANCELLED;
+            pending_settle(&m->pending, outcomes[i].entry, KEY_CANCELLED, now_ms);
+        }
+        pace_spend(w->resources.pace, WORK_PER_KEY);
+    }
+    report_outcomes(&m->pending, outcomes, b->count, reply);
+    return true;
 }
 
 /* A settled key only serves to answer a second label, so it makes way first. */
@@ -229,6 +269,7 @@ bool feedback_may_evict(const model *m, const batch *b) {
     prediction blank = {.score_count = model_columns(m),
                         .memo.size = m->estimator.task->memo_bytes(&m->estimator)};
     size_t each = pending_bytes_for((span){.size = 2 * (size_t)MAX_LABEL_BYTES}, &blank);
+    each += BUFFER_COUNT(&b->action_list, action) * sizeof(uint16_t); /* a choice keeps its ranking */
     return m->pending.waiting_bytes + b->count * each + row_copy_bytes(b->nonzeros) > m->settings.key_bytes;
 }
 

@@ -6,6 +6,13 @@
 /* Keeps the batch's rows under its keys, with the scores and positions that model_predict() has just left in
  * `w`. The keys may then take more than key_bytes, until feedback_expire() has run. */
 bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, fields *reply, fault *f);
+/* The same for one prediction, whose key is not waiting. The caller counts it. */
+bool feedback_remember_one(model *m, const label *key, const prediction *p, int64_t now_ms, workspace *w,
+                           fault *f);
+/* Sets `found` to the key's entry, or to NULL. False without memory. */
+bool feedback_find(const model *m, const label *key, workspace *w, const pending_key **found, fault *f);
+/* Lets those of the batch's keys that are waiting go unlearned. */
+bool feedback_cancel(model *m, const batch *b, int64_t now_ms, workspace *w, fields *reply, fault *f);
 /* Learns from those of the batch's keys that are waiting: all of them, or on failure none. */
 bool feedback_label(model *m, const batch *b, int64_t now_ms, workspace *w, fields *reply, fault *f);
 

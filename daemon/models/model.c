@@ -1,11 +1,14 @@
 #include "daemon/models/model.h"
 
 #include "daemon/models/change_log.h"
+#include "daemon/tasks/choose/choose.h"
 #include "daemon/tasks/size_limit.h"
 
 enum { BOOKKEEPING_BYTES = 1024 };
 
 model *model_create(settings *s, fault *f) {
+    static const task *const tasks[] = {
+        [TASK_CLASSIFY] = &task_classify, [TASK_REGRESS] = &task_regress, [TASK_CHOOSE] = &task_choose};
     model *m = calloc(1, sizeof *m);
     if (m == NULL) {
         settings_fini(s);
@@ -14,7 +17,7 @@ model *model_create(settings *s, fault *f) {
     }
     m->settings = *s;
     m->estimator =
-        (estimator){.task = settings_regress(s) ? &task_regress : &task_classify,
+        (estimator){.task = tasks[settings_task(s)],
                     .learner = s->learner,
                     .lambda = s->lambda,
                     .parameters = BUFFER_ITEMS(&s->parameters, double),
@@ -22,6 +25,8 @@ model *model_create(settings *s, fault *f) {
                     .live = &m->settings.live,
                     .window = s->window,
                     .interval = s->interval,
+                    .seed = s->seed,
+                    .bits = s->features.bits,
                     .table = {.slots = s->learner->slots, .usage.most_features = s->live.max_features},
                     .heaviest_weight = 1};
     m->profile = profile_create();
@@ -79,11 +84,13 @@ bool model_learn(model *m, const batch *b, const prediction *served, workspace *
         return true;
     size_t columns = model_columns(m);
     uint64_t mistakes = m->estimator.mistakes;
+    if (served == NULL && b->has_offers && (served = m->estimator.task->describe_logged(b, w)) == NULL)
+        return fail_memory(f);
     if (!m->estimator.task->learn(&m->estimator, b, served, w, f))
         return false;
     m->edits += model_columns(m) != columns;
     m->version++;
-    if (!settings_regress(&m->settings))
+    if (settings_task(&m->settings) == TASK_CLASSIFY)
         scatter_note_batch(&m->scatter, b, &m->settings.classes);
     if (!w->is_replaying) {
         m->learned_here.examples += b->count;
@@ -106,7 +113,11 @@ void model_report(const model *m, pace *p, fields *out) {
     pack_uint(field(out, "features"), features);
     profile_report(m->profile, field(out, "fields"));
     e->task->report(e, out);
-    pending_report(&m->pending, field(out, "keys"));
+    bool chooses = settings_choose_actions(&m->settings);
+    if (chooses)
+        choose_report_estimates(e, dict_count(&m->pending.waiting), settings_default_reward(&m->settings),
+                                out);
+    pending_report(&m->pending, chooses, field(out, "keys"));
 }
 
 void model_report_history(const model *m, fields *out) {

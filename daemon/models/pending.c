@@ -95,11 +95,21 @@ bool pending_remember(pending *k, span name, const prediction *p, int64_t now_ms
     return true;
 }
 
-void pending_settle(pending *k, pending_key *e, key_state state, int64_t now_ms) {
-    const pending_key *settled =
-        state == KEY_FORGOTTEN ? NULL : add(k, dict_key(e), state, &(prediction){0}, now_ms);
+static void settle(pending *k, pending_key *e, key_state state, span memo, int64_t now_ms) {
+    pending_key *settled =
+        state == KEY_FORGOTTEN ? NULL : add(k, dict_key(e), state, &(prediction){.memo = memo}, now_ms);
+    if (settled != NULL && memo.size > 0)
+        memcpy(settled->room, memo.data, memo.size);
     log_change(k, dict_key(e), settled ? settled : &(pending_key){.state = KEY_FORGOTTEN});
     discard(k, e);
+}
+
+void pending_settle(pending *k, pending_key *e, key_state state, int64_t now_ms) {
+    settle(k, e, state, (span){0}, now_ms);
+}
+
+void pending_settle_with_memo(pending *k, pending_key *e, key_state state, int64_t now_ms) {
+    settle(k, e, state, e->kept.memo, now_ms);
 }
 
 static void move_to_present(const dict *entries, int64_t now_ms) {
@@ -214,12 +224,12 @@ void pending_swap_past(pending *a, pending *b) {
     count_waiting(b);
 }
 
-void pending_report(const pending *k, buffer *out) {
+void pending_report(const pending *k, bool can_cancel, buffer *out) {
     static const char *const names[KEY_COUNTS] = {"remembered", "labelled", "repeated", "unknown",
-                                                  "late",       "expired",  "evicted"};
+                                                  "late",       "expired",  "evicted",  "cancelled"};
     fields map = fields_open(out);
     pack_uint(field(&map, "waiting"), dict_count(&k->waiting));
-    for (size_t i = 0; i < KEY_COUNTS; i++)
+    for (size_t i = 0; i < (can_cancel ? KEY_COUNTS : KEYS_CANCELLED); i++)
         pack_uint(field(&map, names[i]), k->counts[i]);
 }
 
@@ -243,7 +253,7 @@ void pending_write(pending *k, bool all, fields *record) {
 
 static bool apply_change(pending *k, span *rest, fault *f) {
     const change_head *head = (const change_head *)rest->data;
-    if (rest->size < sizeof *head || head->state > KEY_FORGOTTEN || head->time_ms < 0)
+    if (rest->size < sizeof *head || head->state > KEY_CANCELLED || head->time_ms < 0)
         return refuse(f, "a key is damaged");
     prediction sizes = {
         .x.count = head->feature_count, .score_count = head->score_count, .memo.size = head->memo_size};

@@ -4,7 +4,7 @@
 #include "daemon/tasks/task.h"
 
 /* These numbers are stored. */
-typedef enum { KEY_WAITING, KEY_LABELLED, KEY_EXPIRED, KEY_FORGOTTEN } key_state;
+typedef enum { KEY_WAITING, KEY_LABELLED, KEY_EXPIRED, KEY_FORGOTTEN, KEY_CANCELLED } key_state;
 typedef enum {
     KEYS_REMEMBERED,
     KEYS_LABELLED,
@@ -13,6 +13,7 @@ typedef enum {
     KEYS_LATE,
     KEYS_EXPIRED,
     KEYS_EVICTED,
+    KEYS_CANCELLED,
     KEY_COUNTS
 } key_count;
 
@@ -20,7 +21,7 @@ typedef struct {
     key_state state;
     bool claimed;    /* by an earlier example of the message at hand */
     int64_t time_ms; /* when it came into this state */
-    prediction kept; /* empty once the key has stopped waiting */
+    prediction kept; /* once the key has stopped waiting, it has at most the memo */
     double room[];
 } pending_key;
 
@@ -42,6 +43,8 @@ size_t pending_bytes_for(span name, const prediction *p);
 bool pending_remember(pending *k, span name, const prediction *p, int64_t now_ms);
 /* Ends the entry's life. With any state but KEY_FORGOTTEN a settled one takes its place, memory allowing. */
 void pending_settle(pending *k, pending_key *e, key_state state, int64_t now_ms);
+/* The same, where the settled one keeps the memo. */
+void pending_settle_with_memo(pending *k, pending_key *e, key_state state, int64_t now_ms);
 /* Does what a clock that has been set back calls for, and says whether that changed anything. */
 bool pending_follow_clock(pending *k, int64_t now_ms);
 void pending_fini(pending *k);
@@ -59,7 +62,7 @@ bool pending_follow(pending *k, const pending *leader, const pending *source, bo
 /* Swaps all but the waiting keys. */
 void pending_swap_past(pending *a, pending *b);
 
-void pending_report(const pending *k, buffer *out);
+void pending_report(const pending *k, bool can_cancel, buffer *out);
 /* Adds to a record what changed since the last call, or all. */
 void pending_write(pending *k, bool all, fields *record);
 bool pending_apply(pending *k, const object *record, fault *f);

@@ -53,6 +53,9 @@ static bool pack_explanations(const estimator *e, const batch *b, size_t most, w
 bool model_predict(const model *m, const batch *b, prediction_extras extras, workspace *w, fields *reply,
                    fault *f) {
     const estimator *e = &m->estimator;
+    if (extras.explained > 0 && e->task->explained_column == NULL)
+        return refuse(f,
+                      "a model that chooses explains no single answer; features lists what it has learned");
     if (extras.explained > 0 && e->forest != NULL &&
         !pace_allows(w->resources.pace, explaining_work(e, b->nonzeros), f))
         return false;

@@ -63,7 +63,8 @@ static void write_head(model *m, record_parts parts, fields *record) {
     if (parts.history) {
         write_history(m, parts.whole, record);
         profile_write(m->profile, parts.whole ? WRITE_ALWAYS : WRITE_IF_CHANGED, record);
-        m->estimator.task->write_watch(&m->estimator, record);
+        if (m->estimator.task->write_watch != NULL)
+            m->estimator.task->write_watch(&m->estimator, record);
     }
     if (parts.names)
         names_write_copy(&m->names, record);

@@ -7,7 +7,9 @@
 #include <inttypes.h>
 
 #define HEALTH_KEYS "field_counts", "fields", "names", "all_names", "trial"
-#define TASK_KEYS "quality", "examples_needed", "backlogs", "sample", "cutoff", "drift", "targets", "interval"
+#define TASK_KEYS                                                                                            \
+    "quality", "examples_needed", "backlogs", "sample", "cutoff", "drift", "targets", "interval",            \
+        "reward_scale", "centring", "timing", "held", "held_count"
 #define ADVICE "start the release that wrote it, and stop it cleanly"
 
 /* A new limit on features begins a new chain of records, so that one cannot differ. */

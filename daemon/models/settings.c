@@ -53,29 +53,35 @@ bool settings_choose(settings *s, const setting *which, fault *f) {
 
 bool settings_read_algorithm(settings *s, const object *map, fault *f) {
     const object *given = object_get(map, setting_algorithm.name);
-    bool regresses = settings_regress(s);
-    span name = span_of(regresses ? "auto" : setting_algorithm.default_text);
+    static const char *const abilities[] = {[TASK_CLASSIFY] = "",
+                                            [TASK_REGRESS] = ", which can predict numbers",
+                                            [TASK_CHOOSE] = ", which can choose"};
+    task_kind task = settings_task(s);
+    span name = span_of(task == TASK_CLASSIFY ? setting_algorithm.default_text : "auto");
     if (given != NULL && !read_text(given, setting_algorithm.name, &name, f))
         return false;
     s->learner = learner_find(name);
-    if (s->learner != NULL && regresses)
-        s->learner = s->learner->regressor;
+    if (s->learner != NULL)
+        s->learner = learner_for_task(s->learner, task);
     if (s->learner != NULL)
         return true;
     buffer known = {0};
     for (const learner *const *l = learners; *l != NULL; l++)
-        if (!regresses || (*l)->regressor != NULL)
+        if (learner_for_task(*l, task) != NULL)
             buffer_printf(&known, "%s%s", known.size > 0 ? ", " : "", (*l)->name);
     fault_set(f, FAULT_BAD_REQUEST, "algorithm %s is not one of %s%s", QUOTE(name), buffer_text(&known),
-              regresses ? ", which can predict numbers" : "");
+              abilities[task]);
     buffer_fini(&known);
     return false;
 }
 
 static bool read_expired_label(settings *s, const object *map, fault *f) {
     const object *given = object_get(map, setting_expired_label.name);
-    label y;
+    label y = {0};
     s->expired_label.kind = CLASSES_NAMED;
+    if (settings_choose_actions(s))
+        return setting_read(&setting_default_reward, map, &y.amount, f) &&
+               classes_add(&s->expired_label, &y, f);
     if (given == NULL)
         return true;
     if (!(settings_regress(s) ? label_read_amount : label_read)(given, setting_expired_label.name, &y, f))
@@ -111,9 +117,9 @@ static bool read_parameters(settings *s, const object *map, fault *f) {
 }
 
 bool settings_check_live(const settings *s, const live_settings *live, fault *f) {
-    if (live_settings_decide(live) && settings_regress(s))
-        return refuse(f,
-                      "threshold, abstain_below and min_precision are for classes, and the task is regress");
+    if (live_settings_decide(live) && settings_task(s) != TASK_CLASSIFY)
+        return refuse(f, "threshold, abstain_below and min_precision are for classes, and the task is %s",
+                      setting_task.words[settings_task(s)]);
     if (live_settings_decide(live) && !s->learner->gives_probabilities)
         return refuse(f,
                       "threshold, abstain_below and min_precision need an algorithm that gives "
@@ -137,8 +143,11 @@ static bool read_task(settings *s, const object *map, fault *f) {
         return false;
     if (which == TASK_CLASSIFY)
         return classes_read(&s->classes, object_get(map, setting_classes.name), f);
-    s->classes.kind = CLASSES_NUMBERS;
-    return true;
+    s->classes.kind = which == TASK_CHOOSE ? CLASSES_REWARDS : CLASSES_NUMBERS;
+    double seed = 0;
+    bool ok = setting_read(&setting_seed, map, &seed, f);
+    s->seed = (uint64_t)seed;
+    return ok;
 }
 
 bool settings_read_values(settings *s, const object *map, fault *f) {
@@ -147,6 +156,8 @@ bool settings_read_values(settings *s, const object *map, fault *f) {
     if (!setting_read(&setting_lambda, map, &s->lambda, f) || !feature_settings_read(&s->features, map, f))
         return false;
     if (s->learner->grows_trees && !feature_settings_suit_trees(&s->features, f))
+        return false;
+    if (settings_choose_actions(s) && !feature_settings_suit_bands(&s->features, f))
         return false;
     return read_feedback_values(s, map, f) && read_parameters(s, map, f);
 }
@@ -201,6 +212,12 @@ static void pack_all_but_classes(const settings *s, fields *map) {
         setting_pack(&setting_task, TASK_REGRESS, map);
         setting_pack(&setting_interval, s->interval, map);
     }
+    if (settings_choose_actions(s)) {
+        setting_pack(&setting_task, TASK_CHOOSE, map);
+        setting_pack(&setting_default_reward, settings_default_reward(s), map);
+        setting_pack(&setting_seed, (double)s->seed, map);
+        return;
+    }
     if (s->expired_label.labels.size == 0)
         return;
     const label *expired = classes_label(&s->expired_label, 0);
@@ -220,7 +237,7 @@ void settings_pack(const settings *s, fields *map) {
 
 void settings_report(const settings *s, fields *map) {
     pack_all_but_classes(s, map);
-    if (!settings_regress(s))
+    if (settings_task(s) == TASK_CLASSIFY)
         setting_pack(&setting_task, TASK_CLASSIFY, map);
     classes_pack(&s->classes, field(map, setting_classes.name));
     pack_bool(field(map, "open"), s->classes.kind == CLASSES_OPEN);

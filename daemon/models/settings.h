@@ -9,6 +9,7 @@
 typedef struct {
     const learner *learner; /* its descriptor for the task, which the kind of the classes tells */
     double interval;
+    uint64_t seed;
     double lambda;
     buffer parameters; /* a double for each of the learner's own settings */
     classes classes;
@@ -19,7 +20,7 @@ typedef struct {
     double max_fed_bytes;
     live_settings live;
     char shadows[MAX_NAME_BYTES + 1]; /* empty unless the model is a shadow */
-    classes expired_label;            /* a list of one, or of none */
+    classes expired_label;            /* a list of one, or of none. For choose it has default_reward. */
     buffer chosen;                    /* of const setting *: those that someone gave, as against a default */
 } settings;
 
@@ -68,8 +69,23 @@ bool settings_read_algorithm(settings *s, const object *map, fault *f); /* once 
 bool settings_read_shadows(settings *s, const object *map, fault *f);
 bool settings_choose(settings *s, const setting *which, fault *f);
 
+static inline task_kind settings_task(const settings *s) {
+    if (classes_are_rewards(&s->classes))
+        return TASK_CHOOSE;
+    return classes_are_numbers(&s->classes) ? TASK_REGRESS : TASK_CLASSIFY;
+}
+
 static inline bool settings_regress(const settings *s) {
-    return classes_are_numbers(&s->classes);
+    return settings_task(s) == TASK_REGRESS;
+}
+
+static inline bool settings_choose_actions(const settings *s) {
+    return settings_task(s) == TASK_CHOOSE;
+}
+
+/* For a model that chooses. */
+static inline double settings_default_reward(const settings *s) {
+    return classes_label(&s->expired_label, 0)->amount;
 }
 
 static inline bool settings_are_shadow(const settings *s) {

@@ -42,7 +42,13 @@ static void gather_entries(const settings *current, const object *current_map, c
 }
 
 static bool suits_task(const settings *s, const setting *which) {
-    return which != (settings_regress(s) ? &setting_classes : &setting_interval);
+    if (which == &setting_classes)
+        return settings_task(s) == TASK_CLASSIFY;
+    if (which == &setting_interval)
+        return settings_regress(s);
+    if (which == &setting_default_reward || which == &setting_seed)
+        return settings_choose_actions(s);
+    return which != &setting_expired_label || !settings_choose_actions(s);
 }
 
 /* A setting that was chosen for another task or learner lapses, but one that is given now must apply. */
@@ -53,7 +59,7 @@ static bool choose_merged(settings *s, const object *merged, const object *given
         if (!suits_task(s, which)) {
             if (object_get(given, which->name) != NULL)
                 return refuse(f, "%s is not a setting of the task %s", which->name,
-                              setting_task.words[settings_regress(s)]);
+                              setting_task.words[settings_task(s)]);
         } else if (settings_find_common(name) != NULL || learner_parameter(s->learner, name) != NULL) {
             if (!settings_choose(s, which, f))
                 return false;

@@ -10,6 +10,11 @@
 bool shadowing_check(const settings *shadow, const settings *shadowed, fault *f) {
     if (settings_are_shadow(shadowed))
         return refuse(f, "the model %s is a shadow itself", QUOTE(span_of(shadow->shadows)));
+    if (settings_choose_actions(shadowed))
+        return refuse(f,
+                      "the model %s chooses, and a shadow would not see the rewards of its own choices; "
+                      "compare the two with percept eval on logged decisions",
+                      QUOTE(span_of(shadow->shadows)));
     if (!classes_same_setting(&shadow->classes, &shadowed->classes))
         return refuse(f, "a shadow must have the task and the classes of the model that it shadows, %s",
                       QUOTE(span_of(shadow->shadows)));
@@ -32,7 +37,7 @@ model *shadowing_start_afresh(const model *shadow, const model *shadowed, fault 
     base.classes = shadowed->settings.classes;
     base.expired_label = shadowed->settings.expired_label;
     base.live.decision.threshold = 0;
-    if (settings_regress(&shadowed->settings) != settings_regress(&shadow->settings))
+    if (settings_task(&shadowed->settings) != settings_task(&shadow->settings))
         take_other_learner(&base, shadowed);
     settings copy;
     if (!settings_merge(&copy, &base, NULL, f))

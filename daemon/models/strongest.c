@@ -72,6 +72,8 @@ static size_t find_strongest(const model *m, const strengths *s, size_t wanted_c
         if (!(found.strength > 0 && found.strength >= bar))
             continue;
         uint32_t index = table_index(t, position);
+        if (settings_choose_actions(&m->settings) && band_of(index, m->estimator.bits) == BAND_TRIES)
+            continue;
         list[count++] = (ranked_feature){found, index, names_find(&m->names, index)};
         if (count < 2 * most)
             continue;

@@ -68,7 +68,7 @@ static void date_baseline_alarm(model_alarm *all, size_t count) {
 
 void model_list_alarms(const model *m, buffer *alarms) {
     model_alarm own[MOST_TASK_ALARMS];
-    size_t count = m->estimator.task->list_alarms(&m->estimator, own);
+    size_t count = task_list_alarms(&m->estimator, own);
     if (count > 0)
         buffer_append(alarms, own, count * sizeof *own);
     profile_list_alarms(m->profile, alarms);

@@ -189,7 +189,8 @@ static void print_help(void) {
         printf("  %-14s %s\n", (*s)->name, setting_describe(*s).text);
     puts("\nAlgorithms, with the settings of their own:");
     for (const learner *const *l = learners; *l != NULL; l++) {
-        printf("  %-11s %s%s\n", (*l)->name, (*l)->help, (*l)->regressor ? "; also for regress" : "");
+        printf("  %-11s %s%s%s\n", (*l)->name, (*l)->help, (*l)->regressor ? "; also for regress" : "",
+               (*l)->chooser ? " and choose" : "");
         const learner *fullest = learner_fullest(*l);
         for (size_t i = 0; i < learner_parameter_count(fullest); i++)
             printf("    %-12s %s\n", fullest->parameters[i].name,

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define STORE_VERSION 6
+#define STORE_VERSION 7
 #define APPLICATION_ID 1346588756 /* "PCPT" */
 #define TEXT(number) #number
 #define PRAGMA(name, number) "PRAGMA " name " = " TEXT(number) ";"

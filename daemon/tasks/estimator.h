@@ -28,6 +28,8 @@ typedef struct {
     live_settings *live;
     uint64_t window;
     double interval;
+    uint64_t seed;
+    unsigned bits;
 
     table table;
     feature_count features;

@@ -23,3 +23,9 @@ bool sums_read(const object *list, const char *key, double least, void *sums, si
     }
     return true;
 }
+
+bool sums_read_field(const object *record, const char *key, double least, void *sums, size_t bytes,
+                     fault *f) {
+    const object *stored = object_get(record, key);
+    return stored ? sums_read(stored, key, least, sums, bytes, f) : refuse(f, "%s is missing", key);
+}

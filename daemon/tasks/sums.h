@@ -9,3 +9,5 @@
 void sums_write(const void *sums, size_t bytes, buffer *out);
 /* Refuses a list of another length, and a number that is below `least` or above LARGEST_SUM. */
 bool sums_read(const object *list, const char *key, double least, void *sums, size_t bytes, fault *f);
+/* The same for a field of a record, which must be there. */
+bool sums_read_field(const object *record, const char *key, double least, void *sums, size_t bytes, fault *f);

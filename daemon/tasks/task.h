@@ -34,8 +34,14 @@ typedef struct {
     double rmse;
     double baseline_rmse;
     double coverage;
+    double mean_reward;
     bool worse_than_baseline;
 } recent_figures;
+
+static inline recent_figures no_recent_figures(void) {
+    const double none = (double)NAN;
+    return (recent_figures){none, none, none, none, none, none, none, none, none};
+}
 
 /* How the classes are about to change. */
 typedef struct {
@@ -56,10 +62,13 @@ struct task {
     /* Learns a whole batch that is not empty, or fails and changes nothing. Unless `served` is NULL, it has a
      * prediction for each example, and the model is judged by those and not by its present scores. */
     bool (*learn)(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
+    /* For a task whose examples say what someone else served: gives that for a batch from a request, or NULL
+     * without memory. */
+    const prediction *(*describe_logged)(const batch *b, workspace *w);
 
     /* Adds `labels`, `scores` and so on to a reply. Leaves the scores and the rows' positions in `w`. */
     bool (*predict)(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f);
-    /* Which column explains the answer that these scores give. */
+    /* Which column explains the answer that these scores give. Without it, nothing is explained. */
     size_t (*explained_column)(const double *scores, size_t count);
     serving (*serve)(const estimator *e, size_t column);
     /* Optional: adds what else a replica needs to a delta. */
@@ -78,7 +87,7 @@ struct task {
     void (*report)(const estimator *e, fields *out);
     void (*report_history)(const estimator *e, fields *out);
     recent_figures (*recent)(const estimator *e);
-    /* Returns how many it has written. */
+    /* Optional. It returns how many it has written. */
     size_t (*list_alarms)(const estimator *e, model_alarm room[MOST_TASK_ALARMS]);
 
     /* The task's part of a record: first what describes the model, and then what learning changes. Rows that
@@ -87,8 +96,12 @@ struct task {
     bool (*read_description)(estimator *e, const object *record, resources r, fault *f);
     void (*write_state)(const estimator *e, uint64_t since, fields *record);
     void (*write_watch)(const estimator *e,
-                        fields *record); /* what only alarms need, which an export lacks */
+                        fields *record); /* optional: what only alarms need, which an export lacks */
     bool (*read_state)(estimator *e, const object *record, uint64_t format, fault *f);
 };
 
-extern const task task_classify, task_regress;
+extern const task task_classify, task_regress, task_choose;
+
+static inline size_t task_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]) {
+    return e->task->list_alarms ? e->task->list_alarms(e, room) : 0;
+}

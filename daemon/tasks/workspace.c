@@ -9,6 +9,7 @@ static void each_buffer(workspace *w, void (*act)(buffer *)) {
 
 void workspace_recycle(workspace *w) {
     placement_recycle(&w->placement);
+    crossed_rows_recycle(&w->crossed);
     batch_recycle(&w->labelled);
     features_recycle(&w->second_maker);
     each_buffer(w, buffer_recycle);
@@ -16,6 +17,7 @@ void workspace_recycle(workspace *w) {
 
 void workspace_fini(workspace *w) {
     placement_fini(&w->placement);
+    crossed_rows_fini(&w->crossed);
     batch_fini(&w->labelled);
     features_fini(&w->second_maker);
     strengths_fini(&w->strengths);

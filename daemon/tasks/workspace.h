@@ -5,6 +5,7 @@
 #include "daemon/table/table.h"
 #include "daemon/tasks/strengths.h"
 #include "proto/examples/batch.h"
+#include "proto/scoring/crossing.h"
 
 /* How a model did on one example, before it learned it. */
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     buffer rows;
     buffer arrivals;
     buffer judgements;
+    crossed_rows crossed;
 
     /* For a second look at some of a batch's examples. */
     feature_maker second_maker;

@@ -18,17 +18,19 @@ row *batch_begin(batch *b, size_t count, fault *f) {
     return rows;
 }
 
+void batch_adopt_made_row(batch *b, row *x) {
+    x->indices = BUFFER_ITEMS(&b->maker.indices, u32le) + b->nonzeros;
+    x->values = BUFFER_ITEMS(&b->maker.values, f32le) + b->nonzeros;
+    b->nonzeros += x->count;
+    if (x->count > 0)
+        b->width = size_max(b->width, (size_t)x->indices[x->count - 1] + 1);
+}
+
 void batch_adopt_made_rows(batch *b) {
-    row *rows = BUFFER_ITEMS(&b->row_list, row);
     b->nonzeros = 0;
     b->width = 0;
-    for (size_t i = 0; i < b->count; i++) {
-        rows[i].indices = BUFFER_ITEMS(&b->maker.indices, u32le) + b->nonzeros;
-        rows[i].values = BUFFER_ITEMS(&b->maker.values, f32le) + b->nonzeros;
-        b->nonzeros += rows[i].count;
-        if (rows[i].count > 0)
-            b->width = size_max(b->width, (size_t)rows[i].indices[rows[i].count - 1] + 1);
-    }
+    for (size_t i = 0; i < b->count; i++)
+        batch_adopt_made_row(b, &BUFFER_ITEMS(&b->row_list, row)[i]);
 }
 
 bool check_weight(double weight, fault *f) {
@@ -42,7 +44,8 @@ bool batch_read_label(const batch *b, const object *given, const char *name, lab
 
 static bool read_label_and_weight(batch *b, const object *example, fault *f) {
     label y;
-    if (!batch_read_label(b, object_get(example, "y"), "y", &y, f))
+    if (b->has_offers ? !reward_read(object_get_filled(example, "reward"), &y, f)
+                      : !batch_read_label(b, object_get(example, "y"), "y", &y, f))
         return false;
     const object *given = object_get_filled(example, "weight");
     double weight = 1;
@@ -64,21 +67,18 @@ bool batch_read_key(batch *b, const object *key, fault *f) {
     return ok || fail_memory(f);
 }
 
-static bool has_feature_key(const object *example) {
-    static const char *const keys[] = {FEATURE_KEYS};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (object_get(example, keys[i]) != NULL)
-            return true;
-    return false;
+/* The first of the keys, which end in NULL, that the example has. */
+static const char *first_present(const object *example, const char *const *keys) {
+    while (*keys != NULL && object_get(example, *keys) == NULL)
+        keys++;
+    return *keys;
 }
 
-static bool read_features(feature_maker *m, const object *example, fault *f) {
+bool example_read_features(feature_maker *m, const object *example, fault *f) {
     const object *features = object_get_filled(example, "x");
     const object *indices = object_get_filled(example, "indices");
     const object *values = object_get_filled(example, "values");
     const object *text = object_get_filled(example, "text");
-    if (features == NULL && !has_feature_key(example))
-        return refuse(f, "x is missing");
     if (features != NULL && !features_read_x(m, features, f))
         return false;
     if ((indices != NULL || values != NULL) && !features_read_listed(m, indices, values, f))
@@ -87,11 +87,16 @@ static bool read_features(feature_maker *m, const object *example, fault *f) {
 }
 
 static bool make_row(batch *b, const object *example, row *x, fault *f) {
-    return read_features(&b->maker, example, f) && features_end_row(&b->maker, &x->count, f);
+    static const char *const keys[] = {FEATURE_KEYS, NULL};
+    if (b->has_offers)
+        return offer_read(b, example, x, f);
+    if (first_present(example, keys) == NULL)
+        return refuse(f, "x is missing");
+    return example_read_features(&b->maker, example, f) && features_end_row(&b->maker, &x->count, f);
 }
 
 bool batch_example_has_names(const batch *b, size_t i) {
-    if (b->examples == NULL)
+    if (b->examples == NULL || b->has_offers)
         return batch_has_names(b);
     const object *x = object_get(&b->examples[i], "x");
     for (uint32_t k = 0; x != NULL && x->type == MSGPACK_OBJECT_MAP && k < x->via.map.size; k++)
@@ -101,7 +106,9 @@ bool batch_example_has_names(const batch *b, size_t i) {
 }
 
 bool batch_read_again(const batch *b, size_t i, feature_maker *m, fault *f) {
-    return b->examples ? read_features(m, &b->examples[i], f) : columns_read_again(b, i, m, f);
+    if (b->has_offers)
+        return offer_read_again(b, i, m, f);
+    return b->examples ? example_read_features(m, &b->examples[i], f) : columns_read_again(b, i, m, f);
 }
 
 /* The first example decides whether all have keys. */
@@ -115,15 +122,41 @@ static bool read_example(batch *b, const object *example, row *x, fault *f) {
            (!b->labelled || read_label_and_weight(b, example, f));
 }
 
-static bool check_example_keys(const batch *b, const object *example, fault *f) {
+static const char *const *example_keys(const batch *b) {
     static const char *const to_learn[] = {"y", FEATURE_KEYS, "weight", NULL};
     static const char *const to_predict[] = {FEATURE_KEYS, "key", NULL};
     static const char *const to_label[] = {"key", "y", "weight", NULL};
-    return read_type(example, "an example", MSGPACK_OBJECT_MAP, f) && check_keys(example,
-                                                                                 b->by_key     ? to_label
-                                                                                 : b->labelled ? to_learn
-                                                                                               : to_predict,
-                                                                                 f);
+    static const char *const of_decision[] = {FEATURE_KEYS, DECISION_KEYS, NULL};
+    static const char *const of_offer[] = {FEATURE_KEYS, OFFER_KEYS, "key", NULL};
+    static const char *const to_reward[] = {"key", "reward", NULL};
+    static const char *const to_cancel[] = {"key", NULL};
+    if (!b->has_offers)
+        return b->by_key ? to_label : b->labelled ? to_learn : to_predict;
+    if (b->by_key)
+        return b->labelled ? to_reward : to_cancel;
+    return b->labelled ? of_decision : of_offer;
+}
+
+/* Says what is wrong with an example, or a request, that is meant for a model of another task. */
+static bool check_task(const batch *b, const object *given, fault *f) {
+    static const char *const of_others[] = {"y", "weight", "packed", NULL};
+    static const char *const of_choosing[] = {DECISION_KEYS, NULL};
+    const char *misplaced = first_present(given, b->has_offers ? of_others : of_choosing);
+    if (misplaced == NULL)
+        return true;
+    if (!b->has_offers)
+        return refuse(f, "%s is for a model whose task is choose, and this one's is not", misplaced);
+    return refuse(f, "%s is not for a model whose task is choose; it learns from actions, action and reward",
+                  misplaced);
+}
+
+static bool check_example_keys(const batch *b, const object *example, fault *f) {
+    if (!read_type(example, "an example", MSGPACK_OBJECT_MAP, f))
+        return false;
+    if (check_keys(example, example_keys(b), f))
+        return true;
+    check_task(b, example, f); /* which may know a better reason */
+    return false;
 }
 
 static bool read_examples(batch *b, const object *examples, size_t count, fault *f) {
@@ -139,7 +172,7 @@ static bool read_examples(batch *b, const object *examples, size_t count, fault 
         pace_spend(b->pace, (rows[i].count + 1) * WORK_PER_MADE_FEATURE);
     }
     if (!b->by_key)
-        batch_adopt_made_rows(b);
+        (b->has_offers ? offers_adopt_made_rows : batch_adopt_made_rows)(b);
     b->labels = BUFFER_ITEMS(&b->label_list, label);
     b->weights = BUFFER_ITEMS(&b->weight_list, f32le);
     return true;
@@ -157,6 +190,8 @@ static bool read_any_form(batch *b, const object *request, fault *f) {
     const object *packed = b->by_key ? NULL : object_get(request, "packed");
     const object *examples = object_get(request, "examples");
     b->form = packed ? FORM_PACKED : examples ? FORM_EXAMPLES : FORM_ONE;
+    if (!check_task(b, request, f))
+        return false;
     if (packed != NULL)
         return check_one_form(request, "packed", f) && read_type(packed, "packed", MSGPACK_OBJECT_MAP, f) &&
                (packed_read(b, packed, f) || fail_at(f, "packed: "));
@@ -177,6 +212,7 @@ bool batch_read(batch *b, const object *request, batch_options options, fault *f
     b->labelled = options.labelled;
     b->by_key = options.by_key;
     b->has_amounts = options.has_amounts;
+    b->has_offers = options.has_offers;
     b->pace = options.pace;
     if (read_any_form(b, request, f))
         return true;
@@ -227,6 +263,8 @@ void batch_recycle(batch *b) {
     buffer_recycle(&b->column_list);
     buffer_recycle(&b->bookmarks);
     buffer_recycle(&b->column_names);
+    buffer_recycle(&b->offer_list);
+    buffer_recycle(&b->action_list);
     b->count = b->nonzeros = b->width = 0;
     b->labels = b->keys = NULL;
     b->codes = NULL;
@@ -243,4 +281,6 @@ void batch_fini(batch *b) {
     buffer_fini(&b->column_list);
     buffer_fini(&b->bookmarks);
     buffer_fini(&b->column_names);
+    buffer_fini(&b->offer_list);
+    buffer_fini(&b->action_list);
 }

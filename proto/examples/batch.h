@@ -2,24 +2,25 @@
 #pragma once
 
 #include "proto/base/pace.h"
-#include "proto/examples/label.h"
+#include "proto/examples/offers.h"
 #include "proto/features/features.h"
 #include "proto/features/row.h"
 
 /* The keys of a request that batch_read() takes. */
 #define FEATURE_KEYS "x", "text", "indices", "values"
-#define UNLABELLED_KEYS FEATURE_KEYS, "examples", "packed"
-#define LABELLED_KEYS UNLABELLED_KEYS, "y", "weight"
+#define UNLABELLED_KEYS FEATURE_KEYS, OFFER_KEYS, "examples", "packed"
+#define LABELLED_KEYS FEATURE_KEYS, DECISION_KEYS, "examples", "packed", "y", "weight"
 
 typedef enum { FORM_ONE, FORM_EXAMPLES, FORM_PACKED } batch_form;
 
 /* A zeroed batch is ready. It reuses its memory from one request to the next, and borrows from the request.
  */
-typedef struct {
+struct batch {
     batch_form form;
     bool labelled;
     bool by_key;
     bool has_amounts;
+    bool has_offers;
     size_t count;
     const row *rows;
     size_t nonzeros;
@@ -39,7 +40,9 @@ typedef struct {
     buffer column_list;
     buffer bookmarks;
     buffer column_names;
-} batch;
+    buffer offer_list;
+    buffer action_list;
+};
 
 typedef struct {
     const feature_settings *features;
@@ -47,6 +50,7 @@ typedef struct {
     bool by_key;      /* the examples have keys in place of features */
     bool named;       /* keep the features' names, for an explanation */
     bool has_amounts; /* for labels */
+    bool has_offers;  /* see offers.h. Their labels are rewards. */
     pace *pace;
 } batch_options;
 
@@ -72,7 +76,7 @@ bool batch_blame_label(const batch *b, size_t i, fault *f);
 
 /* Whether any example has a named field or text. */
 static inline bool batch_has_names(const batch *b) {
-    return b->maker.has_read_names || b->column_list.size > 0;
+    return b->maker.has_read_names || b->has_offers || b->column_list.size > 0;
 }
 
 static inline label batch_label(const batch *b, size_t i) {
@@ -83,6 +87,14 @@ static inline label batch_label(const batch *b, size_t i) {
 
 static inline double batch_weight(const batch *b, size_t i) {
     return b->weights ? (double)b->weights[i] : 1.0;
+}
+
+static inline offer *batch_offer(const batch *b, size_t i) {
+    return &BUFFER_ITEMS(&b->offer_list, offer)[i];
+}
+
+static inline action *batch_actions(const batch *b, size_t i) {
+    return &BUFFER_ITEMS(&b->action_list, action)[batch_offer(b, i)->first_action];
 }
 
 /* For the readers of the forms. */
@@ -96,6 +108,10 @@ bool columns_read_again(const batch *b, size_t i, feature_maker *m, fault *f);
 row *batch_begin(batch *b, size_t count, fault *f);
 /* Points the rows, which hold their counts, at what the feature maker has made. */
 void batch_adopt_made_rows(batch *b);
+/* The same for the next row alone. */
+void batch_adopt_made_row(batch *b, row *x);
+/* Adds whatever features the example has to the row being made. */
+bool example_read_features(feature_maker *m, const object *example, fault *f);
 bool batch_read_label(const batch *b, const object *given, const char *name, label *y, fault *f);
 bool batch_read_key(batch *b, const object *key, fault *f);
 bool check_weight(double weight, fault *f);

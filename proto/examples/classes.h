@@ -9,6 +9,7 @@ typedef enum {
     CLASSES_NAMED,
     CLASSES_OPEN,
     CLASSES_NUMBERS, /* there are none, since the model predicts numbers */
+    CLASSES_REWARDS, /* nor if it chooses */
 } classes_kind;
 
 /* A zeroed one is CLASSES_SIGNS. */
@@ -43,8 +44,12 @@ static inline bool classes_are_binary(const classes *c) {
     return c->kind != CLASSES_OPEN && classes_count(c) == 2;
 }
 
+static inline bool classes_are_rewards(const classes *c) {
+    return c->kind == CLASSES_REWARDS;
+}
+
 static inline bool classes_are_numbers(const classes *c) {
-    return c->kind == CLASSES_NUMBERS;
+    return c->kind == CLASSES_NUMBERS || classes_are_rewards(c);
 }
 
 static inline size_t classes_columns(const classes *c) {

@@ -1,12 +1,22 @@
 #include "proto/examples/common_settings.h"
 
-static const char *const task_names[] = {[TASK_CLASSIFY] = "classify", [TASK_REGRESS] = "regress", NULL};
+static const char *const task_names[] = {
+    [TASK_CLASSIFY] = "classify", [TASK_REGRESS] = "regress", [TASK_CHOOSE] = "choose", NULL};
 
-const setting setting_task = {"task", "classify names a class, and regress predicts a number", SETTING_WORD,
-                              .words = task_names};
+const setting setting_task = {"task",
+                              "classify names a class, regress predicts a number, choose picks an action",
+                              SETTING_WORD, .words = task_names};
 const setting setting_interval = {
     "interval", "for regress: the share of outcomes between lower and upper", SETTING_NUMBER, 0.9, 0.1,
     0.999};
+const setting setting_default_reward = {"default_reward",
+                                        "for choose: is learned for a choice that gets no reward",
+                                        SETTING_NUMBER,
+                                        0,
+                                        -1e80,
+                                        1e80};
+const setting setting_seed = {
+    "seed", "for choose: decides, with a choice's key, which action is drawn", SETTING_COUNT, 0, 0, 0x1p53};
 const setting setting_algorithm = {"algorithm", "auto, or another that perceptd --help lists", SETTING_NAME,
                                    .default_text = "average"};
 const setting setting_lambda = {"lambda", "regularisation, 0 to 10", SETTING_NUMBER, 1e-4, 0, 10};
@@ -86,5 +96,7 @@ const setting *const common_settings[] = {
     &setting_feature_names,
     &setting_task,
     &setting_interval,
+    &setting_default_reward,
+    &setting_seed,
     NULL,
 };

@@ -3,15 +3,21 @@
 
 #include "proto/features/hash.h"
 
-static bool add_cross(feature_maker *m, const crossable *a, const crossable *b, fault *f) {
+size_t features_name_product(feature_maker *m, name_place a, name_place b) {
     static const char times[] = " * ";
     size_t name_start = m->names.size;
     /* With the room reserved, the names being copied stay where they are. */
-    if (m->named && buffer_reserve(&m->names, a->name_size + strlen(times) + b->name_size)) {
-        buffer_append(&m->names, m->names.data + a->name_start, a->name_size);
+    if (m->named && buffer_reserve(&m->names, a.size + strlen(times) + b.size)) {
+        buffer_append(&m->names, m->names.data + a.start, a.size);
         buffer_append(&m->names, times, strlen(times));
-        buffer_append(&m->names, m->names.data + b->name_start, b->name_size);
+        buffer_append(&m->names, m->names.data + b.start, b.size);
     }
+    return name_start;
+}
+
+static bool add_cross(feature_maker *m, const crossable *a, const crossable *b, fault *f) {
+    size_t name_start = features_name_product(m, (name_place){a->name_start, a->name_size},
+                                              (name_place){b->name_start, b->name_size});
     return features_add_hashed(m, hash_cross(a->hash, b->hash), a->value * b->value, name_start, f) ||
            fail_at(f, "crosses: ");
 }

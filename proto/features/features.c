@@ -78,6 +78,10 @@ bool features_add(feature_maker *m, uint32_t index, double value, fault *f) {
     return add_entry(m, index, value, m->names.size, f);
 }
 
+bool features_add_named(feature_maker *m, uint32_t index, double value, size_t name_start, fault *f) {
+    return add_entry(m, index, value, name_start, f);
+}
+
 bool features_add_word(feature_maker *m, uint64_t hash, size_t name_start, fault *f) {
     uint32_t first_word = (uint32_t)m->settings->is_for_trees << m->settings->bits;
     return add_entry(m, first_word + features_index(m, hash), 1, name_start, f);

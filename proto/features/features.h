@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/base/text.h"
+#include "proto/features/bands.h"
 #include "proto/features/settings.h"
 
 /* A feature as its sender knows it, kept for explanations. */
@@ -85,6 +86,13 @@ bool features_add(feature_maker *m, uint32_t index, double value, fault *f);
  */
 bool features_end_row(feature_maker *m, size_t *count, fault *f);
 
+/* For a model that chooses, these two end a row in place of that, and move its features to their band. */
+bool features_end_context(feature_maker *m, size_t *count, fault *f);
+bool features_end_action(feature_maker *m, span id, size_t *count, fault *f);
+uint64_t features_hash_id(span id);
+/* For a maker that keeps names, and has made one context and one action: begins a row of their crosses. */
+bool features_name_crosses(feature_maker *m, fault *f);
+
 bool check_index(uint64_t index, fault *f);
 
 /* A quick test, which most cells of a category's field pass, that features_add_cell() would take a cell that
@@ -101,6 +109,7 @@ static inline bool category_is_plain(const feature_maker *m, const field_role *r
 }
 
 /* For the files of this folder. A named feature takes what was appended to `names` since `name_start`. */
+bool features_add_named(feature_maker *m, uint32_t index, double value, size_t name_start, fault *f);
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f);
 bool features_add_word(feature_maker *m, uint64_t hash, size_t name_start, fault *f);
 bool features_list_cell(feature_maker *m, const named_field *field, field_cell cell, fault *f);
@@ -124,6 +133,15 @@ typedef struct {
 } crossable;
 
 bool features_add_crosses(feature_maker *m, fault *f);
+
+/* A part of `names`. */
+typedef struct {
+    size_t start;
+    size_t size;
+} name_place;
+
+/* Appends the name of two features' product, if names are kept, and returns where it starts. */
+size_t features_name_product(feature_maker *m, name_place a, name_place b);
 
 /* Without the last dot. */
 static inline span features_path_since(const feature_maker *m, size_t start) {

@@ -11,7 +11,7 @@
 #define XXH_INLINE_ALL /* for a short word, the call would cost as much as the hash */
 #include <xxhash.h>
 
-enum { SEED_NAME = 1, SEED_WORD = 2, SEED_CROSS = 3 };
+enum { SEED_NAME = 1, SEED_WORD = 2, SEED_CROSS = 3, SEED_ACTION = 4, SEED_DRAW = 5 };
 
 /* Replaces `name` with its folded and trimmed form, which lies in `scratch`. */
 static inline bool fold_name(span *name, buffer *scratch, fault *f) {

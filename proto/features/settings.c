@@ -1,5 +1,6 @@
 #include "proto/features/settings.h"
 
+#include "proto/features/bands.h"
 #include "proto/features/hash.h"
 
 enum { MAX_CROSS_NAME_BYTES = 1024 };
@@ -77,6 +78,11 @@ bool feature_settings_suit_trees(feature_settings *s, fault *f) {
                       setting_bits.most - 1);
     s->is_for_trees = true;
     return true;
+}
+
+bool feature_settings_suit_bands(const feature_settings *s, fault *f) {
+    return s->bits <= MOST_BITS_WITH_BANDS ||
+           refuse(f, "the bits of a model that chooses can be %d at most", MOST_BITS_WITH_BANDS);
 }
 
 void feature_settings_pack(const feature_settings *s, fields *map) {

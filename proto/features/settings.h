@@ -29,6 +29,8 @@ typedef struct {
 bool feature_settings_read(feature_settings *s, const object *map, fault *f);
 /* Sets `is_for_trees`, or refuses. */
 bool feature_settings_suit_trees(feature_settings *s, fault *f);
+/* For a model that chooses: refuses bits that leave no room for its bands. */
+bool feature_settings_suit_bands(const feature_settings *s, fault *f);
 void feature_settings_pack(const feature_settings *s, fields *map);
 /* Whether a feature has one index under both. Roles do not count: they say which features a row has. */
 bool feature_settings_equal(const feature_settings *a, const feature_settings *b);

@@ -2,7 +2,7 @@
  *
  * As a rule a feature's position is its index, in memory that is mapped, so that scoring needs no lookup and
  * an unused page costs nothing. But each lone feature then takes a page. So a model that has a limit on its
- * features gets a compact form, whose size follows their number. */
+ * features, or that chooses, gets a compact form, whose size follows their number. */
 #pragma once
 
 #include "proto/base/buffer.h"

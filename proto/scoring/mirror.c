@@ -31,6 +31,7 @@ typedef struct {
     uint64_t term_names;
     decision decision;
     value_limits limits;
+    policy policy;
     const object *trees;
     const object *biases;
     const void *factors;
@@ -94,7 +95,9 @@ static bool read_update(const mirror *m, const object *delta, update *u, fault *
         return false;
     if (!decision_read(&u->decision, delta, f))
         return false;
-    if (classes_are_numbers(&m->classes) && !value_limits_read(&u->limits, delta, f))
+    if (classes_are_rewards(&m->classes) && !policy_read(&u->policy, delta, m->features.bits, f))
+        return false;
+    if (m->classes.kind == CLASSES_NUMBERS && !value_limits_read(&u->limits, delta, f))
         return false;
     if ((u->trees != NULL) != (m->trees != NULL))
         return refuse(f, "the delta is of another algorithm");
@@ -136,6 +139,7 @@ static bool take_update(mirror *m, const update *u, fault *f) {
     m->examples = u->examples;
     m->decision = u->decision;
     m->limits = u->limits;
+    m->policy = u->policy;
     return true;
 }
 
@@ -155,6 +159,10 @@ static bool read_description(mirror *m, const object *whole, fault *f) {
     ok = ok && setting_read(&setting_task, whole, &which_task, f);
     if (which_task == TASK_REGRESS)
         m->classes.kind = CLASSES_NUMBERS;
+    if (which_task == TASK_CHOOSE) {
+        m->classes.kind = CLASSES_REWARDS;
+        ok = ok && feature_settings_suit_bands(&m->features, f);
+    }
     m->columns = classes_columns(&m->classes);
     return ok;
 }
@@ -175,7 +183,9 @@ static bool fill(mirror *m, const object *whole, fault *f) {
         return false;
     m->term_names = u.term_names;
     m->terms = (size_t)__builtin_popcountll(u.term_names);
-    m->copy = (copied_values){m->columns * m->terms, object_get(whole, "max_features") != NULL};
+    /* Only the compact form can score a crossed row, whose indices do not rise. */
+    bool is_compact = object_get(whole, "max_features") != NULL || classes_are_rewards(&m->classes);
+    m->copy = (copied_values){m->columns * m->terms, is_compact};
     const object *given = object_get(whole, "lanes");
     bool in_lanes = true;
     if (given != NULL && !read_bool(given, "lanes", &in_lanes, f))
@@ -225,10 +235,9 @@ bool mirror_apply(mirror *m, const object *delta, fault *f) {
            take_update(m, &u, f);
 }
 
-static void score_positions(const mirror *m, row x, double *scores) {
-    for (size_t k = 0; k < m->columns; k++) {
-        const formula *own = formula_of(m, k);
-        scorer s = {.values = m->copy.values + k * m->terms,
+static scorer scorer_of(const mirror *m, size_t column) {
+    const formula *own = formula_of(m, column);
+    return (scorer){.values = m->copy.values + column * m->terms,
                     .stride = m->copy.stride,
                     .positions = m->copy.is_compact ? SIZE_MAX : m->copy.capacity,
                     .order = m->order,
@@ -236,6 +245,11 @@ static void score_positions(const mirror *m, row x, double *scores) {
                     .term_count = m->terms,
                     .bias = own->bias,
                     .divisor = own->divisor};
+}
+
+static void score_positions(const mirror *m, row x, double *scores) {
+    for (size_t k = 0; k < m->columns; k++) {
+        scorer s = scorer_of(m, k);
         scores[k] = scorer_score(&s, &x);
     }
 }
@@ -263,4 +277,25 @@ bool mirror_score(const mirror *m, row x, double *scores) {
     else if (trees != NULL)
         trees_score(trees, &x, scores, m->columns);
     return true;
+}
+
+static bool score_crossed(void *context, const row *crossed, double *score) {
+    return score_compact(context, *crossed, score);
+}
+
+static double weight_of(void *context, uint32_t index) {
+    const mirror *m = context;
+    uint32_t position = 0;
+    copied_values_find(&m->copy, &(row){&index, NULL, 1}, &position);
+    scorer s = scorer_of(m, 0);
+    return scorer_weight(&s, position);
+}
+
+bool mirror_appraise(const mirror *m, const batch *b, appraisal *out, fault *f) {
+    action_scorer weights = {m->features.bits, score_crossed, weight_of, (void *)m};
+    crossed_rows scratch = {0};
+    bool ok = policy_check_work(&m->policy, b, &(size_t){0}, f) &&
+              policy_appraise(&m->policy, b, 0, &weights, &scratch, out, f);
+    crossed_rows_fini(&scratch);
+    return ok;
 }

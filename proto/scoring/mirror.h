@@ -7,6 +7,7 @@
 #include "proto/scoring/copied_trees.h"
 #include "proto/scoring/copied_values.h"
 #include "proto/scoring/decision.h"
+#include "proto/scoring/policy.h"
 #include "proto/scoring/scorer.h"
 #include "proto/scoring/values.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     bool gives_probabilities;
     decision decision;
     value_limits limits; /* if it predicts numbers */
+    policy policy;       /* if it chooses */
 
     size_t columns;
     size_t terms;
@@ -43,3 +45,5 @@ bool mirror_apply(mirror *m, const object *delta, fault *f);
 /* Writes one score for each column, or the predicted number. The row's indices must rise. False without
  * memory. */
 bool mirror_score(const mirror *m, row x, double *scores);
+/* For a mirror that chooses: fills an appraisal for each action of the batch's one offer. */
+bool mirror_appraise(const mirror *m, const batch *b, appraisal *out, fault *f);

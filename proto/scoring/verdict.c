@@ -7,7 +7,8 @@
 bool verdict_read_top(const object *request, const classes *all, size_t *top, fault *f) {
     const object *given = object_get_filled(request, "top");
     if (given != NULL && classes_are_numbers(all))
-        return refuse(f, "top ranks classes, and this model predicts numbers");
+        return refuse(f, "top ranks classes, and this model %s",
+                      classes_are_rewards(all) ? "chooses" : "predicts numbers");
     uint64_t count = 0;
     bool ok = given == NULL || read_uint(given, "top", 1, MAX_CLASSES, &count, f);
     *top = count;

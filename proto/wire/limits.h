@@ -14,6 +14,8 @@ enum {
     MAX_FEATURES = 1 << 23,
     MAX_SCORES = 1 << 23,
     MAX_PRODUCTS = 1 << 30,
+    MAX_ACTIONS = 1000,
+    MAX_CROSSED_FEATURES = 1 << 16, /* of a context with one action */
     MAX_IN_FLIGHT = 256,
 
     INDEX_LIMIT = 1 << 28,

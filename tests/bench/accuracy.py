@@ -12,6 +12,7 @@ import peers
 import public_sets
 import wabbit
 from breakages import classes_of
+from choosing import TABLES_OF_CHOOSING
 from harness import ALGORITHMS, ROOT, Daemon
 from health import TABLES_OF_HEALTH
 from measures import Model, percent_wrong
@@ -175,7 +176,7 @@ def table_dirty(daemon, _):
 
 TABLES = {"late": table_late, "frozen": table_frozen, "one-pass": table_one_pass, "clumps": table_clumps,
           "classes": table_classes, "run": table_run, "dirty": table_dirty, **TABLES_OF_TABLES,
-          **TABLES_OF_HEALTH}
+          **TABLES_OF_HEALTH, **TABLES_OF_CHOOSING}
 
 
 def main():
@@ -183,7 +184,7 @@ def main():
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data", help="the folder of the data sets")
     parser.add_argument("--only", action="append", choices=TABLES, help="print this table alone; repeatable")
     options = parser.parse_args()
-    files = [*(file for file, _ in SETS.values()), *BANKING77,
+    files = [*(file for file, _ in SETS.values()), *BANKING77, public_sets.AGARICUS, public_sets.NEWS_WORLD,
              *(f"tables/{name}.csv.gz" for name in public_sets.TABLES),
              *(f"regression/{name}.csv.gz" for name in public_sets.REGRESSION)]
     if missing := [file for file in files if not (options.data / file).exists()]:

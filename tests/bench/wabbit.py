@@ -1,10 +1,15 @@
 """Vowpal Wabbit on the wire's examples. It is given raw numbers, one feature a category, and each distinct word."""
 
+import collections
 import importlib.util
+import random
 import re
+
+from bandits import arrival
 
 LOGISTIC = "--loss_function logistic"
 SETTINGS = ["", LOGISTIC, f"{LOGISTIC} --ftrl", f"{LOGISTIC} --coin"]
+EXPLORERS = ["", "--epsilon 0.02", "--squarecb", "--bag 4", "--cover 3", "--softmax --lambda 50"]
 
 
 def is_installed():
@@ -54,3 +59,28 @@ def predict_numbers(setting, examples, delay):
             workspace.learn(f"{examples[i - delay]['y']} | {lines[i - delay]}")
     workspace.finish()
     return served
+
+
+def bandit_lines(offer, label=(None, "")):
+    """`label` is the place of the action that was taken, and what its line starts with."""
+    actions = [action if isinstance(action, dict) else {"id": action} for action in offer["actions"]]
+    return [f"shared |s {features(offer)}",
+            *(f"{label[1] if place == label[0] else ''} |a id_{action['id']} {features(action)}"
+              for place, action in enumerate(actions))]
+
+
+def play(explorer, seed, rounds, delay=lambda reward: 0, every=1):
+    """As bandits.play(), with the context crossed with the actions. A cost is a reward's negative."""
+    from vowpalwabbit import Workspace
+    workspace, rng = Workspace(f"--quiet -b 22 --cb_explore_adf -q sa {explorer}"), random.Random(seed)
+    expected, due = [], collections.defaultdict(list)
+    for now, r in enumerate(rounds):
+        probabilities = workspace.predict(bandit_lines(r.offer))
+        (place,) = rng.choices(range(len(probabilities)), probabilities)
+        expected.append(r.chances[place])
+        label = f"0:{-r.rewards[place]}:{probabilities[place]}"
+        due[arrival(now, delay(r.rewards[place]), every)].append(bandit_lines(r.offer, (place, label)))
+        for lines in due.pop(now, ()):
+            workspace.learn(lines)
+    workspace.finish()
+    return expected

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import re
+import runpy
 
 SETS = {
     "a9a": ("a9a.gz", []),
@@ -17,6 +18,8 @@ TABLES = {"magic": [], "pendigits": [], "spambase": [], "nursery": ["--categoric
           "segment": [], "phoneme": []}
 REGRESSION = ["abalone", "bike", "california", "kc_house", "metro", "movies", "power", "wine"]
 ADULT = "tables/adult.csv.gz"
+AGARICUS = "agaricus.txt.train.gz"
+NEWS_WORLD = "../tools/news_world.py"
 BANKING77 = ["banking77_train.csv.gz", "banking77_test.csv.gz"]
 
 
@@ -62,14 +65,23 @@ def banking77(folder):
     return [[{"text": text, "y": y} for text, y in table(folder / file)[1:]] for file in BANKING77]
 
 
+def indexed_rows(path):
+    with gzip.open(path, "rt") as file:
+        rows = [line.replace("|f", "").split() for line in file]
+    return [{"x": {int(i): float(value) for i, value in (pair.split(":") for pair in pairs)}, "y": int(y)}
+            for y, *pairs in rows]
+
+
+def news_world(folder):
+    """The simulated site's function `rounds`."""
+    return runpy.run_path(str(folder / NEWS_WORLD))["rounds"]
+
+
 def examples_of(folder, name):
     """One of SETS as the wire's examples."""
     path = folder / SETS[name][0]
     if name in ("a9a", "rcv1_small"):
-        with gzip.open(path, "rt") as file:
-            rows = [line.replace("|f", "").split() for line in file]
-        return [{"x": {int(i): float(value) for i, value in (pair.split(":") for pair in pairs)}, "y": int(y)}
-                for y, *pairs in rows]
+        return indexed_rows(path)
     rows = table(path)
     if name == "ag_news":
         return [{"text": f"{title} {text}", "y": int(y)} for y, title, text in rows]

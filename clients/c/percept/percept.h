@@ -82,7 +82,17 @@ void percept_set_weight(percept_batch *batch, double weight);
 void percept_set_label_key(percept_batch *batch, const char *key);
 /* The key 7 is not the key "7". */
 void percept_set_label_key_integer(percept_batch *batch, int64_t key);
+/* For a batch of actions to choose from, in which each example is an action. */
+void percept_set_action_id(percept_batch *actions, const char *id);
 void percept_end_example(percept_batch *batch);
+
+/* These two add a whole example, and a batch that has one can have no other kind. The first is for a model
+ * whose task is choose: `choice` is the reply that the context and the actions got. The second takes an
+ * example as the protocol has it, such as a logged decision, as a JSON object. */
+bool percept_add_decision(percept_batch *decisions, const percept_batch *context,
+                          const percept_batch *actions, const percept_value *choice, double reward,
+                          percept_error *error);
+bool percept_add_json(percept_batch *examples, const char *example_json, percept_error *error);
 
 /* Examples that are already in arrays: sparse rows (CSR), or with `columns` above 0 a dense matrix. */
 typedef struct percept_rows {
@@ -160,7 +170,17 @@ bool percept_push(percept_client *client, const char *model, const percept_batch
 percept_value *percept_predict(percept_client *client, const char *model, const percept_batch *batch,
                                const char *options_json, percept_error *error);
 
-/* Any other operation, such as "create", "stats" or "label". `fields_json` is NULL or a JSON object. */
+/* For a model whose task is choose. `context` has one example, whose key is made if it has none. The reply
+ * has "action", "probability", "ranking" and "key". `options_json` is NULL or more fields, such as {"wait":
+ * false}. */
+percept_value *percept_choose(percept_client *client, const char *model, const percept_batch *context,
+                              const percept_batch *actions, const char *options_json, percept_error *error);
+/* The reply's "outcomes" has one word, which is "learned" if the choice was waiting. */
+percept_value *percept_reward(percept_client *client, const char *model, const char *key, double reward,
+                              percept_error *error);
+
+/* Any other operation, such as "create", "stats", "label" or "cancel". `fields_json` is NULL or a JSON
+ * object. */
 percept_value *percept_request(percept_client *client, const char *op, const char *model,
                                const char *fields_json, percept_error *error);
 
@@ -211,7 +231,12 @@ bool percept_replica_score(percept_replica *replica, const percept_batch *exampl
 /* The reply that percept_predict() would get, with labels and probabilities. */
 percept_value *percept_replica_predict(percept_replica *replica, const percept_batch *examples,
                                        percept_error *error);
-/* For other languages: the same from a msgpack map of examples to a msgpack reply, which is to be free()d. */
+/* The reply that percept_choose() would get for a new key. Nothing is remembered, so the model learns from
+ * the choice only if you log it, with percept_add_decision(). */
+percept_value *percept_replica_choose(percept_replica *replica, const percept_batch *context,
+                                      const percept_batch *actions, percept_error *error);
+/* For other languages: either of those from a msgpack map of the request's fields to a msgpack reply, which
+ * is to be free()d. */
 char *percept_replica_answer(percept_replica *replica, const char *request, size_t size, size_t *reply_size,
                              percept_error *error);
 

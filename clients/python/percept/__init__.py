@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ._choices import Choice
 from ._client import Client
 from ._errors import BadRequest, Error, Forbidden, ModelExists, NoDaemon, Timeout, UnknownModel
 from ._local import local
@@ -13,8 +14,8 @@ if TYPE_CHECKING:
     from ._classifier import Classifier
     from ._regressor import Regressor
 
-__all__ = ["BadRequest", "Classifier", "Client", "Error", "Forbidden", "ModelExists", "NoDaemon", "Predictions",
-           "Regressor", "Replica", "Subscription", "Timeout", "UnknownModel", "local"]
+__all__ = ["BadRequest", "Choice", "Classifier", "Client", "Error", "Forbidden", "ModelExists", "NoDaemon",
+           "Predictions", "Regressor", "Replica", "Subscription", "Timeout", "UnknownModel", "local"]
 
 
 def __getattr__(name: str) -> Any:

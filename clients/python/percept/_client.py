@@ -9,9 +9,10 @@ import time
 import uuid
 import weakref
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from ._choices import Choice, as_decision, as_reward, choice_from, in_messages, read_offer
 from ._errors import BadRequest, Error, Forbidden
 from ._examples import Examples, count_labelled, label_messages, read_examples
 from ._exchange import exchange, exchange_with_any, frame_of
@@ -31,6 +32,10 @@ File = str | os.PathLike[str]
 def close_links(links: list[Link]) -> None:
     for link in links:
         link.close(PUSH_LINGER_MS if link.role == INGEST else 0)
+
+
+def is_single(value: Any) -> bool:
+    return isinstance(value, str) or not hasattr(value, "__len__")
 
 
 class Client:
@@ -104,6 +109,32 @@ class Client:
             self._producer_owner = 0  # the numbers in use may have a hole now
             raise
 
+    def _learn_once(self, model: str, make_messages: Callable[[], Iterator[Fields]],
+                    declare_roles: Callable[[], None]) -> Fields:
+        totals = {"learned": 0, "mistakes": 0, "version": 0}
+        messages = make_messages()
+        with self._lock:
+            declare_roles()
+            continues = self._producer_owner == os.getpid() and model in self._last_seqs
+            try:
+                self._learn(model, messages, totals)
+            except Error as error:
+                if error.code == "out_of_order" and continues and totals["learned"] == 0:
+                    self._roles_asked.pop(model, None)  # the model was made anew
+                    declare_roles()
+                    self._learn(model, make_messages(), totals)
+                    return totals
+                error.learned = totals["learned"]
+                if error.learned:
+                    error.args = (f"after the first {error.learned} examples, which were learned: {error}",)
+                raise
+        return totals
+
+    def _outcomes(self, op: str, model: str | None, messages: Iterable[Fields]) -> builtins.list[str]:
+        requests = [{"op": op, "model": model or self.model, **fields} for fields in messages]
+        with self._lock:
+            return [word for reply in exchange(self._writer, requests, self.timeout) for word in reply["outcomes"]]
+
     def _declare_roles(self, x: Any, examples: Examples, model: str, timeout: float) -> None:
         """Asks about a model once, and again for a new column. A key that may only write cannot ask, and gives none."""
         declared, asked = declared_roles(examples), self._roles_asked.get(model)
@@ -134,24 +165,17 @@ class Client:
         if y is None:
             raise BadRequest("y is missing")
         examples, model = read_examples(x, text), model or self.model
-        totals = {"learned": 0, "mistakes": 0, "version": 0}
-        messages = examples.messages(y, weight)
-        with self._lock:
-            self._declare_roles(x, examples, model, self.timeout)
-            continues = self._producer_owner == os.getpid() and model in self._last_seqs
-            try:
-                self._learn(model, messages, totals)
-            except Error as error:
-                if error.code == "out_of_order" and continues and totals["learned"] == 0:
-                    self._roles_asked.pop(model, None)  # the model was made anew
-                    self._declare_roles(x, examples, model, self.timeout)
-                    self._learn(model, examples.messages(y, weight), totals)
-                    return totals
-                error.learned = totals["learned"]
-                if error.learned:
-                    error.args = (f"after the first {error.learned} examples, which were learned: {error}",)
-                raise
-        return totals
+        return self._learn_once(model, lambda: examples.messages(y, weight),
+                                lambda: self._declare_roles(x, examples, model, self.timeout))
+
+    def learn_decisions(self, decisions: Iterable[Mapping[str, Any]], *, model: str | None = None) -> Fields:
+        """Learns logged decisions, each exactly once, and returns as `learn` does.
+
+        Each has the context's `x` or `text`, `actions`, the `action` that was taken, its `reward`, and its
+        `probability` if that is known.
+        """
+        examples = [as_decision(decision) for decision in decisions]
+        return self._learn_once(model or self.model, lambda: in_messages(examples), lambda: None)
 
     def push(self, x: Any = None, y: Any = None, *, text: Any = None, weight: Any = None,
              model: str | None = None) -> None:
@@ -188,12 +212,34 @@ class Client:
 
         With a list of keys and a list of labels, it returns a list of outcomes.
         """
-        if isinstance(key, str) or not hasattr(key, "__len__"):
-            return self._write("label", model, {"key": key, "y": y, "weight": weight}, True)["outcomes"][0]
-        requests = [{"op": "label", "model": model or self.model, **fields}
-                    for fields in label_messages(key, y, weight)]
-        with self._lock:
-            return [word for reply in exchange(self._writer, requests, self.timeout) for word in reply["outcomes"]]
+        if is_single(key):
+            return self._outcomes("label", model, [{"key": key, "y": y, "weight": weight}])[0]
+        return self._outcomes("label", model, label_messages(key, y, weight))
+
+    def choose(self, x: Any, actions: Any, *, text: Any = None, key: Any = None, wait: bool = True,
+               model: str | None = None) -> Choice:
+        """Chooses one of `actions` for the context `x`, which may be None, and remembers the choice for `reward`.
+
+        An action is an id, or a dict with an `id` and its features. A key is made unless one is given.
+        """
+        offer = read_offer(x, actions, text)
+        options = {"key": uuid.uuid4().hex if key is None else key, "wait": wait}
+        return choice_from(self._write("choose", model, {**offer, **options}, True), offer)
+
+    def reward(self, key: Any, reward: Any, *, model: str | None = None) -> Any:
+        """Gives a choice its reward, and returns as `label` does. It too takes lists."""
+        if is_single(key):
+            return self._outcomes("reward", model, [{"key": key, "reward": as_reward(reward)}])[0]
+        if is_single(reward) or len(reward) != len(key):
+            raise BadRequest(f"there are {len(key)} keys, so reward must be a list of as many numbers")
+        examples = [{"key": own, "reward": as_reward(earned)} for own, earned in zip(key, reward)]
+        return self._outcomes("reward", model, in_messages(examples))
+
+    def cancel(self, key: Any, *, model: str | None = None) -> Any:
+        """Forgets a choice that was never shown, or a list of them. The outcome is `cancelled` if it was waiting."""
+        if is_single(key):
+            return self._outcomes("cancel", model, [{"key": key}])[0]
+        return self._outcomes("cancel", model, in_messages([{"key": own} for own in key]))
 
     def subscribe(self, topic: str = "snapshot", *, model: str | None = None) -> Subscription:
         """`topic` is snapshot, delta, forest, version or alarm."""

@@ -5,6 +5,7 @@ import weakref
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint64, c_void_p
 from typing import Any
 
+from ._choices import Choice, choice_from, read_offer
 from ._client import Address, Client
 from ._errors import Error, error_for
 from ._examples import read_examples
@@ -104,6 +105,11 @@ class Replica:
         """Takes what `Client.predict` does."""
         options = {} if top is None else {"top": top}
         return join_predictions([self._answer(pack(fields | options)) for fields in read_examples(x, text).messages()])
+
+    def choose(self, x: Any, actions: Any, *, text: Any = None, key: Any = None) -> Choice:
+        """Takes what `Client.choose` does, but remembers nothing: log the choice's `decision` to learn from it."""
+        offer = read_offer(x, actions, text)
+        return choice_from(self._answer(pack(offer if key is None else {**offer, "key": key})), offer)
 
     def _state(self) -> Any:
         handle = self._held()

@@ -98,9 +98,8 @@ static bool read_explain(const call *c, uint64_t *most) {
 
 bool op_predict(call *c) {
     model *m = c->entry->model;
-    const object *given = call_get(c, "wait");
     bool waits = true;
-    if (given != NULL && !read_bool(given, "wait", &waits, c->fault))
+    if (!read_wait(c, &waits))
         return false;
     uint64_t explained = 0;
     size_t top = 0;
@@ -112,7 +111,8 @@ bool op_predict(call *c) {
         return predict_and_remember(c, extras, waits);
     if (!model_predict(m, &c->scratch->batch, extras, call_workspace(c), c->out, c->fault))
         return false;
-    if (model_note_prediction(m, &c->scratch->batch, call_workspace(c)))
+    /* A model that chooses serves by `choose`, so its predictions are no traffic to watch. */
+    if (!c->scratch->batch.has_offers && model_note_prediction(m, &c->scratch->batch, call_workspace(c)))
         c->entry->has_alarm_news = true;
     return true;
 }

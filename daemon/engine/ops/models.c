@@ -22,6 +22,7 @@ static void pack_limits(size_t memory_bytes, buffer *out) {
         {"label_bytes", MAX_LABEL_BYTES},
         {"models", MAX_MODELS},
         {"classes", MAX_CLASSES},
+        {"actions", MAX_ACTIONS},
         {"shadows", MAX_SHADOWS},
         {"producers", MAX_PRODUCERS},
         {"memory_bytes", memory_bytes},
@@ -35,7 +36,7 @@ bool op_hello(call *c) {
     pack_uint(field(c->out, "protocol"), PROTOCOL_VERSION);
     pack_text(field(c->out, "version"), span_of(PERCEPT_VERSION));
     pack_bool(field(c->out, "durable"), c->shared->durable);
-    learners_pack_names(field(c->out, "algorithms"), false);
+    learners_pack_names(field(c->out, "algorithms"), TASK_CLASSIFY);
     pack_limits(c->shared->budget.limit_bytes, field(c->out, "limits"));
     return true;
 }
@@ -176,5 +177,10 @@ bool op_snapshot(call *c) {
             "the model %s is a forest, which is not linear and so has no weights that predict; score it "
             "with predict or with a replica of this release, or export it",
             QUOTE(entry_name(c->entry)));
+    if (settings_choose_actions(&c->entry->model->settings) && !as_terms)
+        return refuse(c->fault,
+                      "the model %s chooses, so its weights are those of crosses, which no plain reader "
+                      "could use; choose with a replica, or export it",
+                      QUOTE(entry_name(c->entry)));
     return publishing_write_model(c, as_terms, c->out);
 }

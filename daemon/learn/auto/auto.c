@@ -1,4 +1,5 @@
-/* The descriptor of auto. update.h has its equations, and regressor.c those for numbers. */
+/* The descriptor of auto. update.h has its equations, regressor.c those for numbers, and chooser.c those for
+ * rewards. */
 #include "daemon/learn/auto/update.h"
 
 FOR_AVX2 static double learn_with_avx2(column c, const row *x, double y, double weight) {
@@ -58,10 +59,20 @@ static const setting parameters[] = {[LABEL_DELAY] = LABEL_DELAY_PARAMETER, {0}}
 
 static const learner regressor = {.name = "auto", .parameters = parameters, AUTO_REGRESSOR_FIELDS};
 
+static const learner chooser = {
+    .name = "auto",
+    .parameters = parameters,
+    AUTO_FIELDS,
+    .start = auto_start_unstretched,
+    .learn = auto_learn_reward,
+    .rank = auto_rank_chooser,
+};
+
 const learner learner_auto = {
     .name = "auto",
     .help = "eight learners at once, of which the best lately serves; needs no tuning; gives probabilities",
     .regressor = &regressor,
+    .chooser = &chooser,
     .parameters = parameters,
     AUTO_CLASSIFIER_FIELDS,
     .format_1_state_bytes = FORMAT_1_STATE_DOUBLES * sizeof(double),

@@ -1,4 +1,4 @@
-/* The parts of auto's two descriptors, which `forest` has too. */
+/* The parts of auto's descriptors, most of which `forest` has too. */
 #pragma once
 
 #include "daemon/learn/auto/delay.h"
@@ -15,9 +15,12 @@ double auto_learn(column *c, const row *x, double y, double weight);
 void auto_shift(column *c, double *slots, double amount);
 standing auto_rank(const column *c, size_t member);
 
-void auto_start_regressor(column *c);
+void auto_start_unstretched(column *c);
 double auto_learn_number(column *c, const row *x, double y, double weight);
 standing auto_rank_regressor(const column *c, size_t member);
+
+double auto_learn_reward(column *c, const row *x, double y, double weight);
+standing auto_rank_chooser(const column *c, size_t member);
 
 #define LABEL_DELAY_PARAMETER                                                                                \
     { "label_delay", "examples by which labels may trail predictions", SETTING_COUNT, 1024, 0, 1e9 }
@@ -32,4 +35,4 @@ standing auto_rank_regressor(const column *c, size_t member);
                  .rank = auto_rank
 
 #define AUTO_REGRESSOR_FIELDS                                                                                \
-    AUTO_FIELDS, .start = auto_start_regressor, .learn = auto_learn_number, .rank = auto_rank_regressor
+    AUTO_FIELDS, .start = auto_start_unstretched, .learn = auto_learn_number, .rank = auto_rank_regressor

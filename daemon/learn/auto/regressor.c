@@ -23,7 +23,7 @@ static const member_table regressors = {
     .brakes = {0, 0, 0, 0, 1, 0.25, 0.05, 1},
 };
 
-void auto_start_regressor(column *c) {
+void auto_start_unstretched(column *c) {
     state *s = c->state;
     for (size_t k = 0; k < MEMBERS; k++)
         s->contest.stretches[k] = 1;

@@ -159,7 +159,7 @@ static void name_row(naming *at, const batch *b, size_t row_number) {
         table_prefetch(&at->estimator->table, (const uint32_t *)(const void *)x->indices, x->count);
     while (first < x->count && !deserves_name(at, row_index(x, first)))
         first++;
-    if (first == x->count)
+    if (first == x->count && !b->has_offers) /* an offer's row lacks its crosses */
         return;
     fault ignored;
     feature_maker *m = &at->workspace->second_maker;

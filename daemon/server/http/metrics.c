@@ -94,6 +94,10 @@ static double model_coverage(const summary *s) {
     return s->recent.coverage;
 }
 
+static double model_mean_reward(const summary *s) {
+    return s->recent.mean_reward;
+}
+
 static double model_worse_than_baseline(const summary *s) {
     return s->recent.worse_than_baseline;
 }
@@ -166,6 +170,7 @@ static const model_metric model_metrics[] = {
      "The same for predicting the running mean."},
     {"perceptd_model_recent_coverage_ratio", "gauge", model_coverage,
      "The share of those outcomes that lay within their intervals."},
+    {"perceptd_model_recent_mean_reward", "gauge", model_mean_reward, "The mean reward of recent choices."},
     {"perceptd_model_worse_than_baseline", "gauge", model_worse_than_baseline,
      "1 while stats has the baseline alarm, and otherwise 0."},
     {"perceptd_model_memory_bytes", "gauge", model_memory, "What the model takes of max-memory."},

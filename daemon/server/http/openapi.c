@@ -67,8 +67,8 @@ static void put_learners_setting(fields *schema, const setting *first) {
 static void put_common_setting(fields *schema, const setting *s) {
     if (s == &setting_algorithm) {
         put_text(schema, "default", HTTP_DEFAULT_ALGORITHM);
-        learners_pack_names(field(schema, "enum"), false);
-        learners_pack_names(field(schema, "x-regress"), true);
+        learners_pack_names(field(schema, "enum"), TASK_CLASSIFY);
+        learners_pack_names(field(schema, "x-regress"), TASK_REGRESS);
         return;
     }
     put_text(schema, "description", setting_describe(s).text);

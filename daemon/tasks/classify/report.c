@@ -94,13 +94,12 @@ recent_figures classify_recent(const estimator *e) {
     const quality *q = &classifier_of(e)->quality;
     model_alarm why;
     figures plain = figures_of(q, RECENT, false);
-    return (recent_figures){.error = plain.error,
-                            .rmse = (double)NAN,
-                            .baseline_rmse = (double)NAN,
-                            .coverage = (double)NAN,
-                            .baseline = plain.baseline,
-                            .log_loss = plain.log_loss,
-                            .weighted_log_loss = figures_of(q, RECENT, true).log_loss,
-                            .auc = figures_auc(q, RECENT),
-                            .worse_than_baseline = is_below_baseline(e, e->examples, &why)};
+    recent_figures recent = no_recent_figures();
+    recent.error = plain.error;
+    recent.baseline = plain.baseline;
+    recent.log_loss = plain.log_loss;
+    recent.weighted_log_loss = figures_of(q, RECENT, true).log_loss;
+    recent.auc = figures_auc(q, RECENT);
+    recent.worse_than_baseline = is_below_baseline(e, e->examples, &why);
+    return recent;
 }

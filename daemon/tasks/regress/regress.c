@@ -81,21 +81,15 @@ static void write_watch(const estimator *e, fields *record) {
     drift_write(&regressor_of(e)->drift, record);
 }
 
-static bool read_sums(const object *record, const char *key, double least, void *sums, size_t size,
-                      fault *f) {
-    const object *stored = object_get(record, key);
-    return stored ? sums_read(stored, key, least, sums, size, f) : refuse(f, "%s is missing", key);
-}
-
 static bool read_state(estimator *e, const object *record, uint64_t format, fault *f) {
     (void)format;
     regressor *r = regressor_of(e);
-    if (!read_sums(record, "targets", -LARGEST_SUM, &r->targets, sizeof r->targets, f) ||
-        !read_sums(record, "interval", -LARGEST_SUM, &r->interval, sizeof r->interval, f))
+    if (!sums_read_field(record, "targets", -LARGEST_SUM, &r->targets, sizeof r->targets, f) ||
+        !sums_read_field(record, "interval", -LARGEST_SUM, &r->interval, sizeof r->interval, f))
         return false;
     if (!targets_are_sound(&r->targets) || r->interval.radius < 0)
         return refuse(f, "targets or interval has a count, a range or a variance below 0");
-    return read_sums(record, "quality", 0, &r->quality, sizeof r->quality, f) &&
+    return sums_read_field(record, "quality", 0, &r->quality, sizeof r->quality, f) &&
            drift_apply(&r->drift, record, f);
 }
 

@@ -164,18 +164,14 @@ void regress_report_history(const estimator *e, fields *out) {
 }
 
 recent_figures regress_recent(const estimator *e) {
-    const double none = (double)NAN;
-    error_figures recent = figures_of(regressor_of(e)->quality.plain, RECENT);
+    error_figures plain = figures_of(regressor_of(e)->quality.plain, RECENT);
     model_alarm why;
-    return (recent_figures){none,
-                            none,
-                            none,
-                            none,
-                            none,
-                            recent.rmse,
-                            recent.baseline_rmse,
-                            recent.coverage,
-                            is_below_baseline(e, &why)};
+    recent_figures recent = no_recent_figures();
+    recent.rmse = plain.rmse;
+    recent.baseline_rmse = plain.baseline_rmse;
+    recent.coverage = plain.coverage;
+    recent.worse_than_baseline = is_below_baseline(e, &why);
+    return recent;
 }
 
 size_t regress_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]) {

@@ -1,0 +1,81 @@
+#include "daemon/tasks/choose/centring.h"
+
+#include "daemon/learn/learner.h"
+#include "daemon/tasks/sums.h"
+
+#define LONGEST_MEMORY 2000.0 /* examples */
+#define FEWEST_EXAMPLES 4.0
+#define SETTLED_EXAMPLES 8.0
+#define LEAST_PRESENCE 0.1
+#define CENTRED_PRESENCE 0.2 /* from here the centre grows to the whole mean, so that it never jumps */
+#define FULL_PRESENCE 0.3
+#define WILDEST 8.0 /* deviations: no value moves the mean as if it lay further out */
+
+static void update(followed_feature *f, double value) {
+    f->count += 1;
+    double rate = 1 / fmin(f->count, LONGEST_MEMORY);
+    double distance = value - f->mean;
+    if (f->count > SETTLED_EXAMPLES && f->deviation > 0)
+        distance = clamp(distance, -WILDEST * f->deviation, WILDEST * f->deviation);
+    f->mean += rate * distance;
+    if (f->count == 1)
+        return;
+    f->presence += rate * ((value != 0) - f->presence);
+    f->deviation = faded(f->deviation, 1 - rate) + rate * fabs(distance);
+}
+
+void centring_note(centring *c, const row *x) {
+    followed_feature kept[MOST_CENTRES];
+    size_t count = 0;
+    size_t room = MOST_CENTRES - c->count;
+    for (size_t i = 0, k = 0; i < x->count || k < c->count;) {
+        double own = i < x->count ? (double)x->indices[i] : (double)INFINITY;
+        bool is_followed = k < c->count && c->features[k].index <= own;
+        followed_feature f = is_followed ? c->features[k++] : (followed_feature){own};
+        double value = f.index == own ? (double)x->values[i++] : 0;
+        if (!is_followed && (value == 1 || room == 0))
+            continue;
+        room -= !is_followed;
+        update(&f, value);
+        if (f.count <= SETTLED_EXAMPLES || f.presence >= LEAST_PRESENCE)
+            kept[count++] = f;
+    }
+    c->count = count;
+    memcpy(c->features, kept, count * sizeof *kept);
+}
+
+void centring_serve(const centring *c, centres *out) {
+    out->count = 0;
+    for (const followed_feature *f = c->features; f < c->features + c->count; f++) {
+        double share = clamp((f->presence - CENTRED_PRESENCE) / (FULL_PRESENCE - CENTRED_PRESENCE), 0, 1);
+        float centre = f->count >= FEWEST_EXAMPLES ? narrowed(share * f->mean) : 0;
+        out->indices[out->count] = (uint32_t)f->index;
+        out->values[out->count] = centre;
+        out->count += centre != 0;
+    }
+}
+
+void centring_copy(centring *to, const centring *from) {
+    to->count = from->count;
+    memcpy(to->features, from->features, from->count * sizeof *from->features);
+}
+
+void centring_write(const centring *c, buffer *out) {
+    sums_write(c->features, c->count * sizeof *c->features, out);
+}
+
+bool centring_read(centring *c, const object *stored, unsigned bits, fault *f) {
+    if (!read_type(stored, "centring", MSGPACK_OBJECT_ARRAY, f))
+        return false;
+    c->count = size_min(stored->via.array.size * sizeof(double) / sizeof *c->features, MOST_CENTRES);
+    if (!sums_read(stored, "centring", -LARGEST_SUM, c->features, c->count * sizeof *c->features, f))
+        return false;
+    double least_index = 0;
+    for (const followed_feature *own = c->features; own < c->features + c->count; own++) {
+        bool is_index = own->index >= least_index && own->index < band_index(BAND_ID, bits, 0);
+        if (!is_index || own->index != trunc(own->index) || own->count < 0)
+            return refuse(f, "centring has a damaged feature");
+        least_index = own->index + 1;
+    }
+    return true;
+}
