@@ -66,6 +66,7 @@ input = declare_dependency(
       'cli/input/columns.c',
       'cli/input/convert.c',
       'cli/input/decide.c',
+      'cli/input/decisions.c',
       'cli/input/example.c',
       'cli/input/fasttext.c',
       'cli/input/ids.c',
@@ -97,8 +98,10 @@ percept_command = executable(
   files(
     'cli/ask.c',
     'cli/by_column.c',
+    'cli/choosing.c',
     'cli/confusion.c',
     'cli/eval.c',
+    'cli/eval_decisions.c',
     'cli/eval_numbers.c',
     'cli/eval_report.c',
     'cli/export.c',

@@ -184,8 +184,8 @@ percept_value *percept_predict(percept_client *client, const char *model, const 
 percept_value *percept_request(percept_client *client, const char *op, const char *model,
                                const char *fields_json, percept_error *error) {
     static const char *const reads[] = {"hello", "snapshot", "stats", "features", "list", NULL};
-    static const char *const repeatable[] = {"create",  "annotate", "predict", "label", "configure",
-                                             "promote", "reward",   "cancel",  NULL};
+    static const char *const repeatable[] = {"create",  "annotate", "predict", "label",  "configure",
+                                             "promote", "choose",   "reward",  "cancel", NULL};
     request r;
     request_open(&r, client, op, model);
     if (!fields_from_json(&r.fields, fields_json, error)) {

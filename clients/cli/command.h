@@ -103,10 +103,18 @@ bool report_reply(const command *c, json_t *reply, void (*tell)(const command *,
 /* For --nats: publishes `op` with the command's settings as its fields. */
 bool publish_request(command *c, const char *op, fault *f);
 
-/* Whether the stats, or the settings, are those of a model that predicts numbers. */
-static inline bool predicts_numbers(const json_t *stats) {
+/* By a model's stats, or its settings. */
+static inline const char *task_of(const json_t *stats) {
     const char *task = json_string_value(json_object_get(stats, "task"));
-    return task != NULL && strcmp(task, "regress") == 0;
+    return task ? task : "classify";
+}
+
+static inline bool predicts_numbers(const json_t *stats) {
+    return strcmp(task_of(stats), "regress") == 0;
+}
+
+static inline bool chooses(const json_t *stats) {
+    return strcmp(task_of(stats), "choose") == 0;
 }
 
 void print_stats(const command *c, const json_t *stats);
@@ -118,6 +126,9 @@ void add_comparisons(buffer *out, const json_t *stats);
 bool verb_learn(command *c, fault *f);
 bool verb_predict(command *c, fault *f);
 bool verb_label(command *c, fault *f);
+bool verb_choose(command *c, fault *f);
+bool verb_reward(command *c, fault *f);
+bool verb_cancel(command *c, fault *f);
 bool verb_eval(command *c, fault *f);
 bool verb_create(command *c, fault *f);
 bool verb_drop(command *c, fault *f);

@@ -1,5 +1,6 @@
 /* The verb `eval`: has the model predict a labelled file, and counts its answers against the file's labels.
  */
+#include "clients/cli/choosing.h"
 #include "clients/cli/eval_numbers.h"
 #include "clients/cli/eval_report.h"
 #include "clients/cli/show.h"
@@ -93,8 +94,11 @@ static bool eval_classes(stream *s, fault *f) {
 bool verb_eval(command *c, fault *f) {
     tally t = {0};
     stream s = {.take = take_row, .send = send_batch, .context = &t};
-    bool ok =
-        stream_open(&s, c, false, true, f) && (stream_has_targets(&s) ? eval_numbers : eval_classes)(&s, f);
+    bool ok = stream_open(&s, c, false, true, f);
+    if (ok && stream_has_decisions(&s))
+        ok = eval_decisions(&s, f);
+    else if (ok)
+        ok = (stream_has_targets(&s) ? eval_numbers : eval_classes)(&s, f);
     stream_close(&s);
     scoresheet_fini(&t.scoresheet);
     confusion_fini(&t.confusion);

@@ -1,23 +1,38 @@
-/* percept label: a file of labels for predictions that were made with keys. */
+/* percept label and percept reward: a file of labels or rewards, for what waits under their keys. The verb's
+ * name is the operation's, and the word for what the file holds. */
 #include "clients/cli/show.h"
 #include "clients/cli/stream.h"
 
 enum { LABELS_A_MESSAGE = 2048 };
 
 /* As the protocol names them. */
-static const char *const outcome_names[] = {"learned", "repeated", "expired", "unknown"};
+static const char *const outcome_names[] = {"learned", "repeated", "expired", "unknown", "cancelled"};
 static const char *const outcome_warnings[] = {NULL, "had a label already", "had stopped waiting",
                                                "never came with a prediction, or expired long ago"};
+static const char *const reward_warnings[] = {NULL, "had a reward already", "had stopped waiting",
+                                              "never came with a choice, or expired long ago",
+                                              "had been cancelled"};
 
 typedef struct {
     json_t *examples; /* of the next message */
     size_t counts[COUNT_OF(outcome_names)];
 } feedback;
 
+static bool gives_rewards(const stream *s) {
+    return s->command->input.columns.has_rewards;
+}
+
+static size_t outcome_count(const stream *s) {
+    return gives_rewards(s) ? COUNT_OF(reward_warnings) : COUNT_OF(outcome_warnings);
+}
+
 static bool take_row(stream *s, const example *e, const known_label *y, fault *f) {
     feedback *all = s->context;
     json_t *outcome = stream_has_targets(s) ? json_real(e->target) : label_to_json(&y->label);
-    json_t *row = json_pack("{sososf}", "key", label_to_json(&e->key), "y", outcome, "weight", e->weight);
+    json_t *row =
+        json_pack("{soso}", "key", label_to_json(&e->key), gives_rewards(s) ? "reward" : "y", outcome);
+    if (!gives_rewards(s))
+        json_object_set_new(row, "weight", json_real(e->weight));
     if (json_array_append_new(all->examples, row) != 0)
         return fail_memory(f);
     return ++s->rows_beside_batch < LABELS_A_MESSAGE || stream_send(s, false, f);
@@ -26,7 +41,7 @@ static bool take_row(stream *s, const example *e, const known_label *y, fault *f
 static bool send_labels(stream *s, bool idle, fault *f) {
     (void)idle;
     feedback *all = s->context;
-    json_t *reply = ask(s->command, "label", json_pack("{sO}", "examples", all->examples), f);
+    json_t *reply = ask(s->command, s->command->verb->name, json_pack("{sO}", "examples", all->examples), f);
     const json_t *outcomes = json_object_get(reply, "outcomes");
     for (size_t i = 0; i < json_array_size(outcomes); i++)
         for (size_t k = 0; k < COUNT_OF(outcome_names); k++)
@@ -40,7 +55,7 @@ static void print_as_json(const stream *s) {
     const feedback *all = s->context;
     json_t *summary =
         json_pack("{sssI}", "model", command_model(s->command), "skipped", (json_int_t)s->skipped);
-    for (size_t k = 0; k < COUNT_OF(outcome_names); k++)
+    for (size_t k = 0; k < outcome_count(s); k++)
         json_object_set_new(summary, outcome_names[k], json_integer((json_int_t)all->counts[k]));
     print_json(summary);
     json_decref(summary);
@@ -48,12 +63,13 @@ static void print_as_json(const stream *s) {
 
 static void summarise(const stream *s) {
     const feedback *all = s->context;
-    say("%s learned %s of %s label%s", command_model(s->command), grouped((double)all->counts[0]).text,
-        grouped((double)s->rows).text, s->rows == 1 ? "" : "s");
-    for (size_t k = 1; k < COUNT_OF(outcome_names); k++)
+    say("%s learned %s of %s %s%s", command_model(s->command), grouped((double)all->counts[0]).text,
+        grouped((double)s->rows).text, s->command->verb->name, s->rows == 1 ? "" : "s");
+    for (size_t k = 1; k < outcome_count(s); k++)
         if (all->counts[k] > 0)
             say("warning: %s %s: %s %s", grouped((double)all->counts[k]).text, outcome_names[k],
-                all->counts[k] == 1 ? "its key" : "their keys", outcome_warnings[k]);
+                all->counts[k] == 1 ? "its key" : "their keys",
+                (gives_rewards(s) ? reward_warnings : outcome_warnings)[k]);
     if (s->skipped > 0)
         say("skipped %s bad row%s", grouped((double)s->skipped).text, s->skipped == 1 ? "" : "s");
 }
@@ -63,10 +79,10 @@ static bool send_file(stream *s, fault *f) {
     labels_survey(&s->labels, &s->reader, EXTENT_SAMPLE);
     stream_catch_signals();
     if (stream_run(s, f))
-        return s->rows > 0 || refuse(f, "%s has no labels", reader_name(&s->reader));
+        return s->rows > 0 || refuse(f, "%s has no %ss", reader_name(&s->reader), s->command->verb->name);
     fault cause = *f;
-    return fail(f, cause.code, "%s; %s label%s learned%s", cause.message,
-                grouped((double)all->counts[0]).text, all->counts[0] == 1 ? " was" : "s were",
+    return fail(f, cause.code, "%s; %s %s%s learned%s", cause.message, grouped((double)all->counts[0]).text,
+                s->command->verb->name, all->counts[0] == 1 ? " was" : "s were",
                 s->stopped_at_bad_row ? ", and --skip-bad would go on past it" : "");
 }
 
@@ -81,4 +97,9 @@ bool verb_label(command *c, fault *f) {
     stream_close(&s);
     json_decref(all.examples);
     return ok;
+}
+
+bool verb_reward(command *c, fault *f) {
+    c->input.columns.has_rewards = true;
+    return verb_label(c, f);
 }

@@ -33,10 +33,12 @@ static void show_progress(const stream *s, bool idle) {
     l->shown_ms = clock_ms();
     percept_progress p = outlet_progress(s->command);
     /* The cursor returns to the start, so that a message takes the line's place. */
-    fprintf(stderr, "%s examples  %s/s  %s %s\033[K\r", grouped((double)p.examples).text,
-            grouped((double)p.examples / seconds_spent(l)).text,
-            percent((double)p.mistakes, (double)p.judged).text,
-            stream_has_targets(s) ? "outside their intervals" : "wrong");
+    fprintf(stderr, "%s examples  %s/s", grouped((double)p.examples).text,
+            grouped((double)p.examples / seconds_spent(l)).text);
+    if (!stream_has_decisions(s))
+        fprintf(stderr, "  %s %s", percent((double)p.mistakes, (double)p.judged).text,
+                stream_has_targets(s) ? "outside their intervals" : "wrong");
+    fputs("\033[K\r", stderr);
 }
 
 /* The model is created only now, so that a file with no good row leaves nothing behind. */
@@ -141,7 +143,7 @@ static void summarise(const stream *s, const json_t *errors) {
     buffer more = {0};
     if (errors != NULL)
         add_errors(s, errors, &more);
-    else if (c->nats == NULL && !stream_has_targets(s))
+    else if (c->nats == NULL && !stream_has_targets(s) && !stream_has_decisions(s))
         buffer_printf(&more, ", %s wrong before learning",
                       percent((double)p.mistakes, (double)p.judged).text);
     if (s->skipped > 0)

@@ -65,10 +65,13 @@ static bool check_encoding(stream *s, fault *f) {
 
 /* It is said here, since otherwise the file's labels would be blamed first. */
 static bool check_task(const stream *s, fault *f) {
-    if (number_at(s->stats, "examples") == 0 || predicts_numbers(s->stats) == stream_has_targets(s))
+    const json_t *given = s->command->settings;
+    bool differs = json_object_get(given, "task") != NULL && strcmp(task_of(given), task_of(s->stats)) != 0;
+    if (number_at(s->stats, "examples") == 0 || !differs)
         return true;
-    return refuse(f, "the model %s has already learned to predict %s; name a new model with --model",
-                  command_model(s->command), predicts_numbers(s->stats) ? "numbers" : "classes");
+    const char *what = predicts_numbers(s->stats) ? "predict numbers" : "predict classes";
+    return refuse(f, "the model %s has already learned to %s; name a new model with --model",
+                  command_model(s->command), chooses(s->stats) ? "choose" : what);
 }
 
 bool setup_plan(stream *s, fault *f) {
@@ -77,6 +80,8 @@ bool setup_plan(stream *s, fault *f) {
     bool deciding = !settled && given == NULL && !stream_has_targets(s);
     if (!check_overrides(s, f) || !check_task(s, f))
         return false;
+    if (stream_has_decisions(s))
+        return true;
     labels_survey(&s->labels, &s->reader, deciding ? EXTENT_SURVEY : EXTENT_SAMPLE);
     if (!check_encoding(s, f))
         return false;
@@ -144,6 +149,11 @@ static bool offer_roles(command *c, json_t *request, fault *f) {
 }
 
 bool setup_keep_columns(stream *s, fault *f) {
+    if (json_object_size(s->new_roles) > 0) {
+        json_t *annotation = json_pack("{so}", "roles", s->new_roles);
+        s->new_roles = NULL;
+        return outlet_tell(s->command, "annotate", annotation, f);
+    }
     columns *c = &s->reader.columns;
     if (!c->changed)
         return true;

@@ -1,5 +1,5 @@
 /* A model's stats for a person to read. */
-#include "clients/cli/command.h"
+#include "clients/cli/choosing.h"
 #include "clients/cli/show.h"
 
 #include <time.h>
@@ -22,7 +22,10 @@ static void add_setting(buffer *out, const json_t *stats, const char *key) {
 static void add_settings(buffer *out, const json_t *stats) {
     static const char *const of_classes[] = {"model", "algorithm", "classes", NULL};
     static const char *const of_numbers[] = {"model", "task", "algorithm", "interval", NULL};
+    static const char *const of_choices[] = {"model", "task", "algorithm", "default_reward", NULL};
     const char *const *always = predicts_numbers(stats) ? of_numbers : of_classes;
+    if (chooses(stats))
+        always = of_choices;
     for (const char *const *key = always; *key != NULL; key++)
         add_setting(out, stats, *key);
     const json_t *chosen = json_object_get(stats, "chosen");
@@ -111,6 +114,7 @@ static void add_figures(buffer *out, const json_t *lifetime, const json_t *recen
         {"baseline_rmse", "running mean's", amount},
         {"mae", "absolute error", amount},
         {"coverage", "within interval", share},
+        {"mean_reward", "mean reward", amount},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         char key[48];
@@ -131,7 +135,8 @@ static bool differs_by_weight(const json_t *quality, const char *key) {
 
 /* The weighted figures are shown only where they say something else. */
 static void add_quality(buffer *out, const json_t *lifetime, const json_t *recent) {
-    buffer_printf(out, "\n" WIDE_ROW "%13s %10s\n", "before learning", "lifetime", "recent");
+    buffer_printf(out, "\n" WIDE_ROW "%13s %10s\n",
+                  json_object_get(lifetime, "mean_reward") ? "" : "before learning", "lifetime", "recent");
     buffer_printf(out, WIDE_ROW "%13s %10s\n", "examples", grouped(number_at(lifetime, "examples")).text,
                   grouped(number_at(recent, "examples")).text);
     add_figures(out, lifetime, recent, "");
@@ -151,7 +156,7 @@ static void add_positive_class(buffer *out, const json_t *stats) {
 
 static void add_standings(buffer *out, const json_t *stats) {
     const json_t *all = json_object_get(stats, "standings");
-    bool of_numbers = predicts_numbers(stats);
+    bool of_numbers = predicts_numbers(stats) || chooses(stats);
     bool has_one_column = is_binary(stats) || of_numbers;
     const char *error_title = has_one_column ? "error" : "per class";
     if (json_array_size(all) > 0)
@@ -191,7 +196,25 @@ static void add_alarms(buffer *out, const json_t *alarms) {
     }
 }
 
+static void add_estimates(buffer *out, const json_t *all, const char *subject, const char *noun) {
+    if (all == NULL)
+        return;
+    char title[64];
+    snprintf(title, sizeof title, "on %s %s", grouped(number_at(all, "examples")).text, noun);
+    buffer_printf(out, "\n");
+    add_estimates_heading(out, title);
+    add_estimate(out, subject, json_object_get(all, "earned"));
+    add_estimate(out, "choosing uniformly", json_object_get(all, "uniform"));
+    add_estimate(out, "always the first action", json_object_get(all, "first_action"));
+    buffer_printf(out, "%s\n", text_at(all, "message"));
+}
+
 static void add_outcomes(buffer *out, const json_t *stats) {
+    if (number_at(stats, "held_rewards") > 0)
+        buffer_printf(out, ROW "%s, until older choices have theirs\n", "rewards held",
+                      grouped(number_at(stats, "held_rewards")).text);
+    if (chooses(stats))
+        return;
     if (!predicts_numbers(stats)) {
         buffer_printf(out, ROW "%s (%s)\n", "mistakes", grouped(number_at(stats, "mistakes")).text,
                       percent(number_at(stats, "mistakes"), number_at(stats, "examples")).text);
@@ -246,8 +269,11 @@ void print_stats(const command *c, const json_t *stats) {
     add_points(&out, json_object_get(stats, "restore_points"));
     if (examples > 0) {
         add_quality(&out, json_object_get(stats, "lifetime"), json_object_get(stats, "recent"));
-        if (!predicts_numbers(stats))
+        if (!predicts_numbers(stats) && !chooses(stats))
             add_positive_class(&out, stats);
+        const json_t *estimates = json_object_get(stats, "estimates");
+        add_estimates(&out, json_object_get(estimates, "choices"), "the model", "choices");
+        add_estimates(&out, json_object_get(estimates, "logged"), "the logged policy", "logged decisions");
         add_standings(&out, stats);
     }
     add_fields(&out, stats);

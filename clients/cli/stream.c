@@ -1,5 +1,6 @@
 #include "clients/cli/stream.h"
 
+#include "clients/cli/choosing.h"
 #include "clients/cli/outlet.h"
 #include "clients/cli/show.h"
 #include "proto/base/clock.h"
@@ -53,6 +54,17 @@ static bool settle_columns_without_roles(stream *s, fault *f) {
     return true;
 }
 
+/* Two verbs have a twin for a model that chooses. */
+static bool check_verb(const command *c, const json_t *stats, fault *f) {
+    static const char *const twins[][2] = {{"predict", "choose"}, {"label", "reward"}};
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        if (strcmp(c->verb->name, twins[i][!chooses(stats)]) == 0)
+            return refuse(f, "the task of the model %s is %s; use percept %s%s", command_model(c),
+                          task_of(stats), twins[i][chooses(stats)],
+                          chooses(stats) ? "" : ", or create a model with --task choose");
+    return true;
+}
+
 bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault *f) {
     s->command = c;
     if ((s->batch = percept_batch_create()) == NULL)
@@ -67,15 +79,21 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
         s->stats = NULL;
     }
     bool has_learned = number_at(s->stats, "examples") > 0;
-    if (!learning && !has_learned && !c->input.columns.is_feedback)
+    const json_t *with_task = json_object_get(c->settings, "task") ? c->settings : s->stats;
+    if (!check_verb(c, with_task, f))
+        return false;
+    if (!learning && !has_learned && !c->input.columns.is_feedback && c->input.holds != HOLDS_OFFERS)
         say("warning: the model %s has learned nothing yet", command_model(c));
+    if (chooses(with_task) && !c->input.columns.is_feedback) {
+        c->input.holds = needs_labels ? HOLDS_DECISIONS : HOLDS_OFFERS;
+        return choosing_open(s, learning, f);
+    }
     /* Rows that wait for labels will be learned, so the first such file gives a model its columns. */
     bool has_columns = has_learned && json_object_get(json_object_get(s->stats, "notes"), "columns") != NULL;
     bool will_wait = !needs_labels && c->input.columns.key != NULL;
     c->input.columns.learning = learning || (will_wait && !has_columns);
     c->input.columns.needs_label = needs_labels;
-    bool sets_task = json_object_get(c->settings, "task") != NULL;
-    c->input.columns.has_targets = predicts_numbers(sets_task ? c->settings : s->stats);
+    c->input.columns.has_targets = predicts_numbers(with_task) || chooses(with_task);
     /* A node of an earlier release would skip a stream's message with columns, and so differ from the others.
      */
     c->input.columns.by_column = c->nats == NULL;
@@ -91,6 +109,7 @@ void stream_close(stream *s) {
     if (s->opened)
         reader_close(&s->reader);
     json_decref(s->stats);
+    json_decref(s->new_roles);
     percept_batch_destroy(s->batch);
     by_column_fini(&s->cells);
 }
@@ -103,11 +122,13 @@ bool stream_send(stream *s, bool idle, fault *f) {
         ok = s->send(s, idle, f);
     percept_batch_clear(s->batch);
     by_column_clear(&s->cells);
-    s->rows_beside_batch = 0;
+    s->rows_beside_batch = s->batch_work = 0;
     return ok;
 }
 
 bool stream_add(stream *s, const example *e, const known_label *y, fault *f) {
+    if (stream_has_decisions(s))
+        return choosing_add_line(s, true, f);
     if (example_bytes(e) > s->command->batch_bytes && !stream_send(s, false, f))
         return false; /* a large row goes alone */
     if (s->reader.options.columns.by_column && !by_column_add(&s->cells, s->reader.table, e))
@@ -136,7 +157,8 @@ static read_status next_row(stream *s, const known_label **y, fault *f) {
     if (status != READ_OK || !r->options.columns.needs_label)
         return status;
     if (stream_has_targets(s) && r->example.label.text.size == 0) {
-        fault_set(f, FAULT_BAD_REQUEST, "the row has no target");
+        fault_set(f, FAULT_BAD_REQUEST, "the row has no %s",
+                  r->options.columns.has_rewards ? "reward" : "target");
         return read_as(READ_BAD, reader_blame(r, f));
     }
     if (stream_has_targets(s))

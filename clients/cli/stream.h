@@ -16,6 +16,8 @@ struct stream {
     percept_batch *batch;
     cells_by_column cells;    /* of the batch, if it is of a table */
     size_t rows_beside_batch; /* that `take` has gathered in a way of its own, for `send` */
+    size_t batch_work;        /* of a batch of decisions: see decision_line */
+    json_t *new_roles;        /* that the flags give a model that chooses, until it has been told of them */
     size_t skipped;
     size_t rows;
     bool repeating; /* its bad rows have been counted */
@@ -44,6 +46,10 @@ bool stream_check_signals(fault *f);
 
 static inline bool stream_has_targets(const stream *s) {
     return s->reader.options.columns.has_targets;
+}
+
+static inline bool stream_has_decisions(const stream *s) {
+    return s->reader.format == &format_decisions;
 }
 
 /* Tells the user how the columns are read. */

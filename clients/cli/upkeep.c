@@ -55,9 +55,10 @@ bool verb_classes(command *c, fault *f) {
     if (json_object_size(c->settings) > 0)
         return report_reply(c, ask(c, "classes", json_incref(c->settings), f), tell_classes);
     json_t *stats = ask(c, "stats", NULL, f);
-    if (predicts_numbers(stats)) {
+    if (predicts_numbers(stats) || chooses(stats)) {
+        const char *what = chooses(stats) ? "chooses" : "predicts numbers";
         json_decref(stats);
-        return refuse(f, "the model %s predicts numbers, and has no classes", command_model(c));
+        return refuse(f, "the model %s %s, and has no classes", command_model(c), what);
     }
     json_t *reply = stats ? json_pack("{sO}", "classes", json_object_get(stats, "classes")) : NULL;
     json_decref(stats);

@@ -18,8 +18,9 @@ typedef struct {
     double log_loss; /* these three are NaN for a model without probabilities */
     double weighted_log_loss;
     double auc;
-    double coverage;        /* NaN unless the model predicts numbers */
-    double errors[HISTORY]; /* or RMSEs, at each update, newest last */
+    double coverage; /* NaN unless the model predicts numbers */
+    bool has_rewards;
+    double errors[HISTORY]; /* or RMSEs or mean rewards, at each update, newest last */
     size_t error_count;
     size_t alarms;
     char first_alarm[ALARM_BYTES];
@@ -43,6 +44,7 @@ static bool note_heartbeat(watched *w, const json_t *beat) {
     w->weighted_log_loss = figure_at(beat, "recent_weighted_log_loss");
     w->auc = figure_at(beat, "recent_auc");
     w->coverage = figure_at(beat, "recent_coverage");
+    w->has_rewards = json_object_get(beat, "recent_mean_reward") != NULL;
 
     w->heard_ms = clock_ms();
     bool continues = w->epoch == before.epoch;
@@ -50,14 +52,15 @@ static bool note_heartbeat(watched *w, const json_t *beat) {
     w->rate = continues ? 1000 * learned / fmax((double)(w->heard_ms - before.heard_ms), 1) : 0;
     if (learned > 0) {
         memmove(w->errors, w->errors + 1, sizeof w->errors - sizeof w->errors[0]);
-        w->errors[HISTORY - 1] = number_at(beat, isnan(w->coverage) ? "recent_error" : "recent_rmse");
+        const char *error_key = isnan(w->coverage) ? "recent_error" : "recent_rmse";
+        w->errors[HISTORY - 1] = number_at(beat, w->has_rewards ? "recent_mean_reward" : error_key);
         w->error_count = size_min(w->error_count + 1, HISTORY);
     }
     return !continues || w->version != before.version;
 }
 
 static numeral recent_error(const watched *w) {
-    if (w->error_count > 0 && !isnan(w->coverage))
+    if (w->error_count > 0 && (w->has_rewards || !isnan(w->coverage)))
         return amount(w->errors[HISTORY - 1]);
     return percent(w->errors[HISTORY - 1], w->error_count > 0);
 }
@@ -91,8 +94,10 @@ static void draw(screen *s) {
     dict_sort(&s->models);
     bool any_weights = false;
     bool any_numbers = false;
+    bool any_rewards = false;
     DICT_EACH (watched, w, &s->models) {
         width = size_max(width, dict_key(w).size);
+        any_rewards |= w->has_rewards;
         any_weights |= has_weights(w);
         any_numbers |= w->error_count > 0 && !isnan(w->coverage);
     }
@@ -104,6 +109,8 @@ static void draw(screen *s) {
     if (any_weights)
         buffer_printf(&out, " %8s", "weighted");
     const char *error_title = any_numbers ? "wrong or RMSE" : "  wrong";
+    if (any_rewards)
+        error_title = any_numbers ? "wrong, RMSE or reward" : "wrong or reward";
     buffer_printf(&out, " %6s %s %-*s %8s\n", "AUC", error_title, HISTORY, "", "version");
     s->drawn_lines = 1;
     DICT_EACH (watched, w, &s->models) {
@@ -137,7 +144,9 @@ static void print_update(const command *c, const watched *w, const json_t *beat)
         return;
     }
     printf("%s\tversion %.0f\t%.0f examples\t%.0f/s\t", dict_key(w).data, w->version, w->examples, w->rate);
-    if (isnan(w->coverage))
+    if (w->has_rewards)
+        printf("mean reward %s", recent_error(w).text);
+    else if (isnan(w->coverage))
         printf("%s wrong", recent_error(w).text);
     else
         printf("RMSE %s\t%s within their intervals", recent_error(w).text, percent(w->coverage, 1).text);

@@ -6,7 +6,7 @@
 /**
  * @typedef {object} Quality
  * @property {number} examples
- * @property {Figure} [error] these five are for classes, and the rest for numbers
+ * @property {Figure} [error] these five are for classes, the next three for numbers, and the rest for choices
  * @property {Figure} [baseline]
  * @property {Figure} [log_loss]
  * @property {Figure} [baseline_log_loss]
@@ -14,6 +14,19 @@
  * @property {Figure} [rmse]
  * @property {Figure} [baseline_rmse]
  * @property {Figure} [coverage]
+ * @property {Figure} [mean_reward]
+ * @property {Figure} [uniform_reward]
+ */
+
+/** @typedef {{mean: number | null, lower: number | null, upper: number | null, verdict?: string}} Estimate */
+
+/**
+ * @typedef {object} Estimates
+ * @property {number} examples
+ * @property {Estimate} earned
+ * @property {Estimate} uniform
+ * @property {Estimate} first_action
+ * @property {string} message
  */
 
 /** @typedef {{kind: string, field: string | null, message: string, restore_point: string | null}} Alarm */
@@ -60,7 +73,8 @@
 
 /**
  * @typedef {object} ModelState
- * @property {"classify" | "regress"} task
+ * @property {"classify" | "regress" | "choose"} task
+ * @property {{choices?: Estimates, logged?: Estimates}} [estimates]
  * @property {number} [interval]
  * @property {{serves: boolean, leaves: number}} [forest]
  * @property {string} algorithm
@@ -105,6 +119,16 @@
 /** @param {Stats} stats */
 export function predictsNumbers(stats) {
   return stats.task === "regress";
+}
+
+/** @param {Stats} stats */
+export function chooses(stats) {
+  return stats.task === "choose";
+}
+
+/** @param {Stats} stats */
+export function hasClasses(stats) {
+  return stats.task === "classify";
 }
 
 /** @param {Stats} stats */

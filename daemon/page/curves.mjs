@@ -1,4 +1,4 @@
-// The learning curves: the recent error and log loss, or the RMSE, against their baselines, by the number of examples.
+// The learning curves: the recent error and log loss, the RMSE or the reward, each against its baseline.
 
 import { colour, Plot } from "./charts.mjs";
 import { card, element, hint, setText } from "./dom.mjs";
@@ -9,8 +9,9 @@ import * as format from "./format.mjs";
 /**
  * @typedef {object} Measure
  * @property {string} title
- * @property {"error" | "log_loss" | "rmse"} own
- * @property {"baseline" | "baseline_log_loss" | "baseline_rmse"} baseline
+ * @property {"error" | "log_loss" | "rmse" | "mean_reward"} own
+ * @property {"baseline" | "baseline_log_loss" | "baseline_rmse" | "uniform_reward"} baseline
+ * @property {string} [baselineName]
  * @property {(value: format.Figure) => string} show
  * @property {(value: number) => string} [tick]
  */
@@ -23,6 +24,8 @@ const MEASURES = [
     tick: (share) => `${Number((100 * share).toPrecision(3))}%` },
   { title: "Log loss", own: "log_loss", baseline: "baseline_log_loss", show: format.decimal },
   { title: "RMSE", own: "rmse", baseline: "baseline_rmse", show: format.quantity, tick: format.measurement },
+  { title: "Mean reward", own: "mean_reward", baseline: "uniform_reward", baselineName: "choosing uniformly",
+    show: format.quantity, tick: format.measurement },
 ];
 
 /**
@@ -43,17 +46,17 @@ function line(label, curve, figure, ink) {
  * @param {Quality[]} curve
  * @returns {import("./charts.mjs").Picture}
  */
-function picture({ title, own, baseline, show, tick }, curve) {
+function picture({ title, own, baseline, baselineName = "baseline", show, tick }, curve) {
   const last = curve[curve.length - 1];
   // After a restart the curve begins late, and may cover too little for rounded counts to differ.
   const beginsLate = curve[0].examples > last.examples / 2;
   const showCount = beginsLate ? format.count : format.compact;
   return {
     series: [line("model", curve, own, colour("accent")),
-             { ...line("baseline", curve, baseline, colour("muted")), borderDash: [5, 4], borderWidth: 1.5 }],
+             { ...line(baselineName, curve, baseline, colour("muted")), borderDash: [5, 4], borderWidth: 1.5 }],
     x: { format: (examples) => (Number.isInteger(examples) ? showCount(examples) : ""),
          min: beginsLate ? curve[0].examples - 1 : 0, max: last.examples },
-    y: { title, format: tick, min: 0 },
+    y: { title, format: tick, min: own === "mean_reward" ? undefined : 0 },
     description: `${title} by the examples learned. It is now ${show(last[own])}, against a baseline of ` +
                  `${show(last[baseline])}.`,
   };

@@ -115,7 +115,7 @@ function confirmLosses(model, { max_features: limit, feature_names: keepsNames }
 
 /** @param {Stats} stats */
 function describeDecisions(stats) {
-  if (stats.task === "regress") {
+  if (stats.task !== "classify") {
     return "";
   }
   if (!givesProbabilities(stats)) {

@@ -22,24 +22,26 @@ function tile(title) {
 /** @returns {import("./model.mjs").Panel & {showRate: (rate: format.Figure) => void}} */
 export function figuresPanel() {
   const tiles = ["Examples", "Learning", "Recent error", "Log loss", "AUC", "Recent RMSE", "Within interval",
-                 "Memory"].map(tile);
-  const [examples, rate, error, logLoss, auc, rmse, coverage, memory] = tiles;
+                 "Recent reward", "Memory"].map(tile);
+  const [examples, rate, error, logLoss, auc, rmse, coverage, reward, memory] = tiles;
   return {
     root: element("dl", { class: "tiles" }, ...tiles.map(({ root }) => root)),
     showRate: (value) => rate.show(format.amount(value), "examples a second"),
     show({ recent, keys, ...stats }) {
       const count = stats.examples < 1e9 ? format.count : format.compact;
-      const waiting = `${format.count(keys.waiting)} without a label yet`;
+      const waiting = `${format.count(keys.waiting)} without a ${stats.task === "choose" ? "reward" : "label"} yet`;
       examples.show(count(stats.examples), keys.waiting > 0 ? waiting : "learned");
       error.show(format.percent(recent.error), `baseline ${format.percent(recent.baseline)}`);
       logLoss.show(format.decimal(recent.log_loss), `baseline ${format.decimal(recent.baseline_log_loss)}`);
       auc.show(format.decimal(recent.auc), "chance 0.500");
       rmse.show(format.quantity(recent.rmse), `running mean ${format.quantity(recent.baseline_rmse)}`);
       coverage.show(format.percent(recent.coverage), `meant to be ${format.percent(stats.interval)}`);
+      reward.show(format.quantity(recent.mean_reward), `the mean of the last ${format.count(recent.examples)}`);
       const leaves = stats.forest ? `, ${format.compact(stats.forest.leaves)} leaves` : "";
       memory.show(format.bytes(stats.memory_bytes), format.several(stats.features, "feature") + leaves);
-      error.root.hidden = stats.task === "regress";
-      rmse.root.hidden = coverage.root.hidden = !error.root.hidden;
+      error.root.hidden = stats.task !== "classify";
+      rmse.root.hidden = coverage.root.hidden = stats.task !== "regress";
+      reward.root.hidden = stats.task !== "choose";
       logLoss.root.hidden = auc.root.hidden = recent.log_loss === undefined;
     },
   };

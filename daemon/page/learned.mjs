@@ -2,7 +2,7 @@
 //
 // The daemon walks the whole model to find them, so they do not follow every version as the other panels do.
 
-import { call, describe, isBinary, predictsNumbers } from "./api.mjs";
+import { call, chooses, describe, hasClasses, isBinary } from "./api.mjs";
 import { barRow, signedRows } from "./bars.mjs";
 import { button, card, element, hint, quoted, setText } from "./dom.mjs";
 import { featureName, labelText, measurement, several } from "./format.mjs";
@@ -63,8 +63,9 @@ function caption(features, stats, chosen) {
   if (features.some(({ feature }) => typeof feature === "number")) {
     words.push(" One with a number came without a name, or the model has not kept it.");
   }
-  if (predictsNumbers(stats)) {
-    return ["Those to the left lower the number, and those to the right raise it. ", ...words];
+  if (!hasClasses(stats)) {
+    return [`Those to the left lower the ${chooses(stats) ? "reward" : "number"}, and those to the right raise it. `,
+            ...words];
   }
   if (chosen !== undefined || !isBinary(stats)) {
     return words;
@@ -100,7 +101,7 @@ class Learned {
     const before = this.loadedFor;
     this.stats = stats;
     this.picker.show(stats.classes);
-    this.picker.root.hidden = predictsNumbers(stats) || stats.forest !== undefined;
+    this.picker.root.hidden = !hasClasses(stats) || stats.forest !== undefined;
     if (before === undefined || before.epoch !== stats.epoch || before.feature_names !== stats.feature_names) {
       this.load();
     } else if (before.version !== stats.version && performance.now() - this.loadedAt > RELOAD_MS) {
@@ -124,7 +125,7 @@ class Learned {
     }
     this.loadedAt = performance.now();
     const features = reply.features ?? [];
-    const namesClasses = chosen === undefined && !isBinary(stats) && !predictsNumbers(stats);
+    const namesClasses = chosen === undefined && !isBinary(stats) && hasClasses(stats);
     const rows = isBent(stats, chosen) ? unsignedRows(features) : featureRows(features, namesClasses);
     this.bars.replaceChildren(...rows);
     this.caption.replaceChildren(...(reply.problem ? [] : caption(reply.features, stats, chosen)));

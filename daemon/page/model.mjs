@@ -10,9 +10,11 @@ import { confusionPanel } from "./confusion.mjs";
 import { curvesPanel } from "./curves.mjs";
 import { decisionsPanel } from "./decisions.mjs";
 import { element, setText } from "./dom.mjs";
+import { estimatesPanel } from "./estimates.mjs";
 import { fieldsPanel } from "./fields.mjs";
 import { figuresPanel } from "./figures.mjs";
 import { learnedPanel } from "./learned.mjs";
+import { offerPanel } from "./offer.mjs";
 import { pointsPanel } from "./points.mjs";
 import { settingsPanel } from "./settings.mjs";
 import { shadowsPanel } from "./shadows.mjs";
@@ -49,7 +51,7 @@ class ModelPage {
     this.figures = figuresPanel();
     // A phone shows the groups in turn. A wide screen has the second beside the other two.
     const groups = [
-      [trialPanel(name, refresh)],
+      [trialPanel(name, refresh), estimatesPanel(), offerPanel(name)],
       [boundaryPanel(name), answersPanel(), curvesPanel(), confusionPanel(), learnedPanel(name), fieldsPanel(),
        settingsPanel()],
       [shadowsPanel(name, refresh, (other) => feed.models.has(other)), decisionsPanel(name, refresh),

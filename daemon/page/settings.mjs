@@ -44,7 +44,7 @@ export function settingsPanel() {
     async show(stats) {
       const helps = await describedSettings();
       const settings = Object.entries(stats.open ? { ...stats, classes: "open" } : stats)
-        .filter(([name]) => name !== "classes" || stats.task !== "regress")
+        .filter(([name]) => name !== "classes" || stats.task === "classify")
         .filter(([name]) => Object.hasOwn(helps, name) && !LIVE_SETTINGS.some((live) => live === name));
       showSettings(settings.map(([name, value]) =>
         ({ name, value, help: helps[name].description ?? "", isChosen: stats.chosen.includes(name) })));

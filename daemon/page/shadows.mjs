@@ -87,9 +87,11 @@ export function shadowsPanel(model, refresh, exists) {
   const starting = form("row", start, name, algorithm, element("button", {}, "Start one"));
   const about = hint("A shadow learns the same examples as its model, in its own way, and is compared with it. " +
                      "It changes no answer until it is promoted.");
+  const root = card("Shadows", list, about, starting, outcome.root);
   return {
-    root: card("Shadows", list, about, starting, outcome.root),
+    root,
     async show({ task, shadows, comparison, shadowed_by: others = [] }) {
+      root.hidden = task === "choose";
       starting.hidden = shadows !== undefined;
       showShadows(comparison === undefined ? others : [comparison]);
       const { algorithm: known } = await describedSettings();

@@ -1,6 +1,6 @@
 // Trying an example: its prediction, and then teaching the model its right label or number.
 
-import { call, describe, predictsNumbers } from "./api.mjs";
+import { call, chooses, describe, predictsNumbers } from "./api.mjs";
 import { button, card, element, form, hint, quoted, renderer, setText } from "./dom.mjs";
 import { readExample, suggestExample } from "./example.mjs";
 import { labelKey, labelText, quantity } from "./format.mjs";
@@ -65,6 +65,7 @@ class Trial {
    */
   show(stats, { scatter }) {
     const areFew = stats.classes.length <= MOST_BUTTONS;
+    this.root.hidden = chooses(stats);
     this.stats = stats;
     this.scatter = scatter;
     this.input.placeholder = suggestExample(stats, scatter);

@@ -9,9 +9,9 @@ typedef struct {
     float value;
 } side_feature;
 
-static float finite_float(double value) {
-    value = value < (double)-FLT_MAX ? (double)-FLT_MAX : value;
-    return (float)(value > (double)FLT_MAX ? (double)FLT_MAX : value);
+static float within(double value, float radius) {
+    value = value < (double)-radius ? (double)-radius : value;
+    return (float)(value > (double)radius ? (double)radius : value);
 }
 
 /* Writes the row less the centres from `first` and below `end`, and returns how many features that leaves. */
@@ -21,9 +21,11 @@ static size_t centre_side(const row *x, const centres *c, size_t first, size_t e
         uint32_t own = i < x->count ? x->indices[i] : UINT32_MAX;
         uint32_t centred = k < end ? c->indices[k] : UINT32_MAX;
         double value = own <= centred ? (double)x->values[i++] : 0;
-        if (centred <= own)
-            value -= (double)c->values[k++];
-        out[count] = (side_feature){own < centred ? own : centred, finite_float(value)};
+        out[count] = (side_feature){own, (float)value};
+        if (centred <= own) {
+            out[count] = (side_feature){centred, within(value - (double)c->values[k], c->radii[k])};
+            k++;
+        }
         count += out[count].value != 0;
     }
     return count;
@@ -35,7 +37,7 @@ static size_t cross_with(const side_feature *context, size_t context_count, side
     size_t count = 0;
     for (size_t i = 0; i < context_count; i++) {
         indices[count] = band_cross(context[i].index, other.index, bits);
-        values[count] = finite_float((double)context[i].value * (double)other.value);
+        values[count] = within((double)context[i].value * (double)other.value, FLT_MAX);
         count += values[count] != 0;
     }
     return count;

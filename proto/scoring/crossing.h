@@ -4,7 +4,8 @@
  * those products, the context would move every action's score alike, and so never change a choice.
  *
  * Numbers are centred first. An age of about 50 times an action's id is otherwise nearly the id itself, and
- * the learner would take long to tell their effects apart. */
+ * the learner would take long to tell their effects apart. They are also kept within a radius of the centre,
+ * since one wild value would be in many products. */
 #pragma once
 
 #include "proto/base/buffer.h"
@@ -18,6 +19,7 @@ typedef struct {
     size_t count;
     uint32_t indices[MOST_CENTRES];
     float values[MOST_CENTRES];
+    float radii[MOST_CENTRES];
 } centres;
 
 /* Crossed rows, end to end. Zero it, and reuse it. */

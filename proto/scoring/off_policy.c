@@ -76,22 +76,23 @@ const char *policy_verdict_name(policy_verdict v) {
     return names[v];
 }
 
-static void describe_one(const char *subject, policy_verdict v, const char *other, buffer *out) {
+void policy_describe(const char *subject, policy_verdict v, const char *other, buffer *out) {
     if (v == POLICY_TOO_THIN)
         buffer_printf(out, "the data is too thin to compare %s with %s", subject, other);
     else if (v == POLICY_UNDECIDED)
         buffer_printf(out, "%s cannot be told apart from %s", subject, other);
     else
-        buffer_printf(out, "%s earned %s than %s", subject, v == POLICY_BETTER ? "more" : "less", other);
+        buffer_printf(out, "%s earns %s than %s", subject, v == POLICY_BETTER ? "more" : "less", other);
 }
 
 void policies_describe(const char *subject, policy_verdict against_uniform, policy_verdict against_first,
                        buffer *out) {
     if (against_uniform == against_first) {
-        describe_one(subject, against_uniform, "choosing uniformly or always taking the first action", out);
+        policy_describe(subject, against_uniform, "choosing uniformly or always taking the first action",
+                        out);
         return;
     }
-    describe_one(subject, against_uniform, "choosing uniformly", out);
+    policy_describe(subject, against_uniform, "choosing uniformly", out);
     buffer_printf(out, ", and ");
-    describe_one(subject, against_first, "always taking the first action", out);
+    policy_describe(subject, against_first, "always taking the first action", out);
 }

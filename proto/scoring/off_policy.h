@@ -63,6 +63,7 @@ typedef enum { POLICY_BETTER, POLICY_WORSE, POLICY_UNDECIDED, POLICY_TOO_THIN } 
 /* Of the first against the second. */
 policy_verdict policies_compare(const reward_estimate *own, const reward_estimate *other);
 const char *policy_verdict_name(policy_verdict v);
-/* Appends a sentence about `subject`, such as "the model", and each of the two simple policies. */
+/* Append a sentence about `subject`, such as "the model", and another policy, or both of the simple ones. */
+void policy_describe(const char *subject, policy_verdict v, const char *other, buffer *out);
 void policies_describe(const char *subject, policy_verdict against_uniform, policy_verdict against_first,
                        buffer *out);

@@ -26,23 +26,33 @@ void policy_pack(const policy *p, fields *delta) {
     size_t bytes = p->centres.count * sizeof(uint32_t);
     pack_bin(field(&map, "centred"), (span){(const char *)p->centres.indices, bytes});
     pack_bin(field(&map, "centres"), (span){(const char *)p->centres.values, bytes});
+    pack_bin(field(&map, "radii"), (span){(const char *)p->centres.radii, bytes});
+}
+
+/* Copies one of the centres' arrays, whose entries all take four bytes. */
+static bool read_array(const object *map, const char *key, void *room, size_t *count, fault *f) {
+    const void *entries = NULL;
+    if (!read_elements(object_get(map, key), key, sizeof(uint32_t), &entries, count, f))
+        return false;
+    if (*count > MOST_CENTRES)
+        return refuse(f, "%s has more than %d entries", key, MOST_CENTRES);
+    memcpy(room, entries, *count * sizeof(uint32_t));
+    return true;
 }
 
 static bool read_centres(centres *c, const object *map, unsigned bits, fault *f) {
-    const void *indices = NULL;
-    const void *values = NULL;
     size_t value_count = 0;
-    if (!read_elements(object_get(map, "centred"), "centred", sizeof(uint32_t), &indices, &c->count, f) ||
-        !read_elements(object_get(map, "centres"), "centres", sizeof(float), &values, &value_count, f))
+    size_t radius_count = 0;
+    if (!read_array(map, "centred", c->indices, &c->count, f) ||
+        !read_array(map, "centres", c->values, &value_count, f) ||
+        !read_array(map, "radii", c->radii, &radius_count, f))
         return false;
-    if (c->count > MOST_CENTRES || value_count != c->count)
-        return refuse(f, "the policy has too many centres, or not one for each index");
+    if (value_count != c->count || radius_count != c->count)
+        return refuse(f, "the policy has not one centre and one radius for each index");
     for (size_t k = 0; k < c->count; k++) {
-        c->indices[k] = ((const u32le *)indices)[k];
-        c->values[k] = ((const f32le *)values)[k];
         bool rises = k == 0 || c->indices[k] > c->indices[k - 1];
-        if (!rises || band_of(c->indices[k], bits) > BAND_ACTION || !isfinite(c->values[k]))
-            return refuse(f, "a centre of the policy is damaged");
+        if (!rises || band_of(c->indices[k], bits) > BAND_ACTION)
+            return refuse(f, "the policy's centred indices are damaged");
     }
     return true;
 }
@@ -180,7 +190,7 @@ bool choice_make_key(char room[MADE_KEY_BYTES + 1], fault *f) {
     uint64_t random[2];
     if (getentropy(random, sizeof random) != 0)
         return fail(f, FAULT_SYSTEM, "cannot draw a key: %s", strerror(errno));
-    snprintf(room, MADE_KEY_BYTES + 1, "%016" PRIx64 "%016" PRIx64, random[0], random[1]);
+    snprintf(room, MADE_KEY_BYTES + 1, "k%016" PRIx64 "%016" PRIx64, random[0], random[1]);
     return true;
 }
 

@@ -59,9 +59,9 @@ void policy_draw(const policy *p, batch *b, const appraisal *appraisals, uint16_
 /* Adds `action`, `probability`, `ranking` and `key` to a reply. */
 void choice_pack(const batch *b, const uint16_t *ranking, fields *reply);
 
-enum { MADE_KEY_BYTES = 32 };
+enum { MADE_KEY_BYTES = 33 };
 
-/* A random key. */
+/* A random key. It starts with a letter, so that no table takes it for a number. */
 bool choice_make_key(char room[MADE_KEY_BYTES + 1], fault *f);
 /* Gives a batch of one offer such a key, unless it has one. The text lies in `room`. */
 bool choice_ensure_key(batch *b, char room[MADE_KEY_BYTES + 1], fault *f);

@@ -204,7 +204,9 @@ static column *find_unused(columns *c, const char *name) {
 
 /* "y" is also a coordinate, so it yields to the others. Two of those leave it open. */
 static column *obvious_label(columns *c) {
-    column *found = NULL;
+    column *found = c->options.has_rewards ? find_unused(c, "reward") : NULL;
+    if (found != NULL)
+        return found;
     for (const char *const *name = label_names; *name != NULL; name++) {
         column *col = find_unused(c, *name);
         if (col != NULL && found != NULL)
@@ -227,8 +229,12 @@ static bool check_label(columns *c, fault *f) {
     if (label != NULL)
         fault_set(f, FAULT_BAD_REQUEST, "the model's label column %s is missing; name another with --label",
                   QUOTE(dict_key(label)));
+    else if (find_unused(c, "actions") != NULL && find_unused(c, "reward") != NULL)
+        fault_set(f, FAULT_BAD_REQUEST,
+                  "these look like logged decisions, which a new model learns with --task choose");
     else
-        fault_set(f, FAULT_BAD_REQUEST, "say which column holds the label with --label");
+        fault_set(f, FAULT_BAD_REQUEST, "say which column holds the %s with --label",
+                  c->options.has_rewards ? "reward" : "label");
     return list_columns(c, f);
 }
 

@@ -38,6 +38,7 @@ typedef struct {
     bool learning; /* new columns join the model, rather than being ignored */
     bool needs_label;
     bool has_targets; /* the labels are numbers to predict */
+    bool has_rewards; /* and those are rewards */
     bool is_feedback; /* only keys, labels and weights are read */
     bool by_column;   /* an example gets cells, and not names. Only for CSV and TSV. */
 } column_options;
@@ -107,11 +108,11 @@ typedef struct {
 } column;
 
 /* A raw cell may hold a number or a date, and a string is never taken for one. */
-typedef enum { CELL_RAW, CELL_STRING, CELL_NUMBER, CELL_NESTED } cell_kind;
+typedef enum { CELL_RAW, CELL_STRING, CELL_NUMERIC, CELL_NESTED } cell_form;
 
 typedef struct {
     column *column;
-    cell_kind kind;
+    cell_form kind;
     bool is_quoted; /* a string of JSON */
     span text;
     double number;
@@ -193,7 +194,7 @@ void column_decide_late(columns *c, const cell *first);
 
 /* No word for a missing value is long, or ends in a digit, unless the user has listed it. */
 static inline bool cell_is_missing(const columns *c, const cell *x, const field_role *how) {
-    if (x->kind == CELL_NUMBER)
+    if (x->kind == CELL_NUMERIC)
         return absent_has_number(c->absent, x->number);
     if (x->kind == CELL_NESTED)
         return false;

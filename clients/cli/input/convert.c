@@ -7,7 +7,7 @@
 enum { NUMERAL_BYTES = 32 };
 
 static span cell_text(const cell *x, char numeral[NUMERAL_BYTES]) {
-    if (x->kind != CELL_NUMBER || x->text.size > 0)
+    if (x->kind != CELL_NUMERIC || x->text.size > 0)
         return x->text;
     return (span){numeral, (size_t)snprintf(numeral, NUMERAL_BYTES, "%.15g", x->number)};
 }
@@ -16,7 +16,7 @@ static bool convert_target(const columns *c, const cell *x, example *e, fault *f
     char numeral[NUMERAL_BYTES];
     if (cell_is_missing(c, x, &(field_role){FIELD_NUMBER}))
         return refuse(f, "the row has no target: %s stands for none", QUOTE(cell_text(x, numeral)));
-    if (x->kind != CELL_NUMBER || x->text.size > 0)
+    if (x->kind != CELL_NUMERIC || x->text.size > 0)
         return target_parse(x->text, c->point, e, f);
     e->label.text = span_of("a number"); /* JSON keeps no spelling of a fraction */
     e->target = x->number;
@@ -28,10 +28,10 @@ static bool convert_label(const columns *c, const cell *x, example *e, fault *f)
         return refuse(f, "the row has several labels, and an example takes one");
     if (c->options.has_targets)
         return convert_target(c, x, e, f);
-    if (x->kind == CELL_NUMBER && x->text.size == 0)
+    if (x->kind == CELL_NUMERIC && x->text.size == 0)
         return refuse(f, "the label %g is not a whole number, so it names no class; " AMOUNTS_HINT,
                       x->number);
-    if (x->kind == CELL_NUMBER && !is_digit(x->text.data[x->text.size - 1])) {
+    if (x->kind == CELL_NUMERIC && !is_digit(x->text.data[x->text.size - 1])) {
         e->label = (file_label){true, (int64_t)x->number, x->text}; /* true or false */
         return true;
     }
@@ -44,7 +44,7 @@ static bool convert_label(const columns *c, const cell *x, example *e, fault *f)
 static bool convert_weight(const columns *c, const cell *x, example *e, fault *f) {
     char numeral[NUMERAL_BYTES];
     e->weight = x->number;
-    bool is_number = x->kind == CELL_NUMBER || number_parse_amount(x->text, c->point, &e->weight);
+    bool is_number = x->kind == CELL_NUMERIC || number_parse_amount(x->text, c->point, &e->weight);
     return (is_number && fits_float(e->weight) && e->weight >= 0) ||
            refuse(f, "the weight %s is not a number from 0", QUOTE(cell_text(x, numeral)));
 }
@@ -52,7 +52,7 @@ static bool convert_weight(const columns *c, const cell *x, example *e, fault *f
 /* A whole number in its plain spelling is an integer, as a producer or a DataFrame would have it. */
 static bool convert_key(const cell *x, example *e, fault *f) {
     char numeral[NUMERAL_BYTES];
-    if (x->kind == CELL_NESTED || (x->kind == CELL_NUMBER && x->text.size == 0))
+    if (x->kind == CELL_NESTED || (x->kind == CELL_NUMERIC && x->text.size == 0))
         return refuse(f, "the key must be a whole number or a string");
     if (x->text.size > MAX_LABEL_BYTES)
         return refuse(f, "the key %s is over the limit of %d bytes", QUOTE(x->text), MAX_LABEL_BYTES);
@@ -82,7 +82,7 @@ static inline void add_category(const columns *c, const column *col, span catego
 
 static bool convert_number(const columns *c, const cell *x, example *e, fault *f) {
     double value = x->number;
-    if (x->kind == CELL_NUMBER || number_parse_amount(x->text, c->point, &value))
+    if (x->kind == CELL_NUMERIC || number_parse_amount(x->text, c->point, &value))
         return add_number(c, x->column, value, e, f) ||
                fail_at(f, "in the column %s, ", QUOTE(dict_key(x->column)));
     span name = dict_key(x->column);
@@ -165,7 +165,7 @@ static bool is_wanted(columns *c, const cell *x, bool label_only) {
     column *col = x->column;
     if (col->role == ROLE_LABEL)
         return c->options.needs_label &&
-               (x->kind == CELL_NUMBER || x->kind == CELL_NESTED || x->text.size > 0);
+               (x->kind == CELL_NUMERIC || x->kind == CELL_NESTED || x->text.size > 0);
     if (col->role == ROLE_IGNORED || label_only || (col->role == ROLE_WEIGHT && !c->options.needs_label))
         return false;
     if (col->role == ROLE_UNDECIDED && !cell_is_missing(c, x, &col->how))

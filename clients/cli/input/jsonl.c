@@ -8,7 +8,7 @@
 /* A whole number also gets its digits, for when it is a label or a category. They are kept in the parsed
  * object. */
 static cell number_cell(reader *r, column *col, const json_t *value) {
-    cell x = {col, CELL_NUMBER, .text = {"", 0}, json_number_value(value)};
+    cell x = {col, CELL_NUMERIC, .text = {"", 0}, json_number_value(value)};
     bool whole = json_is_integer(value) || (fabs(x.number) < 0x1p53 && x.number == trunc(x.number));
     if (!whole || col->role == ROLE_NUMBER)
         return x;
@@ -27,7 +27,7 @@ static void add_cell(reader *r, column *col, const json_t *value, bool in_list) 
         x.is_quoted = true;
         x.text = text_trim((span){json_string_value(value), json_string_length(value)});
     } else if (json_is_boolean(value) && !in_list) {
-        x = (cell){col, CELL_NUMBER, .text = span_of(json_is_true(value) ? "true" : "false"),
+        x = (cell){col, CELL_NUMERIC, .text = span_of(json_is_true(value) ? "true" : "false"),
                    json_is_true(value)};
     } else if (json_is_number(value) && (!in_list || col->role == ROLE_CATEGORY)) {
         x = number_cell(r, col, value);
@@ -131,20 +131,27 @@ static json_t *load(reader *r, span line, json_error_t *why) {
     return json_loadb(buffer_span(&r->scratch).data, r->scratch.size, flags, why);
 }
 
-static bool parse_row(reader *r, span line, fault *f) {
+json_t *jsonl_load_object(reader *r, span line, fault *f) {
     json_error_t why;
     json_t *row = load(r, line, &why);
+    if (json_is_object(row))
+        return row;
+    if (row != NULL)
+        (void)refuse(f, "a row must be one JSON object, whose keys are its columns");
+    else
+        (void)refuse(f, "the row is not one JSON object: %s, at character %d", QUOTE(span_of(why.text)),
+                     why.column);
+    json_decref(row);
+    return NULL;
+}
+
+static bool parse_row(reader *r, span line, fault *f) {
+    json_t *row = jsonl_load_object(r, line, f);
     json_decref(r->json);
     r->json = json_array(); /* keeps alive all that the cells point into */
-    bool is_object = json_is_object(row);
-    if (row != NULL && json_array_append_new(r->json, row) != 0)
-        return fail_memory(f);
-    if (is_object)
-        return add_members(r, row, f);
-    if (row != NULL)
-        return refuse(f, "a row must be one JSON object, whose keys are its columns");
-    return refuse(f, "the row is not one JSON object: %s, at character %d", QUOTE(span_of(why.text)),
-                  why.column);
+    if (row == NULL)
+        return false;
+    return json_array_append_new(r->json, row) == 0 ? add_members(r, row, f) : fail_memory(f);
 }
 
 static read_status next_cells(reader *r, fault *f) {

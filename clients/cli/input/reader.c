@@ -41,7 +41,7 @@ bool reader_blame(const reader *r, fault *f) {
 }
 
 void reader_remark(reader *r, remark kind, const char *words) {
-    if (!r->is_final || r->remarks_made & 1U << kind)
+    if (!r->is_final || reader_has_remarked(r, kind))
         return;
     r->remarks_made |= 1U << kind;
     fault placed;
@@ -183,6 +183,17 @@ bool reader_open(reader *r, const reader_options *options, model_reading model, 
            reader_blame(r, f);
 }
 
+bool reader_open_decisions(reader *r, const reader_options *options, const json_t *roles, fault *f) {
+    *r = (reader){.options = *options, .format = &format_decisions, .lines.array.is_possible = true};
+    const format *named = options->format ? options->format : format_of_path(span_of(options->path));
+    if (!lines_open(&r->lines, options->path, options->encoding, 1, f))
+        return reader_blame(r, f);
+    if (named != NULL && named->is_delimited)
+        return refuse(f, "%s: a model that chooses reads JSON Lines, with a list of actions in each line",
+                      reader_name(r));
+    return decision_line_begin(&r->decision, roles, f);
+}
+
 void reader_keep(reader *r, json_t *notes, json_t *request) {
     if (r->format == &format_fasttext) {
         json_object_set_new(notes, "format", json_string(format_fasttext.name));
@@ -197,6 +208,7 @@ void reader_keep(reader *r, json_t *notes, json_t *request) {
 
 void reader_close(reader *r) {
     json_decref(r->json);
+    decision_line_fini(&r->decision);
     table_state_destroy(r->table);
     attributes_fini(&r->attributes);
     buffer_fini(&r->remarks);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clients/cli/input/columns.h"
+#include "clients/cli/input/decisions.h"
 #include "clients/cli/input/lines.h"
 
 typedef struct reader reader;
@@ -19,7 +20,7 @@ typedef struct {
 } format;
 
 extern const format format_libsvm, format_vw, format_csv, format_tsv, format_jsonl, format_arff,
-    format_fasttext;
+    format_fasttext, format_decisions;
 
 #define FORMAT_NAMES "libsvm, vw, fasttext, csv, tsv, jsonl, json or arff"
 
@@ -29,8 +30,13 @@ typedef enum {
     REMARK_SCALED_CATEGORY,
     REMARK_UNNAMED_CELL,
     REMARK_TOTALS,
-    REMARK_WEIGHTLESS
+    REMARK_WEIGHTLESS,
+    REMARK_LOOSE_CONTEXT,
+    REMARK_LOOSE_KEYS
 } remark;
+
+/* The last two are for a model that chooses. */
+typedef enum { HOLDS_EXAMPLES, HOLDS_OFFERS, HOLDS_DECISIONS } file_contents;
 
 typedef struct {
     const char *path;
@@ -38,6 +44,7 @@ typedef struct {
     const char *encoding; /* NULL: UTF-8 */
     char delimiter;       /* 0: from the first rows */
     bool no_header;
+    file_contents holds;
     column_options columns;
 } reader_options;
 
@@ -59,12 +66,15 @@ struct reader {
     json_t *json;              /* of JSON Lines */
     buffer attributes;         /* of ARFF */
     size_t data_line;          /* where its header ends */
+    decision_line decision;    /* in place of the example, for a model that chooses */
 };
 
 const format *format_find(const char *name);
 
 /* Call reader_close() even if it fails. */
 bool reader_open(reader *r, const reader_options *options, model_reading model, fault *f);
+/* The same for a file of offers or decisions. `roles` is a JSON object. */
+bool reader_open_decisions(reader *r, const reader_options *options, const json_t *roles, fault *f);
 /* Adds to a model's notes how this file is read, and to the rest of an `annotate` the roles that are new. */
 void reader_keep(reader *r, json_t *notes, json_t *request);
 void reader_close(reader *r);
@@ -79,9 +89,15 @@ void reader_remark(reader *r, remark kind, const char *words);
 
 /* For the formats. */
 read_status reader_next_line(reader *r, span *line, fault *f);
+/* NULL if the line is not one JSON object. */
+json_t *jsonl_load_object(reader *r, span line, fault *f);
 bool fasttext_has_label(span word);
 void attributes_fini(buffer *attributes);
 void table_state_destroy(struct table_state *t);
+
+static inline bool reader_has_remarked(const reader *r, remark kind) {
+    return r->remarks_made & 1U << kind;
+}
 
 /* Whether the row at hand is left out of the sample, which has one row in 64. A hash of the line's number
  * picks them, so that no rhythm in the file can mislead it. */

@@ -86,7 +86,7 @@ void column_survey_cell(const columns *c, const cell *x) {
     }
     seen->filled++;
     size_t numbers_before = seen->numbers;
-    if (x->kind == CELL_NUMBER) {
+    if (x->kind == CELL_NUMERIC) {
         seen->numbers++;
         note_number(seen, x->number);
     } else {

@@ -223,7 +223,7 @@ class Client:
         An action is an id, or a dict with an `id` and its features. A key is made unless one is given.
         """
         offer = read_offer(x, actions, text)
-        options = {"key": uuid.uuid4().hex if key is None else key, "wait": wait}
+        options = {"key": f"k{uuid.uuid4().hex}" if key is None else key, "wait": wait}
         return choice_from(self._write("choose", model, {**offer, **options}, True), offer)
 
     def reward(self, key: Any, reward: Any, *, model: str | None = None) -> Any:

@@ -3,25 +3,45 @@
 #include "daemon/learn/learner.h"
 #include "daemon/tasks/sums.h"
 
-#define LONGEST_MEMORY 2000.0 /* examples */
 #define FEWEST_EXAMPLES 4.0
 #define SETTLED_EXAMPLES 8.0
 #define LEAST_PRESENCE 0.1
 #define CENTRED_PRESENCE 0.2 /* from here the centre grows to the whole mean, so that it never jumps */
 #define FULL_PRESENCE 0.3
-#define WILDEST 8.0 /* deviations: no value moves the mean as if it lay further out */
+#define RADIUS_DEVIATIONS 8.0
+#define LARGE_RUN 8.0
+#define TINY_SHARE 0.03 /* of the mean */
+
+static double radius_of(const followed_feature *f) {
+    if (f->count < SETTLED_EXAMPLES || !(f->deviation > 0))
+        return (double)FLT_MAX;
+    return fmax(RADIUS_DEVIATIONS * f->deviation, f->proven_radius);
+}
+
+static void follow_run(followed_feature *f, double value) {
+    double distance = fabs(value - f->mean);
+    if (distance > radius_of(f))
+        f->run = fmax(f->run, 0) + 1;
+    else if (fabs(value) < TINY_SHARE * fabs(f->mean))
+        f->run = fmin(f->run, 0) - 1;
+    else
+        f->run = 0;
+    if (f->run >= LARGE_RUN)
+        f->proven_radius = 2 * distance;
+    if (-f->run >= small_run_length(f->count))
+        *f = (followed_feature){f->index};
+}
 
 static void update(followed_feature *f, double value) {
+    if (value != 0)
+        follow_run(f, value);
+    double distance = clamp(value - f->mean, -radius_of(f), radius_of(f));
     f->count += 1;
-    double rate = 1 / fmin(f->count, LONGEST_MEMORY);
-    double distance = value - f->mean;
-    if (f->count > SETTLED_EXAMPLES && f->deviation > 0)
-        distance = clamp(distance, -WILDEST * f->deviation, WILDEST * f->deviation);
-    f->mean += rate * distance;
+    f->mean += distance / f->count;
     if (f->count == 1)
         return;
-    f->presence += rate * ((value != 0) - f->presence);
-    f->deviation = faded(f->deviation, 1 - rate) + rate * fabs(distance);
+    f->presence += ((value != 0) - f->presence) / f->count;
+    f->deviation += (fabs(distance) - f->deviation) / f->count;
 }
 
 void centring_note(centring *c, const row *x) {
@@ -51,6 +71,7 @@ void centring_serve(const centring *c, centres *out) {
         float centre = f->count >= FEWEST_EXAMPLES ? narrowed(share * f->mean) : 0;
         out->indices[out->count] = (uint32_t)f->index;
         out->values[out->count] = centre;
+        out->radii[out->count] = narrowed(radius_of(f) + (1 - share) * fabs(f->mean));
         out->count += centre != 0;
     }
 }

@@ -1,9 +1,14 @@
-/* Finds the centres of the numeric features that are in many examples. proto/scoring/crossing.h says why.
+/* Finds the centres of the numeric features that are in many examples, and their radii.
+ * proto/scoring/crossing.h says why.
  *
  * A centre is the feature's mean over the examples, counting 0 where it is absent, so it changes what the
- * weights mean but not what they can express. A feature is followed from its first value that is not 1, which
- * leaves out words and categories. It is centred while over a fifth of the examples have it, and let go below
- * a tenth. */
+ * weights mean but not what they can express. It has a long memory, or it would follow a slow feature, such
+ * as the hour, and hide it. A feature is followed from its first value that is not 1, which leaves out words
+ * and categories. It is centred while over a fifth of the examples have it, and let go below a tenth.
+ *
+ * The radius is eight times the mean distance from the centre. A run of values beyond it shows that they are
+ * meant, and it then grows to hold them. A long run of values that are tiny beside the centre means a new
+ * unit, or a wild first value, and the feature then starts afresh. */
 #pragma once
 
 #include "proto/scoring/crossing.h"
@@ -16,6 +21,8 @@ typedef struct {
     double presence; /* the share of those, but for the first, that had it */
     double mean;
     double deviation; /* the mean distance from that */
+    double proven_radius;
+    double run; /* of values beyond the radius, or below 0 of tiny ones */
 } followed_feature;
 
 /* A zeroed one is ready. */

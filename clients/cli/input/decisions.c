@@ -1,0 +1,164 @@
+/* Logs are seldom written for us, so this takes more than the protocol does: a context under "context" or
+ * beside the actions, an action's features beside its id, and a reward that is a boolean or in quotes. */
+#include "clients/cli/input/reader.h"
+
+#include <percept/percept.h>
+
+static const char *const feature_keys[] = {FEATURE_KEYS, NULL};
+static const char *const outcome_keys[] = {"action", "reward", "probability", NULL};
+/* A log may hold the whole reply of `choose`. */
+static const char *const reply_keys[] = {"ok", "ranking", "version", "outcome", NULL};
+
+bool decision_line_begin(decision_line *d, const json_t *roles, fault *f) {
+    if (!feature_settings_read(&d->features, NULL, f))
+        return false;
+    const char *name = NULL;
+    json_t *word = NULL;
+    json_object_foreach((json_t *)roles, name, word) {
+        field_role given;
+        bool is_known = json_is_string(word) && role_parse(span_of(json_string_value(word)), &given);
+        if (is_known && !roles_put(&d->features.roles, span_of(name), given, true, f))
+            return false;
+    }
+    return true;
+}
+
+static void clear(decision_line *d) {
+    json_decref(d->offer);
+    json_decref(d->outcome);
+    json_decref(d->key);
+    free(d->message);
+    d->offer = d->outcome = d->key = NULL;
+    d->message = NULL;
+}
+
+void decision_line_fini(decision_line *d) {
+    clear(d);
+    batch_fini(&d->batch);
+    feature_settings_fini(&d->features);
+    unpacker_fini(&d->unpacker);
+}
+
+/* Moves `fields` into the example's `x`, and releases them. */
+static void add_to_x(json_t *example, json_t *fields) {
+    json_t *x = json_object_get(example, "x");
+    if (json_is_object(x))
+        json_object_update(fields, x);
+    else if (x != NULL && !json_is_null(x))
+        json_object_set(fields, "x", x);
+    json_object_set_new(example, "x", fields);
+}
+
+static void gather_action(json_t *given) {
+    json_t *fields = json_object();
+    const char *name = NULL;
+    json_t *value = NULL;
+    void *next = NULL;
+    json_object_foreach_safe(given, next, name, value) {
+        if (strcmp(name, "id") != 0 && !is_among(name, feature_keys)) {
+            json_object_set(fields, name, value);
+            json_object_del(given, name);
+        }
+    }
+    if (json_object_size(fields) > 0)
+        add_to_x(given, fields);
+    else
+        json_decref(fields);
+}
+
+/* Anything but a boolean or a number in quotes stays as it is, to be refused or taken. */
+static json_t *as_number(json_t *value) {
+    double number = 0;
+    if (json_is_boolean(value))
+        return json_integer(json_is_true(value));
+    if (json_is_string(value) && number_parse(text_trim(span_of(json_string_value(value))), &number) &&
+        isfinite(number))
+        return json_real(number);
+    return json_incref(value);
+}
+
+static void remark_on_others(reader *r, json_t *others, bool are_context) {
+    buffer words = {0};
+    buffer_printf(&words, "%s: ", are_context ? "the context is" : "beside the context, these are left out");
+    const char *name = NULL;
+    json_t *value = NULL;
+    size_t listed = 0;
+    json_object_foreach(others, name, value)
+        buffer_printf(&words, "%s%s", listed++ > 0 ? ", " : "", QUOTE(span_of(name)));
+    reader_remark(r, are_context ? REMARK_LOOSE_CONTEXT : REMARK_LOOSE_KEYS, buffer_text(&words));
+    buffer_fini(&words);
+}
+
+/* Beside a context that has a key of its own, other keys are such things as the time of the line. */
+static void sort_members(reader *r, json_t *line) {
+    decision_line *d = &r->decision;
+    const char *key_name = r->options.columns.key ? r->options.columns.key : "key";
+    json_t *others = json_object();
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(line, name, value) {
+        if (strcmp(name, key_name) == 0)
+            d->key = json_is_null(value) ? NULL : json_incref(value);
+        else if (is_among(name, outcome_keys))
+            json_object_set_new(d->outcome, name,
+                                strcmp(name, "action") == 0 ? json_incref(value) : as_number(value));
+        else if (is_among(name, feature_keys) || strcmp(name, "actions") == 0)
+            json_object_set(d->offer, name, value);
+        else if (strcmp(name, "context") == 0 && json_object_get(line, "x") == NULL)
+            json_object_set(d->offer, json_is_string(value) ? "text" : "x", value);
+        else if (!is_among(name, reply_keys))
+            json_object_set(others, name, value);
+    }
+    const json_t *x = json_object_get(d->offer, "x");
+    bool are_context = !json_is_object(x) && !json_is_array(x);
+    if (json_object_size(others) > 0 &&
+        !reader_has_remarked(r, are_context ? REMARK_LOOSE_CONTEXT : REMARK_LOOSE_KEYS))
+        remark_on_others(r, others, are_context);
+    if (json_object_size(others) > 0 && are_context)
+        add_to_x(d->offer, others);
+    else
+        json_decref(others);
+}
+
+static bool check_as_daemon(decision_line *d, bool is_logged, fault *f) {
+    json_t *whole = json_copy(d->offer);
+    if (is_logged)
+        json_object_update(whole, d->outcome);
+    else if (d->key != NULL)
+        json_object_set(whole, "key", d->key);
+    char *text = json_dumps(whole, JSON_COMPACT);
+    json_decref(whole);
+    size_t size = 0;
+    percept_error error;
+    d->message = text ? percept_encode("learn", NULL, text, &size, &error) : NULL;
+    free(text);
+    if (d->message == NULL)
+        return fail_memory(f);
+    if (size > MAX_MESSAGE_BYTES / 2)
+        return fail(f, FAULT_TOO_LARGE, "the line is over the limit of %d bytes", MAX_MESSAGE_BYTES / 2);
+    object map;
+    batch_options options = {&d->features, .labelled = is_logged, .has_offers = true};
+    if (!unpack_map(&d->unpacker, (span){d->message, size}, MAX_ITEMS, &map, f) ||
+        !batch_read(&d->batch, &map, options, f))
+        return false;
+    d->work = (d->batch.rows[0].count + 1) * size; /* a feature takes a byte at least */
+    return true;
+}
+
+static read_status parse_line(reader *r, span text, fault *f) {
+    decision_line *d = &r->decision;
+    clear(d);
+    json_t *line = jsonl_load_object(r, text, f);
+    if (line == NULL)
+        return READ_BAD;
+    d->offer = json_object();
+    d->outcome = json_object();
+    sort_members(r, line);
+    const json_t *actions = json_object_get(line, "actions");
+    for (size_t i = 0; i < json_array_size(actions); i++)
+        gather_action(json_array_get(actions, i));
+    json_decref(line);
+    return read_as(READ_BAD, check_as_daemon(d, r->options.holds == HOLDS_DECISIONS, f));
+}
+
+const format format_decisions = {"jsonl", .parse = parse_line};
