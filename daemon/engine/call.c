@@ -49,8 +49,7 @@ bool call_read_batch(call *c, batch_options options) {
         !pace_allows(&c->pace, c->job->message.size * WORK_PER_BYTE, c->fault))
         return false;
     options.pace = &c->pace;
-    options.has_amounts = settings_regress(&c->entry->model->settings);
-    options.has_offers = settings_choose_actions(&c->entry->model->settings);
+    options = settings_batch_options(&c->entry->model->settings, options);
     call_share(c, true);
     bool ok = batch_read(&c->scratch->batch, c->request, options, c->fault);
     call_share(c, false);

@@ -3,6 +3,7 @@
 
 #include "daemon/learn/learner.h"
 #include "daemon/tasks/live_settings.h"
+#include "proto/examples/batch.h"
 #include "proto/examples/classes.h"
 #include "proto/examples/common_settings.h"
 
@@ -81,6 +82,13 @@ static inline bool settings_regress(const settings *s) {
 
 static inline bool settings_choose_actions(const settings *s) {
     return settings_task(s) == TASK_CHOOSE;
+}
+
+/* Completes the options, so that labels and examples are read as the model's task takes them. */
+static inline batch_options settings_batch_options(const settings *s, batch_options options) {
+    options.has_amounts = settings_regress(s);
+    options.has_offers = settings_choose_actions(s);
+    return options;
 }
 
 /* For a model that chooses. */

@@ -191,6 +191,12 @@ void offers_adopt_made_rows(batch *b) {
     }
 }
 
+pairing offer_pairing(const batch *b, size_t i) {
+    if (b->labelled)
+        return pairing_in(&b->rows[i], b->maker.settings->bits);
+    return (pairing){b->rows[i], batch_actions(b, i)[batch_offer(b, i)->taken].x};
+}
+
 bool offer_read_again(const batch *b, size_t i, feature_maker *m, fault *f) {
     const object *example = &b->examples[i];
     if (m->lists_cells)

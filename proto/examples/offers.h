@@ -16,9 +16,9 @@ typedef struct {
 } action;
 
 typedef struct {
-    /* Its actions are so many of the batch's, from there on. They lie in the order of their ids' hashes, so
-     * that the caller's order changes no choice. Of a logged decision's, only the one that was taken is kept.
-     */
+    /* Its actions are so many of the batch's, from there on. They lie in the order of their ids' hashes, in
+     * which repeats are neighbours, and which is the same whatever the caller's was. Of a logged decision's,
+     * only the one that was taken is kept. */
     size_t first_action;
     size_t action_count;
     uint64_t ids_hash; /* the same for the same ids in any order */
@@ -33,6 +33,8 @@ typedef struct batch batch;
 bool offer_read(batch *b, const object *example, row *x, fault *f);
 /* Points the batch's rows and its actions' at what the feature maker has made. */
 void offers_adopt_made_rows(batch *b);
+/* The context of offer `i`, and the action that was taken. */
+pairing offer_pairing(const batch *b, size_t i);
 /* As batch_read_again(). A maker that lists cells gets those of the context. Any other gets the names of the
  * context, of the action that was taken, and of their crosses. */
 bool offer_read_again(const batch *b, size_t i, feature_maker *m, fault *f);

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#define NORMAL_95 1.96
+/* The normal 1.96 would hold 95% only in the limit, and rewards are skewed. */
+#define STANDARD_ERRORS 2.2
 #define HEAVIEST_WEIGHT 1e12
 #define FEWEST_DECISIONS 30.0 /* for an interval, since their range stands for that of all rewards */
 #define FEWEST_EFFECTIVE 100.0
@@ -34,7 +35,7 @@ void policy_tally_add(policy_tally *t, const rewarded_decision *d) {
 /* How far the interval reaches towards a reward that lies `room` from the estimate. */
 static double reach(const policy_sums *s, double variance, double missing_share, double room) {
     double one_more = s->heaviest * room;
-    double chance = NORMAL_95 * sqrt(variance + one_more * one_more) / s->weights;
+    double chance = STANDARD_ERRORS * sqrt(variance + one_more * one_more) / s->weights;
     return fmin(missing_share * room + (1 - missing_share) * chance, room);
 }
 
@@ -48,7 +49,8 @@ reward_estimate policy_estimate(const policy_sums *s) {
         return e;
     double variance = fmax(s->squared_rewards - shifted * (2 * s->squares_rewards - shifted * s->squares), 0);
     double weights_variance = fmax(s->squares - s->weights * s->weights / s->count, 0);
-    double missing_share = fmax(s->count - s->weights - NORMAL_95 * sqrt(weights_variance), 0) / s->count;
+    double missing_share =
+        fmax(s->count - s->weights - STANDARD_ERRORS * sqrt(weights_variance), 0) / s->count;
     e.lower = e.mean - reach(s, variance, missing_share, e.mean - s->least);
     e.upper = e.mean + reach(s, variance, missing_share, s->most - e.mean);
     e.is_thin = s->weights * s->weights < FEWEST_EFFECTIVE * s->squares || missing_share > MOST_MISSING;

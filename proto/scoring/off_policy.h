@@ -1,8 +1,9 @@
 /* What another policy would have earned, estimated from decisions that it did not make.
  *
  * A decision has the weight w: the other policy's probability of the action that was taken, over the
- * probability with which it was. The estimate is Σ w r / Σ w. Its 95% interval is the normal one, widened in
- * two ways, since large weights are rare and a sample that happens to lack them looks surer than it is:
+ * probability with which it was. The estimate is Σ w r / Σ w. Its 95% interval has 2.2 standard errors to
+ * each side, and is widened in two ways, since large weights are rare and a sample that happens to lack them
+ * looks surer than it is:
  *
  * - Each end allows for one more decision with the largest weight so far, and the most extreme reward.
  * - The weights should average 1. Where they fall short by more than chance, the decisions that are missing

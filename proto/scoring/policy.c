@@ -14,6 +14,7 @@
 #define NEWCOMER_SHARPNESS 5.0
 #define NEWCOMERS_SHARE 0.1
 #define EVEN_SHARE 0.01
+#define FIRST_ACTION_SHARE 0.005
 #define LEAST_SPREAD 1e-9
 
 void policy_pack(const policy *p, fields *delta) {
@@ -92,7 +93,13 @@ static double inverse_gap(double sharpness, double gap, size_t count) {
     return 1 / ((double)count * (1 + sharpness * gap));
 }
 
-static void share_out(const policy *p, appraisal *all, size_t count) {
+/* It is never over 1 / K, so the best action is left at least that. */
+static double least_probability(const action *a, size_t count) {
+    double even = EVEN_SHARE / (double)count;
+    return a->place == 0 ? fmax(even, fmin(FIRST_ACTION_SHARE, 1 / (double)count)) : even;
+}
+
+static void share_out(const policy *p, const action *actions, appraisal *all, size_t count) {
     const appraisal *best = all;
     for (const appraisal *a = all; a < all + count; a++)
         best = a->score > best->score ? a : best;
@@ -112,7 +119,8 @@ static void share_out(const policy *p, appraisal *all, size_t count) {
     double granted = total_gain > NEWCOMERS_SHARE ? NEWCOMERS_SHARE / total_gain : 1;
     double rest = 1;
     for (size_t k = 0; k < count; k++) {
-        all[k].probability = fmax(all[k].probability + granted * gains[k], EVEN_SHARE / (double)count);
+        all[k].probability =
+            fmax(all[k].probability + granted * gains[k], least_probability(&actions[k], count));
         rest -= &all[k] == best ? 0 : all[k].probability;
     }
     all[best - all].probability = rest;
@@ -135,7 +143,7 @@ bool policy_appraise(const policy *p, const batch *b, size_t i, const action_sco
         out[k].tries = scorer->weight(scorer->context, pairing_tries_index(&both, scorer->bits));
         pace_spend(scorer->pace, size.count * (size_t)WORK_PER_CROSS);
     }
-    share_out(p, out, count);
+    share_out(p, batch_actions(b, i), out, count);
     return true;
 }
 

@@ -11,7 +11,8 @@
  *
  * - An action that has had only n rewards, and fewer than the best, has a sharpness of 5 (n + 1) at most. So
  * a newcomer is tried as if the model were new. Newcomers together gain a tenth of the choices at most.
- * - No action has less than 0.01 / K. So the model notices a change, and other policies can be estimated. */
+ * - No action has less than 0.01 / K. So the model notices a change, and other policies can be estimated. The
+ * caller's first action has 0.005 if it can, since an estimate of that one rests on it alone. */
 #pragma once
 
 #include "proto/examples/batch.h"

@@ -8,6 +8,7 @@
  *     probe keyed FILE        the same three for a plain prediction, for a keyed one that does not wait for
  *                             the disk, and for one that does
  *     probe repeat FILE       the same three for the one prediction that the file has, as a message
+ *     probe turns FILE...     the same three for each file of requests, of which each follows its size
  *     probe replica FILE      a replica's time for a row; and the same three for an example to show in it
  */
 #include "proto/wire/address.h"
@@ -19,7 +20,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
-enum { TRIP_ROWS = 10000, FRESHNESS_SAMPLES = 2000, HOT_ROWS = 1000 };
+enum { TRIP_ROWS = 10000, FRESHNESS_SAMPLES = 2000, HOT_ROWS = 1000, RUN = 500, MOST_FILES = 8 };
 
 static void *open_socket(int type, socket_role role) {
     address a;
@@ -146,7 +147,6 @@ static double time_prediction(void *socket, const percept_rows *all, size_t i, p
 
 /* The kinds take turns in runs, so that all meet the same moods of the machine. */
 static void keyed_trips(const char *path) {
-    enum { RUN = 500 };
     percept_rows all = rows_of((const uint32_t *)map_file(path).data, &(size_t){0});
     void *socket = open_socket(ZMQ_DEALER, SOCKET_RPC);
     buffer times[PREDICTION_KINDS] = {0};
@@ -156,6 +156,22 @@ static void keyed_trips(const char *path) {
     }
     for (size_t kind = 0; kind < PREDICTION_KINDS; kind++)
         print_spread(&times[kind]);
+}
+
+/* The files take turns as those kinds do, until the first is used up. */
+static void trips_in_turn(char **paths, size_t count) {
+    span rests[MOST_FILES];
+    buffer times[MOST_FILES] = {0};
+    require(count <= MOST_FILES, "too many files");
+    for (size_t k = 0; k < count; k++)
+        rests[k] = map_file(paths[k]);
+    void *socket = open_socket(ZMQ_DEALER, SOCKET_RPC);
+    span request;
+    for (size_t i = 0; span_take_sized(&rests[i / RUN % count], &request); i++)
+        buffer_append(&times[i / RUN % count], &(double){time_request(socket, request, "\xA2ok\xC3")},
+                      sizeof(double));
+    for (size_t k = 0; k < count; k++)
+        print_spread(&times[k]);
 }
 
 static void trips(const char *path) {
@@ -214,13 +230,15 @@ static void replica_times(const percept_rows *all) {
 }
 
 int main(int argc, char **argv) {
-    require(argc == 2 || argc == 3, "usage: probe sink|echo, or probe push|trips|keyed|repeat|replica FILE");
+    require(argc >= 2, "usage: probe sink|echo, or probe push|trips|keyed|repeat|turns|replica FILE");
     if (argc == 2) {
         stand_in(strcmp(argv[1], "echo") == 0);
     } else if (strcmp(argv[1], "trips") == 0) {
         trips(argv[2]);
     } else if (strcmp(argv[1], "keyed") == 0) {
         keyed_trips(argv[2]);
+    } else if (strcmp(argv[1], "turns") == 0) {
+        trips_in_turn(argv + 2, (size_t)argc - 2);
     } else if (strcmp(argv[1], "repeat") == 0) {
         repeated_trips(argv[2]);
     } else {

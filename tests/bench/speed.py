@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import beside
+import choice
 import concurrency
 import forest
 import latency
@@ -17,9 +18,9 @@ import web
 from harness import ROOT, TOOLS
 from rig import Rig
 
-PARTS = [recommended.auto, recommended.tables, recommended.disk, recommended.keyed, forest.forest, throughput.packed,
-         throughput.text, latency.latency, web.http, latency.pauses, concurrency.long_request, concurrency.threads,
-         scaling.scaling, scaling.cluster]
+PARTS = [recommended.auto, recommended.tables, recommended.disk, recommended.keyed, choice.choice, forest.forest,
+         throughput.packed, throughput.text, latency.latency, web.http, latency.pauses, concurrency.long_request,
+         concurrency.threads, scaling.scaling, scaling.cluster]
 
 
 def main():

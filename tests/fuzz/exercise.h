@@ -17,6 +17,28 @@ static inline resources room_of(fuzz_room *room) {
     return (resources){.memory = &room->account};
 }
 
+/* {"x": [2], "actions": [1, 2], "action": 1, "reward": 1} */
+#define DECISION                                                                                             \
+    "\x84\xA1x\x91\x02\xA7"                                                                                  \
+    "actions\x92\x01\x02\xA6"                                                                                \
+    "action\x01\xA6reward\x01"
+
+static inline void exercise_choosing(model *m, workspace *w, fields *out) {
+    unpacker u = {0};
+    object request;
+    batch b = {0};
+    fault f;
+    if (!unpack_map(&u, span_of(DECISION), MAX_ITEMS, &request, &f))
+        abort();
+    if (batch_read(&b, &request, (batch_options){&m->settings.features, .labelled = true, .has_offers = true},
+                   &f))
+        model_learn(m, &b, NULL, w, &f);
+    if (batch_read(&b, &request, (batch_options){&m->settings.features, .has_offers = true}, &f))
+        model_predict(m, &b, (prediction_extras){0}, w, out, &f);
+    batch_fini(&b);
+    unpacker_fini(&u);
+}
+
 /* Uses a model that a decoder has accepted, and destroys it. Its export must load again. */
 static inline void exercise(model *m) {
     if (m == NULL)
@@ -34,7 +56,10 @@ static inline void exercise(model *m) {
     workspace w = {.resources = room_of(&room)};
     fields out = fields_open(&file);
     model_learn(m, &b, NULL, &w, &f);
-    model_predict(m, &b, (prediction_extras){0}, &w, &out, &f);
+    if (settings_choose_actions(&m->settings))
+        exercise_choosing(m, &w, &out);
+    else
+        model_predict(m, &b, (prediction_extras){0}, &w, &out, &f);
     model_snapshot(m, NULL, &out, &f);
     delta_write_whole(m, delta_terms(m), NULL, &out, &f);
     feedback_expire(m, INT64_MAX, true, &w, &(size_t){0}, &f);

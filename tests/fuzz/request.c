@@ -1,8 +1,14 @@
-/* One map serves as a model's settings, and then as examples to learn, predict, explain and label. */
+/* One map serves as a model's settings, and then as examples to learn, predict, explain, choose from and
+ * label. */
+#include "daemon/models/choices.h"
 #include "proto/wire/guard.h"
 #include "proto/wire/peek.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"
+
+static bool read_as_task(const model *m, batch *b, const object *request, batch_options options, fault *f) {
+    return batch_read(b, request, settings_batch_options(&m->settings, options), f);
+}
 
 static void use_examples(model *m, const object *request, fault *f) {
     batch b = {0};
@@ -10,18 +16,19 @@ static void use_examples(model *m, const object *request, fault *f) {
     workspace w = {.resources = room_of(&room)};
     buffer out = {0};
     fields reply = fields_open(&out);
-    bool has_amounts = settings_regress(&m->settings);
     for (int round = 0; round < 2; round++)
-        if (batch_read(&b, request,
-                       (batch_options){&m->settings.features, .labelled = true, .has_amounts = has_amounts},
-                       f))
-            model_learn(m, &b, NULL, &w, f);
-    for (size_t explained = 0; explained < 2; explained++)
-        if (batch_read(&b, request, (batch_options){&m->settings.features, .named = explained}, f) &&
-            model_predict(m, &b, (prediction_extras){explained, 2}, &w, &reply, f) && b.keys != NULL)
+        if (read_as_task(m, &b, request, (batch_options){&m->settings.features, .labelled = true}, f))
+            model_learn_request(m, &b, &w, &(bool){false}, f);
+    for (size_t explained = 0; explained < 2; explained++) {
+        if (!read_as_task(m, &b, request, (batch_options){&m->settings.features, .named = explained}, f))
+            continue;
+        bool is_predicted = model_predict(m, &b, (prediction_extras){explained, 2}, &w, &reply, f);
+        if (b.keys != NULL && b.has_offers && b.count == 1)
+            model_choose_and_remember(m, &b, 0, &w, &reply, f);
+        else if (b.keys != NULL && !b.has_offers && is_predicted)
             feedback_remember(m, &b, 0, &w, &reply, f);
-    if (batch_read(&b, request, (batch_options){.labelled = true, .by_key = true, .has_amounts = has_amounts},
-                   f))
+    }
+    if (read_as_task(m, &b, request, (batch_options){.labelled = true, .by_key = true}, f))
         feedback_label(m, &b, 0, &w, &reply, f);
     buffer_fini(&out);
     workspace_fini(&w);

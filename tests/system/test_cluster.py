@@ -1,5 +1,6 @@
 """Daemons that follow a NATS stream, and clients that fail over among them."""
 
+import json
 import resource
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import urllib.request
 
 import percept
 import pytest
+from bandits import logged, shop
 from cluster import BRIDGE, Cluster, Swallower, position, state
 from curved_streams import prices, ring
 from harness import PATIENCE_S, PERCEPT, SANITIZED, free_ports, libsvm, scattered, stream, wait_for
@@ -107,6 +109,22 @@ def test_forests_of_classes_and_of_numbers_end_with_the_same_bits_everywhere(nat
         wait_for(lambda: all(node.ask("stats", model=task).get("examples") == 3000 for node in nodes))
         assert state(nodes[0], task) == state(nodes[1], task) == state(direct, task)
         assert direct.call("stats", model=task)["forest"]["serves"]
+
+
+def test_nodes_that_are_fed_decisions_choose_alike_and_keep_no_keys(nats, make_daemon, write):
+    *nodes, direct = [make_daemon().start() for _ in range(3)]
+    for node in nodes:
+        following(nats, node)
+    log = write("log.jsonl", "".join(json.dumps(decision) + "\n" for decision in logged(shop(1, 500))))
+    words = ["learn", log, "--model", "m", "--task", "choose", "--categorical", "kind"]
+    direct.cli(*words)
+    subprocess.run([PERCEPT, *words, "--nats", nats.url], check=True)
+    wait_for(lambda: all(node.ask("stats", model="m").get("examples") == 500 for node in nodes))
+    assert state(nodes[0], "m") == state(nodes[1], "m") == state(direct, "m")
+    choices = [daemon.call("choose", model="m", key="k", **next(shop(2, 1)).offer) for daemon in (*nodes, direct)]
+    assert len({(choice["probability"], *choice["ranking"]) for choice in choices}) == 1
+    assert "outcome" not in choices[0] and nodes[0].call("stats", model="m")["keys"]["waiting"] == 0
+    assert nodes[0].refusal("reward", model="m", key="k", reward=1)[0] == "forbidden"
 
 
 def test_bad_messages_are_skipped_alike_and_nothing_local_plays_a_part(nats, make_daemon, write):

@@ -71,6 +71,11 @@ def test_real_requests_and_replies_of_every_operation_fit_it(web, description):
         ("learn", {"examples": [{**point, "y": k / 3} for k, point in enumerate(points)]}), ("history", {}),
         ("learn", {"packed": {"columns": 1, "values": [0.5], "targets": [2.5]}}), ("features", {}),
         ("predict", {"x": {"a": 1}, "key": "k", "explain": True}), ("label", {"key": "k", "y": 0.25}), ("stats", {}),
+        ("drop", {}), ("drop", {"model": "s"}), ("create", {"task": "choose", "default_reward": -1, "seed": 3}),
+        ("learn", {"examples": [{"text": "a", "actions": [1, "b"], "action": 1, "reward": 2, "probability": 0.5}]}),
+        ("choose", {"x": {"a": 1}, "actions": [{"id": "b", "x": {"c": 2}}, 3], "key": "k", "wait": False}),
+        ("reward", {"examples": [{"key": "k", "reward": 0.5}]}), ("cancel", {"key": "k"}), ("stats", {}),
+        ("predict", {"examples": [{"actions": [1, 2]}]}), ("history", {}),
         ("drop", {}), ("relay", {"stream": "S"})]
     described = operations_of(description)
     for op, fields in requests:

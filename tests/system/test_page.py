@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bandits import logged, play, tastes
 from curved_streams import prices, ring
 from harness import PATIENCE_S, ROOT, SANITIZED, dense, free_ports, wait_for
 from web_client import start_web, write_tokens
@@ -252,6 +253,27 @@ def test_a_model_of_numbers_shows_its_errors_and_intervals_and_takes_an_outcome(
     page.type(Keys.ENTER)
     page.wait_for_text("Learned", TRIAL)
     assert web.call("history", "price")["answers"][-1]["actual"] == 612.5
+
+
+def test_a_model_that_chooses_shows_whether_it_helps_and_tries_a_choice(web, page):
+    helping, trying = "[aria-label='Is it helping?']", "[aria-label='Try a choice']"
+    web.call("create", "bandit", task="choose")
+    page.open(web.url, "bandit")
+    page.wait_for_text("too thin", helping)
+    web.call("learn", "bandit", examples=list(logged(tastes(1, 100))))
+    play(web.daemon, tastes(2, 1200, good=0.9, bad=0.1))
+    page.wait_for_text("On 1,200 choices", helping)
+    for found in web.call("stats", "bandit")["estimates"].values():
+        assert all(f"{found[name][end]:.4g}" in page.texts(helping)[0]
+                   for name in ("earned", "uniform", "first_action") for end in ("mean", "lower", "upper"))
+    assert not any(page.texts(panel) for panel in (TRIAL, CONFUSION, CLASSES, SHADOWS))
+    assert page.series(CURVES)[0][-1] == [1300, web.call("stats", "bandit")["recent"]["mean_reward"]]
+    page.paste(f"{trying} [aria-label=Context]", "segment=b")
+    page.paste(f"{trying} input[aria-label=Actions]", f"a, b, {MARKUP}")
+    page.type(Keys.ENTER)
+    page.wait_for_text(MARKUP, trying)
+    assert page.texts(f"{trying} .bars > div > :first-child")[0].startswith("b expects 0.")
+    assert web.call("stats", "bandit")["keys"]["waiting"] == 0
 
 
 def test_alarms_come_and_go_one_by_one_mark_their_fields_and_offer_a_restore_point(web, page):

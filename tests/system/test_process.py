@@ -95,7 +95,10 @@ def test_the_help_gives_each_setting_the_default_that_a_model_gets(daemon):
     scalars = {name: value for name, value in in_force.items() if name in shown and not isinstance(value, (list, dict))}
     assert len(scalars) == 10
     off = {"expired_label", "shadows", "threshold", "abstain_below", "min_precision", "max_features"}
-    assert set(shown) - set(scalars) == {"classes", "crosses", "roles", "absent", "feature_names", "interval", *off}
+    assert set(shown) - set(scalars) == {"classes", "crosses", "roles", "absent", "feature_names", "interval", *off,
+                                         "default_reward", "seed"}
+    of_choosing = daemon.call("create", model="choices", task="choose")
+    assert all(json.loads(shown[name]) == of_choosing[name] for name in ("default_reward", "seed"))
     assert json.loads(shown["interval"]) == daemon.call("create", model="numbers", task="regress")["interval"]
     assert {shown[name] for name in off} == {"none"} and not off & set(in_force)
     assert json.loads(shown["feature_names"]) is daemon.call("configure")["feature_names"]

@@ -50,7 +50,7 @@ def test_a_folder_of_format_5_keeps_its_shadow_cutoff_profile_and_names(make_dae
     assert daemon.call("label", model="limited", key="waiting", y=1)["learned"] == 1
 
 
-@pytest.mark.parametrize("version", ["1", "2", "3", "4", "5"])
+@pytest.mark.parametrize("version", ["1", "2", "3", "4", "5", "6"])
 def test_an_older_folder_takes_a_log_and_shuts_out_the_release_that_could_not_replay_it(make_daemon, version):
     daemon, _ = open_fixture(make_daemon, version)
     daemon.call("learn", model="auto", packed=scattered(1, 50, 100_000))  # brings the restore point that is due
@@ -58,7 +58,7 @@ def test_an_older_folder_takes_a_log_and_shuts_out_the_release_that_could_not_re
     before = daemon.bits("auto")
     daemon.kill()
     assert daemon.query("SELECT 1 FROM chains WHERE model = 'auto+log'")
-    assert daemon.query("PRAGMA user_version") == [(6,)]
+    assert daemon.query("PRAGMA user_version") == [(7,)]
     assert daemon.start().bits("auto") == before
 
 

@@ -1,5 +1,6 @@
 /* Fails each allocation of an operation in turn. The linker routes the project's calls through the wrappers
  * here. */
+#include "daemon/models/choices.h"
 #include "tests/unit/support.h"
 
 // NOLINTBEGIN(*-reserved-identifier,*-avoid-non-const-global-variables,bugprone-macro-parentheses)
@@ -58,10 +59,9 @@ static bool learn_failing(model *m, const message *request, long nth) {
     workspace w = {0};
     fault f;
     countdown = nth;
-    bool ok =
-        disarm(batch_read(&b, &request->map, (batch_options){&m->settings.features, .labelled = true}, &f) &&
-                   model_learn(m, &b, NULL, &w, &f),
-               &f);
+    batch_options options =
+        settings_batch_options(&m->settings, (batch_options){&m->settings.features, .labelled = true});
+    bool ok = disarm(batch_read(&b, &request->map, options, &f) && model_learn(m, &b, NULL, &w, &f), &f);
     workspace_fini(&w);
     batch_fini(&b);
     return ok;
@@ -75,8 +75,8 @@ static model *grown_model(void) {
     return m;
 }
 
-static bool learn_as_twin_does(model *m, model *twin, long nth) {
-    message *request = request_with(", 'y': 'two'");
+static bool learn_as_twin_does(model *m, model *twin, const char *outcome, long nth) {
+    message *request = request_with(outcome);
     bool ok = learn_failing(m, request, nth);
     if (!ok) {
         assert_same_state(m, twin);
@@ -91,11 +91,44 @@ static bool learn_as_twin_does(model *m, model *twin, long nth) {
 }
 
 static bool attempt_learning(long nth) {
-    return learn_as_twin_does(begun_model(), begun_model(), nth);
+    return learn_as_twin_does(begun_model(), begun_model(), ", 'y': 'two'", nth);
 }
 
 static bool attempt_late_class(long nth) {
-    return learn_as_twin_does(grown_model(), grown_model(), nth);
+    return learn_as_twin_does(grown_model(), grown_model(), ", 'y': 'two'", nth);
+}
+
+static model *choosing_model(void) {
+    model *m = model_from("{'task': 'choose'}");
+    teach(m, "{'x': {'a': 3}, 'actions': [1], 'action': 1, 'reward': 0}");
+    return m;
+}
+
+static bool attempt_decision(long nth) {
+    return learn_as_twin_does(choosing_model(), choosing_model(),
+                              ", 'actions': [1, {'id': 2, 'text': 'red'}], 'action': 2, 'reward': 1", nth);
+}
+
+static bool attempt_choice(long nth) {
+    model *m = choosing_model();
+    message *request = request_with(", 'key': 'k', 'actions': [1, {'id': 2, 'text': 'red'}]");
+    batch b = {0};
+    workspace w = {0};
+    buffer out = {0};
+    fault f;
+    fields reply = fields_open(&out);
+    countdown = nth;
+    bool ok = disarm(
+        batch_read(&b, &request->map, (batch_options){&m->settings.features, .has_offers = true}, &f) &&
+            model_choose_and_remember(m, &b, 0, &w, &reply, &f),
+        &f);
+    assert_int_equal(dict_count(&m->pending.waiting), ok);
+    buffer_fini(&out);
+    workspace_fini(&w);
+    batch_fini(&b);
+    message_destroy(request);
+    model_destroy(m);
+    return ok;
 }
 
 static bool attempt_reading(long nth) {
@@ -202,7 +235,8 @@ static bool attempt_late_labels(long nth) {
 
 TEST(a_failed_allocation_is_an_error_that_changes_nothing) {
     bool (*const attempts[])(long) = {attempt_learning,          attempt_late_class, attempt_reading,
-                                      attempt_export_and_import, attempt_recording,  attempt_late_labels};
+                                      attempt_export_and_import, attempt_recording,  attempt_late_labels,
+                                      attempt_decision,          attempt_choice};
     for (size_t i = 0; i < COUNT_OF(attempts); i++) {
         long failures = 0;
         for (long nth = 0; nth < 150; nth++)

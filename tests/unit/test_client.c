@@ -289,10 +289,68 @@ static void a_replica_gives_the_bits_of_the_daemon_for_every_learner(void **stat
     }
 }
 
+static percept_batch *two_actions(void) {
+    percept_batch *actions = percept_batch_create();
+    for (int k = 0; k < 2; k++) {
+        percept_set_action_id(actions, k == 0 ? "plain" : "bold");
+        percept_add_number(actions, "size", 10 + k);
+        percept_end_example(actions);
+    }
+    return actions;
+}
+
+static bool is_bold(const percept_value *choice) {
+    size_t size = 0;
+    const char *id = percept_bytes(percept_get(choice, "action"), &size);
+    return span_is((span){id, size}, "bold");
+}
+
+static void a_replica_s_logged_choices_teach_the_daemon_which_then_chooses_alike(void **state) {
+    enum { ROUNDS = 60 };
+    fixture *x = *state;
+    percept_free(percept_request(x->client, "create", NULL, "{\"task\": \"choose\"}", NULL));
+    percept_replica *replica = percept_replica_create(x->client, NULL, NULL);
+    percept_batch *actions = two_actions();
+    percept_batch *decisions = percept_batch_create();
+    percept_add_category(x->batch, "device", "phone");
+    percept_end_example(x->batch);
+    for (int round = 0; round < ROUNDS; round++) {
+        percept_value *choice = percept_replica_choose(replica, x->batch, actions, NULL);
+        assert_true(percept_add_decision(decisions, x->batch, actions, choice, is_bold(choice), NULL));
+        percept_free(choice);
+    }
+    assert_false(percept_add_json(decisions, "[", &x->error));
+    assert_true(percept_add_json(decisions, "{\"actions\": [1], \"action\": 1, \"reward\": 0}", NULL));
+    assert_true(percept_learn(x->client, NULL, decisions, NULL) && percept_flush(x->client, NULL));
+    while (percept_replica_status(replica).examples < ROUNDS + 1)
+        sched_yield();
+
+    percept_batch_clear(x->batch);
+    percept_add_category(x->batch, "device", "phone");
+    percept_set_label_key(x->batch, "view-1");
+    percept_end_example(x->batch);
+    percept_value *both[] = {percept_choose(x->client, NULL, x->batch, actions, NULL, NULL),
+                             percept_replica_choose(replica, x->batch, actions, NULL)};
+    assert_true(is_bold(both[0]) == is_bold(both[1]));
+    double probability = percept_number(percept_get(both[0], "probability"));
+    assert_near(probability, percept_number(percept_get(both[1], "probability")), 0);
+    assert_true(is_bold(both[0]) ? probability > 0.9 : probability < 0.1);
+    percept_free(percept_reward(x->client, NULL, "view-1", 1, NULL));
+    assert_int_equal(examples_of(x), ROUNDS + 2);
+    assert_null(percept_choose(x->client, NULL, actions, actions, NULL, &x->error));
+    assert_string_equal(x->error.message, "the context has 2 examples, and must have one");
+    percept_free(both[0]);
+    percept_free(both[1]);
+    percept_batch_destroy(decisions);
+    percept_batch_destroy(actions);
+    percept_replica_destroy(replica);
+}
+
 #define WITH_DAEMON(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 RUN(WITH_DAEMON(pushes_reach_a_subscriber), WITH_DAEMON(threads_never_see_half_an_update_of_a_replica),
     WITH_DAEMON(a_replica_gives_the_bits_of_the_daemon_for_every_learner),
+    WITH_DAEMON(a_replica_s_logged_choices_teach_the_daemon_which_then_chooses_alike),
     WITH_DAEMON(a_replica_reads_odd_rows_as_the_daemon_does),
     WITH_DAEMON(a_refusal_stops_the_pipeline_at_that_batch_and_the_client_goes_on),
     WITH_DAEMON(a_model_that_is_made_anew_learns_from_the_same_client),

@@ -90,7 +90,7 @@ TEST(a_survey_finds_one_odd_value_anywhere) {
     }
 }
 
-static void compare_learning(const learner *l, const kernels *vector) {
+static void compare_learning(const learner *l, const kernels *vector, double least_label) {
     static double cells[2][WIDTH * 16];
     double states[2][64] = {0};
     double scratch[(LONGEST + SCRATCH_MARGIN) * 16];
@@ -110,7 +110,8 @@ static void compare_learning(const learner *l, const kernels *vector) {
         for (size_t round = 0; round < 6 * (size_t)LONGEST; round++) {
             draw(&s, &seed, round % LONGEST, (int)(round % 3));
             double expected = learner_score(l, &c, &s.x);
-            assert_true(l->learn(&c, &s.x, random_real(&seed) > 0 ? 1 : -1, 1.5) == expected);
+            c.general_count = s.x.count / 2;
+            assert_true(l->learn(&c, &s.x, random_real(&seed) > 0 ? 1 : least_label, 1.5) == expected);
         }
     }
     assert_memory_equal(cells[0], cells[1], sizeof cells[0]);
@@ -119,12 +120,14 @@ static void compare_learning(const learner *l, const kernels *vector) {
 
 TEST(every_learner_gives_the_same_bits_on_every_kernel) {
     for (const learner *const *l = learners; *l != NULL; l++) {
-        compare_learning(*l, kernels_best());
+        compare_learning(*l, kernels_best(), -1);
         if ((*l)->regressor != NULL)
-            compare_learning((*l)->regressor, kernels_best());
+            compare_learning((*l)->regressor, kernels_best(), -1);
+        if ((*l)->chooser != NULL)
+            compare_learning((*l)->chooser, kernels_best(), 0);
 #ifdef __x86_64__
         if (cpu_has_avx512())
-            compare_learning(*l, &kernels_avx2);
+            compare_learning(*l, &kernels_avx2, -1);
 #endif
     }
 }

@@ -152,14 +152,27 @@ static bool deserves_name(naming *at, uint32_t index) {
            (double)strength_at(strengths_for(at), index) > at->names->least_strength;
 }
 
-static void name_row(naming *at, const batch *b, size_t row_number) {
-    const row *x = &b->rows[row_number];
-    size_t first = 0;
+static bool row_deserves_names(naming *at, const row *x) {
     if (at->names->is_selective && x->indices != NULL) /* rows with names are made, so these are aligned */
         table_prefetch(&at->estimator->table, (const uint32_t *)(const void *)x->indices, x->count);
-    while (first < x->count && !deserves_name(at, row_index(x, first)))
-        first++;
-    if (first == x->count && !b->has_offers) /* an offer's row lacks its crosses */
+    for (size_t i = 0; i < x->count; i++)
+        if (deserves_name(at, row_index(x, i)))
+            return true;
+    return false;
+}
+
+static bool pairing_deserves_names(naming *at, pairing both) {
+    for (size_t k = 0; k < both.action.count; k++)
+        for (size_t i = 0; i < both.context.count; i++)
+            if (deserves_name(
+                    at, band_cross(both.context.indices[i], both.action.indices[k], at->estimator->bits)))
+                return true;
+    return row_deserves_names(at, &both.context) || row_deserves_names(at, &both.action);
+}
+
+static void name_row(naming *at, const batch *b, size_t row_number) {
+    if (b->has_offers ? !pairing_deserves_names(at, offer_pairing(b, row_number))
+                      : !row_deserves_names(at, &b->rows[row_number]))
         return;
     fault ignored;
     feature_maker *m = &at->workspace->second_maker;

@@ -150,7 +150,7 @@ static bool join_sides(const pairing *both, buffer *room, row *joined) {
 
 bool choose_describe(const estimator *e, const batch *b, size_t waiting, workspace *w, prediction *out,
                      fault *f) {
-    pairing both = {b->rows[0], batch_actions(b, 0)[batch_offer(b, 0)->taken].x};
+    pairing both = offer_pairing(b, 0);
     crossed_size size;
     crossed_rows_recycle(&w->crossed);
     if (!crossed_rows_add(&w->crossed, &both, &choose_policy(e)->centres, e->bits, true, &size, f))
