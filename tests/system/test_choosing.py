@@ -268,6 +268,15 @@ def test_rewards_that_overtake_the_defaults_do_not_mislead(quick):
     assert plain["held_rewards"] == 0 and 20 < reordered["held_rewards"] < 100
 
 
+def test_clicks_from_before_the_first_default_are_not_lost(quick):
+    start(quick)
+    play(quick, tastes(1, 900, good=0.3, bad=0.02), delay=lambda reward: 0 if reward else None)
+    assert stats(quick)["held_rewards"] > 0.9 * quick.examples("bandit") > 70
+    quick.call("reward", model="bandit", examples=[{"key": key, "reward": 0} for key in range(900)])
+    (values,) = quick.call("predict", model="bandit", **OFFER)["values"]
+    assert stats(quick)["held_rewards"] == 0 and values == pytest.approx([0.3, 0.02, 0.02], abs=0.12)
+
+
 def test_held_rewards_are_stored_and_all_are_learned_once_nothing_waits(daemon):
     start(daemon)
     rounds = list(tastes(3, 300))

@@ -29,15 +29,19 @@ static size_t features_of(const row *x, unsigned bits) {
     return FEATURES_PER_REWARD + crossed_count(both.context.count, both.action.count);
 }
 
-/* By how many examples the slower kind trails, or 0 unless that is more than chance. */
+/* By how many examples the slower kind trails, or 0 unless that is more than chance. A kind that has not come
+ * yet counts as being on time, so the first clicks wait for the first defaults. */
 static double lag_difference(const reward_timing *t) {
     double difference = fabs(t->lags[1] - t->lags[0]);
-    bool is_known = fmin(t->counts[0], t->counts[1]) >= FEWEST_LAGS;
+    bool is_known = t->counts[t->lags[1] < t->lags[0]] >= FEWEST_LAGS;
     return is_known && difference > LEAST_DIFFERENCE + t->deviation ? difference : 0;
 }
 
 /* Says whether the reward is of the quicker kind. */
 static bool note_lag(reward_timing *t, double reward, double lag) {
+    bool were_all_higher = t->counts[0] > 0 && t->counts[1] == 0 && reward < t->mean_reward;
+    if (were_all_higher) /* which did not show while all were alike */
+        *t = (reward_timing){t->mean_reward, {0, t->counts[0]}, {0, t->lags[0]}, t->deviation};
     double count = t->counts[0] + t->counts[1] + 1;
     t->mean_reward += (reward - t->mean_reward) / fmin(count, REWARD_MEMORY);
     size_t kind = reward > t->mean_reward;

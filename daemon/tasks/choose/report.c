@@ -15,9 +15,13 @@ static const policy_tally *main_tally(const reward_quality *q) {
     return q->of_choices.taken.count > 0 ? &q->of_choices : &q->of_logged;
 }
 
+/* A line has no interval, so an estimate is left out while that spans over half the rewards' range. */
 static curve_point present_point(const reward_quality *q) {
+    const policy_sums *sums = &main_tally(q)->uniform;
+    reward_estimate uniform = policy_estimate(sums);
+    bool is_telling = uniform.upper - uniform.lower < (sums->most - sums->least) / 2;
     return (curve_point){q->periods[LIFETIME].examples,
-                         {mean_of(recent_sum(q)), policy_estimate(&main_tally(q)->uniform).mean}};
+                         {mean_of(recent_sum(q)), is_telling ? uniform.mean : (double)NAN}};
 }
 
 static void add_reward(reward_sum *sum, double reward) {
