@@ -110,14 +110,6 @@ bool verb_choose(command *c, fault *f) {
     return ok;
 }
 
-/* As in a table, a key that is spelt as an integer is one. */
-static json_t *key_from(const char *text) {
-    long long number = strtoll(text, NULL, 10);
-    numeral spelt;
-    snprintf(spelt.text, sizeof spelt.text, "%lld", number);
-    return strcmp(spelt.text, text) == 0 ? json_integer(number) : json_string(text);
-}
-
 static void tell_cancelled(const command *c, const json_t *reply) {
     const char *outcome = json_string_value(json_array_get(json_object_get(reply, "outcomes"), 0));
     const char *words = "is not known";
@@ -129,7 +121,7 @@ static void tell_cancelled(const command *c, const json_t *reply) {
 }
 
 bool verb_cancel(command *c, fault *f) {
-    json_t *fields = json_pack("{so}", "key", key_from(c->operand));
+    json_t *fields = json_pack("{ss}", "key", c->operand);
     if (fields == NULL)
         return refuse(f, "the key is not UTF-8");
     return report_reply(c, ask(c, "cancel", fields, f), tell_cancelled);

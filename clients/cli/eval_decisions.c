@@ -101,7 +101,8 @@ void add_estimate(buffer *out, const char *title, const json_t *estimate) {
 static void print_figures(const stream *s, const json_t *figures) {
     buffer title = {0};
     buffer out = {0};
-    buffer_printf(&title, "on %s decisions", grouped(number_at(figures, "examples")).text);
+    buffer_printf(&title, "on %s decision%s", grouped(number_at(figures, "examples")).text,
+                  number_at(figures, "examples") == 1 ? "" : "s");
     add_estimates_heading(&out, buffer_text(&title));
     add_estimate(&out, "the model", json_object_get(figures, "model"));
     add_estimate(&out, "the logged policy", json_object_get(figures, "earned"));

@@ -200,7 +200,8 @@ static void add_estimates(buffer *out, const json_t *all, const char *subject, c
     if (all == NULL)
         return;
     char title[64];
-    snprintf(title, sizeof title, "on %s %s", grouped(number_at(all, "examples")).text, noun);
+    snprintf(title, sizeof title, "on %s %s%s", grouped(number_at(all, "examples")).text, noun,
+             number_at(all, "examples") == 1 ? "" : "s");
     buffer_printf(out, "\n");
     add_estimates_heading(out, title);
     add_estimate(out, subject, json_object_get(all, "earned"));
@@ -272,8 +273,8 @@ void print_stats(const command *c, const json_t *stats) {
         if (!predicts_numbers(stats) && !chooses(stats))
             add_positive_class(&out, stats);
         const json_t *estimates = json_object_get(stats, "estimates");
-        add_estimates(&out, json_object_get(estimates, "choices"), "the model", "choices");
-        add_estimates(&out, json_object_get(estimates, "logged"), "the logged policy", "logged decisions");
+        add_estimates(&out, json_object_get(estimates, "choices"), "the model", "choice");
+        add_estimates(&out, json_object_get(estimates, "logged"), "the logged policy", "logged decision");
         add_standings(&out, stats);
     }
     add_fields(&out, stats);

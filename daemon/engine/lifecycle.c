@@ -4,6 +4,7 @@
 #include "daemon/engine/configuring.h"
 #include "daemon/engine/recording.h"
 #include "daemon/engine/shadows.h"
+#include "daemon/models/choices.h"
 #include "daemon/models/shadowing.h"
 #include "proto/examples/common_settings.h"
 
@@ -70,6 +71,8 @@ static void hand_history_over(call *c, model *to) {
     if (feature_settings_equal(&from->settings.features, &to->settings.features)) {
         to->pending = from->pending;
         from->pending = (pending){0};
+        if (settings_choose_actions(&to->settings))
+            model_adopt_choices(to, model_examples(from));
         if (!scores_mean_the_same(&from->settings.classes, &to->settings.classes))
             pending_void_scores(&to->pending);
         return;

@@ -73,3 +73,16 @@ bool model_choose_and_remember(model *m, batch *b, int64_t now_ms, workspace *w,
     pack_text(field(reply, "outcome"), span_of(is_repeated ? "repeated" : "remembered"));
     return true;
 }
+
+/* A turn is a count of examples, so it moves with that count. */
+void model_adopt_choices(model *m, uint64_t earlier_examples) {
+    DICT_EACH (pending_key, e, &m->pending.waiting) {
+        choice_memo memo;
+        if (e->kept.memo.size < sizeof memo)
+            continue;
+        memcpy(&memo, e->kept.memo.data, sizeof memo);
+        memo.turn += (double)model_examples(m) - (double)earlier_examples;
+        memcpy((char *)e->kept.memo.data, &memo, sizeof memo);
+    }
+    m->pending.log_is_lost = true;
+}

@@ -9,9 +9,10 @@ typedef struct {
     key_count kind;
 } outcome;
 
-static span name_of(const label *key, workspace *w) {
+static span name_of(const model *m, const label *given, workspace *w) {
+    label key = settings_choose_actions(&m->settings) ? choice_key(given) : *given;
     buffer_clear(&w->key_name);
-    label_pack(&w->key_name, key);
+    label_pack(&w->key_name, &key);
     return buffer_span(&w->key_name);
 }
 
@@ -50,7 +51,7 @@ static size_t bytes_for(const model *m, const batch *b, workspace *w) {
     size_t bytes = 0;
     for (size_t i = 0; i < b->count; i++) {
         prediction p = prediction_at(m, b, w, i);
-        bytes += pending_bytes_for(name_of(&b->keys[i], w), &p);
+        bytes += pending_bytes_for(name_of(m, &b->keys[i], w), &p);
     }
     return bytes;
 }
@@ -78,7 +79,7 @@ bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, f
     if (!settings_are_shadow(&m->settings))
         pending_follow_clock(&m->pending, now_ms);
     for (size_t i = 0; i < b->count; i++) {
-        span name = name_of(&b->keys[i], w);
+        span name = name_of(m, &b->keys[i], w);
         prediction p = prediction_at(m, b, w, i);
         write_memo(m, w, i);
         pace_spend(w->resources.pace, WORK_PER_KEY + p.x.count + p.score_count);
@@ -87,8 +88,8 @@ bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, f
             continue;
         while (i-- > 0)
             if (outcomes[i].kind == KEYS_REMEMBERED)
-                pending_settle(&m->pending, pending_find(&m->pending, name_of(&b->keys[i], w)), KEY_FORGOTTEN,
-                               now_ms);
+                pending_settle(&m->pending, pending_find(&m->pending, name_of(m, &b->keys[i], w)),
+                               KEY_FORGOTTEN, now_ms);
         return fail_memory(f);
     }
     report_outcomes(&m->pending, outcomes, b->count, reply);
@@ -96,13 +97,13 @@ bool feedback_remember(model *m, const batch *b, int64_t now_ms, workspace *w, f
 }
 
 bool feedback_find(const model *m, const label *key, workspace *w, const pending_key **found, fault *f) {
-    *found = pending_find(&m->pending, name_of(key, w));
+    *found = pending_find(&m->pending, name_of(m, key, w));
     return !w->key_name.failed || fail_memory(f);
 }
 
 bool feedback_remember_one(model *m, const label *key, const prediction *p, int64_t now_ms, workspace *w,
                            fault *f) {
-    span name = name_of(key, w);
+    span name = name_of(m, key, w);
     if (!take_room(m, pending_bytes_for(name, p), w, f))
         return false;
     pending_follow_clock(&m->pending, now_ms);
@@ -162,7 +163,7 @@ bool feedback_label(model *m, const batch *b, int64_t now_ms, workspace *w, fiel
         return false;
     begin_labelled(w);
     for (size_t i = 0; i < b->count; i++) {
-        outcomes[i] = claim(m, name_of(&b->keys[i], w), now_ms);
+        outcomes[i] = claim(m, name_of(m, &b->keys[i], w), now_ms);
         if (outcomes[i].entry != NULL)
             add_labelled(w, outcomes[i].entry, &b->labels[i], batch_weight(b, i));
         pace_spend(w->resources.pace, WORK_PER_KEY);
@@ -190,7 +191,7 @@ bool feedback_cancel(model *m, const batch *b, int64_t now_ms, workspace *w, fie
     if (!pace_allows(w->resources.pace, b->count * WORK_PER_KEY, f))
         return false;
     for (size_t i = 0; i < b->count; i++) {
-        outcomes[i] = claim(m, name_of(&b->keys[i], w), now_ms);
+        outcomes[i] = claim(m, name_of(m, &b->keys[i], w), now_ms);
         if (outcomes[i].entry != NULL) {
             outcomes[i].kind = KEYS_CANCELLED;
             pending_settle(&m->pending, outcomes[i].entry, KEY_CANCELLED, now_ms);
@@ -244,6 +245,7 @@ bool feedback_expire(model *m, int64_t now_ms, bool learns, workspace *w, size_t
         m->pending.counts[is_overdue(m, e, now_ms) ? KEYS_EXPIRED : KEYS_EVICTED]++;
         settle(m, e, KEY_EXPIRED, now_ms, w);
     }
+    m->pending.counts[KEYS_UNLEARNED] += ok ? 0 : count;
     *changed += count;
     return ok;
 }

@@ -115,7 +115,10 @@ void model_report(const model *m, pace *p, fields *out) {
     e->task->report(e, out);
     bool chooses = settings_choose_actions(&m->settings);
     if (chooses)
-        choose_report_estimates(e, dict_count(&m->pending.waiting), settings_default_reward(&m->settings),
+        choose_report_estimates(e,
+                                (uncounted_choices){dict_count(&m->pending.waiting),
+                                                    m->pending.counts[KEYS_UNLEARNED],
+                                                    settings_default_reward(&m->settings)},
                                 out);
     pending_report(&m->pending, chooses, field(out, "keys"));
 }

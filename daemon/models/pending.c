@@ -224,12 +224,12 @@ void pending_swap_past(pending *a, pending *b) {
     count_waiting(b);
 }
 
-void pending_report(const pending *k, bool can_cancel, buffer *out) {
-    static const char *const names[KEY_COUNTS] = {"remembered", "labelled", "repeated", "unknown",
-                                                  "late",       "expired",  "evicted",  "cancelled"};
+void pending_report(const pending *k, bool of_choices, buffer *out) {
+    static const char *const names[KEY_COUNTS] = {"remembered", "labelled", "repeated",  "unknown",  "late",
+                                                  "expired",    "evicted",  "cancelled", "unlearned"};
     fields map = fields_open(out);
     pack_uint(field(&map, "waiting"), dict_count(&k->waiting));
-    for (size_t i = 0; i < (can_cancel ? KEY_COUNTS : KEYS_CANCELLED); i++)
+    for (size_t i = 0; i < (of_choices ? KEY_COUNTS : KEYS_CANCELLED); i++)
         pack_uint(field(&map, names[i]), k->counts[i]);
 }
 

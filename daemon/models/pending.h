@@ -13,7 +13,8 @@ typedef enum {
     KEYS_LATE,
     KEYS_EXPIRED,
     KEYS_EVICTED,
-    KEYS_CANCELLED,
+    KEYS_CANCELLED, /* from here on they are reported only for choices */
+    KEYS_UNLEARNED, /* of those that expired or were evicted */
     KEY_COUNTS
 } key_count;
 
@@ -62,7 +63,7 @@ bool pending_follow(pending *k, const pending *leader, const pending *source, bo
 /* Swaps all but the waiting keys. */
 void pending_swap_past(pending *a, pending *b);
 
-void pending_report(const pending *k, bool can_cancel, buffer *out);
+void pending_report(const pending *k, bool of_choices, buffer *out);
 /* Adds to a record what changed since the last call, or all. */
 void pending_write(pending *k, bool all, fields *record);
 bool pending_apply(pending *k, const object *record, fault *f);

@@ -18,6 +18,7 @@ const RATE_WINDOW_MS = 4000;
  * @property {number} [recent_error]
  * @property {number} [recent_baseline]
  * @property {number} [recent_rmse]
+ * @property {number} [recent_mean_reward]
  * @property {number} [recent_baseline_rmse]
  */
 

@@ -20,11 +20,17 @@ function showError(value, { latest }) {
   return latest.recent_rmse === undefined ? format.percent(value) : format.quantity(value);
 }
 
+/** @type {Column["show"]} */
+function showResult(value, model) {
+  const reward = model.latest.recent_mean_reward;
+  return reward === undefined ? showError(value, model) : `reward ${format.quantity(reward)}`;
+}
+
 /** @type {Column[]} */
 const FIGURES = [
   { title: "Examples", read: (model) => model.latest.examples, show: format.amount },
   { title: "Per second", read: (model) => model.rate(), show: format.amount },
-  { title: "Recent error", read: ({ latest }) => latest.recent_error ?? latest.recent_rmse, show: showError },
+  { title: "Recent error", read: ({ latest }) => latest.recent_error ?? latest.recent_rmse, show: showResult },
   { title: "Baseline", read: ({ latest }) => latest.recent_baseline ?? latest.recent_baseline_rmse, show: showError },
   { title: "Memory", read: (model) => model.latest.memory_bytes, show: format.bytes },
 ];
@@ -82,7 +88,8 @@ class ModelList {
       this.alarms.root,
       element("div", { class: "card" }, this.table, element("div", { class: "row spread" }, this.summary, this.pager)),
       hint("Each example is predicted before it is learned. The baseline is the error of always naming the " +
-           "commonest class. For a model that predicts numbers, they are its RMSE and the running mean's."));
+           "commonest class. For a model that predicts numbers, they are its RMSE and the running mean's. " +
+           "A model that chooses shows its mean reward."));
   }
 
   /** @param {number} page */

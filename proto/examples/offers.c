@@ -4,6 +4,8 @@
 #include "proto/features/hash.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 /* A sort key is an id's hash, with the action's place in these lowest bits. */
 enum { PLACE_BITS = 10, PLACE_MASK = (1 << PLACE_BITS) - 1 };
@@ -38,7 +40,7 @@ static bool read_id(const object *given, const char *name, label *id, fault *f) 
 static bool read_action_id(const object *given, label *id, fault *f) {
     static const char *const keys[] = {"id", FEATURE_KEYS, NULL};
     if (given->type != MSGPACK_OBJECT_MAP)
-        return read_id(given, "an action that is no map", id, f);
+        return read_id(given, "the id", id, f);
     if (!check_keys(given, keys, f))
         return fail_at(f, "an action has an id, with its features in x and text: ");
     return read_id(object_get_filled(given, "id"), "id", id, f);
@@ -84,7 +86,8 @@ bool check_crossed_count(size_t context_features, size_t action_features, fault 
     if (crossed_count(context_features, action_features) <= MAX_CROSSED_FEATURES)
         return true;
     return fail(f, FAULT_TOO_LARGE,
-                "crossing the context's %zu features with an action's %zu makes more than the limit of %d",
+                "crossing the context's %zu features with an action's %zu makes more than the limit of %d; a "
+                "number that most have counts even where it is absent",
                 context_features, action_features, MAX_CROSSED_FEATURES);
 }
 
@@ -99,6 +102,15 @@ static bool read_action(feature_maker *m, const msgpack_object_array *list, cons
         features_end_action(m, spell_id(&a->id, &room), count, f))
         return true;
     return fail_at(f, "actions[%zu]: ", a->place);
+}
+
+label choice_key(const label *given) {
+    quotation digits;
+    if (given->text.data == NULL || given->text.size > strlen("-9223372036854775808"))
+        return *given;
+    snprintf(digits.text, sizeof digits.text, "%.*s", (int)given->text.size, given->text.data);
+    label number = {.number = strtoll(digits.text, NULL, 10)};
+    return span_equal(spell_id(&number, &digits), given->text) ? number : *given;
 }
 
 bool reward_read(const object *given, label *reward, fault *f) {

@@ -197,9 +197,11 @@ class Daemon:
         return dense_weights(self.call("snapshot", model=model), width)
 
     def served(self, model, **question):
-        """The scores, or for numbers the values and both ends of their intervals."""
+        """The scores; or the values, with both ends of their intervals or with the actions' probabilities."""
         reply = self.call("predict", model=model, **question)
-        return reply["scores"] if "scores" in reply else [reply["values"], reply["lower"], reply["upper"]]
+        if "scores" in reply:
+            return reply["scores"]
+        return [reply[name] for name in ("values", "lower", "upper", "probabilities") if name in reply]
 
     def snapshot(self, model="default"):
         """As a replica asks for it, which a forest answers too."""

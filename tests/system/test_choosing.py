@@ -144,7 +144,7 @@ def test_rewards_can_be_pushed(quick):
     ("choose", {"actions": ["a", "b", {"id": "a"}]}, "bad_request", 'actions[2] repeats the id "a" of actions[0]'),
     ("choose", {"actions": [3, "3"]}, "bad_request", "repeats the id"),
     ("choose", {"actions": [{"x": {"a": 1}}]}, "bad_request", "actions[0]: id is missing"),
-    ("choose", {"actions": ["a", ""]}, "bad_request", "actions[1]: an action that is no map is empty"),
+    ("choose", {"actions": ["a", ""]}, "bad_request", "actions[1]: the id is empty"),
     ("choose", {"actions": [1.5]}, "bad_request", "must be an integer or a string"),
     ("choose", {"actions": [{"id": 1, "price": 2}]}, "bad_request", "with its features in x and text"),
     ("choose", {"actions": [1, {"id": 2, "x": {"p": math.nan}}]}, "bad_request", 'actions[1]: x["p"]'),
@@ -266,6 +266,56 @@ def test_rewards_that_overtake_the_defaults_do_not_mislead(quick):
     (all_late, plain), (misses_only, reordered) = earned(delay=lambda _: 300), earned(delay=misses_late(300))
     assert misses_only > 0.95 * all_late
     assert plain["held_rewards"] == 0 and 20 < reordered["held_rewards"] < 100
+
+
+@only_plain_build
+@pytest.mark.parametrize("place, reward", [(0, 1e9), (500, 1e9), (500, -1e80)])
+def test_a_wild_reward_does_not_end_the_holding(quick, place, reward):
+    rounds = list(tastes(1, 900, good=0.3, bad=0.1))
+    rounds[place] = rounds[place]._replace(rewards=[reward] * 3)
+    start(quick)
+    play(quick, rounds, delay=misses_late(100))
+    assert 15 < stats(quick)["held_rewards"] < 50
+
+
+def test_choices_that_wait_through_a_rollback_keep_their_turns(quick):
+    rounds = list(tastes(1, 700, good=0.3, bad=0.1))
+    start(quick)
+    play(quick, rounds[:300], delay=misses_late(50))
+    quick.call("reward", model="bandit", examples=[{"key": key, "reward": 0} for key in range(300)])
+    quick.call("save", model="bandit", tag="early")
+    quick.call("learn", model="bandit", examples=list(logged(tastes(2, 3000))))
+    waiting = [{"key": f"w{n}", "reward": 0} for n in range(50)]
+    for own in waiting:
+        choice_of(quick, key=own["key"], **OFFER)
+    quick.call("rollback", model="bandit", tag="early")
+    quick.call("reward", model="bandit", examples=waiting)
+    play(quick, rounds[300:450], delay=misses_late(50), first_key=300)
+    assert 5 < stats(quick)["held_rewards"] < 30
+
+
+def test_defaults_that_find_no_memory_widen_the_intervals(make_daemon):
+    daemon = make_daemon("--in-memory", "--max-memory", "2M").start()
+    start(daemon, key_bytes=50_000)
+    for key in range(600):
+        choice_of(daemon, key=key, x={f"f{key}-{n}": 1 for n in range(40)}, actions=["a", "b"])
+        if key % 5 == 0:
+            daemon.ask("reward", model="bandit", key=key, reward=1)
+    now = stats(daemon)
+    found = now["estimates"]["choices"]
+    assert now["keys"]["unlearned"] > 100 and "out of memory" in found["message"]
+    assert found["earned"]["mean"] > 0.3 and bandits.holds(found["earned"], 0.2)
+
+
+def test_a_key_of_digits_is_one_key_in_either_type(quick):
+    start(quick)
+    actions = list(range(50))
+    first = choice_of(quick, key="-12", actions=actions)
+    rewards = [{"key": key, "reward": 1} for key in ("-012", "-12x", -12, "-12")]
+    assert quick.call("reward", model="bandit", examples=rewards)["outcomes"] == [
+        "unknown", "unknown", "learned", "repeated"]
+    start(quick)
+    assert first[3] == "-12" and choice_of(quick, key=-12, actions=actions) == [*first[:3], -12]
 
 
 def test_clicks_from_before_the_first_default_are_not_lost(quick):

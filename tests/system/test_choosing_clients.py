@@ -11,7 +11,7 @@ import pandas as pd
 import percept
 import pytest
 from bandits import logged, shop, start, tastes
-from harness import wait_for
+from harness import shell, wait_for
 
 
 def as_lines(rows):
@@ -21,7 +21,9 @@ def as_lines(rows):
 def test_python_chooses_rewards_and_cancels(daemon):
     with percept.Client(daemon.address, "bandit") as client:
         client.create(task="choose")
-        assert client.learn_decisions(logged(tastes(1, 3000)))["learned"] == 3000
+        first, *others = logged(tastes(1, 3000))
+        forms = [first, pd.DataFrame(others[:9]), iter(others[9:])]
+        assert [client.learn_decisions(form)["learned"] for form in forms] == [1, 9, 2990]
         choices = [client.choose({"segment": "b", "age": np.nan}, np.array(["a", "b", "c"]), key=key)
                    for key in range(4)]
         assert [(choice.action, choice.key) for choice in choices] == [("b", key) for key in range(4)]
@@ -88,8 +90,9 @@ def test_a_log_gives_the_same_model_however_it_was_written(daemon, write):
                 "actions": [{"id": action["id"], **action["x"]} for action in d["actions"]]}
 
     def wordy(d):
-        return {"context": d["x"], "time": "2025-01-01", "key": "k", "ranking": [], "actions": d["actions"],
-                "action": d["action"], "reward": bool(d["reward"]), "probability": repr(d["probability"])}
+        return {"context": d["x"], "time": "2025-01-01", "key": "k", "ranking": [], "version": 3,
+                "actions": d["actions"], "action": d["action"], "reward": bool(d["reward"]),
+                "probability": repr(d["probability"])}
 
     files = {"clean.jsonl": (as_lines(decisions), ""), "array.json": (json.dumps(decisions, indent=1), ""),
              "windows.log": (codecs.BOM_UTF8 + as_lines(decisions).replace("\n", "\r\n\r\n").encode(), ""),
@@ -119,8 +122,10 @@ def test_a_bad_line_is_named_and_the_flags_give_roles(daemon, write):
 
 def test_the_command_line_chooses_rewards_and_cancels(daemon, write):
     daemon.cli("create", "--task", "choose", "--set", "default_reward=-1")
-    offers = as_lines([{"key": 7, "actions": ["=a"]}, {"actions": []}, {"segment": "a", "actions": ["b", "c"]}])
-    first, skipped, made = daemon.cli("choose", "-", "--skip-bad", stdin=offers.encode()).stdout.splitlines()
+    offers = as_lines([{"key": 7, "actions": ["=a"]}, {"actions": []}, {"version": "a", "actions": ["b", "c"]}])
+    done = daemon.cli("choose", "-", "--skip-bad", stdin=offers.encode())
+    assert 'the context is: "version"' in done.stderr
+    first, skipped, made = done.stdout.splitlines()
     key, action, probability = made.split("\t")
     assert (first, skipped, action in "bc", probability) == ("7\t'=a\t1", "\t\t", True, "0.5")
     assert "is cancelled" in daemon.cli("cancel", 7).stderr
@@ -142,3 +147,11 @@ def test_eval_estimates_the_model_on_a_log_and_learns_nothing(daemon, write):
         assert bandits.holds(found[name], 1.1 / 3) and found[name]["verdict"] == "better"
     assert "the model earns more than the logged policy" in daemon.cli("eval", path, "--model", "bandit").stdout
     assert "too thin" in daemon.cli("eval", write("few.jsonl", as_lines(decisions[:9])), "--model", "bandit").stdout
+
+
+def test_the_picture_leaves_out_a_model_that_chooses(daemon, tmp_path):
+    start(daemon)
+    daemon.call("learn", model="bandit", examples=list(logged(tastes(1, 5))))
+    plot = f"python3 -m percept plot --address {daemon.address} --frames 1 --output curves.png"
+    assert "no error to draw" in shell(f"{plot} && ! {plot} --model bandit", tmp_path)
+    assert (tmp_path / "curves.png").exists()

@@ -246,6 +246,7 @@ CSV = "y,a,b\n1,1,x\n{}\n-1,2,y\n1,3,\"z\"\n1,4,x\n"
     ("a.vw", "1 | a\n-1 | b\n1 -2 | c\n1 | d\n", "importance"),
     ("a.vw", "1 | a\n-1 | b\n3|a x\n1 | d\n", "no label: a word that touches"),
     ("a.svm", SVM.format("1 0:3:0.5"), "libffm"),
+    ("a.svm", SVM.format('{"x":{"a":1}}'), "looks like JSON Lines"),
     ("a.txt", "__label__a x\n__label__b y\n__label__a __label__b z\n__label__a w\n", "several labels"),
     ("a.jsonl", '{"y": 1, "a": 1}\n\n{"y": 1,\n{"y": -1}\n', "not one JSON object"),
 ])

@@ -274,6 +274,8 @@ def test_a_model_that_chooses_shows_whether_it_helps_and_tries_a_choice(web, pag
     page.wait_for_text(MARKUP, trying)
     assert page.texts(f"{trying} .bars > div > :first-child")[0].startswith("b expects 0.")
     assert web.call("stats", "bandit")["keys"]["waiting"] == 0
+    page.open(web.url)
+    page.wait_for_text(f"reward {web.call('stats', 'bandit')['recent']['mean_reward']:.4g}", "table")
 
 
 def test_alarms_come_and_go_one_by_one_mark_their_fields_and_offer_a_restore_point(web, page):

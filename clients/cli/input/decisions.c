@@ -6,7 +6,7 @@
 
 static const char *const feature_keys[] = {FEATURE_KEYS, NULL};
 static const char *const outcome_keys[] = {"action", "reward", "probability", NULL};
-/* A log may hold the whole reply of `choose`. */
+/* A log may hold the whole reply of `choose`, which its ranking shows. */
 static const char *const reply_keys[] = {"ok", "ranking", "version", "outcome", NULL};
 
 bool decision_line_begin(decision_line *d, const json_t *roles, fault *f) {
@@ -93,6 +93,7 @@ static void remark_on_others(reader *r, json_t *others, bool are_context) {
 static void sort_members(reader *r, json_t *line) {
     decision_line *d = &r->decision;
     const char *key_name = r->options.columns.key ? r->options.columns.key : "key";
+    bool has_reply = json_is_array(json_object_get(line, "ranking"));
     json_t *others = json_object();
     const char *name = NULL;
     json_t *value = NULL;
@@ -106,11 +107,11 @@ static void sort_members(reader *r, json_t *line) {
             json_object_set(d->offer, name, value);
         else if (strcmp(name, "context") == 0 && json_object_get(line, "x") == NULL)
             json_object_set(d->offer, json_is_string(value) ? "text" : "x", value);
-        else if (!is_among(name, reply_keys))
+        else if (!has_reply || !is_among(name, reply_keys))
             json_object_set(others, name, value);
     }
     const json_t *x = json_object_get(d->offer, "x");
-    bool are_context = !json_is_object(x) && !json_is_array(x);
+    bool are_context = !json_is_object(x) && !json_is_array(x) && json_object_get(line, "context") == NULL;
     if (json_object_size(others) > 0 &&
         !reader_has_remarked(r, are_context ? REMARK_LOOSE_CONTEXT : REMARK_LOOSE_KEYS))
         remark_on_others(r, others, are_context);

@@ -6,6 +6,8 @@ static bool refuse_word(span rest, fault *f) {
     span word = take_word(&rest);
     if (span_has(word, '|') || span_has(rest, '|'))
         return refuse(f, "this looks like Vowpal Wabbit's format; give --format vw");
+    if (span_starts(word, span_of("{")))
+        return refuse(f, "this looks like JSON Lines; give --format jsonl, or --task choose for decisions");
     if (!span_has(word, ':'))
         return refuse(f, "%s is not index:value; if the file is not LIBSVM, give --format", QUOTE(word));
     span value = word;

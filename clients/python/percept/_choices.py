@@ -78,6 +78,12 @@ def as_decision(decision: Mapping[str, Any]) -> Fields:
     return fields
 
 
+def as_decisions(decisions: Any) -> list[Fields]:
+    if hasattr(decisions, "columns"):
+        decisions = decisions.to_dict("records")
+    return [as_decision(decision) for decision in ([decisions] if isinstance(decisions, Mapping) else decisions)]
+
+
 def in_messages(examples: list[Fields]) -> Iterator[Fields]:
     start = size = 0
     for end, example in enumerate(examples, 1):

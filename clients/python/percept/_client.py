@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ._choices import Choice, as_decision, as_reward, choice_from, in_messages, read_offer
+from ._choices import Choice, as_decisions, as_reward, choice_from, in_messages, read_offer
 from ._errors import BadRequest, Error, Forbidden
 from ._examples import Examples, count_labelled, label_messages, read_examples
 from ._exchange import exchange, exchange_with_any, frame_of
@@ -168,13 +168,13 @@ class Client:
         return self._learn_once(model, lambda: examples.messages(y, weight),
                                 lambda: self._declare_roles(x, examples, model, self.timeout))
 
-    def learn_decisions(self, decisions: Iterable[Mapping[str, Any]], *, model: str | None = None) -> Fields:
+    def learn_decisions(self, decisions: Any, *, model: str | None = None) -> Fields:
         """Learns logged decisions, each exactly once, and returns as `learn` does.
 
-        Each has the context's `x` or `text`, `actions`, the `action` that was taken, its `reward`, and its
-        `probability` if that is known.
+        It takes a dict, several, or a DataFrame. Each has the context's `x` or `text`, `actions`, the `action` that
+        was taken, its `reward`, and its `probability` if that is known.
         """
-        examples = [as_decision(decision) for decision in decisions]
+        examples = as_decisions(decisions)
         return self._learn_once(model or self.model, lambda: in_messages(examples), lambda: None)
 
     def push(self, x: Any = None, y: Any = None, *, text: Any = None, weight: Any = None,

@@ -138,7 +138,11 @@ def record(client: Client, names: list[str], points: Points | None, output: Path
 
 def plot(client: Client, names: list[str] | None, points: Points | None, output: Path | None, frames: int,
          interval: float) -> None:
-    names = names or [name for name in client.list() if client.stats(name)["examples"]] or client.list()
+    stats = {name: client.stats(name) for name in names or client.list()}
+    drawable = [name for name in stats if stats[name].get("task") != "choose"]
+    if not drawable or (names and len(drawable) < len(stats)):
+        raise BadRequest("a model that chooses has no error to draw; the daemon's page shows its reward")
+    names = names or [name for name in drawable if stats[name]["examples"]] or drawable
     with matplotlib.rc_context({"text.parse_math": False}):  # a column's name stays text
         if output:
             record(client, names, points, output, frames, interval)

@@ -27,8 +27,17 @@ bool choose_check_work(const estimator *e, const batch *b, workspace *w, fault *
 /* For the batch's one offer, once its action is drawn: the row, and the memo so far, which lie in `w`. */
 bool choose_describe(const estimator *e, const batch *b, size_t waiting, workspace *w, prediction *out,
                      fault *f);
+
+/* Choices whose rewards are not among the examples. Those that come quickly are, and would flatter every
+ * estimate. */
+typedef struct {
+    size_t waiting;
+    uint64_t unlearned; /* whose default could not be learned, for want of memory */
+    double default_reward;
+} uncounted_choices;
+
 /* Adds `estimates` to `stats`. */
-void choose_report_estimates(const estimator *e, size_t waiting, double default_reward, fields *out);
+void choose_report_estimates(const estimator *e, uncounted_choices others, fields *out);
 
 /* The rest is for the files of this folder. */
 

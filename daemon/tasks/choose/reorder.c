@@ -1,5 +1,6 @@
 #include "daemon/tasks/choose/reorder.h"
 
+#include "daemon/learn/learner.h"
 #include "daemon/tasks/row_copy.h"
 #include "daemon/tasks/sums.h"
 
@@ -39,9 +40,12 @@ static double lag_difference(const reward_timing *t) {
 
 /* Says whether the reward is of the quicker kind. */
 static bool note_lag(reward_timing *t, double reward, double lag) {
+    reward_scale_note(&t->scale, reward, &(double){0});
+    reward = clamp(reward, t->scale.range.least, t->scale.range.most);
+    t->mean_reward = clamp(t->mean_reward, t->scale.range.least, t->scale.range.most);
     bool were_all_higher = t->counts[0] > 0 && t->counts[1] == 0 && reward < t->mean_reward;
     if (were_all_higher) /* which did not show while all were alike */
-        *t = (reward_timing){t->mean_reward, {0, t->counts[0]}, {0, t->lags[0]}, t->deviation};
+        *t = (reward_timing){t->scale, t->mean_reward, {0, t->counts[0]}, {0, t->lags[0]}, t->deviation};
     double count = t->counts[0] + t->counts[1] + 1;
     t->mean_reward += (reward - t->mean_reward) / fmin(count, REWARD_MEMORY);
     size_t kind = reward > t->mean_reward;
@@ -151,8 +155,8 @@ bool reorder_read(reorder_queue *q, const object *record, unsigned bits, fault *
     uint64_t count = 0;
     if (!sums_read_field(record, "timing", -LARGEST_SUM, t, sizeof *t, f))
         return false;
-    if (fmin(t->counts[0], t->counts[1]) < 0)
-        return refuse(f, "timing has a count below 0");
+    if (fmin(t->counts[0], t->counts[1]) < 0 || !reward_scale_is_sound(&t->scale))
+        return refuse(f, "timing has a count or a range below 0");
     if (!read_type(held, "held", MSGPACK_OBJECT_BIN, f) || !append_stored(q, object_span(held), bits, f) ||
         !read_uint(object_get(record, "held_count"), "held_count", 0, q->state.count, &count, f))
         return false;

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "daemon/base/budget.h"
+#include "daemon/tasks/choose/reward_scale.h"
 #include "proto/features/bands.h"
 #include "proto/wire/pack.h"
 
@@ -27,6 +28,7 @@ typedef struct {
 
 /* It is stored as a list of these numbers. */
 typedef struct {
+    reward_scale scale; /* of the rewards as they arrive, which keeps a wild one out of the mean */
     double mean_reward;
     double counts[2]; /* these two are of the rewards up to that mean, and of those above it */
     double lags[2];

@@ -74,16 +74,15 @@ static fields pack_estimate(const reward_estimate *estimate, buffer *out) {
     return map;
 }
 
-/* Rewards that come quickly are counted sooner than defaults, and would flatter every estimate. */
-typedef struct {
-    double count;
-    double default_reward;
-} waiting_choices;
+static double count_of(uncounted_choices others) {
+    return (double)others.waiting + (double)others.unlearned;
+}
 
-static reward_estimate estimate_with(const policy_sums *sums, waiting_choices waiting) {
+static reward_estimate estimate_with(const policy_sums *sums, uncounted_choices others) {
     reward_estimate estimate = policy_estimate(sums);
-    if (waiting.count > 0)
-        estimate_allow_for(&estimate, waiting.count / (waiting.count + sums->count), waiting.default_reward);
+    if (count_of(others) > 0)
+        estimate_allow_for(&estimate, count_of(others) / (count_of(others) + sums->count),
+                           others.default_reward);
     return estimate;
 }
 
@@ -94,32 +93,34 @@ static policy_verdict pack_rival(const reward_estimate *earned, reward_estimate 
     return verdict;
 }
 
-static void pack_tally(const policy_tally *tally, const char *subject, waiting_choices waiting, buffer *out) {
+static void pack_tally(const policy_tally *tally, const char *subject, uncounted_choices others,
+                       buffer *out) {
     fields map = fields_open(out);
     pack_count(&map, "examples", tally->taken.count);
-    reward_estimate earned = estimate_with(&tally->taken, waiting);
+    reward_estimate earned = estimate_with(&tally->taken, others);
     pack_estimate(&earned, field(&map, "earned"));
     policy_verdict against_uniform =
-        pack_rival(&earned, estimate_with(&tally->uniform, waiting), field(&map, "uniform"));
+        pack_rival(&earned, estimate_with(&tally->uniform, others), field(&map, "uniform"));
     policy_verdict against_first =
-        pack_rival(&earned, estimate_with(&tally->first_action, waiting), field(&map, "first_action"));
+        pack_rival(&earned, estimate_with(&tally->first_action, others), field(&map, "first_action"));
     buffer message = {0};
     policies_describe(subject, against_uniform, against_first, &message);
-    if (waiting.count > tally->taken.count)
+    if (others.unlearned > 0)
+        buffer_printf(&message, "; some choices expired uncounted, since the daemon was out of memory");
+    if ((double)others.waiting > tally->taken.count)
         buffer_printf(&message, "; most choices still wait for their rewards");
     pack_text(field(&map, "message"), buffer_span(&message));
     out->failed |= message.failed;
     buffer_fini(&message);
 }
 
-void choose_report_estimates(const estimator *e, size_t waiting, double default_reward, fields *out) {
+void choose_report_estimates(const estimator *e, uncounted_choices others, fields *out) {
     const reward_quality *q = &chooser_of(e)->quality;
     fields map = fields_open(field(out, "estimates"));
-    if (q->logged_decisions == 0 || q->of_choices.taken.count + (double)waiting > 0)
-        pack_tally(&q->of_choices, "the model", (waiting_choices){(double)waiting, default_reward},
-                   field(&map, "choices"));
+    if (q->logged_decisions == 0 || q->of_choices.taken.count + count_of(others) > 0)
+        pack_tally(&q->of_choices, "the model", others, field(&map, "choices"));
     if (q->logged_decisions > 0)
-        pack_tally(&q->of_logged, "the logged policy", (waiting_choices){0}, field(&map, "logged"));
+        pack_tally(&q->of_logged, "the logged policy", (uncounted_choices){0}, field(&map, "logged"));
 }
 
 void choose_report_history(const estimator *e, fields *out) {
