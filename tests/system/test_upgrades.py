@@ -22,7 +22,8 @@ def open_fixture(make_daemon, version):
 @pytest.mark.parametrize("version", sorted(path.name for path in FIXTURES.iterdir() if path.name.isdigit()))
 def test_what_a_release_wrote_opens_whole(make_daemon, version):
     daemon, expected = open_fixture(make_daemon, version)
-    assert set(daemon.call("list")["models"]) == {"default", "fed", *expected["scores"], *expected.get("health", ())}
+    assert set(daemon.call("list")["models"]) == {"default", "fed", *expected["scores"], *expected.get("health", ()),
+                                                  *expected.get("choosers", ())}
     assert daemon.call("stats", model="fed")["stream"] == {"name": "s", "seq": 5, "pending": 0, "skipped": 1}
     other = make_daemon().start()
     other.cli("import", FIXTURES / version / "fed.percept", "--model", "fed")
@@ -50,6 +51,20 @@ def test_a_folder_of_format_5_keeps_its_shadow_cutoff_profile_and_names(make_dae
     assert daemon.call("label", model="limited", key="waiting", y=1)["learned"] == 1
 
 
+def test_a_folder_of_format_7_keeps_its_choices_held_rewards_and_estimates(make_daemon):
+    daemon, expected = open_fixture(make_daemon, "7")
+    stored, stats = expected["choosers"]["bandit"], daemon.call("stats", model="bandit")
+    for key in ("seed", "default_reward", "lifetime", "estimates", "held_rewards", "keys"):
+        assert stats[key] == stored["stats"][key]
+    daemon.cli("import", FIXTURES / "7/bandit.percept", "--model", "imported")
+    assert daemon.bits("bandit") == daemon.bits("imported")
+    assert daemon.served("imported", **stored["offer"]) == stored["served"]
+    again = daemon.call("choose", model="bandit", key="waiting", **stored["offer"])
+    assert again == {**stored["choice"], "outcome": "repeated"}
+    rewards = [{"key": key, "reward": 1} for key in ("waiting", "hidden", 0)]
+    assert daemon.call("reward", model="bandit", examples=rewards)["outcomes"] == ["learned", "cancelled", "repeated"]
+
+
 @pytest.mark.parametrize("version", ["1", "2", "3", "4", "5", "6"])
 def test_an_older_folder_takes_a_log_and_shuts_out_the_release_that_could_not_replay_it(make_daemon, version):
     daemon, _ = open_fixture(make_daemon, version)
@@ -68,8 +83,11 @@ def test_a_log_that_a_release_left_replays_to_the_scores_that_it_served(make_dae
     daemon = make_daemon()
     shutil.copytree(FIXTURES / fixture / "state", daemon.state)
     served = unpack((FIXTURES / fixture / "served.msgpack").read_bytes())
-    assert len(daemon.query("SELECT 1 FROM chains WHERE model LIKE '%+log'")) == len(served["scores"])
+    choosers = served.get("choosers", {})
+    assert len(daemon.query("SELECT 1 FROM chains WHERE model LIKE '%+log'")) == len(served["scores"]) + len(choosers)
     daemon.start()
+    for name, stored in choosers.items():
+        assert daemon.served(name, **stored["offer"]) == stored["served"]
     for name, scores in served["scores"].items():
         assert daemon.served(name, examples=served["probes"]) == scores
         assert daemon.call("learn", model=name, producer="p", seq=1, x=[], y=1)["duplicate"]
