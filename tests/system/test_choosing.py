@@ -14,10 +14,10 @@ import pytest
 import zmq
 from bandits import logged, misses_late, play, shop, start, tastes
 from harness import SANITIZED, wait_for
+from marks import only_plain_build
 
 OFFER = {"x": {"segment": "a"}, "actions": ["a", "b", "c"]}
 CHOICE = ("action", "probability", "ranking", "key")
-only_plain_build = pytest.mark.skipif(SANITIZED, reason="what is learned is the same in every build")
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ import numpy as np
 import plain_auto
 import plain_learners
 import pytest
-from harness import ALGORITHMS, DEFINING, SANITIZED, dense, raw, sparse, stream
+from harness import ALGORITHMS, DEFINING, dense, raw, sparse, stream
+from marks import only_plain_build
 from public_sets import SETS, one_pass_error
 
 CASES = [
@@ -24,7 +25,7 @@ def test_every_learner_has_a_plain_version():
     assert set(ALGORITHMS) == {*DEFINING, *(name for name, _ in CASES), "forest"}
 
 
-@pytest.mark.skipif(SANITIZED, reason="the arithmetic is the same in every build")
+@only_plain_build
 @pytest.mark.parametrize("algorithm, settings", CASES)
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_learner_matches_its_plain_version(daemon, algorithm, settings, weighted):

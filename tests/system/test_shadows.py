@@ -10,6 +10,7 @@ import pytest
 from breakages import named_table, orders, serve_and_label, unlabelled
 from cluster import Cluster, position
 from harness import SANITIZED, dense, scattered, wait_for
+from marks import only_plain_build
 from test_crashes import Producer
 from test_replicas import loads_library
 
@@ -87,7 +88,7 @@ def test_auto_is_called_better_than_the_perceptron_on_adult_within_5000_rows(dae
     assert comparison(daemon)["verdict"] == "better"
 
 
-@pytest.mark.skipif(SANITIZED, reason="the arithmetic is the same in every build")
+@only_plain_build
 def test_equally_good_models_are_seldom_called_different_however_often_one_looks(make_daemon):
     """Each sees its own half of two sets of features that are alike. ./dev accuracy has longer runs."""
     daemon, called = make_daemon("--in-memory").start(), 0
