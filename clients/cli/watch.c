@@ -86,6 +86,18 @@ static void add_alarms(buffer *out, const watched *w) {
     buffer_printf(out, "\n");
 }
 
+static const char *title_of_errors(const screen *s) {
+    bool any_numbers = false;
+    bool any_rewards = false;
+    DICT_EACH (watched, w, &s->models) {
+        any_numbers |= w->error_count > 0 && !isnan(w->coverage);
+        any_rewards |= w->has_rewards;
+    }
+    if (any_rewards)
+        return any_numbers ? "wrong, RMSE or reward" : "wrong or reward";
+    return any_numbers ? "wrong or RMSE" : "  wrong";
+}
+
 /* Lines are cut at the terminal's edge, since one that wrapped would throw off the count to move up by. */
 static void draw(screen *s) {
     struct winsize size = {0};
@@ -93,14 +105,11 @@ static void draw(screen *s) {
     size_t width = NAME_WIDTH;
     dict_sort(&s->models);
     bool any_weights = false;
-    bool any_numbers = false;
-    bool any_rewards = false;
     DICT_EACH (watched, w, &s->models) {
         width = size_max(width, dict_key(w).size);
-        any_rewards |= w->has_rewards;
         any_weights |= has_weights(w);
-        any_numbers |= w->error_count > 0 && !isnan(w->coverage);
     }
+    const char *error_title = title_of_errors(s);
     buffer out = {0};
     if (s->drawn_lines > 0)
         buffer_printf(&out, "\033[%zuA", s->drawn_lines);
@@ -108,9 +117,6 @@ static void draw(screen *s) {
                   "log loss");
     if (any_weights)
         buffer_printf(&out, " %8s", "weighted");
-    const char *error_title = any_numbers ? "wrong or RMSE" : "  wrong";
-    if (any_rewards)
-        error_title = any_numbers ? "wrong, RMSE or reward" : "wrong or reward";
     buffer_printf(&out, " %6s %s %-*s %8s\n", "AUC", error_title, HISTORY, "", "version");
     s->drawn_lines = 1;
     DICT_EACH (watched, w, &s->models) {

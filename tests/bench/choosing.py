@@ -128,8 +128,8 @@ def table_shop(daemon, _):
     }
     heading("Percent of expected clicks in the simulated shop", "", *worlds)
     show("Rewards at once", [earned(daemon, world) for world in worlds.values()])
-    show(f"Rewards of 0 come {LAG} rounds late", [earned(daemon, world, delay=misses_late(LAG))
-                                                 for world in worlds.values()])
+    show(f"Rewards of 0 come {LAG} rounds late",
+         [earned(daemon, world, delay=misses_late(LAG)) for world in worlds.values()])
     uniform, best = (mean_percent([pick(r.chances) for r in shop(seed)] for seed in SEEDS)
                      for pick in (statistics.mean, max))
     print(f"\nChoosing uniformly gets {uniform:.2f}, and the best possible {best:.2f}.")

@@ -164,9 +164,9 @@ class Client:
         """
         if y is None:
             raise BadRequest("y is missing")
-        examples, model = read_examples(x, text), model or self.model
-        return self._learn_once(model, lambda: examples.messages(y, weight),
-                                lambda: self._declare_roles(x, examples, model, self.timeout))
+        examples, name = read_examples(x, text), model or self.model
+        return self._learn_once(name, lambda: examples.messages(y, weight),
+                                lambda: self._declare_roles(x, examples, name, self.timeout))
 
     def learn_decisions(self, decisions: Any, *, model: str | None = None) -> Fields:
         """Learns logged decisions, each exactly once, and returns as `learn` does.
