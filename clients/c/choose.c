@@ -23,6 +23,10 @@ percept_value *percept_choose(percept_client *client, const char *model, const p
 
 percept_value *percept_reward(percept_client *client, const char *model, const char *key, double reward,
                               percept_error *error) {
+    if (key == NULL) {
+        error_fail(error, "bad_request", "the key is missing");
+        return NULL;
+    }
     request r;
     request_open(&r, client, "reward", model);
     pack_text(field(&r.fields, "key"), span_of(key));

@@ -200,8 +200,9 @@ bool offer_write(const percept_batch *context, const percept_batch *actions, boo
     if (batch_failed(context) || batch_failed(actions))
         return error_memory(error);
     if (!is_built_by_example(context) || !is_built_by_example(actions))
-        return error_fail(error, "bad_request",
-                          "a context and actions must be ended with percept_end_example()");
+        return error_fail(
+            error, "bad_request",
+            "a context and actions are built with percept_end_example(), and cannot be borrowed or JSON");
     if (percept_batch_count(context) != 1)
         return error_fail(error, "bad_request", "the context has %zu examples, and must have one",
                           percept_batch_count(context));

@@ -96,7 +96,7 @@ static bool score_batch(const mirror *m, const percept_batch *examples, double *
                         percept_error *error) {
     if (classes_are_rewards(&m->classes))
         return error_fail(error, "bad_request",
-                          "the model's task is choose, so it needs actions to choose from");
+                          "the model's task is choose, so its replica answers only percept_replica_choose()");
     if (!examples->needs_maps && !batch_failed(examples) &&
         score_in_place(m, batch_indexed_rows(examples), scores))
         return true;

@@ -29,6 +29,8 @@ bool choosing_open(stream *s, bool learning, fault *f) {
     if (c->epochs > 1 || c->shuffle)
         return refuse(f,
                       "--epochs and --shuffle are not for decisions, since the estimates need each one once");
+    if (c->seed != 0)
+        return refuse(f, "--seed is for --shuffle; give the seed of a model's draws as --set seed=N");
     s->new_roles = json_object();
     if (!take_roles(&c->input.columns, learning, s->new_roles, f))
         return false;

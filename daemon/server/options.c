@@ -178,7 +178,8 @@ bool options_set(options *o, const char *name, const char *value, size_t line, f
 
 static void print_help(void) {
     puts("Usage: perceptd [OPTION]...\n"
-         "Learns linear models from a stream of examples, answers predictions, and publishes the models.\n\n"
+         "Learns from a stream of examples to classify, predict numbers or choose, and publishes the "
+         "models.\n\n"
          "Options, with their defaults:");
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         printf("  --%s %-*s %s\n", flags[i].name, 20 - (int)strlen(flags[i].name),

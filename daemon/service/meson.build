@@ -21,7 +21,7 @@ install_subdir(
 meson.add_install_script('keep-config.sh', files('perceptd.conf'), confdir)
 
 programs = [
-  [perceptd, '8', 'learn linear models from a stream of examples'],
+  [perceptd, '8', 'learn models from a stream of examples'],
   [percept_command, '1', 'load, query and manage the models of perceptd'],
 ]
 

@@ -155,12 +155,8 @@ void journal_end_group(journal *j, holdback *const *all, size_t count) {
     pthread_mutex_unlock(&j->lock);
 }
 
-bool journal_is_busy(const journal *j) {
-    return j->done_ticket < j->started_ticket && !j->failed;
-}
-
 void journal_commit(journal *j) {
-    assert(!journal_is_busy(j));
+    assert(j->done_ticket >= j->started_ticket || j->failed);
     pthread_mutex_lock(&j->lock);
     if (!STAILQ_EMPTY(&j->gathered)) {
         STAILQ_CONCAT(&j->writing, &j->gathered);

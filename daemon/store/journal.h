@@ -106,8 +106,7 @@ void journal_release(journal *j, holdback *const *all, size_t count, change *mor
 void journal_begin_group(journal *j, holdback *const *all, size_t count);
 void journal_end_group(journal *j, holdback *const *all, size_t count);
 
-/* These two are for one thread alone. A commit can start if the journal is not busy. */
-bool journal_is_busy(const journal *j);
+/* For one thread alone, and only once the last commit is done or has failed. */
 void journal_commit(journal *j);
 
 static inline bool journal_has_done(const journal *j, const commit_wait *wait) {

@@ -98,6 +98,7 @@ def test_a_log_gives_the_same_model_however_it_was_written(daemon, write):
              "windows.log": (codecs.BOM_UTF8 + as_lines(decisions).replace("\n", "\r\n\r\n").encode(), ""),
              "packed.jsonl.gz": (gzip.compress(as_lines(decisions).encode()), ""),
              "flat.jsonl": (as_lines(map(flat, decisions)), 'the context is: "segment", "age"'),
+             "null.jsonl": (as_lines({"context": None, **flat(d)} for d in decisions), "the context is"),
              "wordy.jsonl": (as_lines(map(wordy, decisions)), 'left out: "time"\n')}
     for name, (content, remark) in files.items():
         said = daemon.cli("learn", write(name, content), "--model", "file", "--task", "choose").stderr
@@ -115,6 +116,7 @@ def test_a_bad_line_is_named_and_the_flags_give_roles(daemon, write):
     assert (done["learned"], done["skipped"], daemon.call("stats")["roles"]) == (2, 2, {"zip": "category"})
     for words, why in [(["learn", write("log.csv", "a,b\n1,2\n")], "reads JSON Lines"),
                        (["learn", path, "--epochs", 2], "each one once"), (["predict", path], "use percept choose"),
+                       (["learn", path, "--seed", 5], "--set seed=N"),
                        (["learn", write("log.svm", "1 1:1"), "--task", "regress"], "already learned to choose"),
                        (["eval", path, "--skip-bad"], "no decision has its probability")]:
         assert why in daemon.cli(*words, status=1).stderr

@@ -139,6 +139,31 @@ static void borrowed_columns_are_named_features(void **state) {
     assert_near(score_of(x, 0), by_column, 0);
 }
 
+static void borrowed_targets_teach_what_set_ones_do(void **state) {
+    fixture *x = *state;
+    float values[] = {1, 2, 4};
+    double targets[] = {10.5, 21, 39.25};
+    const char *models[] = {"set", "borrowed"};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        percept_add_indexed(x->batch, NULL, &values[i], 1);
+        percept_set_target(x->batch, targets[i]);
+        percept_end_example(x->batch);
+    }
+    double predicted[2];
+    for (size_t k = 0; k < 2; k++) {
+        percept_free(percept_request(x->client, "create", models[k], "{\"task\": \"regress\"}", NULL));
+        assert_true(percept_learn(x->client, models[k], x->batch, NULL) && percept_flush(x->client, NULL));
+        percept_value *reply = percept_request(x->client, "predict", models[k], "{\"x\": [3]}", NULL);
+        predicted[k] = percept_number(percept_at(percept_get(reply, "values"), 0));
+        percept_free(reply);
+        percept_batch_clear(x->batch);
+        percept_batch_borrow(x->batch, &(percept_rows){.count = 3, .columns = 1, .values = values});
+        percept_batch_borrow_targets(x->batch, targets);
+    }
+    assert_true(predicted[0] > targets[0]);
+    assert_near(predicted[1], predicted[0], 0);
+}
+
 static void borrowed_rows_may_start_inside_their_arrays(void **state) {
     fixture *x = *state;
     percept_batch_borrow(x->batch, &(percept_rows){.count = 1,
@@ -337,6 +362,8 @@ static void a_replica_s_logged_choices_teach_the_daemon_which_then_chooses_alike
     assert_true(is_bold(both[0]) ? probability > 0.9 : probability < 0.1);
     percept_free(percept_reward(x->client, NULL, "view-1", 1, NULL));
     assert_int_equal(examples_of(x), ROUNDS + 2);
+    assert_null(percept_reward(x->client, NULL, NULL, 1, &x->error));
+    assert_string_equal(x->error.message, "the key is missing");
     assert_null(percept_choose(x->client, NULL, actions, actions, NULL, &x->error));
     assert_string_equal(x->error.message, "the context has 2 examples, and must have one");
     percept_free(both[0]);
@@ -354,5 +381,5 @@ RUN(WITH_DAEMON(pushes_reach_a_subscriber), WITH_DAEMON(threads_never_see_half_a
     WITH_DAEMON(a_replica_reads_odd_rows_as_the_daemon_does),
     WITH_DAEMON(a_refusal_stops_the_pipeline_at_that_batch_and_the_client_goes_on),
     WITH_DAEMON(a_model_that_is_made_anew_learns_from_the_same_client),
-    WITH_DAEMON(borrowed_columns_are_named_features),
+    WITH_DAEMON(borrowed_columns_are_named_features), WITH_DAEMON(borrowed_targets_teach_what_set_ones_do),
     WITH_DAEMON(borrowed_rows_may_start_inside_their_arrays))

@@ -80,7 +80,7 @@ void percept_set_target(percept_batch *batch, double target);
 void percept_set_weight(percept_batch *batch, double weight);
 /* For a prediction whose label will come later. Give a key to every example of the batch, or to none. */
 void percept_set_label_key(percept_batch *batch, const char *key);
-/* The key 7 is not the key "7". */
+/* The key 7 is not the key "7", except in a model that chooses. */
 void percept_set_label_key_integer(percept_batch *batch, int64_t key);
 /* For a batch of actions to choose from, in which each example is an action. */
 void percept_set_action_id(percept_batch *actions, const char *id);
@@ -228,7 +228,8 @@ int64_t percept_replica_age_ms(percept_replica *replica);
  * "too_large" if they are more than `room`. Unless it is NULL, `state` is set to the one that scored. */
 bool percept_replica_score(percept_replica *replica, const percept_batch *examples, double *scores,
                            size_t room, percept_replica_state *state, percept_error *error);
-/* The reply that percept_predict() would get, with labels and probabilities. */
+/* The reply that percept_predict() would get, with labels and probabilities. Neither this nor
+ * percept_replica_score() takes a model that chooses. */
 percept_value *percept_replica_predict(percept_replica *replica, const percept_batch *examples,
                                        percept_error *error);
 /* The reply that percept_choose() would get for a new key. Nothing is remembered, so the model learns from

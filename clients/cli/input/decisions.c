@@ -111,7 +111,9 @@ static void sort_members(reader *r, json_t *line) {
             json_object_set(others, name, value);
     }
     const json_t *x = json_object_get(d->offer, "x");
-    bool are_context = !json_is_object(x) && !json_is_array(x) && json_object_get(line, "context") == NULL;
+    const json_t *context = json_object_get(line, "context");
+    bool has_context = context != NULL && !json_is_null(context);
+    bool are_context = !json_is_object(x) && !json_is_array(x) && !has_context;
     if (json_object_size(others) > 0 &&
         !reader_has_remarked(r, are_context ? REMARK_LOOSE_CONTEXT : REMARK_LOOSE_KEYS))
         remark_on_others(r, others, are_context);
