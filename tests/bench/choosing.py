@@ -19,7 +19,7 @@ from report import heading, row, show
 SEEDS = range(3)
 LAG = 500  # rounds
 RUNS = 200
-DRAWS = 100_000
+DRAWS = 500_000
 
 
 def mean_percent(runs):
@@ -72,8 +72,8 @@ def table_news(daemon, folder):
         return news(folder, seed)
 
     ways = [{}, {"delay": misses_late(LAG)}, {"delay": misses_late(LAG), "every": LAG}]
-    heading("Percent of expected clicks on the news site", "", "Rewards at once", f"No click is sent {LAG} rounds late",
-            f"The same, in clumps of {LAG}", f"Only clicks are sent, and keys expire after {LAG} rounds")
+    heading("Percent of expected clicks on the news site", "A reward of 0 comes", "At once", f"{LAG} rounds late",
+            f"The same, in clumps of {LAG}", f"As a default, after {LAG} rounds")
     expiring, waited = earned_with_expiry(world)
     show("perceptd", [*(earned(daemon, world, **how) for how in ways), expiring])
     if wabbit.is_installed():
@@ -160,7 +160,7 @@ def table_intervals(daemon, folder):
     heading(f"Percent of {RUNS} runs whose 95% intervals held the true value, and half their median width", "",
             "Earned", "Uniform", "First action")
     row("The news site, 3,000 rounds", *coverage(daemon, lambda seed: news(folder, seed, 3000)))
-    row(f"The same, with no click sent {LAG} rounds late",
+    row(f"The same, with rewards of 0 sent {LAG} rounds late",
         *coverage(daemon, lambda seed: news(folder, seed, 3000), delay=misses_late(LAG)))
     row("digits", *coverage(daemon, lambda _: bandits.from_classes(digits)))
     row("Three segments with clear tastes, 1,000 rounds", *coverage(daemon, lambda seed: bandits.tastes(seed, 1000)))

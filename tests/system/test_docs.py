@@ -27,7 +27,7 @@ def assert_is_shown(printed, shown):
 
 @pytest.mark.parametrize("page, cwd", [("docs/tutorial.md", EXAMPLES), ("docs/health.md", EXAMPLES),
                                        ("docs/forest.md", EXAMPLES), ("docs/regression.md", EXAMPLES),
-                                       ("README.md", ROOT)])
+                                       ("docs/choosing.md", EXAMPLES), ("README.md", ROOT)])
 def test_the_shown_commands_print_what_is_shown(make_daemon, page, cwd):
     daemon = make_daemon(tcp=True).start()
     steps = [step for block in console_blocks(page) if "--http" not in block for step in steps_of(block)]
@@ -57,6 +57,11 @@ def test_the_plain_client_pushes_subscribes_and_predicts(make_daemon, write):
     assert program in (DOCS / "protocol.md").read_text()
     moved = re.sub(r":741(\d)", lambda port: f":{daemon.port + int(port[1])}", program)
     assert shell(f"python3 {write('client.py', moved)}", EXAMPLES) == "published after 100 examples\npredicted [1]\n"
+
+
+def test_the_program_that_chooses_learns_what_it_says(write):
+    program = re.search(r"```python\n(.*?)```", (DOCS / "choosing.md").read_text(), re.S)[1]
+    assert shell(f"python3 {write('banners.py', program)}", EXAMPLES).endswith("app\n")
 
 
 def test_the_node_client_predicts_with_a_key_and_labels_later(make_daemon, tmp_path):
