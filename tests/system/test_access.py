@@ -9,6 +9,7 @@ import percept
 import pytest
 import zmq
 from harness import PATIENCE_S, PERCEPT, PERCEPTD, SANITIZED, unpack, wait_for
+from marks import loads_library
 from zmq.utils.monitor import recv_monitor_message
 
 RIGHTS = {"reader": "read", "writer": "write", "loader": "read, write", "admin": "admin"}
@@ -172,7 +173,7 @@ def test_listening_beyond_loopback_needs_keys(keys, flags, words):
     assert words in done.stderr and done.returncode == (0 if words == "in order" else 2)
 
 
-@pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
+@loads_library
 def test_a_replica_comes_back_with_its_key(guarded, keys):
     with percept.Replica(percept.Client(guarded.address, **keys.files("reader"))) as replica:
         for rights, words in (({"admin": "admin"}, "refused the key"), (RIGHTS, "4 allowed")):

@@ -6,7 +6,7 @@ import percept
 import pytest
 from breakages import unlabelled
 from harness import ALGORITHMS, wait_for
-from test_replicas import loads_library
+from marks import loads_library
 
 TOPICS = ["billing", "refunds", "login", "shipping"]
 

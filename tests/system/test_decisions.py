@@ -5,7 +5,7 @@ import percept
 import pytest
 from breakages import named_table, orders, serve_and_label, unlabelled, with_labels
 from harness import dense, scattered, wait_for
-from test_replicas import loads_library
+from marks import loads_library
 
 ORDERS = orders(5, 8000)
 ASKED = unlabelled(ORDERS[:300])

@@ -9,10 +9,10 @@ import percept
 import pytest
 from curved_streams import SMALL_FOREST, error_of_learning, points, prices, ring, rings, rmse, with_targets
 from harness import LONG, dense, raw, stream, unpack, wait_for
-from marks import only_plain_build
+from marks import loads_library, only_plain_build
 from public_sets import TABLES, table_error
 from test_crashes import Producer, run_with_kills
-from test_replicas import loads_library, lossy  # noqa: F401
+from test_replicas import lossy  # noqa: F401
 
 KINDS = {"binary": ({}, ring), "classes": ({"classes": "open"}, rings), "numbers": ({"task": "regress"}, prices)}
 

@@ -5,7 +5,7 @@ import percept
 import pytest
 from ever_new_ids import batch_of_ids
 from harness import ALGORITHMS, SANITIZED, raw, sparse, stream, wait_for
-from test_replicas import loads_library
+from marks import loads_library
 
 
 def indices_of(daemon, model="default"):

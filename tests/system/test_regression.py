@@ -7,10 +7,9 @@ import percept
 import pytest
 from curved_streams import SMALL_FOREST, points, prices, rmse, with_targets
 from harness import LONG, REGRESSORS, dense, raw, scattered, wait_for
-from marks import only_plain_build
+from marks import loads_library, only_plain_build
 from public_sets import REGRESSION, regression_ratio
 from test_crashes import Producer, run_with_kills
-from test_replicas import loads_library
 
 LINEAR_REGRESSORS = [name for name in REGRESSORS if name != "forest"]
 

@@ -10,9 +10,8 @@ import numpy as np
 import percept
 import pytest
 import zmq
-from harness import ALGORITHMS, SANITIZED, raw, scattered, unpack, wait_for
-
-loads_library = pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
+from harness import ALGORITHMS, raw, scattered, unpack, wait_for
+from marks import loads_library
 
 
 def examples(seed, count=30, classes=(0, 1)):

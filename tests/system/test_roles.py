@@ -13,6 +13,7 @@ import pandas
 import percept
 import pytest
 from harness import ROOT, SANITIZED, unpack, wait_for
+from marks import loads_library
 
 BY_RELEASE = ROOT / "tests/system/fixtures/columns-by-1"
 
@@ -166,7 +167,7 @@ def test_a_mixed_table_gives_the_same_bits_through_every_door(daemon, write):
     assert {name for name in (*files, *tables) if daemon.bits(name) != daemon.bits()} == set()
 
 
-@pytest.mark.skipif(SANITIZED, reason="Python cannot load a sanitized library")
+@loads_library
 def test_roles_join_a_live_model_reach_its_replicas_and_outlast_a_crash(daemon):
     daemon.call("create", roles={"a": "number"})
     daemon.call("learn", x={"a": 1, "zip": "12"}, y=1)

@@ -10,9 +10,8 @@ import pytest
 from breakages import named_table, orders, serve_and_label, unlabelled
 from cluster import Cluster, position
 from harness import SANITIZED, dense, scattered, wait_for
-from marks import only_plain_build
+from marks import loads_library, only_plain_build
 from test_crashes import Producer
-from test_replicas import loads_library
 
 ORDERS = orders(7, 3000)
 OWN = {"algorithm": "auto", "bits": 16, "crosses": [["country", "coupon"]]}
