@@ -24,6 +24,12 @@ void estimator_drop_columns(estimator *e, size_t kept) {
     e->states.size = kept * e->learner->state_bytes;
 }
 
+serving estimator_serve(const estimator *e, size_t index) {
+    column c = estimator_column(e);
+    estimator_select(e, index, &c);
+    return e->learner->serve(&c);
+}
+
 scorer estimator_scorer(const estimator *e, size_t index, serving *served) {
     *served = e->task->serve(e, index);
     return learner_scorer(e->learner, table_cells(&e->table, index), served);

@@ -46,6 +46,8 @@ typedef struct {
 bool estimator_add_column(estimator *e, resources r, fault *f);
 void estimator_drop_columns(estimator *e, size_t kept);
 
+/* What the learner itself serves for a column, which the task may then change. */
+serving estimator_serve(const estimator *e, size_t index);
 /* The scorer borrows from `served`, which this fills. */
 scorer estimator_scorer(const estimator *e, size_t index, serving *served);
 /* These two also hold in the middle of a message. The row's indices are positions. */

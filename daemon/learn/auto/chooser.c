@@ -57,12 +57,9 @@ INLINE void pool_specific_features(size_t first, size_t count, update *u) {
 INLINE double learn_reward(const column *c, const row *x, double y) {
     ensemble e = ensemble_of(c);
     state *s = e.state;
-    s->t += 1;
-    s->nonzeros += (double)x->count + 1;
-
     double scores[MEMBERS];
     double judged[MEMBERS];
-    delay_scores(c, x, c->parameters[LABEL_DELAY], scores, judged);
+    begin_example(c, x, scores, judged);
     double served = scores[contest_leader(&s->contest)];
     judge_members(&s->contest, judged, y, s->t);
 

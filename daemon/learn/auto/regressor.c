@@ -49,12 +49,9 @@ static void judge_members(contest *c, const double *errors, double weight, doubl
 INLINE double learn_number(const column *c, const row *x, double y, double weight) {
     ensemble e = ensemble_of(c);
     state *s = e.state;
-    s->t += 1;
-    s->nonzeros += (double)x->count + 1;
-
     double scores[MEMBERS];
     double judged[MEMBERS];
-    delay_scores(c, x, c->parameters[LABEL_DELAY], scores, judged);
+    begin_example(c, x, scores, judged);
     size_t leader = contest_leader(&s->contest);
     double served = scores[leader];
     if (c->judged != NULL)

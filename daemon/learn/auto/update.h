@@ -124,16 +124,22 @@ INLINE void descend(ensemble e, const row *row_x, const update *u, const losses 
     QUAD_AT(e.state->biases, NEWTON) += drag;
 }
 
+/* Counts an example, and gives the members' scores for it as delay_scores() does. */
+INLINE void begin_example(const column *c, const row *x, double *scores, double *judged) {
+    state *s = c->state;
+    s->t += 1;
+    s->nonzeros += (double)x->count + 1;
+    delay_scores(c, x, c->parameters[LABEL_DELAY], scores, judged);
+}
+
 INLINE double learn_shaped(const column *c, double y, double weight, const row *x) {
     ensemble e = ensemble_of(c);
     state *s = e.state;
-    s->t += 1;
     s->positives += y > 0;
-    s->nonzeros += (double)x->count + 1;
 
     double scores[MEMBERS];
     double judged[MEMBERS];
-    delay_scores(c, x, c->parameters[LABEL_DELAY], scores, judged);
+    begin_example(c, x, scores, judged);
     size_t leader = contest_leader(&s->contest);
     double served = s->contest.stretches[leader] * scores[leader];
     if (c->judged != NULL)

@@ -40,12 +40,6 @@ static size_t bytes(const estimator *e) {
     return sizeof *c + c->queue.held.size + c->curve.points.size;
 }
 
-static serving serve(const estimator *e, size_t index) {
-    column c = estimator_column(e);
-    estimator_select(e, index, &c);
-    return e->learner->serve(&c);
-}
-
 static void write_served(const estimator *e, fields *delta) {
     policy_pack(choose_policy(e), delta);
 }
@@ -212,7 +206,7 @@ const task task_choose = {
     .learn = choose_learn,
     .describe_logged = describe_logged,
     .predict = predict,
-    .serve = serve,
+    .serve = estimator_serve,
     .write_served = write_served,
     .memo_bytes = memo_bytes,
     .report = choose_report,

@@ -96,9 +96,7 @@ static size_t explained_column(const double *scores, size_t count) {
 static serving serve(const estimator *e, size_t class_index) {
     if (classify_holds_back(e, class_index))
         return (serving){.bias = HELD_SCORE, .divisor = 1};
-    column c = estimator_column(e);
-    estimator_select(e, class_index, &c);
-    return e->learner->serve(&c);
+    return estimator_serve(e, class_index);
 }
 
 static void write_memo(const estimator *e, const row *x, void *memo) {

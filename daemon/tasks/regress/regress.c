@@ -28,9 +28,7 @@ static size_t bytes(const estimator *e) {
 /* The learner's score is in the targets' units, which this takes into the formula. */
 static serving serve(const estimator *e, size_t index) {
     const target_scale *targets = &regressor_of(e)->targets;
-    column c = estimator_column(e);
-    estimator_select(e, index, &c);
-    serving served = e->learner->serve(&c);
+    serving served = estimator_serve(e, index);
     for (size_t j = 0; j < e->learner->terms; j++)
         served.terms[j].factor *= targets_unit(targets);
     served.bias = served.bias * targets_unit(targets) + targets->centre * served.divisor;
