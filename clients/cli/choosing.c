@@ -105,9 +105,8 @@ bool verb_choose(command *c, fault *f) {
     stream s = {.take = choose_for_line, .skip = skip_line};
     c->input.holds = HOLDS_OFFERS;
     bool ok = stream_open(&s, c, false, false, f) && stream_run(&s, f);
-    if (ok && s.skipped > 0)
-        say("skipped %s bad row%s, left empty in the output", grouped((double)s.skipped).text,
-            s.skipped == 1 ? "" : "s");
+    if (ok)
+        say_skipped(s.skipped, ", left empty in the output");
     stream_close(&s);
     return ok;
 }

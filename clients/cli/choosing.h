@@ -3,8 +3,7 @@
 
 #include "clients/cli/stream.h"
 
-/* Opens the file, and turns the flags for columns into `new_roles`.
- */
+/* Opens the file, and turns the flags for columns into `new_roles`. */
 bool choosing_open(stream *s, bool learning, fault *f);
 /* Adds the line at hand to the batch, with its outcome or without, and sends the batch when it is full. */
 bool choosing_add_line(stream *s, bool with_outcome, fault *f);

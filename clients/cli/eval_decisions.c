@@ -49,10 +49,6 @@ static bool send_batch(stream *s, bool idle, fault *f) {
     return true;
 }
 
-static json_t *figure_json(double figure) {
-    return isnan(figure) ? json_null() : json_real(figure);
-}
-
 static json_t *estimate_json(const reward_estimate *e) {
     return json_pack("{sososo}", "mean", figure_json(e->mean), "lower", figure_json(e->lower), "upper",
                      figure_json(e->upper));
@@ -116,8 +112,7 @@ static void print_figures(const stream *s, const json_t *figures) {
     double left_out = number_at(figures, "without_probability");
     if (left_out > 0)
         say("left out %s decision%s without a probability", grouped(left_out).text, left_out == 1 ? "" : "s");
-    if (s->skipped > 0)
-        say("skipped %s bad row%s", grouped((double)s->skipped).text, s->skipped == 1 ? "" : "s");
+    say_skipped(s->skipped, "");
 }
 
 static bool check_some_count(const stream *s, const evaluation *all, fault *f) {

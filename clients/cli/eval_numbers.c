@@ -79,8 +79,7 @@ static void print_figures(const stream *s, const error_sums *sums, const json_t 
     printf("%s lie within their intervals, which are meant to hold %g%% and are %s wide\n",
            percent(sums->covered, (double)s->rows).text, 100 * number_at(s->stats, "interval"),
            amount(number_at(figures, "mean_width")).text);
-    if (s->skipped > 0)
-        say("skipped %s bad row%s", grouped((double)s->skipped).text, s->skipped == 1 ? "" : "s");
+    say_skipped(s->skipped, "");
 }
 
 bool eval_numbers(stream *s, fault *f) {

@@ -17,10 +17,6 @@ static class_tally tally_of(const eval_report *r, size_t k) {
     return confusion_tally(r->confusion, place_of(r, k));
 }
 
-static json_t *figure(double value) {
-    return isnan(value) ? json_null() : json_real(value);
-}
-
 static json_t *ratio(double part, double whole) {
     return whole > 0 ? json_real(part / whole) : json_null();
 }
@@ -57,10 +53,10 @@ void eval_report_print_json(const eval_report *r) {
     json_t *report = json_pack("{sIsIsosIsoso}", "examples", (json_int_t)all->rows, "correct",
                                (json_int_t)all->right, "accuracy", ratio(all->right, all->rows), "skipped",
                                (json_int_t)r->skipped, "classes", classes, "confusion", table);
-    json_object_set_new(report, "log_loss", figure(scoresheet_log_loss(sheet, false)));
-    json_object_set_new(report, "weighted_log_loss", figure(scoresheet_log_loss(sheet, true)));
-    json_object_set_new(report, "auc", figure(scoresheet_auc(sheet)));
-    json_object_set_new(report, "average_precision", figure(ranking_average_precision(&sheet->ranking)));
+    json_object_set_new(report, "log_loss", figure_json(scoresheet_log_loss(sheet, false)));
+    json_object_set_new(report, "weighted_log_loss", figure_json(scoresheet_log_loss(sheet, true)));
+    json_object_set_new(report, "auc", figure_json(scoresheet_auc(sheet)));
+    json_object_set_new(report, "average_precision", figure_json(ranking_average_precision(&sheet->ranking)));
     json_object_set_new(report, "thresholds", thresholds_to_json(&sheet->ranking));
     json_object_set_new(report, "abstained", json_integer((json_int_t)all->abstained));
     json_object_set_new(report, "answered_accuracy", ratio(all->right, all->rows - all->abstained));
@@ -222,6 +218,5 @@ void eval_report_print_text(const eval_report *r) {
     print_buffer(&out);
     buffer_fini(&out);
     tell_if_negatives_are_rare(r);
-    if (r->skipped > 0)
-        say("skipped %s bad row%s", grouped((double)r->skipped).text, r->skipped == 1 ? "" : "s");
+    say_skipped(r->skipped, "");
 }

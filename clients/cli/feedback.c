@@ -70,8 +70,7 @@ static void summarise(const stream *s) {
             say("warning: %s %s: %s %s", grouped((double)all->counts[k]).text, outcome_names[k],
                 all->counts[k] == 1 ? "its key" : "their keys",
                 (gives_rewards(s) ? reward_warnings : outcome_warnings)[k]);
-    if (s->skipped > 0)
-        say("skipped %s bad row%s", grouped((double)s->skipped).text, s->skipped == 1 ? "" : "s");
+    say_skipped(s->skipped, "");
 }
 
 static bool send_file(stream *s, fault *f) {

@@ -182,9 +182,8 @@ bool verb_predict(command *c, fault *f) {
     if (ok)
         tell_columns(&s.reader);
     ok = ok && stream_run(&s, f) && (!c->json || print_gathered(&o, f));
-    if (ok && s.skipped > 0)
-        say("skipped %s bad row%s, left empty in the output", grouped((double)s.skipped).text,
-            s.skipped == 1 ? "" : "s");
+    if (ok)
+        say_skipped(s.skipped, ", left empty in the output");
     if (ok && o.repeated_keys > 0)
         say("warning: %s of the keys waited already, and a label will go to the first row that had it",
             grouped((double)o.repeated_keys).text);

@@ -15,6 +15,11 @@ void say(const char *format, ...) {
     buffer_fini(&line);
 }
 
+void say_skipped(size_t count, const char *more) {
+    if (count > 0)
+        say("skipped %s bad row%s%s", grouped((double)count).text, count == 1 ? "" : "s", more);
+}
+
 numeral exact(double value) {
     numeral n;
     for (int digits = 15; digits <= 17; digits++) {

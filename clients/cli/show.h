@@ -14,6 +14,8 @@ typedef struct {
 
 /* One line on standard error. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Says how many bad rows were skipped, if any. `more` ends the sentence. */
+void say_skipped(size_t count, const char *more);
 /* The fewest digits that read back as the same double. */
 numeral exact(double value);
 /* 1,234,567 */
@@ -44,6 +46,11 @@ static inline double number_at(const json_t *object, const char *key) {
 static inline double figure_at(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
     return json_is_number(value) ? json_number_value(value) : (double)NAN;
+}
+
+/* The other way: null for NaN. */
+static inline json_t *figure_json(double figure) {
+    return isnan(figure) ? json_null() : json_real(figure);
 }
 
 static inline const char *text_at(const json_t *object, const char *key) {
