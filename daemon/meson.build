@@ -127,6 +127,7 @@ models = declare_dependency(
       'models/snapshot.c',
       'models/strongest.c',
       'models/watching.c',
+      'migrations/settings.c',
     ),
     dependencies: learn,
   ),

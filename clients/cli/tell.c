@@ -138,8 +138,9 @@ void tell_of_epochs(const stream *s, const json_t *stats) {
 }
 
 void tell_of_forest(const stream *s, const json_t *stats) {
-    bool chose_another = was_chosen(stats, "algorithm") && strcmp(text_at(stats, "algorithm"), "auto") != 0;
-    if (stats == NULL || chose_another || number_at(s->stats, "examples") > 0 || s->rows < FEWEST_FOR_FOREST)
+    if (stats == NULL || strcmp(text_at(stats, "algorithm"), "auto") != 0)
+        return;
+    if (number_at(s->stats, "examples") > 0 || s->rows < FEWEST_FOR_FOREST)
         return;
     if (json_array_size(json_object_get(stats, "held_classes")) > 0)
         return; /* the labels need a look first */

@@ -17,6 +17,7 @@ python.install_sources(
   'percept/_plot.py',
   'percept/_points.py',
   'percept/_predictions.py',
+  'percept/_producers.py',
   'percept/_regressor.py',
   'percept/_replica.py',
   'percept/_roles.py',

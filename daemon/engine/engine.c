@@ -251,7 +251,6 @@ static job *job_for(engine *e, request *r) {
     j->source = r->pushed ? FROM_PUSH : FROM_REQUEST;
     j->message = r->message;
     j->rights = r->rights;
-    j->default_algorithm = r->default_algorithm;
     j->routed = way.operation;
     j->shadowed_name = way.shadowed;
     j->only_reads = way.only_reads;

@@ -148,6 +148,7 @@ summary entry_summarise(const entry *e, bool with_recent) {
         .next_expiry_ms = feedback_next_expiry_ms(m),
         .earliest_producer_s = m->producers.earliest_s,
         .latest_producer_s = m->producers.latest_s,
+        .has_many_producers = producers_are_crowded(&m->producers),
         .stream_hash = origin_is_set(from) ? name_hash(span_of(from->stream)) : 0,
         .position = from->position,
         .born = from->born,

@@ -108,8 +108,8 @@ static void expire_producers(expiry *all) {
         entry *e = catalog_at(all->catalog, i);
         const summary *s = &e->summary;
         bool has_idle = s->earliest_producer_s != 0 && now_s - s->earliest_producer_s > PRODUCER_IDLE_S;
-        job *j = has_idle || s->latest_producer_s > now_s ? scheduler_errand(e, errand_expire_producers, all)
-                                                          : NULL;
+        bool is_due = has_idle || s->has_many_producers || s->latest_producer_s > now_s;
+        job *j = is_due ? scheduler_errand(e, errand_expire_producers, all) : NULL;
         if (j != NULL)
             scheduler_run(all->scheduler, j, false);
     }

@@ -35,12 +35,11 @@ typedef struct job {
     stream_view stream;
     job_source source;
     unsigned rights;
-    const char *default_algorithm; /* see request */
-    bool is_checked;               /* see route */
-    bool only_reads;               /* so it may run in the middle of another job */
-    bool goes_first;               /* it waits only for the job at hand */
-    bool follows_read;             /* one of its sender's may still be waiting */
-    bool wants_census;             /* these two are for an export */
+    bool is_checked;   /* see route */
+    bool only_reads;   /* so it may run in the middle of another job */
+    bool goes_first;   /* it waits only for the job at hand */
+    bool follows_read; /* one of its sender's may still be waiting */
+    bool wants_census; /* these two are for an export */
     bool wants_names;
     bool is_taken_over; /* a handler that began on the loop will finish it later */
 

@@ -4,6 +4,7 @@
 #include "daemon/engine/configuring.h"
 #include "daemon/engine/recording.h"
 #include "daemon/engine/shadows.h"
+#include "daemon/migrations/settings.h"
 #include "daemon/models/choices.h"
 #include "daemon/models/shadowing.h"
 #include "proto/examples/common_settings.h"
@@ -215,7 +216,7 @@ static bool make_ready(call *c, model *m, bool is_shadows_own) {
     call_share(c, true);
     producers_fini(&m->producers);
     pending_fini(&m->pending);
-    bool is_migrated = model_migrate(m, c->fault);
+    bool is_migrated = migrate_settings(m, c->fault);
     call_share(c, false);
     if (!is_migrated || !check_shadows_can_stay(c, m))
         return false;

@@ -2,6 +2,7 @@
 
 #include "daemon/engine/family.h"
 #include "daemon/engine/recording.h"
+#include "daemon/migrations/settings.h"
 #include "proto/base/clock.h"
 
 typedef struct {
@@ -32,7 +33,8 @@ static bool finish_entry(recovery *r, bool ok, fault *f) {
         r->replay.model = NULL; /* it is the entry's */
     seat_model(r, ok);
     if (e != NULL && e->model != NULL) {
-        ok = ok && model_migrate(e->model, f);
+        bool is_default = e == r->shared->default_entry;
+        ok = ok && (is_default ? migrate_settings_of_default : migrate_settings)(e->model, f);
         e->logged_classes = classes_count(&e->model->settings.classes);
         e->is_overdue = recording_is_overdue(e);
         entry_review_alarms(e);

@@ -13,7 +13,6 @@ typedef struct request {
     bool pushed; /* nobody will see a reply */
     span
         sender; /* requests from one sender take effect, and are answered, in the order of their submitting */
-    const char *default_algorithm; /* for a `create` that names none. NULL: the wire's own default */
 
     /* Optional: says that the message is no longer needed, which may be long before the answer. */
     void (*release_message)(struct request *);

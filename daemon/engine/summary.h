@@ -33,6 +33,7 @@ typedef struct {
     int64_t next_expiry_ms;      /* of a key, or INT64_MAX */
     int64_t earliest_producer_s; /* 0 if there is none */
     int64_t latest_producer_s;
+    bool has_many_producers;
 
     /* From its origin. The hash is of the stream's name, and 0 if none feeds it. */
     uint64_t stream_hash;

@@ -51,7 +51,7 @@ static bool add_roles_from_notes(const model *m, role_table *roles, const object
 }
 
 /* The edit has the result stored with the model's next change, so this happens once. */
-bool model_migrate(model *m, fault *f) {
+bool model_gain_roles(model *m, fault *f) {
     if (!m->predates_roles)
         return true;
     m->predates_roles = false;

@@ -39,7 +39,7 @@ typedef struct {
     learning_counts
         learned_here;    /* by this process, under the model's name, whatever was rolled back since */
     buffer notes;        /* a msgpack map that clients keep with the model, or empty */
-    bool predates_roles; /* until model_migrate() */
+    bool predates_roles; /* until model_gain_roles() */
     origin origin;
     uint64_t edits; /* counts changes to the classes, the notes, the roles and the origin */
     producers producers;
@@ -76,7 +76,7 @@ void class_edit_fini(class_edit *edit);
 /* These two are for loading. The second is for a model that is whole, with any log replayed: one from before
  * there were roles and max_fed_bytes gets them. */
 bool model_set_notes(model *m, const object *notes, resources r, fault *f);
-bool model_migrate(model *m, fault *f);
+bool model_gain_roles(model *m, fault *f);
 
 /* Says whether that changed it. */
 bool model_set_max_fed_bytes(model *m, double bytes);

@@ -2,7 +2,13 @@
 
 #include "proto/wire/limits.h"
 
-enum { BYTES_EACH = 160 };
+enum {
+    BYTES_EACH = 160,
+    /* Programs that take a new name for each run or request leave many names behind. Past so many, those that
+     * have been idle for longer than any client goes on resending make way. */
+    USUAL_PRODUCERS = 100000,
+    CROWDED_IDLE_S = 600,
+};
 
 uint64_t producers_next_seq(const producers *p, span name) {
     const producer *who = dict_find(&p->by_name, name);
@@ -15,8 +21,8 @@ producer *producers_claim(producers *p, span name, fault *f) {
         return who;
     if (dict_count(&p->by_name) >= MAX_PRODUCERS) {
         fault_set(f, FAULT_TOO_LARGE,
-                  "the model has the limit of %d producers; each is forgotten after %d idle hours",
-                  MAX_PRODUCERS, PRODUCER_IDLE_S / 3600);
+                  "the model has the limit of %d producers; keep a producer's name for more than one message",
+                  MAX_PRODUCERS);
         return NULL;
     }
     who = dict_add(&p->by_name, name, sizeof *who);
@@ -55,23 +61,51 @@ static void forget_changes(producers *p) {
         p->changed->changed = false;
 }
 
+static void forget(producers *p, producer *who) {
+    forget_changes(p);
+    dict_remove(&p->by_name, who);
+    p->rewritten = true;
+}
+
+/* A name that has sent little is the least likely to come again. So those that have sent one message go
+ * first, then those with up to three, and so on. The table is in the order of first messages. */
+static void thin_out(producers *p, int64_t now_s) {
+    size_t wanted = USUAL_PRODUCERS - USUAL_PRODUCERS / 10;
+    for (uint64_t most_seq = 2; most_seq != 0 && dict_count(&p->by_name) > wanted; most_seq *= 2) {
+        bool has_busier = false;
+        DICT_EACH (producer, who, &p->by_name) {
+            if (now_s - who->seen_s < CROWDED_IDLE_S || dict_count(&p->by_name) <= wanted)
+                continue;
+            if (who->next_seq <= most_seq)
+                forget(p, who);
+            else
+                has_busier = true;
+        }
+        if (!has_busier)
+            return;
+    }
+}
+
+bool producers_are_crowded(const producers *p) {
+    return dict_count(&p->by_name) > USUAL_PRODUCERS;
+}
+
 bool producers_expire(producers *p, int64_t now_s) {
-    bool changed = false;
+    size_t count = dict_count(&p->by_name);
+    bool was_in_future = p->latest_s > now_s;
     p->earliest_s = p->latest_s = 0;
     DICT_EACH (producer, who, &p->by_name) {
-        changed |= who->seen_s > now_s;
         if (who->seen_s > now_s)
             who->seen_s = now_s;
-        if (now_s - who->seen_s <= PRODUCER_IDLE_S) {
+        if (now_s - who->seen_s <= PRODUCER_IDLE_S)
             note_time(p, who->seen_s);
-            continue;
-        }
-        forget_changes(p);
-        dict_remove(&p->by_name, who);
-        changed = true;
+        else
+            forget(p, who);
     }
-    p->rewritten |= changed;
-    return changed;
+    if (producers_are_crowded(p))
+        thin_out(p, now_s);
+    p->rewritten |= was_in_future;
+    return was_in_future || dict_count(&p->by_name) < count;
 }
 
 size_t producers_bytes(const producers *p) {

@@ -26,6 +26,8 @@ producer *producers_claim(producers *p, span name, fault *f);
 void producers_advance(producers *p, producer *who, uint64_t next_seq, int64_t now_s);
 /* Removes the producer again if it has never advanced. */
 void producers_abandon(producers *p, producer *who);
+/* Whether there are so many that producers_expire() forgets some before their day is over. */
+bool producers_are_crowded(const producers *p);
 /* Forgets the producers that have been idle too long, and takes any that were seen in the future as seen now.
  * Says whether it changed anything. */
 bool producers_expire(producers *p, int64_t now_s);

@@ -57,7 +57,7 @@ bool settings_read_algorithm(settings *s, const object *map, fault *f) {
                                             [TASK_REGRESS] = ", which can predict numbers",
                                             [TASK_CHOOSE] = ", which can choose"};
     task_kind task = settings_task(s);
-    span name = span_of(task == TASK_CLASSIFY ? setting_algorithm.default_text : "auto");
+    span name = span_of(setting_algorithm.default_text);
     if (given != NULL && !read_text(given, setting_algorithm.name, &name, f))
         return false;
     s->learner = learner_find(name);

@@ -141,7 +141,7 @@ static const struct {
     {"http", "HOST:PORT", set_http, "serve the page and the JSON API, as on 127.0.0.1:7418"},
     {"state-dir", "DIR", set_state_dir, "where the models are kept ($XDG_STATE_HOME/perceptd)"},
     {"in-memory", NULL, set_in_memory, "keep nothing on disk"},
-    {"algorithm", "NAME", set_algorithm, "of the model \"default\" (average)"},
+    {"algorithm", "NAME", set_algorithm, "of the model \"default\" (auto)"},
     {"lambda", "L", set_lambda, "regularisation of the model \"default\", 0 to 10 (0.0001)"},
     {"publish-interval", "MS", set_publish_interval, "between snapshots of a model that is changing (500)"},
     {"delta-interval", "MS", set_delta_interval, "between deltas of a model that is changing (5)"},

@@ -17,8 +17,8 @@ const setting setting_default_reward = {"default_reward",
                                         1e80};
 const setting setting_seed = {
     "seed", "for choose: decides, with a choice's key, which action is drawn", SETTING_COUNT, 0, 0, 0x1p53};
-const setting setting_algorithm = {"algorithm", "auto, or another that perceptd --help lists", SETTING_NAME,
-                                   .default_text = "average"};
+const setting setting_algorithm = {"algorithm", "one of the learners that perceptd --help lists",
+                                   SETTING_NAME, .default_text = "auto"};
 const setting setting_lambda = {"lambda", "regularisation, 0 to 10", SETTING_NUMBER, 1e-4, 0, 10};
 const setting setting_classes = {"classes", "the negative and positive label, a longer list, or open",
                                  SETTING_LABELS, .default_text = "-1 and 1"};

@@ -50,7 +50,7 @@ def test_one_and_true_are_one_label_and_its_string_another(daemon):
 
 
 def test_an_explanation_names_the_features_and_adds_up(daemon):
-    daemon.call("create", crosses=[["city", "size"]])
+    daemon.call("create", algorithm="average", crosses=[["city", "size"]])
     example = {"x": {"Size": 3, "city": "Oslo", 7: 0.5}, "text": "Free money"}
     daemon.call("learn", examples=[{**example, "y": 1}, {"text": "money", "y": -1}])
     reply = daemon.call("predict", explain=True, **example)

@@ -26,8 +26,8 @@ def test_learn_and_predict_agree_with_the_wire(daemon, train):
     assert daemon.bits() == daemon.bits("wire") == daemon.bits("piped")
     reply = daemon.call("predict", packed=dense(x))
     rows = [line.split("\t") for line in daemon.cli("predict", train).stdout.splitlines()]
-    assert [(int(label), float(score)) for label, score in rows] == list(zip(reply["labels"], reply["scores"]))
-    assert daemon.json("predict", train) == {key: reply[key] for key in ("labels", "scores")}
+    assert [(int(row[0]), float(row[1])) for row in rows] == list(zip(reply["labels"], reply["scores"]))
+    assert daemon.json("predict", train) == {key: reply[key] for key in ("labels", "scores", "probabilities")}
 
 
 def test_shuffle_is_a_seeded_permutation(daemon, write):
@@ -72,6 +72,7 @@ def test_eval_says_how_many_rows_its_log_loss_leaves_out(daemon, write):
 
 
 def test_eval_of_a_learner_without_probabilities_has_auc_alone(daemon, train):
+    daemon.call("create", algorithm="average")
     x, y = stream(1, 400, 12)
     daemon.cli("learn", train)
     report = daemon.json("eval", train)
@@ -91,6 +92,7 @@ def test_predict_prints_probabilities(daemon, write, classes):
 
 
 def test_predict_names_the_learners_that_give_probabilities(daemon, train):
+    daemon.call("create", algorithm="average")
     daemon.cli("learn", train)
     done = daemon.cli("predict", train, "--probabilities", status=1)
     assert done.stdout == "" and "its algorithm is average, and auto, forest, logistic or ftrl would" in done.stderr

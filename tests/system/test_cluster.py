@@ -289,14 +289,14 @@ def test_a_message_that_would_swell_a_model_is_skipped_on_every_node_until_the_l
 def test_an_operator_gets_a_node_past_one_message_and_on_to_the_drop_behind_it(nats, make_daemon):
     daemon = make_daemon("--max-memory", "1M").start()
     bridge = following(nats, daemon)
-    nats.publish("default", op="create", algorithm="auto")
+    nats.publish("default", op="create", algorithm="forest", forest_bytes=1 << 19)
     seq = nats.publish("default", indices=list(range(10_000)), y=1)
     assert f"message {seq} of the stream" in bridge.last_words() and "--skip" in bridge.last_words()
     dropped = daemon.json("drop", "--nats", nats.url)["seq"]
     following(nats, daemon, "--skip", seq)
     await_position(dropped, daemon)
     stats = daemon.call("stats")
-    assert (stats["algorithm"], stats["stream"]["skipped"]) == ("average", 1)
+    assert (stats["algorithm"], stats["stream"]["skipped"]) == ("auto", 1)
 
 
 def test_the_most_models_that_a_bridge_takes_work_off_a_backlog_on_one_consumer_each(tmp_path, daemon):
@@ -376,7 +376,8 @@ def test_nats_with_tls_and_a_password(tmp_path, daemon):
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
 def test_reads_and_replicas_fail_over(make_daemon, number):
-    first, second = daemons = [make_daemon("--publish-interval", 20, tcp=True).start() for _ in range(2)]
+    first, second = daemons = [make_daemon("--publish-interval", 20, "--algorithm", "average", tcp=True).start()
+                               for _ in range(2)]
     second.call("learn", x=[1], y=1)
     addresses = ",".join(daemon.address for daemon in daemons)
     client = percept.Client(addresses)

@@ -32,7 +32,7 @@ def test_top_ranks_the_classes_that_are_served(daemon):
         assert [(ranked["probability"], ranked["label"]) for ranked in ranking] == wanted
         assert ranking[0]["label"] == label
     assert len(daemon.call("predict", x=[1], top=2)["top"][0]) == 2 and "top" not in daemon.call("predict", x=[1])
-    daemon.call("create", model="plain")
+    daemon.call("create", model="plain", algorithm="average")
     daemon.call("learn", model="plain", x=[1], y=1)
     top = daemon.call("predict", model="plain", x=[1], top=2)["top"]
     assert top == [[{"label": 1, "score": 2}, {"label": -1, "score": -2}]]
@@ -121,6 +121,7 @@ def test_a_moving_threshold_has_the_same_bits_through_batching_crashes_and_expor
 
 
 def test_settings_that_cannot_apply_are_refused_and_change_nothing(daemon):
+    daemon.call("create", algorithm="average")
     daemon.call("create", model="many", algorithm="auto", classes=[1, 2, 3])
     daemon.call("create", model="two", algorithm="auto", threshold=0.3)
     for model, settings, words in [

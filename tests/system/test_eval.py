@@ -81,7 +81,7 @@ def test_thresholds_stay_exact_with_more_values_than_are_kept(daemon, write, alg
 
 
 def test_a_model_that_scores_all_rows_alike_gets_what_chance_gets(daemon, write):
-    daemon.call("create", model="new")
+    daemon.call("create", model="new", algorithm="average")
     report = daemon.json("eval", write("rows.svm", "1 1:1\n" + "-1 2:1\n" * 3), "--model", "new")
     assert report["average_precision"] == 0.25
     assert report["thresholds"] == [{"threshold": 0, "flagged": 4, "precision": 0.25, "recall": 1}]
@@ -90,6 +90,7 @@ def test_a_model_that_scores_all_rows_alike_gets_what_chance_gets(daemon, write)
 @pytest.mark.parametrize("positives, order", [(9, ["average precision", "score >=", "accuracy"]),
                                               (10, ["accuracy", "average precision", "score >="])])
 def test_average_precision_leads_when_under_a_tenth_of_the_rows_are_positive(daemon, write, positives, order):
+    daemon.call("create", algorithm="average")
     path = write("rows.svm", "spam 1:1\n" * positives + "ham 2:1\n" * (100 - positives))
     daemon.cli("learn", path, "--epochs", 3)
     text = daemon.cli("eval", path).stdout

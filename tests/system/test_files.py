@@ -262,6 +262,7 @@ def test_a_bad_row_stops_with_its_place_or_is_skipped(daemon, write, name, conte
 
 
 def test_a_skipped_row_keeps_its_place_among_the_predictions(daemon, write):
+    daemon.call("create", algorithm="average")
     daemon.call("learn", x={1: 1}, y=1)
     path = write("a.svm", "x y\n1:1\nx y\n")
     assert daemon.cli("predict", path, "--skip-bad").stdout == "\t\n1\t2\n\t\n"

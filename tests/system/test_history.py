@@ -28,6 +28,7 @@ def test_the_curve_is_the_recent_figures_at_even_distances_and_stays_bounded(dae
 
 
 def test_after_a_restart_the_curve_goes_on_from_the_stored_figures(daemon):
+    daemon.call("create", algorithm="average")
     daemon.call("learn", packed=dense(*stream(1, 500, 5)))
     last = daemon.call("history")["curve"][-1]
     daemon.stop()

@@ -99,14 +99,13 @@ def test_notes_that_json_cannot_hold_still_give_json(web):
     assert web.call("stats")["notes"] == {"bytes": "/wA=", "7": [None, None], "null": {"indices": "MTIzNA=="}}
 
 
-def test_a_model_created_here_is_auto_unless_it_has_another_algorithm(web):
-    assert web.call("create", "plain")["algorithm"] == "auto"
-    assert web.call("create", "default", bits=10)["algorithm"] == "auto"
+def test_models_are_made_listed_and_dropped_as_on_the_wire(web):
+    assert web.call("create", "plain")["created"] and not web.call("create", "default", bits=10)["created"]
     assert web.call("create", "chosen", algorithm="pa")["algorithm"] == "pa"
     assert web.call("create", "chosen", c=2)["algorithm"] == "pa"
-    assert web.daemon.call("create", model="wire")["algorithm"] == "average"
+    web.daemon.call("create", model="wire")
     web.call("learn", "wire", x=[1], y=1)
-    assert web.call("create", "wire")["algorithm"] == "average" and web.daemon.examples("wire") == 1
+    assert not web.call("create", "wire")["created"] and web.daemon.examples("wire") == 1
     assert web.call("list")["models"] == ["chosen", "default", "plain", "wire"]
     assert web.call("drop", "plain")["models"] == ["chosen", "default", "wire"]
     assert web.call("stats", "wire") == web.daemon.call("stats", model="wire")

@@ -44,6 +44,7 @@ def test_unknown_and_repeated_keys_are_answered_and_counted(daemon):
 
 
 def test_a_refused_message_leaves_its_keys_waiting(daemon):
+    daemon.call("create", algorithm="average")
     daemon.call("predict", examples=[{"key": key, "x": [1]} for key in "ab"])
     assert "examples[1]: y" in daemon.refusal("label", examples=[{"key": "a", "y": 1}, {"key": "b", "y": "no"}])[1]
     assert "key is missing" in daemon.refusal("label", y=1)[1]
@@ -58,7 +59,7 @@ def test_a_refused_message_leaves_its_keys_waiting(daemon):
 
 @pytest.mark.parametrize("settings, learned", [({"expired_label": "no"}, 1), ({}, 0)])
 def test_a_key_expires_even_across_a_restart(daemon, settings, learned):
-    daemon.call("create", classes=["no", "click"], key_seconds=1.5, **settings)
+    daemon.call("create", algorithm="average", classes=["no", "click"], key_seconds=1.5, **settings)
     daemon.call("predict", key="ad", x={"ad": "shoes"})
     daemon.crash_and_restart()
     wait_for(lambda: "expired" in counts(daemon))

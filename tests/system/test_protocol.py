@@ -183,9 +183,9 @@ def test_limits_are_named(make_daemon):
 
 
 def test_memory_that_a_drop_frees_can_be_used_again(make_daemon):
-    daemon = make_daemon("--max-memory", "2M", "--in-memory").start()
+    daemon = make_daemon("--max-memory", "2M", "--in-memory", "--algorithm", "average").start()
     wide = dense(np.ones((1, 80_000)), [1])
-    daemon.call("create", model="other")
+    daemon.call("create", model="other", algorithm="average")
     daemon.call("learn", model="other", packed=wide)
     assert daemon.refusal("learn", packed=wide)[0] == "out_of_memory"
     daemon.call("drop", model="other")

@@ -90,6 +90,7 @@ def test_errors_are_exceptions_that_say_how_far_it_got(daemon, client, tmp_path)
 
 
 def test_the_other_operations(client):
+    client.create(algorithm="average")
     with client.subscribe() as snapshots:
         assert snapshots.receive(PATIENCE_S)["examples"] == 0
         assert client.predict([1, 2], key="k").outcomes == ["remembered"] and client.label("k", 1) == "learned"

@@ -66,6 +66,7 @@ def test_quality_over_many_classes(daemon):
 
 
 def test_recent_error_shows_a_drift_that_the_lifetime_hides(daemon):
+    daemon.call("create", algorithm="average")
     x, y = stream(4, 102_000, 10, density=1)
     y[100_000:] *= -1
     daemon.call("learn", packed=dense(x, y))

@@ -151,6 +151,7 @@ def test_after_100_examples_on_a_million_weights_the_delta_is_under_a_hundredth(
 
 
 def test_deltas_are_silent_while_nothing_changes_and_add_up_as_documented(daemon):
+    daemon.call("create", algorithm="average")
     client = percept.Client(daemon.address)
     daemon.call("learn", examples=examples(1, 300))
     whole = daemon.call("snapshot", terms=True)

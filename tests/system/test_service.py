@@ -167,7 +167,7 @@ def fetch(port, path="/metrics", timeout=PATIENCE_S):
 
 def test_metrics_and_health(make_daemon):
     port = free_ports(1)
-    daemon = make_daemon("--metrics", f"127.0.0.1:{port}").start()
+    daemon = make_daemon("--metrics", f"127.0.0.1:{port}", "--algorithm", "average").start()
     with socket.create_connection(("127.0.0.1", port)) as stalled:
         stalled.send(b"GET /met")
         daemon.call("create", model="empty")

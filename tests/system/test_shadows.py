@@ -194,7 +194,7 @@ def test_a_promotion_that_is_sent_again_after_a_rollback_changes_nothing(daemon)
 def test_live_settings_reach_every_shadow_and_outlast_an_import(daemon):
     for model, shadows in [("live", {}), ("warm", {}), ("new", {"shadows": "live"})]:
         daemon.call("create", model=model, algorithm="auto", **shadows)
-    daemon.call("create", model="plain", shadows="live")
+    daemon.call("create", model="plain", shadows="live", algorithm="average")
     for model in ("live", "warm"):
         daemon.call("learn", model=model, examples=ORDERS[:100])
     daemon.call("configure", model="live", threshold=0.2, max_features=500, feature_names=False)
@@ -291,7 +291,7 @@ def test_pipelined_requests_keep_their_order_across_the_two_names(daemon):
 def test_it_follows_decisions_classes_and_a_model_that_is_made_anew(daemon):
     daemon.call("create", model="live", algorithm="logistic", classes=["a", "b"], feature_names=False)
     daemon.call("create", model="new", shadows="live", algorithm="auto")
-    daemon.call("create", model="plain", shadows="live")
+    daemon.call("create", model="plain", shadows="live", algorithm="average")
     daemon.call("learn", model="live", x=[1], y="b")
     daemon.call("configure", model="live", threshold=0.2)
     daemon.call("classes", model="live", rename={"a": "c"})

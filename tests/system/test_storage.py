@@ -23,6 +23,7 @@ def edit(daemon, sql):
 
 @pytest.mark.parametrize("fault, cause", [("full", "disk is full"), ("sync", "Input/output error")])
 def test_a_failed_commit_acknowledges_nothing_and_names_the_cause(faulty, fault, cause):
+    faulty.call("create", algorithm="average")
     faulty.call("learn", x=[1], y=1, producer="p", seq=1)
     (faulty.folder / fault).touch()
     second = {"x": [0, 1], "y": -1, "producer": "p", "seq": 2}
@@ -66,7 +67,7 @@ def test_pushed_examples_reach_the_disk_unasked(daemon):
     ("PRAGMA application_id = 7", "not a perceptd database"),
 ])
 def test_damage_and_newer_formats_are_refused_untouched(daemon, sql, words):
-    daemon.call("create", model="spam")
+    daemon.call("create", model="spam", algorithm="average")
     for index in range(2):
         daemon.call("learn", model="spam", x={index: 1, 99: 0.5}, y=index)
     daemon.stop()
@@ -77,6 +78,7 @@ def test_damage_and_newer_formats_are_refused_untouched(daemon, sql, words):
 
 
 def test_damage_beside_a_crashs_log_is_refused_untouched(daemon):
+    daemon.call("create", algorithm="average")
     daemon.call("learn", x={7: 0.15625, 99: 1}, y=1)
     daemon.stop()
     daemon.start().call("create", model="logged")

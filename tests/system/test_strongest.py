@@ -44,7 +44,7 @@ def test_each_class_has_its_own_and_indices_stay_indices(daemon):
     assert [client.features(1, class_=y)[0]["feature"] for y in "ABC"] == ["a", "b", "c"]
     assert {(each["feature"], each["class"]) for each in client.features(3)} == {("a", "A"), ("b", "B"), ("c", "C")}
     assert daemon.refusal("features", **{"class": "D"})[0] == "not_found"
-    daemon.call("create", model="plain")
+    daemon.call("create", model="plain", algorithm="average")
     daemon.call("learn", model="plain", packed=dense(*stream(1, 200, 30)))
     weights = daemon.weights("plain")[0]
     assert names(daemon, "plain", top=7) == np.argsort(-abs(weights))[:7].tolist()

@@ -164,8 +164,17 @@ static void borrowed_targets_teach_what_set_ones_do(void **state) {
     assert_near(predicted[1], predicted[0], 0);
 }
 
+/* Its scores can be worked out by hand. */
+static void use_average(fixture *x) {
+    percept_value *reply =
+        percept_request(x->client, "create", NULL, "{\"algorithm\": \"average\"}", &x->error);
+    assert_non_null(reply);
+    percept_free(reply);
+}
+
 static void borrowed_rows_may_start_inside_their_arrays(void **state) {
     fixture *x = *state;
+    use_average(x);
     percept_batch_borrow(x->batch, &(percept_rows){.count = 1,
                                                    .indptr = (uint32_t[]){2, 3},
                                                    .indices = (uint32_t[]){5, 6, 1},
@@ -261,6 +270,7 @@ static void threads_never_see_half_an_update_of_a_replica(void **state) {
 
 static void a_replica_reads_odd_rows_as_the_daemon_does(void **state) {
     fixture *x = *state;
+    use_average(x);
     one_example(x->batch, 1);
     assert_true(percept_learn(x->client, NULL, x->batch, &x->error) && percept_flush(x->client, &x->error));
     assert_null(percept_replica_create(x->client, "absent", &x->error));

@@ -12,7 +12,7 @@ static model *model_of(const learner *l, const char *more) {
 }
 
 TEST(the_average_is_over_every_example) {
-    model *m = model_from("{}");
+    model *m = model_from("{'algorithm': 'average'}");
     for (int i = 0; i < 2; i++)
         teach(m, "{'examples': [{'x': {'#1': 1}, 'y': 1}, {'x': {'#2': 1}, 'y': -1}]}");
     assert_near(estimator_weight(&m->estimator, 0, 1), 1, 0);
@@ -142,16 +142,36 @@ TEST(an_export_refuses_any_damaged_byte) {
     model_destroy(m);
 }
 
+static span numbered_name(const int *number) {
+    return (span){(const char *)number, sizeof *number};
+}
+
+TEST(names_that_are_used_once_make_way_for_new_ones_and_a_steady_producer_stays) {
+    producers p = {0};
+    producers_advance(&p, producers_claim(&p, span_of("nightly"), &(fault){0}), 500, 1);
+    int count = 0;
+    for (int64_t now_s = 1; now_s < 3600; now_s++) {
+        for (int i = 0; i < 50; i++, count++)
+            producers_advance(&p, producers_claim(&p, numbered_name(&count), &(fault){0}), 2, now_s);
+        if (now_s % 600 == 0)
+            producers_expire(&p, now_s);
+    }
+    assert_in_range(dict_count(&p.by_name), 90000, 130000);
+    assert_int_equal(producers_next_seq(&p, span_of("nightly")), 500);
+    for (int recent = count - 50 * 600; recent < count; recent++)
+        assert_int_equal(producers_next_seq(&p, numbered_name(&recent)), 2);
+    producers_fini(&p);
+}
+
 TEST(a_full_table_refuses_new_producers_and_only_idle_ones_expire) {
     producers p = {0};
     fault f;
     for (int i = 0; i < MAX_PRODUCERS; i++)
-        producers_advance(&p, producers_claim(&p, (span){(const char *)&i, sizeof i}, &f), 7,
-                          i == 0 ? 1000 : 0);
+        producers_advance(&p, producers_claim(&p, numbered_name(&i), &f), 7, i == 0 ? 500 : 0);
     span first = {(const char *)&(int){0}, sizeof(int)};
     assert_null(producers_claim(&p, span_of("new"), &f));
     assert_non_null(producers_claim(&p, first, &f));
-    assert_false(producers_expire(&p, PRODUCER_IDLE_S));
+    assert_false(producers_expire(&p, 599));
     assert_true(producers_expire(&p, PRODUCER_IDLE_S + 1));
     assert_int_equal(dict_count(&p.by_name), 1);
     assert_int_equal(producers_next_seq(&p, first), 7);
@@ -235,5 +255,6 @@ RUN(T(automatic_points_go_on_after_the_clock_has_been_a_year_ahead),
     T(a_table_changes_form_both_ways_and_no_result_shows_it),
     T(a_batch_over_the_budget_changes_nothing_and_keeps_no_memory),
     T(records_rebuild_the_model_at_every_step_of_a_sweep), T(an_export_refuses_any_damaged_byte),
+    T(names_that_are_used_once_make_way_for_new_ones_and_a_steady_producer_stays),
     T(a_full_table_refuses_new_producers_and_only_idle_ones_expire),
     T(automatic_points_stay_few_and_reach_back_a_day))

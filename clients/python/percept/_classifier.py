@@ -114,8 +114,7 @@ class Classifier(Estimator):
         algorithm = self._own_settings().get("algorithm")
         if algorithm is None and self.model:
             with contextlib.suppress(Error):
-                stats = self._client.stats()
-                algorithm = stats["algorithm"] if stats["examples"] or "algorithm" in stats["chosen"] else None
+                algorithm = self._client.stats()["algorithm"]
         if algorithm is not None and algorithm not in WITH_PROBABILITIES:
             raise NoProbabilities(NO_PROBABILITIES)
         return self._probabilities

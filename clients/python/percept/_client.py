@@ -2,10 +2,8 @@ from __future__ import annotations
 
 import builtins
 import contextlib
-import itertools
 import os
 import threading
-import time
 import uuid
 import weakref
 from collections import deque
@@ -18,12 +16,12 @@ from ._examples import Examples, count_labelled, label_messages, read_examples
 from ._exchange import exchange, exchange_with_any, frame_of
 from ._link import INGEST, PUBLISH, RPC, Fields, Keys, Link
 from ._predictions import Predictions, join_predictions
+from ._producers import Producer, borrowed_producer
 from ._roles import declared_roles, guessed_roles, new_roles
 from ._subscription import Subscription, with_arrays
 
 DEFAULT_ADDRESS = "tcp://127.0.0.1:7410"
 CHUNK_BYTES = 4 << 20
-NAME_LIFE_S = 12 * 3600  # the daemon forgets a producer that has been idle twice as long
 PUSH_LINGER_MS = 5000
 PUSH_PATIENCE_S = 1
 File = str | os.PathLike[str]
@@ -64,8 +62,6 @@ class Client:
         self._readers = deque(self._links(RPC))
         self._writer, self._pusher = self._readers[0], self._links(INGEST)[0]
         self._lock = threading.RLock()
-        self._producer, self._producer_owner, self._named_at = "", 0, 0.0
-        self._last_seqs: dict[str, int] = {}
         self._roles_asked: dict[str, set[str]] = {}  # for each model, the columns whose types it has heard of
         weakref.finalize(self, close_links, [*self._readers, self._pusher])
 
@@ -85,44 +81,34 @@ class Client:
                                 repeatable)
         return reply
 
-    def _numbered(self, model: str, messages: Iterator[Fields]) -> Iterator[Fields]:
-        if self._producer_owner != os.getpid() or time.time() - self._named_at > NAME_LIFE_S:
-            self._producer, self._producer_owner, self._named_at = uuid.uuid4().hex, os.getpid(), time.time()
-            self._last_seqs.clear()
-        for seq, fields in zip(itertools.count(self._last_seqs.get(model, 0) + 1), messages):
-            self._last_seqs[model] = seq
-            yield {"op": "learn", "model": model, "producer": self._producer, "seq": seq, **fields}
-
-    def _learn(self, model: str, messages: Iterator[Fields], totals: Fields) -> None:
+    def _learn(self, producer: Producer, model: str, messages: Iterator[Fields], totals: Fields) -> None:
         sizes: deque[int] = deque()
 
-        def measured() -> Iterator[Fields]:
+        def numbered() -> Iterator[Fields]:
             for fields in messages:
                 sizes.append(count_labelled(fields))
-                yield fields
+                position = {"producer": producer.name, "seq": producer.next_seq(model)}
+                yield {"op": "learn", "model": model, **position, **fields}
 
-        try:
-            for reply in exchange(self._writer, self._numbered(model, measured()), self.timeout):
-                totals.update(learned=totals["learned"] + sizes.popleft(), version=reply["version"],
-                              mistakes=totals["mistakes"] + reply.get("mistakes", 0))
-        except BaseException:
-            self._producer_owner = 0  # the numbers in use may have a hole now
-            raise
+        for reply in exchange(self._writer, numbered(), self.timeout):
+            totals.update(learned=totals["learned"] + sizes.popleft(), version=reply["version"],
+                          mistakes=totals["mistakes"] + reply.get("mistakes", 0))
 
     def _learn_once(self, model: str, make_messages: Callable[[], Iterator[Fields]],
                     declare_roles: Callable[[], None]) -> Fields:
         totals = {"learned": 0, "mistakes": 0, "version": 0}
         messages = make_messages()
-        with self._lock:
+        with self._lock, borrowed_producer(self._writer.address) as producer:
             declare_roles()
-            continues = self._producer_owner == os.getpid() and model in self._last_seqs
+            continues = model in producer.last_seqs
             try:
-                self._learn(model, messages, totals)
+                self._learn(producer, model, messages, totals)
             except Error as error:
                 if error.code == "out_of_order" and continues and totals["learned"] == 0:
                     self._roles_asked.pop(model, None)  # the model was made anew
                     declare_roles()
-                    self._learn(model, make_messages(), totals)
+                    producer.rename()
+                    self._learn(producer, model, make_messages(), totals)
                     return totals
                 error.learned = totals["learned"]
                 if error.learned:

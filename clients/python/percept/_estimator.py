@@ -128,7 +128,7 @@ class Estimator:
         if len(y) == 0:
             raise BadRequest("every sample weight is zero")
         fresh = private_client(self.address)
-        fresh.create(**{"algorithm": "auto"} | settings | self._own_settings())
+        fresh.create(**settings | self._own_settings())
         fresh.learn(X, y, weight=sample_weight)
         if self.model:
             self._client.import_(fresh.export(names=True))
@@ -143,7 +143,7 @@ class Estimator:
         stats = self._stats()
         if stats and (stats["examples"] or "task" in stats["chosen"]):
             self._check_task(stats.get("task") == "regress")
-        wanted = {name: value for name, value in ({"algorithm": "auto"} | usual).items()
+        wanted = {name: value for name, value in usual.items()
                   if not stats or name == "task" or not (stats["examples"] or name in stats["chosen"])}
         wanted |= self._own_settings()
         if not stats or any(name not in stats["chosen"] or stats[name] != value for name, value in wanted.items()):

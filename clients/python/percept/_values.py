@@ -3,6 +3,7 @@
 import calendar
 import datetime
 import decimal
+import uuid
 from collections.abc import Mapping
 from typing import Any
 
@@ -38,6 +39,8 @@ def plain(value: Any) -> Any:
         return value.total_seconds()
     if isinstance(value, decimal.Decimal):
         return float(value)
+    if isinstance(value, uuid.UUID):
+        return str(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     if isinstance(value, (set, frozenset)):

@@ -41,31 +41,9 @@ bool op_hello(call *c) {
     return true;
 }
 
-/* A model that has learned, or was given an algorithm earlier, keeps its own. */
-static bool takes_callers_algorithm(const call *c) {
-    const model *m = c->entry->model;
-    if (c->job->default_algorithm == NULL || call_get(c, setting_algorithm.name) != NULL)
-        return false;
-    return m == NULL || (model_examples(m) == 0 && !settings_is_chosen(&m->settings, &setting_algorithm));
-}
-
-static bool create_with_callers_algorithm(call *c) {
-    const msgpack_object_map *given = &c->request->via.map;
-    msgpack_object_kv algorithm = {object_of_text(setting_algorithm.name),
-                                   object_of_text(c->job->default_algorithm)};
-    buffer entries = {0};
-    buffer_append(&entries, given->ptr, given->size * sizeof algorithm);
-    buffer_append(&entries, &algorithm, sizeof algorithm);
-    object completed = {.type = MSGPACK_OBJECT_MAP,
-                        .via.map = {given->size + 1, BUFFER_ITEMS(&entries, msgpack_object_kv)}};
-    bool ok = entries.failed ? fail_memory(c->fault) : lifecycle_create(c, &completed);
-    buffer_fini(&entries);
-    return ok;
-}
-
 bool op_create(call *c) {
     bool existed = c->entry->model != NULL;
-    if (!(takes_callers_algorithm(c) ? create_with_callers_algorithm(c) : lifecycle_create(c, c->request)))
+    if (!lifecycle_create(c, c->request))
         return false;
     pack_text(field(c->out, "model"), entry_name(c->entry));
     pack_bool(field(c->out, "created"), !existed);

@@ -75,7 +75,6 @@ void exchange_begin(exchanges *all, connection *c, const target *t) {
     memcpy(x->sender + 1, &(uintptr_t){(uintptr_t)c}, sizeof(uintptr_t));
     x->request = (request){.rights = c->rights,
                            .sender = {x->sender, sizeof x->sender},
-                           .default_algorithm = HTTP_DEFAULT_ALGORITHM,
                            .release_message = release_message,
                            .answer = answer};
     x->all = all;

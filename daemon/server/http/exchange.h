@@ -5,8 +5,6 @@
 #include "daemon/server/http/listener.h"
 #include "daemon/server/http/routes.h"
 
-#define HTTP_DEFAULT_ALGORITHM "auto"
-
 typedef struct {
     uv_loop_t *loop;
     engine *engine; /* NULL once the daemon is stopping, and takes no more */

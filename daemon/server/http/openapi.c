@@ -3,8 +3,9 @@
  * field, and the shape of each reply. The description is put together as msgpack, like any other reply. */
 #include "daemon/server/http/openapi.h"
 
-#include "daemon/server/http/exchange.h"
+#include "daemon/server/http/listener.h"
 #include "daemon/server/http/responses.h"
+#include "daemon/server/http/routes.h"
 #include "daemon/server/json/reader.h"
 #include "daemon/server/json/writer.h"
 
@@ -66,7 +67,7 @@ static void put_learners_setting(fields *schema, const setting *first) {
 
 static void put_common_setting(fields *schema, const setting *s) {
     if (s == &setting_algorithm) {
-        put_text(schema, "default", HTTP_DEFAULT_ALGORITHM);
+        put_text(schema, "default", s->default_text);
         learners_pack_names(field(schema, "enum"), TASK_CLASSIFY);
         learners_pack_names(field(schema, "x-regress"), TASK_REGRESS);
         return;
