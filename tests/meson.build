@@ -7,7 +7,7 @@ if cmocka.found()
   support = static_library('support', 'unit/support.c', dependencies: [models, cmocka, jansson])
   wrapped = {
     'allocation': '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc',
-    'engine': '-Wl,--wrap=feedback_expire,--wrap=engine_model_name',
+    'engine': '-Wl,--wrap=feedback_advance,--wrap=engine_model_name',
   }
   foreach name : [
     'allocation', 'cgroups', 'client', 'engine', 'features', 'kernels', 'log', 'models', 'numbers', 'slices', 'wire',
@@ -24,7 +24,7 @@ if cmocka.found()
   endforeach
 endif
 
-foreach name : ['engine', 'export', 'http', 'log', 'record', 'request', 'snapshot', 'text']
+foreach name : ['engine', 'export', 'http', 'keys', 'log', 'record', 'request', 'snapshot', 'text']
   program = executable(
     'fuzz_' + name,
     ['fuzz/@0@.c'.format(name)] + (get_option('fuzz') ? [] : ['fuzz/replay.c']),
@@ -56,7 +56,7 @@ if sanitizer == 'thread'
   # load. The bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
   loading = ['-k', 'not with_tls']
   foreach name : [
-    'alarms', 'shadows', 'order', 'cluster', 'crashes', 'http', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage',
+    'alarms', 'shadows', 'order', 'cluster', 'crashes', 'held_labels', 'http', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage',
   ]
     loading += system / 'test_@0@.py'.format(name)
   endforeach

@@ -117,8 +117,9 @@ static void tell_cancelled(const command *c, const json_t *reply) {
     if (strcmp(outcome, "cancelled") == 0)
         words = "is cancelled";
     else if (strcmp(outcome, "unknown") != 0)
-        words = strcmp(outcome, "expired") == 0 ? "has expired already" : "has had its reward already";
-    say("the choice %s of %s %s", QUOTE(span_of(c->operand)), command_model(c), words);
+        words = strcmp(outcome, "expired") == 0 ? "has stopped waiting already"
+                                                : "has had its label or reward already";
+    say("the key %s of %s %s", QUOTE(span_of(c->operand)), command_model(c), words);
 }
 
 bool verb_cancel(command *c, fault *f) {

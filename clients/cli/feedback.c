@@ -8,7 +8,8 @@ enum { LABELS_A_MESSAGE = 2048 };
 /* As the protocol names them. */
 static const char *const outcome_names[] = {"learned", "repeated", "expired", "unknown", "cancelled"};
 static const char *const outcome_warnings[] = {NULL, "had a label already", "had stopped waiting",
-                                               "never came with a prediction, or expired long ago"};
+                                               "never came with a prediction, or expired long ago",
+                                               "had been cancelled"};
 static const char *const reward_warnings[] = {NULL, "had a reward already", "had stopped waiting",
                                               "never came with a choice, or expired long ago",
                                               "had been cancelled"};
@@ -20,10 +21,6 @@ typedef struct {
 
 static bool gives_rewards(const stream *s) {
     return s->command->input.columns.has_rewards;
-}
-
-static size_t outcome_count(const stream *s) {
-    return gives_rewards(s) ? COUNT_OF(reward_warnings) : COUNT_OF(outcome_warnings);
 }
 
 static bool take_row(stream *s, const example *e, const known_label *y, fault *f) {
@@ -55,7 +52,7 @@ static void print_as_json(const stream *s) {
     const feedback *all = s->context;
     json_t *summary =
         json_pack("{sssI}", "model", command_model(s->command), "skipped", (json_int_t)s->skipped);
-    for (size_t k = 0; k < outcome_count(s); k++)
+    for (size_t k = 0; k < COUNT_OF(outcome_names); k++)
         json_object_set_new(summary, outcome_names[k], json_integer((json_int_t)all->counts[k]));
     print_json(summary);
     json_decref(summary);
@@ -65,7 +62,7 @@ static void summarise(const stream *s) {
     const feedback *all = s->context;
     say("%s learned %s of %s %s%s", command_model(s->command), grouped((double)all->counts[0]).text,
         grouped((double)s->rows).text, s->command->verb->name, s->rows == 1 ? "" : "s");
-    for (size_t k = 1; k < outcome_count(s); k++)
+    for (size_t k = 1; k < COUNT_OF(outcome_names); k++)
         if (all->counts[k] > 0)
             say("warning: %s %s: %s %s", grouped((double)all->counts[k]).text, outcome_names[k],
                 all->counts[k] == 1 ? "its key" : "their keys",

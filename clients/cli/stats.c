@@ -188,6 +188,17 @@ static void add_keys(buffer *out, json_t *counts) {
     buffer_printf(out, "%s", shown > 0 ? "\n" : "");
 }
 
+static void add_waiting(buffer *out, const json_t *stats) {
+    const char *noun = chooses(stats) ? "reward" : "label";
+    double held = number_at(json_object_get(stats, "keys"), "held");
+    if (held > 0)
+        buffer_printf(out, ROW "%s %s%s, until older keys have had theirs\n", "held", grouped(held).text,
+                      noun, held == 1 ? "" : "s");
+    if (number_at(stats, "presumed_after") > 0)
+        buffer_printf(out, ROW "is learned after %s s without a %s\n", "silence",
+                      amount(number_at(stats, "presumed_after")).text, noun);
+}
+
 static void add_alarms(buffer *out, const json_t *alarms) {
     for (size_t i = 0; i < json_array_size(alarms); i++) {
         buffer_printf(out, "\nwarning: ");
@@ -211,9 +222,6 @@ static void add_estimates(buffer *out, const json_t *all, const char *subject, c
 }
 
 static void add_outcomes(buffer *out, const json_t *stats) {
-    if (number_at(stats, "held_rewards") > 0)
-        buffer_printf(out, ROW "%s, until older choices have theirs\n", "rewards held",
-                      grouped(number_at(stats, "held_rewards")).text);
     if (chooses(stats))
         return;
     if (!predicts_numbers(stats)) {
@@ -267,6 +275,7 @@ void print_stats(const command *c, const json_t *stats) {
                       text_at(from, "name"), number_at(from, "seq"), number_at(from, "pending"),
                       number_at(from, "skipped"));
     add_keys(&out, json_object_get(stats, "keys"));
+    add_waiting(&out, stats);
     add_points(&out, json_object_get(stats, "restore_points"));
     if (examples > 0) {
         add_quality(&out, json_object_get(stats, "lifetime"), json_object_get(stats, "recent"));

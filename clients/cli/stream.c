@@ -98,7 +98,9 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
      */
     c->input.columns.by_column = c->nats == NULL;
     s->opened = true;
-    model_reading model = {has_learned ? json_object_get(s->stats, "notes") : NULL,
+    /* A shadow has the notes of the model that it shadows, and so reads a file as that one does. */
+    bool follows_notes = has_learned || json_object_get(s->stats, "shadows") != NULL;
+    model_reading model = {follows_notes ? json_object_get(s->stats, "notes") : NULL,
                            json_object_get(s->stats, "roles"), json_object_get(s->stats, "absent"),
                            has_learned};
     return reader_open(&s->reader, &c->input, model, f) && settle_columns_without_roles(s, f);

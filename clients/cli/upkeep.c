@@ -3,15 +3,19 @@
 #include "clients/cli/show.h"
 
 static void tell_configured(const command *c, const json_t *reply) {
-    static const char *const names[] = {"threshold", "min_precision", "abstain_below", "max_features",
-                                        "feature_names"};
+    static const char *const names[] = {"threshold",      "min_precision", "abstain_below", "max_features",
+                                        "feature_names",  "key_seconds",   "key_bytes",     "expired_label",
+                                        "default_reward", "window",        "label_delay",   "ngrams",
+                                        "crosses"};
     buffer out = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const json_t *value = json_object_get(reply, names[i]);
+        if (value == NULL)
+            continue;
         buffer_printf(&out, "%-15s ", names[i]);
-        if (json_is_null(value))
+        if (json_is_null(value) || (json_is_array(value) && json_array_size(value) == 0))
             buffer_printf(&out, "none");
-        else if (json_is_real(value))
+        else if (json_is_real(value) && fabs(json_real_value(value)) < 1)
             buffer_printf(&out, "%.4g", json_real_value(value));
         else
             add_plain(&out, value);
@@ -25,7 +29,15 @@ static void tell_configured(const command *c, const json_t *reply) {
         say("%s has forgotten features; to undo this, roll back to %s", command_model(c), undo);
 }
 
+/* `--set NAME=null` gives a setting its default back. */
+static void lift_nulls(json_t *settings) {
+    for (void *at = json_object_iter(settings); at != NULL; at = json_object_iter_next(settings, at))
+        if (strcmp(text_at(settings, json_object_iter_key(at)), "null") == 0)
+            json_object_iter_set_new(settings, at, json_null());
+}
+
 bool verb_configure(command *c, fault *f) {
+    lift_nulls(c->settings);
     if (c->nats != NULL)
         return publish_request(c, "configure", f);
     return report_reply(c, ask(c, "configure", json_incref(c->settings), f), tell_configured);

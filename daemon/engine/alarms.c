@@ -15,7 +15,7 @@ static const model_alarm *alarm_in(span list, size_t index) {
 /* The point is looked up each time, since old ones are thinned out. */
 static void name_restore_point(const entry *e, model_alarm *a) {
     const point *before = points_find_before(&e->ledger.points, a->since);
-    if (before == NULL)
+    if (before == NULL || a->kind == ALARM_KEYS) /* a rollback would not make room */
         return;
     size_t used = strlen(a->message);
     snprintf(a->restore_point, sizeof a->restore_point, "%s", dict_key(before).data);
@@ -24,8 +24,7 @@ static void name_restore_point(const entry *e, model_alarm *a) {
 }
 
 static void list_alarms(const entry *e, buffer *list) {
-    if (e->model != NULL)
-        model_list_alarms(e->model, list);
+    entry_list_alarms(e, list);
     for (size_t i = 0; i < BUFFER_COUNT(list, model_alarm); i++)
         name_restore_point(e, &BUFFER_ITEMS(list, model_alarm)[i]);
 }

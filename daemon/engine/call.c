@@ -7,12 +7,14 @@ void scratch_recycle(scratch *s) {
     unpacker_clear(&s->unpacker);
     batch_recycle(&s->batch);
     workspace_recycle(&s->workspace);
+    feedback_scratch_recycle(&s->feedback);
 }
 
 void scratch_fini(scratch *s) {
     unpacker_fini(&s->unpacker);
     batch_fini(&s->batch);
     workspace_fini(&s->workspace);
+    feedback_scratch_fini(&s->feedback);
 }
 
 workspace *call_workspace(call *c) {

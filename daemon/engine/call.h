@@ -8,6 +8,7 @@ typedef struct {
     unpacker unpacker;
     batch batch;
     workspace workspace;
+    feedback_scratch feedback;
 } scratch;
 
 struct call {

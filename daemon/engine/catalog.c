@@ -7,7 +7,7 @@ static entry *add_entry(catalog *all, span name) {
     entry *e = dict_add(&all->entries, name, sizeof *e);
     if (e == NULL)
         return NULL;
-    e->memory = account_for_model(all->budget);
+    e->memory = e->key_memory = account_for_model(all->budget);
     e->summary = entry_summarise(e, false);
     queue_init(&e->queue);
     return e;
@@ -24,6 +24,7 @@ entry *catalog_acquire(catalog *all, span name) {
 
 static void remove_entry(catalog *all, entry *e) {
     model_destroy(entry_unseat(e));
+    feedback_destroy(e->feedback);
     ledger_fini(&e->ledger);
     buffer_fini(&e->alarms);
     dict_remove(&all->entries, e);

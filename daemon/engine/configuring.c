@@ -2,6 +2,7 @@
 
 #include "daemon/engine/family.h"
 #include "daemon/engine/recording.h"
+#include "daemon/engine/shadows.h"
 
 #include <time.h>
 
@@ -9,6 +10,43 @@ static bool read_wanted(const call *c, const object *given, live_settings *wante
     const settings *present = &c->entry->model->settings;
     *wanted = present->live;
     return live_settings_change(wanted, given, classes_are_binary(&present->classes), c->fault);
+}
+
+static bool gives_any(const object *given, const char *const *names) {
+    while (*names != NULL && object_get(given, *names) == NULL)
+        names++;
+    return *names != NULL;
+}
+
+/* Settings that `configure` has been given beside the live ones. */
+typedef struct {
+    bool differs;
+    settings wanted;
+} adjustment;
+
+static bool plan_adjustment(const call *c, const object *given, const char *const *names, adjustment *out) {
+    const settings *present = &c->entry->model->settings;
+    const char *differing = NULL;
+    if (!gives_any(given, names))
+        return true;
+    if (!settings_adjust(&out->wanted, present, given, names, c->fault))
+        return false;
+    bool ok = settings_compare(present, &out->wanted, &differing, c->fault);
+    out->differs = ok && differing != NULL;
+    if (!out->differs)
+        settings_fini(&out->wanted);
+    return ok;
+}
+
+/* Without `ok` it only releases the plan. A delta has no settings, so replicas must fetch the model again. */
+static void end_adjustment(call *c, adjustment *planned, bool ok) {
+    if (!planned->differs)
+        return;
+    if (ok && model_adjust(c->entry->model, &planned->wanted))
+        c->entry->epoch = random_id();
+    if (ok)
+        call_changed(c);
+    settings_fini(&planned->wanted);
 }
 
 static bool configure_shadow(call *c, void *given) {
@@ -20,7 +58,15 @@ static bool configure_shadow(call *c, void *given) {
     return model_configure(m, wanted, call_workspace(c)->resources, &(bool){false}, c->fault);
 }
 
-bool configuring_apply(call *c, const object *given) {
+static bool adjust_shadow(call *c, void *given) {
+    static const char *const followed[] = {FOLLOWED_SETTING_KEYS, NULL};
+    adjustment planned = {0};
+    bool ok = plan_adjustment(c, given, followed, &planned);
+    end_adjustment(c, &planned, ok);
+    return ok;
+}
+
+bool configuring_apply_live(call *c, const object *given) {
     model *m = c->entry->model;
     live_settings wanted;
     if (!family_needs_worker(c) || !read_wanted(c, given, &wanted) ||
@@ -41,12 +87,39 @@ bool configuring_apply(call *c, const object *given) {
     return true;
 }
 
-/* Names that were turned off stay off. A shadow that is replaced alone keeps all that it had followed. A
- * model of a stream must stay as the other nodes have it. */
-bool configuring_hand_over(call *c, model *successor, bool is_shadows_own) {
+bool configuring_apply(call *c, const object *given) {
+    static const char *const of_keys[] = {KEY_SETTING_KEYS, NULL};
+    static const char *const adjustable[] = {ADJUSTABLE_SETTING_KEYS, NULL};
+    if (c->entry->shadowed != NULL && gives_any(given, of_keys))
+        return shadows_refuse_key_settings(c);
+    adjustment planned = {0};
+    bool ok = plan_adjustment(c, given, adjustable, &planned) && configuring_apply_live(c, given);
+    end_adjustment(c, &planned, ok);
+    if (ok && gives_any(given, adjustable))
+        family_each_shadow(c, adjust_shadow, (void *)given);
+    return ok;
+}
+
+/* An import brings its own, unless keys wait on terms that someone has set. */
+static bool keeps_key_settings(const entry *e, bool is_import) {
+    const settings *present = &e->model->settings;
+    if (!is_import || e->shadowed != NULL)
+        return true;
+    bool has_terms = settings_is_chosen(present, &setting_key_seconds) ||
+                     settings_is_chosen(present, &setting_expired_label) ||
+                     settings_is_chosen(present, &setting_default_reward);
+    return has_terms && feedback_waiting(e->feedback) + feedback_held(e->feedback) > 0;
+}
+
+/* The settings for keys stay with the keys, and names that were turned off stay off. A shadow that is
+ * replaced alone keeps all that it had followed. A model of a stream must stay as the other nodes have it. */
+bool configuring_hand_over(call *c, model *successor, bool is_shadows_own, bool is_import) {
     const model *present = c->entry->model;
     if (present == NULL || origin_is_set(&successor->origin))
         return true;
+    if (keeps_key_settings(c->entry, is_import) &&
+        !settings_take_keys(&successor->settings, &present->settings, c->fault))
+        return false;
     live_settings wanted = is_shadows_own ? present->settings.live : successor->settings.live;
     wanted.hides_names = present->settings.live.hides_names || successor->settings.live.hides_names;
     model_fit_live(successor, &wanted);

@@ -1,9 +1,11 @@
-/* The live settings of an entry's model, and of its shadows. */
+/* Changing the settings of an entry's model, and of its shadows. */
 #pragma once
 
 #include "daemon/engine/call.h"
 
-/* Gives them those that are in `given`. Adds `undo` to the reply if the model forgets features. */
+/* Gives them the live settings that are in `given`. The reply gains `undo` if features are forgotten. */
+bool configuring_apply_live(call *c, const object *given);
+/* The same for all that `configure` takes. */
 bool configuring_apply(call *c, const object *given);
 /* Gives a model that is about to replace the entry's those that stay with the name. */
-bool configuring_hand_over(call *c, model *successor, bool is_shadows_own);
+bool configuring_hand_over(call *c, model *successor, bool is_shadows_own, bool is_import);

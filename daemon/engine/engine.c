@@ -146,8 +146,10 @@ static bool start_parts(engine *e, const engine_options *o, fault *f) {
     shared->journal = (journal){opened, &shared->budget, o->wake, o->context};
     if (!journal_start(&shared->journal, f))
         return false;
-    for (size_t i = 0; i < catalog_count(&e->catalog); i++)
+    for (size_t i = 0; i < catalog_count(&e->catalog); i++) {
+        commits_note_summary(&e->commits, catalog_at(&e->catalog, i)); /* a migration may have changed it */
         alarms_note(&e->alarms, catalog_at(&e->catalog, i));
+    }
     return true;
 }
 

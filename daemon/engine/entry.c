@@ -2,7 +2,6 @@
 
 #include "daemon/base/log.h"
 #include "daemon/engine/deltas.h"
-#include "daemon/models/feedback.h"
 
 #include <limits.h>
 #include <sys/random.h>
@@ -10,7 +9,7 @@
 
 /* Changes that are recorded together are often to the same features, which saves writing. These bound the
  * next record, and the wait for the commit that holds it. */
-enum { BACKLOG_FEATURES = 1 << 17, BACKLOG_BYTES = 16 << 20 };
+enum { BACKLOG_FEATURES = 1 << 17, BACKLOG_KEYS = 1 << 16, BACKLOG_BYTES = 16 << 20 };
 
 uint64_t random_id(void) {
     uint64_t id = 0;
@@ -59,10 +58,20 @@ static void review_task_alarms(entry *e) {
     e->task_alarms = kinds;
 }
 
+void entry_settle_accounts(entry *e) {
+    account_set(&e->memory, e->model ? model_bytes(e->model) : 0);
+    account_set(&e->key_memory, feedback_bytes(e->feedback));
+}
+
+void entry_list_alarms(const entry *e, buffer *alarms) {
+    if (e->model != NULL)
+        model_list_alarms(e->model, alarms);
+    feedback_list_alarms(e->feedback, alarms);
+}
+
 void entry_review_alarms(entry *e) {
     buffer found = {0};
-    if (e->model != NULL)
-        model_list_alarms(e->model, &found);
+    entry_list_alarms(e, &found);
     if (found.size > 0 || e->may_have_alarms)
         e->has_alarm_news = true;
     e->alarm_review = 0;
@@ -70,10 +79,16 @@ void entry_review_alarms(entry *e) {
     buffer_fini(&found);
 }
 
+static void ensure_serial(model *m) {
+    if (m->serial == 0)
+        m->serial = (uint32_t)random_id();
+}
+
 void entry_changed(entry *e, const commons *shared) {
+    ensure_serial(e->model);
     log_new_classes(e);
     review_task_alarms(e);
-    account_set(&e->memory, model_bytes(e->model));
+    entry_settle_accounts(e);
     e->unrecorded = shared->durable;
 }
 
@@ -82,7 +97,8 @@ void entry_seat(entry *e, const commons *shared, model *m, bool stored) {
     e->epoch = random_id();
     e->logged_classes = classes_count(&m->settings.classes);
     e->last_streamed = (stream_position){0};
-    account_set(&e->memory, model_bytes(m));
+    ensure_serial(m);
+    entry_settle_accounts(e);
     if (shared->durable)
         change_log_attach(&e->log, m);
     e->unrecorded = shared->durable && !stored;
@@ -107,6 +123,8 @@ static bool is_backlogged(const entry *e) {
     const change_log *log = &e->log;
     if (!e->unrecorded)
         return false;
+    if (e->feedback != NULL && e->feedback->keys.end - e->feedback->log.first_new > BACKLOG_KEYS)
+        return true;
     if (!log->needs_checkpoint)
         return log->rows.size > BACKLOG_BYTES;
     if (log->changes.everything)
@@ -129,7 +147,7 @@ summary entry_summarise(const entry *e, bool with_recent) {
         .mistakes = m->estimator.mistakes,
         .examples_here = m->learned_here.examples,
         .mistakes_here = m->learned_here.mistakes,
-        .bytes = e->memory.bytes,
+        .bytes = entry_bytes(e),
         .classes = classes_count(&m->settings.classes),
         .decision = m->settings.live.decision,
         .most_features = m->estimator.table.usage.most_features,
@@ -145,7 +163,10 @@ summary entry_summarise(const entry *e, bool with_recent) {
         .has_log = e->ledger.has_log,
         .replay_ns = e->replay_ns,
         .last_checkpoint = e->ledger.last,
-        .next_expiry_ms = feedback_next_expiry_ms(m),
+        .waiting_keys = feedback_waiting(e->feedback),
+        .held_labels = feedback_held(e->feedback),
+        .refused_keys_here = e->feedback ? e->feedback->refused_here : 0,
+        .next_expiry_ms = feedback_next_due_ms(e->feedback, &m->settings),
         .earliest_producer_s = m->producers.earliest_s,
         .latest_producer_s = m->producers.latest_s,
         .has_many_producers = producers_are_crowded(&m->producers),

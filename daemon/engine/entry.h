@@ -5,6 +5,7 @@
 #include "daemon/engine/workers.h"
 #include "daemon/models/change_log.h"
 #include "daemon/models/delta.h"
+#include "daemon/models/feedback/feedback.h"
 #include "daemon/store/ledger.h"
 
 typedef enum {
@@ -28,6 +29,11 @@ struct entry {
     model *model; /* NULL if there is none of that name */
     uint64_t epoch;
     account memory;
+    feedback *feedback; /* NULL until it has had a key. A shadow uses that of the model that it shadows. */
+    account key_memory;
+    uint64_t
+        rows_ticket; /* once this commit is done, the keys' rows before `ticketed_rows` can be read back */
+    uint64_t ticketed_rows;
     size_t logged_classes;
     ledger ledger;
     change_log log;
@@ -96,6 +102,10 @@ void entry_changed(entry *e, const commons *shared);
 void entry_seat(entry *e, const commons *shared, model *m, bool stored);
 /* Takes the model away, for the caller to destroy. */
 model *entry_unseat(entry *e);
+/* Makes its accounts hold what its model and its keys take. */
+void entry_settle_accounts(entry *e);
+/* Fills an empty buffer with a model_alarm for each. */
+void entry_list_alarms(const entry *e, buffer *alarms);
 /* For a model that has come by other means than learning. */
 void entry_review_alarms(entry *e);
 summary entry_summarise(const entry *e, bool with_recent);
@@ -112,6 +122,10 @@ static inline entry *entry_host(entry *e) {
 
 static inline bool entry_has_family(const entry *e) {
     return e->shadowed != NULL || e->shadow_count > 0;
+}
+
+static inline size_t entry_bytes(const entry *e) {
+    return e->memory.bytes + e->key_memory.bytes;
 }
 
 static inline span entry_name(const entry *e) {

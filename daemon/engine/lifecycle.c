@@ -2,10 +2,11 @@
 
 #include "daemon/base/log.h"
 #include "daemon/engine/configuring.h"
+#include "daemon/engine/keys.h"
 #include "daemon/engine/recording.h"
 #include "daemon/engine/shadows.h"
+#include "daemon/migrations/keys.h"
 #include "daemon/migrations/settings.h"
-#include "daemon/models/choices.h"
 #include "daemon/models/shadowing.h"
 #include "proto/examples/common_settings.h"
 
@@ -30,7 +31,8 @@ static void destroy_aside(call *c, model *m) {
 static bool allows_destroying(call *c) {
     const model *m = c->entry->model;
     return m == NULL ||
-           pace_allows(&c->pace, model_bytes(m) / FREED_BYTES_PER_WORK + m->pending.bytes, c->fault);
+           pace_allows(&c->pace, (model_bytes(m) + feedback_bytes(c->entry->feedback)) / FREED_BYTES_PER_WORK,
+                       c->fault);
 }
 
 static bool take_memory_for(call *c, const model *m) {
@@ -57,9 +59,36 @@ static bool scores_mean_the_same(const classes *a, const classes *b) {
     return classes_are_binary(a) == classes_are_binary(b) && classes_are_numbers(a) == classes_are_numbers(b);
 }
 
-/* Positions belong to the name: a message that was acknowledged stays a duplicate after a rollback. So do
- * waiting keys, unless their rows were made under other feature settings, or only one of the two models
- * chooses. A shadow may then have the right rows, as when a rollback undoes a promotion. */
+/* A shadow's part in a key may suit the successor, as when a rollback undoes a promotion. */
+static bool can_read_keys(const entry *e, const model *successor) {
+    if (settings_choose_actions(&e->model->settings) != settings_choose_actions(&successor->settings))
+        return false;
+    unsigned bits = successor->settings.features.bits;
+    bool has_parts = e->model->settings.features.bits == bits;
+    for (size_t i = 0; i < e->shadow_count; i++)
+        has_parts |= e->shadows[i]->model->settings.features.bits == bits;
+    return has_parts;
+}
+
+/* Keys belong to the name, and stay unless the successor cannot read them. A label that is held is of no use
+ * to another task. */
+static void hand_keys_over(call *c, const model *successor) {
+    entry *e = c->entry;
+    feedback_call work;
+    if (e->feedback == NULL)
+        return;
+    if (!can_read_keys(e, successor)) {
+        feedback_forget_all(e->feedback);
+    } else if (settings_task(&successor->settings) != settings_task(&e->model->settings) &&
+               keys_begin(c, &work)) {
+        if (!feedback_relabel(&work, NULL, NULL, c->fault))
+            feedback_forget_all(e->feedback);
+    }
+}
+
+/* Positions belong to the name: a message that was acknowledged stays a duplicate after a rollback. A model
+ * from a restore point has a serial of its own. Any other is judged by its predecessor's scores, if those
+ * mean the same. */
 static void hand_history_over(call *c, model *to) {
     model *from = c->entry->model;
     to->estimator.table.usage.forgotten = from->estimator.table.usage.forgotten;
@@ -67,27 +96,20 @@ static void hand_history_over(call *c, model *to) {
     to->learned_here = from->learned_here;
     to->producers = from->producers;
     from->producers = (producers){0};
-    if (settings_choose_actions(&from->settings) != settings_choose_actions(&to->settings))
-        return;
-    if (feature_settings_equal(&from->settings.features, &to->settings.features)) {
-        to->pending = from->pending;
-        from->pending = (pending){0};
-        if (settings_choose_actions(&to->settings))
-            model_adopt_choices(to, model_examples(from));
-        if (!scores_mean_the_same(&from->settings.classes, &to->settings.classes))
-            pending_void_scores(&to->pending);
-        return;
-    }
-    for (size_t i = 0; i < c->entry->shadow_count; i++) {
-        const model *shadow = c->entry->shadows[i]->model;
-        if (!feature_settings_equal(&shadow->settings.features, &to->settings.features))
-            continue;
-        if (pending_follow(&to->pending, &from->pending, &shadow->pending, false, NULL))
-            pending_swap_past(&to->pending, &from->pending);
-        if (!scores_mean_the_same(&shadow->settings.classes, &to->settings.classes))
-            pending_void_scores(&to->pending);
-        return;
-    }
+    if (to->serial == 0 && feature_settings_equal(&from->settings.features, &to->settings.features) &&
+        scores_mean_the_same(&from->settings.classes, &to->settings.classes))
+        to->serial = from->serial;
+    hand_keys_over(c, to);
+}
+
+/* An export or a restore point of an earlier release may hold rewards. */
+static void take_former_feedback(call *c) {
+    model *m = c->entry->model;
+    feedback_call work;
+    if (m->former.held_count > 0 &&
+        !(keys_begin(c, &work) && migrate_held_rewards(work.feedback, m, work.now_ms, c->fault)))
+        call_reject(c);
+    former_feedback_fini(&m->former);
 }
 
 /* Its memory must have been taken. Takes `m` over, even if it fails. */
@@ -104,6 +126,7 @@ static bool seat_in_place(call *c, model *m) {
         hand_history_over(c, m);
     model *old = entry_unseat(e);
     entry_seat(e, c->shared, m, false);
+    take_former_feedback(c);
     c->has_changed = true;
     destroy_aside(c, old);
     return true;
@@ -127,7 +150,8 @@ static bool realign_shadow(call *c, void *context) {
               shadowing_follow_annotations(m, shadowed, &(role_table){0}, &reads_otherwise, c->fault);
     if (reads_otherwise)
         c->entry->epoch = random_id();
-    return ok && shadowing_begin_trial(m, shadowed, &c->pace, c->fault);
+    shadowing_begin_trial(m, shadowed);
+    return ok;
 }
 
 void lifecycle_realign_shadows(call *c) {
@@ -136,11 +160,12 @@ void lifecycle_realign_shadows(call *c) {
     family_each_shadow(c, realign_shadow, NULL);
 }
 
-/* A new shadow that cannot get the waiting keys merely misses their labels. */
 static bool install(call *c, model *m) {
     bool is_new_shadow = settings_are_shadow(&m->settings) && c->entry->shadowed == NULL;
     if (!seat_in_place(c, m))
         return false;
+    if (is_new_shadow && c->entry->feedback != NULL)
+        feedback_forget_all(c->entry->feedback);
     if (is_new_shadow)
         family_link(c->entry, c->job->shadowed);
     if (c->entry->shadowed != NULL)
@@ -151,6 +176,7 @@ static bool install(call *c, model *m) {
 
 /* Sets `kept` if the model stays as it is. */
 static bool check_existing(const call *c, const settings *wanted, bool *kept) {
+    static const char *const adjustable[] = {ADJUSTABLE_SETTING_KEYS, NULL};
     const model *m = c->entry->model;
     const char *differing = NULL;
     if (!settings_compare(&m->settings, wanted, &differing, c->fault))
@@ -159,9 +185,10 @@ static bool check_existing(const call *c, const settings *wanted, bool *kept) {
     *kept = differing == NULL && (has_learned || settings_chosen_alike(&m->settings, wanted));
     if (differing == NULL || !has_learned)
         return true;
-    return fail(c->fault, FAULT_MODEL_EXISTS,
-                "the model %s has already learned with another %s; drop it, or choose another name",
-                QUOTE(entry_name(c->entry)), differing);
+    return fail(c->fault, FAULT_MODEL_EXISTS, "the model %s has already learned with another %s; %s",
+                QUOTE(entry_name(c->entry)), differing,
+                is_among(differing, adjustable) ? "change that with configure"
+                                                : "drop it, or choose another name");
 }
 
 static bool merge_settings(call *c, const object *given, settings *wanted) {
@@ -185,7 +212,7 @@ bool lifecycle_create(call *c, const object *given) {
         return false;
     bool kept = false;
     if (present != NULL && (!check_existing(c, &wanted, &kept) || kept || !allows_destroying(c))) {
-        kept = kept && configuring_apply(c, given);
+        kept = kept && configuring_apply_live(c, given);
         if (kept && model_set_max_fed_bytes(c->entry->model, wanted.max_fed_bytes))
             call_changed(c);
         settings_fini(&wanted);
@@ -212,21 +239,20 @@ static bool take_role(const call *c, model *m) {
            shadowing_check(&m->settings, &shadowed->model->settings, c->fault);
 }
 
-static bool make_ready(call *c, model *m, bool is_shadows_own) {
+static bool make_ready(call *c, model *m, bool is_shadows_own, bool is_import) {
     call_share(c, true);
     producers_fini(&m->producers);
-    pending_fini(&m->pending);
-    bool is_migrated = migrate_settings(m, c->fault);
+    bool is_migrated = migrate_settings(m, c->fault) && migrate_check_held_rewards(m, c->fault);
     call_share(c, false);
     if (!is_migrated || !check_shadows_can_stay(c, m))
         return false;
-    return take_role(c, m) && configuring_hand_over(c, m, is_shadows_own) && take_memory_for(c, m);
+    return take_role(c, m) && configuring_hand_over(c, m, is_shadows_own, is_import) && take_memory_for(c, m);
 }
 
 static bool seat_restored_shadow(call *c, void *context) {
     restored_shadows *restored = context;
     model **m = &restored->models[family_place(c->entry)];
-    if (*m == NULL || !make_ready(c, *m, false))
+    if (*m == NULL || !make_ready(c, *m, false, false))
         return *m == NULL;
     model *taken = *m;
     *m = NULL;
@@ -249,7 +275,7 @@ static bool install_with_shadows(call *c, model *m, restored_shadows *restored) 
 static bool save_and_replace(call *c, model *m, restored_shadows *restored, const char *undo_tag) {
     entry *e = c->entry;
     bool undoable = e->model != NULL && model_examples(e->model) > 0;
-    if (!make_ready(c, m, e->shadowed != NULL) ||
+    if (!make_ready(c, m, e->shadowed != NULL, restored == NULL) ||
         (undoable && !recording_save(c, span_of(undo_tag), time(NULL)))) {
         destroy_aside(c, m);
         return false;
@@ -306,6 +332,7 @@ static bool drop_model(call *c) {
     e->waits = NULL;
     e->rejected = 0;
     e->point_period = 0;
+    keys_drop(e);
     family_unlink(e);
     model *old = entry_unseat(e);
     if (is_default)

@@ -13,8 +13,8 @@ typedef struct {
 } restored_shadows;
 
 /* Puts a model that was built in the job's loan in place of any other, which is first saved under `undo_tag`.
- * Takes the model over, even if it fails, and adds the fields of a rollback's reply. `restored` may be NULL,
- * and what is left in it is the caller's. */
+ * Takes the model over, even if it fails, and adds the fields of a rollback's reply. `restored` is NULL for
+ * an import, and what is left in it is the caller's. */
 bool lifecycle_replace(call *c, model *m, restored_shadows *restored, const char *undo_tag);
 bool lifecycle_drop(call *c);
 /* For the shadows of a model that is no longer the one that they were compared with. */

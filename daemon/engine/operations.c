@@ -10,7 +10,7 @@ enum { MOST_FIELDS = 256, SMALL_BYTES = 4096 }; /* no operation takes nearly so 
 
 const operation operations[] = {
     {"learn", "Learn from labelled examples", op_learn, RIGHT_WRITE,
-     NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE | CHANGES | COUNTS_REJECTED | NOT_FOR_SHADOWS,
+     NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE | CHANGES | COUNTS_REJECTED,
      KEYS(LABELLED_KEYS, "producer", "seq", NULL)},
     {"predict", "Predict, and remember the examples that have a key", op_predict, RIGHT_READ,
      NEEDS_MODEL | ONLY_READS, KEYS(UNLABELLED_KEYS, "key", "wait", "explain", "top", NULL)},
@@ -22,7 +22,7 @@ const operation operations[] = {
     {"reward", "Give the rewards of choices", op_reward, RIGHT_WRITE,
      NEEDS_MODEL | WRITES | PUSHABLE | CHANGES | COUNTS_REJECTED | NOT_FOR_SHADOWS,
      KEYS("key", "reward", "examples", NULL)},
-    {"cancel", "Forget choices that were never shown", op_cancel, RIGHT_WRITE,
+    {"cancel", "Let keyed predictions or choices go unlearned", op_cancel, RIGHT_WRITE,
      NEEDS_MODEL | WRITES | PUSHABLE | CHANGES | COUNTS_REJECTED | NOT_FOR_SHADOWS,
      KEYS("key", "examples", NULL)},
     {"hello", "Get the daemon's version, algorithms and limits", op_hello, 0, NO_QUEUE | ONLY_READS,
@@ -31,8 +31,8 @@ const operation operations[] = {
      WRITES | PUSHABLE | RELAYABLE | CHANGES, NULL},
     {"annotate", "Change a model's notes, roles or words for no value", op_annotate, RIGHT_WRITE,
      NEEDS_MODEL | WRITES | RELAYABLE | CHANGES, KEYS("notes", "roles", "absent", NULL)},
-    {"configure", "Change how a live model decides, and what it keeps", op_configure, RIGHT_ADMIN,
-     NEEDS_MODEL | WRITES | RELAYABLE | CHANGES, KEYS(LIVE_SETTING_KEYS, NULL)},
+    {"configure", "Change the settings of a live model", op_configure, RIGHT_ADMIN,
+     NEEDS_MODEL | WRITES | RELAYABLE | CHANGES, KEYS(LIVE_SETTING_KEYS, ADJUSTABLE_SETTING_KEYS, NULL)},
     {"classes", "Rename, merge or remove classes", op_classes, RIGHT_ADMIN,
      NEEDS_MODEL | WRITES | RELAYABLE | CHANGES | NOT_FOR_SHADOWS, KEYS("rename", "remove", NULL)},
     {"promote", "Swap a shadow with the model that it shadows", op_promote, RIGHT_ADMIN,

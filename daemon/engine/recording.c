@@ -1,6 +1,7 @@
 #include "daemon/engine/recording.h"
 
 #include "daemon/engine/family.h"
+#include "daemon/engine/key_changes.h"
 
 enum {
     BYTES_PER_WORK =
@@ -12,40 +13,66 @@ enum {
     MODEST_CHECKPOINT_BYTES = 16 << 20,
 };
 
+/* A record of the model, and what is new among its keys. If only one of the two were on disk, a crash could
+ * lose a label, or have it learned twice. */
+typedef struct {
+    change *own;
+    key_changes keys;
+} record_changes;
+
+static bool begin_changes(call *c, change_kind kind, size_t bytes, bool ends_log, record_changes *out) {
+    if (!pace_allows(&c->pace, bytes / BYTES_PER_WORK, c->fault) ||
+        !key_changes_prepare(c, ends_log, &out->keys))
+        return false;
+    out->own = change_create(kind, entry_name(c->entry), span_of(""), c->fault);
+    if (out->own == NULL)
+        key_changes_discard(&out->keys);
+    return out->own != NULL;
+}
+
+static bool abandon_changes(const call *c, record_changes *begun) {
+    change_destroy(begun->own);
+    key_changes_discard(&begun->keys);
+    return fail_memory(c->fault);
+}
+
 static bool submit_rows(call *c) {
     entry *e = c->entry;
-    if (!pace_allows(&c->pace, change_log_record_bytes(&e->log) / BYTES_PER_WORK, c->fault))
+    record_changes changes;
+    if (!begin_changes(c, CHANGE_EXTEND, change_log_record_bytes(&e->log), false, &changes))
         return false;
-    change *record = change_create(CHANGE_LOG, entry_name(e), span_of(""), c->fault);
-    if (record == NULL)
-        return false;
-    if (!change_log_take_rows(&e->log, &record->run)) {
-        change_destroy(record);
-        return fail_memory(c->fault);
-    }
-    ledger_log(&e->ledger, &c->shared->journal, record);
+    if (!change_log_take_rows(&e->log, &changes.own->run))
+        return abandon_changes(c, &changes);
+    family_group group = family_begin_group(c);
+    if (changes.own->run.size > 0)
+        ledger_log(&e->ledger, &c->shared->journal, changes.own);
+    else
+        change_destroy(changes.own);
+    key_changes_submit(c, &changes.keys);
+    family_end_group(c, &group);
     return true;
 }
 
 static bool submit_checkpoint(call *c, change_log *log, bool in_background) {
     entry *e = c->entry;
-    if (!pace_allows(&c->pace, change_log_checkpoint_bytes(log) / BYTES_PER_WORK, c->fault))
-        return false;
-    change *append = change_create(CHANGE_APPEND, entry_name(e), span_of(""), c->fault);
-    if (append == NULL)
+    record_changes changes;
+    if (!begin_changes(c, CHANGE_APPEND, change_log_checkpoint_bytes(log), !in_background, &changes))
         return false;
     checkpoint taken;
     call_share(c, true);
     bool ok = change_log_take_checkpoint(log, &c->pace, &taken);
     call_share(c, false);
-    if (!ok) {
-        change_destroy(append);
-        return fail_memory(c->fault);
-    }
+    if (!ok)
+        return abandon_changes(c, &changes);
+    change *append = changes.own;
     append->run = taken.run;
     append->chain.examples = model_examples(e->model);
     append->in_background = in_background;
+    family_group group = family_begin_group(c);
     ledger_append(&e->ledger, &c->shared->journal, append, taken.begins, taken.completes);
+    key_changes_submit(c, &changes.keys);
+    family_end_group(c, &group);
+    key_changes_note_checkpoint(e, in_background);
     e->replay_ns = 0;
     if (!in_background)
         e->is_overdue = false;

@@ -1,8 +1,11 @@
 #include "daemon/engine/recover.h"
 
 #include "daemon/engine/family.h"
+#include "daemon/engine/keys.h"
 #include "daemon/engine/recording.h"
+#include "daemon/migrations/keys.h"
 #include "daemon/migrations/settings.h"
+#include "daemon/models/feedback/key_record.h"
 #include "proto/base/clock.h"
 
 typedef struct {
@@ -13,6 +16,8 @@ typedef struct {
     uint64_t follower_record;
     replay replay;
     bool is_in_log; /* the entry has its model, and the records to come are its log's */
+    bool is_in_keys;
+    store *store;
 } recovery;
 
 static void seat_model(recovery *r, bool ok) {
@@ -38,25 +43,52 @@ static bool finish_entry(recovery *r, bool ok, fault *f) {
         e->logged_classes = classes_count(&e->model->settings.classes);
         e->is_overdue = recording_is_overdue(e);
         entry_review_alarms(e);
-        account_set(&e->memory, model_bytes(e->model));
+        if (e->feedback != NULL)
+            key_record_end_loading(e->feedback, &e->model->settings, e->ledger.has_log);
+        entry_settle_accounts(e);
         summary now = entry_summarise(e, false);
         catalog_update(r->catalog, e, &now);
     }
     if (e != NULL)
         catalog_release(r->catalog, e);
     r->entry = NULL;
-    r->is_in_log = false;
+    r->is_in_log = r->is_in_keys = false;
     return ok;
 }
 
-/* The model is seated first, so that what the replay changes is marked for the next checkpoint. */
-static bool take_log(void *context, const chain *c, fault *f) {
+static bool read_page(void *context, uint64_t position, buffer *bytes, uint64_t *last, fault *f) {
+    const recovery *r = context;
+    *last = position;
+    return store_find(r->store, entry_name(r->entry).data, SERIES_ROWS, last, bytes, f);
+}
+
+static bool find_key_row(void *context, uint64_t position, span *bytes, fault *f) {
+    const recovery *r = context;
+    span parts;
+    if (!key_rows_get(&r->entry->feedback->rows, position, &(page_source){read_page, context}, &parts, f))
+        return false;
+    *bytes = served_first(parts);
+    return true;
+}
+
+/* Before its log the model is seated, so that what the replay changes is marked for the next checkpoint. */
+static bool take_series(void *context, store *s, series_kind which, const chain *c, fault *f) {
     recovery *r = context;
     if (r->entry == NULL || r->is_in_log || !span_is(entry_name(r->entry), c->model))
-        return fail(f, FAULT_SYSTEM, "the state folder is damaged: the model %s has only a log",
-                    QUOTE(span_of(c->model)));
+        return fail(f, FAULT_SYSTEM, "the state folder is damaged: the model %s has only %s",
+                    QUOTE(span_of(c->model)), which == SERIES_LOG ? "a log" : "keys");
+    r->is_in_keys = which == SERIES_KEYS;
+    if (r->is_in_keys) {
+        if (!keys_ensure(r->entry, r->shared, f))
+            return false;
+        r->entry->feedback->log.next_record = c->first;
+        return true;
+    }
     seat_model(r, true);
     r->replay.model = r->entry->model;
+    r->store = s;
+    if (r->entry->feedback != NULL)
+        r->replay.logged.keys = (key_row_finder){find_key_row, r};
     r->is_in_log = true;
     r->entry->ledger.log_last = c->last;
     r->entry->ledger.has_log = true;
@@ -112,6 +144,8 @@ static bool take_record(void *context, span record, fault *f) {
     recovery *r = context;
     if (r->entry == NULL)
         return r->follower->load(r->follower, r->follower_record, record, f);
+    if (r->is_in_keys)
+        return key_record_apply(r->entry->feedback, record, &r->replay.unpacker, f);
     if (r->is_in_log)
         return take_log_record(r, record, f);
     r->entry->ledger.bytes += record.size;
@@ -143,10 +177,44 @@ static bool rejoin_shadows(catalog *models, fault *f) {
     return true;
 }
 
+/* The keys' first record shares a commit with a whole checkpoint of each model, which no longer has them.
+ * Until then the folder is as it was. */
+static bool migrate_family(catalog *models, commons *shared, entry *e, fault *f) {
+    entry *members[MAX_FAMILY];
+    model *family[MAX_FAMILY];
+    size_t count = family_list(e, members);
+    for (size_t i = 0; i < count; i++)
+        family[i] = members[i]->model;
+    if (!migrate_check_held_rewards(e->model, f) || !keys_ensure(e, shared, f) ||
+        !migrate_keys(e->feedback, family, count, f) || !migrate_held_rewards(e->feedback, e->model, 0, f))
+        return fail_at(f, "the keys of model %s cannot be loaded: ", QUOTE(entry_name(e)));
+    e->feedback->keeps_answers = settings_choose_actions(&e->model->settings);
+    for (size_t i = 0; i < count; i++) {
+        change_log_demand_whole_checkpoint(&members[i]->log);
+        entry_changed(members[i], shared);
+        summary now = entry_summarise(members[i], false);
+        catalog_update(models, members[i], &now);
+    }
+    return true;
+}
+
+static bool migrate_families(catalog *models, commons *shared, fault *f) {
+    for (size_t i = 0; i < catalog_count(models); i++) {
+        entry *e = catalog_at(models, i);
+        bool has_its_own = e->shadowed == NULL && e->feedback == NULL && has_former_feedback(e->model);
+        if (has_its_own && !migrate_family(models, shared, e, f))
+            return false;
+    }
+    for (size_t i = 0; i < catalog_count(models); i++)
+        former_feedback_fini(&catalog_at(models, i)->model->former);
+    return true;
+}
+
 store *recover(const char *folder, catalog *models, commons *shared, follower *stream, fault *f) {
     recovery r = {models, shared, stream};
-    store *opened = store_open(folder, &(store_reader){&r, take_chain, take_record, take_log}, f);
-    if (finish_entry(&r, opened != NULL, f) && rejoin_shadows(models, f))
+    store *opened = store_open(folder, &(store_reader){&r, take_chain, take_record, take_series}, f);
+    if (finish_entry(&r, opened != NULL, f) && rejoin_shadows(models, f) &&
+        migrate_families(models, shared, f))
         return opened;
     store_close(opened);
     return NULL;

@@ -69,7 +69,7 @@ static bool prepare_family(job *j) {
 static void settle_accounts(entry *e) {
     entry *members[MAX_FAMILY];
     for (size_t i = family_list(e, members); i-- > 0;)
-        account_set(&members[i]->memory, members[i]->model ? model_bytes(members[i]->model) : 0);
+        entry_settle_accounts(members[i]);
 }
 
 /* The time that learning takes now is the best guess at what replaying it would take. */

@@ -1,6 +1,5 @@
 #include "daemon/engine/shadows.h"
 
-#include "daemon/models/feedback.h"
 #include "daemon/models/shadowing.h"
 #include "proto/examples/common_settings.h"
 
@@ -42,6 +41,11 @@ static bool check_new_shadow(const call *c, const object *given) {
     return true;
 }
 
+bool shadows_refuse_key_settings(const call *c) {
+    return refuse(c->fault,
+                  "a shadow has the key_seconds, key_bytes and expired_label of the model that it shadows");
+}
+
 /* A shadow's keys come and go with the other model's, so it has no settings for them. */
 static bool check_given(const call *c, const object *given, const settings *wanted,
                         const settings *shadowed) {
@@ -51,9 +55,7 @@ static bool check_given(const call *c, const object *given, const settings *want
     differs |= object_get(given, setting_expired_label.name) != NULL &&
                !classes_same_setting(&wanted->expired_label, &shadowed->expired_label);
     if (differs)
-        return refuse(
-            c->fault,
-            "a shadow has the key_seconds, key_bytes and expired_label of the model that it shadows");
+        return shadows_refuse_key_settings(c);
     return shadowing_check(wanted, shadowed, c->fault);
 }
 
@@ -73,6 +75,19 @@ bool shadows_merge_settings(call *c, const object *given, settings *wanted) {
     if (!ok)
         settings_fini(wanted);
     return ok;
+}
+
+bool shadows_check_import(const call *c, const model *imported) {
+    const char *name = NULL;
+    if (c->entry->shadowed == NULL)
+        return true;
+    if (!settings_find_overruled(&c->entry->model->settings, &imported->settings, &name, c->fault))
+        return false;
+    return name == NULL || fail(c->fault, FAULT_MODEL_EXISTS,
+                                "the export has another %s than the shadow %s was given; to start the shadow "
+                                "warm with its own "
+                                "settings, have it learn a file of history",
+                                name, QUOTE(entry_name(c->entry)));
 }
 
 bool shadows_check_unshadowing(const call *c, const char *what) {
@@ -103,36 +118,24 @@ void shadows_learn(call *c) {
     buffer_fini(&judgements);
 }
 
-static bool remember_too(call *c, void *context) {
+static bool serve_too(call *c, void *context) {
     (void)context;
     model *m = c->entry->model;
     const batch *b = &c->scratch->batch;
     workspace *w = call_workspace(c);
+    buffer *parts = &c->scratch->feedback.parts[1 + family_place(c->entry)];
     if (!call_read_batch(c, (batch_options){&m->settings.features}) ||
-        !model_predict(m, b, (prediction_extras){0}, w, c->out, c->fault))
+        !model_predict(m, b, (prediction_extras){0}, w, c->out, c->fault) ||
+        !served_write_batch(m, b, w, parts, c->fault)) {
+        buffer_clear(parts);
         return false;
-    if (!feedback_remember(m, b, 0, w, c->out, c->fault))
-        return false;
+    }
     model_note_prediction(m, b, w);
     return true;
 }
 
-void shadows_remember(call *c) {
-    family_each_shadow(c, remember_too, NULL);
-}
-
-static bool follow_keys(call *c, void *keys) {
-    return feedback_follow(c->entry->model, keys, call_workspace(c), c->fault);
-}
-
-void shadows_follow_keys(call *c) {
-    workspace *w = &c->scratch->workspace;
-    if (c->entry->shadow_count == 0 || (w->settled.size == 0 && !w->settled.failed))
-        return;
-    settled_keys keys;
-    feedback_take_settled(w, &keys);
-    family_each_shadow(c, follow_keys, &keys);
-    settled_keys_fini(&keys);
+void shadows_serve(call *c) {
+    family_each_shadow(c, serve_too, NULL);
 }
 
 static bool follow_annotations(call *c, void *before) {

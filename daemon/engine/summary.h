@@ -27,13 +27,16 @@ typedef struct {
     bool sweeping;
     bool backlogged; /* they should not wait for the next commit */
     bool has_log;
+    bool has_many_producers;
     uint64_t replay_ns;       /* roughly how long that would take after a crash */
     uint64_t last_checkpoint; /* the number of its last record */
 
-    int64_t next_expiry_ms;      /* of a key, or INT64_MAX */
+    size_t waiting_keys;
+    size_t held_labels;
+    uint64_t refused_keys_here;
+    int64_t next_expiry_ms;      /* when its keys next need an errand, or INT64_MAX */
     int64_t earliest_producer_s; /* 0 if there is none */
     int64_t latest_producer_s;
-    bool has_many_producers;
 
     /* From its origin. The hash is of the stream's name, and 0 if none feeds it. */
     uint64_t stream_hash;

@@ -60,10 +60,9 @@ typedef struct {
 typedef struct learner {
     const char *name;
     const char *help;
-    /* Logged rows name the revision that learned them, and only that one replays them to the same bits. So a
-     * change to what `learn` does raises the revision, from 0, and keeps the old descriptor as `earlier`. */
+    /* Logged rows name the revision that learned them, since only that one replays them to the same bits. So
+     * a change to how they are learned raises the revision, from 0. */
     unsigned revision;
-    const struct learner *earlier;
     const struct learner *regressor; /* or NULL */
     const struct learner *chooser;   /* or NULL */
     const setting
@@ -128,8 +127,6 @@ const learner *learner_find(span name);
 /* NULL if the learner cannot do that task. */
 const learner *learner_for_task(const learner *l, task_kind task);
 void learners_pack_names(buffer *out, task_kind task);
-/* NULL if the learner has never had that revision. */
-const learner *learner_at_revision(const learner *l, uint64_t revision);
 /* As the descriptor's `shift`, for any learner. */
 void learner_shift(const learner *l, column *c, double *slots, double amount);
 size_t learner_parameter_count(const learner *l);

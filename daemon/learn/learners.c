@@ -14,12 +14,6 @@ const learner *learner_find(span name) {
     return *l;
 }
 
-const learner *learner_at_revision(const learner *l, uint64_t revision) {
-    while (l != NULL && l->revision != revision)
-        l = l->earlier;
-    return l;
-}
-
 size_t learner_parameter_count(const learner *l) {
     size_t count = 0;
     while (l->parameters != NULL && l->parameters[count].name != NULL)

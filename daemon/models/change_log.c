@@ -9,7 +9,7 @@ enum {
     SMALL_CHECKPOINT_BYTES = 4 << 10,
 };
 
-/* What the first record of a sweep holds beside the table: above all the waiting keys. */
+/* What the first record of a sweep holds beside the table. */
 static size_t bytes_beside_table(const model *m) {
     const estimator *e = &m->estimator;
     return model_bytes(m) - table_bytes(&e->table) - e->states.size -
@@ -77,13 +77,12 @@ static size_t bytes_of_features(const model *m, size_t features) {
            m->estimator.states.size + model_stored_tree_bytes(m);
 }
 
-/* Of the keys, producers and notes that the next record holds. */
+/* Of the producers, names and notes that the next record holds. */
 static size_t history_bytes(const change_log *log, uint64_t known_edits, bool whole) {
     const model *m = log->model;
-    size_t keys = whole || m->pending.log_is_lost ? m->pending.bytes : m->pending.log.size;
     size_t clients = whole || m->producers.rewritten ? producers_bytes(&m->producers) : 0;
     size_t names = m->names.entries.size - (whole || m->names.is_rewritten ? 0 : m->names.written_bytes);
-    return HEAD_BYTES + keys + clients + names + (known_edits != m->edits ? m->notes.size : 0);
+    return HEAD_BYTES + clients + names + (known_edits != m->edits ? m->notes.size : 0);
 }
 
 size_t change_log_whole_bytes(const change_log *log) {
@@ -126,13 +125,13 @@ bool change_log_is_full(const change_log *log) {
     return log->logged_bytes + change_log_record_bytes(log) > bytes + bytes / 3;
 }
 
-void change_log_note_batch(change_log *log, const batch *b, const prediction *served, pace *p) {
+void change_log_note_batch(change_log *log, const batch *b, logged_extras extras, pace *p) {
     changes_sift(&log->changes);
     if (log->needs_checkpoint)
         return;
-    bool keeps = prefers_rows_with(log, logged_rows_bytes(b, served));
+    bool keeps = prefers_rows_with(log, logged_rows_bytes(b, extras));
     if (keeps)
-        logged_rows_write(b, served, p, &log->rows);
+        logged_rows_write(b, extras, p, &log->rows);
     if (!keeps || log->rows.failed)
         change_log_demand_checkpoint(log);
 }
@@ -149,7 +148,12 @@ void change_log_end_replay(change_log *log, size_t bytes) {
 
 bool change_log_take_rows(change_log *log, buffer *run) {
     model *m = log->model;
-    record_write_log(m, buffer_span(&log->rows), log->logged_edits != m->edits, run);
+    bool has_news = record_write_log(m, buffer_span(&log->rows), log->logged_edits != m->edits, run);
+    if (!has_news && log->logged_bytes > 0 && log->logged_version == m->version &&
+        log->logged_serial == m->serial)
+        run->size = 0;
+    log->logged_version = m->version;
+    log->logged_serial = m->serial;
     buffer_fini(&log->rows);
     log->logged_edits = m->edits;
     log->logged_bytes += run->size;
@@ -174,7 +178,7 @@ static void list_positions(change_log *log, buffer *positions, checkpoint *out) 
         log->sweeping = false;
 }
 
-/* The log records took the changes to keys and producers, so a checkpoint that ends them holds all. */
+/* The log records took the changes to producers and names, so a checkpoint that ends them holds all. */
 bool change_log_take_checkpoint(change_log *log, pace *p, checkpoint *out) {
     model *m = log->model;
     buffer positions = {0};

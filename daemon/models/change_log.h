@@ -22,10 +22,12 @@ typedef struct change_log {
     bool sweeping;
     size_t cursor; /* the first position that the sweep has yet to write */
 
-    buffer rows;           /* learned since the last record */
-    bool needs_checkpoint; /* `rows` lacks some of what has changed */
-    size_t logged_bytes;   /* since the last checkpoint */
-    uint64_t logged_edits; /* as at the last record */
+    buffer rows;             /* learned since the last record */
+    bool needs_checkpoint;   /* `rows` lacks some of what has changed */
+    size_t logged_bytes;     /* since the last checkpoint */
+    uint64_t logged_edits;   /* as at the last record */
+    uint64_t logged_version; /* these two are as at the last log record */
+    uint32_t logged_serial;
 } change_log;
 
 typedef struct {
@@ -45,7 +47,7 @@ void change_log_make_checkpoint_whole(change_log *log);
 void change_log_demand_checkpoint(change_log *log);
 void change_log_demand_whole_checkpoint(change_log *log);
 /* For model_learn(). It keeps the rows, unless a checkpoint would be the cheaper record. */
-void change_log_note_batch(change_log *log, const batch *b, const prediction *served, pace *p);
+void change_log_note_batch(change_log *log, const batch *b, logged_extras extras, pace *p);
 /* Call these around replay_log_record(), the second with the record's size. */
 void change_log_begin_replay(change_log *log);
 void change_log_end_replay(change_log *log, size_t bytes);
@@ -59,6 +61,7 @@ bool change_log_prefers_rows(const change_log *log);
 /* Whether the log, with its next record, has grown so large that a checkpoint should replace it. */
 bool change_log_is_full(const change_log *log);
 
-/* Both are false when out of memory. Nothing is lost then, since the next record is the whole model. */
+/* Both are false when out of memory. Nothing is lost then, since the next record is the whole model. The
+ * first leaves `run` empty if the log has all there is to say, as after a keyed prediction. */
 bool change_log_take_rows(change_log *log, buffer *run);
 bool change_log_take_checkpoint(change_log *log, pace *p, checkpoint *out);

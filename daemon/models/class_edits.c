@@ -127,8 +127,14 @@ bool class_edit_is_empty(const class_edit *edit, const classes *present) {
     return true;
 }
 
+static bool moves_classes(const class_edit *edit) {
+    for (size_t k = 0; k < BUFFER_COUNT(&edit->destinations, uint32_t); k++)
+        if (BUFFER_ITEMS(&edit->destinations, uint32_t)[k] != k)
+            return true;
+    return false;
+}
+
 bool model_edit_classes(model *m, class_edit *edit, pace *p, fault *f) {
-    bool was_binary = classes_are_binary(&m->settings.classes);
     size_t expired = destination_of_expired_label(m, edit);
     classes expired_label = {.kind = CLASSES_NAMED};
     bool ok = expired == SIZE_MAX || classes_add(&expired_label, classes_label(&edit->after, expired), f);
@@ -140,8 +146,8 @@ bool model_edit_classes(model *m, class_edit *edit, pace *p, fault *f) {
         classes_fini(&m->settings.expired_label);
         m->settings.expired_label = expired_label;
     }
-    if (!was_binary)
-        pending_move_scores(&m->pending, edit, classes_are_binary(&m->settings.classes));
+    if (moves_classes(edit))
+        m->serial = 0;
     scatter_fini(&m->scatter);
     m->scatter = (scatter){0};
     m->edits++;

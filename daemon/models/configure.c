@@ -1,4 +1,4 @@
-/* Changing the live settings of a model. */
+/* Changing the settings of a model that has learned. */
 #include "daemon/models/change_log.h"
 
 static bool are_equal(const live_settings *a, const live_settings *b) {
@@ -28,6 +28,34 @@ static bool change_limit(model *m, uint64_t max_features, resources r, fault *f)
     m->settings.live.max_features = max_features;
     note_change(m, true);
     return true;
+}
+
+/* The estimator borrows the parameters, so they stay where they are. */
+static void take_parameters(model *m, const settings *wanted) {
+    if (wanted->learner != m->settings.learner || wanted->parameters.size == 0)
+        return;
+    memcpy(m->settings.parameters.data, wanted->parameters.data, wanted->parameters.size);
+    if (m->estimator.forest != NULL)
+        forest_follow_parameters(m->estimator.forest, m->estimator.parameters);
+}
+
+/* Only the first record of a chain gives a model these settings, so a new chain begins. */
+bool model_adjust(model *m, settings *wanted) {
+    settings *present = &m->settings;
+    bool reads_otherwise = !feature_settings_equal(&present->features, &wanted->features);
+    present->key_seconds = wanted->key_seconds;
+    present->key_bytes = wanted->key_bytes;
+    present->features.ngrams = wanted->features.ngrams;
+    SWAP(present->features.crosses, wanted->features.crosses);
+    SWAP(present->features.cross_names, wanted->features.cross_names);
+    SWAP(present->expired_label, wanted->expired_label);
+    SWAP(present->chosen, wanted->chosen);
+    take_parameters(m, wanted);
+    m->estimator.window = present->window = wanted->window;
+    if (m->estimator.task->follow_window != NULL)
+        m->estimator.task->follow_window(&m->estimator);
+    note_change(m, true);
+    return reads_otherwise;
 }
 
 void model_fit_live(const model *m, live_settings *live) {

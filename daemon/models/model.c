@@ -1,7 +1,6 @@
 #include "daemon/models/model.h"
 
 #include "daemon/models/change_log.h"
-#include "daemon/tasks/choose/choose.h"
 #include "daemon/tasks/size_limit.h"
 
 enum { BOOKKEEPING_BYTES = 1024 };
@@ -41,13 +40,20 @@ model *model_create(settings *s, fault *f) {
     return NULL;
 }
 
+void former_feedback_fini(former_feedback *former) {
+    buffer_fini(&former->keys);
+    buffer_fini(&former->counts);
+    buffer_fini(&former->held);
+    former->held_count = 0;
+}
+
 void model_destroy(model *m) {
     if (m == NULL)
         return;
     names_fini(&m->names);
     profile_destroy(m->profile);
     scatter_fini(&m->scatter);
-    pending_fini(&m->pending);
+    former_feedback_fini(&m->former);
     producers_fini(&m->producers);
     buffer_fini(&m->notes);
     m->estimator.task->stop(&m->estimator);
@@ -62,7 +68,7 @@ size_t model_bytes(const model *m) {
     const estimator *e = &m->estimator;
     return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&e->table) + e->states.size + e->task->bytes(e) +
            m->notes.size + roles_bytes(&m->settings.features.roles) + producers_bytes(&m->producers) +
-           m->pending.bytes + scatter_bytes(&m->scatter) + m->profile->bytes + names_bytes(&m->names) +
+           scatter_bytes(&m->scatter) + m->profile->bytes + names_bytes(&m->names) +
            (e->forest ? forest_bytes(e->forest) : 0);
 }
 
@@ -97,7 +103,7 @@ bool model_learn(model *m, const batch *b, const prediction *served, workspace *
         m->learned_here.mistakes += m->estimator.mistakes - mistakes;
     }
     if (m->log != NULL)
-        change_log_note_batch(m->log, b, served, w->resources.pace);
+        change_log_note_batch(m->log, b, (logged_extras){served, w->key_positions}, w->resources.pace);
     return true;
 }
 
@@ -113,14 +119,6 @@ void model_report(const model *m, pace *p, fields *out) {
     pack_uint(field(out, "features"), features);
     profile_report(m->profile, field(out, "fields"));
     e->task->report(e, out);
-    bool chooses = settings_choose_actions(&m->settings);
-    if (chooses)
-        choose_report_estimates(e,
-                                (uncounted_choices){dict_count(&m->pending.waiting),
-                                                    m->pending.counts[KEYS_UNLEARNED],
-                                                    settings_default_reward(&m->settings)},
-                                out);
-    pending_report(&m->pending, chooses, field(out, "keys"));
 }
 
 void model_report_history(const model *m, fields *out) {

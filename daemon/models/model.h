@@ -10,7 +10,6 @@
 #include "daemon/models/health/names.h"
 #include "daemon/models/health/profile.h"
 #include "daemon/models/origin.h"
-#include "daemon/models/pending.h"
 #include "daemon/models/producers.h"
 #include "daemon/models/scatter.h"
 #include "daemon/models/settings.h"
@@ -32,6 +31,16 @@ typedef struct {
     double standing;       /* whether a promotion, or the undoing of one, made it the shadow */
 } shadow_trial;
 
+/* What records up to format 7 had of keys and held rewards, until daemon/migrations takes it. */
+typedef struct {
+    buffer keys;
+    buffer counts;
+    buffer held;
+    uint64_t held_count;
+} former_feedback;
+
+void former_feedback_fini(former_feedback *former);
+
 typedef struct {
     settings settings;
     estimator estimator;
@@ -43,7 +52,9 @@ typedef struct {
     origin origin;
     uint64_t edits; /* counts changes to the classes, the notes, the roles and the origin */
     producers producers;
-    pending pending;
+    uint32_t serial; /* marks its scores in waiting keys. It is 0 until the model has a place, and a new one
+                        follows an edit that moves its classes. */
+    former_feedback former;
     scatter scatter;
     profile *profile;
     feature_names names;
@@ -61,6 +72,9 @@ size_t model_bytes(const model *m);
 bool model_annotate(model *m, const object *request, resources r, bool *reads_otherwise, fault *f);
 /* Gives the model other live settings, or fails. Sets `changed` if the model has. */
 bool model_configure(model *m, live_settings wanted, resources r, bool *changed, fault *f);
+/* Takes what settings_adjust() has changed in `wanted`, which is left with the earlier values. Says whether
+ * an example may now make other features. */
+bool model_adjust(model *m, settings *wanted);
 /* Lifts the decisions in `live`, if the model's learner cannot have them. */
 void model_fit_live(const model *m, live_settings *live);
 bool model_would_forget(const model *m, const live_settings *wanted);
@@ -114,7 +128,7 @@ bool model_report_features(const model *m, size_t most, const label *wanted, pac
 bool model_snapshot(const model *m, pace *p, fields *out, fault *f);
 /* Roughly the most memory that a snapshot or a whole delta takes while it is made. */
 size_t model_snapshot_bytes(const model *m);
-/* Adds the settings, the counters, the task's report and the counts of keys. */
+/* Adds the settings, the counters and the task's report. */
 void model_report(const model *m, pace *p, fields *out);
 /* Adds the task's history, and any scatter. */
 void model_report_history(const model *m, fields *out);

@@ -4,7 +4,13 @@
 
 #include <xxhash.h>
 
-enum { RECORD_CELLS = 1 << 17, PREFETCH_FEATURES = 48, HEAD_BYTES = 8 << 10, LOG_HEAD_BYTES = 512 };
+enum {
+    RECORD_CELLS = 1 << 17,
+    PREFETCH_FEATURES = 48,
+    HEAD_BYTES = 8 << 10,
+    LOG_HEAD_BYTES = 512,
+    FIELDS_IN_EVERY_LOG_RECORD = 2
+};
 
 /* Whose shadow a model is belongs to its place in a daemon. */
 static void write_description(const model *m, record_parts parts, fields *record) {
@@ -50,7 +56,7 @@ static void write_cells(const table *t, const uint32_t *positions, size_t count,
 static void write_history(model *m, bool whole, fields *record) {
     pack_uint(field(record, "version"), m->version);
     producers_write(&m->producers, whole, record);
-    pending_write(&m->pending, whole, record);
+    pack_uint(field(record, "serial"), m->serial);
     names_write(&m->names, whole, record);
     if (settings_are_shadow(&m->settings))
         sums_write(&m->trial, sizeof m->trial, field(record, "trial"));
@@ -78,26 +84,15 @@ static void write_head(model *m, record_parts parts, fields *record) {
         forest_write(trees, field(record, "forest"));
 }
 
-/* Leaves room for the record's size, which end_record() fills in. */
-static fields begin_record(buffer *run) {
-    buffer_extend(run, sizeof(uint32_t));
-    return fields_open(run);
-}
-
-static void end_record(buffer *run, size_t start) {
-    if (!run->failed)
-        *(u32le *)(run->data + start) = (uint32_t)(run->size - start - sizeof(uint32_t));
-}
-
 /* Only the first record of a run has `parts`. */
 static void write_record(model *m, const record_parts *parts, const uint32_t *positions, size_t count,
                          buffer *run) {
-    size_t start = run->size;
-    fields record = begin_record(run);
+    size_t start = buffer_begin_sized(run);
+    fields record = fields_open(run);
     if (parts != NULL)
         write_head(m, *parts, &record);
     write_cells(&m->estimator.table, positions, count, &record);
-    end_record(run, start);
+    buffer_end_sized(run, start);
 }
 
 void records_write(model *m, record_parts parts, const buffer *positions, pace *p, buffer *run) {
@@ -125,10 +120,10 @@ uint64_t record_fingerprint(const model *m) {
     return e->forest ? XXH3_64bits_withSeed(&estimator_trees(e)->mix, sizeof(tree_mix), hash) : hash;
 }
 
-void record_write_log(model *m, span rows, bool with_description, buffer *run) {
-    size_t start = run->size;
-    buffer_reserve(run, rows.size + m->pending.log.size + LOG_HEAD_BYTES);
-    fields record = begin_record(run);
+bool record_write_log(model *m, span rows, bool with_description, buffer *run) {
+    buffer_reserve(run, rows.size + LOG_HEAD_BYTES);
+    size_t start = buffer_begin_sized(run);
+    fields record = fields_open(run);
     if (rows.size > 0) {
         pack_uint(field(&record, "revision"), m->estimator.learner->revision);
         pack_bin(field(&record, "rows"), rows);
@@ -138,5 +133,6 @@ void record_write_log(model *m, span rows, bool with_description, buffer *run) {
         write_description(m, (record_parts){.history = true}, &record);
     write_history(m, false, &record);
     profile_write(m->profile, WRITE_IF_DUE, &record);
-    end_record(run, start);
+    buffer_end_sized(run, start);
+    return record.count > FIELDS_IN_EVERY_LOG_RECORD;
 }

@@ -12,9 +12,9 @@ enum { RECORD_FORMAT = 2 };
 
 typedef struct {
     bool description; /* settings, classes, notes and origin */
-    bool history;     /* what belongs to the model's place in a daemon: its version, producers, keys, profile,
-                         names and trial */
-    bool whole;       /* all of that history, not only what changed */
+    bool history; /* what belongs to the model's place in a daemon: its version, serial, producers, profile,
+                     names and trial */
+    bool whole;   /* all of that history, not only what changed */
     bool hides_origin;
     bool names;            /* all of them, without the rest of the history */
     uint64_t sample_since; /* sampled rows from before this many examples are left out, and so are trees that
@@ -25,8 +25,9 @@ typedef struct {
  */
 void records_write(model *m, record_parts parts, const buffer *positions, pace *p, buffer *run);
 
-/* Appends one log record, with batches that logged_rows_write() has written, and the history that changed. */
-void record_write_log(model *m, span rows, bool with_description, buffer *run);
+/* Appends one log record, with batches that logged_rows_write() has written, and the history that changed.
+ * Says whether it has anything beside the version and the serial. */
+bool record_write_log(model *m, span rows, bool with_description, buffer *run);
 /* By which a replay knows that it has arrived at the same bits. */
 uint64_t record_fingerprint(const model *m);
 

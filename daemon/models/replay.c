@@ -9,7 +9,8 @@
 #define HEALTH_KEYS "field_counts", "fields", "names", "all_names", "trial"
 #define TASK_KEYS                                                                                            \
     "quality", "examples_needed", "backlogs", "sample", "cutoff", "drift", "targets", "interval",            \
-        "reward_scale", "centring", "timing", "held", "held_count"
+        "reward_scale", "centring"
+#define FORMER_KEYS "keys", "all_keys", "key_counts", "timing", "held", "held_count"
 #define ADVICE "start the release that wrote it, and stop it cleanly"
 
 /* A new limit on features begins a new chain of records, so that one cannot differ. */
@@ -182,16 +183,40 @@ static bool apply_cells(replay *r, const object *record, fault *f) {
     return !table_has_limit(t) || apply_uses(t, record, positions, x.count, f);
 }
 
-/* Of all this, an export can bring only names. */
+static bool keep_former(const object *record, const char *key, bool replaces, buffer *kept, fault *f) {
+    const object *bytes = object_get(record, key);
+    if (bytes == NULL || !read_type(bytes, key, MSGPACK_OBJECT_BIN, f))
+        return bytes == NULL;
+    if (replaces)
+        buffer_clear(kept);
+    return buffer_append(kept, object_span(bytes).data, object_span(bytes).size) || fail_memory(f);
+}
+
+static bool keep_former_feedback(former_feedback *former, const object *record, fault *f) {
+    const object *count = object_get(record, "held_count");
+    if (count != NULL && !read_uint(count, "held_count", 0, INT64_MAX, &former->held_count, f))
+        return false;
+    return keep_former(record, "all_keys", true, &former->keys, f) &&
+           keep_former(record, "keys", false, &former->keys, f) &&
+           keep_former(record, "key_counts", true, &former->counts, f) &&
+           keep_former(record, "held", false, &former->held, f);
+}
+
+/* Of all this, an export can bring only names and held rewards. */
 static bool apply_history(const replay *r, const object *record, fault *f) {
     model *m = r->model;
     const object *trial = object_get(record, "trial");
-    if (!pending_apply(&m->pending, record, f) || !producers_apply(&m->producers, record, f))
+    if (!keep_former_feedback(&m->former, record, f) || !producers_apply(&m->producers, record, f))
         return false;
     if (!m->settings.live.hides_names && !names_apply(&m->names, record, f))
         return false;
     if (r->foreign)
         return true;
+    const object *given_serial = object_get(record, "serial");
+    uint64_t serial = m->serial;
+    if (given_serial != NULL && !read_uint(given_serial, "serial", 0, UINT32_MAX, &serial, f))
+        return false;
+    m->serial = (uint32_t)serial;
     if (trial != NULL && !sums_read(trial, "trial", -LARGEST_SUM, &m->trial, sizeof m->trial, f))
         return false;
     return profile_apply(m->profile, record, f);
@@ -199,10 +224,10 @@ static bool apply_history(const replay *r, const object *record, fault *f) {
 
 bool replay_record(replay *r, span record, fault *f) {
     static const char *const keys[] = {
-        "settings", "chosen",   "classes",    "notes",     "version",   "examples",
-        "mistakes", "state",    "indices",    "cells",     "producers", "all_producers",
-        "keys",     "all_keys", "key_counts", "origin",    "format",    "heaviest_weight",
-        "forest",   "uses",     TASK_KEYS,    HEALTH_KEYS, NULL};
+        "settings", "chosen",    "classes",   "notes",  "version",         "examples",
+        "mistakes", "state",     "indices",   "cells",  "producers",       "all_producers",
+        "serial",   FORMER_KEYS, "origin",    "format", "heaviest_weight", "forest",
+        "uses",     TASK_KEYS,   HEALTH_KEYS, NULL};
     object map;
     uint64_t format = 0;
     if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_keys(&map, keys, f))
@@ -245,24 +270,20 @@ static bool learn_again(replay *r, const object *record, fault *f) {
         !read_uint(object_get(record, "revision"), "revision", 0, UINT32_MAX, &revision, f) ||
         !read_uint(object_get(record, "fingerprint"), "fingerprint", 0, UINT64_MAX, &fingerprint, f))
         return false;
-    const learner *present = e->learner;
-    const learner *then = learner_at_revision(present, revision);
-    if (then == NULL)
+    if (revision > e->learner->revision)
         return refuse(f, "it needs revision %" PRIu64 " of %s, which is newer than this daemon's %u; " ADVICE,
-                      revision, present->name, present->revision);
-    e->learner = then;
+                      revision, e->learner->name, e->learner->revision);
+    /* Rows that an earlier rule learned are learned once more by today's, and so give other bits. */
     bool ok = learn_batches(r, object_span(rows), f);
-    e->learner = present;
-    if (ok && record_fingerprint(r->model) != fingerprint)
+    if (ok && revision == e->learner->revision && record_fingerprint(r->model) != fingerprint)
         return refuse(f, "its rows give another model than they did at first; " ADVICE);
     return ok;
 }
 
 bool replay_log_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {"revision",   "rows",          "fingerprint", "settings",
-                                       "chosen",     "classes",       "notes",       "origin",
-                                       "version",    "producers",     "keys",        "all_keys",
-                                       "key_counts", "all_producers", HEALTH_KEYS,   NULL};
+    static const char *const keys[] = {"revision", "rows",      "fingerprint",   "settings",  "chosen",
+                                       "classes",  "notes",     "origin",        "version",   "producers",
+                                       "serial",   FORMER_KEYS, "all_producers", HEALTH_KEYS, NULL};
     model *m = r->model;
     object map;
     if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_keys(&map, keys, f))

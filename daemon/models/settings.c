@@ -195,36 +195,53 @@ void settings_fini(settings *s) {
     feature_settings_fini(&s->features);
 }
 
+static void pack_key_settings(const settings *s, fields *map) {
+    setting_pack(&setting_window, (double)s->window, map);
+    setting_pack(&setting_key_seconds, s->key_seconds, map);
+    setting_pack(&setting_key_bytes, (double)s->key_bytes, map);
+}
+
+static void pack_silence(const settings *s, fields *map) {
+    const label *silence = settings_silence(s);
+    if (settings_choose_actions(s))
+        setting_pack(&setting_default_reward, silence->amount, map);
+    else if (silence == NULL)
+        pack_nil(field(map, setting_expired_label.name));
+    else if (settings_regress(s))
+        pack_double(field(map, setting_expired_label.name), silence->amount);
+    else
+        label_pack(field(map, setting_expired_label.name), silence);
+}
+
 static void pack_all_but_classes(const settings *s, fields *map) {
     pack_text(field(map, setting_algorithm.name), span_of(s->learner->name));
     setting_pack(&setting_lambda, s->lambda, map);
     for (size_t i = 0; i < learner_parameter_count(s->learner); i++)
         setting_pack(&s->learner->parameters[i], BUFFER_ITEMS(&s->parameters, double)[i], map);
     feature_settings_pack(&s->features, map);
-    setting_pack(&setting_window, (double)s->window, map);
-    setting_pack(&setting_key_seconds, s->key_seconds, map);
-    setting_pack(&setting_key_bytes, (double)s->key_bytes, map);
+    pack_key_settings(s, map);
     setting_pack(&setting_max_fed_bytes, s->max_fed_bytes, map);
     live_settings_pack(&s->live, map);
     if (settings_are_shadow(s))
         pack_text(field(map, setting_shadows.name), span_of(s->shadows));
-    if (settings_regress(s)) {
-        setting_pack(&setting_task, TASK_REGRESS, map);
-        setting_pack(&setting_interval, s->interval, map);
-    }
-    if (settings_choose_actions(s)) {
-        setting_pack(&setting_task, TASK_CHOOSE, map);
-        setting_pack(&setting_default_reward, settings_default_reward(s), map);
-        setting_pack(&setting_seed, (double)s->seed, map);
-        return;
-    }
-    if (s->expired_label.labels.size == 0)
-        return;
-    const label *expired = classes_label(&s->expired_label, 0);
+    if (settings_task(s) != TASK_CLASSIFY)
+        setting_pack(&setting_task, settings_task(s), map);
     if (settings_regress(s))
-        pack_double(field(map, setting_expired_label.name), expired->amount);
-    else
-        label_pack(field(map, setting_expired_label.name), expired);
+        setting_pack(&setting_interval, s->interval, map);
+    if (settings_silence(s) != NULL)
+        pack_silence(s, map);
+    if (settings_choose_actions(s))
+        setting_pack(&setting_seed, (double)s->seed, map);
+}
+
+void settings_report_adjustable(const settings *s, fields *map) {
+    const setting *delay = learner_parameter(s->learner, span_of("label_delay"));
+    pack_key_settings(s, map);
+    pack_silence(s, map);
+    if (delay != NULL)
+        setting_pack(delay, BUFFER_ITEMS(&s->parameters, double)[delay - s->learner->parameters], map);
+    setting_pack(&setting_ngrams, s->features.ngrams, map);
+    feature_settings_pack_crosses(&s->features, map);
 }
 
 void settings_pack(const settings *s, fields *map) {

@@ -45,8 +45,19 @@ const setting *settings_next(setting_walk *w);
 bool settings_merge(settings *s, const settings *current, const object *given, fault *f);
 /* The same for a new shadow, over what it takes from the model that it shadows. */
 bool settings_for_shadow(settings *s, const settings *shadowed, const object *given, fault *f);
-/* Takes over the settings for keyed predictions, from a model with the same classes. */
+/* Takes over the settings for keyed predictions, but for a label that does not suit its task and classes. */
 bool settings_take_keys(settings *s, const settings *from, fault *f);
+/* The settings, beside the live ones, that `configure` may change. Shadows follow the first group. */
+#define KEY_SETTING_KEYS "key_seconds", "key_bytes", "expired_label", "default_reward"
+#define FOLLOWED_SETTING_KEYS KEY_SETTING_KEYS, "window"
+#define ADJUSTABLE_SETTING_KEYS FOLLOWED_SETTING_KEYS, "label_delay", "ngrams", "crosses"
+
+/* `current`, with those of `names` that `given` has. Nil gives one its default back. NULL ends the list. */
+bool settings_adjust(settings *s, const settings *current, const object *given, const char *const *names,
+                     fault *f);
+/* Sets `name` to the first setting of a shadow's learner and features that was chosen for it, and that
+ * `other` does not share, or to NULL. */
+bool settings_find_overruled(const settings *shadow, const settings *other, const char **name, fault *f);
 /* Refuses live settings that do not suit the learner or the classes. */
 bool settings_check_live(const settings *s, const live_settings *live, fault *f);
 /* Reads back what settings_pack() and settings_pack_chosen() wrote. */
@@ -58,6 +69,8 @@ bool settings_is_chosen(const settings *s, const setting *which);
 void settings_pack(const settings *s, fields *map);
 /* The same for a reply: `classes` is always the list of labels, beside `open`. */
 void settings_report(const settings *s, fields *map);
+/* Adds those that `configure` may change, but for the live ones. */
+void settings_report_adjustable(const settings *s, fields *map);
 void settings_pack_chosen(const settings *s, buffer *out);
 
 /* If `b` differs from `a`, sets `name` to the first setting in which it does, and otherwise to NULL. It
@@ -89,6 +102,11 @@ static inline batch_options settings_batch_options(const settings *s, batch_opti
     options.has_amounts = settings_regress(s);
     options.has_offers = settings_choose_actions(s);
     return options;
+}
+
+/* What a key that gets no label is learned as, or NULL. */
+static inline const label *settings_silence(const settings *s) {
+    return s->expired_label.labels.size > 0 ? classes_label(&s->expired_label, 0) : NULL;
 }
 
 /* For a model that chooses. */

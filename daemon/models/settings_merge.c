@@ -23,6 +23,16 @@ static void view_fini(settings_view *v) {
     buffer_fini(&v->bytes);
 }
 
+static void add_entry(buffer *entries, const setting *s, const object *value) {
+    buffer_append(entries, &(msgpack_object_kv){object_of_text(s->name), *value}, sizeof(msgpack_object_kv));
+}
+
+static object map_of(const buffer *entries) {
+    return (object){.type = MSGPACK_OBJECT_MAP,
+                    .via.map = {(uint32_t)BUFFER_COUNT(entries, msgpack_object_kv),
+                                BUFFER_ITEMS(entries, msgpack_object_kv)}};
+}
+
 /* Lists, as the entries of a map, what is given now and what was chosen before. */
 static void gather_entries(const settings *current, const object *current_map, const object *given,
                            buffer *entries) {
@@ -36,8 +46,7 @@ static void gather_entries(const settings *current, const object *current_map, c
         if (value == NULL && current != NULL && (settings_is_chosen(current, s) || is_always_kept))
             value = object_get(current_map, s->name);
         if (value != NULL)
-            buffer_append(entries, &(msgpack_object_kv){object_of_text(s->name), *value},
-                          sizeof(msgpack_object_kv));
+            add_entry(entries, s, value);
     }
 }
 
@@ -75,9 +84,7 @@ static bool choose_merged(settings *s, const object *merged, const object *given
 static bool read_merged(settings *s, const buffer *entries, const object *given, fault *f) {
     if (entries->failed)
         return fail_memory(f);
-    object merged = {.type = MSGPACK_OBJECT_MAP,
-                     .via.map = {(uint32_t)BUFFER_COUNT(entries, msgpack_object_kv),
-                                 BUFFER_ITEMS(entries, msgpack_object_kv)}};
+    object merged = map_of(entries);
     return settings_read_values(s, &merged, f) && choose_merged(s, &merged, given, f);
 }
 
@@ -153,38 +160,78 @@ bool settings_for_shadow(settings *s, const settings *shadowed, const object *gi
     return settings_merge(s, &base, given, f);
 }
 
-bool settings_take_keys(settings *s, const settings *from, fault *f) {
-    const setting *taken[] = {&setting_key_seconds, &setting_key_bytes, &setting_expired_label};
-    for (size_t i = 0; i < COUNT_OF(taken); i++)
-        if (settings_is_chosen(from, taken[i]) && !settings_is_chosen(s, taken[i]) &&
-            !settings_choose(s, taken[i], f))
-            return false;
-    s->key_seconds = from->key_seconds;
-    s->key_bytes = from->key_bytes;
-    classes_truncate(&s->expired_label, 0);
-    return from->expired_label.labels.size == 0 ||
-           classes_add(&s->expired_label, classes_label(&from->expired_label, 0), f);
+bool settings_adjust(settings *s, const settings *current, const object *given, const char *const *names,
+                     fault *f) {
+    settings base = *current;
+    base.chosen = (buffer){0};
+    buffer entries = {0};
+    setting_walk walk = {0};
+    for (const setting *which; (which = settings_next(&walk)) != NULL;) {
+        const object *value = is_among(which->name, names) ? object_get(given, which->name) : NULL;
+        if (value == NULL && settings_is_chosen(current, which))
+            buffer_append(&base.chosen, &which, sizeof(const setting *));
+        if (value != NULL && value->type != MSGPACK_OBJECT_NIL)
+            add_entry(&entries, which, value);
+    }
+    object changes = map_of(&entries);
+    bool ok = entries.failed || base.chosen.failed ? fail_memory(f) : settings_merge(s, &base, &changes, f);
+    buffer_fini(&entries);
+    buffer_fini(&base.chosen);
+    return ok;
 }
 
-static const char *first_difference(const object *a, const object *b) {
+static bool take_choice(settings *s, const settings *from, const setting *which, fault *f) {
+    return !settings_is_chosen(from, which) || settings_is_chosen(s, which) || settings_choose(s, which, f);
+}
+
+bool settings_take_keys(settings *s, const settings *from, fault *f) {
+    const label *silence = settings_silence(from);
+    s->key_seconds = from->key_seconds;
+    s->key_bytes = from->key_bytes;
+    if (!take_choice(s, from, &setting_key_seconds, f) || !take_choice(s, from, &setting_key_bytes, f))
+        return false;
+    if (settings_task(s) != settings_task(from) || (silence != NULL && !classes_are_numbers(&s->classes) &&
+                                                    !classes_check(&s->classes, silence, &(fault){0})))
+        return true;
+    classes_truncate(&s->expired_label, 0);
+    return take_choice(s, from, &setting_expired_label, f) &&
+           take_choice(s, from, &setting_default_reward, f) &&
+           (silence == NULL || classes_add(&s->expired_label, silence, f));
+}
+
+static bool is_fixed(const settings *s, const setting *which) {
+    (void)s;
+    return which != &setting_max_fed_bytes && !setting_is_live(which);
+}
+
+static bool is_shadows_own(const settings *s, const setting *which) {
+    static const char *const followed[] = {
+        FOLLOWED_SETTING_KEYS, "task", "interval", "classes", "roles", "absent", NULL};
+    return is_fixed(s, which) && settings_is_chosen(s, which) && !is_among(which->name, followed);
+}
+
+static bool find_difference(const settings *a, const settings *b,
+                            bool (*counts)(const settings *, const setting *), const char **name, fault *f) {
+    settings_view of_a = {0};
+    settings_view of_b = {0};
+    bool ok = view_init(&of_a, a, f) && view_init(&of_b, b, f);
     setting_walk walk = {0};
-    for (const setting *s; (s = settings_next(&walk)) != NULL;) {
-        const object *x = object_get(a, s->name);
-        const object *y = object_get(b, s->name);
-        if (s == &setting_max_fed_bytes || setting_is_live(s))
-            continue;
-        if (x == NULL || y == NULL ? x != y : !msgpack_object_equal(*x, *y))
-            return s->name;
+    *name = NULL;
+    for (const setting *s; ok && *name == NULL && (s = settings_next(&walk)) != NULL;) {
+        const object *x = object_get(&of_a.map, s->name);
+        const object *y = object_get(&of_b.map, s->name);
+        if (counts(a, s) && (x == NULL || y == NULL ? x != y : !msgpack_object_equal(*x, *y)))
+            *name = s->name;
     }
-    return NULL;
+    view_fini(&of_b);
+    view_fini(&of_a);
+    return ok;
 }
 
 bool settings_compare(const settings *a, const settings *b, const char **name, fault *f) {
-    settings_view x = {0};
-    settings_view y = {0};
-    bool ok = view_init(&x, a, f) && view_init(&y, b, f);
-    *name = ok ? first_difference(&x.map, &y.map) : NULL;
-    view_fini(&y);
-    view_fini(&x);
-    return ok;
+    return find_difference(a, b, is_fixed, name, f);
+}
+
+bool settings_find_overruled(const settings *shadow, const settings *other, const char **name, fault *f) {
+    return find_difference(shadow, other, is_shadows_own, name, f);
 }

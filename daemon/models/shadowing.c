@@ -1,12 +1,5 @@
 #include "daemon/models/shadowing.h"
 
-#define SWAP(a, b)                                                                                           \
-    do {                                                                                                     \
-        __typeof__(a) first = (a);                                                                           \
-        (a) = (b);                                                                                           \
-        (b) = first;                                                                                         \
-    } while (0)
-
 bool shadowing_check(const settings *shadow, const settings *shadowed, fault *f) {
     if (settings_are_shadow(shadowed))
         return refuse(f, "the model %s is a shadow itself", QUOTE(span_of(shadow->shadows)));
@@ -90,27 +83,15 @@ bool shadowing_follow_annotations(model *shadow, const model *shadowed, const ro
            follow_absent(&own->absent, &other->absent, reads_otherwise, f);
 }
 
-/* Under the same `bits` a feature has the same index, so the other's row will do, though it may lack some of
- * the shadow's n-grams and crosses. */
-static bool follow_keys(model *shadow, const model *shadowed, pace *p, fault *f) {
-    static const pending none;
-    bool borrows_rows =
-        shadowed != NULL && shadow->settings.features.bits == shadowed->settings.features.bits;
-    return pending_follow(&shadow->pending, shadowed ? &shadowed->pending : &none, &shadow->pending,
-                          borrows_rows, p) ||
-           fail_memory(f);
-}
-
-bool shadowing_begin_trial(model *shadow, const model *shadowed, pace *p, fault *f) {
+void shadowing_begin_trial(model *shadow, const model *shadowed) {
     bool by_brier = shadow->settings.learner->gives_probabilities && shadowed != NULL &&
                     shadowed->settings.learner->gives_probabilities;
     shadow->trial.comparison = (comparison){.measure = by_brier ? BY_BRIER : BY_ERROR};
     if (settings_regress(&shadow->settings))
         shadow->trial.comparison.measure = BY_SQUARED_ERROR;
-    return follow_keys(shadow, shadowed, p, f);
 }
 
-bool shadowing_prepare_promotion(model *shadow, const model *shadowed, pace *p, fault *f) {
+bool shadowing_check_promotion(const model *shadow, const model *shadowed, fault *f) {
     if (!shadowing_check(&shadow->settings, &shadowed->settings, f))
         return false;
     if (model_examples(shadow) == 0 && model_examples(shadowed) > 0)
@@ -121,15 +102,6 @@ bool shadowing_prepare_promotion(model *shadow, const model *shadowed, pace *p, 
                       "the shadow gives no probabilities, so it cannot decide as %s does; first lift that "
                       "model's threshold, abstain_below and min_precision",
                       QUOTE(span_of(shadow->settings.shadows)));
-    if (!settings_take_keys(&shadow->settings, &shadowed->settings, f) ||
-        !follow_keys(shadow, shadowed, p, f))
-        return false;
-    size_t lacking = dict_count(&shadowed->pending.waiting) - dict_count(&shadow->pending.waiting);
-    if (lacking > 0)
-        return fail(f, FAULT_BUSY,
-                    "the shadow has other bits, and so cannot read %zu of the waiting keys, which it never "
-                    "saw; promote it once they have been labelled or have expired",
-                    lacking);
     return true;
 }
 
@@ -145,7 +117,6 @@ void shadowing_swap(model *shadow, model *shadowed) {
     SWAP(shadow->producers, shadowed->producers);
     SWAP(shadow->profile, shadowed->profile);
     profile_restart_count(shadow->profile, model_examples(shadow));
-    pending_swap_past(&shadow->pending, &shadowed->pending);
     shadow->version++;
     shadowed->version++;
     shadow->trial = shadowed->trial = (shadow_trial){0};

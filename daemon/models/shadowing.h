@@ -13,11 +13,10 @@ model *shadowing_start_afresh(const model *shadow, const model *shadowed, fault 
  * does. */
 bool shadowing_follow_annotations(model *shadow, const model *shadowed, const role_table *before,
                                   bool *reads_otherwise, fault *f);
-/* Makes the same keys wait in the shadow, as far as it can read them, and starts the comparison anew.
- * `shadowed` may be NULL. */
-bool shadowing_begin_trial(model *shadow, const model *shadowed, pace *p, fault *f);
+/* Starts the comparison anew. `shadowed` may be NULL. */
+void shadowing_begin_trial(model *shadow, const model *shadowed);
 
-/* Refuses a promotion that would lose something. It may bring the shadow's keys up to date. */
-bool shadowing_prepare_promotion(model *shadow, const model *shadowed, pace *p, fault *f);
+/* Refuses a promotion that would lose something of the model. */
+bool shadowing_check_promotion(const model *shadow, const model *shadowed, fault *f);
 /* Swaps all that belongs to their names, so that each can take the other's place. */
 void shadowing_swap(model *shadow, model *shadowed);

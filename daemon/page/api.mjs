@@ -94,7 +94,7 @@
  * @property {string} [shadows]
  * @property {Comparison} [comparison]
  * @property {Comparison[]} [shadowed_by]
- * @property {{waiting: number}} keys
+ * @property {{waiting: number, held: number}} keys
  * @property {{tag: string, time: number, examples: number}[]} restore_points
  * @property {{columns?: unknown}} [notes]
  */

@@ -29,7 +29,9 @@ export function figuresPanel() {
     showRate: (value) => rate.show(format.amount(value), "examples a second"),
     show({ recent, keys, ...stats }) {
       const count = stats.examples < 1e9 ? format.count : format.compact;
-      const waiting = `${format.count(keys.waiting)} without a ${stats.task === "choose" ? "reward" : "label"} yet`;
+      const noun = stats.task === "choose" ? "reward" : "label";
+      const held = keys.held > 0 ? `, and ${format.count(keys.held)} held for their turn` : "";
+      const waiting = `${format.count(keys.waiting)} without a ${noun} yet${held}`;
       examples.show(count(stats.examples), keys.waiting > 0 ? waiting : "learned");
       error.show(format.percent(recent.error), `baseline ${format.percent(recent.baseline)}`);
       logLoss.show(format.decimal(recent.log_loss), `baseline ${format.decimal(recent.baseline_log_loss)}`);

@@ -35,6 +35,10 @@ groups:
         expr: perceptd_model_alarm{kind="error"} == 1
         annotations:
           summary: "The error of {{ $labels.model }} has risen; percept stats names a restore point"
+      - alert: PerceptdKeysRefused
+        expr: perceptd_model_alarm{kind="keys"} == 1
+        annotations:
+          summary: "{{ $labels.model }} has no room for more waiting keys; raise max-memory or lower key_seconds"
       - alert: PerceptdBriefAlarm
         expr: increase(perceptd_model_alarms_total[15m]) > 0 unless on (instance, model) max_over_time(perceptd_model_alarm[15m])
         annotations:

@@ -1,6 +1,7 @@
 #include "daemon/store/database.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <xxhash.h>
 
 static const char *const texts[SQL_STATEMENTS] = {
@@ -19,6 +20,14 @@ static const char *const texts[SQL_STATEMENTS] = {
     [SQL_EXTENT] = "SELECT (SELECT min(number) FROM records WHERE model = ?1),"
                    " (SELECT max(number) FROM records WHERE model = ?1)",
 };
+
+series_name name_of_series(const char *model, series_kind which) {
+    static const char *const endings[] = {
+        [SERIES_LOG] = "log", [SERIES_KEYS] = "keys", [SERIES_ROWS] = "rows"};
+    series_name name;
+    snprintf(name.text, sizeof name.text, "%.*s+%s", MAX_NAME_BYTES, model, endings[which]);
+    return name;
+}
 
 bool database_fail(const store *s, const char *doing, fault *f) {
     /* SQLite keeps no errno for a failed commit, so take the thread's. */

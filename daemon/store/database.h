@@ -3,14 +3,15 @@
 
 #include "daemon/store/buffered_wal.h"
 #include "daemon/store/store.h"
+#include "proto/wire/limits.h"
 
 #include <limits.h>
+#include <pthread.h>
 #include <sqlite3.h>
 
-/* A model's log is a chain under its name with this ending, and an unfinished checkpoint is a chain with this
- * tag. No name or tag has a plus sign. It sorts before all that they do have, so a log comes straight after
- * its model. */
-#define LOG_ENDING "+log"
+/* A series is a chain under its model's name with an ending such as "+log", and an unfinished checkpoint is a
+ * chain with this tag. No name or tag has a plus sign. It sorts before all that they do have, so a series
+ * comes straight after its model. */
 #define UNFINISHED_TAG "+unfinished"
 
 typedef enum {
@@ -33,7 +34,18 @@ struct store {
     sqlite3_stmt *statements[SQL_STATEMENTS];
     int folder_fd;
     char path[PATH_MAX];
+
+    bool is_loading;
+    pthread_mutex_t finder_lock; /* over these two, which store_find() opens when it is first needed */
+    sqlite3 *finder;
+    sqlite3_stmt *find;
 };
+
+typedef struct {
+    char text[MAX_NAME_BYTES + 8];
+} series_name;
+
+series_name name_of_series(const char *model, series_kind which);
 
 /* Names the cause of the connection's last error, and is false. */
 bool database_fail(const store *s, const char *doing, fault *f);
@@ -46,3 +58,4 @@ uint64_t record_checksum(const char *model, uint64_t number, span record);
 uint64_t chain_checksum(const chain *c);
 
 bool store_load(store *s, const store_reader *reader, fault *f);
+void store_close_finder(store *s);

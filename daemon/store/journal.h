@@ -19,7 +19,14 @@
 
 enum { READ_AT_ONCE_BYTES = 2 << 20 };
 
-typedef enum { CHANGE_APPEND, CHANGE_LOG, CHANGE_SAVE, CHANGE_UNSAVE, CHANGE_DROP, CHANGE_READ } change_kind;
+typedef enum {
+    CHANGE_APPEND,
+    CHANGE_EXTEND,
+    CHANGE_SAVE,
+    CHANGE_UNSAVE,
+    CHANGE_DROP,
+    CHANGE_READ
+} change_kind;
 
 /* What a CHANGE_READ gives back: the chain's first records, to about READ_AT_ONCE_BYTES. */
 typedef struct {
@@ -36,7 +43,8 @@ typedef struct change {
     chain chain; /* but for its names */
     buffer run;  /* to append, from the record numbered `number` */
     uint64_t number;
-    uint64_t log_end;   /* the last log record that an append makes needless, or 0 */
+    series_kind series; /* to extend. For an append it is the log. */
+    uint64_t needless;  /* the last record of that series_kind which is no longer needed, or 0 */
     bool collect;       /* some records may no longer be needed */
     bool in_background; /* its ticket does not vouch for it, and the model's later log records may pass it */
     size_t done_bytes;  /* of the run, and the records in those: what the writer has appended so far */

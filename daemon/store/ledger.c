@@ -28,7 +28,7 @@ void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool com
     c->chain.first = l->first;
     c->chain.last = l->last;
     c->collect = completes_sweep;
-    c->log_end = l->has_log ? l->log_last : 0;
+    c->needless = l->has_log ? l->log_last : 0;
     l->has_log = false;
     journal_submit(j, &l->holdback, c);
 }

@@ -26,7 +26,7 @@ bool ledger_is_overgrown(const ledger *l, size_t model_bytes);
 /* Numbers the records of a CHANGE_APPEND, and submits it. When a sweep completes, the live records start
  * where it began. It is a checkpoint, so it ends the log. */
 void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool completes_sweep);
-/* Numbers the one record of a CHANGE_LOG, and submits it. */
+/* Numbers the one record of a CHANGE_EXTEND for the log, and submits it. */
 void ledger_log(ledger *l, journal *j, change *c);
 /* Makes the live records a restore point, in place of any of that tag. There must be no log. */
 bool ledger_save(ledger *l, journal *j, span model, span tag, int64_t now_s, uint64_t examples, fault *f);

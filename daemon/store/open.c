@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define STORE_VERSION 7
+#define STORE_VERSION 8
 #define APPLICATION_ID 1346588756 /* "PCPT" */
 #define TEXT(number) #number
 #define PRAGMA(name, number) "PRAGMA " name " = " TEXT(number) ";"
@@ -138,7 +138,7 @@ store *store_open(const char *folder, const store_reader *reader, fault *f) {
         (void)fail_memory(f);
         return NULL;
     }
-    *s = (store){.folder_fd = -1, .path = ":memory:"};
+    *s = (store){.folder_fd = -1, .path = ":memory:", .finder_lock = PTHREAD_MUTEX_INITIALIZER};
     if (open_database(s, folder, reader, f))
         return s;
     store_close(s);
@@ -148,6 +148,8 @@ store *store_open(const char *folder, const store_reader *reader, fault *f) {
 void store_close(store *s) {
     if (s == NULL)
         return;
+    store_close_finder(s); /* first, since only the last connection to close folds SQLite's log away */
+    pthread_mutex_destroy(&s->finder_lock);
     database_close(s);
     buffered_wal_unregister(&s->files);
     if (s->folder_fd >= 0)

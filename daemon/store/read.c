@@ -7,18 +7,32 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static bool is_log(const chain *c) {
-    const char *ending = strchr(c->model, LOG_ENDING[0]);
-    return ending != NULL && strcmp(ending, LOG_ENDING) == 0;
+static span owner_of(const chain *c) {
+    return (span){c->model, strcspn(c->model, "+")};
 }
 
-static span owner_of(const chain *c) {
-    return (span){c->model, strlen(c->model) - (is_log(c) ? strlen(LOG_ENDING) : 0)};
+/* SERIES_COUNT for a chain of checkpoints. */
+static series_kind series_of(const chain *c) {
+    series_kind which = 0;
+    while (which < SERIES_COUNT && strcmp(c->model + owner_of(c).size, name_of_series("", which).text) != 0)
+        which++;
+    return which;
 }
 
 static bool blame_record(const store *s, const chain *c, uint64_t number, fault *f) {
-    return fail_at(f, "%s: %srecord %" PRIu64 " of model %s ", s->path, is_log(c) ? "log " : "", number,
+    static const char *const kinds[] = {
+        [SERIES_LOG] = "log ", [SERIES_KEYS] = "key ", [SERIES_ROWS] = "row ", [SERIES_COUNT] = ""};
+    return fail_at(f, "%s: %srecord %" PRIu64 " of model %s ", s->path, kinds[series_of(c)], number,
                    QUOTE(owner_of(c)));
+}
+
+/* The query is at a row of a number, a checksum and a body. */
+static bool take_checked(sqlite3_stmt *query, const char *model, span *record, fault *f) {
+    uint64_t number = (uint64_t)sqlite3_column_int64(query, 0);
+    record->data = sqlite3_column_blob(query, 2);
+    record->size = (size_t)sqlite3_column_bytes(query, 2);
+    return (uint64_t)sqlite3_column_int64(query, 1) == record_checksum(model, number, *record) ||
+           fail(f, FAULT_SYSTEM, "is damaged: its checksum is wrong");
 }
 
 static bool next_record(store *s, sqlite3_stmt *query, const chain *c, uint64_t number, span *record,
@@ -28,10 +42,7 @@ static bool next_record(store *s, sqlite3_stmt *query, const chain *c, uint64_t 
         return fail(f, FAULT_SYSTEM, "is damaged: %s", sqlite3_errmsg(s->db));
     if (status == SQLITE_DONE || (uint64_t)sqlite3_column_int64(query, 0) != number)
         return fail(f, FAULT_SYSTEM, "is missing");
-    record->data = sqlite3_column_blob(query, 2);
-    record->size = (size_t)sqlite3_column_bytes(query, 2);
-    return (uint64_t)sqlite3_column_int64(query, 1) == record_checksum(c->model, number, *record) ||
-           fail(f, FAULT_SYSTEM, "is damaged: its checksum is wrong");
+    return take_checked(query, c->model, record, f);
 }
 
 static bool read_chain(store *s, const chain *c, size_t enough_bytes, const store_reader *reader, fault *f) {
@@ -65,16 +76,65 @@ bool store_read(store *s, const chain *c, size_t enough_bytes, buffer *run, faul
     return read_chain(s, c, enough_bytes, &(store_reader){.context = run, .record = add_to_run}, f);
 }
 
+/* A connection of its own reads beside the one that writes, so a label never waits for a commit to end. While
+ * the store is being loaded there can be no second one. */
+static bool open_finder(store *s, fault *f) {
+    static const char sql[] = "SELECT number, checksum, body FROM records WHERE model = ?1 AND number >= ?2"
+                              " ORDER BY number LIMIT 1";
+    if (s->find != NULL)
+        return true;
+    bool is_open = s->is_loading ||
+                   (sqlite3_open_v2(s->path, &s->finder, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) ==
+                        SQLITE_OK &&
+                    sqlite3_busy_timeout(s->finder, 5000) == SQLITE_OK);
+    sqlite3 *db = s->is_loading ? s->db : s->finder;
+    if (is_open && sqlite3_prepare_v2(db, sql, -1, &s->find, NULL) == SQLITE_OK)
+        return true;
+    fault_set(f, FAULT_SYSTEM, "cannot be read: %s", sqlite3_errmsg(db));
+    store_close_finder(s);
+    return false;
+}
+
+void store_close_finder(store *s) {
+    sqlite3_finalize(s->find);
+    sqlite3_close(s->finder);
+    s->find = NULL;
+    s->finder = NULL;
+}
+
+static bool find_record(store *s, const char *name, uint64_t *number, buffer *record, fault *f) {
+    span found = {0};
+    sqlite3_bind_text(s->find, 1, name, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(s->find, 2, (int64_t)*number);
+    int status = sqlite3_step(s->find);
+    if (status == SQLITE_DONE)
+        return fail(f, FAULT_SYSTEM, "is missing");
+    if (status != SQLITE_ROW)
+        return fail(f, FAULT_SYSTEM, "cannot be read: %s", sqlite3_errmsg(sqlite3_db_handle(s->find)));
+    *number = (uint64_t)sqlite3_column_int64(s->find, 0);
+    return take_checked(s->find, name, &found, f) &&
+           (buffer_append(record, found.data, found.size) || fail_memory(f));
+}
+
+bool store_find(store *s, const char *model, series_kind which, uint64_t *number, buffer *record, fault *f) {
+    series_name name = name_of_series(model, which);
+    pthread_mutex_lock(&s->finder_lock);
+    bool ok = open_finder(s, f) && find_record(s, name.text, number, record, f);
+    sqlite3_reset(s->find);
+    pthread_mutex_unlock(&s->finder_lock);
+    return ok || blame_record(s, &(chain){.model = name.text}, *number, f);
+}
+
 static const char *column_text(sqlite3_stmt *query, int place) {
     const unsigned char *text = sqlite3_column_text(query, place);
     return text ? (const char *)text : "";
 }
 
-static bool show_log(const chain *c, const store_reader *reader, fault *f) {
+static bool show_series(store *s, const chain *c, const store_reader *reader, fault *f) {
     char model[MAX_NAME_BYTES + 1];
     span owner = owner_of(c);
     snprintf(model, sizeof model, "%.*s", (int)owner.size, owner.data);
-    return reader->log(reader->context, &(chain){model, "", c->first, c->last}, f);
+    return reader->series(reader->context, s, series_of(c), &(chain){model, "", c->first, c->last}, f);
 }
 
 static bool load_chain(store *s, sqlite3_stmt *query, const store_reader *reader, fault *f) {
@@ -89,9 +149,10 @@ static bool load_chain(store *s, sqlite3_stmt *query, const store_reader *reader
     if ((uint64_t)sqlite3_column_int64(query, 6) != chain_checksum(&c))
         return fail(f, FAULT_SYSTEM, "%s: the list of records of model %s is damaged: its checksum is wrong",
                     s->path, QUOTE(owner_of(&c)));
-    if (strcmp(c.tag, UNFINISHED_TAG) == 0)
+    if (strcmp(c.tag, UNFINISHED_TAG) == 0 || series_of(&c) == SERIES_ROWS)
         return true;
-    if (!(is_log(&c) ? show_log(&c, reader, f) : reader->chain(reader->context, &c, f)))
+    if (!(series_of(&c) < SERIES_COUNT ? show_series(s, &c, reader, f)
+                                       : reader->chain(reader->context, &c, f)))
         return false;
     return c.tag[0] != '\0' || read_chain(s, &c, SIZE_MAX, reader, f);
 }
@@ -121,5 +182,9 @@ bool store_load(store *s, const store_reader *reader, fault *f) {
                                  " AND last >= number)";
     static const char chains[] = "SELECT model, tag, first, last, time, examples, checksum FROM chains"
                                  " ORDER BY model, tag <> '', time, last";
-    return each_row(s, chains, load_chain, reader, f) && each_row(s, strays, refuse_stray, reader, f);
+    s->is_loading = true;
+    bool ok = each_row(s, chains, load_chain, reader, f) && each_row(s, strays, refuse_stray, reader, f);
+    store_close_finder(s);
+    s->is_loading = false;
+    return ok;
 }

@@ -1,14 +1,21 @@
 /* The state folder: numbered records for each model, in SQLite. The store never looks inside a record.
- * One thread at a time may use a store. docs/formats.md describes the tables.
+ * One thread at a time may use a store, but for store_find(). docs/formats.md describes the tables.
  *
- * A model has checkpoint records, which its chains list, and log records, which are numbered apart from those
- * and follow its live chain. */
+ * A model has checkpoint records, which its chains list. It also has some series of records, each numbered by
+ * itself, which grow at the end and are deleted from the front. */
 #pragma once
 
 #include "proto/base/buffer.h"
 #include "proto/base/fault.h"
 
 typedef struct store store;
+
+typedef enum {
+    SERIES_LOG, /* follows the live chain */
+    SERIES_KEYS,
+    SERIES_ROWS, /* its numbers have gaps, and it is read only by store_find() */
+    SERIES_COUNT
+} series_kind;
 
 /* The records that make up a model as it is now (the tag is "") or as it was at a restore point. */
 typedef struct {
@@ -21,12 +28,13 @@ typedef struct {
 } chain;
 
 /* Shown what a folder holds: each model's live chain, then its records, then its other chains, and last its
- * log. */
+ * keys and its log. */
 typedef struct {
     void *context;
     bool (*chain)(void *context, const chain *c, fault *f);
     bool (*record)(void *context, span record, fault *f);
-    bool (*log)(void *context, const chain *c, fault *f); /* `record` is then shown the log's records */
+    bool (*series)(void *context, store *s, series_kind which, const chain *c,
+                   fault *f); /* `record` is then shown its records */
 } store_reader;
 
 /* Creates and locks the folder, and reads it. A folder that is damaged or of a newer format is left as it
@@ -47,10 +55,9 @@ bool store_remove_chain(store *s, const char *model, const char *tag, fault *f);
  * store_end_unfinished(), they are deleted. */
 bool store_put_unfinished(store *s, const char *model, uint64_t first, uint64_t last, fault *f);
 bool store_end_unfinished(store *s, const char *model, fault *f);
-/* Adds one record to the model's log. */
-bool store_log(store *s, const char *model, uint64_t number, span run, fault *f);
-/* Deletes the log's records up to `last`. */
-bool store_trim_log(store *s, const char *model, uint64_t last, fault *f);
+/* Deletes a series' records up to `last_deleted`, and adds those of `run`, which may be empty. */
+bool store_extend(store *s, const char *model, series_kind which, uint64_t last_deleted, uint64_t number,
+                  span run, fault *f);
 /* Deletes the model's records that are part of no chain. */
 bool store_collect(store *s, const char *model, fault *f);
 bool store_drop(store *s, const char *model, fault *f);
@@ -58,3 +65,7 @@ bool store_drop(store *s, const char *model, fault *f);
 /* Appends the chain's first records to `run`, in the form that store_append() takes, until it has
  * `enough_bytes`. */
 bool store_read(store *s, const chain *c, size_t enough_bytes, buffer *run, fault *f);
+/* Appends the first record of a series whose number is at least `*number`, and sets that. It sees what has
+ * been committed. Any thread may call it at any time, for a store that has a folder, and so may a
+ * store_reader. */
+bool store_find(store *s, const char *model, series_kind which, uint64_t *number, buffer *record, fault *f);

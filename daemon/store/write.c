@@ -1,9 +1,5 @@
 #include "daemon/store/database.h"
 
-#include "proto/wire/limits.h"
-
-#include <stdio.h>
-
 static bool run_once(store *s, sqlite3_stmt *prepared, fault *f) {
     if (prepared == NULL)
         return false;
@@ -60,18 +56,8 @@ bool store_end_unfinished(store *s, const char *model, fault *f) {
     return store_remove_chain(s, model, UNFINISHED_TAG, f);
 }
 
-typedef struct {
-    char text[MAX_NAME_BYTES + sizeof LOG_ENDING];
-} log_name;
-
-static log_name name_of_log(const char *model) {
-    log_name name;
-    snprintf(name.text, sizeof name.text, "%s" LOG_ENDING, model);
-    return name;
-}
-
-/* Makes the log's chain list the records that it has now, so that the loss of one would be noticed. */
-static bool list_log(store *s, const log_name *name, fault *f) {
+/* Makes a series' chain list the records that it has now, so that the loss of one would be noticed. */
+static bool list_series(store *s, const series_name *name, fault *f) {
     sqlite3_stmt *extent = database_statement(s, SQL_EXTENT, name->text, f);
     if (extent == NULL)
         return false;
@@ -83,17 +69,18 @@ static bool list_log(store *s, const log_name *name, fault *f) {
     return c.last > 0 ? store_put_chain(s, &c, f) : store_remove_chain(s, name->text, "", f);
 }
 
-bool store_log(store *s, const char *model, uint64_t number, span run, fault *f) {
-    log_name name = name_of_log(model);
-    return store_append(s, name.text, number, run, f) && list_log(s, &name, f);
-}
-
-bool store_trim_log(store *s, const char *model, uint64_t last, fault *f) {
-    log_name name = name_of_log(model);
-    sqlite3_stmt *trim = database_statement(s, SQL_TRIM, name.text, f);
+static bool trim_series(store *s, const series_name *name, uint64_t last, fault *f) {
+    sqlite3_stmt *trim = database_statement(s, SQL_TRIM, name->text, f);
     if (trim != NULL)
         sqlite3_bind_int64(trim, 2, (int64_t)last);
-    return run_once(s, trim, f) && list_log(s, &name, f);
+    return run_once(s, trim, f);
+}
+
+bool store_extend(store *s, const char *model, series_kind which, uint64_t last_deleted, uint64_t number,
+                  span run, fault *f) {
+    series_name name = name_of_series(model, which);
+    return (last_deleted == 0 || trim_series(s, &name, last_deleted, f)) &&
+           store_append(s, name.text, number, run, f) && list_series(s, &name, f);
 }
 
 bool store_collect(store *s, const char *model, fault *f) {
@@ -105,7 +92,8 @@ bool store_collect(store *s, const char *model, fault *f) {
 bool store_drop(store *s, const char *model, fault *f) {
     if (!run_once(s, database_statement(s, SQL_DROP_CHAINS, model, f), f))
         return false;
-    if (!store_collect(s, model, f) || !store_trim_log(s, model, INT64_MAX, f))
-        return false;
-    return database_run(s, "PRAGMA incremental_vacuum", "commit", f);
+    for (series_kind which = 0; which < SERIES_COUNT; which++)
+        if (!store_extend(s, model, which, INT64_MAX, 0, span_of(""), f))
+            return false;
+    return store_collect(s, model, f) && database_run(s, "PRAGMA incremental_vacuum", "commit", f);
 }

@@ -26,7 +26,7 @@ static bool append_piece(store *s, change *c, size_t most_bytes, fault *f) {
 static bool finish_append(store *s, change *c, fault *f) {
     if (c->done_records > 0 && !store_end_unfinished(s, c->model, f))
         return false;
-    if (c->log_end > 0 && !store_trim_log(s, c->model, c->log_end, f))
+    if (c->needless > 0 && !store_extend(s, c->model, SERIES_LOG, c->needless, 0, span_of(""), f))
         return false;
     return append_piece(s, c, SIZE_MAX, f) && store_put_chain(s, &c->chain, f);
 }
@@ -37,8 +37,8 @@ static bool apply(store *s, change *c, fault *f) {
     switch (c->kind) {
     case CHANGE_APPEND:
         return finish_append(s, c, f);
-    case CHANGE_LOG:
-        return store_log(s, c->model, c->number, buffer_span(&c->run), f);
+    case CHANGE_EXTEND:
+        return store_extend(s, c->model, c->series, c->needless, c->number, buffer_span(&c->run), f);
     case CHANGE_SAVE:
         return store_put_chain(s, &c->chain, f);
     case CHANGE_UNSAVE:
@@ -84,11 +84,11 @@ static bool finish_background_of(transaction *t, const char *model) {
     return true;
 }
 
-/* Only a model's log records may pass its checkpoint in the background. A restore point waits for it, or a
- * crash could keep a batch and lose the point that undoes it. So does the next checkpoint, by which a slow
- * disk holds back the acknowledgements, and with them the producers. */
+/* Only the records of a model's series may pass its checkpoint in the background. A restore point waits for
+ * it, or a crash could keep a batch and lose the point that undoes it. So does the next checkpoint, by which
+ * a slow disk holds back the acknowledgements, and with them the producers. */
 static bool take(transaction *t, change *c) {
-    if (c->kind != CHANGE_LOG && !finish_background_of(t, c->model)) {
+    if (c->kind != CHANGE_EXTEND && !finish_background_of(t, c->model)) {
         discard(t->journal, c);
         return false;
     }

@@ -12,6 +12,7 @@ typedef enum {
     ALARM_TYPE,
     ALARM_UNIT,
     ALARM_CATEGORIES,
+    ALARM_KEYS,
     ALARM_KINDS
 } alarm_kind;
 
@@ -30,7 +31,7 @@ typedef struct {
 } model_alarm;
 
 static inline const char *alarm_kind_name(alarm_kind kind) {
-    static const char *const names[ALARM_KINDS] = {"baseline", "error", "missing",   "unknown",
-                                                   "type",     "unit",  "categories"};
+    static const char *const names[ALARM_KINDS] = {"baseline", "error", "missing",    "unknown",
+                                                   "type",     "unit",  "categories", "keys"};
     return names[kind];
 }

@@ -77,8 +77,15 @@ struct task {
     size_t (*memo_bytes)(const estimator *e);
     void (*write_memo)(const estimator *e, const row *x, void *memo);
 
+    /* Optional: the factor on the weight of a label whose row has been learned once with another. */
+    double (*correction_weight)(const estimator *e, const prediction *served, const label *y);
+    /* For a task that has classes: the summed weights of the examples that it has learned of one. */
+    double (*class_weight)(const estimator *e, size_t class_index);
+
     /* Optional: makes ready for live settings that are coming into force, and may move their cutoff. */
     bool (*configure)(estimator *e, live_settings *wanted, fault *f);
+    /* Optional: hears that `window` has changed. */
+    void (*follow_window)(estimator *e);
     /* For a task that has classes: takes the new ones over, or fails and changes nothing. It does not pause
      * once columns have moved. */
     bool (*edit_classes)(estimator *e, class_edit *edit, pace *p, fault *f);

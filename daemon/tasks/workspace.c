@@ -1,8 +1,8 @@
 #include "daemon/tasks/workspace.h"
 
 static void each_buffer(workspace *w, void (*act)(buffer *)) {
-    buffer *all[] = {&w->targets,  &w->scores,   &w->scratch, &w->rows,       &w->arrivals, &w->served,
-                     &w->outcomes, &w->key_name, &w->memo,    &w->judgements, &w->settled};
+    buffer *all[] = {&w->targets,  &w->scores, &w->scratch, &w->rows,
+                     &w->arrivals, &w->served, &w->memo,    &w->judgements};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         act(all[i]);
 }
@@ -10,7 +10,6 @@ static void each_buffer(workspace *w, void (*act)(buffer *)) {
 void workspace_recycle(workspace *w) {
     placement_recycle(&w->placement);
     crossed_rows_recycle(&w->crossed);
-    batch_recycle(&w->labelled);
     features_recycle(&w->second_maker);
     each_buffer(w, buffer_recycle);
 }
@@ -18,7 +17,6 @@ void workspace_recycle(workspace *w) {
 void workspace_fini(workspace *w) {
     placement_fini(&w->placement);
     crossed_rows_fini(&w->crossed);
-    batch_fini(&w->labelled);
     features_fini(&w->second_maker);
     strengths_fini(&w->strengths);
     each_buffer(w, buffer_fini);

@@ -22,7 +22,8 @@ typedef struct {
     /* Optional: the task calls it once a batch can no longer be refused, before it learns any of it. */
     void (*on_accepted)(void *context);
     void *accepted_context;
-    bool lists_judgements; /* of each batch that is learned, in `judgements` */
+    const uint64_t *key_positions; /* optional, for the log of the batch at hand: see logged_rows.h */
+    bool lists_judgements;         /* of each batch that is learned, in `judgements` */
 
     placement placement;
     buffer targets;
@@ -37,14 +38,8 @@ typedef struct {
     feature_maker second_maker;
     strengths strengths;
 
-    /* For keyed predictions and their labels. */
-    batch labelled; /* remembered rows with their labels */
-    buffer served;  /* a prediction for each of those */
-    buffer outcomes;
-    buffer key_name;
     buffer memo;
-    buffer settled; /* while judgements are listed: the keys that have just stopped waiting, each after its
-                       size */
+    buffer served; /* a prediction for each logged decision */
 } workspace;
 
 /* Gives back what a large message took. */

@@ -42,6 +42,17 @@ static inline bool buffer_append(buffer *b, const void *data, size_t size) {
     return room != NULL;
 }
 
+/* What is appended between these two follows its size, for span_take_sized(). */
+static inline size_t buffer_begin_sized(buffer *b) {
+    buffer_extend(b, sizeof(uint32_t));
+    return b->size;
+}
+
+static inline void buffer_end_sized(buffer *b, size_t start) {
+    if (!b->failed)
+        *(u32le *)(b->data + start - sizeof(uint32_t)) = (uint32_t)(b->size - start);
+}
+
 static inline void buffer_clear(buffer *b) {
     b->size = 0;
     b->failed = false;

@@ -26,8 +26,9 @@ const setting setting_window = {
     "window", "recent figures cover one to two times so many examples", SETTING_COUNT, 1000, 100, 1e9};
 const setting setting_key_seconds = {
     "key_seconds", "how long a keyed prediction waits for its label", SETTING_NUMBER, 3600, 0.001, 1e8};
-const setting setting_key_bytes = {
-    "key_bytes", "the memory for keyed predictions", SETTING_COUNT, 64 << 20, 1 << 10, MAX_KEY_BYTES};
+const setting setting_key_bytes = {"key_bytes",   "how much of the waiting keys' rows stays in memory",
+                                   SETTING_COUNT, 64 << 20,
+                                   1 << 10,       MAX_KEY_BYTES};
 const setting setting_expired_label = {"expired_label",
                                        "is learned for a keyed prediction that gets no label", SETTING_LABEL,
                                        .default_text = "none"};

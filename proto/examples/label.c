@@ -67,3 +67,17 @@ quotation label_quote(const label *y) {
     snprintf(q.text, sizeof q.text, "%" PRId64, y->number);
     return q;
 }
+
+/* Only the one spelling that an integer is printed in counts, so "012" and "-0" stay texts. */
+label label_as_key(const label *given) {
+    bool is_negative = span_starts(given->text, span_of("-"));
+    span digits = given->text.data ? span_after(given->text, is_negative) : given->text;
+    if (digits.size == 0 || digits.size > 19 || span_count_within(digits, '0', '9') < digits.size)
+        return *given;
+    uint64_t size = 0;
+    for (size_t i = 0; i < digits.size; i++)
+        size = 10 * size + (uint64_t)(digits.data[i] - '0');
+    if ((digits.data[0] == '0' && given->text.size > 1) || size > (uint64_t)INT64_MAX + is_negative)
+        return *given;
+    return (label){.number = (int64_t)(is_negative ? -size : size)};
+}

@@ -25,3 +25,5 @@ bool label_read(const object *o, const char *field, label *y, fault *f);
 bool label_read_amount(const object *o, const char *field, label *y, fault *f);
 void label_pack(buffer *out, const label *y);
 quotation label_quote(const label *y);
+/* A key as a model knows it. A table cannot tell "12" from 12, so the two are one key. */
+label label_as_key(const label *given);

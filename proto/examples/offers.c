@@ -104,15 +104,6 @@ static bool read_action(feature_maker *m, const msgpack_object_array *list, cons
     return fail_at(f, "actions[%zu]: ", a->place);
 }
 
-label choice_key(const label *given) {
-    quotation digits;
-    if (given->text.data == NULL || given->text.size > strlen("-9223372036854775808"))
-        return *given;
-    snprintf(digits.text, sizeof digits.text, "%.*s", (int)given->text.size, given->text.data);
-    label number = {.number = strtoll(digits.text, NULL, 10)};
-    return span_equal(spell_id(&number, &digits), given->text) ? number : *given;
-}
-
 bool reward_read(const object *given, label *reward, fault *f) {
     *reward = (label){0};
     if (given == NULL)

@@ -85,14 +85,18 @@ bool feature_settings_suit_bands(const feature_settings *s, fault *f) {
            refuse(f, "the bits of a model that chooses can be %d at most", MOST_BITS_WITH_BANDS);
 }
 
-void feature_settings_pack(const feature_settings *s, fields *map) {
-    setting_pack(&setting_bits, s->bits, map);
-    setting_pack(&setting_ngrams, s->ngrams, map);
-    setting_pack(&setting_word_counts, s->word_counts, map);
+void feature_settings_pack_crosses(const feature_settings *s, fields *map) {
     if (s->cross_names.size > 0)
         buffer_append(field(map, setting_crosses.name), s->cross_names.data, s->cross_names.size);
     else
         pack_array(field(map, setting_crosses.name), 0);
+}
+
+void feature_settings_pack(const feature_settings *s, fields *map) {
+    setting_pack(&setting_bits, s->bits, map);
+    setting_pack(&setting_ngrams, s->ngrams, map);
+    setting_pack(&setting_word_counts, s->word_counts, map);
+    feature_settings_pack_crosses(s, map);
     roles_pack(&s->roles, field(map, setting_roles.name));
     absent_pack(&s->absent, field(map, setting_absent.name));
     setting_pack(&tokeniser_version, TOKENISER_VERSION, map);

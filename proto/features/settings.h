@@ -32,6 +32,7 @@ bool feature_settings_suit_trees(feature_settings *s, fault *f);
 /* For a model that chooses: refuses bits that leave no room for its bands. */
 bool feature_settings_suit_bands(const feature_settings *s, fault *f);
 void feature_settings_pack(const feature_settings *s, fields *map);
+void feature_settings_pack_crosses(const feature_settings *s, fields *map);
 /* Whether a feature has one index under both. Roles do not count: they say which features a row has. */
 bool feature_settings_equal(const feature_settings *a, const feature_settings *b);
 void feature_settings_fini(feature_settings *s);

@@ -169,7 +169,7 @@ static int best_first(const void *left, const void *right, void *appraisals) {
 
 void policy_draw(const policy *p, batch *b, const appraisal *appraisals, uint16_t *ranking) {
     offer *o = batch_offer(b, 0);
-    label key = choice_key(&b->keys[0]);
+    label key = label_as_key(&b->keys[0]);
     double rest = draw_for(p->seed, &key);
     o->taken = 0;
     while (o->taken + 1 < o->action_count && rest >= appraisals[o->taken].probability)

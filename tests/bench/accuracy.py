@@ -19,6 +19,7 @@ from measures import Model, percent_wrong
 from plain_learners import sigmoid
 from public_sets import BANKING77, SETS, adult, ag_news_with_a_late_class, banking77, examples_of, one_pass_error
 from report import heading, row, show, show_with_mean
+from silence import TABLES as TABLES_OF_SILENCE
 from tables import TABLES_OF_TABLES
 
 LEARNERS = sorted(ALGORITHMS, key=lambda name: name != "auto")
@@ -176,7 +177,7 @@ def table_dirty(daemon, _):
 
 TABLES = {"late": table_late, "frozen": table_frozen, "one-pass": table_one_pass, "clumps": table_clumps,
           "classes": table_classes, "run": table_run, "dirty": table_dirty, **TABLES_OF_TABLES,
-          **TABLES_OF_HEALTH, **TABLES_OF_CHOOSING}
+          **TABLES_OF_HEALTH, **TABLES_OF_CHOOSING, **TABLES_OF_SILENCE}
 
 
 def main():

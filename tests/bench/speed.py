@@ -8,6 +8,7 @@ import beside
 import choice
 import concurrency
 import forest
+import keys
 import latency
 import lockstep
 import peers
@@ -18,9 +19,9 @@ import web
 from harness import ROOT, TOOLS
 from rig import Rig
 
-PARTS = [recommended.auto, recommended.tables, recommended.disk, recommended.keyed, choice.choice, forest.forest,
-         throughput.packed, throughput.text, latency.latency, web.http, latency.pauses, concurrency.long_request,
-         concurrency.threads, scaling.scaling, scaling.cluster]
+PARTS = [recommended.auto, recommended.tables, recommended.disk, recommended.keyed, keys.waiting_keys, choice.choice,
+         forest.forest, throughput.packed, throughput.text, latency.latency, web.http, latency.pauses,
+         concurrency.long_request, concurrency.threads, scaling.scaling, scaling.cluster]
 
 
 def main():

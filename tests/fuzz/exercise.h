@@ -2,7 +2,6 @@
 
 #include "daemon/models/delta.h"
 #include "daemon/models/export.h"
-#include "daemon/models/feedback.h"
 
 enum { FUZZ_ROOM = 4 << 20 };
 
@@ -62,7 +61,6 @@ static inline void exercise(model *m) {
         model_predict(m, &b, (prediction_extras){0}, &w, &out, &f);
     model_snapshot(m, NULL, &out, &f);
     delta_write_whole(m, delta_terms(m), NULL, &out, &f);
-    feedback_expire(m, INT64_MAX, true, &w, &(size_t){0}, &f);
     model_report(m, NULL, &out);
     workspace_fini(&w);
     buffer_fini(&file);

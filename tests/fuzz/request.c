@@ -1,10 +1,10 @@
 /* One map serves as a model's settings, and then as examples to learn, predict, explain, choose from and
  * label. */
-#include "daemon/models/choices.h"
 #include "proto/wire/guard.h"
 #include "proto/wire/peek.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/unit/keyed.h"
 
 static bool read_as_task(const model *m, batch *b, const object *request, batch_options options, fault *f) {
     return batch_read(b, request, settings_batch_options(&m->settings, options), f);
@@ -16,6 +16,8 @@ static void use_examples(model *m, const object *request, fault *f) {
     workspace w = {.resources = room_of(&room)};
     buffer out = {0};
     fields reply = fields_open(&out);
+    keyed k;
+    keyed_init(&k, m, &w, true);
     for (int round = 0; round < 2; round++)
         if (read_as_task(m, &b, request, (batch_options){&m->settings.features, .labelled = true}, f))
             model_learn_request(m, &b, &w, &(bool){false}, f);
@@ -24,12 +26,14 @@ static void use_examples(model *m, const object *request, fault *f) {
             continue;
         bool is_predicted = model_predict(m, &b, (prediction_extras){explained, 2}, &w, &reply, f);
         if (b.keys != NULL && b.has_offers && b.count == 1)
-            model_choose_and_remember(m, &b, 0, &w, &reply, f);
+            feedback_choose(keyed_at(&k, 1), &b, &reply, f);
         else if (b.keys != NULL && !b.has_offers && is_predicted)
-            feedback_remember(m, &b, 0, &w, &reply, f);
+            keyed_predict(keyed_at(&k, 1), &b, &reply, f);
     }
     if (read_as_task(m, &b, request, (batch_options){.labelled = true, .by_key = true}, f))
-        feedback_label(m, &b, 0, &w, &reply, f);
+        feedback_label(keyed_at(&k, 2), &b, &reply, f);
+    feedback_advance(keyed_at(&k, 1000000000000), f);
+    keyed_fini(&k);
     buffer_fini(&out);
     workspace_fini(&w);
     batch_fini(&b);

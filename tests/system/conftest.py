@@ -4,6 +4,7 @@ import tempfile
 
 import pytest
 from harness import BUILD, PACKAGE, ROOT, SANITIZED, TOOLS, Daemon
+from late_worlds import with_faults
 from web_client import start_web
 
 FOLDERS = [BUILD / "daemon", BUILD / "clients", os.path.dirname(sys.executable), TOOLS]
@@ -51,10 +52,7 @@ def web(make_daemon):
 @pytest.fixture
 def faulty(make_daemon):
     """A daemon whose disk and clock misbehave on request: see faults.c."""
-    daemon = make_daemon()
-    daemon.env = {"LD_PRELOAD": str(BUILD / "tests/libfaults.so"), "FAULTS": str(daemon.folder),
-                  "ASAN_OPTIONS": "verify_asan_link_order=0:exitcode=99"}
-    return daemon.start()
+    return with_faults(make_daemon()).start()
 
 
 @pytest.fixture

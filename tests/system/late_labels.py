@@ -2,6 +2,7 @@
 
 import numpy as np
 from harness import wait_for
+from late_worlds import set_clock
 
 ASKED_AT_ONCE = 50
 
@@ -56,10 +57,13 @@ def clumps_through_keys(daemon, model, examples, every):
     return served
 
 
-def clicks_through_keys(daemon, model, examples):
-    """Only positives are sent. The negatives are learned as they make way under the model's `key_bytes`."""
-    return [probability for start in range(0, len(examples), ASKED_AT_ONCE)
-            for probability in ask_with_keys(daemon, model, examples, start, (1,))]
+def clicks_through_keys(daemon, examples, seconds_a_row):
+    """Only positives are sent, while the daemon's clock is moved along."""
+    served = []
+    for start in range(0, len(examples), ASKED_AT_ONCE):
+        set_clock(daemon, start * seconds_a_row)
+        served += ask_with_keys(daemon, "default", examples, start, (1,))
+    return served
 
 
 def rows_late(examples, delay, predict, learn):

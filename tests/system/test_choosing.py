@@ -110,7 +110,7 @@ def test_a_resend_gets_the_same_choice_whatever_has_been_learned_and_counts_once
 
 
 def test_a_cancelled_choice_teaches_nothing_and_any_other_learns_the_default(daemon):
-    start(daemon, default_reward=-1, key_bytes=2000)
+    start(daemon, default_reward=-1)
     before = daemon.bits("bandit")
     choice_of(daemon, key="hidden", **OFFER)
     keys = [{"key": key} for key in ("hidden", "hidden", "never")]
@@ -121,8 +121,8 @@ def test_a_cancelled_choice_teaches_nothing_and_any_other_learns_the_default(dae
     assert daemon.call("choose", model="bandit", key="hidden", **OFFER)["outcome"] == "remembered"
     for key in range(20):
         choice_of(daemon, key=key, **OFFER)
-    now = stats(daemon)
-    assert now["lifetime"] == {"examples": now["keys"]["evicted"], "mean_reward": -1} and now["examples"] > 10
+    daemon.call("configure", model="bandit", key_seconds=0.01)
+    wait_for(lambda: stats(daemon)["lifetime"] == {"examples": 21, "mean_reward": -1})
 
     start(daemon, default_reward=0.25, key_seconds=0.01)
     choice_of(daemon, key="ignored", **OFFER)
@@ -183,7 +183,7 @@ def test_settings_and_operations_stay_with_their_tasks(quick):
                             ({"expired_label": 0}, "not a setting"), ({"classes": [1, 2]}, "not a setting")]:
         assert words in quick.refusal("create", model="other", task="choose", **settings)[1]
     assert "not a setting of the task classify" in quick.refusal("create", default_reward=1)[1]
-    for op, fields in [("choose", OFFER), ("reward", {"key": 1, "reward": 1}), ("cancel", {"key": 1})]:
+    for op, fields in [("choose", OFFER), ("reward", {"key": 1, "reward": 1})]:
         assert "is classify" in quick.refusal(op, **fields)[1]
     for op in ("learn", "predict"):
         assert "for a model whose task is choose" in quick.refusal(op, **OFFER)[1]
@@ -296,15 +296,17 @@ def test_choices_that_wait_through_a_rollback_keep_their_turns(quick):
 
 def test_defaults_that_find_no_memory_widen_the_intervals(make_daemon):
     daemon = make_daemon("--in-memory", "--max-memory", "2M").start()
-    start(daemon, key_bytes=50_000)
+    start(daemon)
     for key in range(600):
         choice_of(daemon, key=key, x={f"f{key}-{n}": 1 for n in range(40)}, actions=["a", "b"])
         if key % 5 == 0:
             daemon.ask("reward", model="bandit", key=key, reward=1)
+    daemon.call("configure", model="bandit", key_seconds=0.01)
+    wait_for(lambda: stats(daemon)["keys"]["waiting"] == 0)
     now = stats(daemon)
     found = now["estimates"]["choices"]
     assert now["keys"]["unlearned"] > 100 and "out of memory" in found["message"]
-    assert found["earned"]["mean"] > 0.3 and bandits.holds(found["earned"], 0.2)
+    assert now["examples"] + now["keys"]["unlearned"] == 600 and bandits.holds(found["earned"], 0.2)
 
 
 def test_a_key_of_digits_is_one_key_in_either_type(quick):
@@ -321,7 +323,7 @@ def test_a_key_of_digits_is_one_key_in_either_type(quick):
 def test_clicks_from_before_the_first_default_are_not_lost(quick):
     start(quick)
     play(quick, tastes(1, 900, good=0.3, bad=0.02), delay=lambda reward: 0 if reward else None)
-    assert stats(quick)["held_rewards"] > 0.9 * quick.examples("bandit") > 70
+    assert stats(quick)["held_rewards"] > 70 and quick.examples("bandit") < 5
     quick.call("reward", model="bandit", examples=[{"key": key, "reward": 0} for key in range(900)])
     (values,) = quick.call("predict", model="bandit", **OFFER)["values"]
     assert stats(quick)["held_rewards"] == 0 and values == pytest.approx([0.3, 0.02, 0.02], abs=0.12)
@@ -334,7 +336,7 @@ def test_held_rewards_are_stored_and_all_are_learned_once_nothing_waits(daemon):
     assert stats(daemon)["held_rewards"] > 20
     before = daemon.bits("bandit")
     daemon.crash_and_restart()
-    assert daemon.bits("bandit") == before
+    assert daemon.bits("bandit") == before and stats(daemon)["held_rewards"] > 20
     daemon.stop()
     daemon.start().call("import", model="copy", size=len(before), data=before)
     assert daemon.bits("bandit") == daemon.bits("copy") == before
@@ -377,10 +379,11 @@ def test_with_kills_each_reward_counts_once_and_the_bits_are_those_of_an_unbroke
                              for reply in daemon.pipeline(list(requests(model, first)))]
                             for model in ("bandit", "unbroken"))
         assert killed == unbroken
+    assert daemon.bits("bandit") == daemon.bits("unbroken") and stats(daemon)["held_rewards"] > 0
+    daemon.call("cancel", model="bandit", examples=[{"key": key} for key in range(len(rounds))])
     lifetime, rewarded = stats(daemon)["lifetime"], range(0, len(rounds), 3)
     assert lifetime["examples"] == len({*rewarded, *range(len(rounds) - 50)})
     assert lifetime["mean_reward"] * lifetime["examples"] == pytest.approx(sum(key + 1 for key in rewarded))
-    assert daemon.bits("bandit") == daemon.bits("unbroken") and stats(daemon)["held_rewards"] > 0
 
 
 def test_estimates_match_their_plain_version(quick):
@@ -447,7 +450,8 @@ def test_the_intervals_allow_for_choices_that_still_wait(quick):
     start(quick)
     rounds = list(tastes(1, 400, good=0.2))
     for n, r in enumerate(rounds):
-        if r.rewards[bandits.choose(quick, r, n)]:
+        bandits.choose(quick, r, n)
+        if n < 80:
             quick.call("reward", model="bandit", key=n, reward=1 + n % 2)
     found = stats(quick)["estimates"]["choices"]
     assert found["earned"]["mean"] > 1.3 and bandits.holds(found["earned"], found["examples"] * 1.5 / 400)

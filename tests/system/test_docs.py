@@ -27,7 +27,8 @@ def assert_is_shown(printed, shown):
 
 @pytest.mark.parametrize("page, cwd", [("docs/tutorial.md", EXAMPLES), ("docs/health.md", EXAMPLES),
                                        ("docs/forest.md", EXAMPLES), ("docs/regression.md", EXAMPLES),
-                                       ("docs/choosing.md", EXAMPLES), ("README.md", ROOT)])
+                                       ("docs/choosing.md", EXAMPLES), ("docs/late-labels.md", EXAMPLES),
+                                       ("README.md", ROOT)])
 def test_the_shown_commands_print_what_is_shown(make_daemon, page, cwd):
     daemon = make_daemon(tcp=True).start()
     steps = [step for block in console_blocks(page) if "--http" not in block for step in steps_of(block)]
@@ -97,7 +98,7 @@ def test_the_demo_runs_and_cleans_up(tmp_path_factory):
 
 
 def test_every_link_leads_to_a_file():
-    links = [(page, link) for page in [ROOT / "README.md", *DOCS.glob("*.md")]
+    links = [(page, link) for page in [*ROOT.glob("*.md"), *DOCS.glob("*.md")]
              for link in re.findall(r"\]\(([^)#]+)", page.read_text())]
     assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 

@@ -1,12 +1,17 @@
 """Labels that come later."""
 
 import time
+import uuid
 
 import msgpack
 import numpy as np
+import percept
 import pytest
 import zmq
-from harness import ALGORITHMS, SANITIZED, dense, scattered, sparse, stream, wait_for
+from harness import ALGORITHMS, SANITIZED, dense, free_ports, sparse, stream, wait_for
+from late_worlds import set_clock, with_faults
+from test_service import fetch
+from test_storage import edit
 
 
 def counts(daemon):
@@ -70,20 +75,124 @@ def test_a_key_expires_even_across_a_restart(daemon, settings, learned):
     wait_for(lambda: daemon.call("label", key="ad", y="click")["outcomes"] == ["unknown"])
 
 
-def test_the_oldest_keys_make_way_and_memory_and_disk_stay_bounded(daemon):
-    daemon.call("create", key_bytes=100_000, expired_label=0)
-    rows = {key: value for key, value in scattered(1, 100, 200).items() if key != "labels"}
-    for start in range(0, 20_000, 100):
-        daemon.call("predict", packed={**rows, "keys": list(range(start, start + 100))})
+def test_keys_beyond_key_bytes_wait_on_disk_and_none_is_learned_early(daemon):
+    x, y = stream(1, 20_000, 20)
+    daemon.call("create", key_bytes=100_000, key_seconds=30 * 86400, expired_label=0)
+    daemon.call("create", model="cached", key_seconds=30 * 86400, expired_label=0)
+    for model in ("default", "cached"):
+        for start in range(0, len(x), 100):
+            daemon.call("predict", model=model, packed=sparse(x[start:start + 100], keys=[*range(start, start + 100)]))
+    assert counts(daemon) == {"waiting": 20_000, "remembered": 20_000} and daemon.examples() == 0
+    small, large = (daemon.call("stats", model=model)["memory_bytes"] for model in ("default", "cached"))
+    assert small < 800_000 and large > 2_000_000
+    labels = [{"key": key, "y": int(y[key])} for key in np.random.default_rng(1).permutation(len(x)).tolist()]
+    daemon.call("label", model="cached", examples=labels)
+    for part in (labels[:7000], labels[7000:]):
+        assert set(daemon.call("label", examples=part)["outcomes"]) == {"learned"}
+        daemon.crash_and_restart()
+    assert daemon.served("default", packed=sparse(x[:9])) == daemon.served("cached", packed=sparse(x[:9]))
+    assert daemon.examples() == 20_000
+
+
+def test_keys_that_have_gone_leave_the_disk_and_the_memory(daemon):
+    daemon.call("create", key_seconds=0.2, expired_label=0)
+    for start in range(0, 5000, 100):
+        daemon.call("predict", packed=dense(np.ones((100, 5)), keys=list(range(start, start + 100))))
+    wait_for(lambda: daemon.call("label", key=4999, y=1)["outcomes"] == ["unknown"])
+    daemon.call("save", tag="ends-the-log")
+    assert daemon.query("SELECT model FROM records WHERE model LIKE '%+%'") == [("default+keys",)]
+    assert daemon.call("stats")["memory_bytes"] < 50_000
     daemon.crash_and_restart()
-    now = counts(daemon)
-    assert 200 < now["waiting"] < 400 and now["evicted"] == daemon.examples() == 20_000 - now["waiting"]
-    assert daemon.call("stats")["memory_bytes"] < 150_000 and (daemon.state / "state.db").stat().st_size < 2 << 20
-    oldest = 20_000 - now["waiting"]
-    outcomes = daemon.call("label", examples=[{"key": key, "y": 1} for key in (0, oldest)])["outcomes"]
-    assert outcomes == ["unknown", "learned"]
-    code, message = daemon.refusal("predict", examples=[{"key": key, "x": [1]} for key in range(1000)])
-    assert code == "too_large" and "key_bytes" in message
+    assert daemon.examples() == counts(daemon)["remembered"] == 5000
+    daemon.call("predict", key=1, x=[1])
+    daemon.call("drop")
+    assert not daemon.query("SELECT 1 FROM records WHERE model LIKE '%+%'")
+
+
+@pytest.mark.parametrize("flags", [[], ["--in-memory"]])
+def test_without_room_a_keyed_prediction_is_refused_with_an_alarm_and_no_key_is_lost(make_daemon, flags):
+    port = free_ports(1)
+    daemon = with_faults(make_daemon("--max-memory", "2M", "--metrics", f"127.0.0.1:{port}", *flags)).start()
+    daemon.call("create", expired_label=0)
+
+    def remember(first):
+        return daemon.ask("predict", packed=dense(np.ones((500, 3)), keys=list(range(first, first + 500))))
+
+    taken = 0
+    while (reply := remember(taken))["ok"]:
+        taken += 500
+    assert taken > (10_000 if flags else 40_000) and daemon.examples() == 0
+    assert reply["error"]["code"] == "out_of_memory" and f"the {taken} that wait" in reply["error"]["message"]
+    assert counts(daemon) == {"waiting": taken, "remembered": taken, "refused": 500}
+    assert [(alarm["kind"], alarm["restore_point"]) for alarm in daemon.call("stats")["alarms"]] == [("keys", None)]
+    wait_for(lambda: 'perceptd_model_alarm{model="default",kind="keys"' in fetch(port))
+    assert 'perceptd_model_refused_keys_total{model="default"} 500' in fetch(port)
+    assert set(remember(0)["outcomes"]) == {"repeated"} and daemon.call("predict", x=[1])["labels"]
+    for first in range(0, taken, 500):
+        assert daemon.call("label", examples=[{"key": first + k, "y": k % 2} for k in range(500)])["learned"] == 500
+    set_clock(daemon, 61)
+    assert remember(taken)["ok"], "keys that have had their labels make way"
+    assert "keys" not in [alarm["kind"] for alarm in daemon.call("stats")["alarms"]]
+
+
+# For each task: its settings, how it is asked, and how it is answered.
+TASKS = {
+    "classify": ({"expired_label": 0}, ("predict", {"x": [1]}), ("label", {"y": 1})),
+    "regress": ({"task": "regress", "expired_label": 0}, ("predict", {"x": [1]}), ("label", {"y": 2.5})),
+    "choose": ({"task": "choose"}, ("choose", {"actions": ["a", "b"]}), ("reward", {"reward": 1})),
+}
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_task_treats_resends_spellings_and_cancels_alike(faulty, task):
+    settings, (asking, question), (answering, answer) = TASKS[task]
+    faulty.call("create", **settings)
+
+    def ask(key):
+        reply = faulty.call(asking, key=key, **question)
+        return reply.get("outcome") or reply["outcomes"][0]
+
+    def tell(key):
+        return faulty.call(answering, key=key, **answer)["outcomes"][0]
+
+    assert [ask(81), ask("81"), tell("081"), tell("81"), tell(81)] == [
+        "remembered", "repeated", "unknown", "learned", "repeated"]
+    assert [ask("hidden"), ask("silent"), faulty.call("cancel", key="hidden")["outcomes"], tell("hidden")] == [
+        "remembered", "remembered", ["cancelled"], "cancelled"]
+    faulty.crash_and_restart()
+    assert [ask(81), tell(81)] == ["repeated", "repeated"]
+    set_clock(faulty, 3601)
+    wait_for(lambda: "expired" in counts(faulty))
+    assert [ask("silent"), tell("silent"), ask("hidden")] == ["repeated", "expired", "remembered"]
+    assert (faulty.examples(), counts(faulty)["waiting"]) == (2, 1)
+
+
+def test_python_takes_a_uuid_as_a_key(daemon):
+    keys = [uuid.uuid4() for _ in range(3)]
+    with percept.Client(daemon.address) as client:
+        client.predict([1.0], key=keys[0])
+        client.predict(np.ones((2, 1)), key=keys[1:])
+        assert client.label(str(keys[0]), 1) == "learned" and client.label(keys[1:2], [1]) == ["learned"]
+        assert client.cancel(keys[2]) == "cancelled"
+
+
+def test_a_damaged_row_refuses_its_label_and_a_damaged_key_the_start(daemon):
+    daemon.call("predict", key="a", x=[1])
+    daemon.stop()
+    edit(daemon, "UPDATE records SET body = zeroblob(length(body)) WHERE model = 'default+rows'")
+    code, message = daemon.start().refusal("label", key="a", y=1)
+    assert code == "system" and 'row record 1 of model "default" is damaged' in message
+    daemon.stop()
+    edit(daemon, "DELETE FROM records WHERE model = 'default+keys' AND number = 1")
+    assert 'key record 1 of model "default" is missing' in daemon.refuses_to_start()
+
+
+def test_a_backup_has_the_keys(daemon, make_daemon):
+    daemon.call("predict", key="a", x=[1])
+    restored = make_daemon()
+    restored.state.mkdir()
+    daemon.cli("backup", restored.state / "state.db")
+    assert restored.start().call("label", key="a", y=1)["outcomes"] == ["learned"]
 
 
 def test_keys_outlive_a_rollback_and_a_new_class_can_come_by_label(daemon):

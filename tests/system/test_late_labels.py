@@ -32,12 +32,12 @@ def test_with_no_label_delay_the_same_runs_mislead(daemon, clicks):
     assert last_quarter_log_loss(examples, clumps_through_learn(daemon, "default", examples, 1000)) > least + 0.2
 
 
-@pytest.mark.parametrize("key_bytes", [30_000, 200_000])
-def test_keys_that_expire_as_negatives_give_true_probabilities(daemon, clicks, key_bytes):
+@pytest.mark.parametrize("rows_an_hour", [100, 1000])
+def test_keys_that_expire_as_negatives_give_true_probabilities(faulty, clicks, rows_an_hour):
     examples, least = clicks
-    daemon.call("create", algorithm="auto", expired_label=0, key_bytes=key_bytes)
-    served = clicks_through_keys(daemon, "default", examples)
-    assert daemon.call("stats")["keys"]["evicted"] > 15_000
+    faulty.call("create", expired_label=0)
+    served = clicks_through_keys(faulty, examples, 3600 / rows_an_hour)
+    assert faulty.call("stats")["keys"]["expired"] > 15_000
     assert last_quarter_log_loss(examples, served) < least + 0.03
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import zmq
 from harness import ALGORITHMS, LONG, SANITIZED, raw, scattered, wait_for
+from late_worlds import set_clock
 from test_crashes import Producer
 from test_storage import edit, files
 
@@ -65,9 +66,10 @@ def test_every_learner_replays_its_log_to_the_same_bits(daemon, algorithm):
 def test_late_labels_and_expired_keys_replay_as_they_were_served(daemon, classes):
     rng = np.random.default_rng(1)
     labels = [0, 1] if classes != "open" else [0, 1, "fraud", -7]
-    daemon.call("create", algorithm="auto", classes=classes, key_bytes=40_000, expired_label=0)
-    had_log = 0
+    daemon.call("create", algorithm="auto", classes=classes, key_seconds=50, expired_label=0)
+    had_log, start_s = 0, (daemon.folder / "clock").stat().st_size
     for step in range(12):
+        set_clock(daemon, start_s + 20 * step)
         daemon.call("predict", examples=[{**visit(rng), "key": 30 * step + k} for k in range(30)])
         late = [{"key": 30 * (step - 1) + k, "y": labels[k % min(step + 1, len(labels))], "weight": 1 + k % 3}
                 for k in range(15)]
@@ -79,7 +81,7 @@ def test_late_labels_and_expired_keys_replay_as_they_were_served(daemon, classes
             had_log += logged(daemon) > 0
             assert all_of(daemon.start()) == before
     keys = daemon.call("stats")["keys"]
-    assert had_log >= 2 and keys["labelled"] > 100 and keys["evicted"] > 50
+    assert had_log >= 2 and keys["labelled"] > 100 and keys["expired"] > 50
 
 
 def test_a_clean_stop_leaves_no_rows_and_nor_does_a_start_after_a_crash(daemon):
@@ -135,6 +137,33 @@ def test_auto_writes_little_more_than_its_input_and_its_folder_follows_the_model
     model = daemon.call("stats")["memory_bytes"]
     assert sent > 8 * model and daemon.bytes_written() <= 3 * sent
     assert folder <= 3.5 * model + (4 << 20), "two checkpoints, the log between them, and SQLite's own log"
+
+
+def keyed_rounds(first, count, size=100):
+    """Each round predicts some rows, and labels those of two rounds before."""
+    for number in range(first, first + count):
+        rows = {key: value for key, value in clicks(number, size).items() if key != "labels"}
+        yield {"op": "predict", "packed": {**rows, "keys": list(range(number * size, (number + 1) * size))}}
+        late = range((number - 2) * size, (number - 1) * size)
+        yield {"op": "label", "examples": [{"key": key, "y": key % 3 == 0} for key in late]}
+
+
+def test_a_log_cites_the_rows_of_keys_which_stay_on_disk_for_as_long_as_it_does(daemon, make_daemon):
+    unbroken = make_daemon("--in-memory").start()
+    for first in range(0, 240, 60):
+        for request in keyed_rounds(first, 60):
+            daemon.call(**request)
+            unbroken.call(**request)
+        if first == 60:  # a checkpoint in the background, which the kill may cut short
+            (daemon.folder / "uptime").write_bytes(bytes(601))
+            daemon.call("hello")
+        daemon.kill()
+        if first == 0:
+            (log_bytes,), = daemon.query("SELECT sum(length(body)) FROM records WHERE model = 'default+log'")
+            assert log_bytes < 10 * 60 * 100
+        assert daemon.start().bits() == unbroken.bits()
+    daemon.pipeline([*keyed_rounds(240, 1), {"op": "save", "tag": "ends-the-log"}])
+    assert daemon.query("SELECT min(number) FROM records WHERE model = 'default+rows'")[0][0] > 23_800
 
 
 def test_restore_points_hold_no_rows_and_a_rollback_or_a_drop_takes_the_log_away(daemon):

@@ -63,6 +63,7 @@ def test_real_requests_and_replies_of_every_operation_fit_it(web, description):
         ("rollback", {"tag": "t"}), ("snapshot", {}), ("hello", {}), ("list", {}), ("export", {}), ("backup", {}),
         ("import", {"size": len(base64.b64decode(data)), "data": data}), ("predict", {"examples": [{"x": [1]}]}),
         ("drop", {}), ("create", {"classes": "open"}), ("learn", {"examples": points}), ("export", {"names": True}),
+        ("configure", {"key_seconds": 60, "expired_label": None, "window": 200, "crosses": [["a", "b"]]}),
         ("configure", {"min_precision": 0.9, "threshold": None}), ("predict", {"x": {"a": 1}, "top": 2}),
         ("features", {"top": 2, "class": "x"}), ("classes", {"rename": {"x": 1}, "remove": ["y"]}),
         ("create", {"model": "s", "shadows": "m"}), ("learn", {"examples": points}), ("stats", {}),

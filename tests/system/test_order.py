@@ -21,7 +21,7 @@ MODELS = {f"m{number}": settings for number, settings in enumerate(2 * [
     {"algorithm": "auto", "classes": list(range(12))},
     {"algorithm": "logistic", "classes": "open"},
     {"algorithm": "pegasos", "lambda": 10},
-    {"algorithm": "average", "expired_label": 0, "key_bytes": 8000},
+    {"algorithm": "average", "expired_label": 0, "key_bytes": 1024},
     {"algorithm": "ftrl"},
 ])}
 # These say something of other models or of this process, so a restart in the middle changes them.

@@ -86,6 +86,7 @@ def is_flat(memory):
 
 def test_memory_stays_flat_and_others_are_served(daemon):
     """A passing backlog can lift what the allocator keeps by one step, so a rise gets one more window of 40."""
+    daemon.call("create", algorithm="average")  # a small model, so that the memory is that of the queues
     dropped = []
 
     def enough(samples):

@@ -286,7 +286,7 @@ def test_a_file_is_predicted_with_keys_and_labelled_later(daemon, write, keys):
     assert daemon.call("label", key=keys[0], y="ham")["outcomes"] == ["learned"]
     answers = write("c.csv", "key,label\n" + "".join(f"{key},SPAM\n" for key in [*keys, "other"]))
     assert daemon.json("label", answers) == {"model": "default", "skipped": 0, "learned": 2, "repeated": 1,
-                                             "expired": 0, "unknown": 1}
+                                             "expired": 0, "unknown": 1, "cancelled": 0}
     assert daemon.examples() == 5
     assert "--key" in daemon.cli("label", write("d.csv", "ref,kind\na,spam\n"), status=1).stderr
     keyless = write("e.csv", "ref,size\n,1\n")

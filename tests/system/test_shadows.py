@@ -1,5 +1,6 @@
 """A shadow learns what another model does, is compared with it, and can take its place."""
 
+import json
 import random
 import threading
 
@@ -55,9 +56,11 @@ def test_it_ends_with_the_bits_of_a_model_that_was_sent_everything_itself(daemon
     assert scores(daemon, "new") == scores(daemon, "twin") and daemon.bits("live") == daemon.bits("alone")
     daemon.call("predict", model="live", examples=keyed(ORDERS[600:700], 100))
     daemon.call("predict", model="live", examples=keyed(ORDERS[700:800], 200))
+    daemon.call("configure", model="live", key_seconds=0.01)
+    wait_for(lambda: daemon.examples("new") == 800)
     stats = [daemon.call("stats", model=model) for model in ("live", "new")]
-    assert stats[0]["keys"]["evicted"] > 0 and stats[0]["keys"]["waiting"] == stats[1]["keys"]["waiting"]
-    assert stats[0]["examples"] == stats[1]["examples"] == stats[1]["comparison"]["examples"] > 590
+    assert stats[0]["keys"] == stats[1]["keys"] and stats[1]["key_seconds"] == 0.01
+    assert stats[0]["examples"] == stats[1]["examples"] == stats[1]["comparison"]["examples"] == 800
     assert stats[0]["shadowed_by"] == [stats[1]["comparison"]]
 
 
@@ -318,7 +321,8 @@ def test_what_cannot_be_is_refused(daemon):
     for name in "ab":
         daemon.call("create", model=name, shadows="live")
     for request, wanted, words in [
-            ({"op": "learn", "model": "new", "x": [1], "y": 1}, "forbidden", 'send learn to "live"'),
+            ({"op": "label", "model": "new", "key": 1, "y": 1}, "forbidden", 'send label to "live"'),
+            ({"op": "configure", "model": "new", "key_seconds": 5}, "bad_request", "key_seconds"),
             ({"op": "predict", "model": "new", "x": [1], "key": 1}, "forbidden", "keyed predictions"),
             ({"op": "classes", "model": "new", "rename": {1: 2}}, "forbidden", "is a shadow"),
             ({"op": "promote", "model": "live"}, "bad_request", 'such as "a"'),
@@ -347,6 +351,33 @@ def test_the_configuration_can_declare_one_and_an_import_can_start_it_warm(make_
     daemon.crash_and_restart()
     daemon.call("learn", model="1", examples=ORDERS[:1])
     assert (daemon.examples("new"), comparison(daemon)["examples"], daemon.examples("free")) == (16, 1, 15)
+
+
+def test_it_learns_a_file_of_history_under_its_own_settings_and_no_import_replaces_them(daemon, write):
+    history = write("history.jsonl", "".join(json.dumps(example) + "\n" for example in ORDERS[:1000]))
+    with_shadow(daemon).call("create", model="twin", **OWN)
+    for model in ("live", "new", "twin"):
+        daemon.cli("learn", history, "--model", model)
+        if model == "live":
+            daemon.call("drop", model="new")
+            daemon.call("create", model="new", shadows="live", **OWN)
+    assert (daemon.examples("live"), comparison(daemon)["examples"]) == (1000, 0)
+    for model in ("live", "twin"):
+        daemon.call("learn", model=model, examples=ORDERS[1000:1100])
+    daemon.crash_and_restart()
+    assert scores(daemon, "new") == scores(daemon, "twin") and comparison(daemon)["examples"] == 100
+    code, message = daemon.refusal("import", model="new", size=len(daemon.bits("live")), data=daemon.bits("live"))
+    assert code == "model_exists" and "another algorithm" in message and "file of history" in message
+    daemon.call("import", model="new", size=len(daemon.bits("twin")), data=daemon.bits("twin"))
+
+
+def test_it_reads_a_file_as_the_model_that_it_shadows_does(daemon, write):
+    history = write("history.csv", "size,zip,verdict\n" + "".join(f"{k % 7},{k % 3},{k % 2}\n" for k in range(60)))
+    daemon.cli("learn", history, "--model", "live", "--label", "verdict", "--categorical", "zip")
+    daemon.call("create", model="new", shadows="live")
+    daemon.cli("learn", history, "--model", "new")
+    asked = {"x": {"size": 3, "zip": 2}}
+    assert daemon.served("new", **asked) == daemon.served("live", **asked) and daemon.examples("new") == 60
 
 
 def test_every_node_has_the_same_shadows_promotions_decisions_and_classes(make_daemon, tmp_path):

@@ -42,30 +42,55 @@ def test_what_a_release_wrote_opens_whole(make_daemon, version):
 
 def test_a_folder_of_format_5_keeps_its_shadow_cutoff_profile_and_names(make_daemon):
     daemon, expected = open_fixture(make_daemon, "5")
-    kept = ("comparison", "shadowed_by", "threshold", "abstention", "max_features", "features", "fields", "keys")
+    kept = ("comparison", "shadowed_by", "threshold", "abstention", "max_features", "features", "fields")
     for name, stored in expected["health"].items():
         stats = daemon.call("stats", model=name)
         assert [stats.get(key) for key in kept] == [stored["stats"].get(key) for key in kept]
+        assert stats["keys"].items() >= stored["stats"]["keys"].items()
         assert daemon.call("features", model=name) == stored["features"]
     daemon.call("promote", model="shadow")
     assert daemon.call("label", model="limited", key="waiting", y=1)["learned"] == 1
 
 
-def test_a_folder_of_format_7_keeps_its_choices_held_rewards_and_estimates(make_daemon):
-    daemon, expected = open_fixture(make_daemon, "7")
+@pytest.mark.parametrize("version", ["7", "8"])
+@pytest.mark.parametrize("kills", [0, 2])
+def test_a_folder_keeps_its_choices_held_rewards_and_estimates(make_daemon, version, kills):
+    daemon, expected = open_fixture(make_daemon, version)
+    for _ in range(kills):
+        daemon.crash_and_restart()
+        daemon.call("annotate", model="bandit", roles={})
     stored, stats = expected["choosers"]["bandit"], daemon.call("stats", model="bandit")
-    for key in ("seed", "default_reward", "lifetime", "estimates", "held_rewards", "keys"):
+    for key in ("seed", "default_reward", "lifetime", "held_rewards"):
         assert stats[key] == stored["stats"][key]
-    daemon.cli("import", FIXTURES / "7/bandit.percept", "--model", "imported")
+    assert stats["keys"].items() >= stored["stats"]["keys"].items()
+    for kind, tally in stored["stats"]["estimates"].items():
+        assert [stats["estimates"][kind][policy]["mean"] for policy in ("earned", "uniform", "first_action")] == [
+            tally[policy]["mean"] for policy in ("earned", "uniform", "first_action")]
+    daemon.cli("import", FIXTURES / version / "bandit.percept", "--model", "imported")
+    for model in ("imported", "bandit"):
+        assert daemon.served(model, **stored["offer"]) == stored["served"]
     assert daemon.bits("bandit") == daemon.bits("imported")
-    assert daemon.served("imported", **stored["offer"]) == stored["served"]
     again = daemon.call("choose", model="bandit", key="waiting", **stored["offer"])
     assert again == {**stored["choice"], "outcome": "repeated"}
     rewards = [{"key": key, "reward": 1} for key in ("waiting", "hidden", 0)]
     assert daemon.call("reward", model="bandit", examples=rewards)["outcomes"] == ["learned", "cancelled", "repeated"]
 
 
-@pytest.mark.parametrize("version", ["1", "2", "3", "4", "5", "6"])
+def test_rewards_that_format_7_held_are_learned_and_not_counted_again(make_daemon):
+    daemon, expected = open_fixture(make_daemon, "7")
+    stored = expected["choosers"]["bandit"]
+    daemon.cli("import", FIXTURES / "7/bandit.percept", "--model", "imported")
+    daemon.crash_and_restart()
+    assert daemon.call("stats", model="imported")["held_rewards"] == stored["stats"]["held_rewards"] == 5
+    for key in range(5):  # keys that teach nothing themselves
+        daemon.call("choose", model="imported", key=key, **stored["offer"])
+        daemon.call("cancel", model="imported", key=key)
+    stats = daemon.call("stats", model="imported")
+    assert (stats["held_rewards"], stats["lifetime"]) == (0, stored["stats"]["lifetime"])
+    assert daemon.served("imported", **stored["offer"]) != stored["served"]
+
+
+@pytest.mark.parametrize("version", ["1", "2", "3", "4", "5", "6", "7"])
 def test_an_older_folder_takes_a_log_and_shuts_out_the_release_that_could_not_replay_it(make_daemon, version):
     daemon, _ = open_fixture(make_daemon, version)
     daemon.call("learn", model="auto", packed=scattered(1, 50, 100_000))  # brings the restore point that is due
@@ -73,7 +98,7 @@ def test_an_older_folder_takes_a_log_and_shuts_out_the_release_that_could_not_re
     before = daemon.bits("auto")
     daemon.kill()
     assert daemon.query("SELECT 1 FROM chains WHERE model = 'auto+log'")
-    assert daemon.query("PRAGMA user_version") == [(7,)]
+    assert daemon.query("PRAGMA user_version") == [(8,)]
     assert daemon.start().bits("auto") == before
 
 
@@ -87,11 +112,14 @@ def test_a_log_that_a_release_left_replays_to_the_scores_that_it_served(make_dae
     assert len(daemon.query("SELECT 1 FROM chains WHERE model LIKE '%+log'")) == len(served["scores"]) + len(choosers)
     daemon.start()
     for name, stored in choosers.items():
-        assert daemon.served(name, **stored["offer"]) == stored["served"]
+        if fixture != "logged-7":
+            assert daemon.served(name, **stored["offer"]) == stored["served"]
+        stats = daemon.call("stats", model=name)  # that release put rewards in order as it learned them
+        assert stats["examples"] + stats["held_rewards"] == 22 + stats["keys"]["labelled"]
     for name, scores in served["scores"].items():
         assert daemon.served(name, examples=served["probes"]) == scores
         assert daemon.call("learn", model=name, producer="p", seq=1, x=[], y=1)["duplicate"]
-        assert daemon.call("stats", model=name)["keys"]["labelled"] == 8
+        assert daemon.call("stats", model=name)["keys"]["labelled"] == (40 if name == "cited" else 8)
 
 
 def test_every_learner_has_a_log_among_the_fixtures():

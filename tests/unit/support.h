@@ -11,7 +11,7 @@
 
 #include "daemon/models/change_log.h"
 #include "daemon/models/export.h"
-#include "daemon/models/feedback.h"
+#include "daemon/models/feedback/feedback.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define RUN(...)                                                                                             \

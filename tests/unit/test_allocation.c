@@ -1,7 +1,8 @@
 /* Fails each allocation of an operation in turn. The linker routes the project's calls through the wrappers
  * here. */
-#include "daemon/models/choices.h"
 #include "tests/unit/support.h"
+
+#include "tests/unit/keyed.h"
 
 // NOLINTBEGIN(*-reserved-identifier,*-avoid-non-const-global-variables,bugprone-macro-parentheses)
 static long countdown = -1; /* the allocation that finds it at 0 fails */
@@ -117,12 +118,15 @@ static bool attempt_choice(long nth) {
     buffer out = {0};
     fault f;
     fields reply = fields_open(&out);
+    keyed k;
+    keyed_init(&k, m, &w, true);
     countdown = nth;
     bool ok = disarm(
         batch_read(&b, &request->map, (batch_options){&m->settings.features, .has_offers = true}, &f) &&
-            model_choose_and_remember(m, &b, 0, &w, &reply, &f),
+            feedback_choose(keyed_at(&k, 1), &b, &reply, &f),
         &f);
-    assert_int_equal(dict_count(&m->pending.waiting), ok);
+    assert_int_equal(feedback_waiting(k.call.feedback), ok);
+    keyed_fini(&k);
     buffer_fini(&out);
     workspace_fini(&w);
     batch_fini(&b);
@@ -197,24 +201,21 @@ static bool attempt_recording(long nth) {
     return ok;
 }
 
-static bool try_keys(model *m, bool labelling, long nth) {
+static bool try_keys(keyed *k, bool labelling, long nth) {
     message *request =
-        message_create(labelling ? "{'examples': [{'key': 1, 'y': 'one'}, {'key': 2, 'y': 'two'}]}"
+        message_create(labelling ? "{'examples': [{'key': 2, 'y': 'two'}, {'key': 1, 'y': 'one'}]}"
                                  : "{'examples': [{'key': 1, 'x': [1]}, {'key': 2, 'text': 'a'}]}");
+    const feedback_call *c = keyed_at(k, 1);
     batch b = {0};
-    workspace w = {0};
     buffer out = {0};
     fields reply = fields_open(&out);
     fault f;
     countdown = nth;
-    bool ok =
-        batch_read(&b, &request->map, (batch_options){&m->settings.features, labelling, labelling}, &f) &&
-        (labelling ? feedback_label(m, &b, 0, &w, &reply, &f)
-                   : model_predict(m, &b, (prediction_extras){0}, &w, &reply, &f) &&
-                         feedback_remember(m, &b, 0, &w, &reply, &f));
-    assert_int_equal(dict_count(&m->pending.waiting), disarm(ok, &f) == labelling ? 0 : 2);
+    bool ok = batch_read(&b, &request->map,
+                         (batch_options){&c->model->settings.features, labelling, labelling}, &f) &&
+              (labelling ? feedback_label : keyed_predict)(c, &b, &reply, &f);
+    assert_int_equal(feedback_waiting(c->feedback), disarm(ok, &f) == labelling ? 0 : 2);
     buffer_fini(&out);
-    workspace_fini(&w);
     batch_fini(&b);
     message_destroy(request);
     return ok;
@@ -222,13 +223,18 @@ static bool try_keys(model *m, bool labelling, long nth) {
 
 static bool attempt_late_labels(long nth) {
     model *m = begun_model();
+    workspace w = {0};
+    keyed k;
+    keyed_init(&k, m, &w, true);
     bool ok = true;
     for (int labelling = 0; labelling < 2; labelling++) {
-        bool done = try_keys(m, labelling, nth);
-        assert_true(done || try_keys(m, labelling, -1));
+        bool done = try_keys(&k, labelling, nth);
+        assert_true(done || try_keys(&k, labelling, -1));
         ok &= done;
     }
     assert_int_equal(m->estimator.examples, 3);
+    keyed_fini(&k);
+    workspace_fini(&w);
     model_destroy(m);
     return ok;
 }

@@ -12,12 +12,12 @@
 static atomic_size_t expiry_visits;
 static size_t name_visits;
 
-__typeof__(feedback_expire) __real_feedback_expire, __wrap_feedback_expire;
+__typeof__(feedback_advance) __real_feedback_advance, __wrap_feedback_advance;
 __typeof__(engine_model_name) __real_engine_model_name, __wrap_engine_model_name;
 
-bool __wrap_feedback_expire(model *m, int64_t now_ms, bool learns, workspace *w, size_t *changed, fault *f) {
+bool __wrap_feedback_advance(const feedback_call *c, fault *f) {
     expiry_visits++;
-    return __real_feedback_expire(m, now_ms, learns, w, changed, f);
+    return __real_feedback_advance(c, f);
 }
 
 span __wrap_engine_model_name(const engine *e, size_t index) {

@@ -71,7 +71,7 @@ TEST(logged_rows_read_back_as_they_were) {
     for (uint64_t seed = 0; seed < 200; seed++) {
         odd_rows *o = odd_rows_create(seed);
         buffer bytes = {0};
-        logged_rows_write(&o->batch, seed % 2 ? o->served : NULL, NULL, &bytes);
+        logged_rows_write(&o->batch, (logged_extras){seed % 2 ? o->served : NULL}, NULL, &bytes);
         span rest = buffer_span(&bytes);
         assert_true(logged_rows_read(&rest, &back, &(fault){0}));
         assert_true(rest.size == 0 && back.batch.count == ROWS && (back.served != NULL) == seed % 2);
@@ -90,7 +90,7 @@ TEST(logged_rows_that_are_cut_short_are_refused) {
     odd_rows *o = odd_rows_create(1);
     buffer bytes = {0};
     logged_batch back = {0};
-    logged_rows_write(&o->batch, o->served, NULL, &bytes);
+    logged_rows_write(&o->batch, (logged_extras){o->served}, NULL, &bytes);
     for (size_t size = 0; size < bytes.size; size++) {
         fault f;
         assert_false(logged_rows_read(&(span){bytes.data, size}, &back, &f));
@@ -108,7 +108,6 @@ static double learn_twice_as_fast(column *c, const row *x, double y, double weig
 /* What a later release would make of `logistic`, if it changed its rule. */
 static learner changed_logistic(unsigned revision) {
     learner later = *learner_find(span_of("logistic"));
-    later.earlier = revision > later.revision ? learner_find(span_of("logistic")) : NULL;
     later.revision = revision;
     later.learn = learn_twice_as_fast;
     return later;
@@ -129,8 +128,13 @@ static bool replays_alike(const learner *writer, const learner *reader, fault *f
     replay r = {.model = m[1]};
     bool ok = replay_log_record(&r, span_after(buffer_span(&run), sizeof(uint32_t)), f);
     assert_ptr_equal(replay_finish(&r, true, f)->estimator.learner, present);
-    if (ok)
-        assert_same_state(m[0], m[1]);
+    if (ok) { /* as if the reader had learned the rows itself */
+        model *taught = model_from("{'algorithm': 'logistic'}");
+        taught->estimator.learner = present;
+        teach_noise(taught, &(uint64_t){1}, 1, 2400, 2);
+        assert_same_state(taught, m[1]);
+        model_destroy(taught);
+    }
     buffer_fini(&run);
     change_log_detach(&log);
     model_destroy(m[0]);
@@ -138,7 +142,7 @@ static bool replays_alike(const learner *writer, const learner *reader, fault *f
     return ok;
 }
 
-TEST(a_log_is_replayed_by_the_revision_that_wrote_it) {
+TEST(a_log_of_an_earlier_revision_is_learned_by_the_present_rule) {
     const learner later = changed_logistic(1000);
     assert_true(replays_alike(NULL, &later, &(fault){0}));
     assert_true(replays_alike(&later, &later, &(fault){0}));
@@ -159,5 +163,5 @@ TEST(a_rule_that_changed_without_a_new_revision_is_noticed) {
 }
 
 RUN(T(logged_rows_read_back_as_they_were), T(logged_rows_that_are_cut_short_are_refused),
-    T(a_log_is_replayed_by_the_revision_that_wrote_it), T(a_log_of_a_later_revision_is_refused),
+    T(a_log_of_an_earlier_revision_is_learned_by_the_present_rule), T(a_log_of_a_later_revision_is_refused),
     T(a_rule_that_changed_without_a_new_revision_is_noticed))

@@ -194,7 +194,7 @@ class Client:
             return join_predictions(exchange_with_any(links, requests, self.timeout))
 
     def label(self, key: Any, y: Any, *, weight: Any = 1, model: str | None = None) -> Any:
-        """Gives a keyed prediction its label, and returns the outcome: learned, repeated, expired or unknown.
+        """Gives a keyed prediction its label, and returns the outcome, such as learned, repeated or expired.
 
         With a list of keys and a list of labels, it returns a list of outcomes.
         """
@@ -222,7 +222,7 @@ class Client:
         return self._outcomes("reward", model, in_messages(examples))
 
     def cancel(self, key: Any, *, model: str | None = None) -> Any:
-        """Forgets a choice that was never shown, or a list of them. The outcome is `cancelled` if it was waiting."""
+        """Lets a keyed prediction or a choice go unlearned, or a list of them. The outcome is then `cancelled`."""
         if is_single(key):
             return self._outcomes("cancel", model, [{"key": key}])[0]
         return self._outcomes("cancel", model, in_messages([{"key": own} for own in key]))
@@ -260,7 +260,7 @@ class Client:
         self._write("annotate", model, {name: value for name, value in given.items() if value is not None}, True)
 
     def configure(self, model: str | None = None, **settings: Any) -> Fields:
-        """Changes `threshold`, `min_precision`, `abstain_below`, `max_features` or `feature_names`. None lifts one."""
+        """Changes settings of a live model, such as `threshold` or `key_seconds`. None gives one its default back."""
         return self._write("configure", model, settings, True)
 
     def classes(self, *, rename: Mapping[Any, Any] | None = None, remove: Sequence[Any] | None = None,

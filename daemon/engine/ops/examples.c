@@ -69,6 +69,10 @@ bool op_learn(call *c) {
     if (numbered && c->job->source == FROM_STREAM)
         return refuse(c->fault,
                       "a stream takes no producer and seq; a Nats-Msg-Id makes a resend count once");
+    /* A shadow may learn history of its own, but a stream's messages to it have no order among the other
+     * model's. */
+    if (c->job->source == FROM_STREAM && !shadows_check_unshadowing(c, "learn"))
+        return false;
     int64_t now_s = time(NULL);
     if (!recording_save_by_age(c, now_s) || !(numbered ? learn_once(c, now_s) : learn_examples(c)))
         return false;

@@ -1,45 +1,21 @@
 /* Keyed predictions and choices, their labels and rewards, and their expiry. */
-#include "daemon/models/feedback.h"
 #include "daemon/engine/handlers.h"
+#include "daemon/engine/keys.h"
 #include "daemon/engine/recording.h"
 #include "daemon/engine/shadows.h"
-#include "daemon/models/choices.h"
-#include "proto/base/clock.h"
+#include "daemon/models/feedback/choices.h"
 #include "proto/scoring/policy.h"
 
 #include <assert.h>
+#include <time.h>
 
-/* A model that a stream feeds may still have keys from before. It must learn nothing from them, or it would
- * differ from its twins on other nodes. */
-static bool learns_from_expiry(const call *c) {
-    const model *m = c->entry->model;
-    return m->settings.expired_label.labels.size > 0 && c->job->stream.name == NULL &&
-           !origin_is_set(&m->origin);
-}
-
-/* False only if the pace declines. */
-static bool expire_some(call *c, int64_t now_ms) {
-    model *m = c->entry->model;
-    bool learns = learns_from_expiry(c);
-    if (learns && !recording_save_by_age(c, now_ms / 1000))
-        return false;
-    size_t changed = 0;
-    bool ok = feedback_expire(m, now_ms, learns, call_workspace(c), &changed, c->fault);
-    if (changed > 0)
-        call_changed(c);
-    if (!ok && !c->pace.declined) {
-        fault_prefix(c->fault, "keys expired unlearned: ");
-        call_reject(c);
-    }
-    if (!c->pace.declined)
-        shadows_follow_keys(c);
-    return !c->pace.declined;
-}
+/* The errand leaves the rest for its next turn, so that requests get theirs. */
+enum { STEPS_AN_ERRAND = 16, STEPS_BEFORE_LABELS = 4096 };
 
 bool errand_expire_keys(call *c) {
-    if (c->entry->model == NULL || c->entry->shadowed != NULL)
+    if (c->entry->model == NULL || c->entry->feedback == NULL)
         return true;
-    return family_needs_worker(c) && expire_some(c, wall_clock_ms());
+    return family_needs_worker(c) && keys_catch_up(c, STEPS_AN_ERRAND);
 }
 
 bool read_wait(const call *c, bool *waits) {
@@ -57,16 +33,10 @@ static bool check_task(const call *c, bool must_choose, const char *otherwise) {
 }
 
 static bool prepare_to_remember(call *c, const char *what) {
-    const model *m = c->entry->model;
     if (!rights_check(c->job->rights, RIGHT_WRITE, what, c->fault) || !call_check_direct(c, true))
         return false;
-    if (!shadows_check_unshadowing(c, "keyed predictions") || !family_needs_worker(c) ||
-        !pace_allows(&c->pace, model_noting_work(m), c->fault))
-        return false;
-    /* What the keys that make way will cost is not known, and by then it is too late to decline. */
-    if (feedback_may_evict(m, &c->scratch->batch) && !call_needs_worker(c))
-        return false;
-    return recording_keep_pace(c);
+    return shadows_check_unshadowing(c, "keyed predictions") && family_needs_worker(c) &&
+           pace_allows(&c->pace, model_noting_work(c->entry->model), c->fault) && recording_keep_pace(c);
 }
 
 static void note_served(call *c) {
@@ -74,31 +44,32 @@ static void note_served(call *c) {
         c->entry->has_alarm_news = true;
 }
 
-static void make_way(call *c, int64_t now_ms) {
-    const model *m = c->entry->model;
-    c->pace.most_work = SIZE_MAX;
-    while (m->pending.bytes > m->settings.key_bytes)
-        expire_some(c, now_ms);
+/* The shadows read the request into the same batch, so they come when the model has finished with it. */
+static bool remember(call *c, const feedback_call *work) {
+    model *m = c->entry->model;
+    const batch *b = &c->scratch->batch;
+    if (!feedback_look_up(work, b, c->fault) ||
+        !served_write_batch(m, b, work->workspace, &work->scratch->parts[0], c->fault) ||
+        !feedback_make_room(work, c->entry->shadow_count + 1, c->fault))
+        return false;
+    scatter_note_names(&m->scatter, b, c->request);
+    note_served(c);
+    shadows_serve(c);
+    return feedback_remember(work, c->out, c->fault);
 }
 
 bool predict_and_remember(call *c, prediction_extras extras, bool waits) {
     assert(!c->job->only_reads); /* route_message() finds the keys in every form */
-    model *m = c->entry->model;
-    const batch *b = &c->scratch->batch;
+    feedback_call work;
     if (!check_task(c, false, "a key goes with choose") || !prepare_to_remember(c, "a keyed prediction"))
         return false;
-    if (!model_predict(m, b, extras, call_workspace(c), c->out, c->fault))
+    if (!model_predict(c->entry->model, &c->scratch->batch, extras, call_workspace(c), c->out, c->fault) ||
+        !keys_begin(c, &work))
         return false;
-    int64_t now_ms = wall_clock_ms();
     c->job->awaits_commit = waits;
-    if (!feedback_remember(m, b, now_ms, call_workspace(c), c->out, c->fault))
-        return false;
-    scatter_note_names(&m->scatter, b, c->request);
-    note_served(c);
-    call_changed(c);
-    shadows_remember(c);
-    make_way(c, now_ms);
-    return true;
+    bool ok = remember(c, &work);
+    keys_end(c, &work);
+    return ok;
 }
 
 /* A model that a stream feeds learns only from that stream, so it has no use for the key. */
@@ -123,50 +94,43 @@ bool op_choose(call *c) {
         return false;
     if (c->job->stream.name != NULL || origin_is_set(&m->origin))
         return choose_for_stream(c);
-    if (!prepare_to_remember(c, "a choice"))
+    feedback_call work;
+    if (!prepare_to_remember(c, "a choice") || !keys_begin(c, &work))
         return false;
-    int64_t now_ms = wall_clock_ms();
     c->job->awaits_commit = waits;
-    if (!model_choose_and_remember(m, b, now_ms, call_workspace(c), c->out, c->fault))
-        return false;
-    note_served(c);
-    call_changed(c);
-    make_way(c, now_ms);
-    return true;
+    bool ok = feedback_choose(&work, b, c->out, c->fault);
+    if (ok)
+        note_served(c);
+    keys_end(c, &work);
+    return ok;
 }
 
-static bool learn_by_key(call *c) {
-    model *m = c->entry->model;
-    int64_t now_ms = wall_clock_ms();
-    /* Expiries are learned in their true order among the labels, which keeps runs of one label short. */
-    if (learns_from_expiry(c) && !expire_some(c, now_ms))
+/* What the clock has brought comes first, so that it is learned in its true order among the labels. A
+ * `cancel` too may give other keys their turns. */
+static bool answer_keys(call *c, bool with_labels) {
+    if (!keys_catch_up(c, STEPS_BEFORE_LABELS))
         return false;
     c->has_changed = false; /* that was a whole change of its own */
-    if (!recording_save_by_age(c, now_ms / 1000) ||
-        !call_read_batch(c, (batch_options){.labelled = true, .by_key = true}))
+    feedback_call work;
+    if (!recording_save_by_age(c, time(NULL)) ||
+        !call_read_batch(c, (batch_options){.labelled = with_labels, .by_key = true}) ||
+        !keys_begin(c, &work))
         return false;
-    if (!feedback_label(m, &c->scratch->batch, now_ms, call_workspace(c), c->out, c->fault))
-        return false;
-    call_changed(c);
-    shadows_follow_keys(c);
-    return true;
+    bool ok = (with_labels ? feedback_label : feedback_cancel)(&work, &c->scratch->batch, c->out, c->fault);
+    keys_end(c, &work);
+    if (ok && !pace_is_limited(&c->pace))
+        keys_catch_up(c, STEPS_BEFORE_LABELS);
+    return ok;
 }
 
 bool op_label(call *c) {
-    return check_task(c, false, "send reward in place of label") && learn_by_key(c);
+    return check_task(c, false, "send reward in place of label") && answer_keys(c, true);
 }
 
 bool op_reward(call *c) {
-    return check_task(c, true, "send label in place of reward") && learn_by_key(c);
+    return check_task(c, true, "send label in place of reward") && answer_keys(c, true);
 }
 
 bool op_cancel(call *c) {
-    if (!check_task(c, true, "only a choice can be cancelled") ||
-        !call_read_batch(c, (batch_options){.by_key = true}))
-        return false;
-    if (!feedback_cancel(c->entry->model, &c->scratch->batch, wall_clock_ms(), call_workspace(c), c->out,
-                         c->fault))
-        return false;
-    call_changed(c);
-    return true;
+    return answer_keys(c, false);
 }

@@ -25,6 +25,7 @@ static void pack_limits(size_t memory_bytes, buffer *out) {
         {"actions", MAX_ACTIONS},
         {"shadows", MAX_SHADOWS},
         {"producers", MAX_PRODUCERS},
+        {"keys", MAX_KEYS},
         {"memory_bytes", memory_bytes},
     };
     fields map = fields_open(out);
@@ -103,12 +104,13 @@ bool op_stats(call *c) {
         return false;
     pack_text(field(c->out, "model"), entry_name(e));
     model_report(m, &c->pace, c->out);
+    feedback_report((e->shadowed ? e->shadowed : e)->feedback, m, c->out);
     alarms_report(e, c->out);
     shadows_report(e, c->out);
     pack_uint(field(c->out, "rejected"), e->rejected);
     pack_uint(field(c->out, "epoch"), e->epoch);
     pack_uint(field(c->out, "version"), m->version);
-    pack_uint(field(c->out, "memory_bytes"), e->memory.bytes);
+    pack_uint(field(c->out, "memory_bytes"), entry_bytes(e));
     pack_uint(field(c->out, "producers"), dict_count(&m->producers.by_name));
     points_pack(&e->ledger.points, field(c->out, "restore_points"));
     if (m->notes.size > 0)

@@ -3,6 +3,7 @@
 #include "daemon/base/log.h"
 #include "daemon/engine/family.h"
 #include "daemon/engine/handlers.h"
+#include "daemon/engine/keys.h"
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/recording.h"
 #include "daemon/models/shadowing.h"
@@ -39,10 +40,29 @@ static bool check_promotion(const call *c, bool is_undoing) {
     return check_same_everywhere(c);
 }
 
-/* The call's entry is the one that is shadowed. */
+/* In these two, the call's entry is the one that is shadowed. */
+static bool check_keys_stay(call *c, const model *shadow) {
+    feedback_call work;
+    size_t lacking = 0;
+    if (c->entry->feedback == NULL ||
+        shadow->settings.features.bits == c->entry->model->settings.features.bits)
+        return true;
+    if (!keys_begin(c, &work))
+        return false;
+    bool ok = feedback_count_unreadable(&work, shadow, &lacking, c->fault);
+    keys_end(c, &work);
+    return ok &&
+           (lacking == 0 ||
+            fail(c->fault, FAULT_BUSY,
+                 "the shadow has other bits, and so cannot read %zu of the waiting keys, which it never "
+                 "saw; promote it once they have been labelled or have expired",
+                 lacking));
+}
+
 static bool save_and_swap(call *c, entry *shadow, bool is_undoing) {
     entry *e = c->entry;
-    if (!shadowing_prepare_promotion(shadow->model, e->model, &c->pace, c->fault))
+    if (!shadowing_check_promotion(shadow->model, e->model, c->fault) || !check_keys_stay(c, shadow->model) ||
+        !settings_take_keys(&shadow->model->settings, &e->model->settings, c->fault))
         return false;
     if (model_examples(e->model) > 0 && !recording_save(c, span_of(BEFORE_PROMOTE), time(NULL)))
         return false;

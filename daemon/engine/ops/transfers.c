@@ -5,6 +5,7 @@
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/loop_parts.h"
 #include "daemon/engine/recording.h"
+#include "daemon/engine/shadows.h"
 #include "daemon/models/export.h"
 #include "daemon/store/backup.h"
 
@@ -156,6 +157,10 @@ static bool read_import(call *c) {
     call_share(c, true);
     model *m = export_read(file, loan, c->fault);
     call_share(c, false);
+    if (m != NULL && !shadows_check_import(c, m)) {
+        model_destroy(m);
+        m = NULL;
+    }
     return (m != NULL && lifecycle_replace(c, m, NULL, BEFORE_IMPORT)) || dispatch_refuse(c);
 }
 

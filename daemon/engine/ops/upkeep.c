@@ -3,6 +3,7 @@
 #include "daemon/engine/configuring.h"
 #include "daemon/engine/family.h"
 #include "daemon/engine/handlers.h"
+#include "daemon/engine/keys.h"
 #include "daemon/engine/recording.h"
 
 #include <time.h>
@@ -13,6 +14,7 @@ bool op_configure(call *c) {
     if (!configuring_apply(c, c->request))
         return false;
     live_settings_report(&c->entry->model->settings.live, c->out);
+    settings_report_adjustable(&c->entry->model->settings, c->out);
     pack_uint(field(c->out, "version"), c->entry->model->version);
     return true;
 }
@@ -60,11 +62,31 @@ static bool edit_shadows_classes(call *c, void *context) {
     return ok;
 }
 
+/* The edit takes the present classes away, and the labels that are held still have their names. */
+static bool edit_classes_and_labels(call *c, class_edit *edit) {
+    if (feedback_held(c->entry->feedback) == 0)
+        return edit_classes(c, edit);
+    const classes *present = &c->entry->model->settings.classes;
+    classes before = {.kind = present->kind};
+    feedback_call work;
+    bool ok = true;
+    for (size_t k = 0; ok && before.kind != CLASSES_SIGNS && k < classes_count(present); k++)
+        ok = classes_add(&before, classes_label(present, k), c->fault);
+    ok = ok && edit_classes(c, edit) && keys_begin(c, &work);
+    if (ok) {
+        if (!feedback_relabel(&work, &before, BUFFER_ITEMS(&edit->destinations, uint32_t), c->fault))
+            call_reject(c);
+        keys_end(c, &work);
+    }
+    classes_fini(&before);
+    return ok;
+}
+
 static bool save_and_edit(call *c, class_edit *edit) {
     bool undoable = model_examples(c->entry->model) > 0;
     if (!call_needs_worker(c) || (undoable && !recording_save(c, span_of(BEFORE_CLASSES), time(NULL))))
         return false;
-    if (!edit_classes(c, edit))
+    if (!edit_classes_and_labels(c, edit))
         return false;
     family_each_shadow(c, edit_shadows_classes, NULL);
     if (undoable)

@@ -61,6 +61,7 @@ static const learner regressor = {.name = "auto", .parameters = parameters, AUTO
 
 static const learner chooser = {
     .name = "auto",
+    .revision = 1,
     .parameters = parameters,
     AUTO_FIELDS,
     .start = auto_start_unstretched,

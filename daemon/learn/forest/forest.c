@@ -20,12 +20,16 @@ forest *forest_create(const double *parameters, bool predicts_numbers, uint32_t 
     if (f == NULL)
         return NULL;
     f->served.predicts_numbers = predicts_numbers;
-    f->label_delay = (uint64_t)parameters[FOREST_LABEL_DELAY];
+    forest_follow_parameters(f, parameters);
     f->first_word = first_word;
     f->most_bytes = (size_t)parameters[FOREST_BYTES] / 64 * 64;
     f->most_leaves = f->most_bytes / 2 / ALL_TREES / tree_bytes(64) * 64;
     stacking_start(f);
     return f;
+}
+
+void forest_follow_parameters(forest *f, const double *parameters) {
+    f->label_delay = (uint64_t)parameters[FOREST_LABEL_DELAY];
 }
 
 void forest_destroy(forest *f) {

@@ -28,6 +28,8 @@ enum { FOREST_LABEL_DELAY, FOREST_BYTES };
 /* Features with indices from `first_word` up to twice that are words, which the trees leave alone. NULL
  * without memory. */
 forest *forest_create(const double *parameters, bool predicts_numbers, uint32_t first_word);
+/* Takes those that may change while it learns. */
+void forest_follow_parameters(forest *f, const double *parameters);
 void forest_destroy(forest *f);
 /* Takes all the memory that the forest will ever need, unless it has it. Call it before learning. */
 bool forest_reserve(forest *f, resources r, fault *why);

@@ -110,6 +110,18 @@ static double model_classes(const summary *s) {
     return (double)s->classes;
 }
 
+static double model_waiting_keys(const summary *s) {
+    return (double)s->waiting_keys;
+}
+
+static double model_held_labels(const summary *s) {
+    return (double)s->held_labels;
+}
+
+static double model_refused_keys(const summary *s) {
+    return (double)s->refused_keys_here;
+}
+
 static double if_in_force(double setting_value, double figure) {
     return setting_value > 0 ? figure : (double)NAN;
 }
@@ -175,6 +187,12 @@ static const model_metric model_metrics[] = {
      "1 while stats has the baseline alarm, and otherwise 0."},
     {"perceptd_model_memory_bytes", "gauge", model_memory, "What the model takes of max-memory."},
     {"perceptd_model_classes", "gauge", model_classes, "How many classes the model has."},
+    {"perceptd_model_waiting_keys", "gauge", model_waiting_keys,
+     "Keyed predictions that wait for their labels."},
+    {"perceptd_model_held_labels", "gauge", model_held_labels,
+     "Labels that have come, and wait for their turns to be learned."},
+    {"perceptd_model_refused_keys_total", "counter", model_refused_keys,
+     "Keys that were refused for want of room since the daemon started."},
     {"perceptd_model_threshold", "gauge", model_threshold,
      "The threshold in force, which min_precision may move."},
     {"perceptd_model_abstain_below", "gauge", model_abstain_below, "The same for abstain_below."},

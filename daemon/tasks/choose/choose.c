@@ -30,14 +30,13 @@ static void stop(estimator *e) {
     chooser *c = chooser_of(e);
     if (c == NULL)
         return;
-    buffer_fini(&c->queue.held);
     buffer_fini(&c->curve.points);
     free(c);
 }
 
 static size_t bytes(const estimator *e) {
     const chooser *c = chooser_of(e);
-    return sizeof *c + c->queue.held.size + c->curve.points.size;
+    return sizeof *c + c->curve.points.size;
 }
 
 static void write_served(const estimator *e, fields *delta) {
@@ -120,9 +119,9 @@ static bool predict(const estimator *e, const batch *b, size_t top, workspace *w
     return !w->memo.failed || fail_memory(f);
 }
 
-static choice_memo memo_for(const batch *b, size_t i, double turn) {
+static choice_memo memo_for(const batch *b, size_t i, double origin) {
     const offer *o = batch_offer(b, i);
-    return (choice_memo){o->probability, turn, (uint32_t)o->action_count,
+    return (choice_memo){o->probability, origin, (uint32_t)o->action_count,
                          batch_actions(b, i)[o->taken].place == 0};
 }
 
@@ -142,8 +141,7 @@ static bool join_sides(const pairing *both, buffer *room, row *joined) {
     return !room->failed;
 }
 
-bool choose_describe(const estimator *e, const batch *b, size_t waiting, workspace *w, prediction *out,
-                     fault *f) {
+bool choose_describe(const estimator *e, const batch *b, workspace *w, prediction *out, fault *f) {
     pairing both = offer_pairing(b, 0);
     crossed_size size;
     crossed_rows_recycle(&w->crossed);
@@ -155,7 +153,7 @@ bool choose_describe(const estimator *e, const batch *b, size_t waiting, workspa
     *out = (prediction){.memo = buffer_span(&w->memo)};
     if (memo == NULL || !find_positions(e, &crossed, w) || !join_sides(&both, &w->rows, &out->x))
         return fail_memory(f);
-    *memo = memo_for(b, 0, (double)(e->examples + waiting));
+    *memo = memo_for(b, 0, 0);
     column c = estimator_column(e);
     estimator_select(e, 0, &c);
     e->learner->write_memo(&c, w->placement.rows, memo + 1);
@@ -177,11 +175,11 @@ static const prediction *describe_logged(const batch *b, workspace *w) {
 }
 
 static void write_state(const estimator *e, uint64_t since, fields *record) {
+    (void)since;
     const chooser *c = chooser_of(e);
     sums_write(&c->scale, sizeof c->scale, field(record, "reward_scale"));
     sums_write(&c->quality, sizeof c->quality, field(record, "quality"));
     centring_write(&c->centring, field(record, "centring"));
-    reorder_write(&c->queue, since, record);
 }
 
 static bool read_state(estimator *e, const object *record, uint64_t format, fault *f) {
@@ -192,8 +190,7 @@ static bool read_state(estimator *e, const object *record, uint64_t format, faul
         return false;
     if (!reward_scale_is_sound(&c->scale))
         return refuse(f, "reward_scale has a count, a range or a variance below 0");
-    if (!centring_read(&c->centring, object_get(record, "centring"), e->bits, f) ||
-        !reorder_read(&c->queue, record, e->bits, f))
+    if (!centring_read(&c->centring, object_get(record, "centring"), e->bits, f))
         return false;
     choose_update_policy(e);
     return true;

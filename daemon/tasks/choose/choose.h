@@ -5,18 +5,18 @@
 #pragma once
 
 #include "daemon/tasks/choose/centring.h"
-#include "daemon/tasks/choose/reorder.h"
 #include "daemon/tasks/choose/reward_scale.h"
 #include "daemon/tasks/curve.h"
 #include "daemon/tasks/task.h"
+#include "proto/features/bands.h"
 #include "proto/scoring/off_policy.h"
 #include "proto/scoring/policy.h"
 
 /* The start of an example's memo. In one of the model's own choices the learner's memo follows. */
 typedef struct {
-    double probability; /* 0 if it is not known */
-    double turn;        /* see reorder.h. It is NaN for a logged decision. */
-    uint32_t action_count;
+    double probability;    /* 0 if it is not known */
+    double origin;         /* NaN for a logged decision, and any number for the model's own choice */
+    uint32_t action_count; /* 0 for a reward that has been counted already, and is only to be learned */
     uint32_t is_first;
 } choice_memo;
 
@@ -25,11 +25,9 @@ const appraisal *choose_appraise(const estimator *e, const batch *b, size_t i, w
 /* Call it once for the batch first. */
 bool choose_check_work(const estimator *e, const batch *b, workspace *w, fault *f);
 /* For the batch's one offer, once its action is drawn: the row, and the memo so far, which lie in `w`. */
-bool choose_describe(const estimator *e, const batch *b, size_t waiting, workspace *w, prediction *out,
-                     fault *f);
+bool choose_describe(const estimator *e, const batch *b, workspace *w, prediction *out, fault *f);
 
-/* Choices whose rewards are not among the examples. Those that come quickly are, and would flatter every
- * estimate. */
+/* Choices whose rewards are not among the examples, and may differ from those that are. */
 typedef struct {
     size_t waiting;
     uint64_t unlearned; /* whose default could not be learned, for want of memory */
@@ -59,7 +57,6 @@ typedef struct {
 typedef struct {
     reward_scale scale;
     centring centring;
-    reorder_queue queue;
     reward_quality quality;
 
     policy policy; /* follows from the above */

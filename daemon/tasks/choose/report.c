@@ -38,9 +38,9 @@ void choose_count(estimator *e, const choice_memo *memo, double reward) {
         q->periods[LAST_WINDOW] = q->periods[THIS_WINDOW];
         q->periods[THIS_WINDOW] = (reward_sum){0};
     }
-    bool is_logged = isnan(memo->turn);
+    bool is_logged = isnan(memo->origin);
     q->logged_decisions += is_logged;
-    if (memo->probability > 0 && memo->action_count > 0)
+    if (memo->probability > 0)
         policy_tally_add(
             is_logged ? &q->of_logged : &q->of_choices,
             &(rewarded_decision){reward, memo->probability, memo->action_count, memo->is_first != 0});
@@ -62,7 +62,6 @@ void choose_report(const estimator *e, fields *out) {
     const chooser *c = chooser_of(e);
     pack_sum(c->quality.periods[LIFETIME], field(out, "lifetime"));
     pack_sum(recent_sum(&c->quality), field(out, "recent"));
-    pack_uint(field(out, "held_rewards"), c->queue.state.count);
     estimator_report_learner(e, c->policy.most - c->policy.least, out);
 }
 

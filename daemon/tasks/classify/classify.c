@@ -110,6 +110,30 @@ static bool configure(estimator *e, live_settings *wanted, fault *f) {
     return cutoff_configure(&c->cutoff, e->live, wanted, &c->quality, f);
 }
 
+static void follow_window(estimator *e) {
+    quality *q = &classifier_of(e)->quality;
+    q->window = e->window;
+    q->in_window = size_min(q->in_window, q->window - 1);
+}
+
+/* Where the label's class has the probability p, the wrong label has pushed its score down by p, and the
+ * right one pulls by 1 − p. With this weight, the two together pull as the right one alone would have. */
+static double correction_weight(const estimator *e, const prediction *served, const label *y) {
+    enum { HEAVIEST = 4 };
+    size_t actual = classes_find(e->classes, y);
+    bool binary = classes_are_binary(e->classes);
+    if (!e->learner->gives_probabilities || !prediction_has_scores(served) ||
+        !class_is_scored(served->scores, served->score_count, actual, binary))
+        return 1;
+    double p = class_probability(served->scores, served->score_count, actual, binary);
+    return 1 / fmax(1 - p, 1.0 / HEAVIEST);
+}
+
+static double class_weight(const estimator *e, size_t class_index) {
+    return counter_since(&quality_tally(&classifier_of(e)->quality, true)->classes[class_index].actual,
+                         EARLIER);
+}
+
 static void write_description(const estimator *e, fields *record) {
     if (classify_is_open(e))
         classes_pack(e->classes, field(record, "classes"));
@@ -171,7 +195,10 @@ const task task_classify = {
     .serve = serve,
     .memo_bytes = classify_memo_bytes,
     .write_memo = write_memo,
+    .correction_weight = correction_weight,
+    .class_weight = class_weight,
     .configure = configure,
+    .follow_window = follow_window,
     .edit_classes = classify_edit_classes,
     .report = classify_report,
     .report_history = classify_report_history,

@@ -23,7 +23,7 @@ async function call(op, fields) {
 }
 
 const roles = { "user.zip": "category", note: "text" };
-await call("create", { algorithm: "auto", classes: ["fine", "fraud"], roles });
+await call("create", { classes: ["fine", "fraud"], roles });
 
 // A Date gives its hour, weekday and month in UTC, an object is flattened, and null or undefined is absent.
 const night = { at: new Date("2024-03-02T03:10Z"), user: { zip: 90210, age: null }, total: 900, note: "gift cards" };

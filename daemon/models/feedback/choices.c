@@ -1,8 +1,7 @@
 /* A choice's memo is the task's, then the hash of its actions' ids, and then its ranking. The key keeps it
  * after its reward too, so that a choice and a reward that are both sent again count once. */
-#include "daemon/models/choices.h"
+#include "daemon/models/feedback/choices.h"
 
-#include "daemon/models/feedback.h"
 #include "daemon/tasks/choose/choose.h"
 
 static bool draw(const model *m, batch *b, workspace *w, uint16_t *ranking, fault *f) {
@@ -45,44 +44,39 @@ static bool recall(const model *m, span memo, offer *o, uint16_t *ranking) {
     return true;
 }
 
-static bool remember(model *m, const batch *b, const uint16_t *ranking, int64_t now_ms, workspace *w,
-                     fault *f) {
+static bool repeat(const feedback_call *c, batch *b, uint16_t *ranking, fault *f) {
+    const prediction *first = feedback_recall_first(c, f);
+    if (first == NULL)
+        return false;
+    return recall(c->model, first->memo, batch_offer(b, 0), ranking) ||
+           refuse(f, "the key %s has had a choice among other actions; give each choice a key of its own",
+                  label_quote(&b->keys[0]).text);
+}
+
+static bool write_served(const feedback_call *c, const batch *b, const uint16_t *ranking, fault *f) {
     const offer *o = batch_offer(b, 0);
+    workspace *w = c->workspace;
     prediction p;
-    if (!choose_describe(&m->estimator, b, dict_count(&m->pending.waiting), w, &p, f))
+    if (!choose_describe(&c->model->estimator, b, w, &p, f))
         return false;
     buffer_append(&w->memo, &o->ids_hash, sizeof o->ids_hash);
     buffer_append(&w->memo, ranking, o->action_count * sizeof *ranking);
     p.memo = buffer_span(&w->memo);
-    return w->memo.failed ? fail_memory(f) : feedback_remember_one(m, &b->keys[0], &p, now_ms, w, f);
+    served_write(c->model, &p, &c->scratch->parts[0]);
+    return !(w->memo.failed || c->scratch->parts[0].failed) || fail_memory(f);
 }
 
-bool model_choose_and_remember(model *m, batch *b, int64_t now_ms, workspace *w, fields *reply, fault *f) {
+bool feedback_choose(const feedback_call *c, batch *b, fields *reply, fault *f) {
     uint16_t ranking[MAX_ACTIONS];
-    const pending_key *known = NULL;
-    if (!feedback_find(m, &b->keys[0], w, &known, f))
+    if (!feedback_look_up(c, b, f))
         return false;
-    bool is_repeated = known != NULL && known->state != KEY_CANCELLED;
-    if (is_repeated && !recall(m, known->kept.memo, batch_offer(b, 0), ranking))
-        return refuse(f, "the key %s has had a choice among other actions; give each choice a key of its own",
-                      label_quote(&b->keys[0]).text);
-    if (!is_repeated && !(draw(m, b, w, ranking, f) && remember(m, b, ranking, now_ms, w, f)))
+    bool is_repeated = feedback_knows_first(c);
+    bool has_choice = is_repeated
+                          ? repeat(c, b, ranking, f)
+                          : draw(c->model, b, c->workspace, ranking, f) && write_served(c, b, ranking, f);
+    if (!has_choice || !feedback_make_room(c, 1, f) || !feedback_remember(c, NULL, f))
         return false;
-    m->pending.counts[is_repeated ? KEYS_REPEATED : KEYS_REMEMBERED]++;
-    answer(m, b, ranking, reply);
+    answer(c->model, b, ranking, reply);
     pack_text(field(reply, "outcome"), span_of(is_repeated ? "repeated" : "remembered"));
     return true;
-}
-
-/* A turn is a count of examples, so it moves with that count. */
-void model_adopt_choices(model *m, uint64_t earlier_examples) {
-    DICT_EACH (pending_key, e, &m->pending.waiting) {
-        choice_memo memo;
-        if (e->kept.memo.size < sizeof memo)
-            continue;
-        memcpy(&memo, e->kept.memo.data, sizeof memo);
-        memo.turn += (double)model_examples(m) - (double)earlier_examples;
-        memcpy((char *)e->kept.memo.data, &memo, sizeof memo);
-    }
-    m->pending.log_is_lost = true;
 }
