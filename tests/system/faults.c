@@ -1,9 +1,8 @@
 /* Preloaded into a daemon to make its disk and clock misbehave. A fault is on while a file of its name exists
  * in the folder $FAULTS. The size of the file "clock" is the number of seconds by which the time of day runs
- * ahead, and that of "uptime" does the same for the monotonic clock. With "stopwatch", each piece of learning
- * seems to take as many milliseconds as that file has bytes. Reading stalls after as many bytes as "reads"
- * has.
- */
+ * ahead, and that of "uptime" does the same for the monotonic clock. With "stopped", those seconds count from
+ * when that file was made, so no others pass. With "stopwatch", each piece of learning seems to take as many
+ * milliseconds as that file has bytes. Reading stalls after as many bytes as "reads" has. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
@@ -74,7 +73,8 @@ ssize_t pwrite64(int fd, const void *data, size_t size, off64_t offset) {
 }
 
 time_t time(time_t *out) {
-    time_t now = REAL(time)(NULL) + seconds_ahead("clock");
+    struct stat file;
+    time_t now = (is_on("stopped", &file) ? file.st_mtime : REAL(time)(NULL)) + seconds_ahead("clock");
     if (out != NULL)
         *out = now;
     return now;
@@ -82,6 +82,9 @@ time_t time(time_t *out) {
 
 int gettimeofday(struct timeval *restrict now, void *restrict zone) {
     int status = REAL(gettimeofday)(now, zone);
+    struct stat file;
+    if (is_on("stopped", &file))
+        *now = (struct timeval){file.st_mtime};
     now->tv_sec += seconds_ahead("clock");
     return status;
 }

@@ -177,6 +177,7 @@ def test_held_labels_follow_an_edit_of_the_classes(daemon, edit, examples):
 def test_each_label_counts_once_through_kills_rollbacks_and_promotions(faulty, seed):
     """A target is 1 or 2, or 0 by silence, so the sum of all that is learned shows any loss or repeat."""
     rng = random.Random(seed)
+    (faulty.folder / "stopped").touch()  # or a key could be learned between a save and its rollback, and so be undone
     faulty.call("create", task="regress", algorithm="pa", expired_label=0, key_seconds=600, key_bytes=1024)
     faulty.call("create", model="shadow", shadows="default")
     due, asked, labelled, cancelled = {}, 0, [], 0
@@ -196,19 +197,20 @@ def test_each_label_counts_once_through_kills_rollbacks_and_promotions(faulty, s
                 for request in requests:
                     client.send(msgpack.packb(request))
                 faulty.crash_and_restart()
+        assert set(faulty.pipeline(requests)[-1]["outcomes"]) <= {"learned", "repeated"}
+        labelled += told
         if rng.random() < 0.02:
             faulty.call("save", tag="now")
             faulty.call("rollback", tag="now")
         if rng.random() < 0.02 and faulty.examples() > 0:
             faulty.call("promote", model="shadow", undo=faulty.call("stats", model="shadow")["comparison"]["displaced"])
-        assert set(faulty.pipeline(requests)[-1]["outcomes"]) <= {"learned", "repeated"}
-        labelled += told
     for key in range(asked, asked + 10):  # keys that teach nothing, and let the last late labels have their turns
         faulty.call("predict", key=key, x=[1])
         cancelled += faulty.call("cancel", key=key)["outcomes"] == ["cancelled"]
     set_clock(faulty, 1600)
-    wait_for(lambda: keys(faulty)["waiting"] == 0)
+    faulty.call("label", examples=[])  # what is due comes before it
     counts = keys(faulty)
+    assert counts["waiting"] == 0
     assert (counts["labelled"], counts["held"], cancelled) == (len(labelled), 0, 10) and counts["corrected"] > 10
     for model in ("default", "shadow"):
         stats = faulty.call("stats", model=model)
