@@ -2,6 +2,9 @@
 #include "clients/cli/command.h"
 #include "clients/cli/show.h"
 
+#include <stdlib.h>
+#include <strings.h>
+
 static void tell_configured(const command *c, const json_t *reply) {
     static const char *const names[] = {"threshold",      "min_precision", "abstain_below", "max_features",
                                         "feature_names",  "key_seconds",   "key_bytes",     "expired_label",
@@ -36,8 +39,26 @@ static void lift_nulls(json_t *settings) {
             json_object_iter_set_new(settings, at, json_null());
 }
 
+/* A file may have given a model classes that are the texts "false" or "0". */
+static void match_expired_label(command *c) {
+    const json_t *given = json_object_get(c->settings, "expired_label");
+    if (!(json_is_boolean(given) || json_is_number(given)) || c->nats != NULL)
+        return;
+    json_t *stats = ask(c, "stats", NULL, &(fault){0});
+    const json_t *all = json_object_get(stats, "classes");
+    char *spelt = json_dumps(given, JSON_ENCODE_ANY);
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        const char *name = json_string_value(json_array_get(all, i));
+        if (name != NULL && spelt != NULL && strcasecmp(name, spelt) == 0)
+            json_object_set(c->settings, "expired_label", json_array_get(all, i));
+    }
+    free(spelt);
+    json_decref(stats);
+}
+
 bool verb_configure(command *c, fault *f) {
     lift_nulls(c->settings);
+    match_expired_label(c);
     if (c->nats != NULL)
         return publish_request(c, "configure", f);
     return report_reply(c, ask(c, "configure", json_incref(c->settings), f), tell_configured);

@@ -1,6 +1,7 @@
 #include "daemon/engine/configuring.h"
 
 #include "daemon/engine/family.h"
+#include "daemon/engine/keys.h"
 #include "daemon/engine/recording.h"
 #include "daemon/engine/shadows.h"
 
@@ -87,13 +88,44 @@ bool configuring_apply_live(call *c, const object *given) {
     return true;
 }
 
+static bool changes_silence(const model *m, const adjustment *planned) {
+    const label *before = settings_silence(&m->settings);
+    const label *after = planned->differs ? settings_silence(&planned->wanted) : before;
+    return before != NULL && after != NULL ? !label_equal(before, after) : before != after;
+}
+
+/* An open model would take a misspelt label for a new class, and teach it with nearly every key. */
+static bool check_silence(const call *c, const settings *wanted) {
+    const classes *known = &c->entry->model->settings.classes;
+    const label *silence = settings_silence(wanted);
+    if (silence == NULL || known->kind != CLASSES_OPEN || classes_count(known) < 2 ||
+        classes_find(known, silence) < classes_count(known))
+        return true;
+    return refuse(
+        c->fault,
+        "expired_label is none of the model's classes; for a new one, first learn an example of it");
+}
+
+/* A key that was learned as the former silence could not tell whether its label is news. */
+static bool expire_presumed_keys(call *c) {
+    feedback_call work;
+    if (c->entry->feedback == NULL || !keys_begin(c, &work))
+        return true;
+    bool ok = feedback_expire_presumed(&work, c->fault);
+    keys_end(c, &work);
+    return ok;
+}
+
 bool configuring_apply(call *c, const object *given) {
     static const char *const of_keys[] = {KEY_SETTING_KEYS, NULL};
     static const char *const adjustable[] = {ADJUSTABLE_SETTING_KEYS, NULL};
     if (c->entry->shadowed != NULL && gives_any(given, of_keys))
         return shadows_refuse_key_settings(c);
     adjustment planned = {0};
-    bool ok = plan_adjustment(c, given, adjustable, &planned) && configuring_apply_live(c, given);
+    bool ok = plan_adjustment(c, given, adjustable, &planned);
+    bool has_new_silence = ok && changes_silence(c->entry->model, &planned);
+    ok = ok && (!has_new_silence || (check_silence(c, &planned.wanted) && call_needs_worker(c))) &&
+         configuring_apply_live(c, given) && (!has_new_silence || expire_presumed_keys(c));
     end_adjustment(c, &planned, ok);
     if (ok && gives_any(given, adjustable))
         family_each_shadow(c, adjust_shadow, (void *)given);

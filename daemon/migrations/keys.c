@@ -199,6 +199,14 @@ bool migrate_check_held_rewards(const model *m, fault *f) {
     return true;
 }
 
+/* As after a rollback to a point from before the upgrade, or a second import. */
+static bool is_held_already(const feedback *fb, span text) {
+    char room[MOST_LABEL_BYTES];
+    span name = {room, (size_t)(put_label(room, (label){text}) - room)};
+    uint64_t position = key_table_find(&fb->keys, key_hash_of(name));
+    return position != 0 && key_state_at(&fb->keys, position) == KEY_LATE;
+}
+
 static bool add_held(feedback *fb, const model *m, const held_reward *r, const row *x, int64_t now_ms,
                      fault *f) {
     char memo[sizeof(choice_memo) + sizeof r->memo] = {0};
@@ -207,7 +215,9 @@ static bool add_held(feedback *fb, const model *m, const held_reward *r, const r
     served_write(m, &(prediction){*x, .memo = {memo, sizeof memo}}, &parts);
     char name[48];
     uint64_t position = fb->keys.end;
-    snprintf(name, sizeof name, "held reward %" PRIu64, position);
+    snprintf(name, sizeof name, "held reward %" PRIx64, key_hash_of((span){(const char *)r, sizeof *r}).low);
+    if (is_held_already(fb, span_of(name)))
+        return true;
     key_log before = fb->log;
     bool ok = add_key(fb, &(label){span_of(name)}, &parts, now_ms, f) &&
               key_table_hold_label(&fb->keys, position, &(label){.amount = r->reward}, 1, f) &&
@@ -221,6 +231,7 @@ static bool add_held(feedback *fb, const model *m, const held_reward *r, const r
 
 bool migrate_held_rewards(feedback *fb, const model *m, int64_t now_ms, fault *f) {
     span rest = still_held(m);
+    fb->schedule.late_allowance = 0; /* they must wait for other keys to take turns with */
     row x;
     for (const held_reward *r; (r = take_held(&rest, &x)) != NULL;)
         if (!add_held(fb, m, r, &x, now_ms, f))

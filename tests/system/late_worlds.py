@@ -81,14 +81,19 @@ def warm_up(daemon, world, count):
     daemon.call("learn", packed={"x": columns, "labels": raw(world.rng.random(count) < truth, "<i4")})
 
 
-def play(daemon, world, end, step, pause=(0, 0), kills=(), labels_every=None):
-    """Returns the steps, and how many labels were sent. In the pause no rows come, though labels do."""
+def play(daemon, world, end, step, pause=(0, 0), kills=(), labels_every=None, outage=(0, 0)):
+    """Returns the steps, and how many labels were sent.
+
+    In the pause no rows come, though labels do. In the outage no labels come, and they all follow at its end.
+    """
     steps, due, keys, sent = [], collections.defaultdict(list), 0, 0
     every = labels_every or step
     for time in range(0, end, step):
         set_clock(daemon, time)
         if time in kills:
             daemon.crash_and_restart()
+        if outage[0] <= time < outage[1]:
+            due[outage[1]] += due.pop(time, [])
         if labels := sorted(due.pop(time, [])):
             outcomes = daemon.call("label", examples=[{"key": key, "y": y} for _, key, y in labels])["outcomes"]
             sent += outcomes.count("learned")

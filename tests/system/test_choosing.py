@@ -4,6 +4,7 @@ import collections
 import itertools
 import math
 import random
+import shutil
 import statistics
 
 import bandits
@@ -294,19 +295,24 @@ def test_choices_that_wait_through_a_rollback_keep_their_turns(quick):
     assert 5 < stats(quick)["held_rewards"] < 30
 
 
-def test_defaults_that_find_no_memory_widen_the_intervals(make_daemon):
-    daemon = make_daemon("--in-memory", "--max-memory", "2M").start()
+def test_defaults_that_find_no_memory_wait_for_it(make_daemon):
+    daemon = make_daemon("--max-memory", "2M").start()
     start(daemon)
     for key in range(600):
         choice_of(daemon, key=key, x={f"f{key}-{n}": 1 for n in range(40)}, actions=["a", "b"])
         if key % 5 == 0:
             daemon.ask("reward", model="bandit", key=key, reward=1)
     daemon.call("configure", model="bandit", key_seconds=0.01)
-    wait_for(lambda: stats(daemon)["keys"]["waiting"] == 0)
+    wait_for(lambda: "keys could not be learned" in daemon.log())
     now = stats(daemon)
-    found = now["estimates"]["choices"]
-    assert now["keys"]["unlearned"] > 100 and "out of memory" in found["message"]
-    assert now["examples"] + now["keys"]["unlearned"] == 600 and bandits.holds(found["earned"], 0.2)
+    assert now["keys"]["waiting"] > 100 and now["keys"]["unlearned"] == 0
+    assert "still wait" in now["estimates"]["choices"]["message"]
+    daemon.stop()
+    roomy = make_daemon()
+    shutil.copytree(daemon.state, roomy.state)
+    roomy.start()
+    wait_for(lambda: roomy.examples("bandit") == 600)
+    assert bandits.holds(stats(roomy)["estimates"]["choices"]["earned"], 0.2)
 
 
 def test_a_key_of_digits_is_one_key_in_either_type(quick):

@@ -88,3 +88,17 @@ def test_the_command_line_sets_and_lifts_them(daemon):
     assert {"key_seconds 2592000", "expired_label 0", "ngrams 2", "crosses none"} <= {
         " ".join(line.split()) for line in shown.splitlines()}
     assert daemon.json("configure", "--set", "expired_label=null")["expired_label"] is None
+
+
+def test_an_expired_label_makes_no_new_class_in_a_model_that_has_learned(daemon):
+    daemon.call("create", classes="open")
+    daemon.call("learn", examples=[{"x": [1], "y": "true"}, {"x": [-1], "y": "false"}])
+    assert "none of the model's classes" in daemon.refusal("configure", expired_label=0)[1]
+    assert daemon.json("configure", "--set", "expired_label=false")["expired_label"] == "false"
+
+
+def test_keys_that_a_model_of_other_bits_cannot_read_are_counted(daemon):
+    daemon.call("create", model="other", bits=10)
+    daemon.call("predict", key=1, x=[1])
+    daemon.call("import", size=len(daemon.bits("other")), data=daemon.bits("other"))
+    assert daemon.call("stats")["keys"].items() >= {"waiting": 0, "unlearned": 1}.items()

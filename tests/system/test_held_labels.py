@@ -118,6 +118,73 @@ def test_numbers_that_are_their_own_delays_are_learned_fairly(timed):
     assert np.reshape(values[20:], (-1, 10)).mean(axis=1) == pytest.approx(7.5, abs=0.8)
 
 
+def test_delays_show_though_all_keys_of_a_day_come_at_once(timed):
+    world = Clicks(1)
+    warm_up(timed, world, 5000)
+    timed.call("configure", key_seconds=2 * DAY)
+    for day in range(12):
+        set_clock(timed, day * DAY)
+        columns, truth, _ = world.rows(0, 1000)
+        timed.call("predict", packed={"x": columns, "keys": [f"{day}-{k}" for k in range(1000)]})
+        clicked = world.rng.random(1000) < truth
+        for hour, y in ((3, 1), (23, 0)):
+            assert timed.examples() - (5000 + 1000 * day) < 5, "the clicks wait for the misses"
+            set_clock(timed, day * DAY + hour * HOUR)
+            timed.call("label", examples=[{"key": f"{day}-{k}", "y": y}
+                                          for k in world.rng.permutation(np.flatnonzero(clicked == y))])
+    assert timed.examples() == 17_000
+
+
+def test_numbers_of_one_batch_that_come_in_rising_order_are_learned_fairly(timed):
+    minutes = np.random.default_rng(1).gamma(4, 5, 4000)
+    timed.call("create", task="regress", key_seconds=DAY)
+    timed.call("learn", examples=[{"x": [1], "y": y} for y in minutes[3000:].tolist()])
+    timed.call("predict", packed=dense(np.ones((3000, 1)), keys=list(range(3000))))
+    for part in np.array_split(np.argsort(minutes[:3000]), 100):
+        set_clock(timed, MINUTE * minutes[part[-1]])
+        timed.call("label", examples=[{"key": key, "y": minutes[key]} for key in part.tolist()])
+        assert timed.call("predict", x=[1])["values"] == pytest.approx([20], rel=0.15)
+    assert timed.examples() == 4000
+
+
+def test_silence_is_not_believed_while_the_feed_of_labels_is_down(timed):
+    world = Clicks(0)
+    warm_up(timed, world, 20_000)
+    timed.call("configure", expired_label=0)
+    steps, _ = play(timed, world, 60 * MINUTE, 10, outage=(20 * MINUTE, 40 * MINUTE))
+    assert ratios(steps, 10 * MINUTE) == pytest.approx([1] * 6, abs=0.25)
+
+
+def test_a_common_and_quick_class_does_not_set_the_wait_for_a_rare_and_slow_one(timed):
+    rng, classes, due = np.random.default_rng(1), ["none", "click", "buy"], {}
+
+    def outcomes(count):
+        return rng.choice(classes, count, p=[0.68, 0.3, 0.02]).tolist()
+
+    timed.call("create", classes=classes, expired_label="none", key_seconds=2 * HOUR)
+    timed.call("learn", examples=[{"x": [1], "y": y} for y in outcomes(10_000)])
+    served = []
+    for step in range(360):
+        set_clock(timed, 10 * step)
+        timed.call("label", examples=due.pop(step, []))
+        asked = range(50 * step, 50 * step + 50)
+        served.append(timed.call("predict", packed=dense(np.ones((50, 1)), keys=list(asked)))["probabilities"][0][2])
+        for key, y in zip(asked, outcomes(50)):
+            if y != "none":
+                due.setdefault(step + (1 if y == "click" else rng.integers(90, 150)), []).append({"key": key, "y": y})
+    assert np.reshape(served, (6, -1)).mean(axis=1) == pytest.approx(0.02, rel=0.25) and timed.examples() > 15_000
+
+
+def test_a_new_expired_label_ends_the_keys_that_were_learned_as_the_old(timed):
+    timed.call("create", expired_label=0)
+    play(timed, Clicks(0), 10 * MINUTE, 10)
+    assert keys(timed)["presumed"] > 1000
+    timed.call("configure", expired_label=None)
+    before = timed.examples()
+    outcomes = timed.call("label", examples=[{"key": key, "y": 0} for key in range(1000)])["outcomes"]
+    assert (set(outcomes), keys(timed)["presumed"], timed.examples()) == ({"expired", "repeated"}, 0, before)
+
+
 @pytest.mark.parametrize("settings", [{}, {"expired_label": 0}, {"task": "regress"}, {"classes": "open"}])
 def test_labels_whose_delay_is_random_are_learned_at_once_and_in_their_order(timed, settings):
     x, y = stream(1, 6000, 5)

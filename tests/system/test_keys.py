@@ -109,6 +109,19 @@ def test_keys_that_have_gone_leave_the_disk_and_the_memory(daemon):
     assert not daemon.query("SELECT 1 FROM records WHERE model LIKE '%+%'")
 
 
+def test_keys_leave_room_to_hold_their_labels(make_daemon):
+    faulty = with_faults(make_daemon("--max-memory", "4M")).start()
+    faulty.call("create", expired_label=0)
+    taken = 0
+    while faulty.ask("predict", packed=dense(np.ones((1000, 1)), keys=list(range(taken, taken + 1000))))["ok"]:
+        taken += 1000
+    faulty.call("label", examples=[{"key": key, "y": 1} for key in range(5, taken, 10)])
+    stats = faulty.call("stats")
+    assert stats["keys"]["held"] == taken // 10 and stats["memory_bytes"] < 3 << 20
+    set_clock(faulty, 4000)
+    wait_for(lambda: faulty.examples() == taken)
+
+
 @pytest.mark.parametrize("flags", [[], ["--in-memory"]])
 def test_without_room_a_keyed_prediction_is_refused_with_an_alarm_and_no_key_is_lost(make_daemon, flags):
     port = free_ports(1)
@@ -121,7 +134,7 @@ def test_without_room_a_keyed_prediction_is_refused_with_an_alarm_and_no_key_is_
     taken = 0
     while (reply := remember(taken))["ok"]:
         taken += 500
-    assert taken > (10_000 if flags else 40_000) and daemon.examples() == 0
+    assert taken > (10_000 if flags else 30_000) and daemon.examples() == 0
     assert reply["error"]["code"] == "out_of_memory" and f"the {taken} that wait" in reply["error"]["message"]
     assert counts(daemon) == {"waiting": taken, "remembered": taken, "refused": 500}
     assert [(alarm["kind"], alarm["restore_point"]) for alarm in daemon.call("stats")["alarms"]] == [("keys", None)]

@@ -79,7 +79,8 @@ def test_a_folder_keeps_its_choices_held_rewards_and_estimates(make_daemon, vers
 def test_rewards_that_format_7_held_are_learned_and_not_counted_again(make_daemon):
     daemon, expected = open_fixture(make_daemon, "7")
     stored = expected["choosers"]["bandit"]
-    daemon.cli("import", FIXTURES / "7/bandit.percept", "--model", "imported")
+    for _ in range(2):
+        daemon.cli("import", FIXTURES / "7/bandit.percept", "--model", "imported")
     daemon.crash_and_restart()
     assert daemon.call("stats", model="imported")["held_rewards"] == stored["stats"]["held_rewards"] == 5
     for key in range(5):  # keys that teach nothing themselves

@@ -158,7 +158,7 @@ void feedback_tidy(feedback *fb) {
 }
 
 void feedback_forget_all(feedback *fb) {
-    fb->counts[KEYS_UNLEARNED] += feedback_held(fb);
+    fb->counts[KEYS_UNLEARNED] += fb->keys.in_state[KEY_WAITING] + feedback_held(fb);
     key_table_forget(&fb->keys, fb->keys.end);
     fb->unsettled = fb->unexpired = fb->frontier = fb->keys.end;
     fb->timing = (timing){0};

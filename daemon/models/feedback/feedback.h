@@ -130,7 +130,8 @@ const prediction *feedback_recall_first(const feedback_call *c, fault *f);
 /* These two take all of the batch, or fail and change nothing. */
 bool feedback_label(const feedback_call *c, const batch *b, fields *reply, fault *f);
 bool feedback_cancel(const feedback_call *c, const batch *b, fields *reply, fault *f);
-/* Does some of what is due by now. Keys that have expired go even if learning them fails. */
+/* Does some of what is due by now. Keys that find no memory to be learned in stay, and are tried again. After
+ * any other failure, those that have expired go unlearned. */
 bool feedback_advance(const feedback_call *c, fault *f);
 /* When feedback_advance() next has something to do, by the wall clock, or INT64_MAX. */
 int64_t feedback_next_due_ms(const feedback *fb, const settings *s);
@@ -138,6 +139,8 @@ int64_t feedback_next_due_ms(const feedback *fb, const settings *s);
 /* Gives the held labels the names that an edit has given their classes. The model has its new classes
  * by now. Without `before`, it drops them all. */
 bool feedback_relabel(const feedback_call *c, const classes *before, const uint32_t *destinations, fault *f);
+/* Lets the keys expire that have been presumed silent. Call it when silence is to stand for another label. */
+bool feedback_expire_presumed(const feedback_call *c, fault *f);
 /* For a model that can read none of the keys. */
 void feedback_forget_all(feedback *fb);
 /* Counts the waiting keys that a shadow could not learn from. */

@@ -89,6 +89,11 @@ size_t key_table_growth(const key_table *t, size_t more) {
            size_min(heads_bytes, t->heads.size);
 }
 
+size_t key_table_label_room(const key_table *t, size_t more) {
+    size_t open = t->in_state[KEY_WAITING] + t->in_state[KEY_PRESUMED] + more;
+    return open * (sizeof(held_label) + sizeof(uint32_t));
+}
+
 static void link_key(key_table *t, uint64_t position) {
     key *k = key_at(t, position);
     uint32_t *head = head_for(t, k->hash_low);

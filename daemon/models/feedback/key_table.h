@@ -72,6 +72,8 @@ uint64_t key_table_first_after(const key_table *t, int64_t time_ms);
 
 /* At most how many bytes so many more keys take. */
 size_t key_table_growth(const key_table *t, size_t more);
+/* The bytes that it would take to hold and queue a label for each open key, and for so many more. */
+size_t key_table_label_room(const key_table *t, size_t more);
 /* Fits the buckets to so many more keys, or fewer once many have been forgotten. Call it before adding. */
 bool key_table_fit(key_table *t, size_t more, pace *p, fault *f);
 /* The key waits. False without memory. */

@@ -31,16 +31,27 @@ void patience_start(patience *p, double key_ms, const key_table *keys, int64_t n
         p->counted_to[band] = (double)first_too_young(p, band, keys, (double)now_ms);
 }
 
-void patience_note_answer(patience *p, int64_t age_ms, bool differs_from_silence, int64_t now_ms) {
+void patience_note_answer(patience *p, int64_t age_ms, double surprise, int64_t now_ms) {
     if (p->key_ms == 0)
         return;
     double place = TOP_BAND + BANDS_PER_DOUBLING * log2(fmax((double)age_ms, 1e-9) / p->key_ms);
     size_t band = (size_t)fmin(fmax(ceil(place), 0), TOP_BAND);
     p->answered[band] += 1;
-    p->surprises[band] += differs_from_silence;
+    p->surprises[band] += surprise;
     p->last_label_ms = (double)now_ms;
+    /* An overdue label may be part of a backlog, whose rest is still to come. */
+    double lag_ms = (double)age_ms > p->wait_ms ? p->wait_ms : 0;
+    if (surprise > 0)
+        p->heard_ms = fmax(p->heard_ms, (double)(now_ms - age_ms) - lag_ms);
     if (p->first_label_ms == 0)
         p->first_label_ms = (double)now_ms;
+}
+
+double patience_wait_ms(const patience *p, const key_table *keys, uint64_t position) {
+    double time_ms = (double)key_time_at(keys, position);
+    double newest_ms = (double)key_time_at(keys, keys->end - 1);
+    bool feed_was_up = fmin(time_ms + p->wait_ms, newest_ms) <= p->last_label_ms;
+    return ceil(feed_was_up && time_ms <= p->heard_ms ? fmin(p->wait_ms, p->key_ms) : p->key_ms);
 }
 
 /* A while after a label, so that one of a batch is seldom looked at without the rest. */

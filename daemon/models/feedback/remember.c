@@ -32,13 +32,13 @@ const prediction *feedback_recall_first(const feedback_call *c, fault *f) {
     return NULL;
 }
 
-/* The keys leave a quarter of max-memory, so that their labels can still be learned. */
-static bool take_memory(const feedback_call *c, size_t bytes) {
+/* The keys leave room to hold their labels, and a quarter of max-memory to learn them. */
+static bool take_memory(const feedback_call *c, size_t count, size_t bytes) {
     if (c->memory == NULL)
         return true;
     account_set(c->memory, feedback_bytes(c->feedback));
     size_t limit = c->memory->budget->limit_bytes;
-    return c->memory->bytes + bytes <= limit - limit / 4 &&
+    return c->memory->bytes + bytes + key_table_label_room(&c->feedback->keys, count) <= limit - limit / 4 &&
            resources_take((resources){c->memory}, bytes, &(fault){0});
 }
 
@@ -75,7 +75,7 @@ bool feedback_make_room(const feedback_call *c, size_t models, fault *f) {
         return true;
     size_t row_bytes = models * c->scratch->parts[0].size + count * 2 * sizeof(uint32_t);
     while (key_table_count(&fb->keys) + count > MAX_KEYS ||
-           !take_memory(c, key_table_growth(&fb->keys, count) + row_bytes)) {
+           !take_memory(c, count, key_table_growth(&fb->keys, count) + row_bytes)) {
         if (give_way(fb))
             continue;
         if (key_table_count(&fb->keys) + count > MAX_KEYS)

@@ -76,6 +76,10 @@ static bool is_passed_over(const feedback *fb, const label *silence) {
     return silence == NULL && (double)fb->frontier < fb->schedule.overtaken;
 }
 
+static double frontier_wait_ms(const feedback *fb) {
+    return patience_wait_ms(&fb->patience, &fb->keys, fb->frontier);
+}
+
 /* For the key at the frontier, which has no label. Says whether the frontier may move on. */
 static bool pass_silent_key(plan *p) {
     feedback *fb = p->feedback;
@@ -83,7 +87,7 @@ static bool pass_silent_key(plan *p) {
     if (p->by_clock && is_overdue(p->call, fb->frontier)) {
         expire(p, fb->frontier);
         p->has_expired = true;
-    } else if (presumes && (double)age_ms(p->call, fb->frontier) >= fb->patience.wait_ms) {
+    } else if (presumes && (double)age_ms(p->call, fb->frontier) >= frontier_wait_ms(fb)) {
         plan_teach(p, fb->frontier, p->silence, 1, KEY_PRESUMED);
         p->lessons_left--;
     } else {
@@ -101,6 +105,11 @@ static void allow_late_labels(feedback *fb) {
     fb->schedule.late_allowance = fmin(allowance, MOST_LATE_IN_A_RUN);
 }
 
+/* When the last labels of a batch come, all the others get their turns. That says nothing of their delays. */
+static bool is_draining(const feedback *fb) {
+    return fb->keys.in_state[KEY_HELD] > 16 * fb->keys.in_state[KEY_WAITING];
+}
+
 static bool move_frontier(plan *p) {
     feedback *fb = p->feedback;
     if (fb->frontier == fb->keys.end || (p->only_expires && !is_overdue(p->call, fb->frontier)))
@@ -109,7 +118,7 @@ static bool move_frontier(plan *p) {
     if (state == KEY_WAITING && !pass_silent_key(p))
         return false;
     if (state == KEY_HELD) {
-        if (p->silence == NULL)
+        if (p->silence == NULL && (p->has_expired || !is_draining(fb)))
             timing_note_turn(&fb->timing, p->has_expired);
         teach_held(p, fb->frontier);
     }
@@ -169,10 +178,16 @@ static double silent_share_before(const key_table *keys, uint64_t position) {
     return (double)silent / (double)size_max(count, 1);
 }
 
+/* Keys that came in one batch are all as old, so the label of one has overtaken none of the others. */
+static uint64_t first_of_like_age(const feedback_call *c, uint64_t position) {
+    int64_t age = age_ms(c, position);
+    return age < 1000 ? position : key_table_first_after(&c->feedback->keys, c->now_ms - age - age / 16);
+}
+
 static void note_arrival(plan *p, uint64_t position, const label *y) {
     feedback *fb = p->feedback;
     schedule *s = &fb->schedule;
-    label_arrival arrival = {y, fb->keys.end - 1 - position,
+    label_arrival arrival = {y, fb->keys.end - 1 - position, age_ms(p->call, position) / 1000,
                              p->silence ? silent_share_before(&fb->keys, position) : 0};
     fb->log.has_timing = true;
     if (!timing_note_label(&fb->timing, p->call->model, &arrival))
@@ -180,7 +195,8 @@ static void note_arrival(plan *p, uint64_t position, const label *y) {
     s->earliest_slow = s->slow_labels > 0 ? fmin(s->earliest_slow, (double)position) : (double)position;
     s->slow_labels += 1;
     if (s->slow_labels >= SLOW_LABELS_A_STEP) {
-        s->overtaken = fmax(s->overtaken, s->earliest_slow);
+        s->overtaken =
+            fmax(s->overtaken, fmin(s->earliest_slow, (double)first_of_like_age(p->call, position)));
         s->slow_labels = 0;
     }
 }
@@ -208,6 +224,10 @@ static void take_label_for(plan *p, uint64_t position, const label *y, double we
     }
 }
 
+static double surprise_of(const model *m, const label *y) {
+    return says_silence(m, y) ? 0 : timing_surprise_weight(m, y);
+}
+
 /* A `cancel` that comes after its key was presumed counts too, so that the wait grows to cover the next. */
 static void note_answers(const feedback_call *c, const batch *b) {
     feedback *fb = c->feedback;
@@ -217,7 +237,7 @@ static void note_answers(const feedback_call *c, const batch *b) {
         if (found->position != 0 &&
             (is_too_late || found->outcome == (b->labelled ? KEYS_LABELLED : KEYS_CANCELLED)))
             patience_note_answer(&fb->patience, age_ms(c, found->position),
-                                 !b->labelled || !says_silence(c->model, &b->labels[i]), c->now_ms);
+                                 b->labelled ? surprise_of(c->model, &b->labels[i]) : 1, c->now_ms);
     }
 }
 
@@ -313,7 +333,8 @@ bool feedback_advance(const feedback_call *c, fault *f) {
     const pace *own_pace = c->workspace->resources.pace;
     if (!ok && (own_pace == NULL || !own_pace->declined)) {
         uint64_t frontier = fb->frontier;
-        follow_the_clock(c, true, &(fault){0});
+        if (f->code != FAULT_OUT_OF_MEMORY)
+            follow_the_clock(c, true, &(fault){0});
         fb->retry_ms = fb->frontier == frontier ? c->now_ms + RETRY_MS : 0;
     }
     forget_old_keys(c);
@@ -331,7 +352,7 @@ int64_t feedback_next_due_ms(const feedback *fb, const settings *s) {
     if (fb->unexpired < fb->frontier)
         due_ms = fmin(due_ms, (double)key_time_at(keys, fb->unexpired) + key_ms);
     if (fb->frontier < keys->end) {
-        double wait_ms = fb->patience.key_ms > 0 ? fmin(ceil(fb->patience.wait_ms), key_ms) : key_ms;
+        double wait_ms = fb->patience.key_ms > 0 ? fmin(frontier_wait_ms(fb), key_ms) : key_ms;
         bool stops =
             key_state_at(keys, fb->frontier) == KEY_WAITING && !is_passed_over(fb, settings_silence(s));
         due_ms = stops ? fmin(due_ms, (double)key_time_at(keys, fb->frontier) + wait_ms) : 0;
@@ -363,5 +384,14 @@ bool feedback_relabel(const feedback_call *c, const classes *before, const uint3
         }
         plan_set_state(&p, position, state);
     }
+    return plan_carry_out(&p);
+}
+
+bool feedback_expire_presumed(const feedback_call *c, fault *f) {
+    feedback *fb = c->feedback;
+    plan p = plan_begin(c, 0, f);
+    for (uint64_t position = fb->unexpired; p.ok && position < fb->keys.end; position++)
+        if (key_state_at(&fb->keys, position) == KEY_PRESUMED)
+            expire(&p, position);
     return plan_carry_out(&p);
 }

@@ -16,6 +16,7 @@
 #define TURNS_TO_GIVE_UP 1000.0
 #define SILENCE_MEMORY 200.0
 #define MOST_SILENT_SHARE 0.58
+#define RAREST_SHARE 0.02 /* of the surprises. A rarer class counts for less than the others. */
 
 enum { LOWER_HALF, UPPER_HALF, IN_THE_MIDDLE, RAREST_SAMPLING = 64 };
 
@@ -61,6 +62,23 @@ double timing_usual_surprise_rate(const model *m) {
     const classes *all = &m->settings.classes;
     size_t silent = knows_usual_shares(m) ? classes_find(all, settings_silence(&m->settings)) : SIZE_MAX;
     return silent < classes_count(all) ? 1 - weight_of(m, silent) / total_weight(m) : 0;
+}
+
+double timing_surprise_weight(const model *m, const label *y) {
+    const classes *all = &m->settings.classes;
+    size_t count = classes_count(all);
+    if (count <= 2 || count > LABEL_KINDS || !knows_usual_shares(m))
+        return 1;
+    size_t own = classes_find(all, y);
+    size_t silent = classes_find(all, settings_silence(&m->settings));
+    double surprises = total_weight(m) - (silent < count ? weight_of(m, silent) : 0);
+    if (own == count || !(surprises > DBL_MIN))
+        return 1;
+    double least = RAREST_SHARE * surprises;
+    double classes_in_effect = 0;
+    for (size_t k = 0; k < count; k++)
+        classes_in_effect += k == silent ? 0 : fmin(weight_of(m, k) / least, 1);
+    return surprises / fmax(weight_of(m, own), least) / fmax(classes_in_effect, 1);
 }
 
 static double share_of_unseen(const timing *t, const model *m) {
@@ -141,7 +159,9 @@ bool timing_note_label(timing *t, const model *m, const label_arrival *a) {
         t->unseen_share = knows_usual_shares(m) ? 1 : -1;
     size_t kind = has_classes ? kind_of_class(all, a->y) : kind_of_amount(t, a->y->amount);
     bool is_new_kind = t->counts[kind] == 0;
-    add_delay(t, kind, logarithm(1 + (double)a->later_keys));
+    add_delay(t, kind, logarithm((1 + (double)a->later_keys) * (1 + (double)a->age_s)));
+    if (!has_classes && (t->counts[LOWER_HALF] == 0 || t->counts[UPPER_HALF] == 0))
+        t->changes_of_kind = 0; /* amounts that only rise, or only fall, are no fair sample either */
     if (is_new_kind && t->unseen_share > 0)
         t->unseen_share = has_classes ? share_of_unseen(t, m) : 0;
     t->silent_share += (a->silent_share - t->silent_share) / fmin(t->labels, SILENCE_MEMORY);

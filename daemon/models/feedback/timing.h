@@ -4,8 +4,9 @@
  * in an hour, all that is new looks as if it were always clicked. Any of three signs is enough:
  *
  * - Kinds of label differ in their delays. A kind is a class, or for numbers the upper or the lower half. A
- *   delay is the number of keys that came meanwhile, so no clock has a say. Each kind's mean logarithm
- *   of that is set against the others', by Student's t.
+ *   delay is measured by the keys that came meanwhile, which tell in a quick replay, and by whole seconds,
+ *   which tell when keys come in batches. Each kind's mean logarithm of those is set against the others',
+ *   by Student's t.
  * - A class that the model is used to has not come at all, for longer than chance explains. A model that has
  *   yet to learn what is usual expects two kinds.
  * - Silence stands for a label, and many keys are silent. If all keys get labels, after delays that are
@@ -36,6 +37,7 @@ typedef struct {
 typedef struct {
     const label *y;
     uint64_t later_keys;
+    int64_t age_s;
     double silent_share; /* of a few keys just before its own, or 0 if silence stands for no label */
 } label_arrival;
 
@@ -49,3 +51,6 @@ bool timing_is_unfair(const timing *t);
 /* For a model whose silence stands for a label: the share of its examples that had another, or 0 if that is
  * not known. */
 double timing_usual_surprise_rate(const model *m);
+/* For the same, and a label other than silence: how much it counts in the measure of delays. Rare classes
+ * count for more, so that a common, quick one cannot set the wait for all. The mean over labels is 1. */
+double timing_surprise_weight(const model *m, const label *y);

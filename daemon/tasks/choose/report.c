@@ -105,7 +105,7 @@ static void pack_tally(const policy_tally *tally, const char *subject, uncounted
     buffer message = {0};
     policies_describe(subject, against_uniform, against_first, &message);
     if (others.unlearned > 0)
-        buffer_printf(&message, "; some choices expired uncounted, since the daemon was out of memory");
+        buffer_printf(&message, "; some choices could not be learned, and are not counted");
     if ((double)others.waiting > tally->taken.count)
         buffer_printf(&message, "; most choices still wait for their rewards");
     pack_text(field(&map, "message"), buffer_span(&message));
