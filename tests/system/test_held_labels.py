@@ -267,6 +267,7 @@ def test_each_label_counts_once_through_kills_rollbacks_and_promotions(faulty, s
         assert set(faulty.pipeline(requests)[-1]["outcomes"]) <= {"learned", "repeated"}
         labelled += told
         if rng.random() < 0.02:
+            faulty.call("label", examples=[])  # what is due comes before it
             faulty.call("save", tag="now")
             faulty.call("rollback", tag="now")
         if rng.random() < 0.02 and faulty.examples() > 0:

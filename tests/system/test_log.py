@@ -67,6 +67,7 @@ def test_late_labels_and_expired_keys_replay_as_they_were_served(daemon, classes
     rng = np.random.default_rng(1)
     labels = [0, 1] if classes != "open" else [0, 1, "fraud", -7]
     daemon.call("create", algorithm="auto", classes=classes, key_seconds=50, expired_label=0)
+    (daemon.folder / "stopped").touch()  # or keys could fall due while it restarts
     had_log, start_s = 0, (daemon.folder / "clock").stat().st_size
     for step in range(12):
         set_clock(daemon, start_s + 20 * step)
@@ -74,6 +75,7 @@ def test_late_labels_and_expired_keys_replay_as_they_were_served(daemon, classes
         late = [{"key": 30 * (step - 1) + k, "y": labels[k % min(step + 1, len(labels))], "weight": 1 + k % 3}
                 for k in range(15)]
         daemon.call("label", examples=late)
+        daemon.call("label", examples=[])  # the silence that those have made due is learned before it
         daemon.call("annotate", notes={"step": step})
         if step % 3 == 2:
             before = all_of(daemon)

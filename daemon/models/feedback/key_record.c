@@ -204,6 +204,16 @@ static bool apply_if_there(const object *record, const char *name, void *sums, s
     return object_get(record, name) == NULL || sums_read_field(record, name, -LARGEST_SUM, sums, bytes, f);
 }
 
+/* Times become integers again. */
+static bool check_times(const feedback *fb, fault *f) {
+    const double times_ms[] = {fb->schedule.latest_ms, fb->schedule.clock_offset_ms, fb->patience.key_ms,
+                               fb->patience.first_label_ms, fb->patience.last_label_ms};
+    for (size_t i = 0; i < COUNT_OF(times_ms); i++)
+        if (times_ms[i] < 0 || times_ms[i] > 0x1p53)
+            return refuse(f, "a time of its keys is damaged");
+    return true;
+}
+
 bool key_record_apply(feedback *fb, span record, unpacker *u, fault *f) {
     static const char *const names[] = {"position", "keys",     "states", "first",    "frontier",
                                         "counts",   "schedule", "timing", "patience", NULL};
@@ -218,7 +228,7 @@ bool key_record_apply(feedback *fb, span record, unpacker *u, fault *f) {
     fb->log.next_record++;
     return sums_read_field(&map, "schedule", 0, &fb->schedule, sizeof fb->schedule, f) &&
            apply_if_there(&map, "timing", &fb->timing, sizeof fb->timing, f) &&
-           apply_if_there(&map, "patience", &fb->patience, sizeof fb->patience, f);
+           apply_if_there(&map, "patience", &fb->patience, sizeof fb->patience, f) && check_times(fb, f);
 }
 
 void key_record_end_loading(feedback *fb, const settings *s, bool has_log) {
