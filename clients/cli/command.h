@@ -63,6 +63,7 @@ struct command {
     bool probabilities;
     bool weights;
     bool deleting;
+    bool replacing;
     bool undoing;
     bool with_names;
 

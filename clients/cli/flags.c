@@ -278,6 +278,7 @@ static const flag flags[] = {
     {"weights", NULL, FOR_EXPORT, set_switch, AT(weights), "write a table of index and weight instead"},
     {"names", NULL, FOR_EXPORT, set_switch, AT(with_names), "add the names of the strongest features"},
     {"delete", NULL, FOR_SAVE, set_switch, AT(deleting), "delete the restore point instead"},
+    {"replace", NULL, FOR_SAVE, set_switch, AT(replacing), "overwrite a restore point that has this tag"},
     {"model", "NAME", FOR_ALL, set_text, AT(model), "which model (default)"},
     {"address", "ADDRESS", FOR_ALL, set_text, AT(address),
      "of the daemon, or several with commas ($PERCEPT_ADDRESS, else tcp://127.0.0.1:7410)"},

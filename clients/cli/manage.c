@@ -94,6 +94,8 @@ static json_t *ask_about_tag(command *c, const char *op, fault *f) {
     }
     if (c->deleting)
         json_object_set_new(fields, "delete", json_true());
+    if (c->replacing)
+        json_object_set_new(fields, "replace", json_true());
     return ask(c, op, fields, f);
 }
 
@@ -113,6 +115,9 @@ static void tell_replaced(const command *c, const json_t *reply) {
     const char *undo = text_at(reply, "undo");
     say("%s now has the %s examples of %s%s%s", command_model(c), grouped(number_at(reply, "examples")).text,
         c->operand, undo[0] ? "; to undo this, roll back to " : "", undo);
+    const json_t *warnings = json_object_get(reply, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        say("warning: %s", json_string_value(json_array_get(warnings, i)));
 }
 
 bool verb_rollback(command *c, fault *f) {

@@ -1,6 +1,7 @@
 #include "daemon/engine/alarms.h"
 
 #include "daemon/base/log.h"
+#include "daemon/engine/blame.h"
 
 #include <stdio.h>
 
@@ -12,11 +13,7 @@ static const model_alarm *alarm_in(span list, size_t index) {
     return (const model_alarm *)(const void *)list.data + index;
 }
 
-/* The point is looked up each time, since old ones are thinned out. */
-static void name_restore_point(const entry *e, model_alarm *a) {
-    const point *before = points_find_before(&e->ledger.points, a->since);
-    if (before == NULL || a->kind == ALARM_KEYS) /* a rollback would not make room */
-        return;
+static void name_restore_point(const point *before, model_alarm *a) {
     size_t used = strlen(a->message);
     snprintf(a->restore_point, sizeof a->restore_point, "%s", dict_key(before).data);
     snprintf(a->message + used, sizeof a->message - used, "; the last restore point from before that is %s",
@@ -25,8 +22,10 @@ static void name_restore_point(const entry *e, model_alarm *a) {
 
 static void list_alarms(const entry *e, buffer *list) {
     entry_list_alarms(e, list);
-    for (size_t i = 0; i < BUFFER_COUNT(list, model_alarm); i++)
-        name_restore_point(e, &BUFFER_ITEMS(list, model_alarm)[i]);
+    const point *sound = list->size > 0 ? blame_find_sound_point(e, blame_find_trouble(e)) : NULL;
+    for (size_t i = 0; sound != NULL && i < BUFFER_COUNT(list, model_alarm); i++)
+        if (blame_is_of_learning(e, &BUFFER_ITEMS(list, model_alarm)[i]))
+            name_restore_point(sound, &BUFFER_ITEMS(list, model_alarm)[i]);
 }
 
 static void pack_if_any(const char *text, buffer *out) {

@@ -2,10 +2,8 @@
 
 #include "daemon/engine/family.h"
 #include "daemon/engine/keys.h"
-#include "daemon/engine/recording.h"
 #include "daemon/engine/shadows.h"
-
-#include <time.h>
+#include "daemon/engine/undo.h"
 
 static bool read_wanted(const call *c, const object *given, live_settings *wanted) {
     const settings *present = &c->entry->model->settings;
@@ -74,7 +72,7 @@ bool configuring_apply_live(call *c, const object *given) {
         !settings_check_live(&m->settings, &wanted, c->fault))
         return false;
     bool forgets = wanted.max_features != m->settings.live.max_features && model_would_forget(m, &wanted);
-    if (forgets && (!call_needs_worker(c) || !recording_save(c, span_of(BEFORE_CONFIGURE), time(NULL))))
+    if (forgets && !undo_save(c, BEFORE_CONFIGURE))
         return false;
     bool changed = false;
     bool ok = model_configure(m, wanted, call_workspace(c)->resources, &changed, c->fault);
@@ -143,17 +141,40 @@ static bool keeps_key_settings(const entry *e, bool is_import) {
     return has_terms && feedback_waiting(e->feedback) + feedback_held(e->feedback) > 0;
 }
 
-/* The settings for keys stay with the keys, and names that were turned off stay off. A shadow that is
- * replaced alone keeps all that it had followed. A model of a stream must stay as the other nodes have it. */
-bool configuring_hand_over(call *c, model *successor, bool is_shadows_own, bool is_import) {
+/* The settings for keys stay with the keys. Decisions and feature_names stay with the name, but an import
+ * brings its own decisions to a name that has none, and names that it has turned off stay off. A shadow that
+ * is replaced alone keeps all that it had followed. A model of a stream must stay as the other nodes have it.
+ */
+bool configuring_hand_over(call *c, model *successor, bool is_shadows_own, arrival how, lost_settings *lost) {
     const model *present = c->entry->model;
+    bool is_import = how == BY_IMPORT;
     if (present == NULL || origin_is_set(&successor->origin))
         return true;
     if (keeps_key_settings(c->entry, is_import) &&
         !settings_take_keys(&successor->settings, &present->settings, c->fault))
         return false;
-    live_settings wanted = is_shadows_own ? present->settings.live : successor->settings.live;
-    wanted.hides_names = present->settings.live.hides_names || successor->settings.live.hides_names;
-    model_fit_live(successor, &wanted);
+    const live_settings *of_name = &present->settings.live;
+    live_settings wanted = successor->settings.live;
+    if (!is_import || is_shadows_own || live_settings_decide(of_name))
+        wanted = model_adopt_decisions(successor, &present->settings, &lost->decisions);
+    if (is_shadows_own)
+        wanted.max_features = of_name->max_features;
+    wanted.hides_names = of_name->hides_names || (is_import && successor->settings.live.hides_names);
+    lost->names = wanted.hides_names && !of_name->hides_names;
     return model_configure(successor, wanted, call_loan(c), &(bool){false}, c->fault);
+}
+
+static live_settings under_name_of(const model *m, const model *other) {
+    live_settings wanted = model_adopt_decisions(m, &other->settings, &(bool){false});
+    wanted.hides_names = other->settings.live.hides_names;
+    return wanted;
+}
+
+bool configuring_swap(call *c, model *shadow) {
+    model *serving = c->entry->model;
+    live_settings of_shadow = under_name_of(shadow, serving);
+    live_settings of_serving = under_name_of(serving, shadow);
+    return settings_take_keys(&shadow->settings, &serving->settings, c->fault) &&
+           model_configure(shadow, of_shadow, call_loan(c), &(bool){false}, c->fault) &&
+           model_configure(serving, of_serving, call_loan(c), &(bool){false}, c->fault);
 }

@@ -7,5 +7,14 @@
 bool configuring_apply_live(call *c, const object *given);
 /* The same for all that `configure` takes. */
 bool configuring_apply(call *c, const object *given);
+
+/* What of the name's settings a successor could not take on. */
+typedef struct {
+    bool decisions;
+    bool names;
+} lost_settings;
+
 /* Gives a model that is about to replace the entry's those that stay with the name. */
-bool configuring_hand_over(call *c, model *successor, bool is_shadows_own, bool is_import);
+bool configuring_hand_over(call *c, model *successor, bool is_shadows_own, arrival how, lost_settings *lost);
+/* The same for a promotion, in which the entry's model and its shadow each take the other's name. */
+bool configuring_swap(call *c, model *shadow);

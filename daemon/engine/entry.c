@@ -2,6 +2,7 @@
 
 #include "daemon/base/log.h"
 #include "daemon/engine/deltas.h"
+#include "proto/base/clock.h"
 
 #include <limits.h>
 #include <sys/random.h>
@@ -15,7 +16,7 @@ uint64_t random_id(void) {
     uint64_t id = 0;
     while (getrandom(&id, sizeof id, 0) != sizeof id) {
     }
-    return id >> 11 | 1;
+    return lineage_number(id);
 }
 
 uint64_t name_hash(span name) {
@@ -86,6 +87,9 @@ static void ensure_serial(model *m) {
 
 void entry_changed(entry *e, const commons *shared) {
     ensure_serial(e->model);
+    if (e->edition_edits != e->model->edits)
+        e->model->lineage.edition = (double)random_id();
+    e->edition_edits = e->model->edits;
     log_new_classes(e);
     review_task_alarms(e);
     entry_settle_accounts(e);
@@ -98,6 +102,13 @@ void entry_seat(entry *e, const commons *shared, model *m, bool stored) {
     e->logged_classes = classes_count(&m->settings.classes);
     e->last_streamed = (stream_position){0};
     ensure_serial(m);
+    if (m->lineage.root == 0) { /* one that an earlier release stored must get the same at each start */
+        uint64_t root = stored ? lineage_number(name_hash(entry_name(e))) : random_id();
+        lineage_begin(&m->lineage, root, root);
+    }
+    e->edition_edits = m->edits;
+    e->saved_examples = 0;
+    e->saved_ms = clock_ms();
     entry_settle_accounts(e);
     if (shared->durable)
         change_log_attach(&e->log, m);

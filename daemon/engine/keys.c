@@ -2,6 +2,7 @@
 
 #include "daemon/engine/family.h"
 #include "daemon/engine/recording.h"
+#include "daemon/engine/saving.h"
 #include "proto/base/clock.h"
 
 bool keys_ensure(entry *e, const commons *shared, fault *f) {
@@ -94,7 +95,7 @@ bool keys_catch_up(call *c, size_t most_steps) {
         bool is_due = feedback_next_due_ms(work.feedback, &work.model->settings) <= wall_ms;
         /* After a first step, the loop has done its share. */
         bool goes_on = is_due && (step == 0 || call_needs_worker(c)) && recording_keep_pace(c) &&
-                       (!may_learn(&work) || recording_save_by_age(c, wall_ms / 1000));
+                       (!may_learn(&work) || saving_save_if_due(c, wall_ms / 1000, false));
         if (goes_on && !feedback_advance(&work, c->fault) && !c->pace.declined) {
             fault_prefix(c->fault, "keys could not be learned: ");
             call_reject(c);

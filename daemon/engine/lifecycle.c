@@ -4,7 +4,9 @@
 #include "daemon/engine/configuring.h"
 #include "daemon/engine/keys.h"
 #include "daemon/engine/recording.h"
+#include "daemon/engine/saving.h"
 #include "daemon/engine/shadows.h"
+#include "daemon/engine/undo.h"
 #include "daemon/migrations/keys.h"
 #include "daemon/migrations/settings.h"
 #include "daemon/models/shadowing.h"
@@ -120,8 +122,6 @@ static bool seat_in_place(call *c, model *m) {
         return false;
     }
     m->version = 0;
-    if (!span_is(entry_name(e), m->origin.model))
-        m->origin = (origin){0};
     if (e->model != NULL)
         hand_history_over(c, m);
     model *old = entry_unseat(e);
@@ -239,20 +239,23 @@ static bool take_role(const call *c, model *m) {
            shadowing_check(&m->settings, &shadowed->model->settings, c->fault);
 }
 
-static bool make_ready(call *c, model *m, bool is_shadows_own, bool is_import) {
+static bool make_ready(call *c, model *m, bool is_shadows_own, arrival how, lost_settings *lost) {
+    if (!span_is(entry_name(c->entry), m->origin.model))
+        m->origin = (origin){0};
+    lineage_fork(&m->lineage, model_examples(m), random_id(), how);
     call_share(c, true);
     producers_fini(&m->producers);
     bool is_migrated = migrate_settings(m, c->fault) && migrate_check_held_rewards(m, c->fault);
     call_share(c, false);
     if (!is_migrated || !check_shadows_can_stay(c, m))
         return false;
-    return take_role(c, m) && configuring_hand_over(c, m, is_shadows_own, is_import) && take_memory_for(c, m);
+    return take_role(c, m) && configuring_hand_over(c, m, is_shadows_own, how, lost) && take_memory_for(c, m);
 }
 
 static bool seat_restored_shadow(call *c, void *context) {
     restored_shadows *restored = context;
     model **m = &restored->models[family_place(c->entry)];
-    if (*m == NULL || !make_ready(c, *m, false, false))
+    if (*m == NULL || !make_ready(c, *m, false, BY_ROLLBACK, &(lost_settings){0}))
         return *m == NULL;
     model *taken = *m;
     *m = NULL;
@@ -272,11 +275,44 @@ static bool install_with_shadows(call *c, model *m, restored_shadows *restored) 
     return true;
 }
 
-static bool save_and_replace(call *c, model *m, restored_shadows *restored, const char *undo_tag) {
+/* A request that is sent again finds the models as it left them, and must leave its undo point alone. */
+static bool is_repeat(const entry *e, const model *m, const restored_shadows *restored, arrival how) {
+    for (size_t i = 0; restored != NULL && i < e->shadow_count; i++)
+        if (restored->models[i] != NULL &&
+            !place_has_same_learning(model_place(restored->models[i]), model_place(e->shadows[i]->model)))
+            return false;
+    return place_equal(model_place(m), model_place(e->model)) &&
+           lineage_has_just_arrived(&e->model->lineage, model_examples(e->model), how);
+}
+
+static void pack_warnings(bool undoes_replacement, lost_settings lost, fields *out) {
+    const char *warnings[3];
+    size_t count = 0;
+    if (undoes_replacement)
+        warnings[count++] =
+            "the model that was serving did not descend from this point, as after a promotion or "
+            "an import; it is kept as " BEFORE_ROLLBACK;
+    if (lost.decisions)
+        warnings[count++] =
+            "this model cannot decide as the one before it did, so threshold, abstain_below or "
+            "min_precision has been lifted";
+    if (lost.names)
+        warnings[count++] = "the export has feature_names off, so the names of features have been erased";
+    if (count > 0)
+        pack_array(field(out, "warnings"), count);
+    for (size_t i = 0; i < count; i++)
+        pack_text(out->out, span_of(warnings[i]));
+}
+
+static bool save_and_replace(call *c, model *m, restored_shadows *restored) {
     entry *e = c->entry;
-    bool undoable = e->model != NULL && model_examples(e->model) > 0;
-    if (!make_ready(c, m, e->shadowed != NULL, restored == NULL) ||
-        (undoable && !recording_save(c, span_of(undo_tag), time(NULL)))) {
+    arrival how = restored != NULL ? BY_ROLLBACK : BY_IMPORT;
+    const char *undo_tag = how == BY_ROLLBACK ? BEFORE_ROLLBACK : BEFORE_IMPORT;
+    bool has_learned = e->model != NULL && model_examples(e->model) > 0;
+    bool undoes_replacement = has_learned && how == BY_ROLLBACK && m->lineage.root != e->model->lineage.root;
+    bool saves = has_learned && !is_repeat(e, m, restored, how);
+    lost_settings lost = {0};
+    if (!make_ready(c, m, e->shadowed != NULL, how, &lost) || (saves && !undo_save(c, undo_tag))) {
         destroy_aside(c, m);
         return false;
     }
@@ -284,8 +320,9 @@ static bool save_and_replace(call *c, model *m, restored_shadows *restored, cons
         return false;
     pack_model_mark(c->out, entry_name(e), e->epoch, m->version);
     pack_uint(field(c->out, "examples"), model_examples(m));
-    if (undoable)
+    if (has_learned && dict_find(&e->ledger.points, span_of(undo_tag)) != NULL)
         pack_text(field(c->out, "undo"), span_of(undo_tag));
+    pack_warnings(undoes_replacement, lost, c->out);
     log_line(LOG_NEWS, "replaced the model %s with one of %" PRIu64 " examples", entry_name(e).data,
              model_examples(m));
     /* The records of the whole model take the old one's room in the loan. If this fails, a commit tries
@@ -297,9 +334,9 @@ static bool save_and_replace(call *c, model *m, restored_shadows *restored, cons
 
 /* The undo point and the new model share a commit. With the first alone, a resent rollback to that point
  * would find another model there. */
-bool lifecycle_replace(call *c, model *m, restored_shadows *restored, const char *undo_tag) {
+bool lifecycle_replace(call *c, model *m, restored_shadows *restored) {
     family_group group = family_begin_group(c);
-    bool ok = save_and_replace(c, m, restored, undo_tag);
+    bool ok = save_and_replace(c, m, restored);
     family_end_group(c, &group);
     return ok;
 }
@@ -321,7 +358,7 @@ static bool drop_model(call *c) {
     if (!allows_destroying(c))
         return false;
     DICT_EACH (point, p, &e->ledger.points)
-        if (!recording_unsave_twins(c, p))
+        if (!saving_delete_twins(c, p))
             return false;
     model *fresh = is_default ? fresh_default(c) : NULL;
     if ((is_default && fresh == NULL) || !ledger_drop(&e->ledger, j, entry_name(e), c->fault)) {
@@ -344,10 +381,17 @@ static bool drop_model(call *c) {
     return true;
 }
 
-/* Its shadows stay, and go on if a model of its name comes again. */
+/* Its shadows stay, and go on if a model of its name comes again. Replies that waited for the model now wait
+ * for this commit, so it must hold what the shadows learned from the same messages. */
 bool lifecycle_drop(call *c) {
-    if (!family_needs_worker(c) || !drop_model(c))
+    if (!family_needs_worker(c))
         return false;
-    lifecycle_realign_shadows(c);
-    return true;
+    family_group group = family_begin_group(c);
+    bool ok = drop_model(c);
+    if (ok && c->entry->shadow_count > 0) {
+        lifecycle_realign_shadows(c);
+        recording_catch_up(c); /* if this fails, a commit tries again */
+    }
+    family_end_group(c, &group);
+    return ok;
 }

@@ -50,7 +50,7 @@ const operation operations[] = {
     {"drop", "Delete a model and its restore points", op_drop, RIGHT_ADMIN,
      NEEDS_MODEL | WRITES | PUSHABLE | RELAYABLE | GOES_ALONE | LISTS_MODELS, KEYS(NULL)},
     {"save", "Make or delete a restore point", op_save, RIGHT_ADMIN, NEEDS_MODEL | WRITES,
-     KEYS("tag", "delete", NULL)},
+     KEYS("tag", "delete", "replace", NULL)},
     {"rollback", "Return a model to a restore point", op_rollback, RIGHT_ADMIN, NEEDS_MODEL | CHANGES,
      KEYS("tag", NULL)},
     {"export", "Get a model's whole training state, in chunks", NULL, RIGHT_ADMIN, GOES_ALONE,

@@ -66,7 +66,7 @@ static bool submit_checkpoint(call *c, change_log *log, bool in_background) {
         return abandon_changes(c, &changes);
     change *append = changes.own;
     append->run = taken.run;
-    append->chain.examples = model_examples(e->model);
+    append->chain.place.examples = model_examples(e->model);
     append->in_background = in_background;
     family_group group = family_begin_group(c);
     ledger_append(&e->ledger, &c->shared->journal, append, taken.begins, taken.completes);
@@ -237,96 +237,6 @@ static bool record_whole(call *c) {
     return ok;
 }
 
-static bool save_alone(call *c, span tag, int64_t now_s) {
-    entry *e = c->entry;
-    if (!(c->shared->durable ? recording_checkpoint(c) : record_whole(c)))
-        return false;
-    return ledger_save(&e->ledger, &c->shared->journal, entry_name(e), tag, now_s, model_examples(e->model),
-                       c->fault);
-}
-
-/* A shadow that cannot be saved has no such point, and that is all. */
-bool recording_save(call *c, span tag, int64_t now_s) {
-    entry *e = c->entry;
-    if (e->shadow_count == 0)
-        return save_alone(c, tag, now_s);
-    if (!call_needs_worker(c))
-        return false;
-    family_group group = family_begin_group(c);
-    bool ok = save_alone(c, tag, now_s);
-    for (size_t i = 0; ok && i < e->shadow_count; i++) {
-        c->entry = e->shadows[i];
-        save_alone(c, tag, now_s);
-    }
-    c->entry = e;
-    family_end_group(c, &group);
-    return ok;
-}
-
-bool recording_unsave_twins(call *c, const point *p) {
-    entry *e = c->entry;
-    for (size_t i = 0; i < e->shadow_count; i++) {
-        entry *shadow = e->shadows[i];
-        point *twin = points_find_twin(&shadow->ledger.points, p);
-        if (twin != NULL &&
-            !ledger_unsave(&shadow->ledger, &c->shared->journal, entry_name(shadow), twin, c->fault))
-            return false;
-    }
-    return true;
-}
-
-bool recording_unsave(call *c, point *p) {
-    entry *e = c->entry;
-    return recording_unsave_twins(c, p) &&
-           ledger_unsave(&e->ledger, &c->shared->journal, entry_name(e), p, c->fault);
-}
-
-/* Without the memory for a point, learning goes on. */
-bool recording_save_by_age(call *c, int64_t now_s) {
-    entry *e = c->entry;
-    if (!c->shared->durable || e->point_period == now_s / POINT_PERIOD_S)
-        return true;
-    bool ok =
-        model_examples(e->model) > 0 && recording_save(c, span_of(points_automatic_tag(now_s).text), now_s);
-    if (c->pace.declined)
-        return false;
-    e->point_period = now_s / POINT_PERIOD_S;
-    for (point *spare; ok && (spare = points_find_spare(&e->ledger.points)) != NULL;)
-        ok = recording_unsave(c, spare);
-    return true;
-}
-
-/* The read goes through the journal, which alone may use the store, and so comes after all that was
- * submitted. */
-static bool read_records(call *c, uint64_t first, uint64_t last, reading *into) {
-    change *read = change_create(CHANGE_READ, entry_name(c->entry), span_of(""), c->fault);
-    if (read == NULL)
-        return false;
-    buffer_clear(&into->run);
-    into->done = false;
-    read->chain = (chain){.first = first, .last = last};
-    read->reading = into;
-    journal_submit(&c->shared->journal, NULL, read);
-    c->shared->journal.wake(c->shared->journal.context);
-    while (!into->done)
-        if (!pace_wait(&c->pace, c->fault))
-            return false;
-    if (!into->ok)
-        *c->fault = into->fault;
-    return into->ok;
-}
-
-/* A few records at a time, since a point's records can be several times the size of its model. */
-model *recording_restore(call *c, const point *p) {
-    replay r = {.resources = call_loan(c)};
-    reading part = {0};
-    bool ok = resources_take(r.resources, 2 * (size_t)READ_AT_ONCE_BYTES, c->fault);
-    for (uint64_t next = p->first; ok && next <= p->last;) {
-        ok = read_records(c, next, p->last, &part) && replay_run(&r, buffer_span(&part.run), c->fault);
-        span run = buffer_span(&part.run);
-        for (span record; span_take_sized(&run, &record);)
-            next++;
-    }
-    buffer_fini(&part.run);
-    return replay_finish(&r, ok, c->fault);
+bool recording_end_log(call *c) {
+    return c->shared->durable ? recording_checkpoint(c) : record_whole(c);
 }

@@ -1,4 +1,4 @@
-/* Giving a model's changes to the journal, and its restore points. These run between messages. */
+/* Giving a model's changes to the journal. These run between messages. */
 #pragma once
 
 #include "daemon/engine/call.h"
@@ -18,16 +18,6 @@ void recording_await(call *c);
 bool recording_keep_pace(call *c);
 /* Waits for the records that are on their way to the disk, if that makes room for so many more bytes. */
 bool recording_make_room(call *c, size_t bytes);
-
-/* Saves the model and its shadows as they are now, in place of any point of that tag. A point is a
- * checkpoint, and holds no log. */
-bool recording_save(call *c, span tag, int64_t now_s);
-/* Deletes the point, and those that the shadows got with it. */
-bool recording_unsave(call *c, point *p);
-/* Deletes only the latter. */
-bool recording_unsave_twins(call *c, const point *p);
-/* Call this before a model learns. It saves an automatic point before the first change in each ten minutes,
- * and fails only if the pace declines. */
-bool recording_save_by_age(call *c, int64_t now_s);
-/* Builds the model of a restore point, in the job's loan. */
-model *recording_restore(call *c, const point *p);
+/* Makes the ledger's live records the whole model as it is now, with no log, as a restore point needs them.
+ */
+bool recording_end_log(call *c);

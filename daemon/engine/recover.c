@@ -41,6 +41,7 @@ static bool finish_entry(recovery *r, bool ok, fault *f) {
         bool is_default = e == r->shared->default_entry;
         ok = ok && (is_default ? migrate_settings_of_default : migrate_settings)(e->model, f);
         e->logged_classes = classes_count(&e->model->settings.classes);
+        e->edition_edits = e->model->edits;
         e->is_overdue = recording_is_overdue(e);
         entry_review_alarms(e);
         if (e->feedback != NULL)
@@ -112,7 +113,7 @@ static bool take_point(recovery *r, const chain *c, fault *f) {
     point *p = dict_ensure(&r->entry->ledger.points, span_of(c->tag), sizeof *p);
     if (p == NULL)
         return fail_memory(f);
-    *p = (point){c->first, c->last, c->time_s, c->examples};
+    *p = (point){c->first, c->last, c->time_s, c->place, c->marks};
     if (point_is_automatic(p))
         r->entry->point_period = c->time_s / POINT_PERIOD_S;
     return true;

@@ -65,6 +65,27 @@ void model_fit_live(const model *m, live_settings *live) {
     live->min_precision = 0;
 }
 
+/* The cutoff that min_precision has found suits only the model that it was found for. */
+live_settings model_adopt_decisions(const model *m, const settings *from, bool *are_lifted) {
+    bool is_binary = classes_are_binary(&m->settings.classes);
+    live_settings own = m->settings.live;
+    live_settings wanted = own;
+    wanted.decision = from->live.decision;
+    wanted.min_precision = from->live.min_precision;
+    if (wanted.min_precision > 0) {
+        *live_settings_cutoff(&wanted, classes_are_binary(&from->classes)) = 0;
+        *live_settings_cutoff(&wanted, is_binary) = own.min_precision == wanted.min_precision
+                                                        ? *live_settings_cutoff(&own, is_binary)
+                                                        : wanted.min_precision;
+    }
+    *are_lifted = !settings_check_live(&m->settings, &wanted, &(fault){0});
+    if (*are_lifted)
+        wanted.decision.threshold = 0;
+    if (!settings_check_live(&m->settings, &wanted, &(fault){0}))
+        wanted = (live_settings){.max_features = own.max_features, .hides_names = own.hides_names};
+    return wanted;
+}
+
 bool model_would_forget(const model *m, const live_settings *wanted) {
     return wanted->max_features > 0 && wanted->max_features < table_used(&m->estimator.table);
 }

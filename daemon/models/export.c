@@ -50,5 +50,11 @@ model *export_read(span file, resources limits, fault *f) {
         return NULL;
     replay r = {.resources = limits, .foreign = true};
     span run = {file.data + HEADER_BYTES, file.size - HEADER_BYTES - CHECKSUM_BYTES};
-    return replay_finish(&r, replay_run(&r, run, f), f);
+    model *m = replay_finish(&r, replay_run(&r, run, f), f);
+    if (m == NULL)
+        return NULL;
+    uint64_t root = lineage_number(*(const u64le *)(file.data + file.size - CHECKSUM_BYTES));
+    lineage_begin(&m->lineage, root, root);
+    m->lineage.is_from_export = 1;
+    return m;
 }

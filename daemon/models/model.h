@@ -9,6 +9,7 @@
 #include "daemon/models/health/comparison.h"
 #include "daemon/models/health/names.h"
 #include "daemon/models/health/profile.h"
+#include "daemon/models/lineage.h"
 #include "daemon/models/origin.h"
 #include "daemon/models/producers.h"
 #include "daemon/models/scatter.h"
@@ -50,6 +51,7 @@ typedef struct {
     buffer notes;        /* a msgpack map that clients keep with the model, or empty */
     bool predates_roles; /* until model_gain_roles() */
     origin origin;
+    lineage lineage;
     uint64_t edits; /* counts changes to the classes, the notes, the roles and the origin */
     producers producers;
     uint32_t serial; /* marks its scores in waiting keys. It is 0 until the model has a place, and a new one
@@ -75,6 +77,9 @@ bool model_configure(model *m, live_settings wanted, resources r, bool *changed,
 /* Takes what settings_adjust() has changed in `wanted`, which is left with the earlier values. Says whether
  * an example may now make other features. */
 bool model_adjust(model *m, settings *wanted);
+/* The model's live settings, with the decisions of `from` as far as it can make them. Sets `are_lifted` if it
+ * cannot make them all. */
+live_settings model_adopt_decisions(const model *m, const settings *from, bool *are_lifted);
 /* Lifts the decisions in `live`, if the model's learner cannot have them. */
 void model_fit_live(const model *m, live_settings *live);
 bool model_would_forget(const model *m, const live_settings *wanted);
@@ -148,4 +153,8 @@ static inline size_t model_served_tree_bytes(const model *m) {
 
 static inline uint64_t model_examples(const model *m) {
     return m->estimator.examples;
+}
+
+static inline history_place model_place(const model *m) {
+    return lineage_place(&m->lineage, model_examples(m));
 }

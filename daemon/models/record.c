@@ -24,6 +24,8 @@ static void write_description(const model *m, record_parts parts, fields *record
         m->estimator.task->write_description(&m->estimator, record);
     if (origin_is_set(&m->origin) && !parts.hides_origin)
         origin_write(&m->origin, field(record, "origin"));
+    if (parts.history)
+        sums_write(&m->lineage, sizeof m->lineage, field(record, "lineage"));
     if (m->notes.size > 0)
         buffer_append(field(record, "notes"), m->notes.data, m->notes.size);
 }

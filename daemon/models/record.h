@@ -11,7 +11,7 @@
 enum { RECORD_FORMAT = 2 };
 
 typedef struct {
-    bool description; /* settings, classes, notes and origin */
+    bool description; /* settings, classes, notes and origin, and with `history` the lineage */
     bool history; /* what belongs to the model's place in a daemon: its version, serial, producers, profile,
                      names and trial */
     bool whole;   /* all of that history, not only what changed */

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#define HEALTH_KEYS "field_counts", "fields", "names", "all_names", "trial"
+#define HEALTH_KEYS "field_counts", "fields", "names", "all_names", "trial", "lineage"
 #define TASK_KEYS                                                                                            \
     "quality", "examples_needed", "backlogs", "sample", "cutoff", "drift", "targets", "interval",            \
         "reward_scale", "centring"
@@ -57,6 +57,11 @@ static bool apply_description(replay *r, const object *record, fault *f) {
         return false;
     if (e->task->read_description != NULL && !e->task->read_description(e, record, r->resources, f))
         return false;
+    const object *ancestry = r->foreign ? NULL : object_get(record, "lineage");
+    if (ancestry != NULL && !sums_read(ancestry, "lineage", 0, &r->model->lineage, sizeof(lineage), f))
+        return false;
+    if (notes == NULL && object_get(record, "settings") != NULL) /* a description has all the notes */
+        buffer_fini(&r->model->notes);
     return notes == NULL || model_set_notes(r->model, notes, r->resources, f);
 }
 

@@ -116,7 +116,7 @@ void shadowing_swap(model *shadow, model *shadowed) {
     SWAP(shadow->origin, shadowed->origin);
     SWAP(shadow->producers, shadowed->producers);
     SWAP(shadow->profile, shadowed->profile);
-    profile_restart_count(shadow->profile, model_examples(shadow));
+    profile_recount(shadow->profile, model_examples(shadowed), model_examples(shadow));
     shadow->version++;
     shadowed->version++;
     shadow->trial = shadowed->trial = (shadow_trial){0};

@@ -60,7 +60,7 @@ bool model_note_prediction(model *m, const batch *b, workspace *w) {
 static void date_baseline_alarm(model_alarm *all, size_t count) {
     uint64_t earliest = UINT64_MAX;
     for (size_t i = 1; i < count; i++)
-        if (all[i].since >= all[0].since)
+        if (!all[i].is_of_predictions && all[i].since >= all[0].since)
             earliest = size_min(earliest, all[i].since);
     if (earliest != UINT64_MAX)
         all[0].since = earliest;

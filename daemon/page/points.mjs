@@ -25,14 +25,24 @@ export function pointsPanel(model, refresh) {
     rollbackButton(model, point.tag, outcome));
   const list = element("div", { class: "scrolls" });
   const headings = () => ["Name", "Saved", "Examples", element("span", { class: "unseen" }, "Action")];
-  const showPoints = renderer(list, (/** @type {Point[]} */ points) =>
-    [points.length > 0 ? table(headings(), points.map(row), "points") : hint("There are none yet.")]);
+  const showPoints = renderer(list, (/** @type {Point[]} */ shown) =>
+    [shown.length > 0 ? table(headings(), shown.map(row), "points") : hint("There are none yet.")]);
+  /** @type {Point[]} */
+  let points = [];
   const save = () => outcome.attempt(async () => {
-    const { examples } = await call(model, "save", { tag: tag.value.trim() });
+    const name = tag.value.trim();
+    const replace = points.some((point) => point.tag === name);
+    if (replace && !confirm(`Replace the restore point ${name}? What it holds now will be gone.`)) {
+      return [];
+    }
+    const { examples } = await call(model, "save", { tag: name, replace });
     return [`Saved, at ${several(examples, "example")}.`];
   });
   return {
     root: card("Restore points", list, form("row", save, tag, element("button", {}, "Save one")), outcome.root),
-    show: (stats) => showPoints([...stats.restore_points].sort((a, b) => b.time - a.time)),
+    show: (stats) => {
+      points = [...stats.restore_points].sort((a, b) => b.time - a.time);
+      showPoints(points);
+    },
   };
 }

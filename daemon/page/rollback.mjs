@@ -19,8 +19,10 @@ async function rollBack(model, tag) {
   if (!confirm(`Return ${model} to ${tag}, when it had learned ${several(point.examples, "example")}?`)) {
     return [];
   }
-  const { undo } = await call(model, "rollback", { tag });
-  return [`${model} is back at ${tag}.${undo ? ` The point ${undo} undoes that.` : ""}`];
+  /** @type {{undo?: string, warnings?: string[]}} */
+  const { undo, warnings = [] } = await call(model, "rollback", { tag });
+  return [`${model} is back at ${tag}.${undo ? ` The point ${undo} undoes that.` : ""}`,
+    ...warnings.map((warning) => ` Note that ${warning}.`)];
 }
 
 /**

@@ -8,8 +8,9 @@ static const char *const texts[SQL_STATEMENTS] = {
     [SQL_BEGIN] = "BEGIN IMMEDIATE",
     [SQL_COMMIT] = "COMMIT",
     [SQL_APPEND] = "INSERT INTO records (model, number, checksum, body) VALUES (?1, ?2, ?3, ?4)",
-    [SQL_PUT_CHAIN] = "REPLACE INTO chains (model, tag, first, last, time, examples, checksum)"
-                      " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+    [SQL_PUT_CHAIN] =
+        "REPLACE INTO chains (model, tag, first, last, time, examples, checksum, branch, edition, marks)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
     [SQL_REMOVE_CHAIN] = "DELETE FROM chains WHERE model = ?1 AND tag = ?2",
     [SQL_COLLECT] = "DELETE FROM records WHERE model = ?1 AND NOT EXISTS"
                     " (SELECT 1 FROM chains WHERE model = ?1 AND records.number BETWEEN first AND last)",
@@ -68,7 +69,10 @@ uint64_t record_checksum(const char *model, uint64_t number, span record) {
     return XXH3_64bits_withSeed(record.data, record.size, XXH3_64bits_withSeed(model, strlen(model), number));
 }
 
+/* Where the later columns are 0, as in the rows of earlier versions, they add nothing. */
 uint64_t chain_checksum(const chain *c) {
-    uint64_t numbers[] = {c->first, c->last, (uint64_t)c->time_s, c->examples};
-    return record_checksum(c->model, XXH3_64bits(numbers, sizeof numbers), span_of(c->tag));
+    uint64_t numbers[] = {c->first, c->last, (uint64_t)c->time_s, c->place.examples};
+    uint64_t later[] = {c->place.branch, c->place.edition, c->marks};
+    uint64_t added = (later[0] | later[1] | later[2]) != 0 ? XXH3_64bits(later, sizeof later) : 0;
+    return record_checksum(c->model, XXH3_64bits(numbers, sizeof numbers) ^ added, span_of(c->tag));
 }

@@ -79,14 +79,18 @@ static bool is_held(const holdback *h) {
     return h != NULL && (h->is_holding || h->groups > 0);
 }
 
-static void let_go(journal *j, holdback *h) {
+static void gather_held(journal *j, holdback *h) {
     for (change *c = STAILQ_FIRST(&h->changes), *next; c != NULL; c = next) {
         next = STAILQ_NEXT(c, link);
         gather(j, c);
     }
+    STAILQ_INIT(&h->changes);
+}
+
+/* Call it once all that share the commit are gathered, so that the ticket covers the others' changes too. */
+static void give_held_tickets(journal *j, holdback *h) {
     give_tickets(j, h->waits);
     h->waits = NULL;
-    STAILQ_INIT(&h->changes);
 }
 
 void journal_submit(journal *j, holdback *h, change *c) {
@@ -128,8 +132,10 @@ void journal_release(journal *j, holdback *const *all, size_t count, change *mor
     pthread_mutex_lock(&j->lock);
     if (more != NULL)
         gather(j, more);
+    for (size_t i = 0; i < count; i++)
+        gather_held(j, all[i]);
     for (size_t i = 0; i < count; i++) {
-        let_go(j, all[i]);
+        give_held_tickets(j, all[i]);
         all[i]->is_holding = false;
     }
     pthread_mutex_unlock(&j->lock);
@@ -150,8 +156,11 @@ void journal_end_group(journal *j, holdback *const *all, size_t count) {
     for (size_t i = 0; i < count; i++) {
         all[i]->groups--;
         if (!is_held(all[i]))
-            let_go(j, all[i]);
+            gather_held(j, all[i]);
     }
+    for (size_t i = 0; i < count; i++)
+        if (!is_held(all[i]))
+            give_held_tickets(j, all[i]);
     pthread_mutex_unlock(&j->lock);
 }
 

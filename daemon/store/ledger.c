@@ -39,7 +39,7 @@ void ledger_log(ledger *l, journal *j, change *c) {
     journal_submit(j, &l->holdback, c);
 }
 
-bool ledger_save(ledger *l, journal *j, span model, span tag, int64_t now_s, uint64_t examples, fault *f) {
+bool ledger_save(ledger *l, journal *j, span model, span tag, point saved, fault *f) {
     change *c = change_create(CHANGE_SAVE, model, tag, f);
     point *p = c ? dict_ensure(&l->points, tag, sizeof *p) : NULL;
     if (p == NULL) {
@@ -47,8 +47,8 @@ bool ledger_save(ledger *l, journal *j, span model, span tag, int64_t now_s, uin
         return fail_memory(f);
     }
     c->collect = p->last != 0;
-    *p = (point){l->first, l->last, now_s, examples};
-    c->chain = (chain){.first = p->first, .last = p->last, .time_s = now_s, .examples = examples};
+    *p = saved;
+    c->chain = (chain){NULL, NULL, p->first, p->last, p->time_s, p->place, p->marks};
     journal_submit(j, &l->holdback, c);
     return true;
 }

@@ -28,8 +28,8 @@ bool ledger_is_overgrown(const ledger *l, size_t model_bytes);
 void ledger_append(ledger *l, journal *j, change *c, bool begins_sweep, bool completes_sweep);
 /* Numbers the one record of a CHANGE_EXTEND for the log, and submits it. */
 void ledger_log(ledger *l, journal *j, change *c);
-/* Makes the live records a restore point, in place of any of that tag. There must be no log. */
-bool ledger_save(ledger *l, journal *j, span model, span tag, int64_t now_s, uint64_t examples, fault *f);
+/* Adds a restore point, in place of any of that tag. */
+bool ledger_save(ledger *l, journal *j, span model, span tag, point saved, fault *f);
 bool ledger_unsave(ledger *l, journal *j, span model, point *p, fault *f);
 /* Deletes all the records and points. */
 bool ledger_drop(ledger *l, journal *j, span model, fault *f);

@@ -9,10 +9,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define STORE_VERSION 8
+#define STORE_VERSION 9
 #define APPLICATION_ID 1346588756 /* "PCPT" */
 #define TEXT(number) #number
 #define PRAGMA(name, number) "PRAGMA " name " = " TEXT(number) ";"
+
+#define ADD_TO_CHAINS(column) "ALTER TABLE chains ADD COLUMN " column " INTEGER NOT NULL DEFAULT 0;"
+#define FINISH_VERSION_9                                                                                     \
+    ADD_TO_CHAINS("branch")                                                                                  \
+    ADD_TO_CHAINS("edition") ADD_TO_CHAINS("marks") PRAGMA("user_version", STORE_VERSION) "COMMIT"
 
 static const char schema[] =
     "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; BEGIN;"
@@ -21,7 +26,7 @@ static const char schema[] =
     "CREATE TABLE chains (model TEXT NOT NULL, tag TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT "
     "NULL,"
     " time INTEGER NOT NULL, examples INTEGER NOT NULL, checksum INTEGER NOT NULL, PRIMARY KEY (model, tag))"
-    " WITHOUT ROWID;" PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", STORE_VERSION) "COMMIT";
+    " WITHOUT ROWID;" PRAGMA("application_id", APPLICATION_ID) FINISH_VERSION_9;
 
 /* Debian's build zeroes deleted pages, which would write every folded record twice more. The checkpoint puts
  * on disk whatever a failed sync had left only in the kernel's cache, before any of it is called a duplicate.
@@ -31,9 +36,9 @@ static const char for_writing[] =
     "PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = 33554432;"
     "PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 5000";
 
-/* Records name their own format, so a folder of an earlier version needs only its number raised. That keeps
- * out a release which could not read the records to come. */
-static const char for_upgrading[] = PRAGMA("user_version", STORE_VERSION);
+/* Records name their own format, so they stay as they are. The new number keeps out a release which could not
+ * read the records to come. */
+static const char for_upgrading[] = "BEGIN;" FINISH_VERSION_9;
 
 /* The log still has all that a checkpoint which a crash cut short was to hold. */
 static const char discarding_unfinished[] =

@@ -1,14 +1,57 @@
 #include "daemon/store/points.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
-automatic_tag points_automatic_tag(int64_t time_s) {
-    automatic_tag tag = {0};
+enum { NEWEST_KEPT = 2, MOST_DIGITS = 18 };
+
+static const char *const undo_tags[] = {BEFORE_ROLLBACK, BEFORE_IMPORT,    BEFORE_PROMOTE,
+                                        BEFORE_CLASSES,  BEFORE_CONFIGURE, NULL};
+
+point_tag points_numbered_tag(const char *stem, uint64_t number) {
+    point_tag tag;
+    snprintf(tag.text, sizeof tag.text, "%.24s-%" PRIu64, stem, number);
+    return tag;
+}
+
+/* 0 unless the tag is the stem, a hyphen and a number. */
+static uint64_t number_after(span tag, const char *stem) {
+    size_t length = strlen(stem);
+    if (!span_starts(tag, span_of(stem)) || tag.data[length] != '-')
+        return 0;
+    span digits = span_after(tag, length + 1);
+    bool is_number = digits.size <= MOST_DIGITS && strspn(digits.data, "0123456789") == digits.size;
+    return is_number ? strtoull(digits.data, NULL, 10) : 0;
+}
+
+uint64_t points_last_number(const dict *points, const char *stem) {
+    uint64_t last = 0;
+    DICT_EACH (point, p, points)
+        last = size_max(last, number_after(dict_key(p), stem));
+    return last;
+}
+
+point_tag points_automatic_tag(const dict *points, int64_t time_s) {
+    point_tag tag = {0};
     struct tm utc = {0};
     gmtime_r(&(time_t){time_s}, &utc);
     strftime(tag.text, sizeof tag.text, AUTOMATIC_PREFIX "%Y%m%dT%H%M%SZ", &utc);
-    return tag;
+    uint64_t last =
+        size_max(points_last_number(points, tag.text), dict_find(points, span_of(tag.text)) != NULL);
+    return last > 0 ? points_numbered_tag(tag.text, last + 1) : tag;
+}
+
+bool point_is_former_undo(const point *p) {
+    for (const char *const *stem = undo_tags; *stem != NULL; stem++)
+        if (number_after(dict_key(p), *stem) > 0)
+            return true;
+    return false;
+}
+
+bool point_is_named(const point *p) {
+    return !point_is_automatic(p) && !is_among(dict_key(p).data, undo_tags) && !point_is_former_undo(p);
 }
 
 bool point_is_automatic(const point *p) {
@@ -55,7 +98,7 @@ static bool heads_recent_period(const dated_point *all, size_t count, size_t i, 
     return later_periods <= 1;
 }
 
-point *points_find_spare(const dict *points) {
+point *points_find_spare(const dict *points, const point *needed) {
     static const int64_t periods_s[] = {POINT_PERIOD_S, 3600, 86400};
     buffer list = {0};
     list_automatic(points, &list);
@@ -63,7 +106,7 @@ point *points_find_spare(const dict *points) {
     size_t count = list.failed ? 0 : BUFFER_COUNT(&list, dated_point);
     point *spare = NULL;
     for (size_t i = 0; i < count && spare == NULL; i++) {
-        bool is_kept = false;
+        bool is_kept = i + NEWEST_KEPT >= count || all[i].point == needed;
         for (size_t k = 0; k < COUNT_OF(periods_s); k++)
             is_kept |= heads_recent_period(all, count, i, periods_s[k]);
         if (!is_kept)
@@ -73,32 +116,15 @@ point *points_find_spare(const dict *points) {
     return spare;
 }
 
-static bool holds_replaced_model(const point *p) {
-    span tag = dict_key(p);
-    return span_is(tag, BEFORE_ROLLBACK) || span_is(tag, BEFORE_IMPORT) || span_is(tag, BEFORE_PROMOTE);
-}
-
-const point *points_find_before(const dict *points, uint64_t examples) {
-    const point *latest = NULL;
-    DICT_EACH (point, p, points) {
-        if (p->examples > examples || holds_replaced_model(p))
-            continue;
-        if (latest == NULL || p->last > latest->last ||
-            (p->last == latest->last && point_is_automatic(latest)))
-            latest = p;
-    }
-    return latest;
-}
-
 point *points_find_twin(const dict *points, const point *other) {
     point *p = dict_find(points, dict_key(other));
     return p != NULL && p->time_s == other->time_s ? p : NULL;
 }
 
-size_t points_count_manual(const dict *points) {
+size_t points_count(const dict *points, bool (*counts)(const point *)) {
     size_t count = 0;
     DICT_EACH (point, p, points)
-        count += !point_is_automatic(p);
+        count += counts(p);
     return count;
 }
 
@@ -108,6 +134,6 @@ void points_pack(const dict *points, buffer *out) {
         fields map = fields_open(out);
         pack_text(field(&map, "tag"), dict_key(p));
         pack_int(field(&map, "time"), p->time_s);
-        pack_uint(field(&map, "examples"), p->examples);
+        pack_uint(field(&map, "examples"), p->place.examples);
     }
 }

@@ -1,6 +1,7 @@
 /* A model's restore points, and which of the automatic ones to keep. */
 #pragma once
 
+#include "daemon/base/place.h"
 #include "proto/base/dict.h"
 #include "proto/wire/pack.h"
 
@@ -15,28 +16,42 @@
 
 enum { POINT_PERIOD_S = 600 };
 
+/* These numbers are stored. */
+enum {
+    POINT_DURING_ALARM = 1, /* the model had learned something that had raised one */
+    POINT_AS_EXPORTED = 2,  /* it had been imported, and had not changed since */
+};
+
 /* A value in a dict of tags, oldest first. A point is no copy: it only keeps these records from being
  * deleted. */
 typedef struct {
     uint64_t first;
     uint64_t last;
     int64_t time_s;
-    uint64_t examples;
+    history_place place;
+    uint64_t marks;
 } point;
 
 typedef struct {
-    char text[32];
-} automatic_tag;
+    char text[48];
+} point_tag;
 
-automatic_tag points_automatic_tag(int64_t time_s);
+/* One that no point has yet. */
+point_tag points_automatic_tag(const dict *points, int64_t time_s);
+/* The stem with a hyphen and the number, and the highest number that a point has after that stem, or 0. */
+point_tag points_numbered_tag(const char *stem, uint64_t number);
+uint64_t points_last_number(const dict *points, const char *stem);
+
 bool point_is_automatic(const point *p);
-/* An automatic point that is not worth keeping, or NULL. Of each ten minutes, hour and day the first point is
- * kept, for the last two of each that have one. */
-point *points_find_spare(const dict *points);
-/* The latest point from when the model had learned no more than so many examples, or NULL. Those that hold a
- * model which has since been replaced are passed over. */
-const point *points_find_before(const dict *points, uint64_t examples);
+/* Whether its tag is one of the BEFORE_ tags with a number. */
+bool point_is_former_undo(const point *p);
+/* Whether a person chose its tag. */
+bool point_is_named(const point *p);
+size_t points_count(const dict *points, bool (*counts)(const point *));
+
+/* An automatic point that is not worth keeping, or NULL. The newest two are kept, and `needed`, which may be
+ * NULL. So is the first of each ten minutes, hour and day, for the last two of each that have one. */
+point *points_find_spare(const dict *points, const point *needed);
 /* The point that was saved together with another model's, or NULL. */
 point *points_find_twin(const dict *points, const point *other);
-size_t points_count_manual(const dict *points);
 void points_pack(const dict *points, buffer *out);

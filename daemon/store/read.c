@@ -137,16 +137,22 @@ static bool show_series(store *s, const chain *c, const store_reader *reader, fa
     return reader->series(reader->context, s, series_of(c), &(chain){model, "", c->first, c->last}, f);
 }
 
+/* A folder of an earlier version lacks the last columns. */
+static uint64_t column_number(sqlite3_stmt *query, int place) {
+    return place < sqlite3_column_count(query) ? (uint64_t)sqlite3_column_int64(query, place) : 0;
+}
+
 static bool load_chain(store *s, sqlite3_stmt *query, const store_reader *reader, fault *f) {
     chain c = {
         .model = column_text(query, 0),
         .tag = column_text(query, 1),
-        .first = (uint64_t)sqlite3_column_int64(query, 2),
-        .last = (uint64_t)sqlite3_column_int64(query, 3),
+        .first = column_number(query, 2),
+        .last = column_number(query, 3),
         .time_s = sqlite3_column_int64(query, 4),
-        .examples = (uint64_t)sqlite3_column_int64(query, 5),
+        .place = {column_number(query, 7), column_number(query, 5), column_number(query, 8)},
+        .marks = column_number(query, 9),
     };
-    if ((uint64_t)sqlite3_column_int64(query, 6) != chain_checksum(&c))
+    if (column_number(query, 6) != chain_checksum(&c))
         return fail(f, FAULT_SYSTEM, "%s: the list of records of model %s is damaged: its checksum is wrong",
                     s->path, QUOTE(owner_of(&c)));
     if (strcmp(c.tag, UNFINISHED_TAG) == 0 || series_of(&c) == SERIES_ROWS)
@@ -180,8 +186,7 @@ bool store_load(store *s, const store_reader *reader, fault *f) {
     static const char strays[] = "SELECT model, number FROM records WHERE NOT EXISTS (SELECT 1 FROM chains"
                                  " WHERE model = records.model AND tag IN ('', '" UNFINISHED_TAG "')"
                                  " AND last >= number)";
-    static const char chains[] = "SELECT model, tag, first, last, time, examples, checksum FROM chains"
-                                 " ORDER BY model, tag <> '', time, last";
+    static const char chains[] = "SELECT * FROM chains ORDER BY model, tag <> '', time, last";
     s->is_loading = true;
     bool ok = each_row(s, chains, load_chain, reader, f) && each_row(s, strays, refuse_stray, reader, f);
     store_close_finder(s);

@@ -5,6 +5,7 @@
  * itself, which grow at the end and are deleted from the front. */
 #pragma once
 
+#include "daemon/base/place.h"
 #include "proto/base/buffer.h"
 #include "proto/base/fault.h"
 
@@ -24,7 +25,8 @@ typedef struct {
     uint64_t first;
     uint64_t last;
     int64_t time_s;
-    uint64_t examples;
+    history_place place; /* a live chain has only its examples */
+    uint64_t marks;
 } chain;
 
 /* Shown what a folder holds: each model's live chain, then its records, then its other chains, and last its

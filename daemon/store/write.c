@@ -34,7 +34,8 @@ bool store_put_chain(store *s, const chain *c, fault *f) {
     sqlite3_stmt *put = database_statement(s, SQL_PUT_CHAIN, c->model, f);
     if (put == NULL)
         return false;
-    const uint64_t numbers[] = {c->first, c->last, (uint64_t)c->time_s, c->examples, chain_checksum(c)};
+    const uint64_t numbers[] = {c->first,          c->last,         (uint64_t)c->time_s, c->place.examples,
+                                chain_checksum(c), c->place.branch, c->place.edition,    c->marks};
     sqlite3_bind_text(put, 2, c->tag, -1, SQLITE_STATIC);
     for (int i = 0; i < (int)COUNT_OF(numbers); i++)
         sqlite3_bind_int64(put, 3 + i, (int64_t)numbers[i]);

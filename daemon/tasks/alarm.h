@@ -28,6 +28,7 @@ typedef struct {
     char field[FIELD_NAME_BYTES + 1]; /* or empty */
     char message[512];
     char restore_point[MAX_NAME_BYTES + 1]; /* the engine fills this in, if there is one */
+    bool is_of_predictions;                 /* so the model has learned none of what is wrong */
 } model_alarm;
 
 static inline const char *alarm_kind_name(alarm_kind kind) {

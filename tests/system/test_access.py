@@ -94,7 +94,7 @@ def test_each_operation_needs_its_rights(guarded, keys):
              ({"op": "predict", "x": [1], "key": 1}, "read write"),
              *(({"op": op}, "read") for op in ("stats", "snapshot", "list")),
              *(({"op": op, "model": "other"}, "admin") for op in ("create", "export", "drop")),
-             *(({"op": op, "tag": "t"}, "admin") for op in ("save", "rollback")),
+             ({"op": "save", "tag": "u"}, "admin"), ({"op": "rollback", "tag": "t"}, "admin"),
              ({"op": "import", "size": len(export), "data": export}, "admin")]
     for name, held in RIGHTS.items():
         socket = connect(guarded, keys, name, zmq.DEALER)[0]

@@ -268,7 +268,7 @@ def test_each_label_counts_once_through_kills_rollbacks_and_promotions(faulty, s
         labelled += told
         if rng.random() < 0.02:
             faulty.call("label", examples=[])  # what is due comes before it
-            faulty.call("save", tag="now")
+            faulty.call("save", tag="now", replace=True)
             faulty.call("rollback", tag="now")
         if rng.random() < 0.02 and faulty.examples() > 0:
             faulty.call("promote", model="shadow", undo=faulty.call("stats", model="shadow")["comparison"]["displaced"])

@@ -283,8 +283,8 @@ def test_alarms_come_and_go_one_by_one_mark_their_fields_and_offer_a_restore_poi
         return [{"x": {name: 1 + k % 3 for name in names}} for k in range(200)]
 
     web.call("learn", examples=[{**row, "y": 1} for row in rows("kept", "age", MARKUP)])
-    web.call("save", tag="sound")
     web.call("learn", examples=[{**row, "y": 1} for row in rows("kept", "age", MARKUP)])
+    web.call("save", tag="sound")
     page.open(web.url)
     page.wait_for_text("1 model")
     web.call("predict", examples=rows("kept"))
@@ -297,10 +297,12 @@ def test_alarms_come_and_go_one_by_one_mark_their_fields_and_offer_a_restore_poi
     assert [row[:3] for row in page.rows(f"{FIELDS} tbody")] == [
         [name, "number", "100.0%"] for name in (f"{MARKUP} missing", "kept", "age")]
     assert page.run("return document.querySelectorAll('main img, main b').length") == 0
+    assert page.texts(".alarms button") == [], "a rollback would not mend the requests to predict"
+    web.call("learn", examples=[{**row, "y": 1} for row in rows("kept", MARKUP)] * 10)
     page.press("Roll back", ".alarms")
-    assert page.answer() == "Return default to sound, when it had learned 200 examples?"
+    assert page.answer() == "Return default to sound, when it had learned 400 examples?"
     page.wait_for_text("default is back at sound")
-    assert web.daemon.examples("default") == 200
+    assert web.daemon.examples("default") == 400
 
 
 def test_decisions_send_only_what_was_edited_and_show_in_answers_and_the_boundary(web, page):

@@ -63,7 +63,7 @@ def test_pushed_examples_reach_the_disk_unasked(daemon):
     ("DELETE FROM records WHERE model = 'spam' AND number = 3", 'record 3 of model "spam" is missing'),
     ("UPDATE chains SET last = 2 WHERE model = 'spam'", 'model "spam" is damaged'),
     ("DELETE FROM chains WHERE model = 'spam'", 'of model "spam" is damaged'),
-    ("PRAGMA user_version = 9", "newer than this daemon's 8"),
+    ("PRAGMA user_version = 10", "newer than this daemon's 9"),
     ("PRAGMA application_id = 7", "not a perceptd database"),
 ])
 def test_damage_and_newer_formats_are_refused_untouched(daemon, sql, words):
@@ -104,9 +104,13 @@ def test_disk_use_follows_the_model_and_not_the_stream(daemon):
         for seed in range(400):
             daemon.call("learn", packed=scattered(seed, 20, 2000))
         sizes.append(live_bytes(daemon))
-    assert max(sizes) < 5 * len(daemon.bits())
+    model = len(daemon.bits())
+    assert max(sizes) < 5 * model
     daemon.stop()
-    assert daemon.disk() < 1 << 20
+    points = [size for (size,) in daemon.query("SELECT sum(length(body)) FROM records JOIN chains USING (model) "
+                                               "WHERE tag <> '' AND number BETWEEN first AND last GROUP BY tag")]
+    assert len(points) <= 4 and max(points) < 3 * model
+    assert daemon.disk() - sum(points) < 1 << 20
 
 
 @pytest.mark.parametrize("flags", [[], ["--max-memory", "9M"]], ids=["with room", "with no room for a copy"])

@@ -91,7 +91,7 @@ def test_rewards_that_format_7_held_are_learned_and_not_counted_again(make_daemo
     assert daemon.served("imported", **stored["offer"]) != stored["served"]
 
 
-@pytest.mark.parametrize("version", ["1", "2", "3", "4", "5", "6", "7"])
+@pytest.mark.parametrize("version", ["1", "2", "3", "4", "5", "6", "7", "8"])
 def test_an_older_folder_takes_a_log_and_shuts_out_the_release_that_could_not_replay_it(make_daemon, version):
     daemon, _ = open_fixture(make_daemon, version)
     daemon.call("learn", model="auto", packed=scattered(1, 50, 100_000))  # brings the restore point that is due
@@ -99,7 +99,7 @@ def test_an_older_folder_takes_a_log_and_shuts_out_the_release_that_could_not_re
     before = daemon.bits("auto")
     daemon.kill()
     assert daemon.query("SELECT 1 FROM chains WHERE model = 'auto+log'")
-    assert daemon.query("PRAGMA user_version") == [(8,)]
+    assert daemon.query("PRAGMA user_version") == [(9,)]
     assert daemon.start().bits("auto") == before
 
 

@@ -187,12 +187,12 @@ TEST(automatic_points_stay_few_and_reach_back_a_day) {
     dict points = {0};
     dict_add(&points, span_of("mine"), sizeof(point));
     for (int64_t now_s = 86400; now_s < 5 * (int64_t)86400; now_s += POINT_PERIOD_S) {
-        ((point *)dict_add(&points, span_of(points_automatic_tag(now_s).text), sizeof(point)))->time_s =
-            now_s;
-        for (point *spare; (spare = points_find_spare(&points)) != NULL;)
+        ((point *)dict_add(&points, span_of(points_automatic_tag(&(dict){0}, now_s).text), sizeof(point)))
+            ->time_s = now_s;
+        for (point *spare; (spare = points_find_spare(&points, NULL)) != NULL;)
             dict_remove(&points, spare);
         assert_in_range(dict_count(&points), 2, 7);
-        assert_non_null(dict_find(&points, span_of(points_automatic_tag(now_s).text)));
+        assert_non_null(dict_find(&points, span_of(points_automatic_tag(&(dict){0}, now_s).text)));
         const point *oldest = dict_next(dict_find(&points, span_of("mine")));
         assert_true(oldest->time_s <= (now_s > 2 * (int64_t)86400 ? now_s - 86400 : 86400));
     }
@@ -200,11 +200,11 @@ TEST(automatic_points_stay_few_and_reach_back_a_day) {
 }
 
 static point *add_automatic_point(dict *points, int64_t now_s, uint64_t record) {
-    point *p = dict_add(points, span_of(points_automatic_tag(now_s).text), sizeof *p);
+    point *p = dict_add(points, span_of(points_automatic_tag(&(dict){0}, now_s).text), sizeof *p);
     *p = (point){.last = record, .time_s = now_s};
-    for (point *spare; (spare = points_find_spare(points)) != NULL;)
+    for (point *spare; (spare = points_find_spare(points, NULL)) != NULL;)
         dict_remove(points, spare);
-    return dict_find(points, span_of(points_automatic_tag(now_s).text));
+    return dict_find(points, span_of(points_automatic_tag(&(dict){0}, now_s).text));
 }
 
 TEST(automatic_points_go_on_after_the_clock_has_been_a_year_ahead) {

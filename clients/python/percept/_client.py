@@ -281,8 +281,9 @@ class Client:
         """Swaps a shadow with the model that it shadows, or with `undo` swaps them back."""
         return self._write("promote", model, {"undo": undo}, True)
 
-    def save(self, tag: str, *, delete: bool = False, model: str | None = None) -> Fields:
-        return self._write("save", model, {"tag": tag, "delete": delete})
+    def save(self, tag: str, *, delete: bool = False, replace: bool = False, model: str | None = None) -> Fields:
+        """Makes or deletes a restore point. A tag that is in use is refused, unless `replace` is true."""
+        return self._write("save", model, {"tag": tag, "delete": delete, **({"replace": True} if replace else {})})
 
     def rollback(self, tag: str, *, model: str | None = None) -> Fields:
         return self._write("rollback", model, {"tag": tag})

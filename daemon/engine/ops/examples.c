@@ -1,6 +1,6 @@
 /* The operations that carry examples. */
 #include "daemon/engine/handlers.h"
-#include "daemon/engine/recording.h"
+#include "daemon/engine/saving.h"
 #include "daemon/engine/shadows.h"
 #include "proto/scoring/verdict.h"
 
@@ -74,7 +74,9 @@ bool op_learn(call *c) {
     if (c->job->source == FROM_STREAM && !shadows_check_unshadowing(c, "learn"))
         return false;
     int64_t now_s = time(NULL);
-    if (!recording_save_by_age(c, now_s) || !(numbered ? learn_once(c, now_s) : learn_examples(c)))
+    const object *seq = call_get(c, "seq");
+    bool begins_load = seq != NULL && seq->type == MSGPACK_OBJECT_POSITIVE_INTEGER && seq->via.u64 == 1;
+    if (!saving_save_if_due(c, now_s, begins_load) || !(numbered ? learn_once(c, now_s) : learn_examples(c)))
         return false;
     call_changed(c);
     return true;

@@ -2,6 +2,7 @@
 #include "daemon/engine/handlers.h"
 #include "daemon/engine/keys.h"
 #include "daemon/engine/recording.h"
+#include "daemon/engine/saving.h"
 #include "daemon/engine/shadows.h"
 #include "daemon/models/feedback/choices.h"
 #include "proto/scoring/policy.h"
@@ -112,7 +113,7 @@ static bool answer_keys(call *c, bool with_labels) {
         return false;
     c->has_changed = false; /* that was a whole change of its own */
     feedback_call work;
-    if (!recording_save_by_age(c, time(NULL)) ||
+    if (!saving_save_if_due(c, time(NULL), false) ||
         !call_read_batch(c, (batch_options){.labelled = with_labels, .by_key = true}) ||
         !keys_begin(c, &work))
         return false;

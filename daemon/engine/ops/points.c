@@ -2,7 +2,7 @@
 #include "daemon/engine/family.h"
 #include "daemon/engine/handlers.h"
 #include "daemon/engine/lifecycle.h"
-#include "daemon/engine/recording.h"
+#include "daemon/engine/saving.h"
 
 static point *find_point(const call *c, span tag) {
     point *p = dict_find(&c->entry->ledger.points, tag);
@@ -12,33 +12,48 @@ static point *find_point(const call *c, span tag) {
     return p;
 }
 
-static bool add_point(call *c, span tag) {
+/* Former undo points have a limit of their own. */
+static bool counts_towards_limit(const point *p) {
+    return !point_is_automatic(p) && !point_is_former_undo(p);
+}
+
+static bool add_point(call *c, span tag, bool may_replace) {
     const dict *points = &c->entry->ledger.points;
+    const point *present = dict_find(points, tag);
     if (span_starts(tag, span_of(AUTOMATIC_PREFIX)))
         return refuse(c->fault,
                       "a tag that starts with \"" AUTOMATIC_PREFIX "\" is for automatic restore points");
-    if (dict_find(points, tag) == NULL && points_count_manual(points) >= MAX_RESTORE_POINTS)
+    if (present == NULL && points_count(points, counts_towards_limit) >= MAX_RESTORE_POINTS)
         return fail(c->fault, FAULT_TOO_LARGE, "the model has the limit of %d restore points; delete one",
                     MAX_RESTORE_POINTS);
-    return recording_save(c, tag, time(NULL));
+    if (present == NULL || may_replace)
+        return saving_save(c, tag, time(NULL));
+    if (!place_equal(present->place, model_place(c->entry->model)))
+        return fail(c->fault, FAULT_MODEL_EXISTS,
+                    "the model %s already has a restore point %s; choose another tag, or ask to replace it",
+                    QUOTE(entry_name(c->entry)), QUOTE(tag));
+    pack_bool(field(c->out, "duplicate"), true);
+    return true;
 }
 
 static bool delete_point(call *c, span tag) {
     point *p = find_point(c, tag);
-    if (p == NULL)
-        return false;
-    return recording_unsave(c, p);
+    return p != NULL && saving_delete(c, p);
+}
+
+static bool read_switch(const call *c, const char *key, bool *is_on) {
+    const object *given = call_get(c, key);
+    return given == NULL || read_bool(given, key, is_on, c->fault);
 }
 
 bool op_save(call *c) {
-    const object *given = call_get(c, "delete");
     bool deleting = false;
+    bool may_replace = false;
     span tag;
-    if (!read_name(call_get(c, "tag"), "tag", &tag, c->fault))
+    if (!read_name(call_get(c, "tag"), "tag", &tag, c->fault) || !read_switch(c, "delete", &deleting) ||
+        !read_switch(c, "replace", &may_replace))
         return false;
-    if (given != NULL && !read_bool(given, "delete", &deleting, c->fault))
-        return false;
-    if (!(deleting ? delete_point(c, tag) : add_point(c, tag)))
+    if (!(deleting ? delete_point(c, tag) : add_point(c, tag, may_replace)))
         return false;
     pack_uint(field(c->out, "examples"), model_examples(c->entry->model));
     points_pack(&c->entry->ledger.points, field(c->out, "restore_points"));
@@ -47,7 +62,7 @@ bool op_save(call *c) {
 
 static model *restore_aside(call *c, const point *p) {
     call_share(c, true);
-    model *m = recording_restore(c, p);
+    model *m = saving_restore(c, p);
     call_share(c, false);
     return m;
 }
@@ -77,7 +92,7 @@ bool op_rollback(call *c) {
         return false;
     rollback r = {p};
     family_each_shadow(c, restore_shadow, &r);
-    bool ok = lifecycle_replace(c, m, &r.restored, BEFORE_ROLLBACK);
+    bool ok = lifecycle_replace(c, m, &r.restored);
     for (size_t i = 0; i < MAX_SHADOWS; i++)
         model_destroy(r.restored.models[i]);
     return ok;

@@ -1,14 +1,14 @@
 /* A promotion swaps the models of two names. The one that is displaced goes on as the shadow, so the swap can
  * be undone without losing what has been learned since, even in a cluster. */
 #include "daemon/base/log.h"
+#include "daemon/engine/configuring.h"
 #include "daemon/engine/family.h"
 #include "daemon/engine/handlers.h"
 #include "daemon/engine/keys.h"
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/recording.h"
+#include "daemon/engine/undo.h"
 #include "daemon/models/shadowing.h"
-
-#include <time.h>
 
 /* Only a shadow that the stream made, and that has missed nothing here alone, is the same on every node. */
 static bool check_same_everywhere(const call *c) {
@@ -61,10 +61,10 @@ static bool check_keys_stay(call *c, const model *shadow) {
 
 static bool save_and_swap(call *c, entry *shadow, bool is_undoing) {
     entry *e = c->entry;
-    if (!shadowing_check_promotion(shadow->model, e->model, c->fault) || !check_keys_stay(c, shadow->model) ||
-        !settings_take_keys(&shadow->model->settings, &e->model->settings, c->fault))
+    if (!shadowing_check_promotion(shadow->model, e->model, c->fault) || !check_keys_stay(c, shadow->model))
         return false;
-    if (model_examples(e->model) > 0 && !recording_save(c, span_of(BEFORE_PROMOTE), time(NULL)))
+    if ((model_examples(e->model) > 0 && !undo_save(c, BEFORE_PROMOTE)) ||
+        !configuring_swap(c, shadow->model))
         return false;
     model *displaced = entry_unseat(e);
     model *promoted = entry_unseat(shadow);

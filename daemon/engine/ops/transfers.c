@@ -161,7 +161,7 @@ static bool read_import(call *c) {
         model_destroy(m);
         m = NULL;
     }
-    return (m != NULL && lifecycle_replace(c, m, NULL, BEFORE_IMPORT)) || dispatch_refuse(c);
+    return (m != NULL && lifecycle_replace(c, m, NULL)) || dispatch_refuse(c);
 }
 
 static void end_import(job *j) {

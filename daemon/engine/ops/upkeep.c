@@ -4,9 +4,7 @@
 #include "daemon/engine/family.h"
 #include "daemon/engine/handlers.h"
 #include "daemon/engine/keys.h"
-#include "daemon/engine/recording.h"
-
-#include <time.h>
+#include "daemon/engine/undo.h"
 
 enum { DEFAULT_FEATURES = 20, MAX_LISTED_FEATURES = 10000, WORK_PER_LISTED_FEATURE = 256 };
 
@@ -84,7 +82,7 @@ static bool edit_classes_and_labels(call *c, class_edit *edit) {
 
 static bool save_and_edit(call *c, class_edit *edit) {
     bool undoable = model_examples(c->entry->model) > 0;
-    if (!call_needs_worker(c) || (undoable && !recording_save(c, span_of(BEFORE_CLASSES), time(NULL))))
+    if (!call_needs_worker(c) || (undoable && !undo_save(c, BEFORE_CLASSES)))
         return false;
     if (!edit_classes_and_labels(c, edit))
         return false;

@@ -140,7 +140,7 @@ static unsigned take_steps(field_watch *w, const double *steps, const field_sigh
         bool was_quiet = !has_evidence(w, NOTABLE_EVIDENCE);
         w->evidence[test] = fmin(fmax(w->evidence[test] + steps[test], 0), ALARM_EVIDENCE);
         if (was_quiet && has_evidence(w, NOTABLE_EVIDENCE)) {
-            w->since = seen->examples;
+            w->since = seen->odd_since;
             w->rows = 1;
             w->presence = seen->cell != NULL;
         }
@@ -223,11 +223,27 @@ static bool wants_close_look(const row_tests *t, double number) {
            (is_unheard_of || w->evidence[TEST_LARGER] + w->evidence[TEST_SMALLER] + step >= SUSPECT_EVIDENCE);
 }
 
+static bool has_size(const field_cell *cell) {
+    return cell != NULL && cell->kind == CELL_NUMBER && cell->number != 0;
+}
+
+static double log_size_of(const field_cell *cell) {
+    return has_size(cell) ? logarithm(fmax(fabs(cell->number), 1e-300)) : 0;
+}
+
+bool field_looks_odd(const field_state *s, const field_cell *cell) {
+    row_tests t = {&s->usual, &s->watches[ROWS_TO_LEARN]};
+    test_row(&t, &(field_sighting){.cell = cell}, field_usual_kind(s), log_size_of(cell));
+    for (field_test test = 0; test < FIELD_TESTS; test++)
+        if (t.steps[test] >= NOTABLE_EVIDENCE)
+            return true;
+    return false;
+}
+
 unsigned field_observe(field_state *s, const field_sighting *seen) {
     field_watch *w = &s->watches[seen->source];
     const field_cell *cell = seen->cell;
-    bool has_size = cell != NULL && cell->kind == CELL_NUMBER && cell->number != 0;
-    double log_size = has_size ? logarithm(fmax(fabs(cell->number), 1e-300)) : 0;
+    double log_size = log_size_of(cell);
     cell_kind usual_kind = field_usual_kind(s);
     w->rows = fmin(w->rows + 1, PRESENCE_MEMORY);
     w->presence += ((cell != NULL) - w->presence) / w->rows;
@@ -235,7 +251,7 @@ unsigned field_observe(field_state *s, const field_sighting *seen) {
 
     row_tests t = {&s->usual, w};
     test_row(&t, seen, usual_kind, log_size);
-    unsigned news = has_size && wants_close_look(&t, cell->number) ? FIELD_WANTS_CLOSE_LOOK : 0;
+    unsigned news = has_size(cell) && wants_close_look(&t, cell->number) ? FIELD_WANTS_CLOSE_LOOK : 0;
     news |= take_steps(w, t.steps, seen);
     if (has_few_numbers(&s->usual))
         news |= FIELD_WANTS_MORE_ROWS;

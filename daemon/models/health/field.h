@@ -54,6 +54,7 @@ typedef struct {
     uint64_t hash;
     field_state state;
     const field_cell *cell; /* its first in the row at hand */
+    double odd_since;       /* the model's examples when a row since the last sample looked odd, or 0 */
     char name[FIELD_NAME_BYTES + 1];
 } profiled_field;
 
@@ -61,6 +62,7 @@ typedef struct {
 typedef struct {
     row_source source;
     double examples;        /* that the model had learned before it */
+    double odd_since;       /* the same, or fewer if the field has looked odd since before it */
     const field_cell *cell; /* NULL if the row lacks the field */
     bool may_raise;         /* there have been enough rows from this source to tell */
     bool is_new_category;
@@ -75,6 +77,9 @@ enum {
 
 /* Returns any of those flags. */
 unsigned field_observe(field_state *s, const field_sighting *seen);
+
+/* Whether a row to learn with this cell, or with NULL, would by itself begin to raise an alarm. */
+bool field_looks_odd(const field_state *s, const field_cell *cell);
 
 cell_kind field_usual_kind(const field_state *s);
 bool field_watch_is_raised(const field_watch *w);

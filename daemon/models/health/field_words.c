@@ -63,6 +63,7 @@ void field_list_alarms(const profiled_field *field, buffer *alarms) {
             continue;
         listed_kinds |= 1U << alarm_kinds[test];
         model_alarm found = {alarm_kinds[test], (uint64_t)fmin(fmax(w->since, 0), 0x1p63)};
+        found.is_of_predictions = w == predicting;
         buffer_clear(&words);
         describe(&field->state, w, test, w == learning ? "the examples to learn" : "the requests to predict",
                  &words);

@@ -3,6 +3,8 @@
 
 #include "proto/base/text.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -20,7 +22,9 @@ enum {
     FEWEST_TO_RAISE = 64,
     /* Once predictions have stopped for so many rows to learn, what they showed is out of date. */
     STALE_ROWS = 1500,
+    FEWEST_TO_GLANCE = 96,
     PRUNING_SAMPLES = 256,
+    HASH_SUFFIX_BYTES = 9,
     SEEN_BITS = 1 << 12,
     WORK_PER_FIELD = 64,
 };
@@ -42,27 +46,42 @@ void profile_destroy(profile *p) {
     free(p);
 }
 
+static bool is_name_taken(const profile *p, const profiled_field *last) {
+    for (size_t i = 0; i + 1 < profile_field_count(p); i++)
+        if (strcmp(profile_field_at(p, i)->name, last->name) == 0)
+            return true;
+    return false;
+}
+
+/* A long name is cut. If that makes it another's, it ends in its hash, so that the two can be told apart. */
 profiled_field *profile_add_field(profile *p, uint64_t hash, span name) {
     profiled_field *added = buffer_extend(&p->fields, sizeof *added);
     if (added == NULL)
         return NULL;
     *added = (profiled_field){hash};
-    name = text_head(name, FIELD_NAME_BYTES);
-    memcpy(added->name, name.data, name.size);
+    span head = text_head(name, FIELD_NAME_BYTES);
+    memcpy(added->name, head.data, head.size);
+    if (is_name_taken(p, added)) {
+        head = text_head(name, FIELD_NAME_BYTES - HASH_SUFFIX_BYTES);
+        snprintf(added->name + head.size, HASH_SUFFIX_BYTES + 1, "~%08" PRIx32, (uint32_t)hash);
+    }
     p->bytes = p->fields.size;
     return added;
 }
 
-/* Rows mostly have their fields in one order, so the search starts where the last one ended. A new field has
- * been absent from all the rows so far. */
-static profiled_field *find_field(profile *p, const field_cell *cell, const feature_maker *maker,
-                                  size_t *next) {
+/* Rows mostly have their fields in one order, so the search starts where the last one ended. */
+static profiled_field *find_field(const profile *p, const field_cell *cell, size_t *next) {
     for (size_t tried = 0; tried < profile_field_count(p); tried++) {
         size_t index = *next < profile_field_count(p) ? *next : 0;
         *next = index + 1;
         if (profile_field_at(p, index)->hash == cell->field)
             return profile_field_at(p, index);
     }
+    return NULL;
+}
+
+/* It has been absent from all the rows so far. */
+static profiled_field *add_new_field(profile *p, const field_cell *cell, const feature_maker *maker) {
     if (profile_field_count(p) == MAX_PROFILED_FIELDS) {
         p->counts.has_overflowed = 1;
         return NULL;
@@ -143,24 +162,35 @@ static void prefetch_categories(const sampling *s) {
         table_prefetch(&s->given->estimator->table, indices, count);
 }
 
-static unsigned observe_row(profile *p, sampling *s, size_t row_number) {
-    const profiled_batch *b = s->given;
-    const field_cell *cells = BUFFER_ITEMS(&s->maker->cells, field_cell);
+static void match_cells(profile *p, const feature_maker *maker, bool may_add) {
+    const field_cell *cells = BUFFER_ITEMS(&maker->cells, field_cell);
     size_t next = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&s->maker->cells, field_cell); i++) {
-        profiled_field *found = find_field(p, &cells[i], s->maker, &next);
+    for (size_t i = 0; i < BUFFER_COUNT(&maker->cells, field_cell); i++) {
+        profiled_field *found = find_field(p, &cells[i], &next);
+        if (found == NULL && may_add)
+            found = add_new_field(p, &cells[i], maker);
         if (found != NULL && found->cell == NULL)
             found->cell = &cells[i];
     }
+}
+
+static unsigned observe_row(profile *p, sampling *s, size_t row_number) {
+    const profiled_batch *b = s->given;
+    match_cells(p, s->maker, true);
     unsigned news = 0;
     field_sighting seen = {b->source,
                            (double)(b->estimator->examples + (b->is_being_learned ? row_number : 0))};
     seen.may_raise = p->counts.sampled[b->source] >= FEWEST_TO_RAISE;
     for (size_t i = 0; i < profile_field_count(p); i++) {
-        seen.cell = profile_field_at(p, i)->cell;
+        profiled_field *field = profile_field_at(p, i);
+        seen.cell = field->cell;
         seen.is_new_category = is_new_category(s, seen.cell);
-        news |= field_observe(&profile_field_at(p, i)->state, &seen);
-        profile_field_at(p, i)->cell = NULL;
+        seen.odd_since =
+            b->source == ROWS_TO_LEARN && field->odd_since > 0 ? field->odd_since : seen.examples;
+        news |= field_observe(&field->state, &seen);
+        field->cell = NULL;
+        if (b->source == ROWS_TO_LEARN)
+            field->odd_since = 0;
     }
     return news;
 }
@@ -200,6 +230,28 @@ static size_t take_sample(profile *p, sampling *s, size_t row_number, bool *alar
     return gap;
 }
 
+static bool read_cells(const batch *b, size_t row_number, feature_maker *maker) {
+    features_begin_cells(maker, b->maker.settings);
+    return batch_example_has_names(b, row_number) && batch_read_again(b, row_number, maker, &(fault){0});
+}
+
+/* A restore point lies between two batches, and the next sample may come only after it. So the last row of a
+ * large batch is looked at too. It is no sample, and serves only to date an alarm that the samples raise. */
+static void glance_at_last_row(profile *p, const profiled_batch *b, const feature_maker *maker) {
+    double examples = (double)(b->estimator->examples + b->batch->count - 1);
+    pthread_mutex_lock(&p->lock);
+    match_cells(p, maker, false);
+    for (size_t i = 0; i < profile_field_count(p); i++) {
+        profiled_field *field = profile_field_at(p, i);
+        if (!field_looks_odd(&field->state, field->cell))
+            field->odd_since = 0;
+        else if (field->odd_since == 0)
+            field->odd_since = examples;
+        field->cell = NULL;
+    }
+    pthread_mutex_unlock(&p->lock);
+}
+
 bool profile_note_batch(profile *p, const profiled_batch *b, workspace *w) {
     size_t count = b->batch->count;
     size_t row_number = atomic_load_explicit(&p->to_skip[b->source], memory_order_relaxed);
@@ -207,23 +259,27 @@ bool profile_note_batch(profile *p, const profiled_batch *b, workspace *w) {
     if (row_number < count) {
         sampling s = {b, &w->second_maker};
         while (row_number < count) {
-            fault ignored;
-            features_begin_cells(&w->second_maker, b->batch->maker.settings);
-            bool is_read = batch_example_has_names(b->batch, row_number) &&
-                           batch_read_again(b->batch, row_number, &w->second_maker, &ignored);
+            bool is_read = read_cells(b->batch, row_number, &w->second_maker);
             row_number += is_read ? take_sample(p, &s, row_number, &alarms_changed) : SHORT_GAP;
             pace_spend(w->resources.pace, is_read * (p->bytes / sizeof(profiled_field)) * WORK_PER_FIELD + 1);
         }
     }
+    if (b->is_being_learned && count >= FEWEST_TO_GLANCE && read_cells(b->batch, count - 1, &w->second_maker))
+        glance_at_last_row(p, b, &w->second_maker);
     atomic_store_explicit(&p->to_skip[b->source], row_number - count, memory_order_relaxed);
     return alarms_changed;
 }
 
-void profile_restart_count(profile *p, uint64_t examples) {
+void profile_recount(profile *p, uint64_t examples_before, uint64_t examples) {
     pthread_mutex_lock(&p->lock);
-    for (size_t i = 0; i < profile_field_count(p); i++)
-        for (row_source source = 0; source < ROW_SOURCES; source++)
-            profile_field_at(p, i)->state.watches[source].raised_at = (double)examples;
+    for (size_t i = 0; i < profile_field_count(p); i++) {
+        for (row_source source = 0; source < ROW_SOURCES; source++) {
+            field_watch *w = &profile_field_at(p, i)->state.watches[source];
+            w->since = fmax(w->since + (double)examples - (double)examples_before, 0);
+            w->raised_at = (double)examples;
+            profile_field_at(p, i)->odd_since = 0;
+        }
+    }
     pthread_mutex_unlock(&p->lock);
 }
 

@@ -48,7 +48,7 @@ typedef struct {
 bool profile_note_batch(profile *p, const profiled_batch *b, workspace *w);
 
 /* For a profile that passes to a model with another count of examples. */
-void profile_restart_count(profile *p, uint64_t examples);
+void profile_recount(profile *p, uint64_t examples_before, uint64_t examples);
 
 /* Appends a model_alarm for each. */
 void profile_list_alarms(profile *p, buffer *alarms);

@@ -62,6 +62,7 @@ size_t classify_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARM
         room[0].kind = ALARM_BASELINE;
         room[0].since = (uint64_t)fmin(fmax(d->beat_baseline, d->last_onset), 0x1p63);
         room[0].field[0] = room[0].restore_point[0] = '\0';
+        room[0].is_of_predictions = false;
         count++;
     }
     return count + drift_describe(d, "the error", &room[count]);
