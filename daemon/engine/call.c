@@ -58,6 +58,12 @@ bool call_read_batch(call *c, batch_options options) {
     return ok;
 }
 
+bool call_check_reach(const call *c) {
+    const entry *shadowed = c->entry->shadowed;
+    return shadowed == NULL || grant_covers(c->job->grant, entry_name(shadowed)) ||
+           grant_refuse(c->job->grant, "the model that this one shadows", c->fault);
+}
+
 bool call_check_model(const call *c) {
     return c->entry->model != NULL ||
            fail(c->fault, FAULT_UNKNOWN_MODEL, "there is no model %s", QUOTE(entry_name(c->entry)));

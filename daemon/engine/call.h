@@ -39,6 +39,8 @@ bool call_needs_worker(call *c);
 void call_share(call *c, bool shared);
 /* Reads labels as the model's task takes them. */
 bool call_read_batch(call *c, batch_options options);
+/* Refuses a job for a shadow of a model that lies outside its sender's pattern. */
+bool call_check_reach(const call *c);
 /* Refuses a job whose name has no model. */
 bool call_check_model(const call *c);
 /* Refuses to change a model that a stream feeds. With `even_unfollowed` that takes in an import of such a

@@ -139,8 +139,16 @@ const summary *catalog_summary(entry *e) {
     return &e->summary;
 }
 
-void catalog_pack_names(const catalog *all, buffer *out) {
-    pack_array(out, catalog_count(all));
+static bool is_reached(const entry *e, const grant *g) {
+    return grant_reaches(g, entry_name(e), catalog_shadowed_name(e));
+}
+
+void catalog_pack_names(const catalog *all, const grant *g, buffer *out) {
+    size_t count = 0;
     for (size_t i = 0; i < catalog_count(all); i++)
-        pack_text(out, entry_name(catalog_at(all, i)));
+        count += is_reached(catalog_at(all, i), g);
+    pack_array(out, count);
+    for (size_t i = 0; i < catalog_count(all); i++)
+        if (is_reached(catalog_at(all, i), g))
+            pack_text(out, entry_name(catalog_at(all, i)));
 }

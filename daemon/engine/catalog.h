@@ -27,7 +27,13 @@ void catalog_fini(catalog *all);
 size_t catalog_search(const catalog *all, span name);
 /* With the recent figures as fresh as they can be had. */
 const summary *catalog_summary(entry *e);
-void catalog_pack_names(const catalog *all, buffer *out);
+/* Of those that the grant reaches. */
+void catalog_pack_names(const catalog *all, const grant *g, buffer *out);
+
+/* Empty unless the entry is a shadow. */
+static inline span catalog_shadowed_name(const entry *e) {
+    return e->summary.is_shadow && e->host != NULL ? entry_name(e->host) : span_of("");
+}
 
 static inline size_t catalog_count(const catalog *all) {
     return BUFFER_COUNT(&all->sorted, entry *);

@@ -58,6 +58,25 @@ static bool check_size(span message, fault *f) {
                 MAX_MESSAGE_BYTES);
 }
 
+/* The job's entry is that of no model if the message was routed for a name outside the pattern. */
+static bool check_pattern(const call *c) {
+    const grant *g = c->job->grant;
+    const operation *op = c->job->operation;
+    if (!grant_is_limited(g))
+        return true;
+    if (op->traits & SPANS_MODELS)
+        return grant_refuse(g, "an operation on all models", c->fault);
+    if ((op->traits & NO_QUEUE) || ((op->traits & SENDS_CHUNKS) && call_get(c, "transfer") != NULL))
+        return true;
+    const object *given = object_get_filled(c->request, "model");
+    const object *shadowed = object_get(c->request, "shadows");
+    if (shadowed != NULL && shadowed->type == MSGPACK_OBJECT_STR &&
+        !grant_check_model(g, object_span(shadowed), c->fault))
+        return false;
+    return grant_check_model(g, given ? object_span(given) : span_of(DEFAULT_MODEL), c->fault) &&
+           grant_check_model(g, entry_name(c->entry), c->fault);
+}
+
 /* Rights come before the model, so that a refusal tells nothing about it. */
 static bool admit(call *c, object *request) {
     job *j = c->job;
@@ -68,7 +87,8 @@ static bool admit(call *c, object *request) {
     reply_open(&j->reply, call_get(c, "id"));
     if (c->request == NULL || !find_operation(c))
         return false;
-    return rights_check(j->rights, j->operation->rights, j->operation->name, c->fault) && check_model_name(c);
+    return grant_check_rights(j->grant, j->operation->rights, j->operation->name, c->fault) &&
+           check_model_name(c) && check_pattern(c);
 }
 
 static bool check_request_keys(const call *c) {
@@ -123,7 +143,7 @@ static void add_next_seq(const call *c) {
 bool dispatch(call *c) {
     job *j = c->job;
     object request;
-    bool admitted = admit(c, &request);
+    bool admitted = admit(c, &request) && call_check_reach(c);
     bool ok = check_size(j->message, c->fault) && admitted && carry_out(c);
     if (!ok && !c->pace.declined) {
         dispatch_refuse(c);

@@ -104,7 +104,7 @@ static void finish_job(engine *e, job *j) {
     counting_note_run(&e->counting, j, j->entry->summary.exists ? entry_name(j->entry).data : NULL);
     hand_to_observer(e, j);
     if (j->ok && j->source == FROM_REQUEST && (j->operation->traits & LISTS_MODELS))
-        catalog_pack_names(&e->catalog, field(&j->reply.fields, "models"));
+        catalog_pack_names(&e->catalog, j->grant, field(&j->reply.fields, "models"));
     if (j->request != NULL)
         senders_finish(&e->senders, j);
     else
@@ -241,7 +241,7 @@ bool engine_declare(engine *e, span model, const object *settings, fault *f) {
 }
 
 static job *job_for(engine *e, request *r) {
-    route way = route_message(r->message, r->rights, r->pushed);
+    route way = route_message(r->message, &r->grant, r->pushed);
     job *j = job_create(dispatch);
     if (j == NULL)
         return NULL;
@@ -252,7 +252,7 @@ static job *job_for(engine *e, request *r) {
     }
     j->source = r->pushed ? FROM_PUSH : FROM_REQUEST;
     j->message = r->message;
-    j->rights = r->rights;
+    j->grant = &r->grant;
     j->routed = way.operation;
     j->shadowed_name = way.shadowed;
     j->only_reads = way.only_reads;

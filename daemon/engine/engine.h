@@ -72,6 +72,11 @@ const summary *engine_model_summary(const engine *e, size_t index);
 /* NULL if there is no such model. */
 const summary *engine_find_summary(const engine *e, span model);
 
+/* The name of the model that this one shadows, or empty. */
+span engine_find_shadowed(const engine *e, span model);
+/* Whether the holder of that grant may hear of the model. */
+bool engine_is_within(const engine *e, span model, const grant *g);
+
 /* Of model_alarm. It is empty if there is no such model. */
 span engine_find_alarms(const engine *e, span model);
 /* How many have begun since the daemon started. */

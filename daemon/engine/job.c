@@ -3,11 +3,13 @@
 #include "daemon/base/discard.h"
 
 job *job_create(bool (*run)(call *)) {
+    static const grant everything = {ALL_RIGHTS};
     job *j = malloc(sizeof *j);
     if (j == NULL)
         return NULL;
     memset(j, 0, offsetof(job, fault));
     j->run = run;
+    j->grant = &everything;
     return j;
 }
 

@@ -33,8 +33,8 @@ typedef struct job {
     entry *shadowed;    /* of that name, if the job's entry has been able to join its queue */
     bool is_joining_busy;
     stream_view stream;
+    const grant *grant; /* the request's. An errand has all rights. */
     job_source source;
-    unsigned rights;
     bool is_checked;   /* see route */
     bool only_reads;   /* so it may run in the middle of another job */
     bool goes_first;   /* it waits only for the job at hand */

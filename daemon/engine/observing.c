@@ -24,6 +24,15 @@ const summary *engine_find_summary(const engine *e, span model) {
     return named != NULL && named->summary.exists ? catalog_summary(named) : NULL;
 }
 
+span engine_find_shadowed(const engine *e, span model) {
+    const entry *named = dict_find(&e->catalog.entries, model);
+    return named != NULL ? catalog_shadowed_name(named) : span_of("");
+}
+
+bool engine_is_within(const engine *e, span model, const grant *g) {
+    return !grant_is_limited(g) || grant_reaches(g, model, engine_find_shadowed(e, model));
+}
+
 span engine_find_alarms(const engine *e, span model) {
     const entry *named = dict_find(&e->catalog.entries, model);
     return named != NULL && named->summary.exists ? buffer_span(&named->alarms) : span_of("");

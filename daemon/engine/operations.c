@@ -53,14 +53,14 @@ const operation operations[] = {
      KEYS("tag", "delete", "replace", NULL)},
     {"rollback", "Return a model to a restore point", op_rollback, RIGHT_ADMIN, NEEDS_MODEL | CHANGES,
      KEYS("tag", NULL)},
-    {"export", "Get a model's whole training state, in chunks", NULL, RIGHT_ADMIN, GOES_ALONE,
+    {"export", "Get a model's whole training state, in chunks", NULL, RIGHT_ADMIN, GOES_ALONE | SENDS_CHUNKS,
      KEYS("transfer", "offset", "names", NULL), op_export},
     {"import", "Create or replace a model from an export, in chunks", NULL, RIGHT_ADMIN, 0,
      KEYS("transfer", "offset", "size", "data", NULL), op_import},
     {"backup", "Get a copy of all that the daemon has on disk, in chunks", NULL, RIGHT_ADMIN,
-     NO_QUEUE | GOES_ALONE, KEYS("transfer", "offset", NULL), op_backup},
-    {"relay", "Apply the messages of a stream, as percept-nats does", NULL, RIGHT_ADMIN, GOES_ALONE,
-     KEYS("stream", "after", "messages", "pending", "adopt", NULL), op_relay},
+     NO_QUEUE | GOES_ALONE | SPANS_MODELS | SENDS_CHUNKS, KEYS("transfer", "offset", NULL), op_backup},
+    {"relay", "Apply the messages of a stream, as percept-nats does", NULL, RIGHT_ADMIN,
+     GOES_ALONE | SPANS_MODELS, KEYS("stream", "after", "messages", "pending", "adopt", NULL), op_relay},
 };
 
 const size_t operation_count = COUNT_OF(operations);
@@ -129,7 +129,7 @@ route route_streamed(span message) {
     return (route){.model = h.model, .shadowed = shadowed_in(&h)};
 }
 
-route route_message(span message, unsigned rights, bool pushed) {
+route route_message(span message, const grant *g, bool pushed) {
     heading h = {.op = span_of(pushed ? "learn" : ""), .model = span_of(DEFAULT_MODEL)};
     peek p = peek_map(message);
     span key;
@@ -140,10 +140,15 @@ route route_message(span message, unsigned rights, bool pushed) {
     fault ignored;
     const operation *op = operation_find(h.op);
     if (op != NULL &&
-        (!rights_check(rights, op->rights, op->name, &ignored) || (pushed && !(op->traits & PUSHABLE))))
+        (!grant_check_rights(g, op->rights, op->name, &ignored) || (pushed && !(op->traits & PUSHABLE))))
         op = NULL;
     if (!check_name(h.model, "model", &ignored))
         return (route){NULL, span_of(""), true};
+    /* A message touches no queue and no counter of a model that its sender may not use. */
+    if (!grant_covers(g, h.model))
+        h.model = span_of("");
+    if (!grant_covers(g, h.shadowed))
+        h.shadowed = span_of("");
     if (op == NULL) /* a refused push is counted in its model */
         return (route){NULL, pushed ? h.model : span_of(""), true};
     bool is_checked = message.size <= SMALL_BYTES && peek_check_rest(&p);

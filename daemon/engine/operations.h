@@ -15,6 +15,8 @@ enum {
     LISTS_MODELS = 1 << 8, /* the loop adds the names of all models to its reply */
     COUNTS_REJECTED = 1 << 9,
     NOT_FOR_SHADOWS = 1 << 10, /* they get it from the model that they shadow */
+    SPANS_MODELS = 1 << 11,    /* it reads or changes all models, so no key with a pattern may ask for it */
+    SENDS_CHUNKS = 1 << 12,    /* a request for a later one goes by its transfer, and need name no model */
 };
 
 /* What only the loop can give a handler. */
@@ -47,7 +49,7 @@ typedef struct {
 } route;
 
 /* It looks at few fields, so it is quick even for a message that will take long to decode. */
-route route_message(span message, unsigned rights, bool pushed);
+route route_message(span message, const grant *g, bool pushed);
 
 /* The same for a stream's message. `model` is empty unless the message names one, and is not for learning. */
 route route_streamed(span message);

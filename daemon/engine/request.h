@@ -9,7 +9,7 @@
 /* The caller owns it, and keeps it in place until it has been answered. */
 typedef struct request {
     span message;
-    unsigned rights;
+    grant grant;
     bool pushed; /* nobody will see a reply */
     span
         sender; /* requests from one sender take effect, and are answered, in the order of their submitting */

@@ -161,11 +161,16 @@ static void report_trial(const entry *shadow, buffer *out) {
     pack_bool(field(&map, "displaced"), trial->standing == SHADOW_DISPLACED);
 }
 
-void shadows_report(const entry *e, fields *out) {
+void shadows_report(const entry *e, const grant *g, fields *out) {
+    const entry *shown[MAX_SHADOWS];
+    size_t count = 0;
+    for (size_t i = 0; i < e->shadow_count; i++)
+        if (grant_covers(g, entry_name(e->shadows[i])))
+            shown[count++] = e->shadows[i];
     if (e->shadowed != NULL)
         report_trial(e, field(out, "comparison"));
-    if (e->shadow_count > 0)
-        pack_array(field(out, "shadowed_by"), e->shadow_count);
-    for (size_t i = 0; i < e->shadow_count; i++)
-        report_trial(e->shadows[i], out->out);
+    if (count > 0)
+        pack_array(field(out, "shadowed_by"), count);
+    for (size_t i = 0; i < count; i++)
+        report_trial(shown[i], out->out);
 }

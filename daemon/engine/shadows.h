@@ -20,4 +20,4 @@ void shadows_serve(call *c); /* for a keyed prediction, into the scratch's `part
 void shadows_follow_annotations(call *c, const role_table *before);
 
 /* Adds `comparison` to the `stats` of a shadow, or `shadowed_by` to those of a model that has any. */
-void shadows_report(const entry *e, fields *out);
+void shadows_report(const entry *e, const grant *g, fields *out);

@@ -6,7 +6,7 @@
 
 enum { IDLE_MS = 60000 };
 
-transfer *transfers_begin(transfers *all, bool importing, size_t size, fault *f) {
+transfer *transfers_begin(transfers *all, span model, bool importing, size_t size, fault *f) {
     transfer *t = NULL;
     size_t held_bytes = 0;
     for (size_t i = 0; i < MAX_TRANSFERS; i++) {
@@ -25,13 +25,14 @@ transfer *transfers_begin(transfers *all, bool importing, size_t size, fault *f)
     }
     budget_hold(all->budget, size);
     *t = (transfer){all, random_id(), importing, .size = size, .used_ms = clock_ms()};
+    memcpy(t->model, model.data, model.size);
     return t;
 }
 
-transfer *transfers_find(transfers *all, uint64_t id, bool importing, fault *f) {
+transfer *transfers_find(transfers *all, const grant *g, uint64_t id, bool importing, fault *f) {
     for (size_t i = 0; i < MAX_TRANSFERS; i++) {
         transfer *t = &all->slots[i];
-        if (t->id == id && t->importing == importing && !t->is_whole) {
+        if (t->id == id && t->importing == importing && !t->is_whole && grant_covers(g, span_of(t->model))) {
             t->used_ms = clock_ms();
             return t;
         }

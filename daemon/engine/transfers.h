@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/base/budget.h"
+#include "daemon/engine/rights.h"
 #include "proto/base/buffer.h"
 
 enum { MAX_TRANSFERS = 8 };
@@ -18,6 +19,7 @@ typedef struct {
     buffer file;
     span backup; /* in place of `file`. It is on disk, so its `size` is 0. */
     int64_t used_ms;
+    char model[MAX_NAME_BYTES + 1]; /* empty for a backup */
 } transfer;
 
 struct transfers {
@@ -27,8 +29,9 @@ struct transfers {
 
 /* Its size counts against the budget until it ends. One that does not fit is refused, unless it is the only
  * one. */
-transfer *transfers_begin(transfers *all, bool importing, size_t size, fault *f);
-transfer *transfers_find(transfers *all, uint64_t id, bool importing, fault *f);
+transfer *transfers_begin(transfers *all, span model, bool importing, size_t size, fault *f);
+/* Finds only one of a model that the grant covers. */
+transfer *transfers_find(transfers *all, const grant *g, uint64_t id, bool importing, fault *f);
 
 static inline span transfer_bytes(const transfer *t) {
     return t->backup.data ? t->backup : buffer_span(&t->file);

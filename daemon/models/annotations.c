@@ -141,20 +141,27 @@ static bool read_annotations(const model *m, const object *request, annotations 
                           f);
 }
 
-static uint64_t hash_of_reading(const feature_settings *s) {
+static uint64_t hash_of_reading(const role_table *roles, const absent_words *absent) {
     uint64_t hash = 0;
-    DICT_EACH (named_role, entry, &s->roles.by_name)
+    DICT_EACH (named_role, entry, &roles->by_name)
         hash = hash_after(hash + entry->hash, span_of(role_spell(entry->role).text));
-    DICT_EACH (char, word, &s->absent.words)
+    DICT_EACH (char, word, &absent->words)
         hash = hash_after(hash, dict_key(word));
-    return hash + s->absent.is_given;
+    return hash + absent->is_given;
 }
 
-bool model_annotate(model *m, const object *request, resources r, bool *reads_otherwise, fault *f) {
+bool model_annotate(model *m, const object *request, bool may_read_otherwise, resources r,
+                    bool *reads_otherwise, fault *f) {
     feature_settings *s = &m->settings.features;
-    uint64_t before = hash_of_reading(s);
+    bool gives_absent = object_get(request, setting_absent.name) != NULL;
     annotations wanted = {0};
     bool ok = read_annotations(m, request, &wanted, r, f);
+    *reads_otherwise = ok && hash_of_reading(&wanted.roles, gives_absent ? &wanted.absent : &s->absent) !=
+                                 hash_of_reading(&s->roles, &s->absent);
+    if (*reads_otherwise && !may_read_otherwise)
+        ok = fail(f, FAULT_FORBIDDEN,
+                  "the model has learned, so new roles or words for no value need the right \"admin\", which "
+                  "this key lacks");
     if (ok) {
         roles_fini(&s->roles);
         s->roles = wanted.roles;
@@ -163,12 +170,11 @@ bool model_annotate(model *m, const object *request, resources r, bool *reads_ot
     }
     if (ok && wanted.notes.size > 0)
         replace_notes(m, &wanted.notes);
-    if (ok && object_get(request, setting_absent.name) != NULL) {
+    if (ok && gives_absent) {
         absent_fini(&s->absent);
         s->absent = wanted.absent;
         wanted.absent = (absent_words){0};
     }
-    *reads_otherwise = hash_of_reading(s) != before;
     absent_fini(&wanted.absent);
     roles_fini(&wanted.roles);
     buffer_fini(&wanted.notes);

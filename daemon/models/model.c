@@ -107,7 +107,7 @@ bool model_learn(model *m, const batch *b, const prediction *served, workspace *
     return true;
 }
 
-void model_report(const model *m, pace *p, fields *out) {
+void model_report(const model *m, bool with_values, pace *p, fields *out) {
     size_t features = table_estimate_features(&m->estimator.table, p);
     const estimator *e = &m->estimator;
     settings served = m->settings;
@@ -117,11 +117,15 @@ void model_report(const model *m, pace *p, fields *out) {
     pack_uint(field(out, "examples"), e->examples);
     pack_uint(field(out, "mistakes"), e->mistakes);
     pack_uint(field(out, "features"), features);
-    profile_report(m->profile, field(out, "fields"));
+    profile_report(m->profile, with_values, field(out, "fields"));
     e->task->report(e, out);
 }
 
-void model_report_history(const model *m, fields *out) {
+void model_report_history(const model *m, bool with_values, fields *out) {
     m->estimator.task->report_history(&m->estimator, out);
+    if (!with_values)
+        return;
+    if (m->estimator.task->report_answers != NULL)
+        m->estimator.task->report_answers(&m->estimator, out);
     scatter_report(&m->scatter, &m->settings.classes, out);
 }

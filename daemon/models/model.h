@@ -70,8 +70,9 @@ void model_destroy(model *m);
 size_t model_bytes(const model *m);
 
 /* Takes `notes`, `roles` and `absent` from a request, or fails and changes nothing. Sets `reads_otherwise` if
- * an example may now make other features. */
-bool model_annotate(model *m, const object *request, resources r, bool *reads_otherwise, fault *f);
+ * an example may now make other features, which is refused unless it `may_read_otherwise`. */
+bool model_annotate(model *m, const object *request, bool may_read_otherwise, resources r,
+                    bool *reads_otherwise, fault *f);
 /* Gives the model other live settings, or fails. Sets `changed` if the model has. */
 bool model_configure(model *m, live_settings wanted, resources r, bool *changed, fault *f);
 /* Takes what settings_adjust() has changed in `wanted`, which is left with the earlier values. Says whether
@@ -127,16 +128,24 @@ size_t model_noting_work(const model *m);
 
 /* Fills an empty buffer with a model_alarm for each. */
 void model_list_alarms(const model *m, buffer *alarms);
-/* Adds `features` to a reply: the strongest, or unless it is NULL those that speak for the class `wanted`. */
-bool model_report_features(const model *m, size_t most, const label *wanted, pace *p, fields *out, fault *f);
+
+typedef struct {
+    size_t most;
+    const label *wanted; /* the class that they must speak for, or NULL */
+    bool with_names;     /* which hold users' words and categories */
+} feature_query;
+
+/* Adds the strongest `features` to a reply. */
+bool model_report_features(const model *m, feature_query query, pace *p, fields *out, fault *f);
 /* Adds the settings, the counters and the weights that predict. */
 bool model_snapshot(const model *m, pace *p, fields *out, fault *f);
 /* Roughly the most memory that a snapshot or a whole delta takes while it is made. */
 size_t model_snapshot_bytes(const model *m);
-/* Adds the settings, the counters and the task's report. */
-void model_report(const model *m, pace *p, fields *out);
-/* Adds the task's history, and any scatter. */
-void model_report_history(const model *m, fields *out);
+/* Adds the settings, the counters and the task's report. In these two, values that users have sent are left
+ * out unless it is `with_values`. */
+void model_report(const model *m, bool with_values, pace *p, fields *out);
+/* Adds the task's history, and the latest examples. */
+void model_report_history(const model *m, bool with_values, fields *out);
 
 static inline size_t model_columns(const model *m) {
     return estimator_columns(&m->estimator);

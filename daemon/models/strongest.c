@@ -98,7 +98,9 @@ static void pack_feature(const classes *all, const ranked_feature *r, size_t wan
         label_pack(field(&map, "class"), classes_label(all, own_class));
 }
 
-bool model_report_features(const model *m, size_t most, const label *wanted, pace *p, fields *out, fault *f) {
+bool model_report_features(const model *m, feature_query query, pace *p, fields *out, fault *f) {
+    const label *wanted = query.wanted;
+    size_t most = query.most;
     const classes *all = &m->settings.classes;
     size_t wanted_class = wanted ? classes_find_spelt(all, wanted) : SIZE_MAX;
     if (wanted_class == classes_count(all))
@@ -109,8 +111,11 @@ bool model_report_features(const model *m, size_t most, const label *wanted, pac
     bool ok = list != NULL && strengths_begin(&s, &m->estimator);
     size_t count = ok ? find_strongest(m, &s, wanted_class, most, list, p) : 0;
     pack_array(field(out, "features"), count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (!query.with_names)
+            list[i].name.size = 0;
         pack_feature(all, &list[i], wanted_class, out->out);
+    }
     strengths_fini(&s);
     free(list);
     return ok || fail_memory(f);

@@ -130,7 +130,6 @@ static bool run_errand(relay *r, entry *e, bool (*run)(call *), void (*finish)(j
         return fail_memory(&r->job->fault);
     errand->finish = finish;
     errand->source = FROM_STREAM;
-    errand->rights = ALL_RIGHTS;
     errand->message = message;
     errand->shadowed_name = shadowed;
     if (shadowed.size > 0)

@@ -57,6 +57,27 @@ static void on_signal(uv_signal_t *handle, int number) {
     uv_timer_start(&d->stop_timer, ignore_timer, STOP_POLL_MS, STOP_POLL_MS);
 }
 
+static void wake_on(uv_loop_t *loop, uv_poll_t *poll, void *socket) {
+    uv_poll_init(loop, poll, socket_fd(socket));
+    uv_poll_start(poll, UV_READABLE, ignore_poll);
+}
+
+static void watch_new_socket(uv_handle_t *closed) {
+    loop_driver *d = closed->loop->data;
+    if (!d->has_stopped && !d->has_failed)
+        wake_on(closed->loop, &d->polls[SOCKET_PUBLISH], d->sockets->sockets[SOCKET_PUBLISH]);
+}
+
+/* ZeroMQ cannot drop just one subscriber. So all are dropped, and those that are allowed come back by
+ * themselves. */
+static void drop_subscribers(loop_driver *d) {
+    uv_handle_t *poll = (uv_handle_t *)&d->polls[SOCKET_PUBLISH];
+    if (!uv_is_closing(poll))
+        uv_close(poll, watch_new_socket);
+    d->has_failed = !sockets_renew_publishing(d->sockets, &d->failure);
+    publisher_take_socket(d->publisher, d->sockets->sockets[SOCKET_PUBLISH]);
+}
+
 static void on_hangup(uv_signal_t *handle, int number) {
     (void)number;
     loop_driver *d = handle->loop->data;
@@ -65,8 +86,9 @@ static void on_hangup(uv_signal_t *handle, int number) {
         log_line(LOG_FAILURE, "nothing was reloaded: %s", f.message);
         return;
     }
-    gate_note_reload(d->gate, d->sockets);
-    log_line(LOG_NEWS, "reloaded %s: %zu allowed", d->allowed->path, dict_count(&d->allowed->rights));
+    if (d->allowed->has_other_readers)
+        drop_subscribers(d);
+    log_line(LOG_NEWS, "reloaded %s: %zu allowed", d->allowed->path, dict_count(&d->allowed->grants));
 }
 
 static void advance_draining(loop_driver *d, uint64_t now_ms) {
@@ -116,9 +138,11 @@ static void on_before_sleep(uv_prepare_t *handle) {
     if (!more)
         uv_timer_start(&d->engine_timer, ignore_timer, (uint64_t)wait_ms, 0);
     more |= publisher_turn(d->publisher);
+    if (d->publisher->needs_new_socket)
+        drop_subscribers(d);
     more |= gate_turn(d->gate);
     more |= http_is_due(d->http);
-    if (engine_failure(d->engine) != NULL)
+    if (d->has_failed || engine_failure(d->engine) != NULL)
         uv_stop(handle->loop);
     else if (d->phase != PHASE_SERVING)
         advance_stop(d, handle->loop);
@@ -128,11 +152,6 @@ static void on_before_sleep(uv_prepare_t *handle) {
         uv_idle_start(&d->stay_awake, ignore_idle);
     else
         uv_idle_stop(&d->stay_awake);
-}
-
-static void wake_on(uv_loop_t *loop, uv_poll_t *poll, void *socket) {
-    uv_poll_init(loop, poll, socket_fd(socket));
-    uv_poll_start(poll, UV_READABLE, ignore_poll);
 }
 
 void loop_catch_signals(loop_driver *d, uv_loop_t *loop) {
@@ -157,4 +176,5 @@ void loop_run(loop_driver *d, uv_loop_t *loop) {
     uv_timer_init(loop, &d->chores);
     uv_timer_start(&d->chores, on_chores, CHORE_MS, CHORE_MS);
     uv_run(loop, UV_RUN_DEFAULT);
+    d->has_stopped = true;
 }

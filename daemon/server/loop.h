@@ -26,6 +26,9 @@ typedef struct {
     bool lost_pushes;
     size_t bytes_at_last_chores;
     bool was_used;
+    bool has_stopped;
+    bool has_failed; /* for a reason of its own, and not the engine's */
+    fault failure;
     uv_poll_t polls[SOCKET_ROLES + 1];
     uv_prepare_t before_sleep;
     uv_idle_t stay_awake;

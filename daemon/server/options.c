@@ -3,9 +3,9 @@
 #include "daemon/base/log.h"
 #include "daemon/models/settings.h"
 #include "daemon/server/access/allow_list.h"
+#include "daemon/server/cgroups.h"
 #include "daemon/server/http/tls.h"
 #include "daemon/server/listen.h"
-#include "daemon/server/memory_limit.h"
 #include "proto/wire/limits.h"
 
 #include <getopt.h>
@@ -147,7 +147,8 @@ static const struct {
     {"delta-interval", "MS", set_delta_interval, "between deltas of a model that is changing (5)"},
     {"max-memory", "SIZE", set_max_memory,
      "for all models and work in flight, such as 512M or 4G (a quarter of the machine's or cgroup's)"},
-    {"threads", "N", set_threads, "how many models may do long work at once (one for each core)"},
+    {"threads", "N", set_threads,
+     "how many models may do long work at once (one for each core that it may use)"},
     {"key", "FILE", set_key, "the daemon's secret key, from \"percept keygen\"; clients then need keys too"},
     {"allow", "FILE", set_allow,
      "the clients' public keys and tokens, with their rights; SIGHUP reads it again"},
@@ -347,7 +348,7 @@ options_outcome options_parse(options *o, int argc, char **argv, fault *f) {
     *o = (options){.publish_interval_ms = DEFAULT_PUBLISH_INTERVAL_MS,
                    .delta_interval_ms = DEFAULT_DELTA_INTERVAL_MS,
                    .max_memory_bytes = default_max_memory(),
-                   .threads = size_min(uv_available_parallelism(), MOST_THREADS)};
+                   .threads = size_min(usable_cores(), MOST_THREADS)};
     call_flags call = {0};
     options_outcome outcome = read_flags(argc, argv, &call, f);
     if (outcome != OPTIONS_RUN)

@@ -3,9 +3,9 @@
 
 #include "daemon/base/log.h"
 #include "daemon/replication/replication.h"
+#include "daemon/server/cgroups.h"
 #include "daemon/server/listen.h"
 #include "daemon/server/loop.h"
-#include "daemon/server/memory_limit.h"
 
 /* Only this file sees the whole. */
 typedef struct {
@@ -37,9 +37,9 @@ static bool open_sockets(server *s, fault *f) {
     s->allowed.takes_only_tokens = o->key.text[0] == '\0';
     if (o->allow_path[0] != '\0' && !allow_list_read(&s->allowed, o->allow_path, f))
         return false;
-    if (o->key.text[0] != '\0' && !gate_open(&s->gate, s->sockets.context, &s->allowed, f))
+    if (s->allowed.path != NULL && !gate_open(&s->gate, s->sockets.context, &s->allowed, f))
         return false;
-    return sockets_open(&s->sockets, &where.address, where.activated, &o->key, f);
+    return sockets_open(&s->sockets, &where.address, where.activated, &o->key, &s->allowed, f);
 }
 
 static bool open_http(server *s, fault *f) {
@@ -77,7 +77,8 @@ static bool start_engine(server *s, fault *f) {
     s->replication.engine = engine_parts(s->engine);
     s->publisher.engine = s->engine;
     http_attach(&s->http, s->engine, &s->replication.cursors);
-    s->publisher.socket = s->sockets.sockets[SOCKET_PUBLISH];
+    s->publisher.gate = &s->gate;
+    publisher_take_socket(&s->publisher, s->sockets.sockets[SOCKET_PUBLISH]);
     intake_init(&s->intake, s->engine, &s->sockets, &s->gate);
     DICT_EACH (declaration, d, &o->declarations)
         if (!engine_declare(s->engine, dict_key(d), &d->settings, f))
@@ -108,6 +109,11 @@ static void announce(const server *s) {
                  o->max_memory_bytes >> 20, allowed >> 20);
     if (bytes > o->max_memory_bytes)
         log_line(LOG_CAUTION, "the stored models take %zu bytes, over max-memory: none can grow", bytes);
+    if (s->allowed.path != NULL && s->allowed.takes_only_tokens && !s->sockets.bound.is_ipc)
+        log_line(LOG_NEWS, "the allow list has only tokens, so ZeroMQ over tcp admits nobody; for percept "
+                           "and Python, give the daemon a --key, or listen on ipc");
+    if (s->allowed.path != NULL && o->metrics.text[0] != '\0')
+        log_line(LOG_NEWS, "the port of --metrics tells of single models only to a token of the allow list");
     if (o->http.text[0] != '\0')
         log_line(LOG_NEWS, "serving the page and the API on %s://%s/", s->http.api.has_tls ? "https" : "http",
                  address_host_and_port(&o->http));
@@ -130,7 +136,7 @@ static bool serve(server *s, fault *f) {
     notify_ready(&s->notifier, &s->loop, s->engine);
     s->driver.engine = s->engine;
     loop_run(&s->driver, &s->loop);
-    const fault *failure = engine_failure(s->engine);
+    const fault *failure = s->driver.has_failed ? &s->driver.failure : engine_failure(s->engine);
     return failure == NULL || fail(f, FAULT_SYSTEM, "stopped, since %s", failure->message);
 }
 

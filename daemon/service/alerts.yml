@@ -1,3 +1,4 @@
+# PerceptdDown expects Prometheus to scrape the daemon under job="perceptd".
 groups:
   - name: perceptd
     rules:
@@ -6,6 +7,15 @@ groups:
         for: 1m
         annotations:
           summary: "{{ $labels.instance }} does not answer"
+      - alert: PerceptdDiskFull
+        expr: perceptd_disk_full == 1
+        annotations:
+          summary: "{{ $labels.instance }} refuses writes until its disk has room"
+      - alert: PerceptdModelsHidden
+        expr: perceptd_hidden_models > 0
+        for: 5m
+        annotations:
+          summary: "No rule about models can fire for {{ $labels.instance }}; give Prometheus a token that may read"
       - alert: PerceptdMemoryNearlyFull
         expr: perceptd_memory_bytes / perceptd_memory_limit_bytes > 0.9
         for: 5m

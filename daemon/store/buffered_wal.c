@@ -1,5 +1,6 @@
 /* Writes are held back only until the file is next synced, read, measured, cut or closed. SQLite syncs the
- * log before a commit counts for anyone, so a write that fails still fails its commit. */
+ * log before a commit counts for anyone, so a write that fails still fails its commit. Without powersafe
+ * overwrite it pads a commit after that sync, so nothing is held back there. */
 #include "daemon/store/buffered_wal.h"
 
 #include <stdalign.h>
@@ -77,7 +78,8 @@ static size_t held_offset(const sqlite3_vfs *usual) {
 static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, int *out_flags) {
     sqlite3_vfs *usual = ((buffered_wal *)vfs)->usual;
     int status = usual->xOpen(usual, name, file, flags, out_flags);
-    if (status != SQLITE_OK || !(flags & SQLITE_OPEN_WAL))
+    if (status != SQLITE_OK || !(flags & SQLITE_OPEN_WAL) ||
+        !(file->pMethods->xDeviceCharacteristics(file) & SQLITE_IOCAP_POWERSAFE_OVERWRITE))
         return status;
     held_writes *held = (held_writes *)(void *)((char *)file + held_offset(usual));
     held->usual = file->pMethods;

@@ -93,6 +93,8 @@ struct task {
     /* These add the task's part of `stats`, and of `history`. */
     void (*report)(const estimator *e, fields *out);
     void (*report_history)(const estimator *e, fields *out);
+    /* Optional: adds the outcomes of the latest examples to that. */
+    void (*report_answers)(const estimator *e, fields *out);
     recent_figures (*recent)(const estimator *e);
     /* Optional. It returns how many it has written. */
     size_t (*list_alarms)(const estimator *e, model_alarm room[MOST_TASK_ALARMS]);

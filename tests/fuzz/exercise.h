@@ -61,7 +61,7 @@ static inline void exercise(model *m) {
         model_predict(m, &b, (prediction_extras){0}, &w, &out, &f);
     model_snapshot(m, NULL, &out, &f);
     delta_write_whole(m, delta_terms(m), NULL, &out, &f);
-    model_report(m, NULL, &out);
+    model_report(m, true, NULL, &out);
     workspace_fini(&w);
     buffer_fini(&file);
     model_destroy(copy);

@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (unpack_map(&u, (span){(const char *)data, size}, MAX_ITEMS, &request, &f) &&
         settings_merge(&s, NULL, &request, &f)) {
         model *m = model_create(&s, &f);
-        model_annotate(m, &request, (resources){0}, &(bool){0}, &f);
+        model_annotate(m, &request, true, (resources){0}, &(bool){0}, &f);
         use_examples(m, &request, &f);
         exercise(m);
     }

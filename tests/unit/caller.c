@@ -64,7 +64,7 @@ const exchange *caller_submit(caller *c, const char *sender, unsigned rights, sp
     require(x != NULL && buffer_append(&c->exchanges, &x, sizeof(exchange *)));
     require(buffer_append(&x->message, message.data, message.size));
     x->caller = c;
-    x->request = (request){buffer_span(&x->message),      rights,          sender == NULL,
+    x->request = (request){buffer_span(&x->message),      {rights},        sender == NULL,
                            span_of(sender ? sender : ""), release_message, answer};
     engine_submit(c->engine, &x->request);
     return x;

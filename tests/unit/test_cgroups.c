@@ -1,5 +1,5 @@
-/* The memory limit of a cgroup, from a tree that the test makes. */
-#include "daemon/server/memory_limit.h"
+/* The limits of a cgroup, from a tree that the test makes. */
+#include "daemon/server/cgroups.h"
 #include "tests/unit/support.h"
 
 #include <ftw.h>
@@ -19,16 +19,21 @@ static void put(const char *path, const char *text) {
     fclose(file);
 }
 
-static uint64_t limit_for(const char *listing) {
+static cgroup_limits limits_for(const char *listing) {
     put("listing", listing);
-    return cgroup_memory_limit("listing", ".");
+    return cgroups_read("listing", ".");
+}
+
+static uint64_t limit_for(const char *listing) {
+    return limits_for(listing).memory_bytes;
 }
 
 static void the_lowest_limit_from_the_own_group_up_counts(void **state) {
     (void)state;
     char folder[] = "/tmp/perceptd-XXXXXX";
     assert_int_equal(chdir(mkdtemp(folder)), 0);
-    const char *const folders[] = {"slice", "slice/unit", "slice/unit/own", "memory", "memory/old"};
+    const char *const folders[] = {"slice",      "slice/unit",  "slice/unit/own", "memory",
+                                   "memory/old", "cpu,cpuacct", "cpu,cpuacct/old"};
     for (size_t i = 0; i < COUNT_OF(folders); i++)
         mkdir(folders[i], 0700);
     put("slice/memory.max", "3000\n");
@@ -39,6 +44,15 @@ static void the_lowest_limit_from_the_own_group_up_counts(void **state) {
     assert_int_equal(limit_for("0::/slice\n"), 3000);
     assert_int_equal(limit_for("5:cpu,cpuacct:/slice\n4:memory:/old\n0::/\n"), 1000);
     assert_int_equal(limit_for("0::/\n"), UINT64_MAX);
+    put("slice/cpu.max", "250000 100000\n");
+    put("slice/unit/cpu.max", "max 100000\n");
+    put("cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+    put("cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+    put("cpu,cpuacct/old/cpu.cfs_quota_us", "50000\n");
+    put("cpu,cpuacct/old/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(limits_for("0::/slice/unit\n").cores, 3);
+    assert_int_equal(limits_for("5:cpu,cpuacct:/old\n0::/\n").cores, 1);
+    assert_int_equal(limits_for("5:cpu,cpuacct:/\n0::/\n").cores, UINT64_MAX);
     put("memory.max", "500\n");
     assert_int_equal(limit_for("0::/as/the/host/names/it\n"), 500);
     assert_int_equal(nftw(folder, remove_entry, 8, FTW_DEPTH), 0);

@@ -145,7 +145,7 @@ TEST(a_message_is_routed_by_its_fields_in_any_order) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         message *m = message_create(cases[i].json);
-        route way = route_message(buffer_span(&m->bytes), ALL_RIGHTS, false);
+        route way = route_message(buffer_span(&m->bytes), &(grant){ALL_RIGHTS}, false);
         assert_true(span_is(way.model, cases[i].model));
         assert_int_equal(way.only_reads, cases[i].only_reads);
         message_destroy(m);

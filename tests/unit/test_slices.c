@@ -24,7 +24,7 @@ static double probe_score(const model *m, size_t *classes) {
     assert_true(model_predict(m, &b, (prediction_extras){0}, &w, &reply, &(fault){0}));
     *classes = BUFFER_COUNT(&w.scores, double);
     double score = *classes > 0 ? BUFFER_ITEMS(&w.scores, double)[0] : 0;
-    model_report(m, NULL, &reply);
+    model_report(m, true, NULL, &reply);
     buffer_fini(&out);
     workspace_fini(&w);
     return score;

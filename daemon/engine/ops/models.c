@@ -1,5 +1,6 @@
 /* The operations that make, describe and remove models. */
 #include "daemon/engine/alarms.h"
+#include "daemon/engine/family.h"
 #include "daemon/engine/handlers.h"
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/publishing.h"
@@ -52,10 +53,19 @@ bool op_create(call *c) {
     return true;
 }
 
+/* Other roles would change what a model that has learned predicts, at once and for everyone. */
+static bool may_read_otherwise(const call *c) {
+    entry *members[MAX_FAMILY];
+    bool has_learned = false;
+    for (size_t i = family_list(c->entry, members); i-- > 0;)
+        has_learned |= members[i]->model != NULL && model_examples(members[i]->model) > 0;
+    return !has_learned || (c->job->grant->rights & RIGHT_ADMIN);
+}
+
 static bool annotate(call *c, const role_table *roles_before) {
     bool reads_otherwise = false;
-    if (!model_annotate(c->entry->model, c->request, call_workspace(c)->resources, &reads_otherwise,
-                        c->fault))
+    if (!model_annotate(c->entry->model, c->request, may_read_otherwise(c), call_workspace(c)->resources,
+                        &reads_otherwise, c->fault))
         return false;
     if (reads_otherwise) /* a delta has no settings, so replicas must fetch the model again */
         c->entry->epoch = random_id();
@@ -103,10 +113,10 @@ bool op_stats(call *c) {
                      c->fault))
         return false;
     pack_text(field(c->out, "model"), entry_name(e));
-    model_report(m, &c->pace, c->out);
+    model_report(m, grant_shows_values(c->job->grant), &c->pace, c->out);
     feedback_report((e->shadowed ? e->shadowed : e)->feedback, m, c->out);
     alarms_report(e, c->out);
-    shadows_report(e, c->out);
+    shadows_report(e, c->job->grant, c->out);
     pack_uint(field(c->out, "rejected"), e->rejected);
     pack_uint(field(c->out, "epoch"), e->epoch);
     pack_uint(field(c->out, "version"), m->version);
@@ -116,14 +126,15 @@ bool op_stats(call *c) {
     if (m->notes.size > 0)
         buffer_append(field(c->out, "notes"), m->notes.data, m->notes.size);
     report_stream(&m->origin, &c->job->stream, c->out);
-    report_daemon(c->shared, field(c->out, "daemon"));
+    if (!grant_is_limited(c->job->grant))
+        report_daemon(c->shared, field(c->out, "daemon"));
     return true;
 }
 
 bool op_history(call *c) {
     const entry *e = c->entry;
     pack_model_mark(c->out, entry_name(e), e->epoch, e->model->version);
-    model_report_history(e->model, c->out);
+    model_report_history(e->model, grant_shows_values(c->job->grant), c->out);
     return true;
 }
 

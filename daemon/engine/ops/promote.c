@@ -26,7 +26,7 @@ static bool check_same_everywhere(const call *c) {
 
 static bool check_promotion(const call *c, bool is_undoing) {
     const entry *e = c->entry;
-    if (e->shadowed == NULL && e->shadow_count > 0)
+    if (e->shadowed == NULL && e->shadow_count > 0 && grant_covers(c->job->grant, entry_name(e->shadows[0])))
         return refuse(c->fault, "the model %s is no shadow; promote takes the name of one, such as %s",
                       QUOTE(entry_name(e)), QUOTE(entry_name(e->shadows[0])));
     if (e->shadowed == NULL)

@@ -17,7 +17,7 @@ static transfer *find_transfer(const call *c, transfers *all, bool importing, ui
     uint64_t id = 0;
     if (!read_uint(call_get(c, "transfer"), "transfer", 1, UINT64_MAX, &id, c->fault))
         return NULL;
-    transfer *t = transfers_find(all, id, importing, c->fault);
+    transfer *t = transfers_find(all, c->job->grant, id, importing, c->fault);
     if (t == NULL || !read_uint(call_get(c, "offset"), "offset", 0, transfer_bytes(t).size, offset, c->fault))
         return NULL;
     return t;
@@ -53,7 +53,7 @@ static void stamp_origin(entry *e, const stream_view *view) {
 
 static bool write_export(call *c) {
     model *m = c->entry->model;
-    if (!call_check_model(c) ||
+    if (!call_check_reach(c) || !call_check_model(c) ||
         !pace_announce(&c->pace, table_listing_work(&m->estimator.table) + model_stored_tree_bytes(m) / 4,
                        c->fault) ||
         !resources_take(call_loan(c), export_bytes(m), c->fault))
@@ -71,7 +71,7 @@ static bool write_export(call *c) {
 
 /* NULL if it has turned the job's reply into a refusal. */
 static transfer *begin_sending(job *j, size_t size) {
-    transfer *t = transfers_begin(j->context, false, size, &j->fault);
+    transfer *t = transfers_begin(j->context, entry_name(j->entry), false, size, &j->fault);
     if (t == NULL) {
         j->refused = true;
         reply_fail(&j->reply, &j->fault);
@@ -147,9 +147,15 @@ bool op_export(call *c, const loop_parts *parts) {
     return true;
 }
 
+/* A model's place in a stream decides where the daemon begins to follow that for all its models. */
+static bool check_origin(const call *c, const model *m) {
+    return !grant_is_limited(c->job->grant) || !span_is(entry_name(c->entry), m->origin.model) ||
+           grant_refuse(c->job->grant, "the stream that this export comes from", c->fault);
+}
+
 static bool read_import(call *c) {
     span file = c->job->input;
-    if (!call_needs_worker(c) || !call_check_direct(c, false) ||
+    if (!call_needs_worker(c) || !call_check_reach(c) || !call_check_direct(c, false) ||
         !pace_announce(&c->pace, file.size, c->fault) || !recording_make_room(c, file.size))
         return dispatch_refuse(c);
     resources loan = call_loan(c);
@@ -157,7 +163,7 @@ static bool read_import(call *c) {
     call_share(c, true);
     model *m = export_read(file, loan, c->fault);
     call_share(c, false);
-    if (m != NULL && !shadows_check_import(c, m)) {
+    if (m != NULL && !(check_origin(c, m) && shadows_check_import(c, m))) {
         model_destroy(m);
         m = NULL;
     }
@@ -215,7 +221,7 @@ bool op_import(call *c, const loop_parts *parts) {
         c->job->input = data;
         return true;
     } else if (check_import_size(c, size)) {
-        t = transfers_begin(parts->transfers, true, size, c->fault);
+        t = transfers_begin(parts->transfers, entry_name(c->entry), true, size, c->fault);
     }
     if (t == NULL)
         return false;

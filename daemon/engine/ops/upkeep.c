@@ -33,7 +33,8 @@ bool op_features(call *c) {
     if (!pace_announce(&c->pace, work, c->fault))
         return false;
     call_share(c, true);
-    bool ok = model_report_features(m, most, given_class ? &wanted : NULL, &c->pace, c->out, c->fault);
+    feature_query query = {most, given_class ? &wanted : NULL, grant_shows_values(c->job->grant)};
+    bool ok = model_report_features(m, query, &c->pace, c->out, c->fault);
     call_share(c, false);
     return ok;
 }

@@ -87,7 +87,7 @@ bool field_watch_is_raised(const field_watch *w);
 /* Appends a model_alarm for each that the field has. */
 void field_list_alarms(const profiled_field *field, buffer *alarms);
 /* Writes its map for `stats`. */
-void field_report(const field_state *s, buffer *out);
+void field_report(const field_state *s, bool with_range, buffer *out);
 
 static inline double field_present_rows(const field_habits *usual) {
     return usual->kinds[CELL_NUMBER] + usual->kinds[CELL_CATEGORY] + usual->kinds[CELL_TEXT] +

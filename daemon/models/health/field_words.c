@@ -75,7 +75,7 @@ void field_list_alarms(const profiled_field *field, buffer *alarms) {
     buffer_fini(&words);
 }
 
-void field_report(const field_state *s, buffer *out) {
+void field_report(const field_state *s, bool with_range, buffer *out) {
     const field_habits *usual = &s->usual;
     const field_watch *learning = &s->watches[ROWS_TO_LEARN];
     const field_watch *predicting = &s->watches[ROWS_TO_PREDICT];
@@ -88,7 +88,7 @@ void field_report(const field_state *s, buffer *out) {
                 field_watch_is_raised(learning) ? learning->presence : field_presence(usual));
     if (predicting->rows > 0)
         pack_double(field(&map, "present_in_predictions"), predicting->presence);
-    if (usual->kinds[CELL_NUMBER] > 0) {
+    if (with_range && usual->kinds[CELL_NUMBER] > 0) {
         pack_double(field(&map, "min"), usual->least);
         pack_double(field(&map, "max"), usual->most);
     }

@@ -290,12 +290,12 @@ void profile_list_alarms(profile *p, buffer *alarms) {
     pthread_mutex_unlock(&p->lock);
 }
 
-void profile_report(profile *p, buffer *out) {
+void profile_report(profile *p, bool with_ranges, buffer *out) {
     pthread_mutex_lock(&p->lock);
     pack_map(out, profile_field_count(p));
     for (size_t i = 0; i < profile_field_count(p); i++) {
         pack_text(out, span_of(profile_field_at(p, i)->name));
-        field_report(&profile_field_at(p, i)->state, out);
+        field_report(&profile_field_at(p, i)->state, with_ranges, out);
     }
     pthread_mutex_unlock(&p->lock);
 }

@@ -30,37 +30,46 @@ static unsigned granted_by(span word) {
     return 0;
 }
 
-/* A comma at the end of a word carries the list on, and what follows the list is a remark. */
-static bool read_rights(span rest, unsigned *rights, fault *f) {
+/* A comma at the end of a word carries the list on, and a colon ends it with a pattern. What follows is a
+ * remark, which must not look like a part that has slipped, since the key would get more than was meant. */
+static bool read_rights(span rest, grant *g, fault *f) {
     for (bool more = true; more;) {
-        span list = take_word(&rest);
-        more = list.size > 0 && list.data[list.size - 1] == ',';
+        span pattern = take_word(&rest);
+        bool has_pattern = span_has(pattern, ':');
+        span list = span_take_until(&pattern, ':');
+        more = !has_pattern && list.size > 0 && list.data[list.size - 1] == ',';
         do {
             span word = span_take_until(&list, ',');
             if (granted_by(word) == 0)
                 return refuse(f, "rights are read, write or admin, with commas between, not %s", QUOTE(word));
-            *rights |= granted_by(word);
+            g->rights |= granted_by(word);
         } while (list.size > 0);
+        if (has_pattern && !grant_limit(g, pattern, f))
+            return false;
     }
-    return granted_by(take_word(&rest)) == 0 || refuse(f, "rights need commas between them");
+    span next = take_word(&rest);
+    if (next.size > 0 &&
+        (next.data[0] == ':' || (next.size > 1 && next.data[next.size - 1] == '*' && next.data[0] != '*')))
+        return refuse(f, "a pattern follows the rights with a colon and no space, as in read:shop-*");
+    return granted_by(next) == 0 || refuse(f, "rights need commas between them");
 }
 
-static bool add_entry(allow_list *list, span name, unsigned rights, fault *f) {
-    unsigned *kept = dict_add(&list->rights, name, sizeof *kept);
+static bool add_entry(allow_list *list, span name, const grant *g, fault *f) {
+    grant *kept = dict_add(&list->grants, name, sizeof *kept);
     if (kept == NULL)
         return fail_memory(f);
-    *kept = rights;
+    *kept = *g;
     return true;
 }
 
 static bool read_token_line(span digest, span rest, allow_list *list, fault *f) {
     span digits = span_after(digest, strlen(DIGEST_PREFIX));
-    unsigned rights = 0;
+    grant g = {0};
     if (digits.size != DIGEST_DIGITS || strspn(digits.data, "0123456789abcdef") != DIGEST_DIGITS)
         return refuse(f, "a token's digest is " DIGEST_PREFIX " and %d of 0-9a-f", DIGEST_DIGITS);
-    if (dict_find(&list->rights, digest) != NULL)
+    if (dict_find(&list->grants, digest) != NULL)
         return refuse(f, "the token is listed twice");
-    return read_rights(rest, &rights, f) && add_entry(list, digest, rights, f);
+    return read_rights(rest, &g, f) && add_entry(list, digest, &g, f);
 }
 
 /* Z85 has "#" among its characters, so a comment is a first word that starts with it and is no key. */
@@ -69,7 +78,7 @@ static bool read_line(span line, allow_list *list, fault *f) {
     span word = take_word(&line);
     curve_key key;
     bool is_key = key_parse(word, false, &key, f);
-    unsigned rights = 0;
+    grant g = {0};
     if (!is_key && span_starts(word, span_of(DIGEST_PREFIX)))
         return read_token_line(word, line, list, f);
     if (span_starts(word, span_of(TOKEN_PREFIX)))
@@ -81,14 +90,15 @@ static bool read_line(span line, allow_list *list, fault *f) {
                       "it is not a key, which is %d characters of Z85, nor a token's digest, which starts "
                       "with " DIGEST_PREFIX,
                       KEY_CHARACTERS);
-    if (!read_rights(line, &rights, f))
+    if (!read_rights(line, &g, f))
         return word.data[0] == '#' && text_trim(line).size == 0;
-    if (dict_find(&list->rights, word) != NULL)
+    if (dict_find(&list->grants, word) != NULL)
         return refuse(f, "the key is listed twice");
     if (list->takes_only_tokens)
         return refuse(f, "a client's key needs the daemon's own --key, and a restart");
     list->key_count++;
-    return add_entry(list, word, rights, f);
+    list->has_limited_reader |= (g.rights & RIGHT_READ) && grant_is_limited(&g);
+    return add_entry(list, word, &g, f);
 }
 
 static bool read_file(allow_list *list, const char *path, fault *f) {
@@ -106,12 +116,17 @@ static bool read_file(allow_list *list, const char *path, fault *f) {
     return ok;
 }
 
-static bool any_reading_key_is_gone(const allow_list *before, const allow_list *now) {
-    DICT_EACH (unsigned, rights, &before->rights)
-        if (dict_key(rights).size == KEY_CHARACTERS &&
-            (*rights & RIGHT_READ & ~allow_list_rights(now, dict_key(rights))))
+static bool may_subscribe(const grant *listed) {
+    return dict_key(listed).size == KEY_CHARACTERS && (listed->rights & RIGHT_READ);
+}
+
+static bool has_other_readers(const allow_list *before, const allow_list *now) {
+    DICT_EACH (grant, old, &before->grants) {
+        const grant *g = allow_list_grant(now, dict_key(old));
+        if (may_subscribe(old) && !((g->rights & RIGHT_READ) && grant_has_same_pattern(g, old)))
             return true;
-    return false;
+    }
+    return before->has_limited_reader != now->has_limited_reader;
 }
 
 bool allow_list_read(allow_list *list, const char *path, fault *f) {
@@ -121,19 +136,27 @@ bool allow_list_read(allow_list *list, const char *path, fault *f) {
         allow_list_fini(&now);
         return false;
     }
-    now.has_lost_reading_key = any_reading_key_is_gone(list, &now);
+    now.has_other_readers = has_other_readers(list, &now);
     allow_list_fini(list);
     *list = now;
     return true;
 }
 
 void allow_list_fini(allow_list *list) {
-    dict_fini(&list->rights);
+    dict_fini(&list->grants);
 }
 
-unsigned allow_list_rights(const allow_list *list, span key_or_digest) {
-    const unsigned *rights = dict_find(&list->rights, key_or_digest);
-    return rights ? *rights : 0;
+const grant *allow_list_grant(const allow_list *list, span key_or_digest) {
+    static const grant nothing = {0};
+    const grant *g = dict_find(&list->grants, key_or_digest);
+    return g ? g : &nothing;
+}
+
+bool allow_list_splits(const allow_list *list, span shadow, span shadowed) {
+    DICT_EACH (grant, g, &list->grants)
+        if (may_subscribe(g) && grant_covers(g, shadow) && !grant_covers(g, shadowed))
+            return true;
+    return false;
 }
 
 bool allow_list_note_refusal(allow_list *list) {

@@ -58,18 +58,20 @@ static bool is_own(const own_names *names, span name) {
     return !span_has(name, '.') || (gethostname(machine, sizeof machine) == 0 && is_named(name, machine));
 }
 
-static bool is_origin_of(const char *host, const char *origin) {
+static bool is_origin_of(span host, const char *origin) {
     const char *after_scheme = strstr(origin, "://");
-    return host != NULL && after_scheme != NULL && strcasecmp(after_scheme + strlen("://"), host) == 0;
+    return host.data != NULL && after_scheme != NULL && is_named(host, after_scheme + strlen("://"));
 }
 
-bool check_not_foreign(const own_names *names, const char *host, const char *origin, fault *f) {
-    if (host != NULL && !is_own(names, without_port(span_of(host))))
+bool check_not_foreign(const own_names *names, span host, const char *origin, fault *f) {
+    if (host.data != NULL && !is_own(names, without_port(host)))
         return fail(f, FAULT_FORBIDDEN,
                     "the Host %s is not this daemon's own; use its address, or give it tokens with --allow",
-                    QUOTE(span_of(host)));
+                    QUOTE(host));
     if (origin != NULL && !is_origin_of(host, origin))
-        return fail(f, FAULT_FORBIDDEN, "a page from the Origin %s may not use this daemon",
+        return fail(f, FAULT_FORBIDDEN,
+                    "a page from the Origin %s may not use this daemon; behind a proxy, give it tokens with "
+                    "--allow, or have the proxy pass on the Host header",
                     QUOTE(span_of(origin)));
     return true;
 }

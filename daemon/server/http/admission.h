@@ -12,7 +12,7 @@ typedef struct {
     bool is_remote;   /* it listens beyond loopback */
 } own_names;
 
-/* Takes the headers Host and Origin, either of which may be NULL. */
-bool check_not_foreign(const own_names *names, const char *host, const char *origin, fault *f);
+/* Takes the headers Host and Origin. The first's data, or the second, is NULL if the request lacks it. */
+bool check_not_foreign(const own_names *names, span host, const char *origin, fault *f);
 /* From the header Authorization, which may be NULL. False if it has no bearer token. */
 bool read_bearer(const char *authorization, token_digest *digest);

@@ -18,6 +18,7 @@ typedef struct event_stream {
     events *all;
     connection *connection;
     token_digest token;
+    grant grant; /* as it was at the start */
     dict due;
     dict alarmed;      /* for each model that has any, a buffer of the alarms that it has told of */
     size_t owed_first; /* events, before it has told of all that was there at its start */
@@ -91,7 +92,8 @@ static void write_more(event_stream *s) {
     uint64_t now_ms = uv_now(s->all->timer.loop);
     s->text.size = s->sent = 0;
     for (void *name; s->text.size < PIECE_BYTES && (name = dict_first(&s->due)) != NULL;) {
-        tell_of(s, dict_key(name));
+        if (engine_is_within(s->all->engine, dict_key(name), &s->grant))
+            tell_of(s, dict_key(name));
         dict_remove(&s->due, name);
         s->owed_first -= s->owed_first > 0;
     }
@@ -108,7 +110,10 @@ static bool may_go_on(const event_stream *s) {
     const allow_list *allowed = s->all->allowed;
     if (s->all->engine == NULL)
         return false;
-    return allowed->path == NULL || (allow_list_rights(allowed, span_of(s->token.text)) & RIGHT_READ);
+    if (allowed->path == NULL)
+        return true;
+    const grant *now = allow_list_grant(allowed, span_of(s->token.text));
+    return (now->rights & RIGHT_READ) && grant_has_same_pattern(now, &s->grant);
 }
 
 static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room) {
@@ -127,7 +132,8 @@ static ssize_t read_stream(void *context, uint64_t position, char *out, size_t r
 }
 
 static void make_due(event_stream *s, span model) {
-    s->text.failed |= dict_ensure(&s->due, model, 1) == NULL;
+    if (grant_covers(&s->grant, model))
+        s->text.failed |= dict_ensure(&s->due, model, 1) == NULL;
 }
 
 static void on_round(uv_timer_t *timer) {
@@ -166,20 +172,19 @@ static void close_stream(void *context) {
     free(s);
 }
 
-static struct MHD_Response *stream_response(events *all, connection *c, const token_digest *token) {
+static void respond_stream(events *all, connection *c, const token_digest *token) {
     event_stream *s = calloc(1, sizeof *s);
-    if (s == NULL)
-        return NULL;
-    *s = (event_stream){all, c, *token, .owed_first = engine_model_count(all->engine)};
-    for (size_t i = 0; i < s->owed_first; i++)
+    if (s == NULL) {
+        connection_respond(c, MHD_HTTP_OK, NULL);
+        return;
+    }
+    *s = (event_stream){all, c, *token, c->grant};
+    for (size_t i = 0; i < engine_model_count(all->engine); i++)
         make_due(s, engine_model_name(all->engine, i));
+    s->owed_first = dict_count(&s->due);
     LIST_INSERT_HEAD(&all->streams, s, link);
     all->stream_count++;
-    struct MHD_Response *response =
-        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_stream, s, close_stream);
-    if (response == NULL)
-        close_stream(s);
-    return response;
+    respond_streamed(c, MHD_HTTP_OK, "text/event-stream", read_stream, close_stream, s);
 }
 
 void events_open_stream(events *all, connection *c, const token_digest *token) {
@@ -190,8 +195,7 @@ void events_open_stream(events *all, connection *c, const token_digest *token) {
         respond_error(c, status_of_fault(f.code), &f);
         return;
     }
-    connection_respond(c, MHD_HTTP_OK, stream_response(all, c, token));
-    response_add_header(c, MHD_HTTP_HEADER_CONTENT_TYPE, "text/event-stream");
+    respond_stream(all, c, token);
     response_add_header(c, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
     response_add_header(c, "X-Accel-Buffering", "no"); /* or nginx would hold the events back */
     if (!uv_is_active((uv_handle_t *)&all->timer))

@@ -19,7 +19,8 @@ typedef struct {
 
 /* Give its observer to the engine, and then set `engine`. */
 void events_init(events *all, uv_loop_t *loop, const allow_list *allowed, uint64_t interval_ms);
-/* Responds with a stream, which lasts while the allow list, if there is one, lets that token read. */
+/* Responds with a stream, which lasts while the allow list, if there is one, lets that token read the same
+ * models. */
 void events_open_stream(events *all, connection *c, const token_digest *token);
 /* Ends every stream. */
 void events_stop(events *all);

@@ -73,7 +73,7 @@ void exchange_begin(exchanges *all, connection *c, const target *t) {
     /* ZeroMQ keeps names that start with 0 for itself, and makes shorter ones, so no client of it has this.
      */
     memcpy(x->sender + 1, &(uintptr_t){(uintptr_t)c}, sizeof(uintptr_t));
-    x->request = (request){.rights = c->rights,
+    x->request = (request){.grant = c->grant,
                            .sender = {x->sender, sizeof x->sender},
                            .release_message = release_message,
                            .answer = answer};

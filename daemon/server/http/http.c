@@ -9,8 +9,6 @@
 #include <inttypes.h>
 #include <netdb.h>
 
-#define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
-
 /* The page can run only its own scripts and reach only this daemon, and no other page can frame it. */
 #define PAGE_POLICY "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
@@ -22,12 +20,6 @@ static void respond_status(connection *c, unsigned status) {
 
 static void respond_health(const http *h, connection *c) {
     respond_status(c, h->is_stopping ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK);
-}
-
-static void respond_metrics(const http *h, connection *c) {
-    buffer text = {0};
-    metrics_write(&h->sources, &text);
-    respond_with(c, MHD_HTTP_OK, METRICS_TYPE, &text);
 }
 
 static void respond_description(connection *c) {
@@ -71,8 +63,8 @@ static bool read_token(const connection *c, token_digest *token) {
 static bool admit_by_token(const http *h, connection *c) {
     token_digest token;
     bool has_token = read_token(c, &token);
-    c->rights = has_token ? allow_list_rights(h->allowed, span_of(token.text)) : 0;
-    if (c->rights != 0)
+    c->grant = *allow_list_grant(h->allowed, span_of(has_token ? token.text : ""));
+    if (c->grant.rights != 0)
         return true;
     fault f = {FAULT_FORBIDDEN, "this daemon needs a token, in the header \"Authorization: Bearer TOKEN\""};
     if (has_token) {
@@ -88,17 +80,18 @@ static bool admit_by_token(const http *h, connection *c) {
 static bool admit(const http *h, connection *c, const target *t) {
     fault f;
     if (h->allowed->path == NULL) {
-        c->rights = ALL_RIGHTS;
+        c->grant = (grant){ALL_RIGHTS};
         const char *origin = connection_header(c, MHD_HTTP_HEADER_ORIGIN);
-        return check_not_foreign(&h->names, connection_header(c, MHD_HTTP_HEADER_HOST), origin, &f) ||
-               turn_away(h, c, MHD_HTTP_FORBIDDEN, &f);
+        const char *header = connection_header(c, MHD_HTTP_HEADER_HOST);
+        span host = c->authority.size > 0 || header == NULL ? c->authority : span_of(header);
+        return check_not_foreign(&h->names, host, origin, &f) || turn_away(h, c, MHD_HTTP_FORBIDDEN, &f);
     }
     if (t->kind != TARGET_OPERATION && t->kind != TARGET_EVENTS && t->kind != TARGET_METRICS)
         return true;
     if (!admit_by_token(h, c))
         return false;
     unsigned needed = t->operation ? t->operation->rights : RIGHT_READ;
-    return rights_check(c->rights, needed, t->operation ? t->operation->name : "this", &f) ||
+    return grant_check_rights(&c->grant, needed, t->operation ? t->operation->name : "this", &f) ||
            turn_away(h, c, MHD_HTTP_FORBIDDEN, &f);
 }
 
@@ -151,7 +144,7 @@ static void on_api_request(void *context, connection *c) {
         events_open_stream(&h->events, c, &token);
         break;
     case TARGET_METRICS:
-        respond_metrics(h, c);
+        metrics_respond(&h->sources, c);
         break;
     case TARGET_DESCRIPTION:
         respond_description(c);
@@ -164,16 +157,21 @@ static void on_api_request(void *context, connection *c) {
     }
 }
 
+/* With an allow list, whoever brings no token gets only the figures of the whole daemon. */
 static void on_monitoring_headers(void *context, connection *c) {
-    (void)context;
+    const http *h = context;
     if (strcmp(c->method, MHD_HTTP_METHOD_GET) != 0 && strcmp(c->method, MHD_HTTP_METHOD_HEAD) != 0)
         respond_status(c, MHD_HTTP_METHOD_NOT_ALLOWED);
+    else if (h->allowed->path == NULL)
+        c->grant = (grant){ALL_RIGHTS};
+    else if (connection_header(c, MHD_HTTP_HEADER_AUTHORIZATION) != NULL)
+        admit(h, c, &(target){target_of(c->method, c->path).kind});
 }
 
 static void on_monitoring_request(void *context, connection *c) {
     target_kind kind = target_of(c->method, c->path).kind;
     if (kind == TARGET_METRICS)
-        respond_metrics(context, c);
+        metrics_respond(&((const http *)context)->sources, c);
     else if (kind == TARGET_HEALTH)
         respond_health(context, c);
     else

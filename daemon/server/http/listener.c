@@ -144,6 +144,17 @@ static bool check_body_size(uint64_t bytes, fault *f) {
            fail(f, FAULT_TOO_LARGE, "the body is over the limit of %d bytes (16 MiB)", MAX_MESSAGE_BYTES);
 }
 
+/* RFC 9112 has a server accept a whole URL, as clients send it to a proxy. */
+static void take_target(connection *c, const char *target) {
+    c->path = target;
+    if (strncasecmp(target, "http://", strlen("http://")) != 0 &&
+        strncasecmp(target, "https://", strlen("https://")) != 0)
+        return;
+    const char *host = strstr(target, "//") + strlen("//");
+    c->authority = (span){host, strcspn(host, "/")};
+    c->path = host[c->authority.size] != '\0' ? host + c->authority.size : "/";
+}
+
 static void take_headers(connection *c) {
     const handlers *on = &c->listener->handlers;
     const char *length = connection_header(c, MHD_HTTP_HEADER_CONTENT_LENGTH);
@@ -187,7 +198,7 @@ static enum MHD_Result on_step(void *context, struct MHD_Connection *mhd, const 
         return MHD_NO;
     if (c->method == NULL) {
         c->method = method;
-        c->path = path;
+        take_target(c, path);
         take_headers(c);
     } else if (*piece_size > 0) {
         if (!take_piece(c, (span){piece, *piece_size}))

@@ -1,6 +1,7 @@
 /* One HTTP port: libmicrohttpd, run on the loop, with limits on what a client can hold and for how long. */
 #pragma once
 
+#include "daemon/engine/rights.h"
 #include "daemon/server/http/handshakes.h"
 #include "daemon/server/http/linger.h"
 #include "daemon/server/http/tls.h"
@@ -16,8 +17,10 @@ typedef struct connection {
     struct MHD_Connection *mhd;
     const char *method; /* NULL until the headers have come */
     const char *path;   /* as it was sent, with its escapes */
+    span authority;     /* empty unless the target was a whole URL, whose host then counts in place of the
+                           header's */
     buffer body;
-    unsigned rights; /* for the handlers' use */
+    grant grant; /* for the handlers' use */
 
     /* The rest are the listener's. */
     size_t held_bytes;

@@ -1,10 +1,14 @@
 #include "daemon/server/http/metrics.h"
 
+#include "daemon/server/http/responses.h"
 #include "proto/base/clock.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <uv.h>
+
+enum { PIECE_BYTES = 16 << 10 };
 
 static void declare(buffer *out, const char *name, const char *type, const char *help) {
     buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
@@ -157,9 +161,11 @@ static double shadow_upper(const summary *s) {
 typedef struct {
     const char *name;
     const char *type;
-    double (*read)(const summary *s);
+    double (*read)(const summary *s); /* NULL for the two about alarms, which no summary has */
     const char *help;
 } model_metric;
+
+#define ALARM_METRIC "perceptd_model_alarm"
 
 static const model_metric model_metrics[] = {
     {"perceptd_model_examples_total", "counter", examples_of, "Examples learned since the daemon started."},
@@ -206,21 +212,10 @@ static const model_metric model_metrics[] = {
      "The lower end of its interval. Above 0, the shadow is worse."},
     {"perceptd_shadow_difference_upper", "gauge", shadow_upper,
      "The upper end. Below 0, the shadow is better."},
+    {ALARM_METRIC, "gauge", NULL, "1 for each alarm that stands."},
+    {"perceptd_model_alarms_total", "counter", NULL,
+     "Alarms that have begun, of which some end between two scrapes."},
 };
-
-/* A figure that is NaN for a model is left out. */
-static void write_models(const engine *e, buffer *out) {
-    for (const model_metric *metric = model_metrics; metric < model_metrics + COUNT_OF(model_metrics);
-         metric++) {
-        declare(out, metric->name, metric->type, metric->help);
-        for (size_t k = 0; k < engine_model_count(e); k++) {
-            double value = metric->read(engine_model_summary(e, k));
-            if (!isnan(value))
-                buffer_printf(out, "%s{model=\"%s\"} %.15g\n", metric->name, engine_model_name(e, k).data,
-                              value);
-        }
-    }
-}
 
 /* A field's name is its sender's text, so it is escaped. */
 static void write_label_value(const char *text, buffer *out) {
@@ -234,22 +229,24 @@ static void write_label_value(const char *text, buffer *out) {
 static void write_standing_alarms(span model, span list, buffer *out) {
     const model_alarm *all = (const model_alarm *)(const void *)list.data;
     for (size_t i = 0; i < list.size / sizeof *all; i++) {
-        buffer_printf(out, "perceptd_model_alarm{model=\"%s\",kind=\"%s\",field=\"", model.data,
+        buffer_printf(out, ALARM_METRIC "{model=\"%s\",kind=\"%s\",field=\"", model.data,
                       alarm_kind_name(all[i].kind));
         write_label_value(all[i].field, out);
         buffer_printf(out, "\"} 1\n");
     }
 }
 
-static void write_alarms(const engine *e, buffer *out) {
-    declare(out, "perceptd_model_alarm", "gauge", "1 for each alarm that stands.");
-    for (size_t k = 0; k < engine_model_count(e); k++)
-        write_standing_alarms(engine_model_name(e, k), engine_find_alarms(e, engine_model_name(e, k)), out);
-    declare(out, "perceptd_model_alarms_total", "counter",
-            "Alarms that have begun, of which some end between two scrapes.");
-    for (size_t k = 0; k < engine_model_count(e); k++)
-        buffer_printf(out, "perceptd_model_alarms_total{model=\"%s\"} %" PRIu64 "\n",
-                      engine_model_name(e, k).data, engine_model_alarms_raised(e, k));
+/* A figure that is NaN for a model is left out. */
+static void write_model(const engine *e, const model_metric *metric, size_t index, buffer *out) {
+    span model = engine_model_name(e, index);
+    if (metric->read == NULL && strcmp(metric->name, ALARM_METRIC) == 0) {
+        write_standing_alarms(model, engine_find_alarms(e, model), out);
+        return;
+    }
+    double value = metric->read ? metric->read(engine_model_summary(e, index))
+                                : (double)engine_model_alarms_raised(e, index);
+    if (!isnan(value))
+        buffer_printf(out, "%s{model=\"%s\"} %.15g\n", metric->name, model.data, value);
 }
 
 static void write_cursors(const cursors *all, int64_t started_ms, buffer *out) {
@@ -271,7 +268,7 @@ static void write_cursors(const cursors *all, int64_t started_ms, buffer *out) {
     }
 }
 
-void metrics_write(const metric_sources *from, buffer *out) {
+static void write_daemon(const metric_sources *from, bool hides_models, buffer *out) {
     engine_counters counted = engine_count(from->engine);
     size_t resident = 0;
     uv_resident_set_memory(&resident);
@@ -285,7 +282,73 @@ void metrics_write(const metric_sources *from, buffer *out) {
                  "What rollbacks, imports, exports, snapshots and commits take for now.", counted.lent_bytes);
     write_single(out, "perceptd_memory_limit_bytes", "gauge", "max-memory.", counted.max_memory_bytes);
     write_single(out, "process_resident_memory_bytes", "gauge", "The process's resident memory.", resident);
-    write_cursors(from->cursors, from->started_ms, out);
-    write_models(from->engine, out);
-    write_alarms(from->engine, out);
+    write_single(out, "perceptd_hidden_models", "gauge",
+                 "Models that this scrape lacks, for want of a token.",
+                 hides_models ? engine_model_count(from->engine) : 0);
+    if (!hides_models)
+        write_cursors(from->cursors, from->started_ms, out);
+}
+
+/* The models' figures are written while they are sent, so that many models do not hold up the loop. Models
+ * may come and go between two pieces, so a scrape keeps its place by name. */
+typedef struct {
+    const engine *engine;
+    grant grant;
+    size_t metric;
+    char next_model[MAX_NAME_BYTES + 1]; /* empty before the metric's heading */
+    buffer text;
+    size_t sent; /* of `text` */
+} scrape;
+
+static void write_more(scrape *s) {
+    const model_metric *metric = &model_metrics[s->metric];
+    bool begins = s->next_model[0] == '\0';
+    if (begins)
+        declare(&s->text, metric->name, metric->type, metric->help);
+    size_t index = engine_search_models(s->engine, begins ? grant_stem(&s->grant) : span_of(s->next_model));
+    for (; index < engine_model_count(s->engine); index++) {
+        span model = engine_model_name(s->engine, index);
+        if (!grant_covers(&s->grant, model))
+            break;
+        if (s->text.size >= PIECE_BYTES) {
+            snprintf(s->next_model, sizeof s->next_model, "%s", model.data);
+            return;
+        }
+        if (engine_is_within(s->engine, model, &s->grant))
+            write_model(s->engine, metric, index, &s->text);
+    }
+    s->next_model[0] = '\0';
+    s->metric++;
+}
+
+static ssize_t read_scrape(void *context, uint64_t position, char *out, size_t room) {
+    (void)position;
+    scrape *s = context;
+    if (s->sent == s->text.size)
+        s->text.size = s->sent = 0;
+    while (s->text.size == 0 && s->metric < COUNT_OF(model_metrics))
+        write_more(s);
+    if (s->text.failed)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    if (s->text.size == 0)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    return (ssize_t)response_copy_piece(&s->text, &s->sent, out, room);
+}
+
+static void end_scrape(void *context) {
+    buffer_fini(&((scrape *)context)->text);
+    free(context);
+}
+
+void metrics_respond(const metric_sources *from, connection *c) {
+    scrape *s = malloc(sizeof *s);
+    if (s == NULL) {
+        connection_respond(c, MHD_HTTP_OK, NULL);
+        return;
+    }
+    bool hides_models = !(c->grant.rights & RIGHT_READ);
+    *s = (scrape){from->engine, c->grant, hides_models ? COUNT_OF(model_metrics) : 0};
+    if (!grant_is_limited(&c->grant))
+        write_daemon(from, hides_models, &s->text);
+    respond_streamed(c, MHD_HTTP_OK, METRICS_TYPE, read_scrape, end_scrape, s);
 }

@@ -3,6 +3,7 @@
 
 #include "daemon/engine/engine.h"
 #include "daemon/replication/cursors.h"
+#include "daemon/server/http/listener.h"
 
 typedef struct {
     const engine *engine;
@@ -11,4 +12,8 @@ typedef struct {
     int64_t started_ms;
 } metric_sources;
 
-void metrics_write(const metric_sources *from, buffer *out);
+#define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+/* The connection's grant says which models it hears of. With a pattern, it gets no figures of the whole
+ * daemon. */
+void metrics_respond(const metric_sources *from, connection *c);

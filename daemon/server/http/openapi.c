@@ -79,7 +79,8 @@ static void put_common_setting(fields *schema, const setting *s) {
     }
 }
 
-static void put_settings(fields *properties, const object *parts) {
+/* A reply lists the classes even if they are open, so its schema has them already. */
+static void put_settings(fields *properties, bool is_reply, const object *parts) {
     static const char *const types[] = {
         [SETTING_NUMBER] = "number", [SETTING_COUNT] = "count", [SETTING_SWITCH] = "switch",
         [SETTING_WORD] = "word",     [SETTING_NAME] = "word",   [SETTING_LABEL] = "label",
@@ -87,6 +88,8 @@ static void put_settings(fields *properties, const object *parts) {
         [SETTING_MAP] = "map"};
     setting_walk walk = {0};
     for (const setting *s; (s = settings_next(&walk)) != NULL;) {
+        if (is_reply && s->type == SETTING_LABELS)
+            continue;
         fields schema = fields_open(field(properties, s->name));
         put_members(&schema, object_get(object_get(parts, "setting types"), types[s->type]));
         if (s->type == SETTING_WORD)
@@ -115,7 +118,7 @@ static void put_request_schema(fields *media, const operation *op, const object 
     fields properties = fields_open(field(&schema, "properties"));
     if (op->keys == NULL) {
         put_field(&properties, op, "id", parts);
-        put_settings(&properties, parts);
+        put_settings(&properties, false, parts);
         return;
     }
     for (const char *const *key = op->keys; *key != NULL; key++)
@@ -130,6 +133,7 @@ static fields open_json_content(fields *body) {
 }
 
 static void put_responses(fields *about, const operation *op, const object *parts) {
+    static const char *const with_settings[] = {"create", "stats", "snapshot", NULL};
     fields responses = fields_open(field(about, "responses"));
     put_reference(&responses, "default", "responses", "Error");
     fields success = fields_open(field(&responses, "200"));
@@ -137,6 +141,11 @@ static void put_responses(fields *about, const operation *op, const object *part
     fields media = open_json_content(&success);
     fields schema = fields_open(field(&media, "schema"));
     put_members(&schema, object_get(object_get(parts, "replies"), op->name));
+    pack_bool(field(&schema, "unevaluatedProperties"), false);
+    if (is_among(op->name, with_settings)) {
+        fields properties = fields_open(field(&schema, "properties"));
+        put_settings(&properties, true, parts);
+    }
 }
 
 static void put_operation(fields *path, const char *method, const operation *op, const object *parts) {

@@ -43,6 +43,22 @@ void respond_with(connection *c, unsigned status, const char *type, buffer *body
         response_add_header(c, MHD_HTTP_HEADER_RETRY_AFTER, "1");
 }
 
+/* libmicrohttpd 0.9.75 would end a chunked body even after HEAD, which clients take for the next response. */
+void respond_streamed(connection *c, unsigned status, const char *type, MHD_ContentReaderCallback read,
+                      MHD_ContentReaderFreeCallback release, void *context) {
+    if (strcmp(c->method, MHD_HTTP_METHOD_HEAD) == 0) {
+        release(context);
+        respond_with(c, status, type, &(buffer){0});
+        return;
+    }
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read, context, release);
+    if (response == NULL)
+        release(context);
+    connection_respond(c, status, response);
+    response_add_header(c, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+}
+
 /* The line's end is for a terminal. */
 static buffer as_json(const reply *r) {
     buffer text = {.failed = r->body.failed};
@@ -105,17 +121,15 @@ static void free_long_reply(void *context) {
     free(r);
 }
 
-static struct MHD_Response *long_response(buffer *packed) {
+static void respond_long(connection *c, unsigned status, buffer *packed) {
     long_reply *r = calloc(1, sizeof *r);
-    if (r == NULL)
-        return NULL;
+    if (r == NULL) {
+        connection_respond(c, status, NULL);
+        return;
+    }
     r->packed = buffer_take(packed);
     json_writer_init(&r->writer, buffer_span(&r->packed), &r->text);
-    struct MHD_Response *response =
-        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_long_reply, r, free_long_reply);
-    if (response == NULL)
-        free_long_reply(r);
-    return response;
+    respond_streamed(c, status, JSON_TYPE, read_long_reply, free_long_reply, r);
 }
 
 void respond_reply(connection *c, reply *r) {
@@ -130,7 +144,6 @@ void respond_reply(connection *c, reply *r) {
         buffer text = as_json(r);
         respond_with(c, status, JSON_TYPE, &text);
     } else {
-        connection_respond(c, status, long_response(&r->body));
-        response_add_header(c, MHD_HTTP_HEADER_CONTENT_TYPE, JSON_TYPE);
+        respond_long(c, status, &r->body);
     }
 }

@@ -12,6 +12,9 @@ unsigned status_of_fault(fault_code code);
 void response_add_header(connection *c, const char *name, const char *value);
 /* Takes the body over. */
 void respond_with(connection *c, unsigned status, const char *type, buffer *body);
+/* For a body that `read` makes while it is sent. `release` gets the context in the end, whatever happens. */
+void respond_streamed(connection *c, unsigned status, const char *type, MHD_ContentReaderCallback read,
+                      MHD_ContentReaderFreeCallback release, void *context);
 /* The engine's reply as JSON, under the status that fits it. It may take the reply's bytes over. */
 void respond_reply(connection *c, reply *r);
 /* The body is the wire's reply for that fault. */

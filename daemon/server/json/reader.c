@@ -5,7 +5,11 @@
  * which is filled in at its end.
  *
  * JSON has nothing like msgpack's bin. Where the wire wants one, a string is taken as base64, and a list of
- * numbers is packed as the array that the wire expects there. */
+ * numbers is packed as the array that the wire expects there.
+ *
+ * Generated clients send null for a field that is not set, and may write an integer as 18.0. So among the
+ * protocol's own fields the first is left out, and the second becomes an integer. Users' values stay as they
+ * are. */
 #include "daemon/server/json/reader.h"
 
 #include "proto/base/number.h"
@@ -23,6 +27,8 @@ typedef enum {
     TAKES_ANY,
     TAKES_REQUEST,
     TAKES_PACKED,
+    TAKES_LIST,    /* of keys, labels, indices or examples */
+    TAKES_EXAMPLE, /* or an action */
     TAKES_RELAYED_LIST,
     TAKES_RELAYED, /* seq, time, and then the model and the body as bytes */
     TAKES_BYTES,   /* this and those after it are bin */
@@ -41,7 +47,11 @@ static const struct {
     {TAKES_REQUEST, TAKES_BYTES, "data"},    {TAKES_PACKED, TAKES_U32, "indptr"},
     {TAKES_PACKED, TAKES_U32, "indices"},    {TAKES_PACKED, TAKES_I32, "labels"},
     {TAKES_PACKED, TAKES_F32, "values"},     {TAKES_PACKED, TAKES_F32, "weights"},
-    {TAKES_PACKED, TAKES_F64, "targets"},
+    {TAKES_PACKED, TAKES_F64, "targets"},    {TAKES_PACKED, TAKES_LIST, "keys"},
+    {TAKES_PACKED, TAKES_LIST, "classes"},   {TAKES_REQUEST, TAKES_LIST, "examples"},
+    {TAKES_REQUEST, TAKES_LIST, "classes"},  {TAKES_REQUEST, TAKES_LIST, "remove"},
+    {TAKES_REQUEST, TAKES_LIST, "actions"},  {TAKES_REQUEST, TAKES_LIST, "indices"},
+    {TAKES_EXAMPLE, TAKES_LIST, "actions"},  {TAKES_EXAMPLE, TAKES_LIST, "indices"},
 };
 
 typedef struct {
@@ -60,7 +70,9 @@ typedef struct {
     size_t end; /* of the outermost object, in the body */
     container open[MAX_DEPTH + 1];
     size_t depth;
-    expectation member;      /* of the last key */
+    expectation member; /* these three are of the last key */
+    size_t key_start;
+    bool drops_null;
     const char *special_key; /* the last of those above, for messages */
 } reader;
 
@@ -95,6 +107,8 @@ static bool begin_value(reader *r, expectation *expected) {
         *expected = r->member;
     else if (c->expected == TAKES_RELAYED_LIST)
         *expected = TAKES_RELAYED;
+    else if (c->expected == TAKES_LIST)
+        *expected = TAKES_EXAMPLE;
     else
         *expected = c->expected == TAKES_RELAYED && c->count >= 2 ? TAKES_BYTES : TAKES_ANY;
     c->count++;
@@ -152,6 +166,10 @@ static int on_key(void *context, const unsigned char *text, size_t size) {
     if (map == TAKES_REQUEST && (span_is(key, "op") || span_is(key, "model")))
         return refuse(r->fault, "%s is given by the URL, and so not in the body", QUOTE(key));
     r->member = TAKES_ANY;
+    r->key_start = r->out->size;
+    /* To `configure`, null lifts a setting, and an id is repeated whatever it is. */
+    r->drops_null = map == TAKES_REQUEST ? !span_is(r->op, "configure") && !span_is(key, "id")
+                                         : map == TAKES_PACKED || map == TAKES_EXAMPLE;
     for (size_t i = 0; map != TAKES_ANY && i < COUNT_OF(special_members); i++) {
         if (special_members[i].map == map && span_is(key, special_members[i].key)) {
             r->member = special_members[i].value;
@@ -248,7 +266,10 @@ static int on_number(void *context, const char *data, size_t size) {
     double value = 0;
     if (!read_double(r, text, &value))
         return false;
-    pack_double(r->out, value);
+    if (innermost(r)->expected != TAKES_ANY && fabs(value) <= 0x1p53 && value == trunc(value))
+        pack_int(r->out, (int64_t)value);
+    else
+        pack_double(r->out, value);
     return true;
 }
 
@@ -262,6 +283,10 @@ static int on_boolean(void *context, int value) {
 
 static int on_null(void *context) {
     reader *r = context;
+    if (r->depth > 0 && innermost(r)->type == MAP32 && r->drops_null) {
+        r->out->size = r->key_start;
+        return true;
+    }
     if (!begin_value(r, &(expectation){0}))
         return false;
     pack_nil(r->out);

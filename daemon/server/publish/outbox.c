@@ -7,7 +7,8 @@ enum { PATIENCE_MS = 10 };
 
 /* Publishing is best effort, so a lack of memory only loses the message. */
 void outbox_post(publisher *p, topic_kind kind, span model, buffer *body) {
-    publication *message = body->failed ? NULL : calloc(1, sizeof *message);
+    publication *message =
+        body->failed || !patterns_allow_publishing(p, model) ? NULL : calloc(1, sizeof *message);
     if (message == NULL) {
         buffer_fini(body);
         return;

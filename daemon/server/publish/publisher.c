@@ -186,9 +186,11 @@ bool publisher_is_settled(const publisher *p) {
 
 bool publisher_turn(publisher *p) {
     if (socket_readable(p->socket))
-        subscriptions_read(p);
+        (p->filters ? patterns_read_subscriptions : subscriptions_read)(p);
     else if (publisher_is_settled(p))
         return false;
+    if (p->needs_new_socket)
+        return true;
     for (uint64_t end_ns = uv_hrtime() + TURN_NS; !publisher_is_settled(p) && uv_hrtime() < end_ns;) {
         if (STAILQ_EMPTY(&p->outbox))
             render_first_due(p);
@@ -214,6 +216,14 @@ void publisher_init(publisher *p, uv_loop_t *loop, uint64_t publish_interval_ms,
     }
 }
 
+void publisher_take_socket(publisher *p, void *socket) {
+    p->socket = socket;
+    p->filters = p->gate->allowed != NULL && p->gate->allowed->has_limited_reader;
+    p->needs_new_socket = false;
+    DICT_EACH (prefix_holders, holders, &p->prefixes)
+        subscriptions_remove(p, dict_key(holders));
+}
+
 void publisher_fini(publisher *p) {
     while (!STAILQ_EMPTY(&p->outbox))
         outbox_drop_first(p);
@@ -221,5 +231,7 @@ void publisher_fini(publisher *p) {
         buffer_fini(&w->told_alarms);
     dict_fini(&p->watches);
     dict_fini(&p->joined);
+    DICT_EACH (prefix_holders, holders, &p->prefixes)
+        dict_fini(&holders->connections);
     dict_fini(&p->prefixes);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/engine/engine.h"
+#include "daemon/server/zmq/gate.h"
 
 #include <sys/queue.h>
 #include <uv.h>
@@ -37,6 +38,12 @@ typedef struct watch {
     bool heartbeat_waits; /* for a delta */
 } watch;
 
+/* Who has subscribed to a prefix. It is kept only while the publisher filters. */
+typedef struct {
+    size_t count;
+    dict connections; /* those that have subscribed, and not unsubscribed. Some may have closed. */
+} prefix_holders;
+
 typedef struct publication {
     buffer topic;
     buffer body;
@@ -46,13 +53,16 @@ typedef struct publication {
 typedef struct {
     observer observer; /* first, so that the engine's calls can find the rest */
     engine *engine;
+    const gate *gate;
     void *socket;
+    bool filters;          /* each subscription goes by its key's pattern: see patterns.c */
+    bool needs_new_socket; /* before it can publish again */
     uv_loop_t *loop;
     uint64_t publish_interval_ms;
     uint64_t delta_interval_ms;
 
-    dict prefixes;
-    dict joined; /* the prefixes that have had a new subscriber just now */
+    dict prefixes; /* of prefix_holders */
+    dict joined;   /* the prefixes that have had a new subscriber just now */
     dict watches;
     TAILQ_HEAD(, watch) due;
     TAILQ_HEAD(, watch) waiting;
@@ -65,9 +75,11 @@ typedef struct {
     uv_timer_t retry_timer;
 } publisher;
 
-/* Give its observer to engine_create(), and then set `engine` and `socket`. */
+/* Give its observer to engine_create(), set `engine` and `gate`, and give it a socket. */
 void publisher_init(publisher *p, uv_loop_t *loop, uint64_t publish_interval_ms, uint64_t delta_interval_ms);
 void publisher_fini(publisher *p);
+/* Forgets the subscriptions of any earlier socket. */
+void publisher_take_socket(publisher *p, void *socket);
 /* Reads subscriptions and sends for a short while. Says whether there is more to do at once. */
 bool publisher_turn(publisher *p);
 /* Makes due what each watched model has changed since its last snapshot or delta. With `at_once`, that is
@@ -85,6 +97,13 @@ void outbox_post(publisher *p, topic_kind kind, span model, buffer *body);
 bool outbox_send_first(publisher *p);
 void outbox_drop_first(publisher *p);
 void subscriptions_read(publisher *p);
+/* For a prefix that has a new subscriber, and for one that has lost its last. The first gives NULL without
+ * memory. */
+prefix_holders *subscriptions_add(publisher *p, span prefix);
+void subscriptions_remove(publisher *p, span prefix);
+/* In place of subscriptions_read(), while the publisher filters. */
+void patterns_read_subscriptions(publisher *p);
+bool patterns_allow_publishing(const publisher *p, span model);
 /* Gives a new model the subscriptions that match it. */
 void subscriptions_adopt(publisher *p, span model);
 void topic_write(topic_kind kind, span model, buffer *out);

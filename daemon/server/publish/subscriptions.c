@@ -128,27 +128,38 @@ static void set_timers(publisher *p) {
     run_timer(&p->heartbeat_timer, on_heartbeat_timer, heartbeat_ms, heartbeat_ms);
 }
 
-/* ZeroMQ reports every subscription, but an unsubscription only when it was the prefix's last. */
-static void take_subscription(publisher *p, bool joins, span prefix) {
-    void *known = dict_find(&p->prefixes, prefix);
-    if (joins && known == NULL && dict_add(&p->prefixes, prefix, 1) != NULL)
+prefix_holders *subscriptions_add(publisher *p, span prefix) {
+    prefix_holders *known = dict_find(&p->prefixes, prefix);
+    if (known == NULL && (known = dict_add(&p->prefixes, prefix, sizeof *known)) != NULL)
         visit_matches(p, prefix, count_in);
-    if (joins)
-        note_joiner(p, prefix);
-    if (!joins && known != NULL) {
-        dict_remove(&p->prefixes, known);
-        visit_matches(p, prefix, count_out);
-    }
+    note_joiner(p, prefix);
+    set_timers(p);
+    return known;
+}
+
+void subscriptions_remove(publisher *p, span prefix) {
+    prefix_holders *known = dict_find(&p->prefixes, prefix);
+    if (known == NULL)
+        return;
+    visit_matches(p, prefix, count_out);
+    dict_fini(&known->connections);
+    dict_remove(&p->prefixes, known);
     set_timers(p);
 }
 
+/* ZeroMQ reports every subscription, but an unsubscription only when it was the prefix's last. */
 void subscriptions_read(publisher *p) {
     char message[2 * MAX_NAME_BYTES];
     for (int i = 0; i < SUBSCRIPTIONS_A_TURN; i++) {
         int size = zmq_recv(p->socket, message, sizeof message, ZMQ_DONTWAIT);
         if (size < 0)
             return;
-        if (size >= 1 && size <= (int)sizeof message && (message[0] == 0 || message[0] == 1))
-            take_subscription(p, message[0] == 1, (span){message + 1, (size_t)size - 1});
+        if (size < 1 || size > (int)sizeof message)
+            continue;
+        span prefix = {message + 1, (size_t)size - 1};
+        if (message[0] == 1)
+            subscriptions_add(p, prefix);
+        else if (message[0] == 0)
+            subscriptions_remove(p, prefix);
     }
 }

@@ -3,6 +3,7 @@
 #include "daemon/base/log.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { HANDSHAKES_A_TURN = 64, KEY_BYTES = 32 };
 
@@ -52,22 +53,35 @@ static unsigned rights_that_admit(const char *domain) {
 static void note_refusal(gate *g, const part *parts, const curve_key *key) {
     if (!allow_list_note_refusal(g->allowed))
         return;
+    if (g->allowed->takes_only_tokens) {
+        log_line(LOG_CAUTION,
+                 "refused a client from %s on the %s socket: the allow list has only tokens, so ZeroMQ is "
+                 "closed over tcp",
+                 parts[ZAP_ADDRESS].text, parts[ZAP_DOMAIN].text);
+        return;
+    }
     log_line(LOG_CAUTION, "refused the key %s from %s on the %s socket (%" PRIu64 " refused in all)",
              key->text, parts[ZAP_ADDRESS].text, parts[ZAP_DOMAIN].text, g->allowed->refused);
 }
 
-/* The key becomes the connection's user id, which ZeroMQ attaches to each of its messages. */
+/* The key and a number become the connection's user id, which ZeroMQ attaches to each of its messages. */
 static void answer(gate *g, const part *parts) {
     curve_key key = {0};
     if (strcmp(parts[ZAP_MECHANISM].text, "CURVE") == 0 && parts[ZAP_KEY].size == KEY_BYTES)
         zmq_z85_encode(key.text, (const uint8_t *)parts[ZAP_KEY].text, KEY_BYTES);
     bool admitted =
-        allow_list_rights(g->allowed, span_of(key.text)) & rights_that_admit(parts[ZAP_DOMAIN].text);
-    if (!admitted)
+        allow_list_grant(g->allowed, span_of(key.text))->rights & rights_that_admit(parts[ZAP_DOMAIN].text);
+    char user[KEY_CHARACTERS + 24] = "";
+    if (admitted)
+        snprintf(user, sizeof user, "%s%" PRIu64, key.text, ++g->admitted);
+    else
         note_refusal(g, parts, &key);
-    const span frames[] = {
-        span_of("1.0"), {parts[ZAP_ID].text, parts[ZAP_ID].size}, span_of(admitted ? "200" : "400"),
-        span_of(""),    span_of(admitted ? key.text : ""),        span_of("")};
+    const span frames[] = {span_of("1.0"),
+                           {parts[ZAP_ID].text, parts[ZAP_ID].size},
+                           span_of(admitted ? "200" : "400"),
+                           span_of(""),
+                           span_of(user),
+                           span_of("")};
     for (size_t i = 0; i < COUNT_OF(frames); i++)
         zmq_send(g->socket, frames[i].data, frames[i].size,
                  ZMQ_DONTWAIT | (i + 1 < COUNT_OF(frames) ? ZMQ_SNDMORE : 0));
@@ -84,17 +98,15 @@ bool gate_turn(gate *g) {
     return socket_readable(g->socket);
 }
 
-/* A subscriber sends nothing that could be checked, and ZeroMQ cannot drop just one. So all are dropped, and
- * those that are still allowed come back by themselves. */
-void gate_note_reload(const gate *g, sockets *listening) {
-    fault f;
-    if (g->socket != NULL && g->allowed->has_lost_reading_key && !sockets_drop_subscribers(listening, &f))
-        log_line(LOG_FAILURE, "%s", f.message);
+const char *gate_connection_of(const zmq_msg_t *frame) {
+    return zmq_msg_gets(frame, "User-Id");
 }
 
-unsigned gate_rights(const gate *g, const zmq_msg_t *frame) {
-    if (g->socket == NULL)
-        return ALL_RIGHTS;
-    const char *key = zmq_msg_gets(frame, "User-Id");
-    return key ? allow_list_rights(g->allowed, span_of(key)) : 0;
+/* Without keys only ipc lets anyone in, and there the permissions of the folder decide. */
+const grant *gate_grant(const gate *g, const zmq_msg_t *frame) {
+    static const grant everything = {ALL_RIGHTS};
+    if (g->socket == NULL || g->allowed->takes_only_tokens)
+        return &everything;
+    const char *user = gate_connection_of(frame);
+    return allow_list_grant(g->allowed, user ? (span){user, strnlen(user, KEY_CHARACTERS)} : span_of(""));
 }

@@ -4,10 +4,11 @@
 #include "daemon/server/access/allow_list.h"
 #include "daemon/server/zmq/sockets.h"
 
-/* A zeroed one is for a daemon without keys, and lets everyone do everything. */
+/* A zeroed one is for a daemon without an allow list, and lets everyone do everything. */
 typedef struct {
     void *socket;
     allow_list *allowed;
+    uint64_t admitted; /* connections so far */
 } gate;
 
 /* Open it before the other sockets, and close it after them. */
@@ -15,7 +16,8 @@ bool gate_open(gate *g, void *context, allow_list *allowed, fault *f);
 void gate_close(gate *g);
 /* Answers some handshakes, and says whether more are waiting. */
 bool gate_turn(gate *g);
-/* For when the list has been read again. */
-void gate_note_reload(const gate *g, sockets *listening);
 /* What the sender of a message may do now. */
-unsigned gate_rights(const gate *g, const zmq_msg_t *frame);
+const grant *gate_grant(const gate *g, const zmq_msg_t *frame);
+/* Tells the connection that a message came by from all others, if the daemon has keys. NULL for a message
+ * that ZeroMQ made up itself. */
+const char *gate_connection_of(const zmq_msg_t *frame);

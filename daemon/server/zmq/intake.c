@@ -79,7 +79,7 @@ static bool take_message(intake *in, socket_role role) {
         return has_message;
     }
     r->request = (request){.message = {zmq_msg_data(&r->frame), zmq_msg_size(&r->frame)},
-                           .rights = gate_rights(in->gate, &r->frame),
+                           .grant = *gate_grant(in->gate, &r->frame),
                            .pushed = role == SOCKET_INGEST,
                            .sender = envelope_client(buffer_span(&r->envelope)),
                            .release_message = role == SOCKET_RPC ? release_message : NULL,

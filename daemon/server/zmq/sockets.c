@@ -86,28 +86,45 @@ static bool bind_as(sockets *s, socket_role role, fault *f) {
            fail(f, FAULT_SYSTEM, "cannot listen on %s: %s", s->bound.endpoints[role], zmq_strerror(errno));
 }
 
-static bool listen_as(sockets *s, socket_role role, const curve_key *key, fault *f) {
+/* ZeroMQ asks the gate about each connection to a socket that has a domain. A list without keys admits nobody
+ * that way, and leaves ipc to the permissions of its folder. */
+static bool guard(const sockets *s, socket_role role) {
+    void *socket = s->sockets[role];
+    bool has_key = s->key->text[0] != '\0';
+    if (s->allowed->path == NULL ||
+        (!has_key && span_starts(span_of(s->bound.endpoints[role]), span_of("ipc://"))))
+        return true;
+    if (role == SOCKET_PUBLISH && s->allowed->has_limited_reader &&
+        zmq_setsockopt(socket, ZMQ_XPUB_MANUAL, &(int){1}, sizeof(int)) != 0)
+        return false;
+    if (has_key && (zmq_setsockopt(socket, ZMQ_CURVE_SERVER, &(int){1}, sizeof(int)) != 0 ||
+                    zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, s->key->text, sizeof s->key->text) != 0))
+        return false;
+    return zmq_setsockopt(socket, ZMQ_ZAP_DOMAIN, socket_names[role], strlen(socket_names[role])) == 0;
+}
+
+static bool make_socket(sockets *s, socket_role role, fault *f) {
     void *socket = s->sockets[role] = zmq_socket(s->context, roles[role].type);
     if (socket == NULL)
         return fail(f, FAULT_SYSTEM, "cannot make a socket: %s", zmq_strerror(errno));
     configure(socket, role, s->bound.is_ipv6);
-    if (key->text[0] != '\0' &&
-        (zmq_setsockopt(socket, ZMQ_CURVE_SERVER, &(int){1}, sizeof(int)) != 0 ||
-         zmq_setsockopt(socket, ZMQ_CURVE_SECRETKEY, key->text, sizeof key->text) != 0 ||
-         zmq_setsockopt(socket, ZMQ_ZAP_DOMAIN, socket_names[role], strlen(socket_names[role])) != 0))
-        return fail(f, FAULT_SYSTEM, "this ZeroMQ cannot use keys: %s", zmq_strerror(errno));
-    return bind_as(s, role, f);
+    return guard(s, role) || fail(f, FAULT_SYSTEM, "this ZeroMQ cannot use keys: %s", zmq_strerror(errno));
 }
 
 void sockets_init(sockets *s) {
     *s = (sockets){.context = zmq_ctx_new(), .lock_fd = -1};
 }
 
-bool sockets_open(sockets *s, const address *where, bool activated, const curve_key *key, fault *f) {
+bool sockets_open(sockets *s, const address *where, bool activated, const curve_key *key,
+                  const allow_list *allowed, fault *f) {
     s->bound = *where;
     s->activated = activated;
-    return (!s->bound.is_ipc || claim_folder(s, f)) && listen_as(s, SOCKET_RPC, key, f) &&
-           listen_as(s, SOCKET_INGEST, key, f) && listen_as(s, SOCKET_PUBLISH, key, f);
+    s->key = key;
+    s->allowed = allowed;
+    bool ok = !s->bound.is_ipc || claim_folder(s, f);
+    for (socket_role role = 0; ok && role < SOCKET_ROLES; role++)
+        ok = make_socket(s, role, f) && bind_as(s, role, f);
+    return ok;
 }
 
 static void unbind(void *socket) {
@@ -121,13 +138,14 @@ void sockets_stop_ingest(sockets *s) {
 }
 
 /* The port is free only once ZeroMQ's own thread has closed it. */
-bool sockets_drop_subscribers(sockets *s, fault *f) {
+bool sockets_renew_publishing(sockets *s, fault *f) {
     enum { TRIES = 2000, PAUSE_US = 500 };
-    unbind(s->sockets[SOCKET_PUBLISH]);
-    for (int i = 0; i < TRIES && !bind_as(s, SOCKET_PUBLISH, f); i++) {
-        socket_readable(s->sockets[SOCKET_PUBLISH]); /* lets ZeroMQ go on with the unbinding */
+    socket_set(s->sockets[SOCKET_PUBLISH], ZMQ_LINGER, 0);
+    zmq_close(s->sockets[SOCKET_PUBLISH]);
+    if (!make_socket(s, SOCKET_PUBLISH, f))
+        return false;
+    for (int i = 0; i < TRIES && !bind_as(s, SOCKET_PUBLISH, f); i++)
         usleep(PAUSE_US);
-    }
     return s->is_bound[SOCKET_PUBLISH];
 }
 

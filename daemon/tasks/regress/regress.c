@@ -104,6 +104,7 @@ const task task_regress = {
     .write_memo = write_memo,
     .report = regress_report,
     .report_history = regress_report_history,
+    .report_answers = regress_report_answers,
     .recent = regress_recent,
     .list_alarms = regress_list_alarms,
     .write_state = write_state,

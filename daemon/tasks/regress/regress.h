@@ -61,6 +61,7 @@ bool regress_learn(estimator *e, const batch *b, const prediction *served, works
 bool regress_count(estimator *e, answered_number a, double weight, bool is_wild, uint64_t example);
 void regress_report(const estimator *e, fields *out);
 void regress_report_history(const estimator *e, fields *out);
+void regress_report_answers(const estimator *e, fields *out);
 recent_figures regress_recent(const estimator *e);
 size_t regress_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]);
 

@@ -150,6 +150,10 @@ void regress_report_history(const estimator *e, fields *out) {
     static const char *const names[] = {"rmse", "mae", "baseline_rmse", "coverage"};
     const regressor *r = regressor_of(e);
     curve_pack(&r->curve, present_point(&r->quality), names, COUNT_OF(names), field(out, "curve"));
+}
+
+void regress_report_answers(const estimator *e, fields *out) {
+    const regressor *r = regressor_of(e);
     size_t count = BUFFER_COUNT(&r->answers, answered_number);
     pack_array(field(out, "answers"), count);
     for (size_t i = 0; i < count; i++) {
