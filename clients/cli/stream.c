@@ -7,7 +7,7 @@
 
 #include <signal.h>
 
-enum { BATCH_WAIT_MS = 5, TOLD_BAD_ROWS = 5, SCORES_A_BATCH = 1 << 18 };
+enum { BATCH_WAIT_MS = 5, TOLD_BAD_ROWS = 5, SCORES_A_BATCH = 1 << 18, EXPLAINED_A_BATCH = 256 };
 
 static volatile sig_atomic_t
     interrupted; // NOLINT(*-avoid-non-const-global-variables): a handler has no other way
@@ -144,7 +144,8 @@ bool stream_add(stream *s, const example *e, const known_label *y, fault *f) {
         percept_set_label_text(s->batch, y->label.text.data);
     percept_end_example(s->batch);
     bool full = percept_batch_bytes(s->batch) + s->cells.bytes >= s->command->batch_bytes ||
-                percept_batch_count(s->batch) * labels_count(&s->labels) >= SCORES_A_BATCH;
+                percept_batch_count(s->batch) * labels_count(&s->labels) >= SCORES_A_BATCH ||
+                (s->command->explain && percept_batch_count(s->batch) >= EXPLAINED_A_BATCH);
     return !full || stream_send(s, false, f);
 }
 

@@ -13,7 +13,8 @@ static void open_relay(follower *w, request *r) {
 }
 
 static bool call_relay(follower *w, request *r) {
-    static const char *const passing[] = {"no_daemon", "timeout", "interrupted", "out_of_order", "busy"};
+    static const char *const passing[] = {"no_daemon",    "timeout", "interrupted",
+                                          "out_of_order", "busy",    "system"};
     percept_error error;
     percept_value *reply = request_call(w->daemon, r, true, &error);
     if (reply == NULL) {

@@ -3,6 +3,10 @@
 /* Names and text take some tens of nanoseconds a byte. */
 enum { WORK_PER_BYTE = 16 };
 
+/* The least limit takes the scores and probabilities of 1,024 examples of the most classes, as clients send
+ * them. */
+enum { SMALL_REPLY_BYTES = 8 << 20, LEAST_REPLY_LIMIT = 80 << 20, MOST_REPLY_LIMIT = 256 << 20 };
+
 void scratch_recycle(scratch *s) {
     unpacker_clear(&s->unpacker);
     batch_recycle(&s->batch);
@@ -56,6 +60,36 @@ bool call_read_batch(call *c, batch_options options) {
     bool ok = batch_read(&c->scratch->batch, c->request, options, c->fault);
     call_share(c, false);
     return ok;
+}
+
+size_t largest_reply_bytes(const budget *b) {
+    return size_min(size_max(b->limit_bytes / 4, LEAST_REPLY_LIMIT), MOST_REPLY_LIMIT);
+}
+
+/* A read in the middle of another job cannot wait for memory. */
+bool call_reserve_reply(call *c, size_t bytes) {
+    budget *b = &c->shared->budget;
+    if (bytes <= SMALL_REPLY_BYTES)
+        return true;
+    if (bytes > largest_reply_bytes(b))
+        return fail(c->fault, FAULT_TOO_LARGE,
+                    "the reply could take %zu MiB, over the limit of %zu MiB; send fewer examples at a time, "
+                    "or ask for less of top and explain",
+                    (bytes >> 20) + 1, largest_reply_bytes(b) >> 20);
+    if (!call_needs_worker(c))
+        return false;
+    if (c->worker != NULL)
+        return resources_take(call_loan(c), bytes, c->fault);
+    if (!budget_can_lend(b, bytes))
+        return fail(c->fault, FAULT_BUSY,
+                    "max-memory has no room for so large a reply while the model is at other work");
+    account_set(call_loan(c).memory, bytes);
+    return true;
+}
+
+/* A relay that is under way is refused as a whole, when its commit is lost. */
+bool call_check_disk(const call *c) {
+    return c->job->source == FROM_STREAM || !journal_is_full(&c->shared->journal) || fail_disk_full(c->fault);
 }
 
 bool call_check_reach(const call *c) {

@@ -39,6 +39,12 @@ bool call_needs_worker(call *c);
 void call_share(call *c, bool shared);
 /* Reads labels as the model's task takes them. */
 bool call_read_batch(call *c, batch_options options);
+/* Call it before the work for a reply of up to so many bytes. It refuses one that is too large, and borrows
+ * the memory for a large one. */
+bool call_reserve_reply(call *c, size_t bytes);
+size_t largest_reply_bytes(const budget *b);
+/* Refuses a write while the disk is full. */
+bool call_check_disk(const call *c);
 /* Refuses a job for a shadow of a model that lies outside its sender's pattern. */
 bool call_check_reach(const call *c);
 /* Refuses a job whose name has no model. */
@@ -48,6 +54,13 @@ bool call_check_model(const call *c);
 bool call_check_direct(const call *c, bool even_unfollowed);
 /* Counts a fault that nobody will hear of, and has it logged. */
 void call_reject(call *c);
+
+/* Is false. */
+static inline bool fail_disk_full(fault *f) {
+    return fail(f, FAULT_SYSTEM,
+                "the disk is full, so nothing was changed; free some space, drop a model or delete a restore "
+                "point, and writes go on by themselves");
+}
 
 static inline const object *call_get(const call *c, const char *key) {
     return object_get(c->request, key);

@@ -25,6 +25,8 @@ entry *catalog_acquire(catalog *all, span name) {
 static void remove_entry(catalog *all, entry *e) {
     model_destroy(entry_unseat(e));
     feedback_destroy(e->feedback);
+    account_set(&e->memory, 0);
+    account_set(&e->key_memory, 0);
     ledger_fini(&e->ledger);
     buffer_fini(&e->alarms);
     dict_remove(&all->entries, e);
@@ -85,6 +87,7 @@ void catalog_fini(catalog *all) {
     DICT_EACH (entry, e, &all->entries)
         remove_entry(all, e);
     buffer_fini(&all->sorted);
+    all->examples = 0;
 }
 
 static bool is_before(span a, span b) {

@@ -57,7 +57,7 @@ static void after_recording(job *j) {
 
 /* Says whether it is done already. */
 static bool record(commits *all, entry *e) {
-    if (e->is_recording)
+    if (e->is_recording || !journal_takes_records(journal_of(all)))
         return false;
     job *j = scheduler_errand(e, recording_catch_up, all);
     if (j == NULL) {
@@ -105,7 +105,7 @@ bool commits_poll(commits *all) {
 
 /* Sets when the commit starts. */
 static void record_all(commits *all, int64_t now_ms) {
-    bool any_done = TAILQ_EMPTY(&all->unrecorded);
+    bool any_done = TAILQ_EMPTY(&all->unrecorded) || !journal_takes_records(journal_of(all));
     all->wanted_ms = INT64_MAX;
     entry *e = NULL;
     TAILQ_FOREACH (e, &all->unrecorded, unrecorded_link)
@@ -129,6 +129,9 @@ int64_t commits_turn(commits *all, int64_t now_ms) {
     journal *j = journal_of(all);
     if (j->failed || j->started_ticket != all->seen_ticket)
         return INT64_MAX;
+    if (!TAILQ_EMPTY(&all->unrecorded) && all->was_full && journal_takes_records(j))
+        commits_hurry(all);
+    all->was_full = !journal_takes_records(j);
     if (all->start_ms > now_ms && next_recording_ms(all) <= now_ms)
         record_all(all, now_ms);
     if (all->start_ms <= now_ms) {

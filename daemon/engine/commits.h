@@ -12,6 +12,7 @@ typedef struct {
     int64_t began_ms;  /* the last commit */
     size_t intake_bytes; /* of messages since then */
     bool streamed;       /* much came while it was being written */
+    bool was_full;       /* the disk, at the last turn */
     uint64_t seen_ticket;
     histogram durations;
 } commits;

@@ -103,6 +103,8 @@ static bool carry_out(call *c) {
     const operation *op = c->job->operation;
     if (!check_request_keys(c))
         return false;
+    if ((op->traits & (WRITES | CHANGES)) && !(op->traits & MAKES_ROOM) && !call_check_disk(c))
+        return false;
     if ((op->traits & CHANGES) && c->job->source != FROM_STREAM && !call_check_direct(c, true))
         return false;
     if ((op->traits & NEEDS_MODEL) && !call_check_model(c))

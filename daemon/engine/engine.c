@@ -8,12 +8,9 @@
 #include "daemon/engine/state.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/lifecycle.h"
 #include "daemon/engine/operations.h"
 #include "daemon/engine/publishing.h"
-#include "daemon/engine/recover.h"
 #include "proto/base/clock.h"
-#include "proto/examples/common_settings.h"
 
 #include <unistd.h>
 
@@ -48,6 +45,11 @@ static void end_job(engine *e, job *j) {
 
 static void answer_job(void *context, job *j, bool with_reply) {
     engine *e = context;
+    if (with_reply && journal_has_lost(&e->shared.journal, &j->commit)) {
+        (void)fail_disk_full(&j->fault);
+        e->counting.refusals[j->fault.code] += !j->refused;
+        reply_fail(&j->reply, &j->fault);
+    }
     if (with_reply && j->reply.body.failed)
         reply_fail(&j->reply, &(fault){FAULT_OUT_OF_MEMORY, "out of memory"});
     if (with_reply)
@@ -111,8 +113,7 @@ static void finish_job(engine *e, job *j) {
         end_job(e, j);
 }
 
-/* Finishing one job can start others, so this is bounded by time. Says whether it got through. */
-static bool move_jobs_on(engine *e) {
+bool engine_move_jobs_on(engine *e) {
     enum { STEPS_UNTIMED = 2 }; /* all that a lone small request takes */
     uint64_t end_ns = 0;
     for (size_t step = 0;; step++) {
@@ -126,31 +127,6 @@ static bool move_jobs_on(engine *e) {
         else if (step > STEPS_UNTIMED && clock_ns() > end_ns)
             return false;
     }
-}
-
-static bool start_parts(engine *e, const engine_options *o, fault *f) {
-    commons *shared = &e->shared;
-    if (!scheduler_start(&e->scheduler, o->threads, f) || !counting_init(&e->counting, f))
-        return false;
-    shared->default_entry = catalog_acquire(&e->catalog, span_of(DEFAULT_MODEL));
-    if (shared->default_entry == NULL || catalog_acquire(&e->catalog, span_of("")) == NULL)
-        return fail_memory(f);
-    store *opened = recover(o->state_folder, &e->catalog, shared, o->follower, f);
-    if (opened == NULL)
-        return false;
-    for (size_t i = 0; i < catalog_count(&e->catalog); i++) {
-        expiry_note(&e->expiry, catalog_at(&e->catalog, i));
-        checkpoints_note(&e->checkpoints, catalog_at(&e->catalog, i));
-    }
-    checkpoints_hurry(&e->checkpoints);
-    shared->journal = (journal){opened, &shared->budget, o->wake, o->context};
-    if (!journal_start(&shared->journal, f))
-        return false;
-    for (size_t i = 0; i < catalog_count(&e->catalog); i++) {
-        commits_note_summary(&e->commits, catalog_at(&e->catalog, i)); /* a migration may have changed it */
-        alarms_note(&e->alarms, catalog_at(&e->catalog, i));
-    }
-    return true;
 }
 
 engine *engine_create(const engine_options *o, fault *f) {
@@ -171,73 +147,46 @@ engine *engine_create(const engine_options *o, fault *f) {
     e->alarms = (alarms){&e->scheduler, tell_of_alarms, e};
     senders_init(&e->senders);
     commits_init(&e->commits, &e->scheduler);
-    checkpoints_init(&e->checkpoints, &e->scheduler);
-    expiry_init(&e->expiry, &e->scheduler, &e->catalog);
-    if (start_parts(e, o, f))
+    if (scheduler_start(&e->scheduler, o->threads, f) && counting_init(&e->counting, f) &&
+        engine_load(e, 0, f))
         return e;
     engine_destroy(e);
     return NULL;
 }
 
-/* Commits go on meanwhile, since a job may be waiting for the store. */
-static void await_jobs(engine *e) {
-    e->observer = NULL;
-    engine_wind_down(e);
-    engine_abandon_requests(e);
-    senders_flush(&e->senders);
-    while (!move_jobs_on(e) || !scheduler_is_idle(&e->scheduler)) {
+/* Once the journal has failed, replies that wait for it never leave. */
+void engine_finish_jobs(engine *e) {
+    const journal *commits = &e->shared.journal;
+    for (;; usleep(STOP_POLL_US)) {
         commits_poll(&e->commits);
-        if (e->shared.journal.gathered_bytes > 0)
+        senders_flush(&e->senders);
+        bool is_idle = engine_move_jobs_on(e) && scheduler_is_idle(&e->scheduler);
+        if (is_idle && (senders_are_answered(&e->senders) || !commits->has_lost || commits->failed))
+            return;
+        if (commits->has_lost)
+            commits_hurry(&e->commits);
+        if (commits->has_lost || commits->gathered_bytes > 0)
             commits_turn(&e->commits, clock_ms());
-        usleep(STOP_POLL_US);
     }
 }
 
 void engine_destroy(engine *e) {
     if (e == NULL)
         return;
-    await_jobs(e);
+    e->observer = NULL;
+    engine_wind_down(e);
+    engine_abandon_requests(e);
+    engine_finish_jobs(e);
     scheduler_stop(&e->scheduler);
     senders_abandon(&e->senders);
     journal_stop(&e->shared.journal);
     transfers_fini(&e->transfers);
     expiry_fini(&e->expiry);
     catalog_fini(&e->catalog);
+    dict_fini(&e->declared);
     counting_fini(&e->counting);
     budget_fini(&e->shared.budget);
     free(e);
-}
-
-static bool declare(call *c) {
-    const model *m = c->entry->model;
-    if (!call_check_direct(c, true) || lifecycle_create(c, c->job->context))
-        return true;
-    if (m == NULL)
-        return fail_at(c->fault, "the model %s: ", QUOTE(entry_name(c->entry)));
-    log_line(LOG_CAUTION,
-             "the model %s keeps algorithm %s and lambda %g, whatever the flags or the file say: %s",
-             QUOTE(entry_name(c->entry)), m->settings.learner->name, m->settings.lambda, c->fault->message);
-    return true;
-}
-
-bool engine_declare(engine *e, span model, const object *settings, fault *f) {
-    entry *named = catalog_acquire(&e->catalog, model);
-    if (named == NULL)
-        return fail_memory(f);
-    job *j = scheduler_errand(named, declare, (void *)settings);
-    bool ok = j != NULL || fail_memory(f);
-    if (ok) {
-        const object *shadowed = object_get(settings, setting_shadows.name);
-        if (shadowed != NULL && shadowed->type == MSGPACK_OBJECT_STR)
-            j->shadowed = catalog_join(&e->catalog, named, object_span(shadowed), &j->is_joining_busy);
-        scheduler_run_here(&e->scheduler, j);
-        ok = j->ok;
-        if (!ok)
-            *f = j->fault;
-    }
-    move_jobs_on(e);
-    catalog_release(&e->catalog, named);
-    return ok;
 }
 
 static job *job_for(engine *e, request *r) {
@@ -265,7 +214,7 @@ static job *job_for(engine *e, request *r) {
 void engine_submit(engine *e, request *r) {
     job *j = job_for(e, r);
     if (j != NULL && senders_submit(&e->senders, j)) {
-        move_jobs_on(e);
+        engine_move_jobs_on(e);
         return;
     }
     if (j != NULL)
@@ -280,6 +229,8 @@ void engine_submit(engine *e, request *r) {
 bool engine_accepts(const engine *e, bool pushed) {
     if (!pushed)
         return senders_accept_requests(&e->senders);
+    if (journal_is_full(&e->shared.journal))
+        return false;
     return e->shared.journal.gathered_bytes < PUSH_BACKLOG_BYTES && senders_accept_pushes(&e->senders);
 }
 
@@ -292,22 +243,41 @@ static int64_t earlier(int64_t a_ms, int64_t b_ms) {
     return a_ms < b_ms ? a_ms : b_ms;
 }
 
+/* While the disk is full, the engine changes and records nothing of its own accord. */
+static void review_disk(engine *e) {
+    const journal *commits = &e->shared.journal;
+    if (commits->has_lost && !e->shared.has_failed)
+        e->shared.has_failed = !engine_reload(e, &e->shared.failure);
+    if (e->is_paused == commits->lacks_room)
+        return;
+    e->is_paused = !e->is_paused;
+    if (e->is_paused)
+        log_line(LOG_FAILURE,
+                 "the disk is full: predictions go on, and writes are refused until it has room");
+    else
+        log_line(LOG_NEWS, "the disk has room again, and writes go on");
+}
+
 int64_t engine_turn(engine *e) {
+    review_disk(e);
+    if (e->shared.has_failed)
+        return 0;
     if (commits_poll(&e->commits))
         senders_flush(&e->senders);
-    move_jobs_on(e);
+    engine_move_jobs_on(e);
     int64_t now_ms = clock_ms();
     int64_t next_ms = transfers_expire(&e->transfers, now_ms);
     if (e->winding_down)
         commits_hurry(&e->commits);
-    else
+    else if (!e->is_paused)
         next_ms = earlier(next_ms, expiry_turn(&e->expiry, now_ms));
-    next_ms = earlier(next_ms, checkpoints_turn(&e->checkpoints, now_ms));
+    if (!e->is_paused)
+        next_ms = earlier(next_ms, checkpoints_turn(&e->checkpoints, now_ms));
     next_ms = earlier(next_ms, commits_turn(&e->commits, now_ms));
     next_ms = earlier(next_ms, senders_deadline_ms(&e->senders, now_ms));
     if (!TAILQ_EMPTY(&e->scheduler.finished) || !TAILQ_EMPTY(&e->senders.able))
         return 0;
-    return next_ms > now_ms ? next_ms - now_ms : 0;
+    return next_ms > now_ms ? earlier(next_ms - now_ms, INT32_MAX) : 0;
 }
 
 void engine_wind_down(engine *e) {
@@ -322,7 +292,7 @@ void engine_abandon_requests(engine *e) {
 bool engine_is_settled(const engine *e) {
     if (!scheduler_is_idle(&e->scheduler) || !senders_are_answered(&e->senders))
         return false;
-    return commits_are_settled(&e->commits) && checkpoints_are_settled(&e->checkpoints);
+    return e->is_paused || (commits_are_settled(&e->commits) && checkpoints_are_settled(&e->checkpoints));
 }
 
 const fault *engine_failure(const engine *e) {

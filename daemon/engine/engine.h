@@ -43,7 +43,7 @@ engine *engine_create(const engine_options *options, fault *f);
 /* Gives up what has not begun, waits for what has, and may lose what is not yet committed. */
 void engine_destroy(engine *e);
 /* Creates a model at the start, or gives one that has learned nothing these settings. A model that keeps
- * others is logged, and one that a stream feeds is passed over. */
+ * others is logged, and one that a stream feeds is passed over. The settings must outlast the engine. */
 bool engine_declare(engine *e, span model, const object *settings, fault *f);
 
 /* The answer may come before this returns. */
@@ -61,7 +61,7 @@ void engine_wind_down(engine *e);
 void engine_abandon_requests(engine *e);
 /* Whether every request is answered, and every change is on disk. */
 bool engine_is_settled(const engine *e);
-/* Why a commit has failed, after which nothing more is acknowledged; or NULL. */
+/* Why a commit has failed, other than for want of room, after which nothing more is acknowledged; or NULL. */
 const fault *engine_failure(const engine *e);
 
 /* The models, in the order of their names. An index or a summary holds until the next submitting or turn. */
@@ -107,6 +107,7 @@ typedef struct {
     size_t model_bytes;
     size_t lent_bytes;
     size_t max_memory_bytes;
+    bool is_disk_full;
 } engine_counters;
 
 engine_counters engine_count(const engine *e);

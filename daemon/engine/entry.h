@@ -38,6 +38,7 @@ struct entry {
     ledger ledger;
     change_log log;
     bool unrecorded;
+    bool may_store_names;    /* of features, in some record */
     bool is_overdue;         /* the start found too much to load: see recording_is_overdue() */
     uint64_t replay_ns;      /* that learning has taken since the last checkpoint */
     commit_wait *waits;      /* for the changes that are unrecorded */

@@ -369,6 +369,7 @@ static bool drop_model(call *c) {
     e->waits = NULL;
     e->rejected = 0;
     e->point_period = 0;
+    e->may_store_names = false;
     keys_drop(e);
     family_unlink(e);
     model *old = entry_unseat(e);

@@ -79,7 +79,8 @@ engine_counters engine_count(const engine *e) {
                              .dropped_replies = e->shared.dropped_replies,
                              .model_bytes = e->shared.budget.kept_bytes,
                              .lent_bytes = e->shared.budget.lent_bytes,
-                             .max_memory_bytes = e->shared.budget.limit_bytes};
+                             .max_memory_bytes = e->shared.budget.limit_bytes,
+                             .is_disk_full = journal_is_full(&e->shared.journal)};
 }
 
 void engine_count_dropped_reply(engine *e) {

@@ -17,6 +17,10 @@ enum {
     NOT_FOR_SHADOWS = 1 << 10, /* they get it from the model that they shadow */
     SPANS_MODELS = 1 << 11,    /* it reads or changes all models, so no key with a pattern may ask for it */
     SENDS_CHUNKS = 1 << 12,    /* a request for a later one goes by its transfer, and need name no model */
+    MAKES_ROOM =
+        1 << 13, /* it is taken while the disk is full, unless its handler finds that it would write */
+    ONLY_ANSWERS =
+        1 << 14, /* it changes nothing, so it stops once its sender has gone, as does one that only reads */
 };
 
 /* What only the loop can give a handler. */

@@ -53,6 +53,23 @@ static bool submit_rows(call *c) {
     return true;
 }
 
+/* Turning names off brings a checkpoint without them. Older records have them still, and restore points keep
+ * those. Without the memory for this, the next checkpoint tries again. */
+static void erase_stored_names(call *c) {
+    entry *e = c->entry;
+    if (!e->model->settings.live.hides_names) {
+        e->may_store_names = true;
+        return;
+    }
+    change *rewrite =
+        e->may_store_names ? change_create(CHANGE_REWRITE, entry_name(e), span_of(""), &(fault){0}) : NULL;
+    if (rewrite == NULL)
+        return;
+    rewrite->edit = record_strip_names;
+    journal_submit(&c->shared->journal, &e->ledger.holdback, rewrite);
+    e->may_store_names = false;
+}
+
 static bool submit_checkpoint(call *c, change_log *log, bool in_background) {
     entry *e = c->entry;
     record_changes changes;
@@ -71,6 +88,7 @@ static bool submit_checkpoint(call *c, change_log *log, bool in_background) {
     family_group group = family_begin_group(c);
     ledger_append(&e->ledger, &c->shared->journal, append, taken.begins, taken.completes);
     key_changes_submit(c, &changes.keys);
+    erase_stored_names(c);
     family_end_group(c, &group);
     key_changes_note_checkpoint(e, in_background);
     e->replay_ns = 0;
@@ -165,6 +183,8 @@ static bool record_alone(call *c, bool wants_checkpoint) {
 
 /* After a crash, a shadow has learned just what the model that it shadows has. */
 static bool record_family(call *c, bool wants_checkpoint) {
+    if (!journal_takes_records(&c->shared->journal))
+        return true;
     entry *own = c->entry;
     entry *members[MAX_FAMILY];
     size_t count = family_list(own, members);
@@ -195,7 +215,7 @@ bool recording_checkpoint(call *c) {
 void recording_await(call *c) {
     entry *e = c->entry;
     commit_wait *wait = &c->job->commit;
-    if (!e->unrecorded) {
+    if (!e->unrecorded || !journal_takes_records(&c->shared->journal)) {
         journal_await(&c->shared->journal, &e->ledger.holdback, wait);
         return;
     }

@@ -42,6 +42,7 @@ static bool finish_entry(recovery *r, bool ok, fault *f) {
         ok = ok && (is_default ? migrate_settings_of_default : migrate_settings)(e->model, f);
         e->logged_classes = classes_count(&e->model->settings.classes);
         e->edition_edits = e->model->edits;
+        e->may_store_names |= !e->model->settings.live.hides_names;
         e->is_overdue = recording_is_overdue(e);
         entry_review_alarms(e);
         if (e->feedback != NULL)
@@ -114,6 +115,7 @@ static bool take_point(recovery *r, const chain *c, fault *f) {
     if (p == NULL)
         return fail_memory(f);
     *p = (point){c->first, c->last, c->time_s, c->place, c->marks};
+    r->entry->may_store_names |= p->place.branch == 0; /* an earlier release left them in its points */
     if (point_is_automatic(p))
         r->entry->point_period = c->time_s / POINT_PERIOD_S;
     return true;

@@ -4,6 +4,8 @@
 #include "daemon/engine/reply.h"
 #include "daemon/engine/rights.h"
 
+#include <stdatomic.h>
+
 #define DEFAULT_MODEL "default"
 
 /* The caller owns it, and keeps it in place until it has been answered. */
@@ -19,4 +21,7 @@ typedef struct request {
     /* Called once. It may take the reply's bytes over. The reply is NULL for a pushed message, and for a
      * request that the engine gave up when it stopped. */
     void (*answer)(struct request *, reply *);
+    /* The caller may set it at any time, once the sender has gone. A request that changes nothing then stops.
+     */
+    atomic_bool is_abandoned;
 } request;

@@ -15,6 +15,7 @@
 
 #include "daemon/engine/deltas.h"
 #include "daemon/engine/family.h"
+#include "daemon/engine/operations.h"
 #include "daemon/engine/publishing.h"
 #include "daemon/engine/recording.h"
 #include "proto/base/clock.h"
@@ -23,6 +24,8 @@ enum {
     LOOP_WORK = 1 << 18,
     LONG_WORK = 1 << 23,
     LARGE_MESSAGE_BYTES = 1 << 20,
+    LARGE_REPLY_BYTES = 8 << 20,
+    MANY_FEATURES = 1 << 19,
     FIGURES_PERIOD_NS = 1000000,
 };
 
@@ -85,6 +88,24 @@ static bool run_timed(call *c) {
     return ok;
 }
 
+/* A write is carried out even if its sender has gone, since that may never have meant to wait. */
+static bool has_lost_its_sender(const job *j) {
+    return j->request != NULL && j->request->is_abandoned &&
+           (j->only_reads || (j->routed != NULL && (j->routed->traits & ONLY_ANSWERS)));
+}
+
+static bool is_abandoned(const pace *p) {
+    const call *c = (const call *)p;
+    return c->job->request != NULL && !c->has_changed &&
+           (c->shared->abandons_requests || has_lost_its_sender(c->job));
+}
+
+/* Crosses and classes can make much of a small message. */
+static bool was_large(const call *c) {
+    return c->job->message.size > LARGE_MESSAGE_BYTES || c->job->reply.body.size > LARGE_REPLY_BYTES ||
+           c->scratch->batch.maker.added > MANY_FEATURES;
+}
+
 /* False if the pace has declined. */
 static bool run_call(call *c) {
     job *j = c->job;
@@ -93,13 +114,17 @@ static bool run_call(call *c) {
         j->abandoned = true;
         return true;
     }
+    if (has_lost_its_sender(j) && !pace_check_wanted(&c->pace, c->fault)) {
+        dispatch_refuse(c);
+        return true;
+    }
     if (!j->only_reads && !prepare_family(j)) {
         job_refuse_for_memory(j);
         return true;
     }
     j->ok = run_timed(c);
     j->reply.has_changed_model = c->has_changed;
-    if (j->message.size > LARGE_MESSAGE_BYTES)
+    if (was_large(c))
         scratch_recycle(c->scratch);
     if (!j->only_reads)
         settle_accounts(e);
@@ -119,7 +144,7 @@ static void pause_on_worker(pace *p) {
 
 static bool wait_on_worker(pace *p) {
     worker_call *c = (worker_call *)p;
-    if (c->call.shared->journal.failed)
+    if (c->call.shared->journal.failed || c->call.shared->journal.has_lost)
         return false;
     worker_wait(c->thread);
     return true;
@@ -159,7 +184,7 @@ static void run_on_worker(void *context, worker *w, job *j, size_t depth, void *
     scratch makeshift = {0};
     if (*local == NULL)
         *local = calloc(1, sizeof(scratch));
-    pace p = {.most_work = SIZE_MAX, .pause = pause_on_worker};
+    pace p = {.most_work = SIZE_MAX, .pause = pause_on_worker, .is_abandoned = is_abandoned};
     worker_call c = {begin_call(s->shared, j, *local ? *local : &makeshift, p), w};
     if (depth == 0) {
         c.call.worker = w;

@@ -22,6 +22,8 @@ struct call;
 /* Its functions run on the loop. */
 typedef struct follower {
     bool (*load)(struct follower *, uint64_t number, span record, fault *f);
+    /* Before the state folder is loaded again. */
+    void (*forget)(struct follower *);
     stream_view (*view)(const struct follower *, span model, bool with_census);
     /* Handles the operation `relay`. */
     bool (*relay)(struct follower *, struct call *);

@@ -117,6 +117,8 @@ typedef struct {
     size_t top;       /* classes */
 } prediction_extras;
 
+/* The most that model_predict() and any keys' outcomes add to a reply, beside the list of classes. */
+size_t model_reply_bytes(const model *m, const batch *b, prediction_extras extras);
 /* Adds `labels`, `scores` and so on to a reply. */
 bool model_predict(const model *m, const batch *b, prediction_extras extras, workspace *w, fields *reply,
                    fault *f);

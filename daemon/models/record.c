@@ -114,6 +114,24 @@ void records_write(model *m, record_parts parts, const buffer *positions, pace *
     }
 }
 
+bool record_strip_names(span record, buffer *out, fault *f) {
+    unpacker u = {0};
+    object map;
+    bool ok = unpack_map(&u, record, MAX_ITEMS, &map, f);
+    bool has_names = ok && (object_get(&map, "names") != NULL || object_get(&map, "all_names") != NULL);
+    if (has_names) /* a record has only one of the two */
+        pack_map(out, map.via.map.size - 1);
+    for (uint32_t i = 0; has_names && i < map.via.map.size; i++) {
+        span key = object_span(&map.via.map.ptr[i].key);
+        if (span_is(key, "names") || span_is(key, "all_names"))
+            continue;
+        pack_text(out, key);
+        pack_object(out, &map.via.map.ptr[i].val);
+    }
+    unpacker_fini(&u);
+    return ok && (!out->failed || fail_memory(f));
+}
+
 uint64_t record_fingerprint(const model *m) {
     const estimator *e = &m->estimator;
     uint64_t counters[] = {e->examples, e->mistakes};

@@ -28,6 +28,8 @@ void records_write(model *m, record_parts parts, const buffer *positions, pace *
 /* Appends one log record, with batches that logged_rows_write() has written, and the history that changed.
  * Says whether it has anything beside the version and the serial. */
 bool record_write_log(model *m, span rows, bool with_description, buffer *run);
+/* Appends a checkpoint record less the names of features, or nothing if it has none. */
+bool record_strip_names(span record, buffer *out, fault *f);
 /* By which a replay knows that it has arrived at the same bits. */
 uint64_t record_fingerprint(const model *m);
 

@@ -71,8 +71,14 @@ static bool load(follower *self, uint64_t number, span record, fault *f) {
     return cursors_read(&r->cursors, record, f);
 }
 
+static void forget(follower *self) {
+    replication *r = (replication *)self;
+    dict_fini(&r->cursors.by_model);
+    r->record_number = 0;
+}
+
 void replication_init(replication *r) {
-    *r = (replication){.follower = {load, view, relay_begin}};
+    *r = (replication){.follower = {load, forget, view, relay_begin}};
     TAILQ_INIT(&r->relays);
 }
 

@@ -35,6 +35,7 @@ typedef struct {
     uv_signal_t signals[3];
     uv_timer_t engine_timer;
     uv_timer_t chores;
+    uv_timer_t leaver_timer;
     uv_timer_t stop_timer;
 } loop_driver;
 

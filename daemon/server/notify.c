@@ -7,8 +7,9 @@ enum { STATUS_MS = 10000 };
 
 static void tell(const notifier *n, const char *news) {
     engine_counters counted = engine_count(n->engine);
+    const char *serving = counted.is_disk_full ? "Refusing writes, since the disk is full" : "Serving";
     sd_notifyf(0, "%s\nSTATUS=%s: models %zu, examples %" PRIu64 ", memory %zu of %zu MiB", news,
-               n->is_stopping ? "Stopping" : "Serving", engine_model_count(n->engine), counted.examples,
+               n->is_stopping ? "Stopping" : serving, engine_model_count(n->engine), counted.examples,
                counted.model_bytes >> 20, counted.max_memory_bytes >> 20);
 }
 

@@ -17,11 +17,6 @@
 
 enum { STEPS_BETWEEN_PAUSES = 16, SPARE_BYTES = 64 << 20, BUSY_MS = 5000 };
 
-typedef struct {
-    pace *pace;
-    const atomic_bool *cancelled;
-} progress;
-
 void backup_clear(int folder_fd) {
     unlinkat(folder_fd, COPY_NAME, 0);
     unlinkat(folder_fd, COPY_NAME "-journal", 0);
@@ -36,7 +31,7 @@ static uint64_t file_bytes(int folder_fd, const char *name) {
     return fstatat(folder_fd, name, &file, 0) == 0 ? (uint64_t)file.st_size : 0;
 }
 
-/* A copy that filled the disk would fail the daemon's next commit, and so stop it. */
+/* A copy that filled the disk would have the daemon refuse writes. */
 static bool check_room(int folder_fd, fault *f) {
     struct statvfs disk;
     if (fstatvfs(folder_fd, &disk) != 0)
@@ -50,12 +45,11 @@ static bool check_room(int folder_fd, fault *f) {
 }
 
 static int on_progress(void *context) {
-    const progress *p = context;
-    pace_spend(p->pace, PACE_SLICE);
-    return *p->cancelled;
+    pace_spend(context, PACE_SLICE);
+    return !pace_check_wanted(context, &(fault){0});
 }
 
-static bool write_copy(const char *folder, progress p, fault *f) {
+static bool write_copy(const char *folder, pace *p, fault *f) {
     char path[PATH_MAX + sizeof COPY_NAME];
     sqlite3 *db = NULL;
     sqlite3_stmt *vacuum = NULL;
@@ -63,7 +57,7 @@ static bool write_copy(const char *folder, progress p, fault *f) {
     bool ok = sqlite3_open_v2(path, &db, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK;
     if (ok) {
         sqlite3_busy_timeout(db, BUSY_MS);
-        sqlite3_progress_handler(db, STEPS_BETWEEN_PAUSES, on_progress, &p);
+        sqlite3_progress_handler(db, STEPS_BETWEEN_PAUSES, on_progress, p);
         ok = sqlite3_exec(db, "PRAGMA page_size = 4096; PRAGMA synchronous = OFF", NULL, NULL, NULL) ==
                  SQLITE_OK &&
              sqlite3_prepare_v2(db, "VACUUM INTO ?1", -1, &vacuum, NULL) == SQLITE_OK;
@@ -80,7 +74,7 @@ static bool write_copy(const char *folder, progress p, fault *f) {
     return ok;
 }
 
-static bool make_and_map(const char *folder, int folder_fd, progress p, span *copy, fault *f) {
+static bool make_and_map(const char *folder, int folder_fd, pace *p, span *copy, fault *f) {
     int fd = openat(folder_fd, COPY_NAME, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return fail_system(f);
@@ -95,13 +89,12 @@ static bool make_and_map(const char *folder, int folder_fd, progress p, span *co
     return ok;
 }
 
-bool backup_map(const char *folder, pace *p, const atomic_bool *cancelled, span *copy, fault *f) {
+bool backup_map(const char *folder, pace *p, span *copy, fault *f) {
     char absolute[PATH_MAX]; /* so that SQLite takes no folder's name for a URI */
     int folder_fd = realpath(folder, absolute) ? open(absolute, O_RDONLY | O_CLOEXEC) : -1;
     if (folder_fd < 0)
         return fail_system(f);
-    bool ok =
-        check_room(folder_fd, f) && make_and_map(absolute, folder_fd, (progress){p, cancelled}, copy, f);
+    bool ok = check_room(folder_fd, f) && make_and_map(absolute, folder_fd, p, copy, f);
     backup_clear(folder_fd);
     close(folder_fd);
     return ok;

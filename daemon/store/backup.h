@@ -3,10 +3,8 @@
 
 #include "proto/base/pace.h"
 
-#include <stdatomic.h>
-
 /* Maps a new copy, which takes room in the folder until it is unmapped. One thread at a time may call it for
- * a folder. It gives up once `cancelled` is set. */
-bool backup_map(const char *folder, pace *p, const atomic_bool *cancelled, span *copy, fault *f);
+ * a folder. It gives up once the pace is abandoned. */
+bool backup_map(const char *folder, pace *p, span *copy, fault *f);
 /* Deletes what a crash has left of a copy in the making. */
 void backup_clear(int folder_fd);

@@ -20,6 +20,9 @@ static const char *const texts[SQL_STATEMENTS] = {
     [SQL_TRIM] = "DELETE FROM records WHERE model = ?1 AND number <= ?2",
     [SQL_EXTENT] = "SELECT (SELECT min(number) FROM records WHERE model = ?1),"
                    " (SELECT max(number) FROM records WHERE model = ?1)",
+    [SQL_NEXT] = NEXT_RECORD_SQL,
+    [SQL_REWRITE] = "UPDATE records SET checksum = ?3, body = ?4 WHERE model = ?1 AND number = ?2",
+    [SQL_PAGE_COUNT] = "PRAGMA page_count",
 };
 
 series_name name_of_series(const char *model, series_kind which) {
@@ -30,17 +33,30 @@ series_name name_of_series(const char *model, series_kind which) {
     return name;
 }
 
-bool database_fail(const store *s, const char *doing, fault *f) {
+bool database_fail(store *s, const char *doing, fault *f) {
     /* SQLite keeps no errno for a failed commit, so take the thread's. */
     int system_error = sqlite3_system_errno(s->db) ? sqlite3_system_errno(s->db) : errno;
     int code = sqlite3_errcode(s->db) & 0xFF;
     bool from_system = (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error != 0;
+    /* After a failed sync, nobody knows what is on the disk, whatever the cause. */
+    s->has_run_out = code == SQLITE_FULL || (from_system && is_lack_of_room(system_error) &&
+                                             sqlite3_extended_errcode(s->db) != SQLITE_IOERR_FSYNC);
     return fail(f, FAULT_SYSTEM, "%s: cannot %s: %s%s%s", s->path, doing, sqlite3_errmsg(s->db),
                 from_system ? ": " : "", from_system ? strerror(system_error) : "");
 }
 
 bool database_run(store *s, const char *sql, const char *doing, fault *f) {
     return sqlite3_exec(s->db, sql, NULL, NULL, NULL) == SQLITE_OK || database_fail(s, doing, f);
+}
+
+bool database_read_number(store *s, const char *sql, int *number, fault *f) {
+    sqlite3_stmt *query = NULL;
+    bool ok = (sqlite3_prepare_v2(s->db, sql, -1, &query, NULL) == SQLITE_OK &&
+               sqlite3_step(query) == SQLITE_ROW) ||
+              database_fail(s, "read", f);
+    *number = ok ? sqlite3_column_int(query, 0) : 0;
+    sqlite3_finalize(query);
+    return ok;
 }
 
 sqlite3_stmt *database_statement(store *s, statement which, const char *model, fault *f) {

@@ -5,6 +5,7 @@
 #include "daemon/store/store.h"
 #include "proto/wire/limits.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sqlite3.h>
@@ -13,6 +14,13 @@
  * chain with this tag. No name or tag has a plus sign. It sorts before all that they do have, so a series
  * comes straight after its model. */
 #define UNFINISHED_TAG "+unfinished"
+/* A chain of no model with this tag says that store_erase() is due. */
+#define ERASE_TAG "+erase"
+
+#define NEXT_RECORD_SQL                                                                                      \
+    "SELECT number, checksum, body FROM records WHERE model = ?1 AND number >= ?2 ORDER BY number LIMIT 1"
+
+enum { PAGE_BYTES = 4096, BUSY_MS = 5000, BRIEF_BUSY_MS = 100 };
 
 typedef enum {
     SQL_BEGIN,
@@ -25,15 +33,24 @@ typedef enum {
     SQL_READ,
     SQL_TRIM,
     SQL_EXTENT,
+    SQL_NEXT,
+    SQL_REWRITE,
+    SQL_PAGE_COUNT,
     SQL_STATEMENTS
 } statement;
 
 struct store {
-    sqlite3 *db;
+    sqlite3 *db; /* NULL while a full disk keeps it from being prepared */
     buffered_wal files;
     sqlite3_stmt *statements[SQL_STATEMENTS];
     int folder_fd;
+    int file_fd; /* of the database, or -1. Closing it would end SQLite's locks, so it outlasts the
+                    connections. */
     char path[PATH_MAX];
+    uint64_t allocated_bytes; /* of the database */
+    uint64_t reserved_bytes;
+    bool has_run_out;
+    bool needs_erasing;
 
     bool is_loading;
     pthread_mutex_t finder_lock; /* over these two, which store_find() opens when it is first needed */
@@ -48,8 +65,11 @@ typedef struct {
 series_name name_of_series(const char *model, series_kind which);
 
 /* Names the cause of the connection's last error, and is false. */
-bool database_fail(const store *s, const char *doing, fault *f);
+bool database_fail(store *s, const char *doing, fault *f);
 bool database_run(store *s, const char *sql, const char *doing, fault *f);
+bool database_read_number(store *s, const char *sql, int *number, fault *f);
+/* Connects for writing, and brings the database to this version, unless that has been done. */
+bool database_prepare(store *s, fault *f);
 /* The statement, reset, with `model` as its first parameter unless that is NULL. */
 sqlite3_stmt *database_statement(store *s, statement which, const char *model, fault *f);
 void database_close(store *s);
@@ -57,5 +77,17 @@ void database_close(store *s);
 uint64_t record_checksum(const char *model, uint64_t number, span record);
 uint64_t chain_checksum(const chain *c);
 
+/* Gives the body of the record that a query is at, which selects a number, a checksum and a body. */
+bool record_take_checked(sqlite3_stmt *query, const char *model, span *record, fault *f);
+
 bool store_load(store *s, const store_reader *reader, fault *f);
 void store_close_finder(store *s);
+bool store_note_erasure(store *s, fault *f);
+
+uint64_t room_wanted_in_reserve(const store *s);
+/* Call it just before a commit. */
+bool room_allocate_database(store *s, fault *f);
+
+static inline bool is_lack_of_room(int system_error) {
+    return system_error == ENOSPC || system_error == EDQUOT;
+}

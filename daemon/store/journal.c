@@ -3,7 +3,9 @@
 #include <assert.h>
 #include <stdlib.h>
 
-bool journal_start(journal *j, fault *f) {
+bool journal_start(journal *j, room_wanted wanted, fault *f) {
+    j->wanted = wanted;
+    j->lacks_room = wanted.bytes > 0 || !store_has_room(j->store, 0);
     pthread_mutex_init(&j->lock, NULL);
     pthread_cond_init(&j->work, NULL);
     STAILQ_INIT(&j->gathered);
@@ -28,6 +30,7 @@ void journal_stop(journal *j) {
     STAILQ_CONCAT(&j->gathered, &j->background);
     for (change *c = STAILQ_FIRST(&j->gathered), *next; c != NULL; c = next) {
         next = STAILQ_NEXT(c, link);
+        budget_release(j->budget, c->run.size);
         change_destroy(c);
     }
     store_close(j->store);

@@ -8,7 +8,10 @@
  * released together.
  *
  * A large checkpoint would hold up every acknowledgement while it is written. So if the log has all that it
- * holds, it goes in the background: it is written a piece at a time, between commits. */
+ * holds, it goes in the background: it is written a piece at a time, between commits.
+ *
+ * If the disk has no room for a commit, that one and all later ones are lost. Their tickets are still done in
+ * turn, so that nobody waits for ever, and journal_has_lost() tells them from the others. */
 #pragma once
 
 #include "daemon/base/budget.h"
@@ -25,6 +28,7 @@ typedef enum {
     CHANGE_SAVE,
     CHANGE_UNSAVE,
     CHANGE_DROP,
+    CHANGE_REWRITE,
     CHANGE_READ
 } change_kind;
 
@@ -50,6 +54,7 @@ typedef struct change {
     size_t done_bytes;  /* of the run, and the records in those: what the writer has appended so far */
     uint64_t done_records;
     reading *reading;
+    record_editor *edit; /* for a rewrite */
     STAILQ_ENTRY(change) link;
 } change;
 
@@ -68,6 +73,12 @@ typedef struct {
     change_list changes;
     commit_wait *waits;
 } holdback;
+
+/* What a journal waits for before it takes records. */
+typedef struct {
+    uint64_t bytes;  /* that must be free. They halve at each look, since later commits may be smaller. */
+    int64_t look_ms; /* when to look next */
+} room_wanted;
 
 typedef struct {
     store *store;
@@ -89,13 +100,22 @@ typedef struct {
     atomic_bool
         has_late_tickets; /* a wait got its ticket only when that commit was done. The loop clears it. */
     atomic_bool failed;   /* for good. A retried sync can report success falsely. */
+    atomic_bool
+        has_lost; /* a commit, for want of room. It is for good, and the next two are set before it. */
+    uint64_t last_kept_ticket;
+    size_t lost_bytes;
+    atomic_bool
+        lacks_room;     /* from the start, until the writer finds some. Only deletions may be submitted. */
+    room_wanted wanted; /* these two are the writer's own */
+    int64_t next_erasing_ms;
     fault fault;
     uint64_t write_ns; /* of the last commit that is done */
     pthread_t thread;
 } journal;
 
-/* The first four fields must be set. Takes the store over, even if it fails. */
-bool journal_start(journal *j, fault *f);
+/* The first four fields must be set. Takes the store over, even if it fails. If any bytes are wanted, it
+ * starts out lacking room. */
+bool journal_start(journal *j, room_wanted wanted, fault *f);
 /* Waits for a commit under way, and loses what has gathered since or is in the background. */
 void journal_stop(journal *j);
 
@@ -119,6 +139,20 @@ void journal_commit(journal *j);
 
 static inline bool journal_has_done(const journal *j, const commit_wait *wait) {
     return wait->ticket <= j->done_ticket;
+}
+
+/* For a wait that is done. */
+static inline bool journal_has_lost(const journal *j, const commit_wait *wait) {
+    return j->has_lost && wait->ticket > j->last_kept_ticket;
+}
+
+static inline bool journal_is_full(const journal *j) {
+    return j->has_lost || j->lacks_room;
+}
+
+/* Once it has lost a commit it takes them only to discard them, which ends the waits for them. */
+static inline bool journal_takes_records(const journal *j) {
+    return !j->lacks_room || j->has_lost;
 }
 
 /* For journal.c: the thread that writes. */

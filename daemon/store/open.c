@@ -5,6 +5,7 @@
 #include "daemon/store/folder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -17,7 +18,7 @@
 #define ADD_TO_CHAINS(column) "ALTER TABLE chains ADD COLUMN " column " INTEGER NOT NULL DEFAULT 0;"
 #define FINISH_VERSION_9                                                                                     \
     ADD_TO_CHAINS("branch")                                                                                  \
-    ADD_TO_CHAINS("edition") ADD_TO_CHAINS("marks") PRAGMA("user_version", STORE_VERSION) "COMMIT"
+    ADD_TO_CHAINS("edition") ADD_TO_CHAINS("marks") PRAGMA("user_version", STORE_VERSION)
 
 static const char schema[] =
     "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; BEGIN;"
@@ -26,7 +27,7 @@ static const char schema[] =
     "CREATE TABLE chains (model TEXT NOT NULL, tag TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT "
     "NULL,"
     " time INTEGER NOT NULL, examples INTEGER NOT NULL, checksum INTEGER NOT NULL, PRIMARY KEY (model, tag))"
-    " WITHOUT ROWID;" PRAGMA("application_id", APPLICATION_ID) FINISH_VERSION_9;
+    " WITHOUT ROWID;" PRAGMA("application_id", APPLICATION_ID) FINISH_VERSION_9 "COMMIT";
 
 /* Debian's build zeroes deleted pages, which would write every folded record twice more. The checkpoint puts
  * on disk whatever a failed sync had left only in the kernel's cache, before any of it is called a duplicate.
@@ -50,27 +51,17 @@ static bool connect(store *s, fault *f) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(s->path, &s->db, flags, s->files.name) != SQLITE_OK)
         return database_fail(s, "open", f);
-    sqlite3_busy_timeout(s->db, 5000);
+    sqlite3_busy_timeout(s->db, BUSY_MS);
     return true;
-}
-
-static bool read_number(store *s, const char *sql, int *number, fault *f) {
-    sqlite3_stmt *query = NULL;
-    bool ok = (sqlite3_prepare_v2(s->db, sql, -1, &query, NULL) == SQLITE_OK &&
-               sqlite3_step(query) == SQLITE_ROW) ||
-              database_fail(s, "read", f);
-    *number = ok ? sqlite3_column_int(query, 0) : 0;
-    sqlite3_finalize(query);
-    return ok;
 }
 
 /* An empty database has version 0. */
 static bool check_format(store *s, int *version, fault *f) {
     int tables = 0;
     int application = 0;
-    if (!read_number(s, "SELECT count(*) FROM sqlite_schema", &tables, f) ||
-        !read_number(s, "PRAGMA application_id", &application, f) ||
-        !read_number(s, "PRAGMA user_version", version, f))
+    if (!database_read_number(s, "SELECT count(*) FROM sqlite_schema", &tables, f) ||
+        !database_read_number(s, "PRAGMA application_id", &application, f) ||
+        !database_read_number(s, "PRAGMA user_version", version, f))
         return false;
     if (tables == 0 && application == 0 && *version == 0)
         return true;
@@ -105,6 +96,35 @@ static bool inspect(store *s, const store_reader *reader, int *version, fault *f
     return ok;
 }
 
+/* An earlier version left what it dropped in the file, so an upgrade has that erased. */
+static bool connect_to_write(store *s, fault *f) {
+    int version = 0;
+    if (!connect(s, f) || !check_format(s, &version, f))
+        return false;
+    if ((version == 0 && !database_run(s, schema, "create", f)) || !database_run(s, for_writing, "write", f))
+        return false;
+    if (version > 0 && version < STORE_VERSION &&
+        !(database_run(s, for_upgrading, "write", f) && store_note_erasure(s, f) &&
+          database_run(s, "COMMIT", "write", f)))
+        return false;
+    if (!database_run(s, discarding_unfinished, "write", f))
+        return false;
+    if (s->file_fd < 0)
+        s->file_fd = open(s->path, O_RDWR | O_CLOEXEC);
+    return (s->file_fd >= 0 && fsync(s->folder_fd) == 0) ||
+           fail(f, FAULT_SYSTEM, "%s: cannot sync: %s", s->path, strerror(errno));
+}
+
+bool database_prepare(store *s, fault *f) {
+    if (s->db != NULL)
+        return true;
+    s->has_run_out = false;
+    if (connect_to_write(s, f))
+        return true;
+    database_close(s);
+    return false;
+}
+
 static bool open_folder(store *s, const char *folder, const store_reader *reader, fault *f) {
     if (!folder_lock(folder, 0700, NULL, &s->folder_fd, f))
         return fail_at(f, "the state folder ");
@@ -114,18 +134,10 @@ static bool open_folder(store *s, const char *folder, const store_reader *reader
         snprintf(s->path, sizeof s->path, "%s/state.db", absolute) >= (int)sizeof s->path)
         return fail(f, FAULT_SYSTEM, "the state folder's path is too long: %s", folder);
     int version = 0;
-    if (!inspect(s, reader, &version, f) || !connect(s, f))
+    if (!inspect(s, reader, &version, f))
         return false;
     backup_clear(s->folder_fd);
-    if (version == 0 && !database_run(s, schema, "create", f))
-        return false;
-    if (!database_run(s, for_writing, "write", f))
-        return false;
-    if (version > 0 && version < STORE_VERSION && !database_run(s, for_upgrading, "write", f))
-        return false;
-    if (!database_run(s, discarding_unfinished, "write", f))
-        return false;
-    return fsync(s->folder_fd) == 0 || fail(f, FAULT_SYSTEM, "cannot sync %s: %s", folder, strerror(errno));
+    return database_prepare(s, f) || store_has_run_out(s);
 }
 
 static bool open_database(store *s, const char *folder, const store_reader *reader, fault *f) {
@@ -143,7 +155,8 @@ store *store_open(const char *folder, const store_reader *reader, fault *f) {
         (void)fail_memory(f);
         return NULL;
     }
-    *s = (store){.folder_fd = -1, .path = ":memory:", .finder_lock = PTHREAD_MUTEX_INITIALIZER};
+    *s =
+        (store){.folder_fd = -1, .file_fd = -1, .path = ":memory:", .finder_lock = PTHREAD_MUTEX_INITIALIZER};
     if (open_database(s, folder, reader, f))
         return s;
     store_close(s);
@@ -157,6 +170,8 @@ void store_close(store *s) {
     pthread_mutex_destroy(&s->finder_lock);
     database_close(s);
     buffered_wal_unregister(&s->files);
+    if (s->file_fd >= 0)
+        close(s->file_fd);
     if (s->folder_fd >= 0)
         close(s->folder_fd);
     free(s);

@@ -26,8 +26,7 @@ static bool blame_record(const store *s, const chain *c, uint64_t number, fault 
                    QUOTE(owner_of(c)));
 }
 
-/* The query is at a row of a number, a checksum and a body. */
-static bool take_checked(sqlite3_stmt *query, const char *model, span *record, fault *f) {
+bool record_take_checked(sqlite3_stmt *query, const char *model, span *record, fault *f) {
     uint64_t number = (uint64_t)sqlite3_column_int64(query, 0);
     record->data = sqlite3_column_blob(query, 2);
     record->size = (size_t)sqlite3_column_bytes(query, 2);
@@ -42,7 +41,7 @@ static bool next_record(store *s, sqlite3_stmt *query, const chain *c, uint64_t 
         return fail(f, FAULT_SYSTEM, "is damaged: %s", sqlite3_errmsg(s->db));
     if (status == SQLITE_DONE || (uint64_t)sqlite3_column_int64(query, 0) != number)
         return fail(f, FAULT_SYSTEM, "is missing");
-    return take_checked(query, c->model, record, f);
+    return record_take_checked(query, c->model, record, f);
 }
 
 static bool read_chain(store *s, const chain *c, size_t enough_bytes, const store_reader *reader, fault *f) {
@@ -79,16 +78,14 @@ bool store_read(store *s, const chain *c, size_t enough_bytes, buffer *run, faul
 /* A connection of its own reads beside the one that writes, so a label never waits for a commit to end. While
  * the store is being loaded there can be no second one. */
 static bool open_finder(store *s, fault *f) {
-    static const char sql[] = "SELECT number, checksum, body FROM records WHERE model = ?1 AND number >= ?2"
-                              " ORDER BY number LIMIT 1";
     if (s->find != NULL)
         return true;
     bool is_open = s->is_loading ||
                    (sqlite3_open_v2(s->path, &s->finder, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) ==
                         SQLITE_OK &&
-                    sqlite3_busy_timeout(s->finder, 5000) == SQLITE_OK);
+                    sqlite3_busy_timeout(s->finder, BUSY_MS) == SQLITE_OK);
     sqlite3 *db = s->is_loading ? s->db : s->finder;
-    if (is_open && sqlite3_prepare_v2(db, sql, -1, &s->find, NULL) == SQLITE_OK)
+    if (is_open && sqlite3_prepare_v2(db, NEXT_RECORD_SQL, -1, &s->find, NULL) == SQLITE_OK)
         return true;
     fault_set(f, FAULT_SYSTEM, "cannot be read: %s", sqlite3_errmsg(db));
     store_close_finder(s);
@@ -112,7 +109,7 @@ static bool find_record(store *s, const char *name, uint64_t *number, buffer *re
     if (status != SQLITE_ROW)
         return fail(f, FAULT_SYSTEM, "cannot be read: %s", sqlite3_errmsg(sqlite3_db_handle(s->find)));
     *number = (uint64_t)sqlite3_column_int64(s->find, 0);
-    return take_checked(s->find, name, &found, f) &&
+    return record_take_checked(s->find, name, &found, f) &&
            (buffer_append(record, found.data, found.size) || fail_memory(f));
 }
 
@@ -155,7 +152,8 @@ static bool load_chain(store *s, sqlite3_stmt *query, const store_reader *reader
     if (column_number(query, 6) != chain_checksum(&c))
         return fail(f, FAULT_SYSTEM, "%s: the list of records of model %s is damaged: its checksum is wrong",
                     s->path, QUOTE(owner_of(&c)));
-    if (strcmp(c.tag, UNFINISHED_TAG) == 0 || series_of(&c) == SERIES_ROWS)
+    s->needs_erasing |= strcmp(c.tag, ERASE_TAG) == 0;
+    if (c.tag[0] == '+' || series_of(&c) == SERIES_ROWS)
         return true;
     if (!(series_of(&c) < SERIES_COUNT ? show_series(s, &c, reader, f)
                                        : reader->chain(reader->context, &c, f)))

@@ -40,7 +40,7 @@ typedef struct {
 } store_reader;
 
 /* Creates and locks the folder, and reads it. A folder that is damaged or of a newer format is left as it
- * was. With no folder, the store lives in memory. */
+ * was. One on a full disk opens all the same. With no folder, the store lives in memory. */
 store *store_open(const char *folder, const store_reader *reader, fault *f);
 void store_close(store *s);
 
@@ -48,6 +48,20 @@ void store_close(store *s);
  * store. */
 bool store_begin(store *s, fault *f);
 bool store_commit(store *s, fault *f);
+
+/* Whether the last failure was for want of room on the disk. */
+bool store_has_run_out(const store *s);
+/* Whether it can write, has its reserve, and finds so many bytes free beside that. */
+bool store_has_room(store *s, uint64_t bytes);
+/* These two come before and after a commit that deletes. The first gives the reserve up, if the disk is
+ * nearly full. The second also lets the reserve grow with the database. */
+void store_make_room(store *s);
+void store_keep_reserve(store *s);
+
+/* What a drop or a rewrite has deleted stays in the files until store_erase(), which comes between commits.
+ * If it has to wait, for room or for another connection, it succeeds and is still needed. */
+bool store_needs_erasing(const store *s);
+bool store_erase(store *s, fault *f);
 
 /* Adds a run of records, each preceded by its size in 32 bits, numbering them from `number`. */
 bool store_append(store *s, const char *model, uint64_t number, span run, fault *f);
@@ -63,6 +77,10 @@ bool store_extend(store *s, const char *model, series_kind which, uint64_t last_
 /* Deletes the model's records that are part of no chain. */
 bool store_collect(store *s, const char *model, fault *f);
 bool store_drop(store *s, const char *model, fault *f);
+/* Appends what is to take a record's place, or nothing if it stays. */
+typedef bool record_editor(span record, buffer *out, fault *f);
+/* Shows the editor each of the model's checkpoint records. */
+bool store_rewrite(store *s, const char *model, record_editor *edit, fault *f);
 
 /* Appends the chain's first records to `run`, in the form that store_append() takes, until it has
  * `enough_bytes`. */

@@ -9,25 +9,60 @@ static bool run_once(store *s, sqlite3_stmt *prepared, fault *f) {
 }
 
 bool store_begin(store *s, fault *f) {
-    return run_once(s, database_statement(s, SQL_BEGIN, NULL, f), f);
+    s->has_run_out = false;
+    return database_prepare(s, f) && run_once(s, database_statement(s, SQL_BEGIN, NULL, f), f);
 }
 
 bool store_commit(store *s, fault *f) {
-    return run_once(s, database_statement(s, SQL_COMMIT, NULL, f), f);
+    return room_allocate_database(s, f) && run_once(s, database_statement(s, SQL_COMMIT, NULL, f), f);
+}
+
+static bool put_record(store *s, statement how, const char *model, uint64_t number, span record, fault *f) {
+    sqlite3_stmt *put = database_statement(s, how, model, f);
+    if (put == NULL)
+        return false;
+    sqlite3_bind_int64(put, 2, (int64_t)number);
+    sqlite3_bind_int64(put, 3, (int64_t)record_checksum(model, number, record));
+    sqlite3_bind_blob64(put, 4, record.data, record.size, SQLITE_STATIC);
+    return run_once(s, put, f);
 }
 
 bool store_append(store *s, const char *model, uint64_t number, span run, fault *f) {
-    for (span record; span_take_sized(&run, &record); number++) {
-        sqlite3_stmt *insert = database_statement(s, SQL_APPEND, model, f);
-        if (insert == NULL)
+    for (span record; span_take_sized(&run, &record); number++)
+        if (!put_record(s, SQL_APPEND, model, number, record, f))
             return false;
-        sqlite3_bind_int64(insert, 2, (int64_t)number);
-        sqlite3_bind_int64(insert, 3, (int64_t)record_checksum(model, number, record));
-        sqlite3_bind_blob64(insert, 4, record.data, record.size, SQLITE_STATIC);
-        if (!run_once(s, insert, f))
-            return false;
-    }
     return true;
+}
+
+/* Sets `number` to that of the first record from there on, or to 0. One that is damaged stays so. */
+static bool edit_next(store *s, const char *model, record_editor *edit, uint64_t *number, buffer *out,
+                      fault *f) {
+    sqlite3_stmt *next = database_statement(s, SQL_NEXT, model, f);
+    if (next == NULL)
+        return false;
+    sqlite3_bind_int64(next, 2, (int64_t)*number);
+    int status = sqlite3_step(next);
+    *number = status == SQLITE_ROW ? (uint64_t)sqlite3_column_int64(next, 0) : 0;
+    bool ok = status == SQLITE_ROW || status == SQLITE_DONE || database_fail(s, "commit", f);
+    span record;
+    if (status == SQLITE_ROW && record_take_checked(next, model, &record, &(fault){0}))
+        ok = edit(record, out, f);
+    sqlite3_reset(next);
+    return ok;
+}
+
+bool store_rewrite(store *s, const char *model, record_editor *edit, fault *f) {
+    buffer edited = {0};
+    bool ok = true;
+    for (uint64_t number = 1; ok; number++) {
+        buffer_clear(&edited);
+        ok = edit_next(s, model, edit, &number, &edited, f);
+        if (number == 0)
+            break;
+        ok = ok && (edited.size == 0 || put_record(s, SQL_REWRITE, model, number, buffer_span(&edited), f));
+    }
+    buffer_fini(&edited);
+    return ok && store_note_erasure(s, f);
 }
 
 bool store_put_chain(store *s, const chain *c, fault *f) {
@@ -88,13 +123,11 @@ bool store_collect(store *s, const char *model, fault *f) {
     return run_once(s, database_statement(s, SQL_COLLECT, model, f), f);
 }
 
-/* Checkpoints leave free pages for the next records to take. A dropped model's pages go back to the file
- * system. */
 bool store_drop(store *s, const char *model, fault *f) {
     if (!run_once(s, database_statement(s, SQL_DROP_CHAINS, model, f), f))
         return false;
     for (series_kind which = 0; which < SERIES_COUNT; which++)
         if (!store_extend(s, model, which, INT64_MAX, 0, span_of(""), f))
             return false;
-    return store_collect(s, model, f) && database_run(s, "PRAGMA incremental_vacuum", "commit", f);
+    return store_collect(s, model, f) && store_note_erasure(s, f);
 }

@@ -1,9 +1,18 @@
-/* The thread that writes each commit, and between commits the changes that are in the background. */
+/* The thread that writes each commit. Between commits it writes the changes that are in the background,
+ * erases what has been dropped, and looks whether a full disk has room again. */
 #include "daemon/store/journal.h"
 #include "proto/base/clock.h"
 
 /* A commit that comes meanwhile waits for about this much of a checkpoint. */
 enum { PIECE_BYTES = 1 << 20, CHANGE_BYTES = 1024 };
+
+enum {
+    ROOM_LOOK_MS = 500,
+    LEAST_FREE_BYTES = 1 << 20,
+    /* Erasing reads the whole database while commits wait, so it gets about a tenth of the time. */
+    REST_PER_ERASING = 9,
+    ERASING_RETRY_MS = 1000,
+};
 
 /* One transaction. */
 typedef struct {
@@ -45,6 +54,8 @@ static bool apply(store *s, change *c, fault *f) {
         return store_remove_chain(s, c->model, c->tag, f);
     case CHANGE_DROP:
         return store_drop(s, c->model, f);
+    case CHANGE_REWRITE:
+        return store_rewrite(s, c->model, c->edit, f);
     case CHANGE_READ:
         c->reading->ok = store_read(s, &c->chain, READ_AT_ONCE_BYTES, &c->reading->run, &c->reading->fault);
         c->reading->done = true;
@@ -105,8 +116,21 @@ static bool end(const transaction *t) {
     return true;
 }
 
+static bool can_write(const journal *j) {
+    return !j->failed && !j->has_lost;
+}
+
+static bool deletes(const change *first) {
+    for (const change *c = first; c != NULL; c = STAILQ_NEXT(c, link))
+        if (c->kind == CHANGE_DROP || c->kind == CHANGE_UNSAVE)
+            return true;
+    return false;
+}
+
 static bool write_commit(transaction *t, change *first) {
-    bool ok = !t->journal->failed && store_begin(t->journal->store, &t->journal->fault);
+    if (can_write(t->journal) && deletes(first))
+        store_make_room(t->journal->store);
+    bool ok = can_write(t->journal) && store_begin(t->journal->store, &t->journal->fault);
     for (change *c = first, *next; c != NULL; c = next) {
         next = STAILQ_NEXT(c, link);
         if (ok)
@@ -134,11 +158,64 @@ static bool write_background(journal *j, size_t most_bytes) {
     return ok && end(&t);
 }
 
+static void note_failure(journal *j, size_t bytes) {
+    if (!can_write(j))
+        return;
+    if (!store_has_run_out(j->store)) {
+        j->failed = true;
+        return;
+    }
+    j->last_kept_ticket = j->done_ticket;
+    j->lost_bytes = size_max(bytes, CHANGE_BYTES);
+    j->has_lost = true;
+}
+
+static void erase(journal *j) {
+    int64_t began_ms = clock_ms();
+    store_make_room(j->store);
+    if (!store_erase(j->store, &j->fault))
+        j->failed = true;
+    int64_t rest_ms = REST_PER_ERASING * (clock_ms() - began_ms);
+    j->next_erasing_ms = clock_ms() + rest_ms + (store_needs_erasing(j->store) ? ERASING_RETRY_MS : 0);
+}
+
+static void look_for_room(journal *j) {
+    j->lacks_room = !store_has_room(j->store, size_max(j->wanted.bytes, LEAST_FREE_BYTES));
+    j->wanted = (room_wanted){j->wanted.bytes / 2, clock_ms() + ROOM_LOOK_MS};
+}
+
+static int64_t next_chore_ms(const journal *j) {
+    int64_t erasing_ms = can_write(j) && store_needs_erasing(j->store) ? j->next_erasing_ms : INT64_MAX;
+    return can_write(j) && j->lacks_room && j->wanted.look_ms < erasing_ms ? j->wanted.look_ms : erasing_ms;
+}
+
+/* While the disk is full every commit deletes, and its room is given back at once. */
+static void do_chores(journal *j, bool has_committed) {
+    bool is_urgent = has_committed && j->lacks_room;
+    if (can_write(j) && (is_urgent || (store_needs_erasing(j->store) && j->next_erasing_ms <= clock_ms())))
+        erase(j);
+    if (can_write(j) && j->lacks_room && (is_urgent || j->wanted.look_ms <= clock_ms()))
+        look_for_room(j);
+    if (can_write(j))
+        store_keep_reserve(j->store);
+}
+
+static void sleep_until(journal *j, int64_t time_ms) {
+    if (time_ms == INT64_MAX) {
+        pthread_cond_wait(&j->work, &j->lock);
+        return;
+    }
+    pthread_cond_clockwait(&j->work, &j->lock, CLOCK_MONOTONIC,
+                           &(struct timespec){time_ms / 1000, time_ms % 1000 * 1000000});
+}
+
 /* False when it is time to end. Sets `first` to the changes of a commit, or to NULL. */
 static bool await_work(journal *j, change **first) {
+    int64_t chore_ms = next_chore_ms(j);
     pthread_mutex_lock(&j->lock);
-    while (STAILQ_EMPTY(&j->writing) && (STAILQ_EMPTY(&j->background) || j->failed) && !j->quits)
-        pthread_cond_wait(&j->work, &j->lock);
+    while (STAILQ_EMPTY(&j->writing) && (STAILQ_EMPTY(&j->background) || !can_write(j)) && !j->quits &&
+           chore_ms > clock_ms())
+        sleep_until(j, chore_ms);
     *first = STAILQ_FIRST(&j->writing);
     STAILQ_INIT(&j->writing);
     bool goes_on = *first != NULL || !j->quits;
@@ -146,16 +223,19 @@ static bool await_work(journal *j, change **first) {
     return goes_on;
 }
 
-/* Returns the bytes that it wrote. The loop may have started it before it saw that the background failed. */
+/* Returns the bytes that it wrote. The loop may have started it before it saw that the background failed. The
+ * chores come before the ticket, so that a drop is as a rule erased, and has made room, when it is answered.
+ */
 static size_t commit(journal *j, change *first) {
     transaction t = {j};
     uint64_t start_ns = clock_ns();
     bool ok = write_commit(&t, first);
     j->write_ns = clock_ns() - start_ns;
-    if (ok)
+    if (!ok)
+        note_failure(j, t.bytes);
+    do_chores(j, true);
+    if (ok || j->has_lost)
         j->done_ticket++;
-    else
-        j->failed = true;
     j->wake(j->context);
     return t.bytes;
 }
@@ -165,11 +245,16 @@ void *writer_run(void *journal_to_write) {
     journal *j = journal_to_write;
     for (change *first; await_work(j, &first);) {
         size_t committed_bytes = first ? commit(j, first) : 0;
-        if (STAILQ_EMPTY(&j->background) || j->failed)
-            continue;
-        if (!write_background(j, size_max(PIECE_BYTES, 2 * committed_bytes)))
-            j->failed = true;
-        j->wake(j->context);
+        const change *next = can_write(j) ? STAILQ_FIRST(&j->background) : NULL;
+        size_t unwritten_bytes = next ? next->run.size - next->done_bytes : 0;
+        if (next != NULL && !write_background(j, size_max(PIECE_BYTES, 2 * committed_bytes)))
+            note_failure(j, unwritten_bytes);
+        if (first == NULL)
+            do_chores(j, false);
+        if (first == NULL || next != NULL)
+            j->wake(j->context);
     }
+    if (can_write(j) && store_needs_erasing(j->store))
+        erase(j);
     return NULL;
 }

@@ -13,10 +13,12 @@ static void prefetch_column(const estimator *e, size_t index, scorer *before) {
     before->next_values = c.cells;
 }
 
-static void score_rows(const estimator *e, const row *rows, size_t count, double *scores, pace *p) {
+static bool score_rows(const estimator *e, const row *rows, size_t count, double *scores, pace *p, fault *f) {
     size_t columns = estimator_served_columns(e);
     bool waits_for_memory = count == 1 && table_bytes(&e->table) > CACHED_BYTES;
     for (size_t k = 0; k < columns; k++) {
+        if (count > 1 && !pace_check_wanted(p, f))
+            return false;
         serving served;
         scorer s = estimator_scorer(e, k, &served);
         if (waits_for_memory && k + 1 < columns)
@@ -26,6 +28,7 @@ static void score_rows(const estimator *e, const row *rows, size_t count, double
             pace_spend(p, rows[i].count + WORK_PER_SCORE);
         }
     }
+    return true;
 }
 
 bool scoring_run_linear(const estimator *e, const batch *b, bool ranks, workspace *w, fault *f) {
@@ -42,6 +45,5 @@ bool scoring_run_linear(const estimator *e, const batch *b, bool ranks, workspac
     double *scores = buffer_extend(&w->scores, b->count * columns * sizeof *scores);
     if (scores == NULL)
         return fail_memory(f);
-    score_rows(e, w->placement.rows, b->count, scores, w->resources.pace);
-    return true;
+    return score_rows(e, w->placement.rows, b->count, scores, w->resources.pace, f);
 }

@@ -23,6 +23,8 @@ typedef struct pace {
     /* Sleeps for a moment, for work that waits for another thread. NULL where that is not allowed. False if
      * the other thread will never get there. */
     bool (*wait)(struct pace *);
+    /* Optional: whether nobody wants the result any longer. */
+    bool (*is_abandoned)(const struct pace *);
 } pace;
 
 static inline void pace_spend(pace *p, size_t work) {
@@ -58,9 +60,16 @@ static inline bool pace_announce(pace *p, size_t work, fault *f) {
     return true;
 }
 
+/* Long work that changes nothing calls this now and then, and stops if it fails. */
+static inline bool pace_check_wanted(const pace *p, fault *f) {
+    return p == NULL || p->is_abandoned == NULL || !p->is_abandoned(p) ||
+           fail(f, FAULT_BUSY,
+                "the request was given up, since its client has gone or the daemon is stopping");
+}
+
 /* Call it in a loop that tests what is awaited. */
 static inline bool pace_wait(pace *p, fault *f) {
     if (p->wait == NULL)
         return pace_decline(p, f);
-    return p->wait(p) || fail(f, FAULT_BUSY, "the daemon is stopping");
+    return p->wait(p) || fail(f, FAULT_BUSY, "the daemon is stopping, or its disk is full");
 }

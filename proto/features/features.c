@@ -52,6 +52,9 @@ bool check_index(uint64_t index, fault *f) {
 }
 
 static bool keep_name(feature_maker *m, named_feature named, fault *f) {
+    if (BUFFER_COUNT(&m->named_features, named_feature) == MAX_EXPLAINED_FEATURES)
+        return fail(f, FAULT_TOO_LARGE, "the features to explain are over the limit of %d a message",
+                    MAX_EXPLAINED_FEATURES);
     if (m->names.size > 4 * (size_t)MAX_MESSAGE_BYTES)
         return fail(f, FAULT_TOO_LARGE, "the names to explain are over the limit of %d bytes",
                     4 * MAX_MESSAGE_BYTES);

@@ -12,6 +12,7 @@ enum {
     MAX_DEPTH = 16,
     MAX_EXAMPLES = 1 << 21,
     MAX_FEATURES = 1 << 23,
+    MAX_EXPLAINED_FEATURES = 1 << 20,
     MAX_SCORES = 1 << 23,
     MAX_PRODUCTS = 1 << 30,
     MAX_ACTIONS = 1000,

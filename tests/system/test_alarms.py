@@ -201,3 +201,14 @@ def test_alarms_reach_subscribers_events_the_metrics_and_the_command_line(web):
     daemon.call("rollback", tag="good")
     ended = [unpack(late.recv_multipart()[1]) for _ in wanted]
     assert [news["active"] for news in ended] == [False, False] and ended[1]["alarms"] == []
+
+
+def test_long_names_that_start_alike_stay_apart(web):
+    names = ["é" * 40 + ending for ending in "ab"]
+    web.call("learn", examples=[{"x": {**dict.fromkeys(names, 1), "kept": 1}, "y": k % 2} for k in range(200)])
+    web.call("predict", examples=[{"x": {"kept": 1}}] * 200)
+    for _ in range(2):
+        assert len(web.call("stats")["fields"]) == 3
+        wait_for(lambda: len({line for line in web.metrics().splitlines() if 'kind="missing"' in line}) == 2)
+        web.call("annotate", notes={})  # stores the alarms
+        web.daemon.crash_and_restart()

@@ -279,3 +279,29 @@ def test_events_tell_of_versions_alarms_and_drops(web):
     assert next(events)[1]["examples"] == 3200 and {**alarm, "active": False}.items() <= next(events)[1].items()
     web.call("drop", "fooled")
     assert next(events) == ("drop", {"model": "fooled"})
+
+
+def test_head_has_no_body_even_where_get_is_streamed(web):
+    web.call("annotate", notes={"long": "x" * 50_000})
+    for path in ("/v1/models/default", "/metrics", "/v1/events"):
+        with web.socket(f"HEAD {path} HTTP/1.1\r\n\r\nGET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n".encode()) as s:
+            first, second, body = s.makefile("rb").read().split(b"\r\n\r\n")
+        assert first.startswith(b"HTTP/1.1 200") and second.startswith(b"HTTP/1.1 200") and body == b"OK\n"
+
+
+def test_a_whole_url_is_a_target_and_its_host_counts(web):
+    assert web.send("GET", f"{web.url}/v1/models", Host="shop.example")[1]["models"] == ["default"]
+    assert refusal(web.send("GET", "HTTP://shop.example/v1/models", Host="localhost"))[0] == 403
+    assert "behind a proxy" in refusal(web.send("GET", "/v1/models", Origin="https://shop.example"))[2]
+
+
+def test_what_generated_clients_send_is_what_they_mean(web):
+    unset = dict.fromkeys(("x", "text", "values", "weight", "actions", "reward"))
+    assert web.call("create", bits=18.0, algorithm=None, classes=[3.0, 4.0], shadows=None)["bits"] == 18
+    web.call("learn", producer="p", seq=1.0, packed=None, y=None, examples=[{**unset, "indices": [2.0], "y": 3.0}])
+    web.call("learn", examples=None, packed={"columns": 1.0, "values": [1], "labels": [4], "weights": None, "x": None})
+    reply = web.call("predict", indices=[2], key=7.0, explain=None, wait=None, top=1.0, id=None)
+    assert (reply["labels"], reply["id"]) == ([3], None) and web.call("label", key=7, y=3)["learned"] == 1
+    web.call("annotate", notes={"kept": None, "whole": 2.0}, roles=None)
+    assert json.dumps(web.call("stats")["notes"]) == '{"kept": null, "whole": 2.0}'
+    assert refusal(web.ask("create", "other", bits=18.5))[0] == 400

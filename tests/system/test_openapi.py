@@ -107,7 +107,7 @@ def test_real_requests_and_replies_of_every_operation_fit_it(web, description):
         model = fields.pop("model", "m")
         assert not fields or fits(description, schema_of(described[op]["requestBody"]), fields), op
         schema, reply = schema_of(described[op]["responses"]["200"]), web.call(op, model, **fields)
-        print(op, *mistakes(description, schema, reply), sep="\n  ") # TMP
+        assert mistakes(description, schema, reply) == [], op
         assert not fits(description, schema, {**reply, "undocumented": 1}), op
     assert set(described) == {op for op, _ in requests} | {"events", "metrics", "healthz"}
     error = schema_of(description["components"]["responses"]["Error"])

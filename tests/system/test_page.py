@@ -1,5 +1,6 @@
 """The page, in headless Chromium. Set PERCEPT_SCREENSHOTS to a folder to keep a picture from the end of each test."""
 
+import contextlib
 import os
 import re
 import shutil
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 from bandits import logged, play, tastes
 from curved_streams import prices, ring
-from harness import PATIENCE_S, ROOT, SANITIZED, dense, free_ports, wait_for
+from harness import PATIENCE_S, ROOT, SANITIZED, TOOLS, dense, free_ports, wait_for
 from web_client import start_web, write_tokens
 
 Keys = pytest.importorskip("selenium.webdriver.common.keys").Keys
@@ -452,6 +453,49 @@ def test_it_says_when_the_daemon_is_away_and_carries_on_when_it_is_back(web, pag
     web.daemon.stop()
     web.daemon.start()
     page.wait_for_text("they begin again with the next examples")
+
+
+@contextlib.contextmanager
+def nginx(folder, location):
+    """Gives its address."""
+    port = free_ports(1)
+    temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi",
+                                                                          "scgi"))
+    (folder / "nginx.conf").write_text(f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ "
+                                       f"access_log off; {temporary} server {{ listen 127.0.0.1:{port}; {location} }} }}")
+    with subprocess.Popen(["nginx", "-e", "stderr", "-c", folder / "nginx.conf"]) as process:
+        try:
+            wait_for(lambda: (folder / "pid").exists() or process.poll() is not None)
+            assert process.poll() is None
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+@pytest.mark.skipif(not shutil.which("nginx", path=TOOLS), reason="./dev test unpacks nginx")
+@pytest.mark.parametrize("has_tokens", [True, False])
+def test_it_works_behind_nginx_by_the_documented_recipe(make_daemon, page, tmp_path, has_tokens):
+    tokens = write_tokens(tmp_path, {"owner": "admin", "shop": "admin:shop-*"})
+    web = start_web(make_daemon, *["--allow", tmp_path / "allow"] * has_tokens).as_holder_of(tokens["owner"])
+    web.call("create", "shop-eu")
+    recipe = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/http.md").read_text(), re.S)[1]
+    with nginx(tmp_path, recipe.replace("7418", str(web.port))) as address:
+        page.open(f"{address}/perceptd")
+        if has_tokens:
+            page.wait_for_text("This daemon needs a token")
+            page.type(tokens["shop"], Keys.ENTER)
+        page.wait_for_text("1 model" if has_tokens else "2 models")
+        page.find("a[href$=shop-eu]").click()
+        web.call("learn", "shop-eu", examples=[{"x": {"a": 1}, "y": 1}] * 37)
+        page.wait_for_text("37")
+        page.find("[aria-label='The name of a new restore point']").send_keys("mine", Keys.ENTER)
+        page.wait_for_text("Saved, at 37 examples")
+        page.wait_for_text("mine", ".points")
+        web.call("learn", "shop-eu", x={"a": 1}, y=1)
+        page.type(Keys.ENTER)
+        assert page.answer().startswith("Replace the restore point mine?")
+        page.wait_for_text("Saved, at 38 examples")
+        page.driver.get("about:blank")
 
 
 def test_it_asks_for_a_token_when_one_is_needed(make_daemon, page, tmp_path):

@@ -21,17 +21,16 @@ def edit(daemon, sql):
         return db.execute(sql).fetchall()
 
 
-@pytest.mark.parametrize("fault, cause", [("full", "disk is full"), ("sync", "Input/output error")])
-def test_a_failed_commit_acknowledges_nothing_and_names_the_cause(faulty, fault, cause):
+def test_a_failed_sync_acknowledges_nothing_and_names_the_cause(faulty):
     faulty.call("create", algorithm="average")
     faulty.call("learn", x=[1], y=1, producer="p", seq=1)
-    (faulty.folder / fault).touch()
+    (faulty.folder / "sync").touch()
     second = {"x": [0, 1], "y": -1, "producer": "p", "seq": 2}
     for _ in range(2):
         faulty.rpc.send(msgpack.packb({"op": "learn", **second}))
-    assert cause in faulty.fails()
+    assert "Input/output error" in faulty.fails()
     assert not faulty.rpc.poll(0)
-    (faulty.folder / fault).unlink()
+    (faulty.folder / "sync").unlink()
     faulty.start().call("learn", **second)
     assert faulty.examples() == 2
 

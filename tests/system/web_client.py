@@ -46,6 +46,15 @@ class Web:
         assert (status, reply["ok"]) == (200, True), reply
         return reply
 
+    def operations(self):
+        """The names in the daemon's table of operations, from which its description is made."""
+        paths = self.send("GET", "/openapi.json")[1]["paths"]
+        return {about["operationId"] for path, methods in paths.items() if path.startswith("/v1/models")
+                for method, about in methods.items() if method != "parameters"}
+
+    def metrics(self):
+        return self.begin("GET", "/metrics").read().decode()
+
     def socket(self, sent=b""):
         s = socket.create_connection(("127.0.0.1", self.port), PATIENCE_S)
         s = self.tls.wrap_socket(s, server_hostname="127.0.0.1") if self.tls else s

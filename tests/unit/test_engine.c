@@ -259,7 +259,7 @@ TEST(a_wait_that_gets_its_ticket_after_the_commit_wakes_the_loop) {
     atomic_int wakes = 0;
     fault f;
     journal j = {store_open(NULL, NULL, &f), &b, count_wake, &wakes};
-    assert_true(journal_start(&j, &f));
+    assert_true(journal_start(&j, (room_wanted){0}, &f));
     commit_wait early = {NO_TICKET_YET};
     commit_wait late = {NO_TICKET_YET};
     journal_submit(&j, NULL, change_create(CHANGE_DROP, span_of("m"), span_of(""), &f));

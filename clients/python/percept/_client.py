@@ -12,7 +12,7 @@ from typing import Any
 
 from ._choices import Choice, as_decisions, as_reward, choice_from, in_messages, read_offer
 from ._errors import BadRequest, Error, Forbidden
-from ._examples import Examples, count_labelled, label_messages, read_examples
+from ._examples import Examples, count_labelled, label_messages, read_examples, rows_a_prediction
 from ._exchange import exchange, exchange_with_any, frame_of
 from ._link import INGEST, PUBLISH, RPC, Fields, Keys, Link
 from ._predictions import Predictions, join_predictions
@@ -186,7 +186,8 @@ class Client:
         if top is not None:
             options["top"] = top
         examples, model = read_examples(x, text), model or self.model
-        requests = [{"op": "predict", "model": model, **options, **fields} for fields in examples.messages(key=key)]
+        requests = [{"op": "predict", "model": model, **options, **fields}
+                    for fields in examples.messages(key=key, most_rows=rows_a_prediction(explain, top))]
         with self._lock:
             if key is not None:  # these rows will be learned
                 self._declare_roles(x, examples, model, self.timeout)

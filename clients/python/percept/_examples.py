@@ -15,6 +15,8 @@ from ._values import is_missing, without_missing
 
 PACKED_VALUES = 1 << 16
 MOST_ROWS = 1024  # so that a reply fits the limit on scores, however many the classes
+MOST_EXPLAINED_ROWS = 256  # these two do the same for the limits on a reply's size and on the work of explaining
+MOST_RANKS = 1 << 18
 MAP_BYTES = 1 << 18
 
 
@@ -42,14 +44,20 @@ class Examples:
             raise BadRequest(f"{name} has the shape {np.shape(values)}, but there are {self.count} examples")
         return values
 
-    def messages(self, y: Any = None, weight: Any = None, key: Any = None) -> Iterator[Fields]:
+    def messages(self, y: Any = None, weight: Any = None, key: Any = None,
+                 most_rows: int = MOST_ROWS) -> Iterator[Fields]:
         given = {"y": y, "weight": weight, "key": key}
         columns = {name: self.column(values, name) for name, values in given.items() if values is not None}
         if y is not None:
             check_labels(columns["y"])
         if isinstance(self.rows, list):
-            return map_messages(self.rows, columns)
-        return packed_messages(self.rows, columns)
+            return map_messages(self.rows, columns, most_rows)
+        return packed_messages(self.rows, columns, most_rows)
+
+
+def rows_a_prediction(explain: bool | int, top: int | None) -> int:
+    ranked = MOST_RANKS // top if isinstance(top, int) and 0 < top <= MOST_RANKS else MOST_ROWS
+    return min(MOST_EXPLAINED_ROWS if explain else MOST_ROWS, ranked)
 
 
 def check_labels(labels: Any) -> None:
@@ -119,13 +127,13 @@ def read_examples(x: Any, text: Any = None) -> Examples:
     return examples
 
 
-def map_messages(rows: list[Fields], columns: dict[str, Any]) -> Iterator[Fields]:
+def map_messages(rows: list[Fields], columns: dict[str, Any], most_rows: int) -> Iterator[Fields]:
     part: list[Fields] = []
     size = 0
     for i, row in enumerate(rows):
         part.append({**row, **{name: values[i] for name, values in columns.items()}})
         size += sum(map(size_of_cell, row.values()))
-        if size >= MAP_BYTES or len(part) == MOST_ROWS:
+        if size >= MAP_BYTES or len(part) == most_rows:
             yield {"examples": part}
             part, size = [], 0
     if part or not rows:
@@ -182,15 +190,15 @@ def packed_rows(rows: Any, start: int, end: int) -> Fields:
             "values": raw(rows.data[span], "<f4")}
 
 
-def packed_parts(rows: Any) -> Iterator[tuple[slice, Fields]]:
+def packed_parts(rows: Any, most_rows: int) -> Iterator[tuple[slice, Fields]]:
     count, start = rows.shape[0], 0
     while True:
         if isinstance(rows, np.ndarray):
             fitting = PACKED_VALUES // rows.shape[1]
         else:
-            ends = rows.indptr[start + 1:start + MOST_ROWS + 1]
+            ends = rows.indptr[start + 1:start + most_rows + 1]
             fitting = int(np.searchsorted(ends - rows.indptr[start], PACKED_VALUES))
-        end = min(count, start + min(max(fitting, 1), MOST_ROWS))
+        end = min(count, start + min(max(fitting, 1), most_rows))
         yield slice(start, end), packed_rows(rows, start, end)
         if (start := end) == count:
             return
@@ -203,8 +211,8 @@ def label_messages(keys: Any, y: Any, weight: Any) -> Iterator[Fields]:
     return keyed.messages(y, weight, keys)
 
 
-def packed_messages(rows: Any, columns: dict[str, Any]) -> Iterator[Fields]:
-    for part, packed in rows.parts(MOST_ROWS) if isinstance(rows, Table) else packed_parts(rows):
+def packed_messages(rows: Any, columns: dict[str, Any], most_rows: int) -> Iterator[Fields]:
+    for part, packed in rows.parts(most_rows) if isinstance(rows, Table) else packed_parts(rows, most_rows):
         if "y" in columns:
             packed.update(packed_labels(columns["y"][part]))
         if "weight" in columns:

@@ -113,6 +113,8 @@ bool op_predict(call *c) {
         !call_read_batch(c, (batch_options){&m->settings.features, .named = explained > 0}))
         return false;
     prediction_extras extras = {explained, top};
+    if (!call_reserve_reply(c, model_reply_bytes(m, &c->scratch->batch, extras)))
+        return false;
     if (c->scratch->batch.keys != NULL)
         return predict_and_remember(c, extras, waits);
     if (!model_predict(m, &c->scratch->batch, extras, call_workspace(c), c->out, c->fault))

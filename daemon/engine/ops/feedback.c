@@ -34,7 +34,8 @@ static bool check_task(const call *c, bool must_choose, const char *otherwise) {
 }
 
 static bool prepare_to_remember(call *c, const char *what) {
-    if (!grant_check_rights(c->job->grant, RIGHT_WRITE, what, c->fault) || !call_check_direct(c, true))
+    if (!grant_check_rights(c->job->grant, RIGHT_WRITE, what, c->fault) || !call_check_direct(c, true) ||
+        !call_check_disk(c))
         return false;
     return shadows_check_unshadowing(c, "keyed predictions") && family_needs_worker(c) &&
            pace_allows(&c->pace, model_noting_work(c->entry->model), c->fault) && recording_keep_pace(c);

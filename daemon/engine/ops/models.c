@@ -8,7 +8,7 @@
 
 enum { WORK_PER_REPORTED_COLUMN = 1024, WORK_PER_ANNOTATED_BYTE = 32 };
 
-static void pack_limits(size_t memory_bytes, buffer *out) {
+static void pack_limits(const budget *memory, buffer *out) {
     const struct {
         const char *name;
         uint64_t value;
@@ -27,7 +27,8 @@ static void pack_limits(size_t memory_bytes, buffer *out) {
         {"shadows", MAX_SHADOWS},
         {"producers", MAX_PRODUCERS},
         {"keys", MAX_KEYS},
-        {"memory_bytes", memory_bytes},
+        {"memory_bytes", memory->limit_bytes},
+        {"reply_bytes", largest_reply_bytes(memory)},
     };
     fields map = fields_open(out);
     for (size_t i = 0; i < COUNT_OF(limits); i++)
@@ -39,7 +40,7 @@ bool op_hello(call *c) {
     pack_text(field(c->out, "version"), span_of(PERCEPT_VERSION));
     pack_bool(field(c->out, "durable"), c->shared->durable);
     learners_pack_names(field(c->out, "algorithms"), TASK_CLASSIFY);
-    pack_limits(c->shared->budget.limit_bytes, field(c->out, "limits"));
+    pack_limits(&c->shared->budget, field(c->out, "limits"));
     return true;
 }
 

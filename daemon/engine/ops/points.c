@@ -27,7 +27,7 @@ static bool add_point(call *c, span tag, bool may_replace) {
         return fail(c->fault, FAULT_TOO_LARGE, "the model has the limit of %d restore points; delete one",
                     MAX_RESTORE_POINTS);
     if (present == NULL || may_replace)
-        return saving_save(c, tag, time(NULL));
+        return call_check_disk(c) && saving_save(c, tag, time(NULL));
     if (!place_equal(present->place, model_place(c->entry->model)))
         return fail(c->fault, FAULT_MODEL_EXISTS,
                     "the model %s already has a restore point %s; choose another tag, or ask to replace it",

@@ -4,5 +4,5 @@
 bool op_relay(call *c, const loop_parts *parts) {
     if (parts->follower == NULL)
         return refuse(c->fault, "this engine follows no stream");
-    return parts->follower->relay(parts->follower, c);
+    return call_check_disk(c) && parts->follower->relay(parts->follower, c);
 }

@@ -106,8 +106,7 @@ static bool write_backup(call *c) {
     if (!call_needs_worker(c))
         return false;
     call_share(c, true);
-    bool ok = backup_map(c->shared->state_folder, &c->pace, &c->shared->abandons_requests, &c->job->input,
-                         c->fault);
+    bool ok = backup_map(c->shared->state_folder, &c->pace, &c->job->input, c->fault);
     call_share(c, false);
     return ok || dispatch_refuse(c);
 }
@@ -155,8 +154,9 @@ static bool check_origin(const call *c, const model *m) {
 
 static bool read_import(call *c) {
     span file = c->job->input;
-    if (!call_needs_worker(c) || !call_check_reach(c) || !call_check_direct(c, false) ||
-        !pace_announce(&c->pace, file.size, c->fault) || !recording_make_room(c, file.size))
+    if (!call_needs_worker(c) || !call_check_reach(c) || !call_check_disk(c) ||
+        !call_check_direct(c, false) || !pace_announce(&c->pace, file.size, c->fault) ||
+        !recording_make_room(c, file.size))
         return dispatch_refuse(c);
     resources loan = call_loan(c);
     loan.memory->most_bytes = lifecycle_room(c);

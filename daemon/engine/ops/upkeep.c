@@ -29,7 +29,7 @@ bool op_features(call *c) {
         return false;
     size_t work = table_listing_work(&m->estimator.table) + most * WORK_PER_LISTED_FEATURE;
     if (m->estimator.forest != NULL)
-        work += forest_explaining_work(estimator_trees(&m->estimator)->inputs.count);
+        work += forest_explaining_work(m->estimator.forest, estimator_trees(&m->estimator)->inputs.count);
     if (!pace_announce(&c->pace, work, c->fault))
         return false;
     call_share(c, true);

@@ -57,8 +57,8 @@ void forest_measure_inputs(const forest *f, size_t columns, pace *p, double effe
     }
 }
 
-size_t forest_explaining_work(size_t features) {
-    return features * COMPARED_ROWS * WORK_PER_SCORE;
+size_t forest_explaining_work(const forest *f, size_t features) {
+    return (2 * features + size_min(features, f->served.inputs.count) * COMPARED_ROWS) * WORK_PER_SCORE;
 }
 
 void forest_report(const forest *f, buffer *out) {

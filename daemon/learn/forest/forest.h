@@ -71,8 +71,8 @@ double forest_contribution(const forest *f, const forest_question *q, uint32_t i
                            double weight);
 /* Writes how much each input moves the trees' part of a score, as a mean over some kept rows. */
 void forest_measure_inputs(const forest *f, size_t columns, pace *p, double effects[MOST_INPUTS]);
-/* Roughly the work of either, for so many features. */
-size_t forest_explaining_work(size_t features);
+/* Roughly the work of either, for one example of so many features. */
+size_t forest_explaining_work(const forest *f, size_t features);
 
 /* A reserved forest's part of a checkpoint, and roughly its size. Reading trusts nothing, and a forest from
  * outside must have only finite numbers. */

@@ -11,7 +11,7 @@
  */
 enum { LOOP_BODY_BYTES = 32 << 10 };
 
-typedef struct {
+typedef struct exchange {
     request request; /* first, so that the engine's calls can find the rest */
     exchanges *all;
     connection *connection;
@@ -20,6 +20,9 @@ typedef struct {
     buffer body;
     buffer message;
     bool is_read;
+    bool is_at_work;
+    bool has_waited; /* since an earlier look */
+    LIST_ENTRY(exchange) link;
     uv_work_t work;
     fault fault;
 } exchange;
@@ -32,6 +35,8 @@ static void answer(request *submitted, reply *r) {
     static const fault not_now = {FAULT_BUSY,
                                   "the daemon is stopping, or out of memory; send the request again"};
     exchange *x = (exchange *)submitted;
+    if (x->is_at_work)
+        LIST_REMOVE(x, link);
     if (r != NULL)
         respond_reply(x->connection, r);
     else
@@ -55,12 +60,23 @@ static void submit(uv_work_t *work, int status) {
         answer(&x->request, NULL);
     } else if (x->is_read) {
         x->request.message = buffer_span(&x->message);
+        x->is_at_work = (x->target.operation->traits & (ONLY_READS | ONLY_ANSWERS)) != 0;
+        if (x->is_at_work)
+            LIST_INSERT_HEAD(&x->all->at_work, x, link);
         engine_submit(e, &x->request);
     } else {
         engine_count_refusal(e, x->fault.code);
         respond_error(x->connection, status_of_fault(x->fault.code), &x->fault);
         release_message(&x->request);
         free(x);
+    }
+}
+
+void exchanges_look_for_leavers(exchanges *all) {
+    for (exchange *x = LIST_FIRST(&all->at_work); x != NULL; x = LIST_NEXT(x, link)) {
+        if (x->has_waited && connection_has_left(x->connection))
+            x->request.is_abandoned = true;
+        x->has_waited = true;
     }
 }
 

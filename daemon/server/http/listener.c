@@ -17,6 +17,7 @@
 #include "daemon/server/http/responses.h"
 #include "proto/wire/limits.h"
 
+#include <poll.h>
 #include <sys/resource.h>
 
 enum {
@@ -52,15 +53,18 @@ static void set_deadline(connection *c, uint64_t from_now_ms) {
         TAILQ_INSERT_TAIL(&l->awaited, c, link);
 }
 
-/* The library cannot respond in the middle of a request, so this writes past it. */
+static void write_past_library(const connection *c, span text) {
+    if (c->listener->has_tls)
+        tls_send(MHD_get_connection_info(c->mhd, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session, text);
+    else
+        send(socket_of(c->mhd), text.data, text.size, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+/* The library cannot respond in the middle of a request. */
 static void interrupt(connection *c, unsigned status, const fault *f) {
     buffer text = {0};
     response_write_error(status, f, &text);
-    if (c->listener->has_tls)
-        tls_send(MHD_get_connection_info(c->mhd, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session,
-                 buffer_span(&text));
-    else
-        send(socket_of(c->mhd), text.data, text.size, MSG_DONTWAIT | MSG_NOSIGNAL);
+    write_past_library(c, buffer_span(&text));
     buffer_fini(&text);
 }
 
@@ -192,12 +196,13 @@ static void hand_over(connection *c) {
 static enum MHD_Result on_step(void *context, struct MHD_Connection *mhd, const char *path,
                                const char *method, const char *version, const char *piece, size_t *piece_size,
                                void **own) {
-    (void)context, (void)version;
+    (void)context;
     connection *c = *own;
     if (c == NULL || c->is_cut_off)
         return MHD_NO;
     if (c->method == NULL) {
         c->method = method;
+        c->may_be_probed = strcmp(version, MHD_HTTP_VERSION_1_0) != 0;
         take_target(c, path);
         take_headers(c);
     } else if (*piece_size > 0) {
@@ -257,6 +262,18 @@ bool connection_check_room(const connection *c, size_t bytes, fault *f) {
 void connection_hold(connection *c, size_t bytes) {
     c->listener->held_bytes += bytes - c->held_bytes;
     c->held_bytes = bytes;
+}
+
+/* A client that has closed its side may still be waiting. Only one that has gone answers data with a reset.
+ */
+bool connection_has_left(connection *c) {
+    struct pollfd look = {socket_of(c->mhd), POLLRDHUP};
+    if (poll(&look, 1, 0) != 1)
+        return false;
+    if (c->may_be_probed)
+        write_past_library(c, span_of("HTTP/1.1 100 Continue\r\n\r\n"));
+    c->may_be_probed = false;
+    return (look.revents & (POLLHUP | POLLERR)) != 0;
 }
 
 void connection_suspend(connection *c) {

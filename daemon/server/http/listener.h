@@ -31,6 +31,7 @@ typedef struct connection {
     bool is_suspended;
     bool has_begun; /* a request's first line has come */
     bool is_cut_off;
+    bool may_be_probed;   /* with an interim response, which HTTP/1.0 does not have */
     uint64_t deadline_ms; /* for the client to send its request, or 0 while it is the daemon's turn */
     TAILQ_ENTRY(connection) link;
 } connection;
@@ -81,6 +82,8 @@ void connection_respond(connection *c, unsigned status, struct MHD_Response *res
 bool connection_check_room(const connection *c, size_t bytes, fault *f);
 /* Says how much its request or its response takes now. */
 void connection_hold(connection *c, size_t bytes);
+/* For a connection that waits for its response. It may take two calls, some time apart, to find out. */
+bool connection_has_left(connection *c);
 /* A response that has nothing to send for now sleeps until it is resumed. */
 void connection_suspend(connection *c);
 void connection_resume(connection *c);

@@ -281,6 +281,8 @@ static void write_daemon(const metric_sources *from, bool hides_models, buffer *
     write_single(out, "perceptd_memory_in_flight_bytes", "gauge",
                  "What rollbacks, imports, exports, snapshots and commits take for now.", counted.lent_bytes);
     write_single(out, "perceptd_memory_limit_bytes", "gauge", "max-memory.", counted.max_memory_bytes);
+    write_single(out, "perceptd_disk_full", "gauge", "1 while writes are refused for want of room.",
+                 counted.is_disk_full);
     write_single(out, "process_resident_memory_bytes", "gauge", "The process's resident memory.", resident);
     write_single(out, "perceptd_hidden_models", "gauge",
                  "Models that this scrape lacks, for want of a token.",

@@ -2,14 +2,19 @@
 
 #include "proto/base/clock.h"
 
+#include <sys/stat.h>
+
 enum { TURN_MESSAGES = 256, TURN_NS = 250000, MAX_ENVELOPE_BYTES = 2048 };
 
 /* A message while the engine has it. */
-typedef struct {
+typedef struct received {
     request request; /* first, so that the engine's calls can find the rest */
     intake *intake;
     zmq_msg_t frame;
     buffer envelope; /* the frames before it, each preceded by its size */
+    bool is_at_work;
+    ino_t connection; /* the inode of its socket, once that has been looked at */
+    LIST_ENTRY(received) link;
 } received;
 
 void intake_init(intake *in, engine *e, const sockets *listening, const gate *g) {
@@ -33,13 +38,21 @@ static bool receive(void *socket, received *r) {
     return false;
 }
 
+static void end_work(received *r) {
+    if (r->is_at_work)
+        LIST_REMOVE(r, link);
+    r->is_at_work = false;
+}
+
 static void release_message(request *submitted) {
     received *r = (received *)submitted;
+    end_work(r);
     zmq_msg_close(&r->frame);
     zmq_msg_init(&r->frame);
 }
 
 static void destroy(received *r) {
+    end_work(r);
     zmq_msg_close(&r->frame);
     buffer_fini(&r->envelope);
     free(r);
@@ -84,6 +97,9 @@ static bool take_message(intake *in, socket_role role) {
                            .sender = envelope_client(buffer_span(&r->envelope)),
                            .release_message = role == SOCKET_RPC ? release_message : NULL,
                            .answer = answer};
+    r->is_at_work = role == SOCKET_RPC;
+    if (r->is_at_work)
+        LIST_INSERT_HEAD(&in->at_work, r, link);
     engine_submit(in->engine, &r->request);
     return true;
 }
@@ -93,6 +109,30 @@ void intake_turn(intake *in, socket_role role) {
     for (int i = 0; i < TURN_MESSAGES && engine_accepts(in->engine, role == SOCKET_INGEST); i++)
         if (!take_message(in, role) || clock_ns() > end_ns)
             break;
+}
+
+/* 0 if the descriptor is no longer that of a socket. */
+static ino_t socket_inode(int fd) {
+    struct stat about;
+    return fstat(fd, &about) == 0 && S_ISSOCK(about.st_mode) ? about.st_ino : 0;
+}
+
+/* ZeroMQ does not say when a client goes, but it then closes the descriptor that the message came by. The
+ * inode shows if another connection has got that number since the first look. */
+void intake_look_for_leavers(intake *in) {
+    int last_fd = -1;
+    ino_t inode = 0;
+    for (received *r = LIST_FIRST(&in->at_work); r != NULL; r = LIST_NEXT(r, link)) {
+        int fd = zmq_msg_get(&r->frame, ZMQ_SRCFD);
+        if (fd < 0)
+            continue;
+        inode = fd == last_fd ? inode : socket_inode(fd);
+        last_fd = fd;
+        if (r->connection == 0)
+            r->connection = inode;
+        if (inode == 0 || inode != r->connection)
+            r->request.is_abandoned = true;
+    }
 }
 
 bool intake_is_ready(const intake *in, socket_role role) {

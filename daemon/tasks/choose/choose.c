@@ -111,7 +111,7 @@ static bool predict(const estimator *e, const batch *b, size_t top, workspace *w
     pack_array(field(reply, "values"), b->count);
     for (size_t i = 0; i < b->count; i++) {
         const appraisal *all = choose_appraise(e, b, i, w, f);
-        if (all == NULL)
+        if (all == NULL || !pace_check_wanted(w->resources.pace, f))
             return false;
         pack_appraisals(choose_policy(e), b, i, all, reply->out, &w->memo);
     }

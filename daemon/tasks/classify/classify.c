@@ -81,6 +81,8 @@ static bool predict(const estimator *e, const batch *b, size_t top, workspace *w
     for (size_t i = 0; e->forest != NULL && i < b->count; i++) {
         trees_score(estimator_trees(e), &b->rows[i], scores + i * columns, columns);
         pace_spend(w->resources.pace, WORK_OF_TREES);
+        if (!pace_check_wanted(w->resources.pace, f))
+            return false;
     }
     classes served = classes_head(e->classes, columns);
     verdict_pack(

@@ -43,6 +43,8 @@ static bool predict(const estimator *e, const batch *b, size_t top, workspace *w
     for (size_t i = 0; i < b->count; i++) {
         values[i] = value_of(&limits, estimator_trees(e), &b->rows[i], values[i]);
         pace_spend(w->resources.pace, e->forest ? WORK_OF_TREES : 1);
+        if (e->forest != NULL && !pace_check_wanted(w->resources.pace, f))
+            return false;
     }
     values_pack(&limits, values, b->count, reply);
     return true;
