@@ -20,7 +20,7 @@
 #define NEXT_RECORD_SQL                                                                                      \
     "SELECT number, checksum, body FROM records WHERE model = ?1 AND number >= ?2 ORDER BY number LIMIT 1"
 
-enum { PAGE_BYTES = 4096, BUSY_MS = 5000, BRIEF_BUSY_MS = 100 };
+enum { BUSY_MS = 5000, BRIEF_BUSY_MS = 100 };
 
 typedef enum {
     SQL_BEGIN,
@@ -47,7 +47,8 @@ struct store {
     int file_fd; /* of the database, or -1. Closing it would end SQLite's locks, so it outlasts the
                     connections. */
     char path[PATH_MAX];
-    uint64_t allocated_bytes; /* of the database */
+    size_t page_bytes; /* these two are of the database */
+    uint64_t allocated_bytes;
     uint64_t reserved_bytes;
     bool has_run_out;
     bool needs_erasing;

@@ -107,8 +107,11 @@ static bool connect_to_write(store *s, fault *f) {
         !(database_run(s, for_upgrading, "write", f) && store_note_erasure(s, f) &&
           database_run(s, "COMMIT", "write", f)))
         return false;
-    if (!database_run(s, discarding_unfinished, "write", f))
+    int page_bytes = 0;
+    if (!database_run(s, discarding_unfinished, "write", f) ||
+        !database_read_number(s, "PRAGMA page_size", &page_bytes, f))
         return false;
+    s->page_bytes = (size_t)page_bytes;
     if (s->file_fd < 0)
         s->file_fd = open(s->path, O_RDWR | O_CLOEXEC);
     return (s->file_fd >= 0 && fsync(s->folder_fd) == 0) ||

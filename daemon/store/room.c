@@ -52,7 +52,7 @@ bool room_allocate_database(store *s, fault *f) {
     if (count == NULL)
         return s->file_fd < 0;
     uint64_t bytes =
-        sqlite3_step(count) == SQLITE_ROW ? (uint64_t)sqlite3_column_int64(count, 0) * PAGE_BYTES : 0;
+        sqlite3_step(count) == SQLITE_ROW ? (uint64_t)sqlite3_column_int64(count, 0) * s->page_bytes : 0;
     sqlite3_reset(count);
     if (bytes > s->allocated_bytes && !allocate(s->file_fd, s->allocated_bytes, bytes)) {
         s->has_run_out = true;

@@ -10,7 +10,7 @@ from harness import ROOT, wait_for
 
 
 def holds(daemon, word):
-    return any(word.encode() in path.read_bytes() for path in daemon.state.iterdir())
+    return any(word.encode() in path.read_bytes() for path in daemon.state.glob("state.db*"))
 
 
 def teach(daemon, rng, model):
@@ -74,12 +74,15 @@ def test_a_reader_of_the_database_only_delays_it(taught, crashes):
     wait_for(lambda: not holds(taught, "gone"))
 
 
-def test_an_upgrade_erases_what_an_earlier_release_left(make_daemon):
+@pytest.mark.parametrize("version", [1, 8], ids=["pages of 16 KiB", "pages of 4 KiB"])
+def test_an_upgrade_erases_what_an_earlier_release_left(make_daemon, version):
     daemon = make_daemon()
-    shutil.copytree(ROOT / "tests/system/fixtures/8/state", daemon.state)
+    shutil.copytree(ROOT / f"tests/system/fixtures/{version}/state", daemon.state)
     with contextlib.closing(sqlite3.connect(daemon.state / "state.db")) as db:
         db.executescript("PRAGMA secure_delete = OFF; INSERT INTO records VALUES ('gone', 1, 0, 'gone-secret');"
                          "DELETE FROM records WHERE model = 'gone'")
     assert holds(daemon, "gone-secret")
     daemon.start()
     wait_for(lambda: not holds(daemon, "gone-secret"))
+    daemon.call("create", model="kept")
+    assert_is_sound_after_more_work(daemon)
