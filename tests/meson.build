@@ -57,6 +57,7 @@ if sanitizer == 'thread'
   loading = ['-k', 'not with_tls']
   foreach name : [
     'alarms', 'shadows', 'order', 'cluster', 'crashes', 'held_labels', 'http', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage',
+    'erasure', 'full_disk', 'largest', 'patterns', 'undo',
   ]
     loading += system / 'test_@0@.py'.format(name)
   endforeach

@@ -42,7 +42,7 @@ bool lineage_descends_from(const lineage *l, uint64_t examples, history_place ea
 }
 
 bool lineage_has_just_arrived(const lineage *l, uint64_t examples, arrival how) {
-    return l->arrival == how && is_at_fork(l, examples);
+    return l->arrival == (double)how && is_at_fork(l, examples);
 }
 
 bool lineage_is_as_exported(const lineage *l, uint64_t examples) {

@@ -66,7 +66,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     fault f;
     for (int is_remote = 0; is_remote < 2; is_remote++)
-        require(check_not_foreign(&(own_names){"own.example", is_remote}, head[HOST] ? span_of(head[HOST]) : (span){0}, head[ORIGIN], &f) ||
+        require(check_not_foreign(&(own_names){"own.example", is_remote},
+                                  head[HOST] ? span_of(head[HOST]) : (span){0}, head[ORIGIN], &f) ||
                 text_is_valid(span_of(f.message)));
     read_bearer(head[AUTHORIZATION], &(token_digest){0});
     target t = target_of(head[METHOD], head[PATH]);

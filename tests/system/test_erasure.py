@@ -18,7 +18,8 @@ def teach(daemon, rng, model):
     def row():
         return {"x": {"email": f"{model}-secret{rng.randrange(300)}"}}
 
-    daemon.call("learn", model=model, examples=[{**row(), "y": rng.random() < 0.5} for _ in range(rng.randrange(1, 60))])
+    examples = [{**row(), "y": rng.random() < 0.5} for _ in range(rng.randrange(1, 60))]
+    daemon.call("learn", model=model, examples=examples)
     daemon.call("predict", model=model, key=f"{model}-card{rng.randrange(1 << 40)}", **row())
 
 

@@ -284,7 +284,8 @@ def test_events_tell_of_versions_alarms_and_drops(web):
 def test_head_has_no_body_even_where_get_is_streamed(web):
     web.call("annotate", notes={"long": "x" * 50_000})
     for path in ("/v1/models/default", "/metrics", "/v1/events"):
-        with web.socket(f"HEAD {path} HTTP/1.1\r\n\r\nGET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n".encode()) as s:
+        requests = f"HEAD {path} HTTP/1.1\r\n\r\nGET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n"
+        with web.socket(requests.encode()) as s:
             first, second, body = s.makefile("rb").read().split(b"\r\n\r\n")
         assert first.startswith(b"HTTP/1.1 200") and second.startswith(b"HTTP/1.1 200") and body == b"OK\n"
 

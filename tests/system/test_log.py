@@ -293,14 +293,20 @@ def test_no_rows_are_added_to_a_log_that_a_crash_left_full(daemon):
     assert daemon.start().examples() == 10_010
 
 
-def test_a_failure_in_the_background_stops_the_daemon_and_loses_nothing(daemon):
+@pytest.mark.parametrize("fault", ["sync", "full"])
+def test_a_failure_in_the_background_loses_nothing(daemon, fault):
     daemon.call("create", algorithm="auto")
     daemon.call("learn", packed=clicks(0, 3000))
     before = daemon.bits()
-    (daemon.folder / "full").touch()
+    (daemon.folder / fault).touch()
     (daemon.folder / "uptime").write_bytes(bytes(601))
     daemon.socket(zmq.DEALER).send(msgpack.packb({"op": "hello"}))
-    assert "disk is full" in daemon.fails()
-    for fault in ("full", "uptime"):
-        (daemon.folder / fault).unlink()
+    if fault == "sync":
+        assert "Input/output error" in daemon.fails()
+    else:
+        wait_for(lambda: "the disk is full" in daemon.log())
+        assert daemon.bits() == before
+        daemon.kill()
+    for name in (fault, "uptime"):
+        (daemon.folder / name).unlink()
     assert daemon.start().bits() == before

@@ -461,8 +461,9 @@ def nginx(folder, location):
     port = free_ports(1)
     temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi",
                                                                           "scgi"))
-    (folder / "nginx.conf").write_text(f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ "
-                                       f"access_log off; {temporary} server {{ listen 127.0.0.1:{port}; {location} }} }}")
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/pid; events {{}} "
+        f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port}; {location} }} }}")
     with subprocess.Popen(["nginx", "-e", "stderr", "-c", folder / "nginx.conf"]) as process:
         try:
             wait_for(lambda: (folder / "pid").exists() or process.poll() is not None)

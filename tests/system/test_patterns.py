@@ -185,7 +185,8 @@ def test_events_and_metrics_keep_to_the_pattern(guarded):
 def test_users_values_need_admin(guarded, kind):
     cards = [{"x": {"email": f"user{k % 5}@example.org"}, "y": k % 5 == 0} for k in range(100)]
     guarded.daemon.call("learn", model="bank", examples=cards)
-    guarded.daemon.call("learn", model="shop-a", examples=[{"x": {"a": 41111111, "b": k}, "y": k % 2} for k in range(50)])
+    numbers = [{"x": {"a": 41111111, "b": k}, "y": k % 2} for k in range(50)]
+    guarded.daemon.call("learn", model="shop-a", examples=numbers)
     guarded.daemon.call("create", model="shop-ab", task="regress")
     guarded.daemon.call("learn", model="shop-ab", x={"a": 1}, y=41111111)
     for name, sees in (("admin", True), ("loader", False)):
