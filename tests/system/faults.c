@@ -17,10 +17,15 @@
 #pragma GCC visibility push(default)
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
+/* It leaves errno alone, since a sanitizer may read the clock between a failed call and the look at its
+ * cause. */
 static bool is_on(const char *fault, struct stat *file) {
+    int earlier = errno;
     char path[4096];
     snprintf(path, sizeof path, "%s/%s", getenv("FAULTS"), fault);
-    return stat(path, file) == 0;
+    bool exists = stat(path, file) == 0;
+    errno = earlier;
+    return exists;
 }
 
 static bool strikes(const char *fault, int error) {
