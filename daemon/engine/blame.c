@@ -46,15 +46,25 @@ static bool is_safer(const point *a, const point *b) {
     return a->place.examples != b->place.examples ? a->place.examples < b->place.examples : a->last > b->last;
 }
 
-/* Among the points that lie within the doubt, the earliest is the safest. But one that a person saved there
- * is likely to be from just before the change that broke things. */
+/* A point that lies within the doubt is trusted if something happened there: a person saved it, an operation
+ * did, or a load began. It is then likely to be from just before the change that broke things. One that came
+ * by the clock or by a count may as well be from just after, so it is the last resort. */
 const point *blame_find_sound_point(const entry *e, trouble t) {
+    const point *trusted = NULL;
+    const point *by_chance = NULL;
     if (!t.is_found)
         return NULL;
-    const point *safest = NULL;
-    DICT_EACH (point, p, &e->ledger.points)
-        if (is_candidate(e, p, t.since) && t.since - p->place.examples < DOUBTFUL_EXAMPLES &&
-            (safest == NULL || is_safer(p, safest)))
-            safest = p;
-    return safest != NULL ? safest : blame_find_latest_ancestor(e, t.since);
+    DICT_EACH (point, p, &e->ledger.points) {
+        if (!is_candidate(e, p, t.since) || t.since - p->place.examples >= DOUBTFUL_EXAMPLES)
+            continue;
+        const point **safest =
+            point_is_automatic(p) && !(p->marks & POINT_BEFORE_LOAD) ? &by_chance : &trusted;
+        if (*safest == NULL || is_safer(p, *safest))
+            *safest = p;
+    }
+    if (trusted != NULL)
+        return trusted;
+    const point *sure =
+        t.since >= DOUBTFUL_EXAMPLES ? blame_find_latest_ancestor(e, t.since - DOUBTFUL_EXAMPLES) : NULL;
+    return sure != NULL ? sure : by_chance;
 }

@@ -143,7 +143,7 @@ static bool keeps_key_settings(const entry *e, bool is_import) {
 
 /* The settings for keys stay with the keys. Decisions and feature_names stay with the name, but an import
  * brings its own decisions to a name that has none, and names that it has turned off stay off. A shadow that
- * is replaced alone keeps all that it had followed. A model of a stream must stay as the other nodes have it.
+ * gets an import keeps all that it had followed. A model of a stream must stay as the other nodes have it.
  */
 bool configuring_hand_over(call *c, model *successor, bool is_shadows_own, arrival how, lost_settings *lost) {
     const model *present = c->entry->model;
@@ -157,7 +157,7 @@ bool configuring_hand_over(call *c, model *successor, bool is_shadows_own, arriv
     live_settings wanted = successor->settings.live;
     if (!is_import || is_shadows_own || live_settings_decide(of_name))
         wanted = model_adopt_decisions(successor, &present->settings, &lost->decisions);
-    if (is_shadows_own)
+    if (is_shadows_own && is_import)
         wanted.max_features = of_name->max_features;
     wanted.hides_names = of_name->hides_names || (is_import && successor->settings.live.hides_names);
     lost->names = wanted.hides_names && !of_name->hides_names;

@@ -20,12 +20,12 @@ static void note_other_points(entry *e) {
         e->has_alarm_news = true;
 }
 
-static bool save_alone(call *c, span tag, int64_t now_s) {
+static bool save_alone(call *c, span tag, int64_t now_s, uint64_t marks) {
     entry *e = c->entry;
     if (!recording_end_log(c))
         return false;
     const model *m = e->model;
-    point now = {e->ledger.first, e->ledger.last, now_s, model_place(m)};
+    point now = {e->ledger.first, e->ledger.last, now_s, model_place(m), marks};
     if (blame_find_trouble(e).is_found)
         now.marks |= POINT_DURING_ALARM;
     if (lineage_is_as_exported(&m->lineage, model_examples(m)))
@@ -35,17 +35,17 @@ static bool save_alone(call *c, span tag, int64_t now_s) {
 }
 
 /* A shadow that cannot be saved has no such point, and that is all. */
-bool saving_save(call *c, span tag, int64_t now_s) {
+bool saving_save(call *c, span tag, int64_t now_s, uint64_t marks) {
     entry *e = c->entry;
     if (e->shadow_count == 0)
-        return save_alone(c, tag, now_s);
+        return save_alone(c, tag, now_s, marks);
     if (!call_needs_worker(c))
         return false;
     family_group group = family_begin_group(c);
-    bool ok = save_alone(c, tag, now_s);
+    bool ok = save_alone(c, tag, now_s, marks);
     for (size_t i = 0; ok && i < e->shadow_count; i++) {
         c->entry = e->shadows[i];
-        save_alone(c, tag, now_s);
+        save_alone(c, tag, now_s, marks);
     }
     c->entry = e;
     family_end_group(c, &group);
@@ -104,7 +104,8 @@ bool saving_save_if_due(call *c, int64_t now_s, bool begins_load) {
     if (!c->shared->durable || (e->point_period == now_s / POINT_PERIOD_S && !is_due_early(e, begins_load)))
         return true;
     point_tag tag = points_automatic_tag(&e->ledger.points, now_s);
-    bool is_saved = model_examples(e->model) > 0 && saving_save(c, span_of(tag.text), now_s);
+    bool is_saved = model_examples(e->model) > 0 &&
+                    saving_save(c, span_of(tag.text), now_s, begins_load ? POINT_BEFORE_LOAD : 0);
     if (c->pace.declined)
         return false;
     e->point_period = now_s / POINT_PERIOD_S;

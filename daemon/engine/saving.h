@@ -3,8 +3,9 @@
 
 #include "daemon/engine/call.h"
 
-/* Saves the model and its shadows as they are now, in place of any point of that tag. */
-bool saving_save(call *c, span tag, int64_t now_s);
+/* Saves the model and its shadows as they are now, in place of any point of that tag. It adds to `marks`
+ * those that the model's state calls for. */
+bool saving_save(call *c, span tag, int64_t now_s, uint64_t marks);
 /* Deletes the point, and those that the shadows got with it. */
 bool saving_delete(call *c, point *p);
 /* Deletes only the latter. */

@@ -5,16 +5,14 @@
 
 #include <time.h>
 
-/* A shadow's edition follows every change to the other model, so only what it has learned counts. */
-static bool holds_the_same(const entry *e, history_place a, history_place b) {
-    return e->shadowed != NULL ? place_has_same_learning(a, b) : place_equal(a, b);
-}
-
-static bool is_only_copy(const entry *e, const point *p) {
-    if ((p->marks & POINT_AS_EXPORTED) || holds_the_same(e, p->place, model_place(e->model)))
+/* A shadow that merely follows the call's model gets a new edition with every change to that, so then only
+ * what it has learned counts. */
+static bool is_only_copy(const call *c, const entry *e, const point *p) {
+    bool (*is_same)(history_place, history_place) = e == c->entry ? place_equal : place_has_same_learning;
+    if ((p->marks & POINT_AS_EXPORTED) || is_same(p->place, model_place(e->model)))
         return false;
     DICT_EACH (point, other, &e->ledger.points)
-        if (other != p && !point_is_automatic(other) && holds_the_same(e, p->place, other->place))
+        if (other != p && !point_is_automatic(other) && is_same(p->place, other->place))
             return false;
     return true;
 }
@@ -39,7 +37,7 @@ static bool keep_displaced(call *c, const char *tag) {
     uint64_t number = 1;
     for (size_t i = 0; i < count; i++) {
         const point *p = dict_find(&saved[i]->ledger.points, span_of(tag));
-        is_needed |= p != NULL && is_only_copy(saved[i], p);
+        is_needed |= p != NULL && is_only_copy(c, saved[i], p);
         number = size_max(number, points_last_number(&saved[i]->ledger.points, tag) + 1);
     }
     if (is_needed && !check_room(c))
@@ -47,13 +45,17 @@ static bool keep_displaced(call *c, const char *tag) {
     for (size_t i = 0; is_needed && i < count; i++) {
         ledger *l = &saved[i]->ledger;
         const point *p = dict_find(&l->points, span_of(tag));
-        if (p != NULL && !ledger_save(l, &c->shared->journal, entry_name(saved[i]),
-                                      span_of(points_numbered_tag(tag, number).text), *p, c->fault))
+        if (p == NULL)
+            continue;
+        point kept = *p;
+        kept.marks |= POINT_FORMER_UNDO;
+        if (!ledger_save(l, &c->shared->journal, entry_name(saved[i]),
+                         span_of(points_numbered_tag(tag, number).text), kept, c->fault))
             return false;
     }
     return true;
 }
 
 bool undo_save(call *c, const char *tag) {
-    return call_needs_worker(c) && keep_displaced(c, tag) && saving_save(c, span_of(tag), time(NULL));
+    return call_needs_worker(c) && keep_displaced(c, tag) && saving_save(c, span_of(tag), time(NULL), 0);
 }

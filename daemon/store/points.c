@@ -44,10 +44,7 @@ point_tag points_automatic_tag(const dict *points, int64_t time_s) {
 }
 
 bool point_is_former_undo(const point *p) {
-    for (const char *const *stem = undo_tags; *stem != NULL; stem++)
-        if (number_after(dict_key(p), *stem) > 0)
-            return true;
-    return false;
+    return (p->marks & POINT_FORMER_UNDO) != 0;
 }
 
 bool point_is_named(const point *p) {

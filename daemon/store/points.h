@@ -20,6 +20,8 @@ enum { POINT_PERIOD_S = 600 };
 enum {
     POINT_DURING_ALARM = 1, /* the model had learned something that had raised one */
     POINT_AS_EXPORTED = 2,  /* it had been imported, and had not changed since */
+    POINT_BEFORE_LOAD = 4,  /* a producer's first examples came next */
+    POINT_FORMER_UNDO = 8,  /* it had one of the BEFORE_ tags, until a later point took that */
 };
 
 /* A value in a dict of tags, oldest first. A point is no copy: it only keeps these records from being
@@ -43,7 +45,6 @@ point_tag points_numbered_tag(const char *stem, uint64_t number);
 uint64_t points_last_number(const dict *points, const char *stem);
 
 bool point_is_automatic(const point *p);
-/* Whether its tag is one of the BEFORE_ tags with a number. */
 bool point_is_former_undo(const point *p);
 /* Whether a person chose its tag. */
 bool point_is_named(const point *p);

@@ -36,10 +36,11 @@ uint64_t room_wanted_in_reserve(const store *s) {
     return size_min(size_max(share, LEAST_RESERVE_BYTES), MOST_RESERVE_BYTES);
 }
 
-/* The byte that is written shows that the disk takes writes at all. */
+/* The byte that is written shows that the disk takes writes at all. It is false only if there is no room:
+ * with any other cause, such as another's file of that name, the store goes without a reserve. */
 static bool reserve(store *s, uint64_t bytes) {
     int fd = openat(s->folder_fd, RESERVE_NAME, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    bool ok = fd >= 0 && allocate(fd, 0, bytes) && pwrite(fd, "", 1, 0) == 1;
+    bool ok = (fd >= 0 && allocate(fd, 0, bytes) && pwrite(fd, "", 1, 0) == 1) || !is_lack_of_room(errno);
     if (fd >= 0)
         close(fd);
     if (ok)
@@ -90,7 +91,8 @@ bool store_has_room(store *s, uint64_t bytes) {
     if (s->folder_fd < 0)
         return true;
     return reserve(s, size_max(s->reserved_bytes, LEAST_RESERVE_BYTES)) && free_bytes(s) >= bytes &&
-           database_prepare(s, &(fault){0});
+           (database_prepare(s, &(fault){0}) ||
+            !store_has_run_out(s)); /* the next commit names another cause */
 }
 
 bool store_has_run_out(const store *s) {

@@ -161,6 +161,12 @@ def test_it_starts_on_a_disk_that_takes_no_write_and_a_client_carries_on_afterwa
     assert faulty.examples() == 2
 
 
+def test_a_reserve_that_cannot_be_opened_is_no_full_disk(make_daemon):
+    daemon = make_daemon()
+    (daemon.state / "reserve").mkdir(parents=True)
+    daemon.start().call("learn", x=[1], y=1)
+
+
 def test_a_streams_position_goes_back_with_its_models(faulty):
     def relay(seq):
         body = msgpack.packb({"x": [1], "y": 1})

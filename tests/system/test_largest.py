@@ -107,6 +107,18 @@ def test_a_reply_that_would_be_too_large_is_refused_and_clients_ask_in_parts(mak
         assert len(percept.Client(daemon.address).predict(np.ones((400, 1)), top=4000).labels) == 400
 
 
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer changes the memory that work takes")
+def test_clients_that_do_not_read_their_large_replies_are_bounded_together(make_daemon):
+    web = start_web(make_daemon, "--max-memory", "128M")
+    web.daemon.call("create", classes=list(range(4096)))
+    for _ in range(12):
+        client = web.daemon.socket(zmq.DEALER, rcvhwm=1)
+        for request in [{"op": "hello"}] * 3 + [{"op": "predict", "packed": empty_rows(1000)}]:
+            client.send(msgpack.packb(request))
+    wait_for(lambda: 'perceptd_request_seconds_count{op="predict"} 12\n' in web.metrics())
+    assert web.daemon.memory("VmHWM") < (128 + 512) * MIB and web.daemon.call("predict", x=[1])
+
+
 @pytest.fixture
 def forest(web):
     web.daemon.call("create", algorithm="forest")

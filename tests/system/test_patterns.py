@@ -141,6 +141,11 @@ def test_subscriptions_keep_to_the_pattern(guarded):
     for prefix in ("version/bank", "version/shop-ab/", "version/shop-a/"):
         prying.subscribe(prefix)
     assert heard_by(prying) == {"shop-a"}
+    prying.subscribe("")
+    prying.unsubscribe("")
+    prying.subscribe("snapshot/shop-a/")
+    wait_for(lambda: prying.recv_multipart()[0] == b"snapshot/shop-a/")
+    assert heard_by(prying) == {"shop-a"}
     guarded.allow({**RIGHTS, "admin": "admin:shop-a"})
     guarded.daemon.process.send_signal(signal.SIGHUP)
     wait_for(lambda: heard_by(everyone) == {"shop-a"})

@@ -58,9 +58,9 @@ def test_a_point_from_during_an_alarm_is_not_named_by_the_next(unsaved):
 def test_a_point_between_two_samples_is_not_named_if_the_batch_before_it_was_bad(unsaved):
     for clean in range(3000, 4000, 100):
         learn(unsaved, CLEAN[3000:clean + 1000])
-        learn(unsaved, IN_CENTS[:100])
+        learn(unsaved, IN_CENTS[:30])
         unsaved.call("save", tag="evidence", replace=True)
-        learn(unsaved, IN_CENTS[100:])
+        learn(unsaved, IN_CENTS[30:])
         assert named_points(unsaved) == {"good"}
         unsaved.call("rollback", tag="good")
 
@@ -90,7 +90,21 @@ def test_a_model_that_is_loaded_and_broken_at_once_has_a_point(daemon, step):
     learn(daemon, CLEAN[:4000], step)
     learn(daemon, IN_CENTS, step)
     (tag,) = named_points(daemon)
-    assert 1500 <= points(daemon, with_automatic=True)[tag] <= 4000
+    assert 1000 <= points(daemon, with_automatic=True)[tag] <= 4000
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_an_automatic_point_from_just_after_the_trouble_began_is_not_named(daemon, name):
+    for clean in (1960, 2000, 2040):  # the model has doubled at 2,048
+        daemon.call("drop")
+        learn(daemon, CLEAN[:clean] + BROKEN[name], step=64)
+        assert [points(daemon, with_automatic=True)[tag] <= clean for tag in named_points(daemon)] == [True]
+
+
+def test_the_point_before_a_load_is_named(daemon):
+    learn(daemon, CLEAN[:5000])
+    daemon.call("learn", examples=IN_CENTS, producer="the next load", seq=1)
+    assert [points(daemon, with_automatic=True)[tag] for tag in named_points(daemon)] == [5000]
 
 
 def test_the_point_that_an_alarm_names_is_not_thinned_out(faulty):
@@ -114,6 +128,28 @@ def test_save_replaces_a_point_only_when_asked_to(daemon):
     assert "already has a restore point" in daemon.cli("save", "a", status=1).stderr and points(daemon) == {"a": 1}
     daemon.cli("save", "a", "--replace")
     assert points(daemon) == {"a": 2}
+
+
+def test_a_shadows_own_points_are_kept_as_any_others(daemon):
+    def features():
+        return daemon.call("stats", model="s")["features"]
+
+    daemon.call("create", model="s", shadows="default")
+    daemon.call("learn", packed=dense(*stream(1, 20, 2000)))
+    daemon.call("save", model="s", tag="mine")
+    assert "a shadow of" in daemon.refusal("save", tag="mine")[1]
+    daemon.call("save", model="s", tag="mine", delete=True)
+    for limit in (500, 50):
+        daemon.call("configure", model="s", max_features=limit)
+    assert features() <= 50
+    daemon.call("rollback", model="s", tag="before-configure-1")
+    assert features() == 2000
+
+
+def test_a_tag_that_looks_like_an_undo_points_counts_as_any_other(make_daemon):
+    daemon = make_daemon("--in-memory").start()
+    replies = [daemon.ask("save", tag=f"before-import-{number}") for number in range(1, 66)]
+    assert [reply["ok"] for reply in replies] == [True] * 64 + [False]
 
 
 @pytest.mark.parametrize("op", ["rollback", "import"])
@@ -286,8 +322,9 @@ class Mix:
 
     def learn_bad(self):
         examples = BROKEN[self.rng.choice(["grows 100 times", "is renamed", "labels are swapped"])]
-        for start in range(0, 1500, 500):
-            self.learn([{**example, "x": {**example["x"], self.POISON: 1}} for example in examples[start:start + 500]])
+        cuts = [0, self.rng.choice([100, 500]), 1000, 1500]
+        for start, end in zip(cuts, cuts[1:]):
+            self.learn([{**example, "x": {**example["x"], self.POISON: 1}} for example in examples[start:end]])
             if self.rng.random() < 0.3:
                 self.save()
 

@@ -17,6 +17,13 @@ static bool counts_towards_limit(const point *p) {
     return !point_is_automatic(p) && !point_is_former_undo(p);
 }
 
+static bool has_shadow_with_point(const entry *e, span tag) {
+    for (size_t i = 0; i < e->shadow_count; i++)
+        if (dict_find(&e->shadows[i]->ledger.points, tag) != NULL)
+            return true;
+    return false;
+}
+
 static bool add_point(call *c, span tag, bool may_replace) {
     const dict *points = &c->entry->ledger.points;
     const point *present = dict_find(points, tag);
@@ -26,12 +33,13 @@ static bool add_point(call *c, span tag, bool may_replace) {
     if (present == NULL && points_count(points, counts_towards_limit) >= MAX_RESTORE_POINTS)
         return fail(c->fault, FAULT_TOO_LARGE, "the model has the limit of %d restore points; delete one",
                     MAX_RESTORE_POINTS);
-    if (present == NULL || may_replace)
-        return call_check_disk(c) && saving_save(c, tag, time(NULL));
-    if (!place_equal(present->place, model_place(c->entry->model)))
+    if (may_replace || (present == NULL && !has_shadow_with_point(c->entry, tag)))
+        return call_check_disk(c) && saving_save(c, tag, time(NULL), 0);
+    if (present == NULL || !place_equal(present->place, model_place(c->entry->model)))
         return fail(c->fault, FAULT_MODEL_EXISTS,
-                    "the model %s already has a restore point %s; choose another tag, or ask to replace it",
-                    QUOTE(entry_name(c->entry)), QUOTE(tag));
+                    "%sthe model %s already has a restore point %s; choose another tag, or overwrite it with "
+                    "replace (--replace)",
+                    present == NULL ? "a shadow of " : "", QUOTE(entry_name(c->entry)), QUOTE(tag));
     pack_bool(field(c->out, "duplicate"), true);
     return true;
 }

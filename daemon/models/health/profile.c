@@ -22,7 +22,7 @@ enum {
     FEWEST_TO_RAISE = 64,
     /* Once predictions have stopped for so many rows to learn, what they showed is out of date. */
     STALE_ROWS = 1500,
-    FEWEST_TO_GLANCE = 96,
+    FEWEST_TO_GLANCE = 16,
     PRUNING_SAMPLES = 256,
     HASH_SUFFIX_BYTES = 9,
     SEEN_BITS = 1 << 12,
@@ -236,7 +236,8 @@ static bool read_cells(const batch *b, size_t row_number, feature_maker *maker) 
 }
 
 /* A restore point lies between two batches, and the next sample may come only after it. So the last row of a
- * large batch is looked at too. It is no sample, and serves only to date an alarm that the samples raise. */
+ * batch is looked at too, unless that is small. It is no sample, and serves only to date an alarm that the
+ * samples raise. */
 static void glance_at_last_row(profile *p, const profiled_batch *b, const feature_maker *maker) {
     double examples = (double)(b->estimator->examples + b->batch->count - 1);
     pthread_mutex_lock(&p->lock);

@@ -10,8 +10,18 @@
 
 enum { MOST_PREFIX_BYTES = 2 * MAX_NAME_BYTES, MOST_CLOSED_CONNECTIONS = 1 << 16 };
 
-/* With ZMQ_SUBSCRIBE or ZMQ_UNSUBSCRIBE. */
-static void apply_narrowed(const publisher *p, int option, span prefix, const grant *g) {
+/* Whether the connection has subscribed to any start of the topic. All of those narrow to the same. */
+static bool holds_start_of(const publisher *p, span connection, span topic) {
+    for (size_t size = 0; size <= topic.size; size++) {
+        const prefix_holders *holders = dict_find(&p->prefixes, (span){topic.data, size});
+        if (holders != NULL && dict_find(&holders->connections, connection) != NULL)
+            return true;
+    }
+    return false;
+}
+
+/* With ZMQ_SUBSCRIBE or ZMQ_UNSUBSCRIBE, once the prefix's holders are up to date. */
+static void apply_narrowed(const publisher *p, int option, span prefix, span connection, const grant *g) {
     if (!grant_is_limited(g)) {
         zmq_setsockopt(p->socket, option, prefix.data, prefix.size);
         return;
@@ -23,10 +33,12 @@ static void apply_narrowed(const publisher *p, int option, span prefix, const gr
         if (allowed.failed)
             break;
         allowed.size -= !g->is_whole_name; /* the slash that ends a name */
-        if (span_starts(prefix, buffer_span(&allowed)))
+        span widest = buffer_span(&allowed);
+        if (prefix.size > widest.size && span_starts(prefix, widest))
             zmq_setsockopt(p->socket, option, prefix.data, prefix.size);
-        else if (span_starts(buffer_span(&allowed), prefix))
-            zmq_setsockopt(p->socket, option, allowed.data, allowed.size);
+        else if (span_starts(widest, prefix) &&
+                 (option == ZMQ_SUBSCRIBE || !holds_start_of(p, connection, widest)))
+            zmq_setsockopt(p->socket, option, widest.data, widest.size);
     }
     buffer_fini(&allowed);
 }
@@ -37,7 +49,7 @@ static void join(publisher *p, span prefix, span connection, const grant *g) {
         dict_add(&holders->connections, connection, 1) == NULL)
         return;
     holders->count++;
-    apply_narrowed(p, ZMQ_SUBSCRIBE, prefix, g);
+    apply_narrowed(p, ZMQ_SUBSCRIBE, prefix, connection, g);
     p->needs_new_socket |= dict_count(&holders->connections) > holders->count + MOST_CLOSED_CONNECTIONS;
 }
 
@@ -51,7 +63,7 @@ static void leave(publisher *p, span prefix, const char *connection, const grant
         if (holder == NULL)
             return;
         dict_remove(&holders->connections, holder);
-        apply_narrowed(p, ZMQ_UNSUBSCRIBE, prefix, g);
+        apply_narrowed(p, ZMQ_UNSUBSCRIBE, prefix, span_of(connection), g);
     }
     if (holders->count <= 1)
         subscriptions_remove(p, prefix);

@@ -21,6 +21,7 @@ void intake_init(intake *in, engine *e, const sockets *listening, const gate *g)
     in->engine = e;
     in->sockets = listening;
     in->gate = g;
+    in->replies.max_memory_bytes = engine_count(e).max_memory_bytes;
     in->replies.socket = listening->sockets[SOCKET_RPC];
 }
 

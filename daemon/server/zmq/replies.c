@@ -5,9 +5,15 @@
 #include <xxhash.h>
 #include <zmq.h>
 
-enum { COPIED_BELOW = 4096, MAX_UNSENT_BYTES = 32 << 20 };
+enum {
+    COPIED_BELOW = 4096,
+    MAX_UNSENT_BYTES = 32 << 20,
+    LARGE_BYTES = 8 << 20,
+    LEAST_FOR_ALL_BYTES = 256 << 20
+};
 
 typedef struct {
+    replies *all;
     atomic_size_t *unsent;
     size_t size;
 } handover;
@@ -15,6 +21,7 @@ typedef struct {
 static void end_handover(void *data, void *hint) {
     handover *h = hint;
     atomic_fetch_sub(h->unsent, h->size);
+    atomic_fetch_sub(&h->all->all_unsent, h->size);
     free(h);
     discard(data);
 }
@@ -28,10 +35,18 @@ static void send_body(replies *all, reply *r, atomic_size_t *unsent) {
         zmq_send(all->socket, r->body.data, r->body.size, ZMQ_DONTWAIT);
         return;
     }
-    *h = (handover){unsent, buffer_take(&r->body).size};
+    *h = (handover){all, unsent, buffer_take(&r->body).size};
+    atomic_fetch_add(&all->all_unsent, h->size);
     atomic_fetch_add(unsent, h->size);
     if (zmq_msg_send(&message, all->socket, ZMQ_DONTWAIT) < 0)
         zmq_msg_close(&message);
+}
+
+/* A reply of any size can go while nothing else waits. */
+static bool has_room_for(const replies *all, size_t bytes) {
+    size_t held = all->all_unsent;
+    return bytes <= LARGE_BYTES || held <= LARGE_BYTES ||
+           held + bytes <= size_max(all->max_memory_bytes, LEAST_FOR_ALL_BYTES);
 }
 
 bool replies_send(replies *all, span envelope, reply *r) {
@@ -40,6 +55,9 @@ bool replies_send(replies *all, span envelope, reply *r) {
     bool hoarding = atomic_load(unsent) > MAX_UNSENT_BYTES;
     if (hoarding && r->body.size >= COPIED_BELOW && !r->has_changed_model)
         reply_fail(r, &(fault){FAULT_BUSY, "this client has over the limit of 32 MiB of replies unread"});
+    if (!r->has_changed_model && !has_room_for(all, r->body.size))
+        reply_fail(r, &(fault){FAULT_BUSY,
+                               "large replies that clients have yet to read take all the memory for those"});
     if (r->body.failed ||
         (hoarding && r->body.size >= COPIED_BELOW)) /* even a refusal has its id, which can be large */
         return false;

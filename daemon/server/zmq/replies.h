@@ -7,6 +7,8 @@ enum { UNSENT_COUNTERS = 1024 };
 
 typedef struct {
     void *socket;
+    size_t max_memory_bytes;
+    atomic_size_t all_unsent;
     /* Bytes that ZeroMQ holds for clients, by a hash of the client. Its own thread counts them down. */
     atomic_size_t unsent[UNSENT_COUNTERS];
 } replies;
