@@ -78,6 +78,7 @@ bool call_reserve_reply(call *c, size_t bytes) {
                     (bytes >> 20) + 1, largest_reply_bytes(b) >> 20);
     if (!call_needs_worker(c))
         return false;
+    c->job->reply.is_large_prediction = true;
     if (c->worker != NULL)
         return resources_take(call_loan(c), bytes, c->fault);
     if (!budget_can_lend(b, bytes))

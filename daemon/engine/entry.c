@@ -108,7 +108,7 @@ void entry_seat(entry *e, const commons *shared, model *m, bool stored) {
     }
     e->edition_edits = m->edits;
     e->saved_examples = 0;
-    e->saved_ms = clock_ms();
+    e->saved_ns = stopwatch_ns();
     entry_settle_accounts(e);
     if (shared->durable)
         change_log_attach(&e->log, m);

@@ -44,7 +44,7 @@ struct entry {
     commit_wait *waits;      /* for the changes that are unrecorded */
     int64_t point_period;    /* the last ten minutes in which an automatic point was considered */
     uint64_t saved_examples; /* that the model had at its latest point, as far as saving.c has seen */
-    int64_t saved_ms;        /* when it was seated, or last got an automatic point */
+    uint64_t saved_ns;       /* when it was seated, or last got an automatic point */
     uint64_t edition_edits;  /* the model's edits when it got its edition */
     delta_log *deltas;       /* NULL unless they have a subscriber */
     stream_position last_streamed;

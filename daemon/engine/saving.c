@@ -87,7 +87,7 @@ static bool is_due_early(entry *e, bool begins_load) {
         e->saved_examples = model_examples(e->model);
     if (!has_outgrown_its_point(e, begins_load))
         return false;
-    size_t rested_ms = (size_t)(clock_ms() - e->saved_ms);
+    size_t rested_ms = (stopwatch_ns() - e->saved_ns) / 1000000;
     return change_log_checkpoint_bytes(&e->log) <= EARLY_BYTES + EARLY_BYTES_PER_MS * rested_ms;
 }
 
@@ -111,7 +111,7 @@ bool saving_save_if_due(call *c, int64_t now_s, bool begins_load) {
     e->point_period = now_s / POINT_PERIOD_S;
     e->saved_examples = model_examples(e->model);
     if (is_saved) {
-        e->saved_ms = clock_ms();
+        e->saved_ns = stopwatch_ns();
         thin_out(c);
     }
     return true;

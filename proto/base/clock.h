@@ -19,7 +19,8 @@ static inline int64_t clock_ms(void) {
     return (int64_t)(clock_ns() / 1000000);
 }
 
-/* For how long learning takes. No timer follows this clock, so tests can set its pace and disturb nothing. */
+/* For how long learning takes, and what may be spent beside it. No timer follows this clock, so tests can set
+ * its pace and disturb nothing. */
 static inline uint64_t stopwatch_ns(void) {
     return read_clock_ns(CLOCK_MONOTONIC_RAW);
 }

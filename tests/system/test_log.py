@@ -116,6 +116,8 @@ def test_the_log_of_an_idle_model_ends_after_ten_minutes(daemon):
 def test_the_oldest_log_ends_once_all_logs_together_took_four_seconds_to_learn(daemon):
     for name in ("older", "newer"):
         daemon.call("create", model=name, algorithm="auto")
+        daemon.call("learn", model=name, packed=clicks(9, 500))
+        daemon.call("save", model=name, tag="t")  # so that no point is due before the model has doubled
     (daemon.folder / "stopwatch").write_bytes(bytes(900))
     for seed, name in enumerate(["older", "newer", "newer", "newer"]):
         daemon.call("learn", model=name, packed=clicks(seed, 100))

@@ -5,12 +5,7 @@
 #include <xxhash.h>
 #include <zmq.h>
 
-enum {
-    COPIED_BELOW = 4096,
-    MAX_UNSENT_BYTES = 32 << 20,
-    LARGE_BYTES = 8 << 20,
-    LEAST_FOR_ALL_BYTES = 256 << 20
-};
+enum { COPIED_BELOW = 4096, MAX_UNSENT_BYTES = 32 << 20, LEAST_FOR_ALL_BYTES = 256 << 20 };
 
 typedef struct {
     replies *all;
@@ -42,20 +37,14 @@ static void send_body(replies *all, reply *r, atomic_size_t *unsent) {
         zmq_msg_close(&message);
 }
 
-/* A reply of any size can go while nothing else waits. */
-static bool has_room_for(const replies *all, size_t bytes) {
-    size_t held = all->all_unsent;
-    return bytes <= LARGE_BYTES || held <= LARGE_BYTES ||
-           held + bytes <= size_max(all->max_memory_bytes, LEAST_FOR_ALL_BYTES);
-}
-
 bool replies_send(replies *all, span envelope, reply *r) {
     span client = envelope_client(envelope);
     atomic_size_t *unsent = &all->unsent[XXH3_64bits(client.data, client.size) % UNSENT_COUNTERS];
     bool hoarding = atomic_load(unsent) > MAX_UNSENT_BYTES;
     if (hoarding && r->body.size >= COPIED_BELOW && !r->has_changed_model)
         reply_fail(r, &(fault){FAULT_BUSY, "this client has over the limit of 32 MiB of replies unread"});
-    if (!r->has_changed_model && !has_room_for(all, r->body.size))
+    bool has_room = all->all_unsent + r->body.size <= size_max(all->max_memory_bytes, LEAST_FOR_ALL_BYTES);
+    if (r->is_large_prediction && !r->has_changed_model && !has_room)
         reply_fail(r, &(fault){FAULT_BUSY,
                                "large replies that clients have yet to read take all the memory for those"});
     if (r->body.failed ||
