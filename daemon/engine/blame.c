@@ -1,27 +1,32 @@
 #include "daemon/engine/blame.h"
 
-/* An alarm dates its trouble from a sample of the rows, and so up to about this many too late. */
-enum { DOUBTFUL_EXAMPLES = 320 };
+/* An alarm dates its trouble from a sample of the rows, and so up to about this many too late. An error that
+ * rises only mildly can be dated later still. */
+enum { DOUBTFUL_EXAMPLES = 320, SLOW_RISE_EXAMPLES = 1000 };
 
 bool blame_is_of_learning(const entry *e, const model_alarm *a) {
     return a->kind != ALARM_KEYS && !a->is_of_predictions && model_examples(e->model) > a->since;
 }
 
 trouble blame_find_trouble(const entry *e) {
-    trouble earliest = {.since = UINT64_MAX};
+    trouble earliest = {.is_only_in_error = true, .since = UINT64_MAX};
     buffer alarms = {0};
     entry_list_alarms(e, &alarms);
     for (size_t i = 0; i < BUFFER_COUNT(&alarms, model_alarm); i++) {
         const model_alarm *a = &BUFFER_ITEMS(&alarms, model_alarm)[i];
         if (blame_is_of_learning(e, a))
-            earliest = (trouble){true, size_min(earliest.since, a->since)};
+            earliest = (trouble){true, earliest.is_only_in_error && a->field[0] == '\0',
+                                 size_min(earliest.since, a->since)};
     }
     buffer_fini(&alarms);
     return earliest;
 }
 
-static bool is_candidate(const entry *e, const point *p, uint64_t most_examples) {
-    return p->place.examples <= most_examples && !(p->marks & POINT_DURING_ALARM) &&
+static bool is_candidate(const entry *e, const point *p, trouble t) {
+    if (t.is_only_in_error && (p->marks & POINT_ERROR_RISING) &&
+        t.since - p->place.examples < SLOW_RISE_EXAMPLES)
+        return false;
+    return p->place.examples <= t.since && !(p->marks & POINT_DURING_ALARM) &&
            lineage_descends_from(&e->model->lineage, model_examples(e->model), p->place);
 }
 
@@ -32,12 +37,17 @@ static bool is_later(const point *a, const point *b) {
     return point_is_named(a) != point_is_named(b) ? point_is_named(a) : a->last > b->last;
 }
 
-const point *blame_find_latest_ancestor(const entry *e, uint64_t most_examples) {
+static const point *find_latest(const entry *e, trouble t, uint64_t least_gap) {
     const point *latest = NULL;
     DICT_EACH (point, p, &e->ledger.points)
-        if (is_candidate(e, p, most_examples) && (latest == NULL || is_later(p, latest)))
+        if (is_candidate(e, p, t) && t.since - p->place.examples >= least_gap &&
+            (latest == NULL || is_later(p, latest)))
             latest = p;
     return latest;
+}
+
+const point *blame_find_latest_ancestor(const entry *e) {
+    return find_latest(e, (trouble){.since = UINT64_MAX}, 0);
 }
 
 static bool is_safer(const point *a, const point *b) {
@@ -55,7 +65,7 @@ const point *blame_find_sound_point(const entry *e, trouble t) {
     if (!t.is_found)
         return NULL;
     DICT_EACH (point, p, &e->ledger.points) {
-        if (!is_candidate(e, p, t.since) || t.since - p->place.examples >= DOUBTFUL_EXAMPLES)
+        if (!is_candidate(e, p, t) || t.since - p->place.examples >= DOUBTFUL_EXAMPLES)
             continue;
         const point **safest =
             point_is_automatic(p) && !(p->marks & POINT_BEFORE_LOAD) ? &by_chance : &trusted;
@@ -64,7 +74,6 @@ const point *blame_find_sound_point(const entry *e, trouble t) {
     }
     if (trusted != NULL)
         return trusted;
-    const point *sure =
-        t.since >= DOUBTFUL_EXAMPLES ? blame_find_latest_ancestor(e, t.since - DOUBTFUL_EXAMPLES) : NULL;
+    const point *sure = find_latest(e, t, DOUBTFUL_EXAMPLES);
     return sure != NULL ? sure : by_chance;
 }

@@ -6,7 +6,8 @@
 
 typedef struct {
     bool is_found;
-    uint64_t since; /* about how many examples had been learned by then */
+    bool is_only_in_error; /* no field's alarm helps to date it */
+    uint64_t since;        /* about how many examples had been learned by then */
 } trouble;
 
 /* Whether a rollback could cure it. None cures what only predictions have shown. */
@@ -16,6 +17,5 @@ bool blame_is_of_learning(const entry *e, const model_alarm *a);
 trouble blame_find_trouble(const entry *e);
 /* NULL if there is no such point. */
 const point *blame_find_sound_point(const entry *e, trouble t);
-/* The latest point that the model descends from, with no more than so many examples, and which was saved
- * while all was well. Or NULL. */
-const point *blame_find_latest_ancestor(const entry *e, uint64_t most_examples);
+/* The latest point that the model descends from, and which was saved while all was well. Or NULL. */
+const point *blame_find_latest_ancestor(const entry *e);

@@ -28,6 +28,8 @@ static bool save_alone(call *c, span tag, int64_t now_s, uint64_t marks) {
     point now = {e->ledger.first, e->ledger.last, now_s, model_place(m), marks};
     if (blame_find_trouble(e).is_found)
         now.marks |= POINT_DURING_ALARM;
+    if (m->estimator.task->doubts_error != NULL && m->estimator.task->doubts_error(&m->estimator))
+        now.marks |= POINT_ERROR_RISING;
     if (lineage_is_as_exported(&m->lineage, model_examples(m)))
         now.marks |= POINT_AS_EXPORTED;
     note_other_points(e);
@@ -80,7 +82,7 @@ static bool has_outgrown_its_point(const entry *e, bool begins_load) {
 static bool is_due_early(entry *e, bool begins_load) {
     if (!has_outgrown_its_point(e, begins_load))
         return false;
-    const point *latest = blame_find_latest_ancestor(e, UINT64_MAX);
+    const point *latest = blame_find_latest_ancestor(e);
     if (latest != NULL)
         e->saved_examples = size_max(e->saved_examples, latest->place.examples);
     if (e->may_have_alarms && blame_find_trouble(e).is_found) /* no alarm would name a point from now */

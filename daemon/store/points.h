@@ -18,10 +18,11 @@ enum { POINT_PERIOD_S = 600 };
 
 /* These numbers are stored. */
 enum {
-    POINT_DURING_ALARM = 1, /* the model had learned something that had raised one */
-    POINT_AS_EXPORTED = 2,  /* it had been imported, and had not changed since */
-    POINT_BEFORE_LOAD = 4,  /* a producer's first examples came next */
-    POINT_FORMER_UNDO = 8,  /* it had one of the BEFORE_ tags, until a later point took that */
+    POINT_DURING_ALARM = 1,  /* the model had learned something that had raised one */
+    POINT_AS_EXPORTED = 2,   /* it had been imported, and had not changed since */
+    POINT_BEFORE_LOAD = 4,   /* a producer's first examples came next */
+    POINT_FORMER_UNDO = 8,   /* it had one of the BEFORE_ tags, until a later point took that */
+    POINT_ERROR_RISING = 16, /* the model's error may have begun to rise */
 };
 
 /* A value in a dict of tags, oldest first. A point is no copy: it only keeps these records from being

@@ -17,6 +17,7 @@
 #include <stdio.h>
 
 #define ALARM_EVIDENCE 15.0
+#define NOTABLE_EVIDENCE 2.5
 #define SUSPECT_EVIDENCE 5.0 /* from here on, blocks do not count as usual */
 #define FIRST_BLOCKS 8.0     /* which are only learned from */
 #define LONGEST_MEMORY                                                                                       \
@@ -104,6 +105,10 @@ bool drift_describe(const drift *d, const char *subject, model_alarm *out) {
              subject, 100 * (usual < d->run.errors / examples ? usual : d->expected / examples),
              100 * d->run.errors / examples, d->onset);
     return true;
+}
+
+bool drift_has_doubts(const drift *d) {
+    return d->evidence >= NOTABLE_EVIDENCE;
 }
 
 void drift_write(const drift *d, fields *record) {

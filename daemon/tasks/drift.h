@@ -36,6 +36,9 @@ void drift_end_block(drift *d, uint64_t examples);
 /* Whether there is an alarm. If so, it fills `out` with a sentence that starts with `subject`. */
 bool drift_describe(const drift *d, const char *subject, model_alarm *out);
 
+/* Whether there is some evidence of a rise, if too little for an alarm. */
+bool drift_has_doubts(const drift *d);
+
 void drift_write(const drift *d, fields *record);
 bool drift_apply(drift *d, const object *record, fault *f);
 

@@ -104,6 +104,7 @@ struct task {
     void (*write_description)(const estimator *e, fields *record);
     bool (*read_description)(estimator *e, const object *record, resources r, fault *f);
     void (*write_state)(const estimator *e, uint64_t since, fields *record);
+    bool (*doubts_error)(const estimator *e); /* optional: whether the error may have begun to rise */
     void (*write_watch)(const estimator *e,
                         fields *record); /* optional: what only alarms need, which an export lacks */
     bool (*read_state)(estimator *e, const object *record, uint64_t format, fault *f);

@@ -52,7 +52,7 @@ def test_a_folder_of_format_5_keeps_its_shadow_cutoff_profile_and_names(make_dae
     assert daemon.call("label", model="limited", key="waiting", y=1)["learned"] == 1
 
 
-@pytest.mark.parametrize("version", ["7", "8"])
+@pytest.mark.parametrize("version", ["7", "8", "9"])
 @pytest.mark.parametrize("kills", [0, 2])
 def test_a_folder_keeps_its_choices_held_rewards_and_estimates(make_daemon, version, kills):
     daemon, expected = open_fixture(make_daemon, version)

@@ -140,7 +140,7 @@ static unsigned take_steps(field_watch *w, const double *steps, const field_sigh
         bool was_quiet = !has_evidence(w, NOTABLE_EVIDENCE);
         w->evidence[test] = fmin(fmax(w->evidence[test] + steps[test], 0), ALARM_EVIDENCE);
         if (was_quiet && has_evidence(w, NOTABLE_EVIDENCE)) {
-            w->since = seen->odd_since;
+            w->since = w->since > 0 ? w->since : seen->examples;
             w->rows = 1;
             w->presence = seen->cell != NULL;
         }
@@ -155,6 +155,8 @@ static unsigned take_steps(field_watch *w, const double *steps, const field_sigh
         if (w->raised[test] > 0 ? steps[test] < 0 : w->evidence[test] >= doubtful_evidence(test))
             news |= FIELD_WANTS_MORE_ROWS;
     }
+    if (w->since > 0 && !has_evidence(w, NOTABLE_EVIDENCE))
+        w->since = 0;
     return news;
 }
 
@@ -231,13 +233,17 @@ static double log_size_of(const field_cell *cell) {
     return has_size(cell) ? logarithm(fmax(fabs(cell->number), 1e-300)) : 0;
 }
 
-bool field_looks_odd(const field_state *s, const field_cell *cell) {
-    row_tests t = {&s->usual, &s->watches[ROWS_TO_LEARN]};
+bool field_glance(field_state *s, const field_cell *cell, double examples) {
+    field_watch *w = &s->watches[ROWS_TO_LEARN];
+    row_tests t = {&s->usual, w};
     test_row(&t, &(field_sighting){.cell = cell}, field_usual_kind(s), log_size_of(cell));
+    bool is_odd = false;
     for (field_test test = 0; test < FIELD_TESTS; test++)
-        if (t.steps[test] >= NOTABLE_EVIDENCE)
-            return true;
-    return false;
+        is_odd |= t.steps[test] >= NOTABLE_EVIDENCE;
+    if (is_odd == (w->since > 0) || has_evidence(w, NOTABLE_EVIDENCE))
+        return false;
+    w->since = is_odd ? examples : 0;
+    return true;
 }
 
 unsigned field_observe(field_state *s, const field_sighting *seen) {

@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     double evidence[FIELD_TESTS];
     double raised[FIELD_TESTS]; /* 1 while the test has its alarm */
-    double since;               /* these two count the model's examples */
+    double since; /* these two count the model's examples. The first is 0 while nothing looks odd. */
     double raised_at;
     double rows;     /* that have been sampled since then */
     double presence; /* in the latest of them */
@@ -54,7 +54,6 @@ typedef struct {
     uint64_t hash;
     field_state state;
     const field_cell *cell; /* its first in the row at hand */
-    double odd_since;       /* the model's examples when a row since the last sample looked odd, or 0 */
     char name[FIELD_NAME_BYTES + 1];
 } profiled_field;
 
@@ -62,7 +61,6 @@ typedef struct {
 typedef struct {
     row_source source;
     double examples;        /* that the model had learned before it */
-    double odd_since;       /* the same, or fewer if the field has looked odd since before it */
     const field_cell *cell; /* NULL if the row lacks the field */
     bool may_raise;         /* there have been enough rows from this source to tell */
     bool is_new_category;
@@ -78,8 +76,9 @@ enum {
 /* Returns any of those flags. */
 unsigned field_observe(field_state *s, const field_sighting *seen);
 
-/* Whether a row to learn with this cell, or with NULL, would by itself begin to raise an alarm. */
-bool field_looks_odd(const field_state *s, const field_cell *cell);
+/* For a row that is learned between two samples. If it is odd, and so are those that follow, an alarm dates
+ * its trouble from it. Says whether that changed the state. */
+bool field_glance(field_state *s, const field_cell *cell, double examples);
 
 cell_kind field_usual_kind(const field_state *s);
 bool field_watch_is_raised(const field_watch *w);

@@ -185,12 +185,10 @@ static unsigned observe_row(profile *p, sampling *s, size_t row_number) {
         profiled_field *field = profile_field_at(p, i);
         seen.cell = field->cell;
         seen.is_new_category = is_new_category(s, seen.cell);
-        seen.odd_since =
-            b->source == ROWS_TO_LEARN && field->odd_since > 0 ? field->odd_since : seen.examples;
+        double since = field->state.watches[ROWS_TO_LEARN].since;
         news |= field_observe(&field->state, &seen);
+        p->alarms_are_unwritten |= field->state.watches[ROWS_TO_LEARN].since != since;
         field->cell = NULL;
-        if (b->source == ROWS_TO_LEARN)
-            field->odd_since = 0;
     }
     return news;
 }
@@ -244,10 +242,7 @@ static void glance_at_last_row(profile *p, const profiled_batch *b, const featur
     match_cells(p, maker, false);
     for (size_t i = 0; i < profile_field_count(p); i++) {
         profiled_field *field = profile_field_at(p, i);
-        if (!field_looks_odd(&field->state, field->cell))
-            field->odd_since = 0;
-        else if (field->odd_since == 0)
-            field->odd_since = examples;
+        p->alarms_are_unwritten |= field_glance(&field->state, field->cell, examples);
         field->cell = NULL;
     }
     pthread_mutex_unlock(&p->lock);
@@ -276,9 +271,9 @@ void profile_recount(profile *p, uint64_t examples_before, uint64_t examples) {
     for (size_t i = 0; i < profile_field_count(p); i++) {
         for (row_source source = 0; source < ROW_SOURCES; source++) {
             field_watch *w = &profile_field_at(p, i)->state.watches[source];
-            w->since = fmax(w->since + (double)examples - (double)examples_before, 0);
+            if (w->since > 0)
+                w->since = fmax(w->since + (double)examples - (double)examples_before, 1);
             w->raised_at = (double)examples;
-            profile_field_at(p, i)->odd_since = 0;
         }
     }
     pthread_mutex_unlock(&p->lock);

@@ -23,10 +23,10 @@ typedef struct {
     pthread_mutex_t lock;
     buffer fields; /* of profiled_field */
     profile_counts counts;
-    size_t close_looks[ROW_SOURCES]; /* samples that are still to be taken at short gaps */
-    size_t owed_looks[ROW_SOURCES];  /* those that have been, less the usual samples since */
-    size_t unwritten;                /* samples since it was last recorded */
-    bool alarms_are_unwritten;
+    size_t close_looks[ROW_SOURCES];    /* samples that are still to be taken at short gaps */
+    size_t owed_looks[ROW_SOURCES];     /* those that have been, less the usual samples since */
+    size_t unwritten;                   /* samples since it was last recorded */
+    bool alarms_are_unwritten;          /* or the date that one would have */
     atomic_size_t to_skip[ROW_SOURCES]; /* rows before the next sample */
     atomic_size_t unpredicted;          /* rows to learn since a row was last predicted */
     atomic_size_t bytes;

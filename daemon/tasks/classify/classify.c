@@ -169,6 +169,10 @@ static void write_state(const estimator *e, uint64_t since, fields *record) {
     cutoff_write(&c->cutoff, e->live, c->quality.binary, record);
 }
 
+static bool doubts_error(const estimator *e) {
+    return drift_has_doubts(&classifier_of(e)->drift);
+}
+
 static void write_watch(const estimator *e, fields *record) {
     drift_write(&classifier_of(e)->drift, record);
 }
@@ -209,6 +213,7 @@ const task task_classify = {
     .write_description = write_description,
     .read_description = read_description,
     .write_state = write_state,
+    .doubts_error = doubts_error,
     .write_watch = write_watch,
     .read_state = read_state,
 };

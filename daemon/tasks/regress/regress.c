@@ -77,6 +77,10 @@ static void write_state(const estimator *e, uint64_t since, fields *record) {
     sums_write(&r->quality, sizeof r->quality, field(record, "quality"));
 }
 
+static bool doubts_error(const estimator *e) {
+    return drift_has_doubts(&regressor_of(e)->drift);
+}
+
 static void write_watch(const estimator *e, fields *record) {
     drift_write(&regressor_of(e)->drift, record);
 }
@@ -110,6 +114,7 @@ const task task_regress = {
     .recent = regress_recent,
     .list_alarms = regress_list_alarms,
     .write_state = write_state,
+    .doubts_error = doubts_error,
     .write_watch = write_watch,
     .read_state = read_state,
 };
