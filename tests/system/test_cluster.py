@@ -393,3 +393,17 @@ def test_reads_and_replicas_fail_over(make_daemon, number):
     first.status = -signal.SIGKILL
     first.process.kill()
     first.process.wait()
+
+
+def test_a_bridge_waits_out_a_full_disk(nats, faulty):
+    bridge = following(nats, faulty)
+    first = nats.publish("default", x=[1], y=1)
+    wait_for(lambda: position(faulty) == first)
+    faulty.call("save", tag="t")  # a commit, and so behind that of the message
+    (faulty.folder / "full").touch()
+    nats.publish("default", x=[2], y=1)
+    bridge.await_log("the disk is full")
+    last = nats.publish("default", x=[3], y=1)
+    (faulty.folder / "full").unlink()
+    wait_for(lambda: position(faulty) == last)
+    assert faulty.examples() == 3

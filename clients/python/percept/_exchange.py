@@ -9,6 +9,7 @@ from ._errors import BadRequest, NoDaemon, Timeout, error_for
 from ._link import TICK_MS, Fields, Link, pack, unpack
 
 WINDOW = 32
+WINDOW_BYTES = 16 << 20  # of replies, which is half of what the daemon holds for a client
 MESSAGE_BYTES = 16 << 20
 FIRST_TRY_S = 1
 
@@ -20,7 +21,7 @@ def frame_of(request: Fields) -> bytes:
     return frame
 
 
-def await_reply(link: Link, flights: deque[bytes], timeout: float, repeatable: bool, patient: bool) -> Fields:
+def await_reply(link: Link, flights: deque[bytes], timeout: float, repeatable: bool, patient: bool) -> bytes:
     start = time.monotonic()
     while not link.socket.poll(TICK_MS):
         lost = link.was_lost()
@@ -33,12 +34,15 @@ def await_reply(link: Link, flights: deque[bytes], timeout: float, repeatable: b
             for frame in flights:
                 link.send(frame, timeout)
         link.check_patience(start, timeout)
-    return unpack(link.socket.recv())
+    return bytes(link.socket.recv())
 
 
 def exchange(link: Link, requests: Iterable[Fields], timeout: float, repeatable: bool = True,
-             patient: bool = True) -> Iterator[Fields]:
-    """Yields each reply in turn. Unless `patient`, an absent daemon is not waited for."""
+             patient: bool = True, window: int = WINDOW) -> Iterator[Fields]:
+    """Yields each reply in turn. Unless `patient`, an absent daemon is not waited for.
+
+    `window` requests may be in flight at first, and after that as many as the size of the replies allows.
+    """
     flights: deque[bytes] = deque()
     numbered, answered = enumerate(requests), 0
     unsendable = None
@@ -47,14 +51,15 @@ def exchange(link: Link, requests: Iterable[Fields], timeout: float, repeatable:
     try:
         while True:
             try:
-                for number, request in itertools.islice(numbered, 0 if unsendable else WINDOW - len(flights)):
+                for number, request in itertools.islice(numbered, 0 if unsendable else max(window - len(flights), 0)):
                     flights.append(frame_of({**request, "id": number}))
                     link.send(flights[-1], timeout)
             except BadRequest as error:  # those before it are still seen to their end
                 unsendable = error
             if not flights:
                 break
-            reply = await_reply(link, flights, timeout, repeatable, patient)
+            frame = await_reply(link, flights, timeout, repeatable, patient)
+            reply, window = unpack(frame), min(WINDOW_BYTES // len(frame) + 1, WINDOW)
             if reply.pop("id", answered) != answered:
                 continue  # from after a gap, which the resend fills
             if not reply.pop("ok"):
@@ -72,11 +77,11 @@ def exchange(link: Link, requests: Iterable[Fields], timeout: float, repeatable:
 def exchange_with_any(links: deque[Link], requests: list[Fields], timeout: float) -> list[Fields]:
     """Tries the daemons in turn, and leaves the one that answered first in line."""
     if len(links) == 1:
-        return list(exchange(links[0], requests, timeout))
+        return list(exchange(links[0], requests, timeout, window=1))
     start, try_s = time.monotonic(), FIRST_TRY_S
     while True:
         try:
-            return list(exchange(links[0], requests, min(try_s, timeout), patient=False))
+            return list(exchange(links[0], requests, min(try_s, timeout), patient=False, window=1))
         except (NoDaemon, Timeout) as error:
             links.rotate(-1)
             try_s *= 2 if isinstance(error, Timeout) else 1
