@@ -13,6 +13,8 @@
 
 /* If writes keep filling the disk at once, loading takes no more than about this share of the time. */
 enum { REST_PER_LOADING = 10 };
+/* For so long it waits for room for twice the commit that was lost, since that is likely to come again. */
+enum { INSISTING_MS = 5000 };
 
 /* A value in a dict of names. */
 typedef struct {
@@ -35,9 +37,11 @@ bool engine_load(engine *e, size_t lost_bytes, fault *f) {
         expiry_note(&e->expiry, catalog_at(&e->catalog, i));
         checkpoints_note(&e->checkpoints, catalog_at(&e->catalog, i));
     }
-    checkpoints_hurry(&e->checkpoints);
+    if (lost_bytes == 0) /* otherwise they might fill the disk again as soon as it has a little room */
+        checkpoints_hurry(&e->checkpoints);
     shared->journal = (journal){opened, &shared->budget, e->scheduler.wake, e->scheduler.context};
-    room_wanted wanted = {2 * lost_bytes, clock_ms() + REST_PER_LOADING * (clock_ms() - began_ms)};
+    room_wanted wanted = {2 * lost_bytes, clock_ms() + REST_PER_LOADING * (clock_ms() - began_ms),
+                          clock_ms() + INSISTING_MS};
     if (!journal_start(&shared->journal, wanted, f))
         return false;
     for (size_t i = 0; i < catalog_count(&e->catalog); i++) {

@@ -76,8 +76,9 @@ typedef struct {
 
 /* What a journal waits for before it takes records. */
 typedef struct {
-    uint64_t bytes;  /* that must be free. They halve at each look, since later commits may be smaller. */
-    int64_t look_ms; /* when to look next */
+    uint64_t bytes;    /* that must be free */
+    int64_t look_ms;   /* when to look next */
+    int64_t relent_ms; /* from when the bytes halve at each look, since later commits may be smaller */
 } room_wanted;
 
 typedef struct {

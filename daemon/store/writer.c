@@ -181,7 +181,9 @@ static void erase(journal *j) {
 
 static void look_for_room(journal *j) {
     j->lacks_room = !store_has_room(j->store, size_max(j->wanted.bytes, LEAST_FREE_BYTES));
-    j->wanted = (room_wanted){j->wanted.bytes / 2, clock_ms() + ROOM_LOOK_MS};
+    j->wanted.look_ms = clock_ms() + ROOM_LOOK_MS;
+    if (clock_ms() >= j->wanted.relent_ms)
+        j->wanted.bytes /= 2;
 }
 
 static int64_t next_chore_ms(const journal *j) {
@@ -192,6 +194,8 @@ static int64_t next_chore_ms(const journal *j) {
 /* While the disk is full every commit deletes, and its room is given back at once. */
 static void do_chores(journal *j, bool has_committed) {
     bool is_urgent = has_committed && j->lacks_room;
+    if (is_urgent)
+        j->wanted.bytes = 0;
     if (can_write(j) && (is_urgent || (store_needs_erasing(j->store) && j->next_erasing_ms <= clock_ms())))
         erase(j);
     if (can_write(j) && j->lacks_room && (is_urgent || j->wanted.look_ms <= clock_ms()))

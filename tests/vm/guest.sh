@@ -144,10 +144,11 @@ serve_https() {
   request+=(--header "Authorization: Bearer $(cat /tmp/shop.token)")
   await "${request[@]}" --request PUT $url/v1/models/web
   jq -n '{examples: [range(3000) | {x: {size: .}, y: 1}]}' | "${request[@]}" --data @- $url/v1/models/web/learn
-  has_examples web 3000
+  [[ $("${request[@]}" $url/v1/models/web | jq .examples) == 3000 ]]
+  fails_with 'asks for a key' percept stats --model web
   rm -r /etc/perceptd
   mv /tmp/without-tokens /etc/perceptd
-  ok "the sandboxed service serves the page and the API with TLS, and a reload adds a token"
+  ok "the sandboxed service serves the page and the API with TLS, a reload adds a token, and tcp is closed"
 }
 
 listen_on_ipc() {
