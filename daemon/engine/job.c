@@ -3,13 +3,12 @@
 #include "daemon/base/discard.h"
 
 job *job_create(bool (*run)(call *)) {
-    static const grant everything = {ALL_RIGHTS};
     job *j = malloc(sizeof *j);
     if (j == NULL)
         return NULL;
     memset(j, 0, offsetof(job, fault));
     j->run = run;
-    j->grant = &everything;
+    j->grant = &grant_of_everything;
     return j;
 }
 

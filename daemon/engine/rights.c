@@ -3,6 +3,8 @@
 #include "proto/base/text.h"
 #include "proto/wire/unpack.h"
 
+const grant grant_of_everything = {ALL_RIGHTS};
+
 bool grant_limit(grant *g, span pattern, fault *f) {
     span stem = pattern;
     g->is_whole_name = stem.size == 0 || stem.data[stem.size - 1] != '*';

@@ -18,6 +18,8 @@ typedef struct {
     char stem[MAX_NAME_BYTES];
 } grant;
 
+extern const grant grant_of_everything;
+
 static inline span grant_stem(const grant *g) {
     return (span){g->stem, g->stem_size};
 }

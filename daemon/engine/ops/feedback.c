@@ -20,9 +20,8 @@ bool errand_expire_keys(call *c) {
 }
 
 bool read_wait(const call *c, bool *waits) {
-    const object *given = call_get(c, "wait");
     *waits = true;
-    return given == NULL || read_bool(given, "wait", waits, c->fault);
+    return call_read_bool(c, "wait", waits);
 }
 
 static bool check_task(const call *c, bool must_choose, const char *otherwise) {

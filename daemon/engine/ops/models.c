@@ -155,13 +155,9 @@ bool op_drop(call *c) {
 }
 
 bool op_snapshot(call *c) {
-    const object *given = call_get(c, "terms");
     bool as_terms = false;
-    if (given != NULL && !read_bool(given, "terms", &as_terms, c->fault))
-        return false;
-    const object *trees = call_get(c, "trees");
     bool takes_trees = false;
-    if (trees != NULL && !read_bool(trees, "trees", &takes_trees, c->fault))
+    if (!call_read_bool(c, "terms", &as_terms) || !call_read_bool(c, "trees", &takes_trees))
         return false;
     if (c->entry->model->estimator.forest != NULL && !(as_terms && takes_trees))
         return refuse(

@@ -49,17 +49,12 @@ static bool delete_point(call *c, span tag) {
     return p != NULL && saving_delete(c, p);
 }
 
-static bool read_switch(const call *c, const char *key, bool *is_on) {
-    const object *given = call_get(c, key);
-    return given == NULL || read_bool(given, key, is_on, c->fault);
-}
-
 bool op_save(call *c) {
     bool deleting = false;
     bool may_replace = false;
     span tag;
-    if (!read_name(call_get(c, "tag"), "tag", &tag, c->fault) || !read_switch(c, "delete", &deleting) ||
-        !read_switch(c, "replace", &may_replace))
+    if (!read_name(call_get(c, "tag"), "tag", &tag, c->fault) || !call_read_bool(c, "delete", &deleting) ||
+        !call_read_bool(c, "replace", &may_replace))
         return false;
     if (!(deleting ? delete_point(c, tag) : add_point(c, tag, may_replace)))
         return false;

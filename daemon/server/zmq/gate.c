@@ -104,9 +104,8 @@ const char *gate_connection_of(const zmq_msg_t *frame) {
 
 /* Without keys only ipc lets anyone in, and there the permissions of the folder decide. */
 const grant *gate_grant(const gate *g, const zmq_msg_t *frame) {
-    static const grant everything = {ALL_RIGHTS};
     if (g->socket == NULL || g->allowed->takes_only_tokens)
-        return &everything;
+        return &grant_of_everything;
     const char *user = gate_connection_of(frame);
     return allow_list_grant(g->allowed, user ? (span){user, strnlen(user, KEY_CHARACTERS)} : span_of(""));
 }
