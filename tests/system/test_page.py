@@ -1,6 +1,5 @@
 """The page, in headless Chromium. Set PERCEPT_SCREENSHOTS to a folder to keep a picture from the end of each test."""
 
-import contextlib
 import os
 import re
 import shutil
@@ -13,7 +12,7 @@ import pytest
 from bandits import logged, play, tastes
 from curved_streams import prices, ring
 from harness import PATIENCE_S, ROOT, SANITIZED, TOOLS, dense, free_ports, wait_for
-from web_client import start_web, write_tokens
+from web_client import nginx, start_web, write_tokens
 
 Keys = pytest.importorskip("selenium.webdriver.common.keys").Keys
 pytestmark = pytest.mark.skipif(SANITIZED or not shutil.which("chromedriver"),
@@ -453,24 +452,6 @@ def test_it_says_when_the_daemon_is_away_and_carries_on_when_it_is_back(web, pag
     web.daemon.stop()
     web.daemon.start()
     page.wait_for_text("they begin again with the next examples")
-
-
-@contextlib.contextmanager
-def nginx(folder, location):
-    """Gives its address."""
-    port = free_ports(1)
-    temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi",
-                                                                          "scgi"))
-    (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; events {{}} "
-        f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port}; {location} }} }}")
-    with subprocess.Popen(["nginx", "-e", "stderr", "-c", folder / "nginx.conf"]) as process:
-        try:
-            wait_for(lambda: (folder / "pid").exists() or process.poll() is not None)
-            assert process.poll() is None
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.kill()
 
 
 @pytest.mark.skipif(not shutil.which("nginx", path=TOOLS), reason="./dev test unpacks nginx")

@@ -1,11 +1,12 @@
-"""A daemon that serves HTTP, and plain clients for it."""
+"""A daemon that serves HTTP, a proxy to put before it, and plain clients for it."""
 
+import contextlib
 import http.client
 import json
 import socket
 import subprocess
 
-from harness import PATIENCE_S, PERCEPT, free_ports
+from harness import PATIENCE_S, PERCEPT, free_ports, wait_for
 
 
 class Web:
@@ -102,3 +103,21 @@ def write_tokens(folder, rights):
                                     text=True).stdout.strip() for name in rights}
     (folder / "allow").write_text("".join(f"{digests[name]} {words}  for {name}\n" for name, words in rights.items()))
     return {name: (folder / name).read_text().strip() for name in rights}
+
+
+@contextlib.contextmanager
+def nginx(folder, location):
+    """Runs nginx with one `location` block, and gives its address."""
+    port = free_ports(1)
+    temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi",
+                                                                          "scgi"))
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/pid; events {{}} "
+        f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port}; {location} }} }}")
+    with subprocess.Popen(["nginx", "-e", "stderr", "-c", folder / "nginx.conf"]) as process:
+        try:
+            wait_for(lambda: (folder / "pid").exists() or process.poll() is not None)
+            assert process.poll() is None
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
