@@ -1,7 +1,7 @@
 /* Choices, their rewards, and batches of decisions. */
 #include "clients/c/batch.h"
 #include "clients/c/client.h"
-#include "proto/scoring/policy.h"
+#include "proto/scoring/policy/policy.h"
 
 /* The key is made here, and not by the daemon, so that the request can be sent again. */
 percept_value *percept_choose(percept_client *client, const char *model, const percept_batch *context,

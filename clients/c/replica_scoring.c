@@ -3,8 +3,8 @@
 #include "clients/c/error.h"
 #include "clients/c/replica.h"
 #include "clients/c/value.h"
+#include "proto/examples/array_checks.h"
 #include "proto/examples/batch.h"
-#include "proto/examples/survey.h"
 #include "proto/scoring/verdict.h"
 
 static percept_replica_state state_of(const mirror *m) {
@@ -44,10 +44,10 @@ static bool score_without_zeros(const mirror *m, const row *x, buffer *scratch, 
 /* False for a row that needs the daemon's own reading: one to be sorted, or refused. */
 static bool score_row(const mirror *m, row x, buffer *scratch, double *scores) {
     if (x.count > 0 && x.indices != NULL) {
-        if (x.indices[x.count - 1] >= INDEX_LIMIT || survey_descents(x.indices, x.count) > 0)
+        if (x.indices[x.count - 1] >= INDEX_LIMIT || count_descents(x.indices, x.count) > 0)
             return false;
     }
-    value_survey found = x.values ? survey_values(x.values, x.count) : (value_survey){.all_finite = true};
+    value_checks found = x.values ? check_values(x.values, x.count) : (value_checks){.all_finite = true};
     if (!found.all_finite)
         return false;
     if (x.values != NULL && found.any_zero)

@@ -2,7 +2,7 @@
 #include "clients/cli/choosing.h"
 
 #include "clients/cli/show.h"
-#include "proto/scoring/policy.h"
+#include "proto/scoring/policy/policy.h"
 
 /* The crosses of a batch stay well within those of a message. */
 enum { WORK_A_BATCH = MAX_FEATURES / 4 };

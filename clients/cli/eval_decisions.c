@@ -2,7 +2,7 @@
 #include "clients/cli/choosing.h"
 
 #include "clients/cli/show.h"
-#include "proto/scoring/off_policy.h"
+#include "proto/scoring/policy/off_policy.h"
 
 typedef struct {
     rewarded_decision decision;

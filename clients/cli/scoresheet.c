@@ -1,7 +1,7 @@
 #include "clients/cli/scoresheet.h"
 
+#include "proto/base/probability.h"
 #include "proto/scoring/auc.h"
-#include "proto/scoring/probability.h"
 
 #include <float.h>
 #include <stdlib.h>

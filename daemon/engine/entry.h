@@ -3,9 +3,9 @@
 #pragma once
 
 #include "daemon/engine/workers.h"
-#include "daemon/models/change_log.h"
-#include "daemon/models/delta.h"
 #include "daemon/models/feedback/feedback.h"
+#include "daemon/models/records/change_log.h"
+#include "daemon/models/serving/delta.h"
 #include "daemon/store/ledger.h"
 
 typedef enum {

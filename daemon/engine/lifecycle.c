@@ -9,7 +9,7 @@
 #include "daemon/engine/undo.h"
 #include "daemon/migrations/keys.h"
 #include "daemon/migrations/settings.h"
-#include "daemon/models/shadowing.h"
+#include "daemon/models/edits/shadowing.h"
 #include "proto/examples/common_settings.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "daemon/engine/shadows.h"
 
-#include "daemon/models/shadowing.h"
+#include "daemon/models/edits/shadowing.h"
 #include "proto/examples/common_settings.h"
 
 /* The loop could not join the two queues, or the other name has no model. */

@@ -7,8 +7,8 @@
 
 #include "daemon/table/table.h"
 #include "proto/examples/common_settings.h"
-#include "proto/scoring/kernels.h"
-#include "proto/scoring/scorer.h"
+#include "proto/scoring/linear/kernels.h"
+#include "proto/scoring/linear/scorer.h"
 #include "proto/wire/setting.h"
 
 #include <float.h>

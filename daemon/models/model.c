@@ -1,6 +1,5 @@
 #include "daemon/models/model.h"
 
-#include "daemon/models/change_log.h"
 #include "daemon/tasks/size_limit.h"
 
 enum { BOOKKEEPING_BYTES = 1024 };
@@ -83,28 +82,6 @@ void model_excuse_its_size(model *m) {
     double limit = m->settings.max_fed_bytes;
     if (limit == setting_max_fed_bytes.default_value && size_limit_is_passed(&m->estimator, (size_t)limit))
         model_set_max_fed_bytes(m, setting_max_fed_bytes.most);
-}
-
-bool model_learn(model *m, const batch *b, const prediction *served, workspace *w, fault *f) {
-    if (b->count == 0)
-        return true;
-    size_t columns = model_columns(m);
-    uint64_t mistakes = m->estimator.mistakes;
-    if (served == NULL && b->has_offers && (served = m->estimator.task->describe_logged(b, w)) == NULL)
-        return fail_memory(f);
-    if (!m->estimator.task->learn(&m->estimator, b, served, w, f))
-        return false;
-    m->edits += model_columns(m) != columns;
-    m->version++;
-    if (settings_task(&m->settings) == TASK_CLASSIFY)
-        scatter_note_batch(&m->scatter, b, &m->settings.classes);
-    if (!w->is_replaying) {
-        m->learned_here.examples += b->count;
-        m->learned_here.mistakes += m->estimator.mistakes - mistakes;
-    }
-    if (m->log != NULL)
-        change_log_note_batch(m->log, b, (logged_extras){served, w->key_positions}, w->resources.pace);
-    return true;
 }
 
 void model_report(const model *m, bool with_values, pace *p, fields *out) {

@@ -9,11 +9,11 @@
 #include "daemon/models/health/comparison.h"
 #include "daemon/models/health/names.h"
 #include "daemon/models/health/profile.h"
+#include "daemon/models/health/scatter.h"
 #include "daemon/models/lineage.h"
 #include "daemon/models/origin.h"
 #include "daemon/models/producers.h"
-#include "daemon/models/scatter.h"
-#include "daemon/models/settings.h"
+#include "daemon/models/settings/settings.h"
 #include "daemon/tasks/task.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* The configuration file: the flags' names at the top, and then a section for each model that it declares. */
-#include "daemon/models/settings.h"
+#include "daemon/models/settings/settings.h"
 #include "daemon/server/options.h"
 #include "proto/base/text.h"
 #include "proto/wire/limits.h"

@@ -1,7 +1,7 @@
 #include "daemon/server/options.h"
 
 #include "daemon/base/log.h"
-#include "daemon/models/settings.h"
+#include "daemon/models/settings/settings.h"
 #include "daemon/server/access/allow_list.h"
 #include "daemon/server/cgroups.h"
 #include "daemon/server/http/tls.h"

@@ -12,7 +12,7 @@
 #include "daemon/tasks/drift.h"
 
 #include "daemon/tasks/sums.h"
-#include "proto/scoring/probability.h"
+#include "proto/base/probability.h"
 
 #include <stdio.h>
 

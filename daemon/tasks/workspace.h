@@ -5,7 +5,7 @@
 #include "daemon/table/table.h"
 #include "daemon/tasks/strengths.h"
 #include "proto/examples/batch.h"
-#include "proto/scoring/crossing.h"
+#include "proto/scoring/policy/crossing.h"
 
 /* How a model did on one example, before it learned it. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include "proto/examples/batch.h"
 
 #include "proto/base/eight_bytes.h"
-#include "proto/features/hash.h"
+#include "proto/base/hash.h"
 
 enum { WORK_PER_CELL = 8, WORK_PER_COLUMN = 128, BOOKMARK_ROWS = 8 };
 

@@ -1,7 +1,7 @@
 #include "proto/examples/batch.h"
 
+#include "proto/base/hash.h"
 #include "proto/base/sort.h"
-#include "proto/features/hash.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * indices out of order. columns.c reads its named columns. */
 #include "proto/examples/batch.h"
 
-#include "proto/examples/survey.h"
+#include "proto/examples/array_checks.h"
 #include "proto/wire/limits.h"
 
 #include <math.h>
@@ -96,11 +96,11 @@ static bool remake_rows(batch *b, fault *f) {
 static bool usable_in_place(const batch *b, const row *all, size_t border_descents) {
     if (b->width > INDEX_LIMIT || b->maker.named)
         return false;
-    if (all->indices != NULL && survey_descents(all->indices, all->count) != border_descents)
+    if (all->indices != NULL && count_descents(all->indices, all->count) != border_descents)
         return false;
     if (all->values == NULL)
         return true;
-    value_survey found = survey_values(all->values, all->count);
+    value_checks found = check_values(all->values, all->count);
     return found.all_finite && !found.any_zero;
 }
 

@@ -1,7 +1,7 @@
 /* Making the rows of a context and of an action, and their names. */
 #include "proto/features/features.h"
 
-#include "proto/features/hash.h"
+#include "proto/base/hash.h"
 
 static named_feature *named_at(const feature_maker *m, size_t i) {
     return &BUFFER_ITEMS(&m->named_features, named_feature)[i];

@@ -1,7 +1,7 @@
 /* The products of the features of two named fields. */
 #include "proto/features/features.h"
 
-#include "proto/features/hash.h"
+#include "proto/base/hash.h"
 
 size_t features_name_product(feature_maker *m, name_place a, name_place b) {
     static const char times[] = " * ";

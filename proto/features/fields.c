@@ -1,7 +1,7 @@
 /* The features of `x`: integers, named numbers, categories, tags and nested maps. */
 #include "proto/features/features.h"
 
-#include "proto/features/hash.h"
+#include "proto/base/hash.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "proto/features/settings.h"
 
+#include "proto/base/hash.h"
 #include "proto/features/bands.h"
-#include "proto/features/hash.h"
 
 enum { MAX_CROSS_NAME_BYTES = 1024 };
 

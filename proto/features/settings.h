@@ -1,7 +1,7 @@
 /* A model's settings that decide how names and text become indices. */
 #pragma once
 
-#include "proto/features/roles.h"
+#include "proto/roles/roles.h"
 
 extern const setting setting_bits, setting_ngrams, setting_word_counts, setting_crosses;
 

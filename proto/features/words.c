@@ -1,7 +1,7 @@
 /* The features of `text`: its words and word n-grams. */
 #include "proto/features/features.h"
 
-#include "proto/features/hash.h"
+#include "proto/base/hash.h"
 #include "proto/features/tokeniser.h"
 #include "proto/wire/limits.h"
 

@@ -1,7 +1,7 @@
 /* How scores become an answer, for the daemon and for replicas. */
 #pragma once
 
-#include "proto/scoring/probability.h"
+#include "proto/base/probability.h"
 #include "proto/wire/pack.h"
 
 /* Both are probabilities, so only a model that gives those has either. With 0, each is not in force. */

@@ -4,11 +4,11 @@
 #include "proto/examples/classes.h"
 #include "proto/features/row.h"
 #include "proto/features/settings.h"
-#include "proto/scoring/copied_trees.h"
-#include "proto/scoring/copied_values.h"
 #include "proto/scoring/decision.h"
-#include "proto/scoring/policy.h"
-#include "proto/scoring/scorer.h"
+#include "proto/scoring/linear/copied_values.h"
+#include "proto/scoring/linear/scorer.h"
+#include "proto/scoring/policy/policy.h"
+#include "proto/scoring/trees/copied_trees.h"
 #include "proto/scoring/values.h"
 
 typedef struct {

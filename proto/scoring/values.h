@@ -1,7 +1,7 @@
 /* How a score becomes a predicted number with its interval, for the daemon and for replicas. */
 #pragma once
 
-#include "proto/scoring/trees.h"
+#include "proto/scoring/trees/trees.h"
 #include "proto/wire/pack.h"
 
 typedef struct {

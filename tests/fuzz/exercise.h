@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/models/delta.h"
-#include "daemon/models/export.h"
+#include "daemon/models/records/export.h"
+#include "daemon/models/serving/delta.h"
 
 enum { FUZZ_ROOM = 4 << 20 };
 

@@ -9,9 +9,9 @@
 #include <cmocka.h>
 #undef fail
 
-#include "daemon/models/change_log.h"
-#include "daemon/models/export.h"
 #include "daemon/models/feedback/feedback.h"
+#include "daemon/models/records/change_log.h"
+#include "daemon/models/records/export.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define RUN(...)                                                                                             \

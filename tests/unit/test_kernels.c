@@ -1,8 +1,8 @@
 #include "proto/base/cpu.h"
 #include "tests/unit/support.h"
 
-#include "proto/examples/survey.h"
-#include "proto/scoring/probability.h"
+#include "proto/base/probability.h"
+#include "proto/examples/array_checks.h"
 
 enum { WIDTH = 400, LONGEST = 70 };
 
@@ -84,7 +84,7 @@ TEST(a_survey_finds_one_odd_value_anywhere) {
             values[i] = 3e38F;
         size_t kind = n / LONGEST % COUNT_OF(odd);
         values[n % LONGEST] = odd[kind];
-        value_survey found = survey_values(values, LONGEST);
+        value_checks found = check_values(values, LONGEST);
         assert_int_equal(found.all_finite, kind >= 2);
         assert_int_equal(found.any_zero, kind == 2);
     }

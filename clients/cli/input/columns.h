@@ -3,7 +3,7 @@
 #pragma once
 
 #include "clients/cli/input/example.h"
-#include "proto/features/roles.h"
+#include "proto/roles/roles.h"
 
 #include <jansson.h>
 

@@ -5,7 +5,7 @@
 #include "daemon/engine/saving.h"
 #include "daemon/engine/shadows.h"
 #include "daemon/models/feedback/choices.h"
-#include "proto/scoring/policy.h"
+#include "proto/scoring/policy/policy.h"
 
 #include <assert.h>
 #include <time.h>

@@ -8,7 +8,7 @@
 #include "daemon/engine/lifecycle.h"
 #include "daemon/engine/recording.h"
 #include "daemon/engine/undo.h"
-#include "daemon/models/shadowing.h"
+#include "daemon/models/edits/shadowing.h"
 
 /* Only a shadow that the stream made, and that has missed nothing here alone, is the same on every node. */
 static bool check_same_everywhere(const call *c) {

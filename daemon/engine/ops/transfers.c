@@ -6,7 +6,7 @@
 #include "daemon/engine/loop_parts.h"
 #include "daemon/engine/recording.h"
 #include "daemon/engine/shadows.h"
-#include "daemon/models/export.h"
+#include "daemon/models/records/export.h"
 #include "daemon/store/backup.h"
 
 static bool continues_transfer(const call *c) {

@@ -8,7 +8,7 @@
  * These are macros because a function may not pass a vector unless all its callers are compiled for AVX. */
 #pragma once
 
-#include "proto/scoring/loops.h"
+#include "proto/scoring/linear/loops.h"
 
 #include <math.h>
 

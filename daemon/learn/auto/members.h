@@ -16,7 +16,7 @@
 
 #include "daemon/learn/auto/lanes.h"
 #include "daemon/learn/learner.h"
-#include "proto/scoring/probability.h"
+#include "proto/base/probability.h"
 
 enum {
     ADAPTIVE_SLOW,

@@ -13,11 +13,11 @@
  * goes on without drift too.
  *
  * As in auto, step 1 goes by what the model knew up to `label_delay` examples ago, so that nothing wins by
- * repeating the last label. proto/scoring/trees.h has the equations of a prediction. */
+ * repeating the last label. proto/scoring/trees/trees.h has the equations of a prediction. */
 #pragma once
 
 #include "daemon/base/budget.h"
-#include "proto/scoring/trees.h"
+#include "proto/scoring/trees/trees.h"
 #include "proto/wire/pack.h"
 
 typedef struct forest forest;

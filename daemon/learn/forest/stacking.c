@@ -1,7 +1,8 @@
 /* Learning the mix of the trees and the linear scores (stacking: Wolpert, 1992).
  *
- * The weights θ of proto/scoring/trees.h take a Newton step at each example. With u the evidence for a score,
- * r its residual, and h the curvature of its loss, which is logistic for a class and squared for a number:
+ * The weights θ of proto/scoring/trees/trees.h take a Newton step at each example. With u the evidence for a
+ * score, r its residual, and h the curvature of its loss, which is logistic for a class and squared for a
+ * number:
  *
  *     H = kept · H + Σ h u uᵀ,   θ += (H + ridge)⁻¹ Σ r u
  *
@@ -14,7 +15,7 @@
  * lose to the present ones. */
 #include "daemon/learn/forest/state.h"
 
-#include "proto/scoring/probability.h"
+#include "proto/base/probability.h"
 
 #define LONGEST_MEMORY 8000.0 /* examples. Before that it is half of those since the last drift. */
 #define FIRST_CURVATURE 2.0

@@ -2,7 +2,7 @@
  * input, so the ring holds fewer once there are more inputs. A row's age is 0 while it is the newest. */
 #pragma once
 
-#include "proto/scoring/trees.h"
+#include "proto/scoring/trees/trees.h"
 
 enum { INPUT_LANES = 8 };
 

@@ -1,6 +1,6 @@
 #include "daemon/models/feedback/key_rows.h"
 
-#include "daemon/models/row_codec.h"
+#include "daemon/models/records/row_codec.h"
 
 #include <inttypes.h>
 

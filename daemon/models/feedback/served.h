@@ -4,7 +4,7 @@
 #pragma once
 
 #include "daemon/models/model.h"
-#include "daemon/models/row_codec.h"
+#include "daemon/models/records/row_codec.h"
 
 /* Appends one part, after its size. */
 void served_write(const model *m, const prediction *p, buffer *out);

@@ -1,6 +1,6 @@
 #include "daemon/models/feedback/timing.h"
 
-#include "proto/scoring/probability.h"
+#include "proto/base/probability.h"
 
 #include <xxhash.h>
 

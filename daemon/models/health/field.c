@@ -7,7 +7,7 @@
  * until it has lasted so long that the model has learned the new state of things. */
 #include "daemon/models/health/field.h"
 
-#include "proto/scoring/probability.h"
+#include "proto/base/probability.h"
 
 #define ALARM_EVIDENCE 24.0
 #define SUSPECT_EVIDENCE 5.0

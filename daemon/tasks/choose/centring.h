@@ -1,5 +1,5 @@
 /* Finds the centres of the numeric features that are in many examples, and their radii.
- * proto/scoring/crossing.h says why.
+ * proto/scoring/policy/crossing.h says why.
  *
  * A centre is the feature's mean over the examples, counting 0 where it is absent, so it changes what the
  * weights mean but not what they can express. It has a long memory, or it would follow a slow feature, such
@@ -11,7 +11,7 @@
  * unit, or a wild first value, and the feature then starts afresh. */
 #pragma once
 
-#include "proto/scoring/crossing.h"
+#include "proto/scoring/policy/crossing.h"
 #include "proto/wire/pack.h"
 
 /* It is stored as a list of these numbers. */

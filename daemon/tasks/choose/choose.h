@@ -9,8 +9,8 @@
 #include "daemon/tasks/curve.h"
 #include "daemon/tasks/task.h"
 #include "proto/features/bands.h"
-#include "proto/scoring/off_policy.h"
-#include "proto/scoring/policy.h"
+#include "proto/scoring/policy/off_policy.h"
+#include "proto/scoring/policy/policy.h"
 
 /* The start of an example's memo. In one of the model's own choices the learner's memo follows. */
 typedef struct {

@@ -4,7 +4,7 @@
  * came earlier. "Recent" is the first two, and "lifetime" all three. */
 #pragma once
 
-#include "proto/scoring/probability.h"
+#include "proto/base/probability.h"
 #include "proto/scoring/verdict.h"
 #include "proto/wire/pack.h"
 

@@ -13,7 +13,7 @@
 #include "daemon/tasks/regress/interval.h"
 
 #include "daemon/learn/learner.h"
-#include "proto/scoring/probability.h"
+#include "proto/base/probability.h"
 
 #define SHORTEST_STEP 0.005
 #define BEYOND_CHANCE 3.0 /* standard deviations of the fading sum */
