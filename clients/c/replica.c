@@ -24,30 +24,13 @@ static bool adopt(percept_replica *r, const percept_value *whole, percept_error 
     return true;
 }
 
-/* A daemon from before there were forests would refuse `trees`, so that is asked only once a model has
- * refused the request without it. */
-static percept_value *request_terms(percept_replica *r, percept_error *error) {
-    static const char *const requests[] = {"{\"terms\": true}", "{\"terms\": true, \"trees\": true}"};
-    percept_error first;
-    percept_value *whole =
-        percept_request(r->client, "snapshot", r->model, requests[r->asks_for_trees], &first);
-    if (whole != NULL)
-        return whole;
-    if (strcmp(first.code, "bad_request") == 0) {
-        r->asks_for_trees = !r->asks_for_trees;
-        return percept_request(r->client, "snapshot", r->model, requests[r->asks_for_trees], error);
-    }
-    if (error != NULL)
-        *error = first;
-    return NULL;
-}
-
 /* Each daemon has epochs of its own, so the model and its deltas must come from the same one. */
 static percept_value *ask_whole(percept_replica *r, percept_error *error) {
     size_t place = subscription_place(r->subscription);
     if (!client_read_from(r->client, place, error))
         return NULL;
-    percept_value *whole = request_terms(r, error);
+    percept_value *whole =
+        percept_request(r->client, "snapshot", r->model, "{\"terms\": true, \"trees\": true}", error);
     if (r->client->reader != NULL && r->client->reader->rpc.place != place)
         subscription_move(r->subscription, r->client->reader->rpc.place, NULL);
     return whole;

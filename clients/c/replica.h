@@ -18,7 +18,6 @@ struct percept_replica {
     percept_client *client;
     percept_subscription *subscription;
     char *model;
-    bool asks_for_trees;
     bool behind;
     int64_t next_fetch_ms;
 };

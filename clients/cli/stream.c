@@ -94,9 +94,6 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
     c->input.columns.learning = learning || (will_wait && !has_columns);
     c->input.columns.needs_label = needs_labels;
     c->input.columns.has_targets = predicts_numbers(with_task) || chooses(with_task);
-    /* A node of an earlier release would skip a stream's message with columns, and so differ from the others.
-     */
-    c->input.columns.by_column = c->nats == NULL;
     s->opened = true;
     /* A shadow has the notes of the model that it shadows, and so reads a file as that one does. */
     bool follows_notes = has_learned || json_object_get(s->stats, "shadows") != NULL;

@@ -42,12 +42,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
     if (write(fd, data + 1, size - 1) < 0)
         abort();
-    reader_options options = {.path = path,
-                              .format = formats[data[0] % 8 % COUNT_OF(formats)],
-                              .encoding = data[0] & 128 ? "UTF-16" : NULL,
-                              .no_header = data[0] & 8,
-                              .columns = {choices, data[0] & 64 ? 2 : 0, .learning = true,
-                                          .needs_label = true, .by_column = data[0] & 32}};
+    reader_options options = {
+        .path = path,
+        .format = formats[data[0] % 8 % COUNT_OF(formats)],
+        .encoding = data[0] & 128 ? "UTF-16" : NULL,
+        .no_header = data[0] & 8,
+        .columns = {choices, data[0] & 64 ? 2 : 0, .learning = true, .needs_label = true}};
     json_t *kept = read_all(&options, NULL);
     options.columns = (column_options){0};
     json_decref(read_all(&options, kept));

@@ -1,5 +1,6 @@
 """Daemons that follow a NATS stream, and clients that fail over among them."""
 
+import base64
 import json
 import resource
 import signal
@@ -8,6 +9,7 @@ import threading
 import time
 import urllib.request
 
+import msgpack
 import percept
 import pytest
 from bandits import logged, shop
@@ -348,6 +350,18 @@ def test_a_table_is_published_within_the_payload_limit_with_its_columns(nats, da
     huge = write("b.csv", "kind,body\na,one\nb," + "x " * 40_000)
     message = daemon.cli("learn", huge, "--nats", nats.url, status=1).stderr
     assert "max_payload" in message and "1 row was published" in message
+
+
+def test_a_table_is_published_by_column(nats, daemon, make_daemon, write):
+    following(nats, daemon)
+    path = write("a.csv", "size,city,y\n" + "".join(f"{i % 9 or ''},c{i % 5},{i % 2}\n" for i in range(300)))
+    daemon.cli("learn", path, "--nats", nats.url)
+    last = nats.api("STREAM.MSG.GET.s", last_by_subj="percept.default")["message"]["data"]
+    assert msgpack.unpackb(base64.b64decode(last))["packed"]["x"].keys() == {"size", "city"}
+    direct = make_daemon().start()
+    direct.cli("learn", path)
+    wait_for(lambda: daemon.examples() == 300)
+    assert state(daemon, "default") == state(direct, "default")
 
 
 def test_a_load_that_asks_no_daemon_gives_roles_to_a_new_model_alone(nats, daemon, write):

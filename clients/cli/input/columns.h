@@ -40,7 +40,7 @@ typedef struct {
     bool has_targets; /* the labels are numbers to predict */
     bool has_rewards; /* and those are rewards */
     bool is_feedback; /* only keys, labels and weights are read */
-    bool by_column;   /* an example gets cells, and not names. Only for CSV and TSV. */
+    bool by_column;   /* an example gets cells, and not names. reader_open() sets it for CSV and TSV. */
 } column_options;
 
 /* What the model says of its columns. Each is borrowed from its stats, and may be NULL. */

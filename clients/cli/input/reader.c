@@ -169,7 +169,7 @@ bool reader_open(reader *r, const reader_options *options, model_reading model, 
     const format *named = options->format ? options->format : format_of_path(span_of(options->path));
     bool is_delimited = named != NULL && named->is_delimited;
     r->options.no_header |= is_delimited && json_is_false(json_object_get(model.notes, "header"));
-    r->options.columns.by_column &= is_delimited;
+    r->options.columns.by_column = is_delimited;
     r->lines.array.is_possible = named == &format_jsonl;
     size_t least_lines = is_delimited && !r->options.no_header ? 2 : 1;
     if (!lines_open(&r->lines, options->path, options->encoding, least_lines, f))
