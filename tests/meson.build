@@ -38,8 +38,8 @@ endforeach
 
 # These are loaded into programs that may not have the sanitizers' runtime.
 helpers = []
-foreach name : ['faults', 'plain']
-  helpers += shared_module(name, 'system/@0@.c'.format(name), dependencies: libm, override_options: 'b_sanitize=none')
+foreach name, folder : {'faults': 'support', 'plain': 'reference'}
+  helpers += shared_module(name, 'system' / folder / name + '.c', dependencies: libm, override_options: 'b_sanitize=none')
 endforeach
 
 foreach name : ['driver', 'probe']
@@ -54,21 +54,22 @@ runs = {'system': [system]}
 if sanitizer == 'thread'
   # Under ThreadSanitizer the whole suite would take too long. "system" is then the tests that put the daemon under
   # load. The bridge's TLS is left out: libnats uses one connection from two threads, which is reported inside OpenSSL.
-  loading = ['-k', 'not with_tls']
+  loading = ['-k', 'not with_tls', system / 'engine']
   foreach name : [
-    'alarms', 'shadows', 'order', 'cluster', 'crashes', 'held_labels', 'http', 'keys', 'log', 'long_work', 'memory', 'pressure', 'publishing', 'storage',
-    'erasure', 'full_disk', 'largest', 'patterns', 'undo',
+    'models/test_alarms', 'models/test_held_labels', 'models/test_keys', 'models/test_shadows', 'models/test_undo',
+    'replication/test_cluster', 'replication/test_publishing', 'server/test_http', 'server/test_patterns',
+    'storage/test_crashes', 'storage/test_erasure', 'storage/test_full_disk', 'storage/test_log', 'storage/test_storage',
   ]
-    loading += system / 'test_@0@.py'.format(name)
+    loading += system / name + '.py'
   endforeach
   # These few of them put the loop, the workers, the writer and the publisher to work together. In the first,
   # [3-2] is the case with three kills and two threads.
   brief = [
-    system / 'test_order.py::test_a_pipelined_mix_gives_the_answers_and_exports_of_one_request_at_a_time[3-2]',
-    system / 'test_log.py::test_kills_inside_checkpoints_lose_nothing',
-    system / 'test_long_work.py::test_others_are_answered_and_committed_during_a_long_learn',
-    system / 'test_publishing.py::test_a_large_model_is_published_as_it_stood_at_one_version',
-    system / 'test_shadows.py::test_promotions_under_load_with_kills_lose_no_example_and_no_key',
+    system / 'engine/test_order.py::test_a_pipelined_mix_gives_the_answers_and_exports_of_one_request_at_a_time[3-2]',
+    system / 'storage/test_log.py::test_kills_inside_checkpoints_lose_nothing',
+    system / 'engine/test_long_work.py::test_others_are_answered_and_committed_during_a_long_learn',
+    system / 'replication/test_publishing.py::test_a_large_model_is_published_as_it_stood_at_one_version',
+    system / 'models/test_shadows.py::test_promotions_under_load_with_kills_lose_no_example_and_no_key',
   ]
   runs = {'system': loading, 'brief': brief}
 endif
@@ -78,7 +79,7 @@ if pytest.found()
     test(
       name,
       pytest,
-      args: ['-q', '-ra', '-n', '4', '-p', 'no:cacheprovider', selection],
+      args: ['-q', '-ra', '-n', '4', selection],
       env: {'PERCEPT_BUILD': meson.project_build_root(), 'PERCEPT_SANITIZER': sanitizer},
       depends: [perceptd, percept_command, helpers, manuals],
       suite: 'system',

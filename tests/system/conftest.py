@@ -5,11 +5,11 @@ import tempfile
 import pytest
 from harness import BUILD, PACKAGE, ROOT, SANITIZED, TOOLS, Daemon
 from late_worlds import with_faults
+from lossy import Lossy
 from web_client import start_web
 
 FOLDERS = [BUILD / "daemon", BUILD / "clients", os.path.dirname(sys.executable), TOOLS]
 
-sys.path.insert(0, str(PACKAGE))
 os.environ.update(PYTHONPATH=str(PACKAGE), PERCEPT_LIBRARY=str(BUILD / "clients/libpercept.so"),
                   PATH=":".join(map(str, [*FOLDERS, os.environ["PATH"]])))
 for name in ("PERCEPT_ADDRESS", "PERCEPT_KEY", "PERCEPT_DAEMON_KEY"):
@@ -53,6 +53,15 @@ def web(make_daemon):
 def faulty(make_daemon):
     """A daemon whose disk and clock misbehave on request: see faults.c."""
     return with_faults(make_daemon()).start()
+
+
+@pytest.fixture
+def lossy(daemon):
+    proxy = Lossy(daemon)
+    proxy.start()
+    yield proxy
+    proxy.running = False
+    proxy.join()
 
 
 @pytest.fixture

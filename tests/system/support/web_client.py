@@ -5,6 +5,7 @@ import http.client
 import json
 import socket
 import subprocess
+import urllib.request
 
 from harness import PATIENCE_S, PERCEPT, free_ports, wait_for
 
@@ -121,3 +122,8 @@ def nginx(folder, location):
             yield f"http://127.0.0.1:{port}"
         finally:
             process.kill()
+
+
+def fetch(port, path="/metrics", timeout=PATIENCE_S):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    return opener.open(f"http://127.0.0.1:{port}{path}", timeout=timeout).read().decode()

@@ -8,8 +8,8 @@ import pytest
 from curved_streams import SMALL_FOREST, points, prices, rmse, with_targets
 from harness import LONG, REGRESSORS, dense, raw, scattered, wait_for
 from marks import loads_library, only_plain_build
+from producers import Producer, run_with_kills
 from public_sets import REGRESSION, regression_ratio
-from test_crashes import Producer, run_with_kills
 
 LINEAR_REGRESSORS = [name for name in REGRESSORS if name != "forest"]
 

@@ -1,8 +1,6 @@
 """The state folder under a bad disk and under damage; exports and restore points."""
 
-import contextlib
 import os
-import sqlite3
 import subprocess
 
 import msgpack
@@ -10,15 +8,7 @@ import numpy as np
 import pytest
 import zmq
 from harness import ALGORITHMS, PERCEPT, dense, scattered, unpack, wait_for
-
-
-def files(daemon):
-    return {path.name: path.read_bytes() for path in daemon.state.iterdir()}
-
-
-def edit(daemon, sql):
-    with contextlib.closing(sqlite3.connect(daemon.state / "state.db")) as db, db:
-        return db.execute(sql).fetchall()
+from state_folder import edit, files
 
 
 def test_a_failed_sync_acknowledges_nothing_and_names_the_cause(faulty):

@@ -18,6 +18,7 @@ import msgpack
 import pytest
 import zmq
 from harness import BUILD, PATIENCE_S, PERCEPT, PERCEPTD, ROOT, free_ports, scattered, unpack, wait_for
+from web_client import fetch
 
 SERVICE = ROOT / "daemon/service"
 LONG_NAME = "m" * 128
@@ -158,11 +159,6 @@ def test_the_units_verify_and_are_locked_down(tmp_path):
     for service in services:
         done = run("systemd-analyze", "security", "--offline=true", "--threshold=15", service)
         assert done.returncode == 0, done.stdout
-
-
-def fetch(port, path="/metrics", timeout=PATIENCE_S):
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    return opener.open(f"http://127.0.0.1:{port}{path}", timeout=timeout).read().decode()
 
 
 def test_metrics_and_health(make_daemon):

@@ -3,13 +3,11 @@
 import copy
 import os
 import random
-import threading
 
 import msgpack
 import numpy as np
 import percept
 import pytest
-import zmq
 from harness import ALGORITHMS, raw, scattered, unpack, wait_for
 from marks import loads_library
 
@@ -32,40 +30,6 @@ def assert_catches_up(replica, daemon):
     assert (own.probabilities is None) == ("probabilities" not in served)
     if own.probabilities is not None:
         np.testing.assert_array_equal(own.probabilities, served["probabilities"])
-
-
-class Lossy(threading.Thread):
-    """An address that leads to a daemon, and loses every third delta."""
-
-    def __init__(self, daemon):
-        super().__init__()
-        folder = daemon.folder / "lossy"
-        folder.mkdir()
-        (folder / "rpc").symlink_to(daemon.folder / "ipc/rpc")
-        self.address, self.deltas, self.running = f"ipc://{folder}", 0, True
-        self.source, self.sink = daemon.subscribe("delta/"), daemon.context.socket(zmq.PUB)
-        self.source.subscribe(b"forest/")
-        self.source.subscribe(b"version/")
-        self.sink.bind(f"{self.address}/publish")
-
-    def run(self):
-        while self.running:
-            if self.source.poll(10):
-                frames = self.source.recv_multipart()
-                is_delta = not frames[0].startswith(b"version/")
-                self.deltas += is_delta
-                if self.deltas % 3 or not is_delta:
-                    self.sink.send_multipart(frames)
-        self.sink.close(0)
-
-
-@pytest.fixture
-def lossy(daemon):
-    proxy = Lossy(daemon)
-    proxy.start()
-    yield proxy
-    proxy.running = False
-    proxy.join()
 
 
 @loads_library

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 import zmq
 from breakages import orders
+from credentials import Keys, ask, connect
 from harness import PERCEPTD, dense, free_ports, unpack, wait_for
-from test_access import Keys, ask, connect
 from web_client import Web, refusal, start_web, write_tokens
 
 RIGHTS = {"admin": "admin", "writer": "admin:shop-*", "reader": "read:shop-a", "loader": "read,write"}

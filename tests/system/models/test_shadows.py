@@ -12,7 +12,7 @@ from breakages import named_table, orders, serve_and_label, unlabelled
 from cluster import Cluster, position
 from harness import SANITIZED, dense, scattered, wait_for
 from marks import loads_library, only_plain_build
-from test_crashes import Producer
+from producers import Producer
 
 ORDERS = orders(7, 3000)
 OWN = {"algorithm": "auto", "bits": 16, "crosses": [["country", "coupon"]]}

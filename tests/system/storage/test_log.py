@@ -8,8 +8,8 @@ import pytest
 import zmq
 from harness import ALGORITHMS, LONG, SANITIZED, raw, scattered, wait_for
 from late_worlds import set_clock
-from test_crashes import Producer
-from test_storage import edit, files
+from producers import Producer
+from state_folder import edit, files
 
 POINT_PERIOD_S = 600
 KILLS = 40 if LONG else 1 if SANITIZED else 3

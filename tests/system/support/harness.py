@@ -15,7 +15,7 @@ import msgpack
 import numpy as np
 import zmq
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("PERCEPT_BUILD", ROOT / "build/release"))
 PERCEPTD = str(BUILD / "daemon/perceptd")
 PERCEPT = str(BUILD / "clients/percept")

@@ -10,8 +10,8 @@ import pytest
 import zmq
 from harness import ALGORITHMS, SANITIZED, dense, free_ports, sparse, stream, wait_for
 from late_worlds import set_clock, with_faults
-from test_service import fetch
-from test_storage import edit
+from state_folder import edit
+from web_client import fetch
 
 
 def counts(daemon):

@@ -10,9 +10,8 @@ import pytest
 from curved_streams import SMALL_FOREST, error_of_learning, points, prices, ring, rings, rmse, with_targets
 from harness import LONG, dense, raw, stream, unpack, wait_for
 from marks import loads_library, only_plain_build
+from producers import Producer, run_with_kills
 from public_sets import TABLES, table_error
-from test_crashes import Producer, run_with_kills
-from test_replicas import lossy  # noqa: F401
 
 KINDS = {"binary": ({}, ring), "classes": ({"classes": "open"}, rings), "numbers": ({"task": "regress"}, prices)}
 
@@ -196,7 +195,7 @@ def test_a_rollback_an_import_and_a_restart_go_on_with_the_same_bits(daemon, wri
 
 @loads_library
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_replica_scores_as_the_daemon_while_trees_grow_and_are_replaced(daemon, lossy, kind):  # noqa: F811
+def test_a_replica_scores_as_the_daemon_while_trees_grow_and_are_replaced(daemon, lossy, kind):
     settings, make = KINDS[kind]
     probes = points(0, 200)
     daemon.call("create", **SMALL_FOREST, **settings)
