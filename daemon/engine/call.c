@@ -30,10 +30,10 @@ workspace *call_workspace(call *c) {
     return &c->scratch->workspace;
 }
 
-resources call_loan(call *c) {
-    if (c->job->loan.budget == NULL)
-        c->job->loan = account_for_loan(&c->shared->budget);
-    return (resources){&c->job->loan, &c->pace};
+resources call_resources(call *c) {
+    if (c->job->temporary.budget == NULL)
+        c->job->temporary = account_temporary(&c->shared->budget);
+    return (resources){&c->job->temporary, &c->pace};
 }
 
 void call_changed(call *c) {
@@ -80,11 +80,11 @@ bool call_reserve_reply(call *c, size_t bytes) {
         return false;
     c->job->reply.is_large_prediction = true;
     if (c->worker != NULL)
-        return resources_take(call_loan(c), bytes, c->fault);
-    if (!budget_can_lend(b, bytes))
+        return resources_take(call_resources(c), bytes, c->fault);
+    if (!budget_has_room(b, bytes))
         return fail(c->fault, FAULT_BUSY,
                     "max-memory has no room for so large a reply while the model is at other work");
-    account_set(call_loan(c).memory, bytes);
+    account_set(call_resources(c).memory, bytes);
     return true;
 }
 

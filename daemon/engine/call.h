@@ -29,8 +29,8 @@ void scratch_fini(scratch *s);
 
 /* The workspace, with the model's account and the job's pace. */
 workspace *call_workspace(call *c);
-/* The job's loan and pace. */
-resources call_loan(call *c);
+/* The job's temporary account, and its pace. */
+resources call_resources(call *c);
 /* Call this after every change to the model. */
 void call_changed(call *c);
 /* Declines on the loop. */
@@ -39,8 +39,8 @@ bool call_needs_worker(call *c);
 void call_share(call *c, bool shared);
 /* Reads labels as the model's task takes them. */
 bool call_read_batch(call *c, batch_options options);
-/* Call it before the work for a reply of up to so many bytes. It refuses one that is too large, and borrows
- * the memory for a large one. */
+/* Call it before the work for a reply of up to so many bytes. It refuses one that is too large, and takes
+ * temporary memory for a large one. */
 bool call_reserve_reply(call *c, size_t bytes);
 size_t largest_reply_bytes(const budget *b);
 /* Refuses a write while the disk is full. */

@@ -94,10 +94,10 @@ void commits_note_summary(commits *all, entry *e) {
 
 bool commits_poll(commits *all) {
     journal *j = journal_of(all);
-    bool has_late_tickets = j->has_late_tickets && atomic_exchange(&j->has_late_tickets, false);
-    if (j->done_ticket == all->seen_ticket)
-        return has_late_tickets;
-    all->seen_ticket++;
+    bool has_late_waits = j->has_late_waits && atomic_exchange(&j->has_late_waits, false);
+    if (j->done_commit == all->seen_commit)
+        return has_late_waits;
+    all->seen_commit++;
     all->streamed = all->intake_bytes >= STREAM_LEAST_BYTES;
     histogram_add(&all->durations, j->write_ns);
     return true;
@@ -127,7 +127,7 @@ static int64_t next_recording_ms(const commits *all) {
 
 int64_t commits_turn(commits *all, int64_t now_ms) {
     journal *j = journal_of(all);
-    if (j->failed || j->started_ticket != all->seen_ticket)
+    if (j->failed || j->started_commit != all->seen_commit)
         return INT64_MAX;
     if (!TAILQ_EMPTY(&all->unrecorded) && all->was_full && journal_takes_records(j))
         commits_hurry(all);
@@ -151,5 +151,5 @@ bool commits_are_settled(const commits *all) {
     const journal *j = journal_of(all);
     if (!TAILQ_EMPTY(&all->unrecorded) || j->gathered_bytes > 0)
         return false;
-    return j->started_ticket == all->seen_ticket && j->background_count == 0;
+    return j->started_commit == all->seen_commit && j->background_count == 0;
 }

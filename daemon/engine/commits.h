@@ -13,7 +13,7 @@ typedef struct {
     size_t intake_bytes; /* of messages since then */
     bool streamed;       /* much came while it was being written */
     bool was_full;       /* the disk, at the last turn */
-    uint64_t seen_ticket;
+    uint64_t seen_commit;
     histogram durations;
 } commits;
 

@@ -161,7 +161,7 @@ bool configuring_hand_over(call *c, model *successor, bool is_shadows_own, arriv
         wanted.max_features = of_name->max_features;
     wanted.hides_names = of_name->hides_names || (is_import && successor->settings.live.hides_names);
     lost->names = wanted.hides_names && !of_name->hides_names;
-    return model_configure(successor, wanted, call_loan(c), &(bool){false}, c->fault);
+    return model_configure(successor, wanted, call_resources(c), &(bool){false}, c->fault);
 }
 
 static live_settings under_name_of(const model *m, const model *other) {
@@ -175,6 +175,6 @@ bool configuring_swap(call *c, model *shadow) {
     live_settings of_shadow = under_name_of(shadow, serving);
     live_settings of_serving = under_name_of(serving, shadow);
     return settings_take_keys(&shadow->settings, &serving->settings, c->fault) &&
-           model_configure(shadow, of_shadow, call_loan(c), &(bool){false}, c->fault) &&
-           model_configure(serving, of_serving, call_loan(c), &(bool){false}, c->fault);
+           model_configure(shadow, of_shadow, call_resources(c), &(bool){false}, c->fault) &&
+           model_configure(serving, of_serving, call_resources(c), &(bool){false}, c->fault);
 }

@@ -91,8 +91,8 @@ static void finish_job(engine *e, job *j) {
         take_summary(e, j->entry, &j->summary);
     for (size_t i = 0; i < j->relative_count; i++)
         take_summary(e, j->relatives[i].entry, &j->relatives[i].summary);
-    if (j->loan.budget != NULL)
-        account_set(&j->loan, 0);
+    if (j->temporary.budget != NULL)
+        account_set(&j->temporary, 0);
     if (j->finish != NULL)
         j->finish(j);
     commits_note(&e->commits, j, senders_bytes_behind(j));

@@ -105,7 +105,7 @@ typedef struct {
     uint64_t abandoned_pushes;
     uint64_t examples; /* that the models have learned */
     size_t model_bytes;
-    size_t lent_bytes;
+    size_t temporary_bytes;
     size_t max_memory_bytes;
     bool is_disk_full;
 } engine_counters;

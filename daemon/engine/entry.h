@@ -32,8 +32,8 @@ struct entry {
     feedback *feedback; /* NULL until it has had a key. A shadow uses that of the model that it shadows. */
     account key_memory;
     uint64_t
-        rows_ticket; /* once this commit is done, the keys' rows before `ticketed_rows` can be read back */
-    uint64_t ticketed_rows;
+        rows_commit; /* once this commit is done, the keys' rows before `submitted_rows` can be read back */
+    uint64_t submitted_rows;
     size_t logged_classes;
     ledger ledger;
     change_log log;

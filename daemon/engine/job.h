@@ -52,7 +52,7 @@ typedef struct job {
     bool has_summary;
     const operation *operation; /* NULL until the message has named one */
     commit_wait commit;
-    account loan; /* it ends with the job */
+    account temporary; /* it ends with the job */
     reply reply;
     buffer output;
     uint64_t worked_ns; /* on a worker */

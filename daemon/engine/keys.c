@@ -14,7 +14,7 @@ bool keys_ensure(entry *e, const commons *shared, fault *f) {
 void keys_drop(entry *e) {
     feedback_destroy(e->feedback);
     e->feedback = NULL;
-    e->rows_ticket = e->ticketed_rows = 0;
+    e->rows_commit = e->submitted_rows = 0;
 }
 
 /* The loop never waits for the disk. */
@@ -33,17 +33,17 @@ static bool read_page(void *context, uint64_t position, buffer *bytes, uint64_t 
 /* A row may leave memory only once its commit is done. */
 static void note_rows_on_disk(entry *e, journal *j) {
     feedback *fb = e->feedback;
-    if (!fb->log.is_kept || e->rows_ticket > j->done_ticket)
+    if (!fb->log.is_kept || e->rows_commit > j->done_commit)
         return;
-    fb->rows_on_disk = size_max(fb->rows_on_disk, e->ticketed_rows);
+    fb->rows_on_disk = size_max(fb->rows_on_disk, e->submitted_rows);
     if (fb->rows_on_disk == fb->log.first_new || e->ledger.holdback.groups > 0)
         return;
     commit_wait submitted = {0};
     journal_await(j, NULL, &submitted);
-    e->rows_ticket = submitted.ticket;
-    e->ticketed_rows = fb->log.first_new;
+    e->rows_commit = submitted.number;
+    e->submitted_rows = fb->log.first_new;
     if (journal_has_done(j, &submitted))
-        fb->rows_on_disk = e->ticketed_rows;
+        fb->rows_on_disk = e->submitted_rows;
 }
 
 /* A model that a stream feeds may still have keys from before. It must learn nothing from them, or it would

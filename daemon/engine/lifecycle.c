@@ -325,8 +325,8 @@ static bool save_and_replace(call *c, model *m, restored_shadows *restored) {
     pack_warnings(undoes_replacement, lost, c->out);
     log_line(LOG_NEWS, "replaced the model %s with one of %" PRIu64 " examples", entry_name(e).data,
              model_examples(m));
-    /* The records of the whole model take the old one's room in the loan. If this fails, a commit tries
-     * again. */
+    /* The records of the whole model take the old one's room in the temporary account. If this fails, a
+     * commit tries again. */
     c->job->awaits_commit = true;
     recording_catch_up(c);
     return true;

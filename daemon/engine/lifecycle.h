@@ -12,9 +12,9 @@ typedef struct {
     model *models[MAX_SHADOWS];
 } restored_shadows;
 
-/* Puts a model that was built in the job's loan in place of any other, which first gets an undo point.
- * Takes the model over, even if it fails, and adds the fields of a rollback's reply. `restored` is NULL for
- * an import, and what is left in it is the caller's. */
+/* Puts a model that was built in the job's temporary memory in place of any other, which first gets an undo
+ * point. Takes the model over, even if it fails, and adds the fields of a rollback's reply. `restored` is
+ * NULL for an import, and what is left in it is the caller's. */
 bool lifecycle_replace(call *c, model *m, restored_shadows *restored);
 bool lifecycle_drop(call *c);
 /* For the shadows of a model that is no longer the one that they were compared with. */

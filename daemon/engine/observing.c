@@ -78,7 +78,7 @@ engine_counters engine_count(const engine *e) {
                              .commits = &e->commits.durations,
                              .dropped_replies = e->shared.dropped_replies,
                              .model_bytes = e->shared.budget.kept_bytes,
-                             .lent_bytes = e->shared.budget.lent_bytes,
+                             .temporary_bytes = e->shared.budget.temporary_bytes,
                              .max_memory_bytes = e->shared.budget.limit_bytes,
                              .is_disk_full = journal_is_full(&e->shared.journal)};
 }

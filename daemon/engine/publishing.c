@@ -19,7 +19,7 @@ bool publishing_write_model(call *c, bool as_terms, fields *out) {
     const model *m = e->model;
     if (!pace_announce(&c->pace, table_listing_work(&m->estimator.table) + model_served_tree_bytes(m) / 8,
                        c->fault) ||
-        !resources_take(call_loan(c), model_snapshot_bytes(m), c->fault))
+        !resources_take(call_resources(c), model_snapshot_bytes(m), c->fault))
         return false;
     call_share(c, true);
     pack_model_mark(out, entry_name(e), e->epoch, m->version);

@@ -116,7 +116,7 @@ static void plan_sweep(const call *c) {
     if (e->log.sweeping)
         return;
     size_t whole_bytes = change_log_whole_bytes(&e->log);
-    bool has_room = budget_can_lend(&c->shared->budget, whole_bytes);
+    bool has_room = budget_has_room(&c->shared->budget, whole_bytes);
     bool can_copy = has_room || whole_bytes <= MODEST_CHECKPOINT_BYTES;
     if (has_room && e->ledger.has_log) {
         if (e->ledger.bytes + change_log_checkpoint_bytes(&e->log) > whole_bytes + whole_bytes / 2)
@@ -132,10 +132,10 @@ static void plan_sweep(const call *c) {
 static bool checkpoint_is_due(const call *c, size_t bytes) {
     if (change_log_is_full(&c->entry->log))
         return true;
-    return bytes > MODEST_CHECKPOINT_BYTES && !budget_can_lend(&c->shared->budget, 2 * bytes);
+    return bytes > MODEST_CHECKPOINT_BYTES && !budget_has_room(&c->shared->budget, 2 * bytes);
 }
 
-static void hand_out_tickets(call *c) {
+static void assign_commit_to_waits(call *c) {
     entry *e = c->entry;
     e->unrecorded = false;
     journal_await(&c->shared->journal, &e->ledger.holdback, e->waits);
@@ -145,7 +145,7 @@ static void hand_out_tickets(call *c) {
 static bool log_and_acknowledge(call *c) {
     if (c->entry->unrecorded && !submit_rows(c))
         return false;
-    hand_out_tickets(c);
+    assign_commit_to_waits(c);
     return true;
 }
 
@@ -177,7 +177,7 @@ static bool has_to_record(const entry *e, bool wants_checkpoint) {
 static bool record_alone(call *c, bool wants_checkpoint) {
     if (has_to_record(c->entry, wants_checkpoint) && !record(c, wants_checkpoint))
         return false;
-    hand_out_tickets(c);
+    assign_commit_to_waits(c);
     return true;
 }
 
@@ -219,7 +219,7 @@ void recording_await(call *c) {
         journal_await(&c->shared->journal, &e->ledger.holdback, wait);
         return;
     }
-    wait->ticket = NO_TICKET_YET;
+    wait->number = NO_COMMIT_YET;
     wait->next = e->waits;
     e->waits = wait;
 }
@@ -235,7 +235,7 @@ bool recording_make_room(call *c, size_t bytes) {
     journal *j = &c->shared->journal;
     commit_wait submitted = {0};
     journal_await(j, NULL, &submitted);
-    while (!budget_can_lend(&c->shared->budget, bytes)) {
+    while (!budget_has_room(&c->shared->budget, bytes)) {
         if (journal_has_done(j, &submitted) && j->background_count == 0)
             break;
         if (!pace_wait(&c->pace, c->fault))

@@ -3,8 +3,9 @@
 
 #include "daemon/engine/call.h"
 
-/* Submits the records of all that has changed in the model and its family, and gives their ticket to whoever
- * waits for them. While the disk is full it does nothing, since only deletions are then acknowledged. */
+/* Submits the records of all that has changed in the model and its family, and gives their commit's number to
+ * whoever waits for them. While the disk is full it does nothing, since only deletions are then acknowledged.
+ */
 bool recording_catch_up(call *c);
 /* The same, and ends the model's log with a checkpoint. */
 bool recording_checkpoint(call *c);

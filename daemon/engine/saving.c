@@ -62,7 +62,7 @@ static bool delete_alone(const call *c, entry *e, point *p) {
 bool saving_delete_twins(call *c, const point *p) {
     for (size_t i = 0; i < c->entry->shadow_count; i++) {
         entry *shadow = c->entry->shadows[i];
-        point *twin = points_find_twin(&shadow->ledger.points, p);
+        point *twin = points_find_saved_with(&shadow->ledger.points, p);
         if (twin != NULL && !delete_alone(c, shadow, twin))
             return false;
     }
@@ -150,7 +150,7 @@ static void resume_lineage(lineage *l, span name, const point *p) {
 
 /* A few records at a time, since a point's records can be several times the size of its model. */
 model *saving_restore(call *c, const point *p) {
-    replay r = {.resources = call_loan(c)};
+    replay r = {.resources = call_resources(c)};
     reading part = {0};
     bool ok = resources_take(r.resources, 2 * (size_t)READ_AT_ONCE_BYTES, c->fault);
     for (uint64_t next = p->first; ok && next <= p->last;) {

@@ -13,5 +13,5 @@ bool saving_delete_twins(call *c, const point *p);
 /* Call this before a model learns. It saves an automatic point if one is due, and fails only if the pace
  * declines. `begins_load` says that the examples are a producer's first. */
 bool saving_save_if_due(call *c, int64_t now_s, bool begins_load);
-/* Builds the model of a restore point, in the job's loan. */
+/* Builds the model of a restore point, in the job's temporary memory. */
 model *saving_restore(call *c, const point *p);

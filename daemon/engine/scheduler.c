@@ -129,8 +129,8 @@ static bool run_call(call *c) {
     if (!j->only_reads)
         settle_accounts(e);
     if (c->pace.declined) {
-        if (j->loan.budget != NULL)
-            account_set(&j->loan, 0);
+        if (j->temporary.budget != NULL)
+            account_set(&j->temporary, 0);
         return false;
     }
     if (j->awaits_commit && c->shared->durable)

@@ -64,17 +64,17 @@ static void gather(journal *j, change *c) {
     j->background_count += c->in_background;
 }
 
-/* A wait may be freed as soon as it has its ticket. */
-static void give_tickets(journal *j, commit_wait *waits) {
-    uint64_t ticket = j->started_ticket + !STAILQ_EMPTY(&j->gathered);
+/* A wait may be freed as soon as it has its number. */
+static void assign_commit(journal *j, commit_wait *waits) {
+    uint64_t number = j->started_commit + !STAILQ_EMPTY(&j->gathered);
     bool any_was_deferred = false;
     for (commit_wait *next; waits != NULL; waits = next) {
         next = waits->next;
-        any_was_deferred |= atomic_exchange(&waits->ticket, ticket) == NO_TICKET_YET;
+        any_was_deferred |= atomic_exchange(&waits->number, number) == NO_COMMIT_YET;
     }
-    if (!any_was_deferred || ticket > j->done_ticket)
+    if (!any_was_deferred || number > j->done_commit)
         return;
-    j->has_late_tickets = true;
+    j->has_late_waits = true;
     j->wake(j->context);
 }
 
@@ -90,9 +90,9 @@ static void gather_held(journal *j, holdback *h) {
     STAILQ_INIT(&h->changes);
 }
 
-/* Call it once all that share the commit are gathered, so that the ticket covers the others' changes too. */
-static void give_held_tickets(journal *j, holdback *h) {
-    give_tickets(j, h->waits);
+/* Call it once all that share the commit are gathered, so that the number covers the others' changes too. */
+static void assign_commit_to_held(journal *j, holdback *h) {
+    assign_commit(j, h->waits);
     h->waits = NULL;
 }
 
@@ -109,11 +109,11 @@ void journal_submit(journal *j, holdback *h, change *c) {
 void journal_await(journal *j, holdback *h, commit_wait *waits) {
     pthread_mutex_lock(&j->lock);
     if (!is_held(h)) {
-        give_tickets(j, waits);
+        assign_commit(j, waits);
     } else {
         for (commit_wait *next; waits != NULL; waits = next) {
             next = waits->next;
-            waits->ticket = NO_TICKET_YET;
+            waits->number = NO_COMMIT_YET;
             waits->next = h->waits;
             h->waits = waits;
         }
@@ -138,7 +138,7 @@ void journal_release(journal *j, holdback *const *all, size_t count, change *mor
     for (size_t i = 0; i < count; i++)
         gather_held(j, all[i]);
     for (size_t i = 0; i < count; i++) {
-        give_held_tickets(j, all[i]);
+        assign_commit_to_held(j, all[i]);
         all[i]->is_holding = false;
     }
     pthread_mutex_unlock(&j->lock);
@@ -163,17 +163,17 @@ void journal_end_group(journal *j, holdback *const *all, size_t count) {
     }
     for (size_t i = 0; i < count; i++)
         if (!is_held(all[i]))
-            give_held_tickets(j, all[i]);
+            assign_commit_to_held(j, all[i]);
     pthread_mutex_unlock(&j->lock);
 }
 
 void journal_commit(journal *j) {
-    assert(j->done_ticket >= j->started_ticket || j->failed);
+    assert(j->done_commit >= j->started_commit || j->failed);
     pthread_mutex_lock(&j->lock);
     if (!STAILQ_EMPTY(&j->gathered)) {
         STAILQ_CONCAT(&j->writing, &j->gathered);
         j->gathered_bytes = 0;
-        j->started_ticket++;
+        j->started_commit++;
     }
     pthread_mutex_unlock(&j->lock);
     pthread_cond_signal(&j->work);

@@ -2,7 +2,7 @@
  * nothing else writes all that has gathered in one transaction, whenever the loop starts a commit.
  *
  * Commits are numbered from 1. Whoever must not go on before something is on disk gets the number of the
- * commit that will hold it: its ticket.
+ * commit that will hold it.
  *
  * The changes to several models can be made to share a commit. Each model's are then held back, and all are
  * released together.
@@ -10,7 +10,7 @@
  * A large checkpoint would hold up every acknowledgement while it is written. So if the log has all that it
  * holds, it goes in the background: it is written a piece at a time, between commits.
  *
- * If the disk has no room for a commit, that one and all later ones are lost. Their tickets are still done in
+ * If the disk has no room for a commit, that one and all later ones are lost. They still count as done in
  * turn, so that nobody waits for ever, and journal_has_lost() tells them from the others. */
 #pragma once
 
@@ -18,7 +18,7 @@
 #include "daemon/store/store.h"
 #include "proto/wire/limits.h"
 
-#define NO_TICKET_YET UINT64_MAX
+#define NO_COMMIT_YET UINT64_MAX
 
 enum { READ_AT_ONCE_BYTES = 2 << 20 };
 
@@ -50,7 +50,7 @@ typedef struct change {
     series_kind series; /* to extend. For an append it is the log. */
     uint64_t needless;  /* the last record of that series_kind which is no longer needed, or 0 */
     bool collect;       /* some records may no longer be needed */
-    bool in_background; /* its ticket does not vouch for it, and the model's later log records may pass it */
+    bool in_background; /* its commit does not vouch for it, and the model's later log records may pass it */
     size_t done_bytes;  /* of the run, and the records in those: what the writer has appended so far */
     uint64_t done_records;
     reading *reading;
@@ -60,9 +60,9 @@ typedef struct change {
 
 typedef STAILQ_HEAD(change_list, change) change_list;
 
-/* With a ticket of 0 it waits for nothing. */
+/* With a number of 0 it waits for nothing. */
 typedef struct commit_wait {
-    _Atomic uint64_t ticket;
+    _Atomic uint64_t number;
     struct commit_wait *next;
 } commit_wait;
 
@@ -84,26 +84,26 @@ typedef struct {
 typedef struct {
     store *store;
     budget *budget;              /* counts the records until they are written */
-    void (*wake)(void *context); /* called after each write, failed or not, and for late tickets */
+    void (*wake)(void *context); /* called after each write, failed or not, and for late waits */
     void *context;
 
     pthread_mutex_t lock; /* over these five, and every holdback */
     pthread_cond_t work;
     change_list gathered;
     change_list writing;
-    uint64_t started_ticket;
+    uint64_t started_commit;
     bool quits;
 
     atomic_size_t gathered_bytes;   /* above 0 if there is any change */
     change_list background;         /* the writer's own */
     atomic_size_t background_count; /* from their submitting until they are on disk */
-    _Atomic uint64_t done_ticket;
-    atomic_bool
-        has_late_tickets; /* a wait got its ticket only when that commit was done. The loop clears it. */
-    atomic_bool failed;   /* for good. A retried sync can report success falsely. */
+    _Atomic uint64_t done_commit;
+    atomic_bool has_late_waits; /* a wait got its commit's number only when that commit was done. The loop
+                                   clears it. */
+    atomic_bool failed;         /* for good. A retried sync can report success falsely. */
     atomic_bool
         has_lost; /* a commit, for want of room. It is for good, and the next two are set before it. */
-    uint64_t last_kept_ticket;
+    uint64_t last_kept_commit;
     size_t lost_bytes;
     atomic_bool
         lacks_room;     /* from the start, until the writer finds some. Only deletions may be submitted. */
@@ -125,7 +125,8 @@ void change_destroy(change *c);
 
 /* Takes the change over. In both, `h` may be NULL. */
 void journal_submit(journal *j, holdback *h, change *c);
-/* Gives a list of waits the ticket for all that has been submitted, at once or when `h` is released. */
+/* Gives a list of waits the number of the commit that holds all that has been submitted, at once or when `h`
+ * is released. */
 void journal_await(journal *j, holdback *h, commit_wait *waits);
 void journal_hold(journal *j, holdback *h);
 /* Submits together what the holdbacks have, and `more` unless it is NULL. */
@@ -139,12 +140,12 @@ void journal_end_group(journal *j, holdback *const *all, size_t count);
 void journal_commit(journal *j);
 
 static inline bool journal_has_done(const journal *j, const commit_wait *wait) {
-    return wait->ticket <= j->done_ticket;
+    return wait->number <= j->done_commit;
 }
 
 /* For a wait that is done. */
 static inline bool journal_has_lost(const journal *j, const commit_wait *wait) {
-    return j->has_lost && wait->ticket > j->last_kept_ticket;
+    return j->has_lost && wait->number > j->last_kept_commit;
 }
 
 static inline bool journal_is_full(const journal *j) {

@@ -113,7 +113,7 @@ point *points_find_spare(const dict *points, const point *needed) {
     return spare;
 }
 
-point *points_find_twin(const dict *points, const point *other) {
+point *points_find_saved_with(const dict *points, const point *other) {
     point *p = dict_find(points, dict_key(other));
     return p != NULL && p->time_s == other->time_s ? p : NULL;
 }

@@ -55,5 +55,5 @@ size_t points_count(const dict *points, bool (*counts)(const point *));
  * NULL. So is the first of each ten minutes, hour and day, for the last two of each that have one. */
 point *points_find_spare(const dict *points, const point *needed);
 /* The point that was saved together with another model's, or NULL. */
-point *points_find_twin(const dict *points, const point *other);
+point *points_find_saved_with(const dict *points, const point *other);
 void points_pack(const dict *points, buffer *out);

@@ -165,7 +165,7 @@ static void note_failure(journal *j, size_t bytes) {
         j->failed = true;
         return;
     }
-    j->last_kept_ticket = j->done_ticket;
+    j->last_kept_commit = j->done_commit;
     j->lost_bytes = size_max(bytes, CHANGE_BYTES);
     j->has_lost = true;
 }
@@ -228,7 +228,8 @@ static bool await_work(journal *j, change **first) {
 }
 
 /* Returns the bytes that it wrote. The loop may have started it before it saw that the background failed. The
- * chores come before the ticket, so that a drop is as a rule erased, and has made room, when it is answered.
+ * chores come before the commit counts as done, so that a drop is as a rule erased, and has made room, when
+ * it is answered.
  */
 static size_t commit(journal *j, change *first) {
     transaction t = {j};
@@ -239,7 +240,7 @@ static size_t commit(journal *j, change *first) {
         note_failure(j, t.bytes);
     do_chores(j, true);
     if (ok || j->has_lost)
-        j->done_ticket++;
+        j->done_commit++;
     j->wake(j->context);
     return t.bytes;
 }

@@ -227,25 +227,25 @@ static bool refuse_to_wait(pace *p) {
     return false;
 }
 
-TEST(only_the_oldest_loan_may_pass_the_limit_and_no_loan_stops_a_model) {
+TEST(only_the_oldest_temporary_account_may_pass_the_limit_and_none_stops_a_model) {
     budget b;
     budget_init(&b, 100);
     account kept = account_for_model(&b);
-    account loans[] = {account_for_loan(&b), account_for_loan(&b)};
+    account temporary[] = {account_temporary(&b), account_temporary(&b)};
     pace p = {.wait = refuse_to_wait};
     fault f;
     assert_true(resources_take((resources){&kept}, 60, &f) &&
-                resources_take((resources){&loans[0], &p}, 30, &f));
-    assert_true(resources_take((resources){&loans[1], &p}, 10, &f) && p.spent == 0);
-    assert_true(!resources_take((resources){&loans[1], &p}, 1, &f) && p.spent == 1);
-    assert_true(resources_take((resources){&loans[0], &p}, 500, &f) &&
+                resources_take((resources){&temporary[0], &p}, 30, &f));
+    assert_true(resources_take((resources){&temporary[1], &p}, 10, &f) && p.spent == 0);
+    assert_true(!resources_take((resources){&temporary[1], &p}, 1, &f) && p.spent == 1);
+    assert_true(resources_take((resources){&temporary[0], &p}, 500, &f) &&
                 resources_take((resources){&kept}, 40, &f));
     assert_false(resources_take((resources){&kept}, 1, &f));
     assert_mentions(&f, "max-memory");
-    account_set(&loans[0], 0);
-    assert_true(resources_take((resources){&loans[1], &p}, 1, &f));
-    account_set(&loans[1], 0);
-    assert_int_equal(b.lent_bytes, 0);
+    account_set(&temporary[0], 0);
+    assert_true(resources_take((resources){&temporary[1], &p}, 1, &f));
+    account_set(&temporary[1], 0);
+    assert_int_equal(b.temporary_bytes, 0);
     budget_fini(&b);
 }
 
@@ -253,32 +253,32 @@ static void count_wake(void *count) {
     ++*(atomic_int *)count;
 }
 
-TEST(a_wait_that_gets_its_ticket_after_the_commit_wakes_the_loop) {
+TEST(a_wait_that_gets_its_number_after_the_commit_wakes_the_loop) {
     budget b;
     budget_init(&b, 100);
     atomic_int wakes = 0;
     fault f;
     journal j = {store_open(NULL, NULL, &f), &b, count_wake, &wakes};
     assert_true(journal_start(&j, (room_wanted){0}, &f));
-    commit_wait early = {NO_TICKET_YET};
-    commit_wait late = {NO_TICKET_YET};
+    commit_wait early = {NO_COMMIT_YET};
+    commit_wait late = {NO_COMMIT_YET};
     journal_submit(&j, NULL, change_create(CHANGE_DROP, span_of("m"), span_of(""), &f));
     journal_await(&j, NULL, &early);
-    assert_false(journal_has_done(&j, &early) || j.has_late_tickets);
+    assert_false(journal_has_done(&j, &early) || j.has_late_waits);
     journal_commit(&j);
     while (wakes == 0)
         sched_yield();
     journal_await(&j, NULL, &late);
-    assert_true(journal_has_done(&j, &late) && j.has_late_tickets && wakes == 2);
+    assert_true(journal_has_done(&j, &late) && j.has_late_waits && wakes == 2);
     journal_stop(&j);
     budget_fini(&b);
 }
 
-RUN(T(a_wait_that_gets_its_ticket_after_the_commit_wakes_the_loop),
+RUN(T(a_wait_that_gets_its_number_after_the_commit_wakes_the_loop),
     T(a_small_request_is_answered_before_submitting_returns),
     T(a_sender_reads_what_it_wrote_before_and_not_what_it_wrote_after),
     T(a_loader_does_not_put_all_its_batches_before_the_write_of_another_sender),
     T(a_stopping_engine_answers_nothing_after_a_request_that_it_gave_up),
     T(a_message_is_routed_by_its_fields_in_any_order), T(expiry_visits_only_the_models_that_are_due),
     T(a_subscription_visits_only_the_models_that_it_matches),
-    T(only_the_oldest_loan_may_pass_the_limit_and_no_loan_stops_a_model))
+    T(only_the_oldest_temporary_account_may_pass_the_limit_and_none_stops_a_model))

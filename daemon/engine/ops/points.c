@@ -77,7 +77,7 @@ typedef struct {
 
 static bool restore_shadow(call *c, void *context) {
     rollback *r = context;
-    const point *p = points_find_twin(&c->entry->ledger.points, r->of_shadowed);
+    const point *p = points_find_saved_with(&c->entry->ledger.points, r->of_shadowed);
     model *m = p ? restore_aside(c, p) : NULL;
     r->restored.models[family_place(c->entry)] = m;
     return p == NULL || m != NULL;

@@ -56,7 +56,7 @@ static bool write_export(call *c) {
     if (!call_check_reach(c) || !call_check_model(c) ||
         !pace_announce(&c->pace, table_listing_work(&m->estimator.table) + model_stored_tree_bytes(m) / 4,
                        c->fault) ||
-        !resources_take(call_loan(c), export_bytes(m), c->fault))
+        !resources_take(call_resources(c), export_bytes(m), c->fault))
         return dispatch_refuse(c);
     /* One export cannot bring a new node both a model and its shadows, so it must not spare the node their
      * past. */
@@ -158,10 +158,10 @@ static bool read_import(call *c) {
         !call_check_direct(c, false) || !pace_announce(&c->pace, file.size, c->fault) ||
         !recording_make_room(c, file.size))
         return dispatch_refuse(c);
-    resources loan = call_loan(c);
-    loan.memory->most_bytes = lifecycle_room(c);
+    resources temporary = call_resources(c);
+    temporary.memory->most_bytes = lifecycle_room(c);
     call_share(c, true);
-    model *m = export_read(file, loan, c->fault);
+    model *m = export_read(file, temporary, c->fault);
     call_share(c, false);
     if (m != NULL && !(check_origin(c, m) && shadows_check_import(c, m))) {
         model_destroy(m);

@@ -279,7 +279,8 @@ static void write_daemon(const metric_sources *from, bool hides_models, buffer *
                  "Keys and tokens that were turned away.", *from->refused_connections);
     write_single(out, "perceptd_memory_bytes", "gauge", "What all models take.", counted.model_bytes);
     write_single(out, "perceptd_memory_in_flight_bytes", "gauge",
-                 "What rollbacks, imports, exports, snapshots and commits take for now.", counted.lent_bytes);
+                 "What rollbacks, imports, exports, snapshots and commits take for now.",
+                 counted.temporary_bytes);
     write_single(out, "perceptd_memory_limit_bytes", "gauge", "max-memory.", counted.max_memory_bytes);
     write_single(out, "perceptd_disk_full", "gauge", "1 while writes are refused for want of room.",
                  counted.is_disk_full);
