@@ -22,13 +22,13 @@ double confusion_count(const confusion *c, size_t actual, size_t predicted) {
     return count ? (double)*count : 0;
 }
 
-class_tally confusion_tally(const confusion *c, size_t place) {
-    class_tally tally = {confusion_count(c, place, place), 0, 0};
+class_counts confusion_of_class(const confusion *c, size_t place) {
+    class_counts counts = {.right = confusion_count(c, place, place)};
     DICT_EACH (size_t, count, &c->pairs) {
         size_t pair[2];
         memcpy(pair, dict_key(count).data, sizeof pair);
-        tally.actual += pair[0] == place ? (double)*count : 0;
-        tally.predicted += pair[1] == place ? (double)*count : 0;
+        counts.actual += pair[0] == place ? (double)*count : 0;
+        counts.predicted += pair[1] == place ? (double)*count : 0;
     }
-    return tally;
+    return counts;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/base/dict.h"
+#include "proto/scoring/metrics.h"
 
 /* In place of a predicted class, for a row whose label came back nil. */
 #define ABSTAINED SIZE_MAX
@@ -14,15 +15,10 @@ typedef struct {
     double abstained;
 } confusion;
 
-typedef struct {
-    double right;
-    double actual; /* with the rows that were abstained on */
-    double predicted;
-} class_tally;
-
 /* False without memory. */
 bool confusion_add(confusion *c, size_t actual, size_t predicted);
 void confusion_fini(confusion *c);
 
 double confusion_count(const confusion *c, size_t actual, size_t predicted);
-class_tally confusion_tally(const confusion *c, size_t place);
+/* The rows that were abstained on are among the actual ones. */
+class_counts confusion_of_class(const confusion *c, size_t place);

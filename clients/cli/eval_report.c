@@ -13,12 +13,20 @@ static double count_of(const eval_report *r, size_t actual, size_t predicted) {
     return confusion_count(r->confusion, place_of(r, actual), place_of(r, predicted));
 }
 
-static class_tally tally_of(const eval_report *r, size_t k) {
-    return confusion_tally(r->confusion, place_of(r, k));
+static class_counts counts_of(const eval_report *r, size_t k) {
+    return confusion_of_class(r->confusion, place_of(r, k));
 }
 
-static json_t *ratio(double part, double whole) {
-    return whole > 0 ? json_real(part / whole) : json_null();
+/* Adds the two to `entry`, and returns it. */
+static json_t *with_precision_and_recall(json_t *entry, class_counts c) {
+    json_object_set_new(entry, "precision", figure_json(precision_of(c)));
+    json_object_set_new(entry, "recall", figure_json(recall_of(c)));
+    return entry;
+}
+
+static void add_precision_and_recall(buffer *out, double count, class_counts c) {
+    buffer_printf(out, " %11s %10s %8s\n", grouped(count).text, percent(c.right, c.predicted).text,
+                  percent(c.right, c.actual).text);
 }
 
 static json_t *thresholds_to_json(const ranking *ranked) {
@@ -26,10 +34,9 @@ static json_t *thresholds_to_json(const ranking *ranked) {
     json_t *list = json_array();
     for (size_t i = 0; i < table.count; i++) {
         threshold_row row = table.rows[i];
-        json_array_append_new(list, json_pack("{sfsIsoso}", "threshold", row.threshold, "flagged",
-                                              (json_int_t)row.flagged, "precision",
-                                              ratio(row.positives, row.flagged), "recall",
-                                              ratio(row.positives, ranked->positives)));
+        json_t *entry =
+            json_pack("{sfsI}", "threshold", row.threshold, "flagged", (json_int_t)row.counts.predicted);
+        json_array_append_new(list, with_precision_and_recall(entry, row.counts));
     }
     return list;
 }
@@ -38,11 +45,10 @@ void eval_report_print_json(const eval_report *r) {
     json_t *classes = json_array();
     json_t *table = json_array();
     for (size_t k = 0; k < labels_count(r->labels); k++) {
-        class_tally c = tally_of(r, k);
-        json_array_append_new(classes,
-                              json_pack("{sosIsoso}", "label", label_to_json(&labels_at(r->labels, k)->label),
-                                        "examples", (json_int_t)c.actual, "precision",
-                                        ratio(c.right, c.predicted), "recall", ratio(c.right, c.actual)));
+        class_counts c = counts_of(r, k);
+        json_t *entry = json_pack("{sosI}", "label", label_to_json(&labels_at(r->labels, k)->label),
+                                  "examples", (json_int_t)c.actual);
+        json_array_append_new(classes, with_precision_and_recall(entry, c));
         json_t *counts = json_array();
         for (size_t other = 0; other < labels_count(r->labels); other++)
             json_array_append_new(counts, json_integer((json_int_t)count_of(r, k, other)));
@@ -51,15 +57,16 @@ void eval_report_print_json(const eval_report *r) {
     const confusion *all = r->confusion;
     const scoresheet *sheet = r->scoresheet;
     json_t *report = json_pack("{sIsIsosIsoso}", "examples", (json_int_t)all->rows, "correct",
-                               (json_int_t)all->right, "accuracy", ratio(all->right, all->rows), "skipped",
-                               (json_int_t)r->skipped, "classes", classes, "confusion", table);
+                               (json_int_t)all->right, "accuracy", figure_json(ratio(all->right, all->rows)),
+                               "skipped", (json_int_t)r->skipped, "classes", classes, "confusion", table);
     json_object_set_new(report, "log_loss", figure_json(scoresheet_log_loss(sheet, false)));
     json_object_set_new(report, "weighted_log_loss", figure_json(scoresheet_log_loss(sheet, true)));
     json_object_set_new(report, "auc", figure_json(scoresheet_auc(sheet)));
     json_object_set_new(report, "average_precision", figure_json(ranking_average_precision(&sheet->ranking)));
     json_object_set_new(report, "thresholds", thresholds_to_json(&sheet->ranking));
     json_object_set_new(report, "abstained", json_integer((json_int_t)all->abstained));
-    json_object_set_new(report, "answered_accuracy", ratio(all->right, all->rows - all->abstained));
+    json_object_set_new(report, "answered_accuracy",
+                        figure_json(ratio(all->right, all->rows - all->abstained)));
     print_json(report);
     json_decref(report);
 }
@@ -84,7 +91,7 @@ static bool is_rare(double part, double rows) {
 static void add_baseline(const eval_report *r, buffer *out) {
     double rows = r->confusion->rows;
     for (size_t k = 0; k < labels_count(r->labels); k++) {
-        double actual = tally_of(r, k).actual;
+        double actual = counts_of(r, k).actual;
         if (is_rare(rows - actual, rows)) {
             buffer_printf(out, "; always answering ");
             add_name(r, k, 0, out);
@@ -139,9 +146,8 @@ static void add_thresholds(const ranking *ranked, buffer *out) {
     buffer_printf(out, "\n%-*s %11s %10s %8s\n", (int)width, heading, "flagged", "precision", "recall");
     for (size_t i = 0; i < table.count; i++) {
         threshold_row row = table.rows[i];
-        buffer_printf(out, "%-*s %11s %10s %8s\n", (int)width, exact(row.threshold).text,
-                      grouped(row.flagged).text, percent(row.positives, row.flagged).text,
-                      percent(row.positives, ranked->positives).text);
+        buffer_printf(out, "%-*s", (int)width, exact(row.threshold).text);
+        add_precision_and_recall(out, row.counts.predicted, row.counts);
     }
 }
 
@@ -206,10 +212,9 @@ void eval_report_print_text(const eval_report *r) {
     add_summary(r, &out);
     buffer_printf(&out, "\n%-*s %11s %10s %8s\n", (int)width, "class", "examples", "precision", "recall");
     for (size_t k = 0; k < count; k++) {
-        class_tally c = tally_of(r, k);
+        class_counts c = counts_of(r, k);
         add_name(r, k, -(int)width, &out);
-        buffer_printf(&out, " %11s %10s %8s\n", grouped(c.actual).text, percent(c.right, c.predicted).text,
-                      percent(c.right, c.actual).text);
+        add_precision_and_recall(&out, c.actual, c);
     }
     if (count <= WIDEST_CONFUSION)
         add_confusion(r, (int)width, &out);

@@ -90,8 +90,6 @@ void ranking_fini(ranking *r) {
 
 /* The sum, over the thresholds from the highest down, of the precision times the gain in recall. */
 double ranking_average_precision(const ranking *r) {
-    if (r->positives == 0)
-        return (double)NAN;
     const group *groups = BUFFER_ITEMS(&r->groups, group);
     double flagged = 0;
     double found = 0;
@@ -101,7 +99,7 @@ double ranking_average_precision(const ranking *r) {
         found += groups[i].positives;
         sum += groups[i].positives * found / flagged;
     }
-    return sum / r->positives;
+    return ratio(sum, r->positives);
 }
 
 /* A number with few digits that is above `below` and at most `top`. */
@@ -141,7 +139,8 @@ threshold_table ranking_thresholds(const ranking *r) {
         while (reached < MOST_THRESHOLDS && 100 * found >= recall_percents[reached] * r->positives)
             reached++;
         if (reached > reached_before)
-            table.rows[table.count++] = (threshold_row){threshold_under(r, i), flagged, found};
+            table.rows[table.count++] =
+                (threshold_row){threshold_under(r, i), {r->positives, flagged, found}};
     }
     return table;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "proto/base/buffer.h"
+#include "proto/scoring/metrics.h"
 
 enum { MOST_THRESHOLDS = 7 };
 
@@ -15,11 +16,10 @@ typedef struct {
     unsigned ignored_bits; /* the low bits in which the values of one group may differ */
 } ranking;
 
-/* Exactly `flagged` rows have a value of at least `threshold`, and `positives` of them are positive. */
+/* The counts of the positive class, if a row is predicted to be of it from `threshold` up. */
 typedef struct {
     double threshold;
-    double flagged;
-    double positives;
+    class_counts counts;
 } threshold_row;
 
 typedef struct {

@@ -1,7 +1,6 @@
 #include "clients/cli/scoresheet.h"
 
 #include "proto/base/probability.h"
-#include "proto/scoring/auc.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -62,9 +61,7 @@ void scoresheet_fini(scoresheet *s) {
 }
 
 double scoresheet_log_loss(const scoresheet *s, bool weighted) {
-    if (s->examples == 0)
-        return (double)NAN;
-    return weighted ? s->weighted_loss / s->weight : s->loss / s->examples;
+    return weighted ? ratio(s->weighted_loss, s->weight) : ratio(s->loss, s->examples);
 }
 
 double scoresheet_auc(const scoresheet *s) {

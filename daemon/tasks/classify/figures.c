@@ -1,6 +1,6 @@
 #include "daemon/tasks/classify/figures.h"
 
-#include "proto/scoring/auc.h"
+#include "proto/scoring/metrics.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,28 +14,9 @@ enum { FEWEST_TO_JUDGE = 100, FEWEST_TO_DISMISS = 1000, FEWEST_OTHERS = 50 };
 /* The log loss that learning may cost in all, beyond that of a constant which is known in hindsight. */
 #define FIRST_LOSS_A_CLASS 50.0
 
-static double ratio(double part, double whole) {
-    return whole > 0 ? part / whole : (double)NAN;
-}
-
-/* Of the positive class, or else the means over the classes that came. */
-static void add_precision_and_recall(const quality *q, const tally *t, period_span since, figures *out) {
-    double precisions = 0;
-    double recalls = 0;
-    double present = 0;
-    for (size_t k = 0; k < quality_classes(q); k++) {
-        double right = counter_since(&t->classes[k].right, since);
-        double actual = counter_since(&t->classes[k].actual, since);
-        out->precision = ratio(right, counter_since(&t->classes[k].predicted, since));
-        out->recall = ratio(right, actual);
-        precisions += right > 0 ? out->precision : 0;
-        recalls += right > 0 ? out->recall : 0;
-        present += actual > 0;
-    }
-    if (q->binary) /* the positive class was the last */
-        return;
-    out->precision = ratio(precisions, present);
-    out->recall = ratio(recalls, present);
+static class_counts counts_since(const class_counters *c, period_span since) {
+    return (class_counts){counter_since(&c->actual, since), counter_since(&c->predicted, since),
+                          counter_since(&c->right, since)};
 }
 
 static double class_entropy(const quality *q, const tally *t, period_span since, double examples) {
@@ -50,26 +31,25 @@ static double class_entropy(const quality *q, const tally *t, period_span since,
 
 figures figures_of(const quality *q, period_span since, bool weighted) {
     const tally *t = quality_tally(q, weighted);
-    double examples = 0;
-    double right = 0;
-    double commonest = 0;
-    for (size_t k = 0; k < quality_classes(q); k++) {
-        examples += counter_since(&t->classes[k].actual, since);
-        right += counter_since(&t->classes[k].right, since);
-        commonest = fmax(commonest, counter_since(&t->classes[k].actual, since));
-    }
+    class_totals all = {0};
+    for (size_t k = 0; k < quality_classes(q); k++)
+        class_totals_add(&all, counts_since(&t->classes[k], since));
     double scored = counter_since(&t->scored, since);
-    figures out = {.examples = examples,
-                   .error = ratio(examples - right, examples),
-                   .baseline = ratio(examples - commonest, examples),
+    figures out = {.examples = all.examples,
+                   .error = ratio(all.examples - all.right, all.examples),
+                   .baseline = ratio(all.examples - all.commonest, all.examples),
+                   .precision = ratio(all.precisions, all.present),
+                   .recall = ratio(all.recalls, all.present),
                    .log_loss = ratio(counter_since(&t->loss, since), scored),
-                   .baseline_log_loss = class_entropy(q, t, since, examples),
+                   .baseline_log_loss = class_entropy(q, t, since, all.examples),
                    .mean_probability = (double)NAN,
                    .positive_share = (double)NAN};
-    add_precision_and_recall(q, t, since, &out);
     if (q->binary) {
+        class_counts positive = counts_since(&t->classes[1], since);
+        out.precision = precision_of(positive);
+        out.recall = recall_of(positive);
         out.mean_probability = ratio(counter_since(&t->probability, since), scored);
-        out.positive_share = ratio(counter_since(&t->classes[1].actual, since), examples);
+        out.positive_share = ratio(positive.actual, all.examples);
     }
     return out;
 }

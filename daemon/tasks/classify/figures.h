@@ -10,8 +10,8 @@ typedef enum { LIFETIME = EARLIER, RECENT = PREVIOUS } period_span;
 typedef struct {
     double examples; /* or their total weight */
     double error;
-    double baseline; /* the error of always naming the commonest class */
-    double precision;
+    double baseline;  /* the error of always naming the commonest class */
+    double precision; /* these two are of the positive class, or else macro averages */
     double recall;
     double log_loss;
     double baseline_log_loss; /* of always giving each class its share */
