@@ -6,6 +6,7 @@ base = declare_dependency(
       'base/date.c',
       'base/dict.c',
       'base/fault.c',
+      'base/hash_table.c',
       'base/number.c',
       'base/sort.c',
       'base/text.c',

@@ -1,18 +1,17 @@
 #include "daemon/table/lookup.h"
 
-#include <stdlib.h>
-
 static inline void prefetch_later(const lookup *l, const uint32_t *indices, size_t i, size_t count) {
     enum { AHEAD = 32 };
-    __builtin_prefetch(&l->buckets[lookup_home(l, indices[size_min(i + AHEAD, count - 1)])]);
+    hash_table_prefetch(&l->positions, indices[size_min(i + AHEAD, count - 1)]);
 }
 
 bool lookup_resize(lookup *l, size_t capacity, pace *p) {
-    lookup resized = {.bucket_bits = (unsigned)__builtin_ctzll(2 * capacity)};
+    lookup resized = {.positions.bits = (unsigned)__builtin_ctzll(2 * capacity)};
     if (!pages_resize(&resized.memory, capacity * LOOKUP_BYTES_PER_ENTRY))
         return false;
-    resized.buckets = (bucket *)resized.memory.cells;
-    resized.indices = (uint32_t *)(resized.buckets + 2 * capacity);
+    bucket *buckets = (bucket *)resized.memory.cells;
+    resized.positions.buckets = (buffer){(char *)buckets, 2 * capacity * sizeof *buckets};
+    resized.indices = (uint32_t *)(buckets + 2 * capacity);
     for (size_t i = 0; i < l->count; i++) {
         prefetch_later(&resized, l->indices, i, l->count);
         lookup_add(&resized, lookup_find(&resized, l->indices[i]), l->indices[i]);
@@ -29,12 +28,12 @@ size_t lookup_number(lookup *l, uint32_t *indices, size_t count, size_t most_ent
     for (; i < count; i++) {
         prefetch_later(&copy, indices, i, count);
         bucket *found = lookup_find(&copy, indices[i]);
-        if (found->key == 0) {
+        if (bucket_is_free(found)) {
             if (copy.count == most_entries)
                 break;
             lookup_add(&copy, found, indices[i]);
         }
-        indices[i] = found->position;
+        indices[i] = found->value;
     }
     l->count = copy.count;
     return i;

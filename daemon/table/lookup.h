@@ -3,19 +3,14 @@
 
 #include "daemon/table/pages.h"
 
+#include "proto/base/hash_table.h"
 #include "proto/base/pace.h"
 
 typedef struct {
-    uint32_t key; /* the index plus 1; 0 in a free bucket */
-    uint32_t position;
-} bucket;
-
-typedef struct {
-    pages memory; /* of both arrays */
-    bucket *buckets;
-    uint32_t *indices; /* by position */
+    pages memory;         /* of the buckets and of `indices` */
+    hash_table positions; /* by index */
+    uint32_t *indices;    /* by position */
     size_t count;
-    unsigned bucket_bits;
 } lookup;
 
 enum { LOOKUP_BYTES_PER_ENTRY = 2 * sizeof(bucket) + sizeof(uint32_t), LOOKUP_WORK = 16 };
@@ -29,19 +24,12 @@ size_t lookup_number(lookup *l, uint32_t *indices, size_t count, size_t most_ent
 void lookup_truncate(lookup *l, size_t count);
 void lookup_fini(lookup *l);
 
-static inline size_t lookup_home(const lookup *l, uint32_t index) {
-    return (size_t)((index * 0x9E3779B97F4A7C15U) >> (64 - l->bucket_bits));
-}
-
 /* The bucket of `index`, or the free one where it belongs. */
 static inline bucket *lookup_find(const lookup *l, uint32_t index) {
-    size_t at = lookup_home(l, index);
-    while (l->buckets[at].key != index + 1 && l->buckets[at].key != 0)
-        at = (at + 1) & (((size_t)1 << l->bucket_bits) - 1);
-    return &l->buckets[at];
+    return hash_table_find(&l->positions, index);
 }
 
 static inline void lookup_add(lookup *l, bucket *free_bucket, uint32_t index) {
-    *free_bucket = (bucket){index + 1, (uint32_t)l->count};
+    *free_bucket = bucket_of(index, (uint32_t)l->count);
     l->indices[l->count++] = index;
 }

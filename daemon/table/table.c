@@ -99,7 +99,7 @@ void table_prefetch(const table *t, const uint32_t *indices, size_t count) {
     if (t->capacity == 0 || table_columns(t) == 0)
         return;
     for (size_t i = 0; !t->direct && i < count; i++)
-        __builtin_prefetch(&t->lookup.buckets[lookup_home(&t->lookup, indices[i])]);
+        hash_table_prefetch(&t->lookup.positions, indices[i]);
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(table_cells(t, 0) + table_position(t, indices[i]) * t->slots);
 }

@@ -36,6 +36,7 @@ static bool clear_seen(feature_maker *m, size_t text_size, fault *f) {
     return true;
 }
 
+/* The set is no hash_table, whose keys are too short: with that, learning from text is 3% slower. */
 static bool seen_before(feature_maker *m, uint64_t hash) {
     uint64_t *seen = BUFFER_ITEMS(&m->words, uint64_t);
     size_t mask = BUFFER_COUNT(&m->words, uint64_t) - 1;

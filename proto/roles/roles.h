@@ -37,7 +37,8 @@ typedef struct {
     size_t place; /* in the order of their adding, which is the order in which texts are joined */
 } named_role;
 
-/* A zeroed table is empty. */
+/* A zeroed table is empty. A hash_table cannot hold 64-bit hashes, and the second step that it would need
+ * makes learning from named fields 2% slower. */
 typedef struct {
     dict by_name;
     buffer by_hash; /* of named_role *, open addressed and at most half full */

@@ -11,7 +11,6 @@
 
 enum {
     NAME_BYTES = 128,
-    LEAST_SLOTS = 16,
     FIRST_ROWS = 4096, /* are all looked at. The gap then grows with the square of the rows. */
     SELECTIVE_GAP = 3, /* the least, once the table has been full */
     LONGEST_GAP = 512,
@@ -24,11 +23,6 @@ typedef struct __attribute__((packed, may_alias)) {
     uint8_t size;
 } entry_head;
 
-typedef struct {
-    uint32_t key; /* the index plus 1; 0 in a free slot */
-    uint32_t offset;
-} name_slot;
-
 static const entry_head *entry_at(const buffer *entries, size_t offset) {
     return (const entry_head *)(entries->data + offset);
 }
@@ -37,46 +31,23 @@ static span name_in(const entry_head *head) {
     return (span){(const char *)(head + 1), head->size};
 }
 
-static name_slot *slot_for(const buffer *slots, uint32_t index) {
-    size_t mask = BUFFER_COUNT(slots, name_slot) - 1;
-    size_t at = (index * 0x9E3779B97F4A7C15U >> 40) & mask;
-    name_slot *all = BUFFER_ITEMS(slots, name_slot);
-    while (all[at].key != 0 && all[at].key != index + 1)
-        at = (at + 1) & mask;
-    return &all[at];
-}
-
 static bool has(const feature_names *n, uint32_t index) {
-    return n->count > 0 && slot_for(&n->slots, index)->key != 0;
+    return n->count > 0 && !bucket_is_free(hash_table_find(&n->offsets, index));
 }
 
 span names_find(const feature_names *n, uint32_t index) {
-    return has(n, index) ? name_in(entry_at(&n->entries, slot_for(&n->slots, index)->offset)) : span_of("");
-}
-
-static bool make_room(feature_names *n) {
-    if (2 * n->count < BUFFER_COUNT(&n->slots, name_slot))
-        return true;
-    buffer larger = {0};
-    if (!buffer_grow_zeroed(&larger, size_max(2 * n->slots.size, LEAST_SLOTS * sizeof(name_slot))))
-        return false;
-    for (size_t i = 0; i < BUFFER_COUNT(&n->slots, name_slot); i++) {
-        name_slot used = BUFFER_ITEMS(&n->slots, name_slot)[i];
-        if (used.key != 0)
-            *slot_for(&larger, used.key - 1) = used;
-    }
-    buffer_fini(&n->slots);
-    n->slots = larger;
-    return true;
+    return has(n, index) ? name_in(entry_at(&n->entries, hash_table_find(&n->offsets, index)->value))
+                         : span_of("");
 }
 
 static void add(feature_names *n, uint32_t index, span name) {
     name = text_head(name, NAME_BYTES);
     if (n->count == MAX_FEATURE_NAMES || has(n, index))
         return;
-    if (!make_room(n) || !buffer_reserve(&n->entries, sizeof(entry_head) + name.size))
+    if (!hash_table_reserve(&n->offsets, n->count + 1) ||
+        !buffer_reserve(&n->entries, sizeof(entry_head) + name.size))
         return;
-    *slot_for(&n->slots, index) = (name_slot){index + 1, (uint32_t)n->entries.size};
+    *hash_table_find(&n->offsets, index) = bucket_of(index, (uint32_t)n->entries.size);
     buffer_append(&n->entries, &(entry_head){index, (uint8_t)name.size}, sizeof(entry_head));
     buffer_append(&n->entries, name.data, name.size);
     n->count++;
@@ -89,7 +60,7 @@ static float strength_at(const strengths *s, uint32_t index) {
 
 static void empty(feature_names *n) {
     buffer_fini(&n->entries);
-    buffer_fini(&n->slots);
+    hash_table_fini(&n->offsets);
     n->count = 0;
 }
 
@@ -209,7 +180,7 @@ void names_note_batch(feature_names *n, const estimator *e, const batch *b, work
 }
 
 size_t names_bytes(const feature_names *n) {
-    return n->entries.size + n->slots.size;
+    return n->entries.size + n->offsets.buckets.size;
 }
 
 void names_fini(feature_names *n) {

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "daemon/tasks/workspace.h"
+#include "proto/base/hash_table.h"
 
 enum { MAX_FEATURE_NAMES = 8192 };
 
 /* A zeroed table is empty. */
 typedef struct {
-    buffer entries; /* end to end, as they are stored */
-    buffer slots;   /* of name_slot, open addressed and at most half full */
+    buffer entries;     /* end to end, as they are stored */
+    hash_table offsets; /* in `entries`, by index */
     size_t count;
     bool is_selective;     /* it has been full */
     double least_strength; /* that a feature must then pass */

@@ -5,7 +5,7 @@
  * features, or that chooses, gets a compact form, whose size follows their number. */
 #pragma once
 
-#include "proto/base/buffer.h"
+#include "proto/base/hash_table.h"
 #include "proto/features/row.h"
 
 /* Zero it, and set the first two. */
@@ -13,9 +13,9 @@ typedef struct {
     size_t stride;
     bool is_compact;
     double *values;
-    size_t capacity; /* in positions */
-    size_t count;    /* these two are for the compact form, whose position 0 stays blank */
-    buffer buckets;
+    size_t capacity;      /* in positions */
+    size_t count;         /* these two are for the compact form, whose position 0 stays blank */
+    hash_table positions; /* by index */
 } copied_values;
 
 /* Makes room for `count` more features, with indices below `width`. False without memory. */
