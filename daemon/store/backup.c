@@ -2,10 +2,10 @@
  * its name as soon as it is whole. */
 #include "daemon/store/backup.h"
 
+#include "daemon/store/database.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -15,7 +15,7 @@
 
 #define COPY_NAME "backup.part"
 
-enum { STEPS_BETWEEN_PAUSES = 16, SPARE_BYTES = 64 << 20, BUSY_MS = 5000 };
+enum { STEPS_BETWEEN_PAUSES = 16, SPARE_BYTES = 64 << 20 };
 
 void backup_clear(int folder_fd) {
     unlinkat(folder_fd, COPY_NAME, 0);

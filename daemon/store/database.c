@@ -45,6 +45,10 @@ bool database_fail(store *s, const char *doing, fault *f) {
                 from_system ? ": " : "", from_system ? strerror(system_error) : "");
 }
 
+bool store_has_run_out(const store *s) {
+    return s->has_run_out;
+}
+
 bool database_run(store *s, const char *sql, const char *doing, fault *f) {
     return sqlite3_exec(s->db, sql, NULL, NULL, NULL) == SQLITE_OK || database_fail(s, doing, f);
 }
@@ -69,6 +73,14 @@ sqlite3_stmt *database_statement(store *s, statement which, const char *model, f
     if (model != NULL)
         sqlite3_bind_text(*prepared, 1, model, -1, SQLITE_STATIC);
     return *prepared;
+}
+
+bool database_write(store *s, sqlite3_stmt *prepared, fault *f) {
+    if (prepared == NULL)
+        return false;
+    bool ok = sqlite3_step(prepared) == SQLITE_DONE || database_fail(s, "commit", f);
+    sqlite3_reset(prepared);
+    return ok;
 }
 
 void database_close(store *s) {

@@ -65,7 +65,7 @@ typedef struct {
 
 series_name name_of_series(const char *model, series_kind which);
 
-/* Names the cause of the connection's last error, and is false. */
+/* Fills the fault with the cause of the connection's last error. Always returns false. */
 bool database_fail(store *s, const char *doing, fault *f);
 bool database_run(store *s, const char *sql, const char *doing, fault *f);
 bool database_read_number(store *s, const char *sql, int *number, fault *f);
@@ -73,6 +73,8 @@ bool database_read_number(store *s, const char *sql, int *number, fault *f);
 bool database_prepare(store *s, fault *f);
 /* The statement, reset, with `model` as its first parameter unless that is NULL. */
 sqlite3_stmt *database_statement(store *s, statement which, const char *model, fault *f);
+/* Runs a statement that gives no rows. NULL stands for one that database_statement() has failed to give. */
+bool database_write(store *s, sqlite3_stmt *prepared, fault *f);
 void database_close(store *s);
 
 uint64_t record_checksum(const char *model, uint64_t number, span record);

@@ -25,11 +25,6 @@ typedef struct {
     bool has_changed;
 } page;
 
-bool store_note_erasure(store *s, fault *f) {
-    s->needs_erasing = true;
-    return store_put_chain(s, &(chain){"", ERASE_TAG}, f);
-}
-
 bool store_needs_erasing(const store *s) {
     return s->needs_erasing;
 }

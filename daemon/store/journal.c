@@ -3,41 +3,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-bool journal_start(journal *j, room_wanted wanted, fault *f) {
-    j->wanted = wanted;
-    j->lacks_room = wanted.bytes > 0 || !store_has_room(j->store, 0);
-    pthread_mutex_init(&j->lock, NULL);
-    pthread_cond_init(&j->work, NULL);
-    STAILQ_INIT(&j->gathered);
-    STAILQ_INIT(&j->writing);
-    STAILQ_INIT(&j->background);
-    int status = pthread_create(&j->thread, NULL, writer_run, j);
-    if (status == 0)
-        return true;
-    store_close(j->store);
-    j->store = NULL;
-    return fail(f, FAULT_SYSTEM, "cannot start the thread that commits: %s", strerror(status));
-}
-
-void journal_stop(journal *j) {
-    if (j->store == NULL)
-        return;
-    pthread_mutex_lock(&j->lock);
-    j->quits = true;
-    pthread_cond_signal(&j->work);
-    pthread_mutex_unlock(&j->lock);
-    pthread_join(j->thread, NULL);
-    STAILQ_CONCAT(&j->gathered, &j->background);
-    for (change *c = STAILQ_FIRST(&j->gathered), *next; c != NULL; c = next) {
-        next = STAILQ_NEXT(c, link);
-        budget_release(j->budget, c->run.size);
-        change_destroy(c);
-    }
-    store_close(j->store);
-    pthread_cond_destroy(&j->work);
-    pthread_mutex_destroy(&j->lock);
-}
-
 change *change_create(change_kind kind, span model, span tag, fault *f) {
     assert(model.size <= MAX_NAME_BYTES && tag.size <= MAX_NAME_BYTES);
     change *c = calloc(1, sizeof *c);

@@ -114,8 +114,8 @@ typedef struct {
     pthread_t thread;
 } journal;
 
-/* The first four fields must be set. Takes the store over, even if it fails. If any bytes are wanted, it
- * starts out lacking room. */
+/* Starts the thread of writer.c. The first four fields must be set. Takes the store over, even if it fails.
+ * If any bytes are wanted, it starts out lacking room. */
 bool journal_start(journal *j, room_wanted wanted, fault *f);
 /* Waits for a commit under way, and loses what has gathered since or is in the background. */
 void journal_stop(journal *j);
@@ -156,6 +156,3 @@ static inline bool journal_is_full(const journal *j) {
 static inline bool journal_takes_records(const journal *j) {
     return !j->lacks_room || j->has_lost;
 }
-
-/* For journal.c: the thread that writes. */
-void *writer_run(void *journal_to_write);

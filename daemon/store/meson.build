@@ -13,6 +13,7 @@ store = declare_dependency(
       'points.c',
       'read.c',
       'room.c',
+      'transaction.c',
       'write.c',
       'writer.c',
     ),

@@ -94,7 +94,3 @@ bool store_has_room(store *s, uint64_t bytes) {
            (database_prepare(s, &(fault){0}) ||
             !store_has_run_out(s)); /* the next commit names another cause */
 }
-
-bool store_has_run_out(const store *s) {
-    return s->has_run_out;
-}

@@ -1,21 +1,5 @@
+/* The changes that a transaction can make. */
 #include "daemon/store/database.h"
-
-static bool run_once(store *s, sqlite3_stmt *prepared, fault *f) {
-    if (prepared == NULL)
-        return false;
-    bool ok = sqlite3_step(prepared) == SQLITE_DONE || database_fail(s, "commit", f);
-    sqlite3_reset(prepared);
-    return ok;
-}
-
-bool store_begin(store *s, fault *f) {
-    s->has_run_out = false;
-    return database_prepare(s, f) && run_once(s, database_statement(s, SQL_BEGIN, NULL, f), f);
-}
-
-bool store_commit(store *s, fault *f) {
-    return room_allocate_database(s, f) && run_once(s, database_statement(s, SQL_COMMIT, NULL, f), f);
-}
 
 static bool put_record(store *s, statement how, const char *model, uint64_t number, span record, fault *f) {
     sqlite3_stmt *put = database_statement(s, how, model, f);
@@ -24,7 +8,12 @@ static bool put_record(store *s, statement how, const char *model, uint64_t numb
     sqlite3_bind_int64(put, 2, (int64_t)number);
     sqlite3_bind_int64(put, 3, (int64_t)record_checksum(model, number, record));
     sqlite3_bind_blob64(put, 4, record.data, record.size, SQLITE_STATIC);
-    return run_once(s, put, f);
+    return database_write(s, put, f);
+}
+
+bool store_note_erasure(store *s, fault *f) {
+    s->needs_erasing = true;
+    return store_put_chain(s, &(chain){"", ERASE_TAG}, f);
 }
 
 bool store_append(store *s, const char *model, uint64_t number, span run, fault *f) {
@@ -74,14 +63,14 @@ bool store_put_chain(store *s, const chain *c, fault *f) {
     sqlite3_bind_text(put, 2, c->tag, -1, SQLITE_STATIC);
     for (int i = 0; i < (int)COUNT_OF(numbers); i++)
         sqlite3_bind_int64(put, 3 + i, (int64_t)numbers[i]);
-    return run_once(s, put, f);
+    return database_write(s, put, f);
 }
 
 bool store_remove_chain(store *s, const char *model, const char *tag, fault *f) {
     sqlite3_stmt *remove = database_statement(s, SQL_REMOVE_CHAIN, model, f);
     if (remove != NULL)
         sqlite3_bind_text(remove, 2, tag, -1, SQLITE_STATIC);
-    return run_once(s, remove, f);
+    return database_write(s, remove, f);
 }
 
 bool store_put_unfinished(store *s, const char *model, uint64_t first, uint64_t last, fault *f) {
@@ -109,7 +98,7 @@ static bool trim_series(store *s, const series_name *name, uint64_t last, fault 
     sqlite3_stmt *trim = database_statement(s, SQL_TRIM, name->text, f);
     if (trim != NULL)
         sqlite3_bind_int64(trim, 2, (int64_t)last);
-    return run_once(s, trim, f);
+    return database_write(s, trim, f);
 }
 
 bool store_extend(store *s, const char *model, series_kind which, uint64_t last_deleted, uint64_t number,
@@ -120,11 +109,11 @@ bool store_extend(store *s, const char *model, series_kind which, uint64_t last_
 }
 
 bool store_collect(store *s, const char *model, fault *f) {
-    return run_once(s, database_statement(s, SQL_COLLECT, model, f), f);
+    return database_write(s, database_statement(s, SQL_COLLECT, model, f), f);
 }
 
 bool store_drop(store *s, const char *model, fault *f) {
-    if (!run_once(s, database_statement(s, SQL_DROP_CHAINS, model, f), f))
+    if (!database_write(s, database_statement(s, SQL_DROP_CHAINS, model, f), f))
         return false;
     for (series_kind which = 0; which < SERIES_COUNT; which++)
         if (!store_extend(s, model, which, INT64_MAX, 0, span_of(""), f))

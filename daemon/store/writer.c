@@ -246,7 +246,7 @@ static size_t commit(journal *j, change *first) {
 }
 
 /* The background gets twice the bytes of the commit before it, so that the log grows little meanwhile. */
-void *writer_run(void *journal_to_write) {
+static void *run_writer(void *journal_to_write) {
     journal *j = journal_to_write;
     for (change *first; await_work(j, &first);) {
         size_t committed_bytes = first ? commit(j, first) : 0;
@@ -262,4 +262,38 @@ void *writer_run(void *journal_to_write) {
     if (can_write(j) && store_needs_erasing(j->store))
         erase(j);
     return NULL;
+}
+
+bool journal_start(journal *j, room_wanted wanted, fault *f) {
+    j->wanted = wanted;
+    j->lacks_room = wanted.bytes > 0 || !store_has_room(j->store, 0);
+    pthread_mutex_init(&j->lock, NULL);
+    pthread_cond_init(&j->work, NULL);
+    STAILQ_INIT(&j->gathered);
+    STAILQ_INIT(&j->writing);
+    STAILQ_INIT(&j->background);
+    int status = pthread_create(&j->thread, NULL, run_writer, j);
+    if (status == 0)
+        return true;
+    store_close(j->store);
+    j->store = NULL;
+    return fail(f, FAULT_SYSTEM, "cannot start the thread that commits: %s", strerror(status));
+}
+
+void journal_stop(journal *j) {
+    if (j->store == NULL)
+        return;
+    pthread_mutex_lock(&j->lock);
+    j->quits = true;
+    pthread_cond_signal(&j->work);
+    pthread_mutex_unlock(&j->lock);
+    pthread_join(j->thread, NULL);
+    STAILQ_CONCAT(&j->gathered, &j->background);
+    for (change *c = STAILQ_FIRST(&j->gathered), *next; c != NULL; c = next) {
+        next = STAILQ_NEXT(c, link);
+        discard(j, c);
+    }
+    store_close(j->store);
+    pthread_cond_destroy(&j->work);
+    pthread_mutex_destroy(&j->lock);
 }
