@@ -6,16 +6,16 @@
 
 #include <pthread.h>
 
-enum { MOST_SPARES = 128 };
+enum { MOST_POOLED = 128 };
 
 /* ZeroMQ may give a buffer back on a thread of its own. */
 typedef struct {
     pthread_mutex_t lock;
-    void *kept[MOST_SPARES];
+    void *buffers[MOST_POOLED];
     size_t count;
-} spares;
+} buffer_pool;
 
-buffer spares_take(spares *s);
-/* Fits zmq_free_fn, with the spares as its hint. */
-void spares_give(void *data, void *hint);
-void spares_trim(spares *s, size_t kept);
+buffer buffer_pool_take(buffer_pool *pool);
+/* Fits zmq_free_fn, with the pool as its hint. */
+void buffer_pool_give(void *data, void *hint);
+void buffer_pool_trim(buffer_pool *pool, size_t most);

@@ -1,3 +1,4 @@
+/* What the library's files share: the client's state, and requests in the making. */
 #pragma once
 
 #include "clients/c/link.h"
@@ -11,7 +12,7 @@ typedef struct {
     uint64_t id;
     size_t examples; /* that it has the daemon learn */
     bool repeatable;
-} flight;
+} pending_request;
 
 struct percept_client {
     destination to;
@@ -19,12 +20,12 @@ struct percept_client {
     link_state rpc;
     link_state ingest;
 
-    flight flights[MAX_IN_FLIGHT]; /* a ring, oldest first, which is the order of the replies */
+    pending_request pending[MAX_IN_FLIGHT]; /* a ring, oldest first, which is the order of the replies */
     size_t first;
     size_t count;
     size_t bytes;
     uint64_t last_id;
-    spares spares;
+    buffer_pool pool;
 
     char producer[40]; /* empty until it is needed, and after a failure */
     int64_t named_s;
@@ -54,4 +55,4 @@ percept_value *request_call(percept_client *c, request *r, bool repeatable, perc
 percept_value *request_read(percept_client *c, request *r, percept_error *error);
 /* Has the next read start at that one of several addresses. */
 bool client_read_from(percept_client *c, size_t place, percept_error *error);
-void flights_abandon(percept_client *c);
+void pipeline_abandon(percept_client *c);

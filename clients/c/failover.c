@@ -33,7 +33,7 @@ static percept_value *try_each(percept_client *c, const request *r, percept_erro
 static bool prepare_reader(percept_client *c, percept_error *error) {
     if (c->reader == NULL && (c->reader = client_create(&c->to, c->timeout_ms)) == NULL)
         return error_memory(error);
-    c->reader->rpc.impatient = true;
+    c->reader->rpc.fails_fast = true;
     c->reader->rpc.cancelled = c->rpc.cancelled;
     return true;
 }

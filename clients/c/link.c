@@ -16,9 +16,9 @@ static void set_option(void *socket, int option, int value) {
 
 /* ZMQ_HEARTBEAT_* is never set: with a full receive queue it aborts the process. */
 static void configure(const link_state *l) {
-    static const int marks[SOCKET_ROLES] = {4 * MAX_IN_FLIGHT, 64, 256};
-    set_option(l->socket, ZMQ_SNDHWM, marks[l->role]);
-    set_option(l->socket, ZMQ_RCVHWM, marks[l->role]);
+    static const int high_water_marks[SOCKET_ROLES] = {4 * MAX_IN_FLIGHT, 64, 256};
+    set_option(l->socket, ZMQ_SNDHWM, high_water_marks[l->role]);
+    set_option(l->socket, ZMQ_RCVHWM, high_water_marks[l->role]);
     set_option(l->socket, ZMQ_SNDTIMEO, LINK_TICK_MS);
     set_option(l->socket, ZMQ_RCVTIMEO, LINK_TICK_MS);
     set_option(l->socket, ZMQ_RECONNECT_IVL, LINK_TICK_MS);
@@ -44,7 +44,7 @@ static void close_sockets(link_state *l, int linger_ms) {
     if (l->monitor != NULL)
         zmq_close(l->monitor);
     l->socket = l->monitor = NULL;
-    l->connected = l->missed = l->cut_off = l->turned_away = false;
+    l->connected = l->is_down = l->hung_up = l->turned_away = false;
 }
 
 static bool start_monitor(link_state *l) {
@@ -88,10 +88,10 @@ bool link_was_lost(link_state *l) {
     while (zmq_recv(l->monitor, &event, sizeof event, ZMQ_DONTWAIT) >= 0) {
         zmq_recv(l->monitor, &(char){0}, 1, 0);
         lost |= l->connected && event == ZMQ_EVENT_DISCONNECTED;
-        l->cut_off |= !l->connected && event == ZMQ_EVENT_DISCONNECTED;
+        l->hung_up |= !l->connected && event == ZMQ_EVENT_DISCONNECTED;
         l->turned_away |= (event & TURNED_AWAY) != 0;
         l->connected = event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
-        l->missed = !l->connected;
+        l->is_down = !l->connected;
         l->ever_connected |= l->connected;
     }
     return lost;
@@ -105,21 +105,21 @@ static bool lacks_permission(const link_state *l) {
     return faccessat(AT_FDCWD, endpoint + strlen("ipc://"), W_OK, AT_EACCESS) != 0 && errno == EACCES;
 }
 
-bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeout_ms, percept_error *error) {
+bool link_check_timeout(const link_state *l, int64_t silent_since_ms, int timeout_ms, percept_error *error) {
     int64_t silent_ms = clock_ms() - silent_since_ms;
     const char *where = link_address(l);
     if (l->cancelled != NULL && *l->cancelled)
         return error_fail(error, "interrupted", "the request was given up");
     bool given_up = !l->ever_connected && (silent_ms >= FIRST_CONTACT_MS || silent_ms >= timeout_ms);
-    if (l->turned_away || (given_up && l->cut_off))
+    if (l->turned_away || (given_up && l->hung_up))
         return error_fail(error, "forbidden", "the daemon at %s %s", where,
                           l->to->secret_key.text[0]
                               ? "does not take this key, or its own is not the daemon key given"
                               : "asks for a key, or can take no more connections");
-    if (l->missed && !l->ever_connected && !l->impatient && lacks_permission(l))
+    if (l->is_down && !l->ever_connected && !l->fails_fast && lacks_permission(l))
         return error_fail(error, "forbidden",
                           "permission denied on %s: it admits the daemon's user and group", where);
-    if (given_up || (l->impatient && l->missed))
+    if (given_up || (l->fails_fast && l->is_down))
         return error_fail(error, "no_daemon", "no daemon at %s", where);
     if (silent_ms < timeout_ms)
         return true;
@@ -130,16 +130,16 @@ bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeo
                       timeout_ms / 1e3);
 }
 
-bool message_adopt(zmq_msg_t *message, buffer *body, spares *to, percept_error *error) {
-    if (!body->failed && zmq_msg_init_data(message, body->data, body->size, spares_give, to) == 0)
+bool message_adopt(zmq_msg_t *message, buffer *body, buffer_pool *pool, percept_error *error) {
+    if (!body->failed && zmq_msg_init_data(message, body->data, body->size, buffer_pool_give, pool) == 0)
         return buffer_take(body).data != NULL;
     buffer_fini(body);
     return error_memory(error);
 }
 
-bool message_from_buffer(zmq_msg_t *message, buffer *body, spares *to, percept_error *error) {
+bool message_from_buffer(zmq_msg_t *message, buffer *body, buffer_pool *pool, percept_error *error) {
     if (body->size <= MAX_MESSAGE_BYTES)
-        return message_adopt(message, body, to, error);
+        return message_adopt(message, body, pool, error);
     error_set(error, "too_large", "the message has %zu bytes, over the limit of %d (16 MiB)", body->size,
               MAX_MESSAGE_BYTES);
     buffer_fini(body);

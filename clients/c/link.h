@@ -1,9 +1,9 @@
-/* One socket to a daemon, with a monitor that tells whether the daemon is there. ZeroMQ itself would queue
+/* One socket to a daemon, with a monitor that shows whether the daemon is there. ZeroMQ itself would queue
  * messages for an absent daemon in silence. */
 #pragma once
 
+#include "clients/c/buffer_pool.h"
 #include "clients/c/error.h"
-#include "clients/c/spares.h"
 #include "proto/base/buffer.h"
 #include "proto/base/clock.h"
 #include "proto/curve/key.h"
@@ -38,10 +38,10 @@ typedef struct {
     unsigned openings;
     bool connected;
     bool ever_connected;
-    bool missed;                  /* the last news of the connection was bad */
-    bool cut_off;                 /* something answered, and hung up before the handshake was done */
+    bool is_down;                 /* the monitor's last event was a failure */
+    bool hung_up;                 /* something answered, and hung up before the handshake was done */
     bool turned_away;             /* for its key, or for having none */
-    bool impatient;               /* a daemon that is missed is not waited for */
+    bool fails_fast;              /* a daemon that is down is not waited for */
     const atomic_bool *cancelled; /* optional: another thread sets it to end a wait */
 } link_state;
 
@@ -52,12 +52,13 @@ void link_close(link_state *l, int linger_ms);
 /* Reads the monitor, and says whether a connection was lost since the last call. */
 bool link_was_lost(link_state *l);
 /* False once the daemon has been silent or away too long. */
-bool link_check_patience(const link_state *l, int64_t silent_since_ms, int timeout_ms, percept_error *error);
+bool link_check_timeout(const link_state *l, int64_t silent_since_ms, int timeout_ms, percept_error *error);
 
-/* Moves a buffer into a message, with no copy. Releases the buffer even if it fails. `to` may be NULL. */
-bool message_adopt(zmq_msg_t *message, buffer *body, spares *to, percept_error *error);
+/* Moves a buffer into a message, with no copy. Releases the buffer even if it fails. ZeroMQ gives the buffer
+ * to `pool` once it is sent, or frees it if that is NULL. */
+bool message_adopt(zmq_msg_t *message, buffer *body, buffer_pool *pool, percept_error *error);
 /* The same for a request, which must be within the limit. */
-bool message_from_buffer(zmq_msg_t *message, buffer *body, spares *to, percept_error *error);
+bool message_from_buffer(zmq_msg_t *message, buffer *body, buffer_pool *pool, percept_error *error);
 
 static inline const char *link_address(const link_state *l) {
     return l->to->addresses[l->place].text;

@@ -1,115 +1,13 @@
-/* The client's operations. */
+/* Learning, pushing, predicting, and requests given as JSON. */
 #include "clients/c/client.h"
 
 #include "clients/c/batch.h"
-#include "proto/base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <time.h>
-
-enum { DEFAULT_TIMEOUT_MS = 30000, PUSH_LINGER_MS = 5000 };
-
-percept_client *client_create(const destination *to, int timeout_ms) {
-    percept_client *c = calloc(1, sizeof *c);
-    if (c == NULL)
-        return NULL;
-    c->to = *to;
-    c->timeout_ms = timeout_ms;
-    pthread_mutex_init(&c->spares.lock, NULL);
-    c->rpc = (link_state){.to = &c->to, .role = SOCKET_RPC};
-    c->ingest = (link_state){.to = &c->to, .role = SOCKET_INGEST};
-    return c;
-}
-
-static bool parse_addresses(span list, destination *to, fault *f) {
-    do {
-        char text[ADDRESS_BYTES];
-        span one = text_trim(span_take_until(&list, ','));
-        snprintf(text, sizeof text, "%.*s", (int)one.size, one.data);
-        if (to->count == MAX_ADDRESSES)
-            return refuse(f, "there are more than the limit of %d addresses", MAX_ADDRESSES);
-        if (!address_parse(text, &to->addresses[to->count++], f))
-            return false;
-    } while (list.size > 0);
-    return true;
-}
-
-percept_client *percept_connect(const char *address, percept_error *error) {
-    address = address ? address : getenv("PERCEPT_ADDRESS");
-    destination to = {0};
-    fault f;
-    if (!parse_addresses(span_of(address && address[0] ? address : DEFAULT_ADDRESS), &to, &f)) {
-        (void)error_from(error, &f);
-        return NULL;
-    }
-    percept_client *c = client_create(&to, DEFAULT_TIMEOUT_MS);
-    if (c == NULL)
-        (void)error_memory(error);
-    return c;
-}
-
-static void close_links(percept_client *c) {
-    flights_abandon(c);
-    link_close(&c->ingest, PUSH_LINGER_MS);
-    link_close(&c->rpc, 0);
-    spares_trim(&c->spares, 0);
-}
-
-static void disconnect_reader(percept_client *c) {
-    if (c->reader != NULL)
-        close_links(c->reader);
-    free(c->reader);
-    c->reader = NULL;
-}
-
-void percept_disconnect(percept_client *client) {
-    if (client == NULL)
-        return;
-    disconnect_reader(client);
-    close_links(client);
-    dict_fini(&client->last_seqs);
-    free(client);
-}
-
-bool percept_set_keys(percept_client *client, const char *key_path, const char *daemon_key_path,
-                      percept_error *error) {
-    curve_key secret_key = {0};
-    curve_key daemon_key = {0};
-    fault f;
-    if ((key_path == NULL) != (daemon_key_path == NULL))
-        return error_fail(error, "bad_request", "a key and the daemon's key must be given together");
-    if (key_path != NULL &&
-        !(key_read(key_path, true, &secret_key, &f) && key_read(daemon_key_path, false, &daemon_key, &f)))
-        return error_from(error, &f);
-    if (!percept_flush(client, error))
-        return false;
-    disconnect_reader(client);
-    close_links(client);
-    client->to.secret_key = secret_key;
-    client->to.daemon_key = daemon_key;
-    return true;
-}
-
-void percept_set_timeout(percept_client *client, int timeout_ms) {
-    client->timeout_ms = timeout_ms;
-}
-
-percept_progress percept_acknowledged(const percept_client *client) {
-    return client->progress;
-}
-
-void request_open(request *r, percept_client *c, const char *op, const char *model) {
-    *r = (request){.id = ++c->last_id,
-                   .body = strcmp(op, "learn") == 0 ? spares_take(&c->spares) : (buffer){0}};
-    r->fields = fields_open(&r->body);
-    pack_text(field(&r->fields, "op"), span_of(op));
-    pack_uint(field(&r->fields, "id"), r->id);
-    if (model != NULL)
-        pack_text(field(&r->fields, "model"), span_of(model));
-}
 
 /* The daemon forgets a producer that has been idle on a model, so a name is never kept that long. */
 static bool name_producer(percept_client *c, percept_error *error) {
@@ -152,7 +50,7 @@ static bool push_message(percept_client *c, zmq_msg_t *message, percept_error *e
     bool ok = c->ingest.socket != NULL || link_open(&c->ingest, error);
     for (int64_t start_ms = clock_ms(); ok && zmq_msg_send(message, c->ingest.socket, 0) < 0;) {
         link_was_lost(&c->ingest);
-        ok = link_check_patience(&c->ingest, start_ms, c->timeout_ms, error);
+        ok = link_check_timeout(&c->ingest, start_ms, c->timeout_ms, error);
     }
     zmq_msg_close(message);
     return ok;
@@ -197,6 +95,6 @@ percept_value *percept_request(percept_client *client, const char *op, const cha
     percept_value *reply = request_call(client, &r, is_among(op, repeatable), error);
     /* A model that is made anew knows no producer, and expects each to count from 1. */
     if (strcmp(op, "drop") == 0 || percept_integer(percept_get(reply, "created")))
-        flights_abandon(client);
+        pipeline_abandon(client);
     return reply;
 }

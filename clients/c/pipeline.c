@@ -6,34 +6,33 @@
 
 enum { WINDOW_BYTES = 48 << 20 };
 
-static flight *flight_at(percept_client *c, size_t place) {
-    return &c->flights[(c->first + place) % MAX_IN_FLIGHT];
+static pending_request *pending_at(percept_client *c, size_t place) {
+    return &c->pending[(c->first + place) % MAX_IN_FLIGHT];
 }
 
-static void land_first(percept_client *c) {
-    c->bytes -= zmq_msg_size(&flight_at(c, 0)->message);
-    zmq_msg_close(&flight_at(c, 0)->message);
+static void remove_oldest(percept_client *c) {
+    c->bytes -= zmq_msg_size(&pending_at(c, 0)->message);
+    zmq_msg_close(&pending_at(c, 0)->message);
     c->first++;
     c->count--;
 }
 
-/* The numbers in use may have a hole now, so the next batch goes out under a new producer's name. */
-void flights_abandon(percept_client *c) {
+/* The sequence numbers may have a gap now, so the next batch goes out under a new producer's name. */
+void pipeline_abandon(percept_client *c) {
     while (c->count > 0)
-        land_first(c);
+        remove_oldest(c);
     c->producer[0] = '\0';
 }
 
-static bool transmit(percept_client *c, flight *f, percept_error *error) {
+static bool transmit(percept_client *c, pending_request *pending, percept_error *error) {
     zmq_msg_t copy;
     zmq_msg_init(&copy);
-    zmq_msg_copy(&copy, &f->message);
+    zmq_msg_copy(&copy, &pending->message);
     int sent = 0;
     while ((sent = zmq_msg_send(&copy, c->rpc.socket, 0)) < 0 && errno == EINTR) {
     }
-    if (sent < 0)
-        link_was_lost(
-            &c->rpc); /* a socket that was turned away takes no message, and the wait for the reply says so */
+    if (sent < 0) /* a socket whose key was refused takes no message; the wait for the reply reports that */
+        link_was_lost(&c->rpc);
     bool ok =
         sent >= 0 || c->rpc.turned_away ||
         error_fail(error, "system", "cannot send to %s: %s", link_address(&c->rpc), zmq_strerror(errno));
@@ -44,8 +43,8 @@ static bool transmit(percept_client *c, flight *f, percept_error *error) {
 static bool resend_all(percept_client *c, percept_error *error) {
     bool ok = link_open(&c->rpc, error);
     for (size_t i = 0; ok && i < c->count; i++)
-        ok = flight_at(c, i)->repeatable
-                 ? transmit(c, flight_at(c, i), error)
+        ok = pending_at(c, i)->repeatable
+                 ? transmit(c, pending_at(c, i), error)
                  : error_fail(error, "interrupted",
                               "the connection to %s broke; the request may or may not be done",
                               link_address(&c->rpc));
@@ -54,22 +53,22 @@ static bool resend_all(percept_client *c, percept_error *error) {
 
 /* Replies that are not to the oldest request come from before a failure, or from after a gap that a resend
  * fills. */
-static percept_value *await_first(percept_client *c, percept_error *error) {
+static percept_value *await_oldest(percept_client *c, percept_error *error) {
     zmq_msg_t frame;
     zmq_msg_init(&frame);
     percept_value *reply = NULL;
     int64_t silent_since_ms = clock_ms();
     for (bool ok = true; ok && reply == NULL;) {
         if (zmq_msg_recv(&frame, c->rpc.socket, 0) < 0) {
-            ok = (!link_was_lost(&c->rpc) || c->rpc.impatient || resend_all(c, error)) &&
-                 link_check_patience(&c->rpc, silent_since_ms, c->timeout_ms, error);
+            ok = (!link_was_lost(&c->rpc) || c->rpc.fails_fast || resend_all(c, error)) &&
+                 link_check_timeout(&c->rpc, silent_since_ms, c->timeout_ms, error);
             continue;
         }
         reply = value_from_frame(&frame, error);
         ok = reply != NULL;
         const percept_value *id =
             percept_get(reply, "id"); /* absent if the daemon could not decode the request */
-        if (id != NULL && (uint64_t)percept_integer(id) != flight_at(c, 0)->id) {
+        if (id != NULL && (uint64_t)percept_integer(id) != pending_at(c, 0)->id) {
             percept_free(reply);
             reply = NULL;
         }
@@ -97,25 +96,25 @@ static void count_progress(percept_progress *p, size_t examples, const percept_v
     p->mistakes += (uint64_t)percept_integer(mistakes);
 }
 
-/* Batches for other models are not affected by a refusal, so they are seen to their end too. */
-static void land_rest(percept_client *c) {
-    for (percept_value *reply; c->count > 0 && (reply = await_first(c, NULL)) != NULL; land_first(c)) {
+/* Batches for other models are not affected by a refusal, so their replies are awaited and counted. */
+static void await_rest(percept_client *c) {
+    for (percept_value *reply; c->count > 0 && (reply = await_oldest(c, NULL)) != NULL; remove_oldest(c)) {
         if (percept_integer(percept_get(reply, "ok")))
-            count_progress(&c->progress, flight_at(c, 0)->examples, reply);
+            count_progress(&c->progress, pending_at(c, 0)->examples, reply);
         percept_free(reply);
     }
 }
 
 /* Waits for the oldest request's reply. After a failure nothing is in flight. */
 static percept_value *take_reply(percept_client *c, percept_error *error) {
-    percept_value *reply = await_first(c, error);
+    percept_value *reply = await_oldest(c, error);
     if (reply == NULL) {
         link_close(&c->rpc, 0);
-        flights_abandon(c);
+        pipeline_abandon(c);
         return NULL;
     }
-    size_t examples = flight_at(c, 0)->examples;
-    land_first(c);
+    size_t examples = pending_at(c, 0)->examples;
+    remove_oldest(c);
     if (percept_integer(percept_get(reply, "ok"))) {
         count_progress(&c->progress, examples, reply);
         return reply;
@@ -123,8 +122,8 @@ static percept_value *take_reply(percept_client *c, percept_error *error) {
     take_refusal(reply, error);
     percept_free(reply);
     if (examples > 0) {
-        land_rest(c);
-        flights_abandon(c);
+        await_rest(c);
+        pipeline_abandon(c);
     }
     return NULL;
 }
@@ -152,21 +151,31 @@ static bool make_room(percept_client *c, percept_error *error) {
     return true;
 }
 
+void request_open(request *r, percept_client *c, const char *op, const char *model) {
+    *r = (request){.id = ++c->last_id,
+                   .body = strcmp(op, "learn") == 0 ? buffer_pool_take(&c->pool) : (buffer){0}};
+    r->fields = fields_open(&r->body);
+    pack_text(field(&r->fields, "op"), span_of(op));
+    pack_uint(field(&r->fields, "id"), r->id);
+    if (model != NULL)
+        pack_text(field(&r->fields, "model"), span_of(model));
+}
+
 bool request_send(percept_client *c, request *r, size_t examples, bool repeatable, percept_error *error) {
     if (!make_room(c, error)) {
         buffer_fini(&r->body);
         return false;
     }
-    flight *f = flight_at(c, c->count);
-    *f = (flight){.id = r->id, .examples = examples, .repeatable = repeatable};
-    if (!message_from_buffer(&f->message, &r->body, examples > 0 ? &c->spares : NULL, error))
+    pending_request *pending = pending_at(c, c->count);
+    *pending = (pending_request){.id = r->id, .examples = examples, .repeatable = repeatable};
+    if (!message_from_buffer(&pending->message, &r->body, examples > 0 ? &c->pool : NULL, error))
         return false;
     c->count++;
-    c->bytes += zmq_msg_size(&f->message);
-    if (transmit(c, f, error))
+    c->bytes += zmq_msg_size(&pending->message);
+    if (transmit(c, pending, error))
         return true;
     link_close(&c->rpc, 0);
-    flights_abandon(c);
+    pipeline_abandon(c);
     return false;
 }
 
@@ -174,7 +183,7 @@ bool percept_flush(percept_client *client, percept_error *error) {
     while (client->count > 0)
         if (!take_and_drop_reply(client, error))
             return false;
-    spares_trim(&client->spares, 1);
+    buffer_pool_trim(&client->pool, 1);
     return true;
 }
 

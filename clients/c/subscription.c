@@ -1,6 +1,6 @@
 #include "clients/c/client.h"
 
-enum { KNOCK_MS = 1000 };
+enum { RETRY_KEY_MS = 1000 };
 
 struct percept_subscription {
     int64_t opened_ms;
@@ -33,24 +33,24 @@ bool subscription_move(percept_subscription *s, size_t place, percept_error *err
     return link_open(&s->link, error) && (subscribe_all(s) || error_memory(error));
 }
 
-/* Reads the monitor, and leaves a daemon that is missed if there is another. */
+/* Reads the monitor, and moves on from a daemon that is down, if there is another. */
 static bool check_link(percept_subscription *s, percept_error *error) {
     if (s->link.socket != NULL)
         link_was_lost(&s->link);
-    bool moves = s->link.socket == NULL || (s->link.missed && !s->link.turned_away && s->to.count > 1);
+    bool moves = s->link.socket == NULL || (s->link.is_down && !s->link.turned_away && s->to.count > 1);
     /* ZeroMQ gives up once it is turned away, but a key that was taken off the list may be put back. */
-    moves |= s->link.turned_away && s->link.ever_connected && clock_ms() - s->opened_ms > KNOCK_MS;
+    moves |= s->link.turned_away && s->link.ever_connected && clock_ms() - s->opened_ms > RETRY_KEY_MS;
     return !moves || subscription_move(s, s->link.place + 1, error);
 }
 
 static bool await_daemon(percept_subscription *s, int timeout_ms, percept_error *error) {
     link_state *l = &s->link;
     for (int64_t start_ms = clock_ms(), tried_ms = start_ms; !l->ever_connected;) {
-        if (!link_check_patience(l, start_ms, timeout_ms, error))
+        if (!link_check_timeout(l, start_ms, timeout_ms, error))
             return false;
         zmq_poll(&(zmq_pollitem_t){.socket = l->monitor, .events = ZMQ_POLLIN}, 1, LINK_TICK_MS);
         if (s->to.count > 1 && clock_ms() - tried_ms > FIRST_CONTACT_MS / 3) {
-            l->missed = true;
+            l->is_down = true;
             tried_ms = clock_ms();
         }
         if (!check_link(s, error))

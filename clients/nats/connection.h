@@ -1,4 +1,4 @@
-/* A connection to NATS that comes back by itself. */
+/* A connection to NATS that reconnects by itself. */
 #pragma once
 
 #include "proto/base/fault.h"
@@ -27,5 +27,5 @@ typedef struct {
 /* Call nats_link_close() even if it fails. */
 bool nats_link_open(nats_link *l, const nats_options *o, fault *f);
 void nats_link_close(nats_link *l);
-/* Is false. */
+/* Fills the fault from a status of libnats. Always returns false. */
 bool nats_fail(natsStatus status, const char *doing, fault *f);

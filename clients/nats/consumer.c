@@ -2,9 +2,13 @@
  * slow stream.
  *
  * All followers share one connection, and the server cuts that off as slow once 64 MiB wait in it. So each
- * pull asks for no more than its follower's share, and a message that is larger is fetched alone, in a turn.
+ * pull asks for no more than its follower's share, and a message that is larger is fetched alone, under a
+ * semaphore.
  */
-#include "clients/nats/follower.h"
+#include "clients/nats/consumer.h"
+
+#include "clients/nats/daemon.h"
+#include "clients/nats/stream.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,10 +25,11 @@ enum {
 };
 
 typedef struct {
-    char reply_to[SUBJECT_BYTES]; /* its own, so that the status of an earlier pull is not taken for its */
+    char
+        reply_to[SUBJECT_BYTES]; /* unique, so that an earlier pull's status is not mistaken for this one's */
     size_t wanted;
     size_t received;
-    bool has_turn;
+    bool holds_semaphore;
     bool has_ended;
     bool has_expired;
 } pull;
@@ -33,6 +38,24 @@ void bridge_share_pulls(bridge *b, size_t followers) {
     size_t largest = size_max((size_t)natsConnection_GetMaxPayload(b->nats.connection), 1);
     b->pull_bytes = size_min(ALL_PULLS_BYTES / followers, PULL_BYTES);
     sem_init(&b->large_pulls, 0, (unsigned)size_max(ALL_PULLS_BYTES / largest, 1));
+}
+
+/* Sends the queue to the daemon. If its numbers have a gap, the stream may have been trimmed, so that is
+ * checked first. */
+static bool relay_queue(follower *w) {
+    return (!w->has_gap || stream_check(w, &(position){0})) && daemon_send_queue(w);
+}
+
+/* For a stream that has had nothing for a while. Moves the position past other models' messages, so that
+ * trimming those does not stop this follower. The relay also shows the daemon that its bridge is alive. */
+static bool relay_when_idle(follower *w) {
+    position last;
+    if (!stream_check(w, &last))
+        return false;
+    if (last.seq > w->applied.seq && stream_has_no_more(w))
+        daemon_queue(w, last, NULL, span_of(""));
+    w->pending = 0;
+    return relay_queue(w);
 }
 
 static natsStatus subscribe(follower *w) {
@@ -51,7 +74,7 @@ static natsStatus subscribe(follower *w) {
 static void obey_batch_limit(follower *w, consumer *c) {
     int64_t limit = c->info->Config->MaxRequestBatch;
     c->batch = limit > 0 ? size_min((size_t)limit, PULL_MESSAGES) : PULL_MESSAGES;
-    if (c->batch < PULL_MESSAGES && !atomic_exchange(&w->bridge->has_told_batch_limit, true))
+    if (c->batch < PULL_MESSAGES && !atomic_exchange(&w->bridge->has_logged_batch_limit, true))
         fprintf(stderr,
                 "percept-nats: pulling %zu messages at a time, which is the server's max_request_batch\n",
                 c->batch);
@@ -93,19 +116,19 @@ void consumer_close(const follower *w, consumer *c) {
 static bool begin_pull(follower *w, const consumer *c, pull *p) {
     char subject[SUBJECT_BYTES];
     char body[128];
-    while (c->next_is_large && !p->has_turn)
-        p->has_turn = sem_wait(&w->bridge->large_pulls) == 0;
-    p->wanted = p->has_turn ? 1 : c->batch;
+    while (c->next_is_large && !p->holds_semaphore)
+        p->holds_semaphore = sem_wait(&w->bridge->large_pulls) == 0;
+    p->wanted = p->holds_semaphore ? 1 : c->batch;
     snprintf(p->reply_to, sizeof p->reply_to, "%s.%" PRIu64, w->inbox, ++w->pulls);
     snprintf(subject, sizeof subject, "$JS.API.CONSUMER.MSG.NEXT.%s.%s", w->bridge->stream, c->info->Name);
     snprintf(body, sizeof body, "{\"batch\": %zu, \"max_bytes\": %zu, \"expires\": %lld}", p->wanted,
-             p->has_turn ? 0 : w->bridge->pull_bytes, PULL_MS * 1000000LL);
+             p->holds_semaphore ? 0 : w->bridge->pull_bytes, PULL_MS * 1000000LL);
     natsStatus status =
         natsConnection_PublishRequestString(w->bridge->nats.connection, subject, p->reply_to, body);
     return status == NATS_OK || nats_fail(status, "read the stream", &w->fault);
 }
 
-/* One of an earlier consumer is passed over. */
+/* A message that an earlier consumer delivered is ignored. */
 static bool take_message(follower *w, consumer *c, pull *p, natsMsg *message) {
     jsMsgMetaData *about = NULL;
     bool ok = natsMsg_GetMetaData(&about, message) == NATS_OK;
@@ -146,18 +169,18 @@ static bool take_status(follower *w, consumer *c, pull *p, natsMsg *message) {
            fail(&w->fault, FAULT_SYSTEM, "NATS has ended the reading: %s %s", code, reason);
 }
 
-/* nats-server 2.9 drops without a word a pull that expires while it is being served, so silence is ordinary.
+/* nats-server 2.9 silently drops a pull that expires while it is being served, so silence is ordinary.
  */
 static bool take_failure(follower *w, consumer *c, pull *p, natsStatus status) {
     if (status == NATS_TIMEOUT && w->count > 0)
-        return follower_relay(w);
+        return relay_queue(w);
     if (status == NATS_TIMEOUT) {
-        p->has_ended = p->has_expired = c->is_doubted = true;
+        p->has_ended = p->has_expired = c->may_have_lost = true;
         return true;
     }
     if (status == NATS_NO_RESPONDERS)
         stream_take_next(w);
-    return (w->count == 0 || follower_relay(w)) && nats_fail(status, "read the stream", &w->fault);
+    return (w->count == 0 || relay_queue(w)) && nats_fail(status, "read the stream", &w->fault);
 }
 
 static bool take_next(follower *w, consumer *c, pull *p) {
@@ -182,9 +205,9 @@ static bool check_consumer(follower *w, consumer *c) {
         return nats_fail(status, "go on reading the stream", &w->fault);
     uint64_t queued = 0;
     natsSubscription_QueuedMsgs(w->subscription, &queued);
-    c->is_doubted = now->Delivered.Consumer != c->delivered;
+    c->may_have_lost = now->Delivered.Consumer != c->delivered;
     jsConsumerInfo_Destroy(now);
-    return !c->is_doubted || queued > 0 ||
+    return !c->may_have_lost || queued > 0 ||
            fail(&w->fault, FAULT_SYSTEM, "a message was lost on its way from NATS");
 }
 
@@ -192,18 +215,18 @@ static bool queue_is_full(const follower *w) {
     return w->messages.size >= RELAY_BYTES || w->count >= RELAY_MESSAGES;
 }
 
-/* A turn ends before its message is relayed, so that a slow model holds up no other. */
+/* The semaphore is released before the message is relayed, so that a slow model holds up no other. */
 bool consumer_pull(follower *w, consumer *c) {
     pull p = {0};
     bool ok = begin_pull(w, c, &p);
     c->next_is_large = false;
     while (ok && !p.has_ended && !w->bridge->stopping)
-        ok = queue_is_full(w) ? follower_relay(w) : take_next(w, c, &p);
-    if (p.has_turn)
+        ok = queue_is_full(w) ? relay_queue(w) : take_next(w, c, &p);
+    if (p.holds_semaphore)
         sem_post(&w->bridge->large_pulls);
-    if (!ok || (w->count > 0 && !follower_relay(w)))
+    if (!ok || (w->count > 0 && !relay_queue(w)))
         return false;
     if (!p.has_expired || p.received > 0)
         return true;
-    return (!c->is_doubted || check_consumer(w, c)) && follower_rest(w);
+    return (!c->may_have_lost || check_consumer(w, c)) && relay_when_idle(w);
 }

@@ -1,5 +1,4 @@
-/* The follower's requests to its daemon. */
-#include "clients/nats/follower.h"
+#include "clients/nats/daemon.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,14 +12,14 @@ static void open_relay(follower *w, request *r) {
 }
 
 static bool call_relay(follower *w, request *r) {
-    static const char *const passing[] = {"no_daemon",    "timeout", "interrupted",
-                                          "out_of_order", "busy",    "system"};
+    static const char *const transient[] = {"no_daemon",    "timeout", "interrupted",
+                                            "out_of_order", "busy",    "system"};
     percept_error error;
     percept_value *reply = request_call(w->daemon, r, true, &error);
     if (reply == NULL) {
         w->halted = true;
-        for (size_t i = 0; i < COUNT_OF(passing); i++)
-            w->halted &= strcmp(error.code, passing[i]) != 0;
+        for (size_t i = 0; i < COUNT_OF(transient); i++)
+            w->halted &= strcmp(error.code, transient[i]) != 0;
         if (strcmp(error.code, "out_of_memory") == 0)
             return halt(
                 w,

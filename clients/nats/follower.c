@@ -1,24 +1,11 @@
 #include "clients/nats/follower.h"
 
+#include "clients/nats/consumer.h"
+#include "clients/nats/daemon.h"
+#include "clients/nats/stream.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-
-/* A gap may hide messages that were trimmed. */
-bool follower_relay(follower *w) {
-    return (!w->has_gap || stream_check(w, &(position){0})) && daemon_send_queue(w);
-}
-
-/* Moves the position over other models' messages, so that trimming those does not strand this one. The daemon
- * hears from its bridge in any case. */
-bool follower_rest(follower *w) {
-    position last;
-    if (!stream_check(w, &last))
-        return false;
-    if (last.seq > w->applied.seq && stream_has_no_more(w))
-        daemon_queue(w, last, NULL, span_of(""));
-    w->pending = 0;
-    return follower_relay(w);
-}
 
 static bool begin(follower *w, consumer *c) {
     if (!daemon_ask_position(w) || !stream_check(w, &(position){0}) || !stream_check_history(w) ||
@@ -31,19 +18,19 @@ static bool begin(follower *w, consumer *c) {
 void follower_run(follower *w) {
     snprintf(w->subject, sizeof w->subject, SUBJECT_PREFIX "%s", w->model ? w->model : ">");
     w->daemon->rpc.cancelled = &w->bridge->stopping;
-    for (fault told = {0}; !w->halted && !w->bridge->stopping; nats_Sleep(NATS_RETRY_MS)) {
+    for (fault logged = {0}; !w->halted && !w->bridge->stopping; nats_Sleep(NATS_RETRY_MS)) {
         consumer c = {0};
         if (begin(w, &c)) {
             fprintf(stderr, "percept-nats: following %s in %s after message %" PRIu64 "\n", w->subject,
                     w->bridge->stream, w->applied.seq);
-            told = (fault){0};
+            logged = (fault){0};
             while (!w->bridge->stopping && consumer_pull(w, &c)) {
             }
         }
         consumer_close(w, &c);
-        if (!w->halted && !w->bridge->stopping && strcmp(told.message, w->fault.message) != 0)
+        if (!w->halted && !w->bridge->stopping && strcmp(logged.message, w->fault.message) != 0)
             fprintf(stderr, "percept-nats: warning: %s; trying again\n", w->fault.message);
-        told = w->fault;
+        logged = w->fault;
     }
 }
 

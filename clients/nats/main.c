@@ -1,4 +1,5 @@
 /* percept-nats: a thread for each subject that it follows, until a signal comes or one of them halts. */
+#include "clients/nats/consumer.h"
 #include "clients/nats/follower.h"
 #include "proto/base/descriptors.h"
 #include "proto/base/text.h"

@@ -1,5 +1,6 @@
-/* Whether the stream is there, and still continues from the daemon's position. */
-#include "clients/nats/follower.h"
+#include "clients/nats/stream.h"
+
+#include "clients/nats/daemon.h"
 #include "proto/base/clock.h"
 
 #include <inttypes.h>
@@ -8,25 +9,25 @@
 #define START_ANEW "; start a daemon with an empty state folder, and import another node's exports"
 
 /* In a cluster, a server that was paused or has just been elected may answer from an old state. */
-enum { CLUSTER_DOUBT_MS = 60000, DOUBT_MS = 1000, MOST_STEPS = 1000, MOST_TRIES = 4 };
+enum { CLUSTER_GRACE_MS = 60000, GRACE_MS = 1000, MOST_STEPS = 1000, MOST_TRIES = 4 };
 
-/* For bad news that could pass: it halts only once that has lasted. */
-static bool doubt(follower *w) {
+/* For a failure that such a stale answer could explain. Always returns false. */
+static bool halt_if_lasting(follower *w) {
     char **servers = NULL;
     int count = 0;
     natsConnection_GetServers(w->bridge->nats.connection, &servers, &count);
     for (int i = 0; i < count; i++)
         free(servers[i]);
     free(servers);
-    w->doubted_since_ms = w->doubted_since_ms ? w->doubted_since_ms : clock_ms();
-    w->halted = clock_ms() - w->doubted_since_ms > (count > 1 ? CLUSTER_DOUBT_MS : DOUBT_MS);
+    w->suspect_since_ms = w->suspect_since_ms ? w->suspect_since_ms : clock_ms();
+    w->halted = clock_ms() - w->suspect_since_ms > (count > 1 ? CLUSTER_GRACE_MS : GRACE_MS);
     return false;
 }
 
 static bool fail_to(follower *w, natsStatus status, jsErrCode code, const char *doing) {
     w->halted = code == JSStreamReplicasNotSupportedErr || code == JSStreamSubjectOverlapErr ||
                 code == JSNotEnabledForAccountErr;
-    w->doubted_since_ms = 0;
+    w->suspect_since_ms = 0;
     if (status == NATS_NO_RESPONDERS)
         return fail(&w->fault, FAULT_SYSTEM, "cannot %s: JetStream does not answer; is it enabled?", doing);
     return nats_fail(status, doing, &w->fault);
@@ -46,7 +47,7 @@ static bool find_stream(follower *w, jsStreamInfo **info) {
         return fail(&w->fault, FAULT_SYSTEM,
                     "the stream %s is gone, though the daemon has applied it up to %" PRIu64, b->stream,
                     w->furthest.seq) ||
-               doubt(w);
+               halt_if_lasting(w);
     jsStreamConfig config;
     jsStreamConfig_Init(&config);
     config.Name = b->stream;
@@ -63,14 +64,14 @@ static bool start_late(follower *w, uint64_t first) {
         daemon_queue(w, (position){first - 1, 0}, NULL, span_of(""));
         return daemon_send_queue(w);
     }
-    const char *cure =
+    const char *advice =
         w->applied.seq > 0 ? START_ANEW
         : w->furthest.seq > 0
             ? "; its imports are not all of the stream's models, or came from a node with --models"
             : "; import another node's exports first, or see --adopt";
     return halt(
         w, "the stream %s was trimmed past the daemon: it starts at %" PRIu64 ", and %s needs %" PRIu64 "%s",
-        w->bridge->stream, first, w->subject, w->applied.seq + 1, cure);
+        w->bridge->stream, first, w->subject, w->applied.seq + 1, advice);
 }
 
 static bool check_state(follower *w, const jsStreamInfo *info) {
@@ -89,8 +90,8 @@ static bool check_state(follower *w, const jsStreamInfo *info) {
                     "the stream %s went backwards: it ends at %" PRIu64
                     ", and the daemon has applied it up to %" PRIu64,
                     name, state->LastSeq, w->furthest.seq) ||
-               doubt(w);
-    w->doubted_since_ms = 0;
+               halt_if_lasting(w);
+    w->suspect_since_ms = 0;
     return true;
 }
 

@@ -1,0 +1,60 @@
+/* The state of percept-nats. */
+#pragma once
+
+#include "clients/c/client.h"
+#include "clients/nats/connection.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+enum { MOST_SKIPS = 64 };
+
+/* What all followers share. */
+typedef struct {
+    nats_link nats;
+    const char *stream;
+    int replicas;
+    bool adopts;
+    uint64_t skips[MOST_SKIPS]; /* messages that the operator has said to pass over */
+    size_t skip_count;
+    size_t pull_bytes; /* each follower's share */
+    sem_t large_pulls; /* limits how many followers fetch a message that is larger than that */
+    atomic_bool has_logged_batch_limit;
+    atomic_bool stopping;
+} bridge;
+
+typedef struct {
+    uint64_t seq;
+    int64_t time_ns;
+} position;
+
+/* A thread that follows one subject. A function that takes one fills its `fault` on failure. */
+typedef struct {
+    bridge *bridge;
+    const char *model; /* NULL: all */
+    percept_client *daemon;
+    pthread_t thread;
+    fault fault;
+    bool halted; /* the fault is permanent, so it does not try again */
+
+    char subject[sizeof SUBJECT_PREFIX + MAX_NAME_BYTES];
+    position applied;
+    position furthest;        /* that any model holds; an import may be ahead of `applied` */
+    int64_t suspect_since_ms; /* since when the stream has seemed to be gone or behind, or 0 */
+
+    /* They last until the connection is closed: libnats before 3.6.1 can crash if a subscription goes while
+     * messages still arrive for it. */
+    natsInbox *inbox;
+    natsSubscription *subscription;
+    uint64_t pulls;
+
+    /* The messages on their way to the daemon. */
+    buffer messages;
+    size_t count;
+    position last;
+    bool has_gap;
+    uint64_t pending;
+} follower;
+
+/* Stops the follower for good, with that message. Evaluates to false. */
+#define halt(w, ...) ((w)->halted = true, fail(&(w)->fault, FAULT_SYSTEM, __VA_ARGS__))
