@@ -41,7 +41,7 @@ static void add_cell(gathered_column *c, const table_cell *x, size_t row) {
 
 bool by_column_add(cells_by_column *all, const table_state *table, const example *e) {
     if (!buffer_grow_zeroed(&all->gathered,
-                            2 * BUFFER_COUNT(&table->columns, column *) * sizeof(gathered_column)))
+                            2 * BUFFER_COUNT(&table->columns, file_column *) * sizeof(gathered_column)))
         return false;
     for (size_t i = 0; i < BUFFER_COUNT(&e->cells, table_cell); i++) {
         const table_cell *x = &BUFFER_ITEMS(&e->cells, table_cell)[i];
@@ -59,7 +59,7 @@ bool by_column_lend(cells_by_column *all, const table_state *table, percept_batc
         if (c->count == 0)
             continue;
         add_absent_cells(c, all->rows);
-        percept_column lent = {dict_key(BUFFER_ITEMS(&table->columns, column *)[place / 2]).data,
+        percept_column lent = {dict_key(BUFFER_ITEMS(&table->columns, file_column *)[place / 2]).data,
                                c->has_numbers ? BUFFER_ITEMS(&c->cells, float) : NULL, c->cells.data,
                                c->cells.size};
         ok &= !c->cells.failed && buffer_append(&all->lent, &lent, sizeof lent);

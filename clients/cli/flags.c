@@ -1,5 +1,6 @@
-/* The flags: one row each, from which both the parsing and the help follow. */
-#include "clients/cli/command.h"
+#include "clients/cli/flags.h"
+
+#include "clients/cli/input/open.h"
 #include "clients/nats/publisher.h"
 #include "proto/curve/key.h"
 #include "proto/examples/common_settings.h"
@@ -61,7 +62,7 @@ static bool set_delimiter(command *c, const flag *self, const char *value, fault
 
 static bool set_decimal(command *c, const flag *self, const char *value, fault *f) {
     (void)self;
-    c->input.columns.point = value[0];
+    c->input.columns.decimal_mark = value[0];
     return strcmp(value, ".") == 0 || strcmp(value, ",") == 0 || refuse(f, "it must be \".\" or \",\"");
 }
 
@@ -92,7 +93,7 @@ static bool set_key(command *c, const flag *self, const char *value, fault *f) {
 
 /* A secret key is of no use without the daemon's public one. With that, a value is the secret key if it names
  * a file, or if nothing else gives one. */
-static void tell_keys_apart(command *c) {
+static void assign_key_flags(command *c) {
     bool needs_secret = or_variable(c->daemon_key, "PERCEPT_DAEMON_KEY") != NULL;
     for (size_t i = 0; i < COUNT_OF(c->key_flags); i++) {
         const char *given = c->key_flags[i];
@@ -292,7 +293,7 @@ static const flag flags[] = {
     {"version", NULL, FOR_ALL, set_switch, AT(version), "the version"},
 };
 
-void command_print_help(const command *c) {
+void command_print_help(const command *c, const verb *verbs) {
     const verb *v = c->verb;
     if (v != NULL) {
         printf("Usage: percept %s%s%s [FLAG]...\n  %s\n", v->name, v->operand ? " " : "",
@@ -311,7 +312,7 @@ void command_print_help(const command *c) {
                    x->help ? x->help : setting_describe(x->setting).text);
 }
 
-static bool take_words(command *c, char **words, int count, fault *f) {
+static bool take_words(command *c, const verb *verbs, char **words, int count, fault *f) {
     for (const verb *v = verbs; count > 0 && v->name != NULL; v++)
         c->verb = strcmp(v->name, words[0]) == 0 ? v : c->verb;
     c->help |= count > 0 && strcmp(words[0], "help") == 0;
@@ -328,12 +329,12 @@ static bool take_words(command *c, char **words, int count, fault *f) {
                                      wanted == 1 ? "; a model is named with --model" : "");
 }
 
-bool command_parse(command *c, int argc, char **argv, fault *f) {
+bool command_parse(command *c, const verb *verbs, int argc, char **argv, fault *f) {
     *c = (command){.epochs = 1, .settings = json_object()};
     struct option known[COUNT_OF(flags) + 1] = {0};
     bool given[COUNT_OF(flags)] = {0};
-    for (size_t i = 0; i < COUNT_OF(flags);
-         i++) /* from the last, so that --key is taken as the flag of every verb */
+    /* In reverse order, so that --key is taken as the flag of every verb. */
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
         known[COUNT_OF(flags) - 1 - i] =
             (struct option){flags[i].name, flags[i].value != NULL, NULL, FIRST_FLAG + (int)i};
     for (int code; (code = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
@@ -345,13 +346,13 @@ bool command_parse(command *c, int argc, char **argv, fault *f) {
         if (x != NULL && !(given[x - flags] = x->set(c, x, optarg, f)))
             return fail_at(f, "--%s: ", x->name);
     }
-    if (!take_words(c, argv + optind, argc - optind, f))
+    if (!take_words(c, verbs, argv + optind, argc - optind, f))
         return false;
     for (size_t i = 0; i < COUNT_OF(flags) && !c->help && !c->version; i++)
         if (given[i] && !(flags[i].group & (c->verb->groups | FOR_ALL)))
             return refuse(f, "--%s is not a flag of %s", flags[i].name, c->verb->name);
     if (c->verb != NULL)
-        tell_keys_apart(c);
+        assign_key_flags(c);
     return true;
 }
 

@@ -1,9 +1,11 @@
 #include "clients/cli/setup.h"
 
-#include "clients/cli/outlet.h"
-#include "clients/cli/show.h"
+#include "clients/cli/input/open.h"
+#include "clients/cli/output/notices.h"
+#include "clients/cli/output/show.h"
+#include "clients/cli/sink.h"
 
-enum { CLASSES_TOLD = 12 };
+enum { CLASSES_SHOWN = 12 };
 
 static bool same_setting(const json_t *stats, const char *key, const json_t *value) {
     const json_t *current = json_object_get(stats, key);
@@ -28,17 +30,17 @@ static bool check_overrides(const stream *s, fault *f) {
     return true;
 }
 
-static void tell_classes(const labels *l, const json_t *setting) {
+static void print_new_model_classes(const labels *l, const json_t *setting) {
     buffer list = {0};
     if (json_is_array(setting)) {
         add_plain(&list, setting);
         say("classes: %s (the second is the positive one)", buffer_text(&list));
     } else if (setting != NULL) {
-        for (size_t i = 0; i < size_min(labels_count(l), CLASSES_TOLD); i++)
+        for (size_t i = 0; i < size_min(labels_count(l), CLASSES_SHOWN); i++)
             buffer_printf(&list, "%s (%s), ", labels_at(l, i)->label.text.data,
                           grouped((double)labels_at(l, i)->rows).text);
         say("classes, with their rows: %sand %s", buffer_text(&list),
-            labels_count(l) > CLASSES_TOLD ? "more" : "any that come later");
+            labels_count(l) > CLASSES_SHOWN ? "more" : "any that come later");
     }
     buffer_fini(&list);
 }
@@ -47,13 +49,13 @@ static bool decide_classes(stream *s, fault *f) {
     json_t *setting = NULL;
     if (!labels_decide(&s->labels, s->reader.lines.source.seekable, &setting, f))
         return fail_at(f, "%s: ", reader_name(&s->reader));
-    tell_classes(&s->labels, setting);
+    print_new_model_classes(&s->labels, setting);
     json_object_set_new(s->command->settings, "classes", setting);
     return true;
 }
 
-/* The wrong encoding is a matter of the whole file, so nothing is learned that a second try would learn
- * again. */
+/* A wrong encoding affects the whole file. It is refused before anything is learned, so that a second try
+ * learns no row twice. */
 static bool check_encoding(stream *s, fault *f) {
     reader *r = &s->reader;
     if (r->lines.first_bad_number == 0 || s->command->skip_bad)
@@ -63,7 +65,7 @@ static bool check_encoding(stream *s, fault *f) {
     return reader_blame(r, f);
 }
 
-/* It is said here, since otherwise the file's labels would be blamed first. */
+/* The daemon would refuse another task too, but only after the file's labels had been blamed. */
 static bool check_task(const stream *s, fault *f) {
     const json_t *given = s->command->settings;
     bool differs = json_object_get(given, "task") != NULL && strcmp(task_of(given), task_of(s->stats)) != 0;
@@ -85,7 +87,7 @@ bool setup_plan(stream *s, fault *f) {
     labels_survey(&s->labels, &s->reader, deciding ? EXTENT_SURVEY : EXTENT_SAMPLE);
     if (!check_encoding(s, f))
         return false;
-    tell_columns(&s->reader);
+    print_columns(&s->reader);
     if (stream_has_targets(s))
         return true;
     if (!s->command->shuffle && labels_are_grouped(&s->labels))
@@ -109,17 +111,17 @@ static bool has_settings(const json_t *stats, json_t *given) {
     return stats != NULL;
 }
 
-/* A stream answers nothing, and would skip every row after a `create` that failed. */
+/* A NATS stream sends no reply, and the daemons would skip every row after a `create` that failed. */
 static bool create_by_stream(command *c, fault *f) {
-    if (!outlet_tell(c, "create", json_incref(c->settings), f))
+    if (!sink_send(c, "create", json_incref(c->settings), f))
         return false;
-    if (!outlet_has_daemon(c)) {
+    if (!sink_has_daemon(c)) {
         say("warning: without --address, nothing checks that the daemons accept the settings and the labels");
         return true;
     }
-    if (!outlet_await(c, f))
+    if (!sink_await(c, f))
         return false;
-    json_t *stats = ask(c, "stats", NULL, f);
+    json_t *stats = call_daemon(c, "stats", NULL, f);
     bool ok = stats != NULL;
     for (void *at = json_object_iter(c->settings); at != NULL; at = json_object_iter_next(c->settings, at))
         if (strcmp(json_object_iter_key(at), "crosses") != 0) /* the daemon folds their names */
@@ -133,7 +135,7 @@ bool setup_create(stream *s, fault *f) {
     json_t *given = s->command->settings;
     if (s->command->nats != NULL)
         return create_by_stream(s->command, f);
-    return has_settings(s->stats, given) || outlet_tell(s->command, "create", json_incref(given), f);
+    return has_settings(s->stats, given) || sink_send(s->command, "create", json_incref(given), f);
 }
 
 /* With no daemon to ask, nothing says what roles the model has already, and `annotate` would replace them. So
@@ -145,14 +147,14 @@ static bool offer_roles(command *c, json_t *request, fault *f) {
     json_t *offer = json_pack("{sOsO*}", "roles", roles, "absent", json_object_get(request, "absent"));
     json_object_set_new(request, "roles", json_object());
     json_object_del(request, "absent");
-    return outlet_tell(c, "create", offer, f);
+    return sink_send(c, "create", offer, f);
 }
 
-bool setup_keep_columns(stream *s, fault *f) {
+bool setup_annotate(stream *s, fault *f) {
     if (json_object_size(s->new_roles) > 0) {
         json_t *annotation = json_pack("{so}", "roles", s->new_roles);
         s->new_roles = NULL;
-        return outlet_tell(s->command, "annotate", annotation, f);
+        return sink_send(s->command, "annotate", annotation, f);
     }
     columns *c = &s->reader.columns;
     if (!c->changed)
@@ -161,10 +163,10 @@ bool setup_keep_columns(stream *s, fault *f) {
     json_t *notes = json_copy(json_object_get(s->stats, "notes"));
     notes = notes ? notes : json_object();
     json_t *request = json_pack("{so}", "notes", notes);
-    reader_keep(&s->reader, notes, request);
-    if (!outlet_has_daemon(s->command) && !offer_roles(s->command, request, f)) {
+    reader_annotate(&s->reader, notes, request);
+    if (!sink_has_daemon(s->command) && !offer_roles(s->command, request, f)) {
         json_decref(request);
         return false;
     }
-    return outlet_tell(s->command, "annotate", request, f);
+    return sink_send(s->command, "annotate", request, f);
 }

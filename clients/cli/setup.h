@@ -1,4 +1,4 @@
-/* Readies a model for a file: its settings, its classes, and what it keeps about the file's columns. */
+/* Prepares a model for a file: its settings, its classes, and its notes on the file's columns. */
 #pragma once
 
 #include "clients/cli/stream.h"
@@ -8,4 +8,4 @@ bool setup_plan(stream *s, fault *f);
 /* Creates the model, or checks that it agrees with the flags. */
 bool setup_create(stream *s, fault *f);
 /* Gives the model the columns' roles, if they have changed. */
-bool setup_keep_columns(stream *s, fault *f);
+bool setup_annotate(stream *s, fault *f);

@@ -3,7 +3,8 @@
 
 #include "clients/cli/by_column.h"
 #include "clients/cli/command.h"
-#include "clients/cli/labels.h"
+#include "clients/cli/input/formats.h"
+#include "clients/cli/input/labels.h"
 
 typedef struct stream stream;
 
@@ -17,10 +18,10 @@ struct stream {
     cells_by_column cells;    /* of the batch, if it is of a table */
     size_t rows_beside_batch; /* that `take` has gathered in a way of its own, for `send` */
     size_t batch_work;        /* of a batch of decisions: see decision_line */
-    json_t *new_roles;        /* that the flags give a model that chooses, until it has been told of them */
+    json_t *new_roles;        /* that the flags give a model that chooses, until they have been sent */
     size_t skipped;
     size_t rows;
-    bool repeating; /* its bad rows have been counted */
+    bool repeating; /* this is a later pass, whose bad rows have been counted */
     bool stopped_at_bad_row;
 
     /* Called for each row with its class, or NULL if labels are not needed or are targets. */
@@ -39,6 +40,8 @@ void stream_close(stream *s);
 bool stream_run(stream *s, fault *f);
 /* Adds a row to the batch, and sends it when it is full. */
 bool stream_add(stream *s, const example *e, const known_label *y, fault *f);
+/* The same for the current line of decisions, with its outcome or without. */
+bool stream_add_decision(stream *s, bool with_outcome, fault *f);
 bool stream_send(stream *s, bool idle, fault *f);
 /* From now on, the first SIGINT or SIGTERM ends stream_run() with a fault, rather than the process. */
 void stream_catch_signals(void);
@@ -51,15 +54,3 @@ static inline bool stream_has_targets(const stream *s) {
 static inline bool stream_has_decisions(const stream *s) {
     return s->reader.format == &format_decisions;
 }
-
-/* Tells the user how the columns are read. */
-void tell_columns(const reader *r);
-void tell_remarks(reader *r);
-/* Names the classes after the first `known`. */
-void tell_new_classes(const labels *l, size_t known);
-/* Passes on what is wrong with a model. */
-void tell_warnings(const json_t *stats);
-/* Warns if a forest was given its rows more than once. */
-void tell_of_epochs(const stream *s, const json_t *stats);
-/* Suggests `forest` if a new model has learned a table that would suit it. */
-void tell_of_forest(const stream *s, const json_t *stats);

@@ -19,7 +19,7 @@ typedef struct {
     const char *start;
     const char *end;
     const object *values;
-} column;
+} packed_column;
 
 static size_t count_nuls(span strings) {
     uint32_t count = 0;
@@ -28,7 +28,7 @@ static size_t count_nuls(span strings) {
     return count;
 }
 
-static bool read_column(const object *given, column *c, fault *f) {
+static bool read_column(const object *given, packed_column *c, fault *f) {
     if (given->type == MSGPACK_OBJECT_ARRAY) {
         c->kind = OF_VALUES;
         c->values = given->via.array.ptr;
@@ -54,12 +54,12 @@ static bool read_column(const object *given, column *c, fault *f) {
     return true;
 }
 
-static bool blame_column(const column *c, fault *f) {
+static bool blame_column(const packed_column *c, fault *f) {
     return c->given_name.data ? fail_at(f, "x[%s]: ", QUOTE(c->given_name)) : fail_at(f, "text: ");
 }
 
 /* The names are kept end to end. They may move while more are added, so point_at_names() comes last. */
-static bool name_column(batch *b, const object *name, column *c, fault *f) {
+static bool name_column(batch *b, const object *name, packed_column *c, fault *f) {
     if (name->type != MSGPACK_OBJECT_STR)
         return refuse(f, "a key of x must be a name, not %s", object_kind(name));
     c->given_name = object_span(name);
@@ -68,12 +68,12 @@ static bool name_column(batch *b, const object *name, column *c, fault *f) {
     return buffer_append(&b->column_names, c->field.name.data, c->field.name.size) || fail_memory(f);
 }
 
-static void point_at_names(const batch *b, column *all, size_t count) {
+static void point_at_names(const batch *b, packed_column *all, size_t count) {
     for (size_t k = 0, start = 0; k < count; start += all[k++].field.name.size)
         all[k].field.name.data = buffer_span(&b->column_names).data + start;
 }
 
-static bool is_plain(const feature_maker *m, const column *c) {
+static bool is_plain(const feature_maker *m, const packed_column *c) {
     if (c->kind == OF_VALUES || c->field.is_crossed)
         return false;
     if (c->field.named == NULL)
@@ -84,11 +84,11 @@ static bool is_plain(const feature_maker *m, const column *c) {
 }
 
 /* `c` has its name already, unless it is the text. */
-static bool add_column(batch *b, column c, const object *given, fault *f) {
+static bool add_column(batch *b, packed_column c, const object *given, fault *f) {
     if (!read_column(given, &c, f))
         return blame_column(&c, f);
     c.is_plain = is_plain(&b->maker, &c);
-    size_t count = b->column_list.size > 0 ? BUFFER_ITEMS(&b->column_list, column)->count : c.count;
+    size_t count = b->column_list.size > 0 ? BUFFER_ITEMS(&b->column_list, packed_column)->count : c.count;
     if (c.count != count) {
         fault_set(f, FAULT_BAD_REQUEST, "it has %zu cell%s, and the first column %zu", c.count,
                   c.count == 1 ? "" : "s", count);
@@ -99,7 +99,7 @@ static bool add_column(batch *b, column c, const object *given, fault *f) {
 }
 
 /* Most cells are so short that calling strlen() would cost more than hashing them. */
-static inline span take_string(column *c) {
+static inline span take_string(packed_column *c) {
     const char *at = c->cells;
     uint64_t nuls = 0;
     for (; nuls == 0 && c->end - at >= 8; at += 8)
@@ -110,7 +110,7 @@ static inline span take_string(column *c) {
     return cell;
 }
 
-static bool read_cell(feature_maker *m, column *c, size_t i, fault *f) {
+static bool read_cell(feature_maker *m, packed_column *c, size_t i, fault *f) {
     if (c->kind == OF_NUMBERS) {
         object value = {.type = MSGPACK_OBJECT_FLOAT32, .via.f64 = (double)((const f32le *)c->cells)[i]};
         return isnan(value.via.f64) || features_read_field(m, &c->field, &value, f);
@@ -123,21 +123,21 @@ static bool read_cell(feature_maker *m, column *c, size_t i, fault *f) {
     return cell.size == 0 || features_add_category(m, &c->field, cell, f);
 }
 
-static bool read_text_cell(feature_maker *m, column *c, size_t i, fault *f) {
+static bool read_text_cell(feature_maker *m, packed_column *c, size_t i, fault *f) {
     if (c->kind == OF_STRINGS)
         return features_add_text(m, take_string(c), f);
     return c->values[i].type == MSGPACK_OBJECT_NIL || features_read_text(m, &c->values[i], f);
 }
 
 /* What read_cell() does, for the leading cells that need no more thought. Says how many it took. */
-static size_t take_plain_cells(feature_maker *m, column *all, size_t count, size_t i) {
+static size_t take_plain_cells(feature_maker *m, packed_column *all, size_t count, size_t i) {
     if (m->named || m->added + count > m->most_added ||
         !buffer_reserve(&m->entries, count * sizeof(uint64_t)))
         return 0;
     uint64_t *out = BUFFER_ITEMS(&m->entries, uint64_t) + BUFFER_COUNT(&m->entries, uint64_t);
     const uint32_t index_mask = features_index(m, UINT64_MAX);
     size_t added = 0;
-    column *c = all;
+    packed_column *c = all;
     for (; c < all + count && c->is_plain; c++) {
         if (c->kind == OF_STRINGS) {
             span category = take_string(c);
@@ -162,7 +162,8 @@ static size_t take_plain_cells(feature_maker *m, column *all, size_t count, size
 }
 
 /* `text` may be NULL. */
-static bool make_row(feature_maker *m, column *all, size_t count, column *text, size_t i, row *x, fault *f) {
+static bool make_row(feature_maker *m, packed_column *all, size_t count, packed_column *text, size_t i,
+                     row *x, fault *f) {
     for (size_t k = 0; (k += take_plain_cells(m, all + k, count - k, i)) < count; k++)
         if (!read_cell(m, &all[k], i, f))
             return blame_column(&all[k], f);
@@ -174,8 +175,8 @@ static bool make_row(feature_maker *m, column *all, size_t count, column *text, 
 /* Notes how far each column has been read, so that columns_read_again() need not count strings from the
  * start. */
 static bool add_bookmarks(batch *b) {
-    const column *all = BUFFER_ITEMS(&b->column_list, column);
-    size_t count = BUFFER_COUNT(&b->column_list, column);
+    const packed_column *all = BUFFER_ITEMS(&b->column_list, packed_column);
+    size_t count = BUFFER_COUNT(&b->column_list, packed_column);
     uint32_t *offsets = buffer_extend(&b->bookmarks, count * sizeof *offsets);
     for (size_t k = 0; offsets != NULL && k < count; k++)
         offsets[k] = all[k].kind == OF_STRINGS ? (uint32_t)(all[k].cells - all[k].start) : 0;
@@ -183,7 +184,7 @@ static bool add_bookmarks(batch *b) {
 }
 
 static bool make_rows(batch *b, size_t named_count, bool has_text, fault *f) {
-    column *all = BUFFER_ITEMS(&b->column_list, column);
+    packed_column *all = BUFFER_ITEMS(&b->column_list, packed_column);
     point_at_names(b, all, named_count);
     row *rows = batch_begin(b, all[0].count, f);
     if (rows == NULL)
@@ -207,20 +208,20 @@ bool columns_read(batch *b, const object *x, const object *text, fault *f) {
         return refuse(f, "x has no columns");
     for (size_t k = 0; k < named_count; k++) {
         const msgpack_object_kv *given = &x->via.map.ptr[k];
-        column c = {0};
+        packed_column c = {0};
         if (!name_column(b, &given->key, &c, f) || !add_column(b, c, &given->val, f))
             return false;
     }
     if (text != NULL && text->type == MSGPACK_OBJECT_BIN)
         return refuse(f, "text must be a string or a list, not bin");
-    if (text != NULL && !add_column(b, (column){0}, text, f))
+    if (text != NULL && !add_column(b, (packed_column){0}, text, f))
         return false;
     return make_rows(b, named_count, text != NULL, f);
 }
 
 bool columns_read_again(const batch *b, size_t i, feature_maker *m, fault *f) {
-    column *all = BUFFER_ITEMS(&b->column_list, column);
-    size_t count = BUFFER_COUNT(&b->column_list, column);
+    packed_column *all = BUFFER_ITEMS(&b->column_list, packed_column);
+    size_t count = BUFFER_COUNT(&b->column_list, packed_column);
     const uint32_t *offsets = BUFFER_ITEMS(&b->bookmarks, uint32_t) + i / BOOKMARK_ROWS * count;
     /* The cells are far apart, and have left the cache. */
     for (size_t k = 0; k < count; k++) {
@@ -229,7 +230,7 @@ bool columns_read_again(const batch *b, size_t i, feature_maker *m, fault *f) {
         if (all[k].kind != OF_VALUES)
             __builtin_prefetch(all[k].cells + (all[k].kind == OF_NUMBERS ? i * sizeof(float) : 0));
     }
-    for (column *c = all; c < all + count; c++) {
+    for (packed_column *c = all; c < all + count; c++) {
         for (size_t skipped = 0; c->kind == OF_STRINGS && skipped < i % BOOKMARK_ROWS; skipped++)
             take_string(c);
         if (!(c->given_name.data ? read_cell(m, c, i, f) : read_text_cell(m, c, i, f)))

@@ -1,5 +1,6 @@
 /* The file readers. The first byte picks the format and some flags. */
-#include "clients/cli/input/reader.h"
+#include "clients/cli/input/formats.h"
+#include "clients/cli/input/open.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>
@@ -13,7 +14,7 @@ static json_t *read_all(const reader_options *options, const json_t *kept) {
     percept_batch *batch = percept_batch_create();
     bool opened = reader_open(
         &r, options,
-        (model_reading){json_object_get(kept, "notes"), json_object_get(kept, "roles"), NULL, kept != NULL},
+        (model_columns){json_object_get(kept, "notes"), json_object_get(kept, "roles"), NULL, kept != NULL},
         &f);
     if (opened)
         reader_rewind(&r, EXTENT_FINAL);
@@ -25,7 +26,7 @@ static json_t *read_all(const reader_options *options, const json_t *kept) {
     }
     json_t *request = json_pack("{s{}}", "notes");
     if (opened && r.columns.changed)
-        reader_keep(&r, json_object_get(request, "notes"), request);
+        reader_annotate(&r, json_object_get(request, "notes"), request);
     reader_close(&r);
     percept_batch_destroy(batch);
     return request;

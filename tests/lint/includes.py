@@ -49,7 +49,10 @@ BUILT_ON: dict[str, list[str]] = {
     "clients/c": ["clients/c/percept", "proto/scoring", "proto/curve"],
     "clients/nats": ["clients/c"],
     "clients/cli/input": ["proto/scoring"],
-    "clients/cli": ["clients/cli/input", "clients/nats"],
+    "clients/cli/output": ["clients/cli/input"],
+    "clients/cli": ["clients/cli/output", "clients/nats"],
+    "clients/cli/eval": ["clients/cli"],
+    "clients/cli/verbs": ["clients/cli/eval"],
 }
 # Only the folders that start so may include these libraries.
 LIBRARIES = {"uv.h": ("daemon/server",), "zmq.h": ("daemon/server", "clients", "proto/curve"),

@@ -1,9 +1,9 @@
 /* Weka's ARFF: a header that declares each attribute, and then rows, which are dense (1,'a b',?) or sparse
  * ({0 1, 1 'a b'}). The label is the last attribute, unless another is named as one. */
-#include "clients/cli/input/reader.h"
+#include "clients/cli/input/formats.h"
 
 typedef struct {
-    column *column;
+    file_column *column;
     buffer unlisted; /* what a sparse row means by leaving it out: 0, or a nominal attribute's first value */
 } attribute;
 
@@ -94,7 +94,7 @@ static bool read_attribute(reader *r, span rest, fault *f) {
     span name;
     if (!take_value(&rest, " \t{", &r->scratch, &name, f))
         return false;
-    column *col = columns_meet(&r->columns, name, f);
+    file_column *col = columns_ensure(&r->columns, name, f);
     if (col == NULL)
         return false;
     if (col->position != attribute_count(r) + 1)
@@ -106,7 +106,7 @@ static bool read_attribute(reader *r, span rest, fault *f) {
 }
 
 static bool begin(reader *r, fault *f) {
-    r->columns.options.point = '.';
+    r->columns.options.decimal_mark = '.';
     reader_rewind(r, EXTENT_SURVEY);
     span line;
     for (read_status status; (status = next_line(r, &line, f)) != READ_END;) {

@@ -14,24 +14,49 @@ const char *role_name(role r) {
     return role_names[r];
 }
 
+static const role role_of_kind[] = {[FIELD_NUMBER] = ROLE_NUMBER,
+                                    [FIELD_CATEGORY] = ROLE_CATEGORY,
+                                    [FIELD_TEXT] = ROLE_TEXT,
+                                    [FIELD_DATE] = ROLE_DATE,
+                                    [FIELD_IGNORED] = ROLE_IGNORED};
+
+void column_set_role(file_column *col, role r) {
+    if (col->role == r)
+        return;
+    col->role = r;
+    col->model_has_role = false;
+    col->full_role = (field_role){r == ROLE_UNDECIDED ? FIELD_NUMBER : FIELD_IGNORED};
+    for (size_t kind = 0; kind < COUNT_OF(role_of_kind); kind++)
+        if (role_of_kind[kind] == r)
+            col->full_role.kind = (field_kind)kind;
+}
+
+void column_restore_role(const columns *c, file_column *col) {
+    const char *word = json_string_value(json_object_get(c->model.roles, dict_key(col).data));
+    field_role full_role;
+    if (word == NULL || !role_parse(span_of(word), &full_role))
+        return;
+    if (full_role.kind != FIELD_IGNORED || role_makes_features(col->role))
+        col->role = role_of_kind[full_role.kind];
+    col->full_role = full_role;
+    col->order = full_role.order;
+    col->model_has_role = true;
+    col->is_learned = c->model.has_learned;
+}
+
 /* As the daemon folds a feature's name. */
 static span fold(columns *c, span name) {
     text_fold(name, &c->folded);
     return text_trim(buffer_span(&c->folded));
 }
 
-bool columns_init(columns *c, const column_options *options, model_reading model, fault *f) {
-    *c = (columns){.options = *options, .model = model, .usual_point = '.'};
-    return columns_restore(c, f);
-}
-
 void columns_fini(columns *c) {
-    DICT_EACH (column, col, &c->by_name) {
+    DICT_EACH (file_column, col, &c->by_name) {
         dict_fini(&col->seen.first_cells);
         buffer_fini(&col->text);
     }
     dict_fini(&c->by_name);
-    absent_fini(&c->kept_absent);
+    absent_fini(&c->model_absent);
     buffer_fini(&c->text_columns);
     buffer_fini(&c->folded);
 }
@@ -41,21 +66,21 @@ static bool list_text_columns(columns *c, fault *f) {
     json_t *roles = (json_t *)c->model.roles;
     buffer_clear(&c->text_columns);
     for (void *at = json_object_iter(roles); at != NULL; at = json_object_iter_next(roles, at)) {
-        column *col = dict_find(&c->by_name, span_of(json_object_iter_key(at)));
+        file_column *col = dict_find(&c->by_name, span_of(json_object_iter_key(at)));
         if (col != NULL && col->role == ROLE_TEXT)
-            buffer_append(&c->text_columns, &col, sizeof(column *));
+            buffer_append(&c->text_columns, &col, sizeof(file_column *));
     }
-    DICT_EACH (column, col, &c->by_name)
+    DICT_EACH (file_column, col, &c->by_name)
         if (col->role == ROLE_TEXT && json_object_get(roles, dict_key(col).data) == NULL)
-            buffer_append(&c->text_columns, &col, sizeof(column *));
+            buffer_append(&c->text_columns, &col, sizeof(file_column *));
     return !c->text_columns.failed || fail_memory(f);
 }
 
-column *columns_find(columns *c, span name) {
+file_column *columns_find(columns *c, span name) {
     return text_is_valid(name) ? dict_find(&c->by_name, fold(c, name)) : NULL;
 }
 
-static bool add_column(columns *c, span folded, column **col, fault *f) {
+static bool add_column(columns *c, span folded, file_column **col, fault *f) {
     if (folded.size == 0)
         return refuse(f, "a column has no name");
     if (dict_count(&c->by_name) == MAX_COLUMNS)
@@ -65,13 +90,13 @@ static bool add_column(columns *c, span folded, column **col, fault *f) {
         return fail_memory(f);
     c->changed = true;
     column_restore_role(c, *col);
-    if ((*col)->role == ROLE_UNDECIDED && c->has_kept && !c->options.learning)
+    if ((*col)->role == ROLE_UNDECIDED && c->model_lists_columns && !c->options.learning)
         column_set_role(*col, ROLE_IGNORED);
     return (*col)->role != ROLE_TEXT || list_text_columns(c, f);
 }
 
-column *columns_meet(columns *c, span name, fault *f) {
-    column *col = columns_find(c, name);
+file_column *columns_ensure(columns *c, span name, fault *f) {
+    file_column *col = columns_find(c, name);
     if (col == NULL && !add_column(c, fold(c, name), &col, f))
         return NULL;
     col->position = col->position ? col->position : ++c->present;
@@ -87,8 +112,8 @@ static bool is_given_as(span folded, const char *given) {
 }
 
 bool columns_leave_out(columns *c, span name) {
-    const column *col = columns_find(c, name);
-    if (col != NULL && col->role == ROLE_IGNORED && col->kept)
+    const file_column *col = columns_find(c, name);
+    if (col != NULL && col->role == ROLE_IGNORED && col->is_learned)
         return true;
     for (size_t i = 0; i < c->options.choice_count; i++)
         if (c->options.choices[i].role == ROLE_IGNORED &&
@@ -107,12 +132,12 @@ bool columns_expect(columns *c, span name) {
     return is_given_as(folded, c->options.key);
 }
 
-/* Ends the fault's message with the names of the file's columns, and is false. */
+/* Ends the fault's message with the names of the file's columns. Always returns false. */
 static bool list_columns(const columns *c, fault *f) {
     enum { LIST_BYTES = 480 };
     buffer list = {0};
     size_t listed = 0;
-    DICT_EACH (column, col, &c->by_name) {
+    DICT_EACH (file_column, col, &c->by_name) {
         if (col->position == 0 || list.size > LIST_BYTES)
             continue;
         buffer_printf(&list, "%s", listed++ > 0 ? ", " : "");
@@ -125,20 +150,20 @@ static bool list_columns(const columns *c, fault *f) {
     return false;
 }
 
-static column *find_chosen(columns *c, const char *given) {
-    column *named = columns_find(c, span_of(given));
+static file_column *find_chosen(columns *c, const char *given) {
+    file_column *named = columns_find(c, span_of(given));
     if (named != NULL)
         return named;
     char *end = NULL;
     size_t position = strtoul(given, &end, 10);
-    DICT_EACH (column, col, &c->by_name)
+    DICT_EACH (file_column, col, &c->by_name)
         if (*end == '\0' && position > 0 && col->position == position)
             return col;
     return NULL;
 }
 
-static column *find_with_role(const columns *c, role r) {
-    DICT_EACH (column, col, &c->by_name)
+static file_column *find_with_role(const columns *c, role r) {
+    DICT_EACH (file_column, col, &c->by_name)
         if (col->role == r)
             return col;
     return NULL;
@@ -149,27 +174,29 @@ static bool refuse_choice(const columns *c, const char *flag, const char *given,
     return list_columns(c, f);
 }
 
-static void give_role(columns *c, column *col, role r) {
+static void give_role(columns *c, file_column *col, role r) {
     c->changed |= col->role != r;
     column_set_role(col, r);
-    col->how.is_exact |= r == ROLE_CATEGORY && !col->is_told && c->takes_cells_as_spelt;
+    col->full_role.is_exact |= r == ROLE_CATEGORY && !col->model_has_role && c->keeps_strings_exact;
 }
 
 static bool apply_choice(columns *c, const column_choice *choice, fault *f) {
-    column *col = find_chosen(c, choice->column);
+    file_column *col = find_chosen(c, choice->column);
     const char *flag = role_flags[choice->role];
     if (col == NULL) /* a file to predict may well lack one that makes no features */
         return (!c->options.needs_label && !role_makes_features(choice->role)) ||
                refuse_choice(c, flag, choice->column, f);
-    bool is_set = col->role != ROLE_UNDECIDED && col->role != ROLE_IGNORED && (col->kept || col->is_chosen);
+    bool is_set =
+        col->role != ROLE_UNDECIDED && col->role != ROLE_IGNORED && (col->is_learned || col->is_chosen);
     /* Dates that were read as categories, for want of a role, may be given one yet. */
     if (choice->role == ROLE_DATE && !col->is_chosen &&
         json_object_get(c->model.roles, dict_key(col).data) == NULL)
         is_set = false;
-    if (is_set && col->role != choice->role && (choice->role != ROLE_IGNORED || !col->kept))
+    if (is_set && col->role != choice->role && (choice->role != ROLE_IGNORED || !col->is_learned))
         return refuse(f, "%s %s: %s that column the role \"%s\"", flag, QUOTE(dict_key(col)),
-                      col->kept ? "the model has learned with" : "another flag gives", role_names[col->role]);
-    column *other =
+                      col->is_learned ? "the model has learned with" : "another flag gives",
+                      role_names[col->role]);
+    file_column *other =
         choice->role == ROLE_LABEL || choice->role == ROLE_WEIGHT ? find_with_role(c, choice->role) : NULL;
     if (other != NULL && other != col)
         give_role(c, other, ROLE_IGNORED);
@@ -195,20 +222,20 @@ static bool find_key(columns *c, fault *f) {
     return true;
 }
 
-static column *find_unused(columns *c, const char *name) {
-    column *col = columns_find(c, span_of(name));
+static file_column *find_unused(columns *c, const char *name) {
+    file_column *col = columns_find(c, span_of(name));
     if (col == NULL || col->position == 0 || col == c->key || col->is_chosen)
         return NULL;
     return col->role == ROLE_UNDECIDED || col->role == ROLE_IGNORED ? col : NULL;
 }
 
 /* "y" is also a coordinate, so it yields to the others. Two of those leave it open. */
-static column *obvious_label(columns *c) {
-    column *found = c->options.has_rewards ? find_unused(c, "reward") : NULL;
+static file_column *obvious_label(columns *c) {
+    file_column *found = c->options.has_rewards ? find_unused(c, "reward") : NULL;
     if (found != NULL)
         return found;
     for (const char *const *name = label_names; *name != NULL; name++) {
-        column *col = find_unused(c, *name);
+        file_column *col = find_unused(c, *name);
         if (col != NULL && found != NULL)
             return name[1] == NULL ? found : NULL;
         found = col ? col : found;
@@ -217,9 +244,9 @@ static column *obvious_label(columns *c) {
 }
 
 static bool check_label(columns *c, fault *f) {
-    column *label = find_with_role(c, ROLE_LABEL);
+    file_column *label = find_with_role(c, ROLE_LABEL);
     bool may_choose = label == NULL || (label->position == 0 && c->options.is_feedback);
-    column *obvious = may_choose ? obvious_label(c) : NULL;
+    file_column *obvious = may_choose ? obvious_label(c) : NULL;
     if (obvious != NULL) {
         label = obvious;
         give_role(c, label, ROLE_LABEL);
@@ -239,14 +266,14 @@ static bool check_label(columns *c, fault *f) {
 }
 
 static bool check_some_are_known(const columns *c, fault *f) {
-    bool any_kept = false;
-    DICT_EACH (column, col, &c->by_name) {
-        bool is_feature = col->kept && role_makes_features(col->role);
+    bool any_learned = false;
+    DICT_EACH (file_column, col, &c->by_name) {
+        bool is_feature = col->is_learned && role_makes_features(col->role);
         if (is_feature && col->position > 0)
             return true;
-        any_kept |= is_feature;
+        any_learned |= is_feature;
     }
-    if (!any_kept || !c->has_kept || c->options.learning || c->options.is_feedback)
+    if (!any_learned || !c->model_lists_columns || c->options.learning || c->options.is_feedback)
         return true;
     fault_set(f, FAULT_BAD_REQUEST, "none of the columns that the model has learned from is here");
     return list_columns(c, f);
@@ -260,12 +287,12 @@ bool columns_assign(columns *c, fault *f) {
             return false;
     if (!find_key(c, f))
         return false;
-    column *text = find_unused(c, "text");
+    file_column *text = find_unused(c, "text");
     if (text != NULL && text->role == ROLE_UNDECIDED && text->seen.numbers < text->seen.filled)
         give_role(c, text, ROLE_TEXT);
     if (!check_label(c, f))
         return false;
-    DICT_EACH (column, col, &c->by_name) {
+    DICT_EACH (file_column, col, &c->by_name) {
         if (c->options.is_feedback && role_makes_features(col->role))
             column_set_role(col, ROLE_IGNORED);
         else if (col->role == ROLE_UNDECIDED && col->declared == ROLE_TEXT)

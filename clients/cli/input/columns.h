@@ -1,5 +1,5 @@
 /* What each column of a table or key of JSON Lines is for, and how its cells become an example. A role is
- * decided once for the whole column, and is kept with the model. */
+ * decided once for the whole column, and is stored with the model. */
 #pragma once
 
 #include "clients/cli/input/example.h"
@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-/* The model knows the last three as one, since none makes features. */
+/* To the model the last three are all "ignored", since none makes features. */
 typedef enum {
     ROLE_UNDECIDED,
     ROLE_NUMBER,
@@ -34,8 +34,8 @@ typedef struct {
     const char *key; /* the column of keys, or NULL */
     absent_words absent;
     date_order order;
-    char point;    /* the decimal mark, or 0 to take it from the cells */
-    bool learning; /* new columns join the model, rather than being ignored */
+    char decimal_mark; /* the decimal mark, or 0 to take it from the cells */
+    bool learning;     /* new columns join the model, rather than being ignored */
     bool needs_label;
     bool has_targets; /* the labels are numbers to predict */
     bool has_rewards; /* and those are rewards */
@@ -49,13 +49,13 @@ typedef struct {
     const json_t *roles;
     const json_t *absent;
     bool has_learned;
-} model_reading;
+} model_columns;
 
 enum { WORDS_NOTED = 8 };
 
 static const char decimal_marks[2] = {'.', ','};
 
-/* What a survey saw in a column.  */
+/* What a survey saw in a column. */
 typedef struct {
     size_t filled;
     size_t numbers;
@@ -92,26 +92,26 @@ static inline bool rises_throughout(const column_survey *seen) {
 /* A value in a dict, whose key is the folded name. */
 typedef struct {
     role role;
-    field_role how;   /* in full, for a column that makes features */
-    bool takes_words; /* a column of numbers, in which a word is a category and no mistake */
-    bool kept;        /* the model knew it */
-    bool is_told;     /* the model has this role for it */
-    bool is_id;       /* and left out for that */
-    bool is_chosen;   /* a flag gave the role */
-    role declared;    /* by the file itself, if it says */
-    date_order order; /* in this file */
-    size_t position;  /* in this file, from 1; 0 if it is absent */
+    field_role full_role; /* in full, for a column that makes features */
+    bool takes_words;     /* a column of numbers, in which a word is a category and no mistake */
+    bool is_learned;      /* the model has learned with it */
+    bool model_has_role;  /* the model need not be sent this role */
+    bool is_id;           /* it holds ids, and is ignored for that reason */
+    bool is_chosen;       /* a flag gave the role */
+    role declared;        /* by the file itself, if it says */
+    date_order order;     /* in this file */
+    size_t position;      /* in this file, from 1; 0 if it is absent */
     column_survey seen;
     bool may_count_rows;
-    bool is_clear; /* from a sample, so that the survey of every row can pass it over */
-    buffer text;   /* of the row being converted: its text, or its date as the model reads it */
-} column;
+    bool is_settled; /* a sample has settled its role, so the survey of all rows skips it */
+    buffer text;     /* of the row being converted: its text, or its date as the model reads it */
+} file_column;
 
 /* A raw cell may hold a number or a date, and a string is never taken for one. */
 typedef enum { CELL_RAW, CELL_STRING, CELL_NUMERIC, CELL_NESTED } cell_form;
 
 typedef struct {
-    column *column;
+    file_column *column;
     cell_form kind;
     bool is_quoted; /* a string of JSON */
     span text;
@@ -120,33 +120,33 @@ typedef struct {
 
 typedef struct {
     column_options options;
-    model_reading model;
-    absent_words kept_absent;
+    model_columns model;
+    absent_words model_absent;
     const absent_words *absent; /* the flags' or the model's */
     dict by_name;
-    column *key;
-    column *usual_label; /* the file's own choice, or NULL */
+    file_column *key;
+    file_column *usual_label; /* the file's own choice, or NULL */
     size_t present;
-    bool has_kept;
-    /* The model has learned from producers alone, so a string is to stay the category that it was for them.
-     */
-    bool takes_cells_as_spelt;
-    bool sees_all; /* the survey can read the whole input */
-    bool changed;  /* since it was last given to the model */
-    size_t rows;   /* in the last survey */
-    char point;
-    char point_to_keep; /* where another file might not show it, or 0 */
-    char usual_point;   /* for when the cells do not tell: it goes with the delimiter */
+    bool model_lists_columns;
+    /* The model has learned only from programs, so a string must stay the exact category that they sent. */
+    bool keeps_strings_exact;
+    bool can_survey_all; /* the survey can read the whole input */
+    bool changed;        /* since it was last given to the model */
+    size_t rows;         /* in the last survey */
+    char decimal_mark;
+    char mark_to_note; /* for the model's notes, since another file might not show it; or 0 */
+    char usual_mark;   /* used if the cells do not show one; it depends on the delimiter */
     buffer text_columns;
     buffer folded;
 } columns;
 
-bool columns_init(columns *c, const column_options *options, model_reading model, fault *f);
+/* Starts with the columns of the model's notes. */
+bool columns_init(columns *c, const column_options *options, model_columns model, fault *f);
 void columns_fini(columns *c);
 /* The column of that name, or NULL. */
-column *columns_find(columns *c, span name);
+file_column *columns_find(columns *c, span name);
 /* The same, noted as present in this file, and added if need be. */
-column *columns_meet(columns *c, span name, fault *f);
+file_column *columns_ensure(columns *c, span name, fault *f);
 /* Whether a flag or the model says to ignore that name. */
 bool columns_leave_out(columns *c, span name);
 /* Whether a header would be expected to hold this name. */
@@ -154,28 +154,27 @@ bool columns_expect(columns *c, span name);
 /* Gives out the roles that the flags name, and finds the label. */
 bool columns_assign(columns *c, fault *f);
 const char *role_name(role r);
-void column_set_role(column *col, role r);
+void column_set_role(file_column *col, role r);
 
 static inline bool role_makes_features(role r) {
     return r < ROLE_LABEL;
 }
 
 /* Whether the column's cells show the file's decimal mark. */
-static inline bool column_holds_quantities(const columns *c, const column *col) {
+static inline bool column_holds_quantities(const columns *c, const file_column *col) {
     return col->role == ROLE_NUMBER || (col->role == ROLE_LABEL && c->options.has_targets);
 }
 
-/* What the model keeps. The first two take in all columns of its notes, and a column's role if it has one. */
-bool columns_restore(columns *c, fault *f);
-void column_restore_role(const columns *c, column *col);
-/* Adds to the model's notes, and to the rest of an `annotate`, what they do not have yet. */
-void columns_keep(columns *c, json_t *notes, json_t *request);
+/* Gives the column the role that the model has for it, if any. */
+void column_restore_role(const columns *c, file_column *col);
+/* Adds what the model does not have yet to `notes`, and to the other fields of an `annotate` request. */
+void columns_annotate(columns *c, json_t *notes, json_t *request);
 
-void ids_note_cell(column *col, span text, bool is_number);
+void ids_note_cell(file_column *col, span text, bool is_number);
 /* Whether the column holds a different id in each row, as far as the survey can tell. */
-bool ids_fill_column(const columns *c, const column *col);
+bool ids_fill_column(const columns *c, const file_column *col);
 /* Whether other rows than the surveyed ones could change that answer. */
-bool ids_are_possible(const column *col);
+bool ids_are_possible(const file_column *col);
 
 void columns_begin_survey(columns *c);
 void column_survey_cell(const columns *c, const cell *x);
@@ -188,12 +187,12 @@ bool columns_end_sample(columns *c);
 /* Settles the decimal mark, and the role of each surveyed column. */
 bool columns_decide(columns *c, fault *f);
 /* Whether most cells are dates, of which none shows if the day or the month comes first. */
-bool column_has_unclear_dates(const column *col);
+bool column_has_unclear_dates(const file_column *col);
 /* Decides a column that was empty in the survey by its first cell. */
 void column_decide_late(columns *c, const cell *first);
 
 /* No word for a missing value is long, or ends in a digit, unless the user has listed it. */
-static inline bool cell_is_missing(const columns *c, const cell *x, const field_role *how) {
+static inline bool cell_is_missing(const columns *c, const cell *x, const field_role *full_role) {
     if (x->kind == CELL_NUMERIC)
         return absent_has_number(c->absent, x->number);
     if (x->kind == CELL_NESTED)
@@ -201,7 +200,7 @@ static inline bool cell_is_missing(const columns *c, const cell *x, const field_
     if (x->text.size == 0)
         return true;
     return (c->absent->is_given || absent_may_have(c->absent, x->text)) &&
-           role_finds_absent(how, c->absent, x->text);
+           role_finds_absent(full_role, c->absent, x->text);
 }
 
 bool columns_convert(columns *c, const buffer *cells, bool label_only, example *e, fault *f);

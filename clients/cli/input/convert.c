@@ -17,7 +17,7 @@ static bool convert_target(const columns *c, const cell *x, example *e, fault *f
     if (cell_is_missing(c, x, &(field_role){FIELD_NUMBER}))
         return refuse(f, "the row has no target: %s stands for none", QUOTE(cell_text(x, numeral)));
     if (x->kind != CELL_NUMERIC || x->text.size > 0)
-        return target_parse(x->text, c->point, e, f);
+        return target_parse(x->text, c->decimal_mark, e, f);
     e->label.text = span_of("a number"); /* JSON keeps no spelling of a fraction */
     e->target = x->number;
     return true;
@@ -35,7 +35,7 @@ static bool convert_label(const columns *c, const cell *x, example *e, fault *f)
         e->label = (file_label){true, (int64_t)x->number, x->text}; /* true or false */
         return true;
     }
-    if (!label_parse(x->text, c->point, &e->label, f))
+    if (!label_parse(x->text, c->decimal_mark, &e->label, f))
         return false;
     e->label.may_mean_none = !x->is_quoted && absent_has(c->absent, x->text);
     return true;
@@ -44,7 +44,7 @@ static bool convert_label(const columns *c, const cell *x, example *e, fault *f)
 static bool convert_weight(const columns *c, const cell *x, example *e, fault *f) {
     char numeral[NUMERAL_BYTES];
     e->weight = x->number;
-    bool is_number = x->kind == CELL_NUMERIC || number_parse_amount(x->text, c->point, &e->weight);
+    bool is_number = x->kind == CELL_NUMERIC || number_parse_amount(x->text, c->decimal_mark, &e->weight);
     return (is_number && fits_float(e->weight) && e->weight >= 0) ||
            refuse(f, "the weight %s is not a number from 0", QUOTE(cell_text(x, numeral)));
 }
@@ -63,7 +63,7 @@ static bool convert_key(const cell *x, example *e, fault *f) {
     return true;
 }
 
-static bool add_number(const columns *c, const column *col, double value, example *e, fault *f) {
+static bool add_number(const columns *c, const file_column *col, double value, example *e, fault *f) {
     if (!c->options.by_column)
         return example_add_number(e, dict_key(col), value, f);
     if (!fits_float(value))
@@ -72,7 +72,7 @@ static bool add_number(const columns *c, const column *col, double value, exampl
     return true;
 }
 
-static inline void add_category(const columns *c, const column *col, span category, example *e) {
+static inline void add_category(const columns *c, const file_column *col, span category, example *e) {
     if (c->options.by_column)
         example_add_cell(e,
                          (table_cell){category.data, (uint32_t)col->position - 1, {(uint32_t)category.size}});
@@ -82,25 +82,26 @@ static inline void add_category(const columns *c, const column *col, span catego
 
 static bool convert_number(const columns *c, const cell *x, example *e, fault *f) {
     double value = x->number;
-    if (x->kind == CELL_NUMERIC || number_parse_amount(x->text, c->point, &value))
+    if (x->kind == CELL_NUMERIC || number_parse_amount(x->text, c->decimal_mark, &value))
         return add_number(c, x->column, value, e, f) ||
                fail_at(f, "in the column %s, ", QUOTE(dict_key(x->column)));
     span name = dict_key(x->column);
-    bool has_other_mark = number_parse_amount(x->text, c->point == '.' ? ',' : '.', &value);
+    bool has_other_mark = number_parse_amount(x->text, c->decimal_mark == '.' ? ',' : '.', &value);
     if (has_other_mark && !(x->is_quoted && x->column->takes_words))
         return refuse(f, "%s in the column %s is not a number with the decimal mark \"%c\"; see --decimal",
-                      QUOTE(x->text), QUOTE(name), c->point);
+                      QUOTE(x->text), QUOTE(name), c->decimal_mark);
     if (x->column->takes_words) {
         add_category(c, x->column, x->text, e);
         return true;
     }
     return refuse(f, "%s in the column %s is not a number%s", QUOTE(x->text), QUOTE(name),
-                  x->column->kept ? "" : "; if the column holds categories, name it with --categorical");
+                  x->column->is_learned ? ""
+                                        : "; if the column holds categories, name it with --categorical");
 }
 
 /* The daemon makes a date's features. It gets the cell as it is, unless that has another order than the
  * model's. */
-static bool convert_date(const columns *c, column *col, span text, example *e, fault *f) {
+static bool convert_date(const columns *c, file_column *col, span text, example *e, fault *f) {
     moment when;
     date_order order = col->order;
     bool is_date = date_parse(text, order, &when);
@@ -111,24 +112,25 @@ static bool convert_date(const columns *c, column *col, span text, example *e, f
     }
     bool is_unclear = is_date && col->order == DATE_NO_ORDER && order == DATE_DAY_FIRST &&
                       date_parse(text, DATE_MONTH_FIRST, &(moment){0});
-    if (is_unclear && (col->kept || col->is_chosen))
+    if (is_unclear && (col->is_learned || col->is_chosen))
         return refuse(f,
                       "%s in the column %s may have the day or the month first; give --date-order dmy or mdy",
                       QUOTE(text), QUOTE(dict_key(col)));
-    if (is_date && !is_unclear && order != col->how.order && buffer_reserve(&col->text, DATE_TEXT_BYTES))
+    if (is_date && !is_unclear && order != col->full_role.order &&
+        buffer_reserve(&col->text, DATE_TEXT_BYTES))
         text = date_spell(&when, col->text.data);
     add_category(c, col, text, e);
     return !col->text.failed || fail_memory(f);
 }
 
-static bool hold_text(column *col, span text, fault *f) {
+static bool hold_text(file_column *col, span text, fault *f) {
     if (col->text.size > 0)
         buffer_append(&col->text, " ", 1);
     return buffer_append(&col->text, text.data, text.size) || fail_memory(f);
 }
 
 static bool convert_cell(columns *c, const cell *x, example *e, fault *f) {
-    column *col = x->column;
+    file_column *col = x->column;
     char numeral[NUMERAL_BYTES];
     if (x->kind == CELL_NESTED)
         return refuse(f, "%s holds a list that is not of strings; leave it out with --ignore",
@@ -152,8 +154,8 @@ static bool convert_cell(columns *c, const cell *x, example *e, fault *f) {
 
 /* Texts are joined in the model's order of columns, whatever the file's. */
 static void add_texts(columns *c, example *e) {
-    for (size_t i = 0; i < BUFFER_COUNT(&c->text_columns, column *); i++) {
-        column *col = BUFFER_ITEMS(&c->text_columns, column *)[i];
+    for (size_t i = 0; i < BUFFER_COUNT(&c->text_columns, file_column *); i++) {
+        file_column *col = BUFFER_ITEMS(&c->text_columns, file_column *)[i];
         if (col->text.size > 0)
             example_add_text(e, buffer_span(&col->text));
         buffer_clear(&col->text);
@@ -162,19 +164,20 @@ static void add_texts(columns *c, example *e) {
 
 /* Whether a word for no value is a label depends on the model's classes, so that is settled later. */
 static bool is_wanted(columns *c, const cell *x, bool label_only) {
-    column *col = x->column;
+    file_column *col = x->column;
     if (col->role == ROLE_LABEL)
         return c->options.needs_label &&
                (x->kind == CELL_NUMERIC || x->kind == CELL_NESTED || x->text.size > 0);
     if (col->role == ROLE_IGNORED || label_only || (col->role == ROLE_WEIGHT && !c->options.needs_label))
         return false;
-    if (col->role == ROLE_UNDECIDED && !cell_is_missing(c, x, &col->how))
+    if (col->role == ROLE_UNDECIDED && !cell_is_missing(c, x, &col->full_role))
         column_decide_late(c, x);
-    return !cell_is_missing(c, x, &col->how);
+    return !cell_is_missing(c, x, &col->full_role);
 }
 
 bool columns_convert(columns *c, const buffer *cells, bool label_only, example *e, fault *f) {
-    const column *key = label_only || (c->options.needs_label && !c->options.is_feedback) ? NULL : c->key;
+    const file_column *key =
+        label_only || (c->options.needs_label && !c->options.is_feedback) ? NULL : c->key;
     bool ok = true;
     for (size_t i = 0; ok && i < BUFFER_COUNT(cells, cell); i++) {
         const cell *x = &BUFFER_ITEMS(cells, cell)[i];

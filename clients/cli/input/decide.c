@@ -7,26 +7,26 @@ static bool is_most(size_t count, const column_survey *seen) {
 }
 
 /* The order that the flag or the cells give, or else the model's. */
-static date_order order_of_dates(const columns *c, const column *col) {
+static date_order order_of_dates(const columns *c, const file_column *col) {
     const size_t *dates = col->seen.dates;
     if (c->options.order != DATE_NO_ORDER)
         return c->options.order;
     if (dates[DATE_DAY_FIRST] == dates[DATE_MONTH_FIRST])
-        return col->how.order;
+        return col->full_role.order;
     return dates[DATE_DAY_FIRST] > dates[DATE_MONTH_FIRST] ? DATE_DAY_FIRST : DATE_MONTH_FIRST;
 }
 
-bool column_has_unclear_dates(const column *col) {
+bool column_has_unclear_dates(const file_column *col) {
     const column_survey *seen = &col->seen;
     return is_most(seen->dates[DATE_DAY_FIRST], seen) && !is_most(seen->dates[col->order], seen);
 }
 
 /* Hashes and long ids often happen to be all digits, and are no quantities for that. */
-static role role_from_cells(const columns *c, column *col) {
+static role role_from_cells(const columns *c, file_column *col) {
     const column_survey *seen = &col->seen;
     bool are_hashes = seen->numbers < seen->filled && seen->codes == seen->filled;
     bool are_numbers = !are_hashes && is_most(seen->numbers, seen);
-    if (c->takes_cells_as_spelt)
+    if (c->keeps_strings_exact)
         return are_numbers && col->declared != ROLE_CATEGORY ? ROLE_NUMBER : ROLE_CATEGORY;
     if (col->declared == ROLE_CATEGORY)
         return ROLE_CATEGORY;
@@ -39,20 +39,20 @@ static role role_from_cells(const columns *c, column *col) {
 }
 
 /* "NA" is R's word for no value, but among codes such as EU and AS it is one of them. */
-static void describe_categories(const columns *c, column *col) {
+static void describe_categories(const columns *c, file_column *col) {
     const column_survey *seen = &col->seen;
-    if (c->takes_cells_as_spelt)
-        col->how.is_exact = true;
+    if (c->keeps_strings_exact)
+        col->full_role.is_exact = true;
     else if (2 * seen->capitals > seen->filled && !c->absent->is_given)
-        col->how.keeps_na = true;
+        col->full_role.keeps_na = true;
     else if (seen->has_leading_zero && seen->digit_runs == seen->filled &&
              seen->digit_run_size <= MAX_PADDED_DIGITS)
-        col->how.digits = (unsigned)seen->digit_run_size;
+        col->full_role.digits = (unsigned)seen->digit_run_size;
 }
 
 /* One word among numbers is likely a mistake, and is reported as a bad row. A word that comes again, such as
  * "more" among counts, is meant. So is any among JSON's strings, which their writer did not call numbers. */
-static void decide_role(columns *c, column *col) {
+static void decide_role(columns *c, file_column *col) {
     col->order = order_of_dates(c, col);
     if (col->role == ROLE_UNDECIDED && col->seen.filled > 0) {
         column_set_role(col, role_from_cells(c, col));
@@ -63,17 +63,17 @@ static void decide_role(columns *c, column *col) {
         col->takes_words = true;
         c->changed = true;
     }
-    if (col->is_told)
+    if (col->model_has_role)
         return;
     if (col->role == ROLE_CATEGORY)
         describe_categories(c, col);
     if (col->role == ROLE_DATE)
-        col->how.order = col->order;
+        col->full_role.order = col->order;
 }
 
-static void describe_numbers(const columns *c, column *col) {
-    if (col->role == ROLE_NUMBER && !col->is_told)
-        col->how.has_decimal_comma = c->point == ',';
+static void describe_numbers(const columns *c, file_column *col) {
+    if (col->role == ROLE_NUMBER && !col->model_has_role)
+        col->full_role.has_decimal_comma = c->decimal_mark == ',';
 }
 
 void column_decide_late(columns *c, const cell *first) {
@@ -83,35 +83,36 @@ void column_decide_late(columns *c, const cell *first) {
 }
 
 /* The mark of a file whose cells do not show it. */
-static bool assume_point(columns *c, const column *doubt, fault *f) {
-    const char *kept = json_string_value(json_object_get(c->model.notes, "decimal"));
-    if (kept != NULL && (kept[0] == '.' || kept[0] == ',')) {
-        c->point = kept[0];
+static bool assume_mark(columns *c, const file_column *ambiguous, fault *f) {
+    const char *noted = json_string_value(json_object_get(c->model.notes, "decimal"));
+    if (noted != NULL && (noted[0] == '.' || noted[0] == ',')) {
+        c->decimal_mark = noted[0];
         return true;
     }
-    c->point = c->usual_point;
-    return doubt == NULL || refuse(f,
-                                   "%s in the column %s may have decimals or thousands; give the decimal "
-                                   "mark: --decimal . or --decimal ,",
-                                   QUOTE(span_of(doubt->seen.ambiguous)), QUOTE(dict_key(doubt)));
+    c->decimal_mark = c->usual_mark;
+    return ambiguous == NULL || refuse(f,
+                                       "%s in the column %s may have decimals or thousands; give the decimal "
+                                       "mark: --decimal . or --decimal ,",
+                                       QUOTE(span_of(ambiguous->seen.ambiguous)), QUOTE(dict_key(ambiguous)));
 }
 
-static bool decide_point(columns *c, fault *f) {
+static bool decide_mark(columns *c, fault *f) {
     size_t evidence[2] = {0};
-    const column *doubt = NULL;
-    DICT_EACH (column, col, &c->by_name) {
+    const file_column *ambiguous = NULL;
+    DICT_EACH (file_column, col, &c->by_name) {
         for (size_t m = 0; column_holds_quantities(c, col) && m < 2; m++)
             evidence[m] += col->seen.only_with[m];
         /* "1.234" is in doubt only where a decimal comma is usual, and "1,234" only where it is not. */
         if (column_holds_quantities(c, col) && col->seen.ambiguous[0] && !col->seen.has_quoted_number &&
-            !strchr(col->seen.ambiguous, c->usual_point))
-            doubt = col;
+            !strchr(col->seen.ambiguous, c->usual_mark))
+            ambiguous = col;
     }
-    if (c->options.point == 0 && evidence[0] == evidence[1])
-        return assume_point(c, doubt, f);
-    c->point = (char)(c->options.point ? c->options.point : decimal_marks[evidence[1] > evidence[0]]);
-    if (c->options.point != 0 || c->point != c->usual_point) {
-        c->point_to_keep = c->point;
+    if (c->options.decimal_mark == 0 && evidence[0] == evidence[1])
+        return assume_mark(c, ambiguous, f);
+    c->decimal_mark =
+        (char)(c->options.decimal_mark ? c->options.decimal_mark : decimal_marks[evidence[1] > evidence[0]]);
+    if (c->options.decimal_mark != 0 || c->decimal_mark != c->usual_mark) {
+        c->mark_to_note = c->decimal_mark;
         c->changed = true;
     }
     return true;
@@ -119,11 +120,11 @@ static bool decide_point(columns *c, fault *f) {
 
 bool columns_decide(columns *c, fault *f) {
     c->changed |= c->options.absent.is_given;
-    DICT_EACH (column, col, &c->by_name)
+    DICT_EACH (file_column, col, &c->by_name)
         decide_role(c, col);
-    if (!decide_point(c, f))
+    if (!decide_mark(c, f))
         return false;
-    DICT_EACH (column, col, &c->by_name)
+    DICT_EACH (file_column, col, &c->by_name)
         describe_numbers(c, col);
     return true;
 }

@@ -1,43 +1,12 @@
-/* Logs are seldom written for us, so this takes more than the protocol does: a context under "context" or
- * beside the actions, an action's features beside its id, and a reward that is a boolean or in quotes. */
-#include "clients/cli/input/reader.h"
-
-#include <percept/percept.h>
+/* JSON Lines for a model that chooses. Logs are seldom written for perceptd, so this takes more than the
+ * protocol does: a context under "context" or beside the actions, an action's features beside its id, and a
+ * reward that is a boolean or in quotes. */
+#include "clients/cli/input/formats.h"
 
 static const char *const feature_keys[] = {FEATURE_KEYS, NULL};
 static const char *const outcome_keys[] = {"action", "reward", "probability", NULL};
 /* A log may hold the whole reply of `choose`, which its ranking shows. */
 static const char *const reply_keys[] = {"ok", "ranking", "version", "outcome", NULL};
-
-bool decision_line_begin(decision_line *d, const json_t *roles, fault *f) {
-    if (!feature_settings_read(&d->features, NULL, f))
-        return false;
-    const char *name = NULL;
-    json_t *word = NULL;
-    json_object_foreach((json_t *)roles, name, word) {
-        field_role given;
-        bool is_known = json_is_string(word) && role_parse(span_of(json_string_value(word)), &given);
-        if (is_known && !roles_put(&d->features.roles, span_of(name), given, true, f))
-            return false;
-    }
-    return true;
-}
-
-static void clear(decision_line *d) {
-    json_decref(d->offer);
-    json_decref(d->outcome);
-    json_decref(d->key);
-    free(d->message);
-    d->offer = d->outcome = d->key = NULL;
-    d->message = NULL;
-}
-
-void decision_line_fini(decision_line *d) {
-    clear(d);
-    batch_fini(&d->batch);
-    feature_settings_fini(&d->features);
-    unpacker_fini(&d->unpacker);
-}
 
 /* Moves `fields` into the example's `x`, and releases them. */
 static void add_to_x(json_t *example, json_t *fields) {
@@ -123,34 +92,9 @@ static void sort_members(reader *r, json_t *line) {
         json_decref(others);
 }
 
-static bool check_as_daemon(decision_line *d, bool is_logged, fault *f) {
-    json_t *whole = json_copy(d->offer);
-    if (is_logged)
-        json_object_update(whole, d->outcome);
-    else if (d->key != NULL)
-        json_object_set(whole, "key", d->key);
-    char *text = json_dumps(whole, JSON_COMPACT);
-    json_decref(whole);
-    size_t size = 0;
-    percept_error error;
-    d->message = text ? percept_encode("learn", NULL, text, &size, &error) : NULL;
-    free(text);
-    if (d->message == NULL)
-        return fail_memory(f);
-    if (size > MAX_MESSAGE_BYTES / 2)
-        return fail(f, FAULT_TOO_LARGE, "the line is over the limit of %d bytes", MAX_MESSAGE_BYTES / 2);
-    object map;
-    batch_options options = {&d->features, .labelled = is_logged, .has_offers = true};
-    if (!unpack_map(&d->unpacker, (span){d->message, size}, MAX_ITEMS, &map, f) ||
-        !batch_read(&d->batch, &map, options, f))
-        return false;
-    d->work = (d->batch.rows[0].count + 1) * size; /* a feature takes a byte at least */
-    return true;
-}
-
 static read_status parse_line(reader *r, span text, fault *f) {
     decision_line *d = &r->decision;
-    clear(d);
+    decision_line_clear(d);
     json_t *line = jsonl_load_object(r, text, f);
     if (line == NULL)
         return READ_BAD;
@@ -161,7 +105,7 @@ static read_status parse_line(reader *r, span text, fault *f) {
     for (size_t i = 0; i < json_array_size(actions); i++)
         gather_action(json_array_get(actions, i));
     json_decref(line);
-    return read_as(READ_BAD, check_as_daemon(d, r->options.holds == HOLDS_DECISIONS, f));
+    return read_as(READ_BAD, decision_line_check(d, r->options.holds == HOLDS_DECISIONS, f));
 }
 
 const format format_decisions = {"jsonl", .parse = parse_line};

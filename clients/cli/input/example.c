@@ -157,7 +157,7 @@ static bool parse_long_integer(span cell, file_label *y) {
     return *end == '\0' && errno == 0;
 }
 
-bool label_parse(span cell, char point, file_label *y, fault *f) {
+bool label_parse(span cell, char decimal_mark, file_label *y, fault *f) {
     *y = (file_label){.text = cell};
     if (cell.size == 1 && is_digit(cell.data[0])) {
         *y = (file_label){true, cell.data[0] - '0', cell};
@@ -167,7 +167,7 @@ bool label_parse(span cell, char point, file_label *y, fault *f) {
         return refuse(f, "the label %s is over the limit of %d bytes", QUOTE(cell), MAX_LABEL_BYTES);
     double value = 0;
     if (cell.size == 0 || !is_digit(cell.data[cell.size - 1]) ||
-        !(number_parse_cell(cell, point, &value) || number_parse(cell, &value)))
+        !(number_parse_cell(cell, decimal_mark, &value) || number_parse(cell, &value)))
         return true;
     if (value != trunc(value))
         return refuse(f, "the label %s is not a whole number, so it names no class; " AMOUNTS_HINT,
@@ -177,13 +177,13 @@ bool label_parse(span cell, char point, file_label *y, fault *f) {
     return true;
 }
 
-bool target_parse(span cell, char point, example *e, fault *f) {
+bool target_parse(span cell, char decimal_mark, example *e, fault *f) {
     e->label = (file_label){.text = cell};
-    if (number_parse_amount(cell, point, &e->target) && isfinite(e->target))
+    if (number_parse_amount(cell, decimal_mark, &e->target) && isfinite(e->target))
         return true;
     double other = 0;
-    if (number_parse_amount(cell, point == '.' ? ',' : '.', &other) && isfinite(other))
+    if (number_parse_amount(cell, decimal_mark == '.' ? ',' : '.', &other) && isfinite(other))
         return refuse(f, "the target %s is not a number with the decimal mark \"%c\"; see --decimal",
-                      QUOTE(cell), point);
+                      QUOTE(cell), decimal_mark);
     return refuse(f, "the target %s is not a finite number", QUOTE(cell));
 }

@@ -56,9 +56,9 @@ void example_store(const example *e, buffer *store);
 example example_view(char *stored);
 
 /* Reads a cell such as 1, +1, 1.0 or spam. The label borrows the cell. */
-bool label_parse(span cell, char point, file_label *y, fault *f);
+bool label_parse(span cell, char decimal_mark, file_label *y, fault *f);
 /* Reads a cell such as 12.5 or $1,200 as the example's target. Its label then has only the text. */
-bool target_parse(span cell, char point, example *e, fault *f);
+bool target_parse(span cell, char decimal_mark, example *e, fault *f);
 
 enum { FEATURE_INDEX_LIMIT = 1 << 28 };
 

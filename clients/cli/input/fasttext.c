@@ -1,5 +1,5 @@
 /* fastText: a line of text, in which the word that starts with __label__ is the label. */
-#include "clients/cli/input/reader.h"
+#include "clients/cli/input/formats.h"
 
 #define LABEL_MARK "__label__"
 

@@ -1,4 +1,4 @@
-/* Telling a column of ids, from which nothing can be learned since no value comes again.
+/* Detecting a column of ids, from which nothing can be learned since no value comes again.
  *
  * A role lasts for the model's life, and a sender or a user that is new in each row of a short file may well
  * come again later. So the less a column looks like ids, the more rows it takes to call it that. */
@@ -29,7 +29,7 @@ static bool has_few_repeats(const column_survey *seen) {
 }
 
 /* The first cells are remembered, and every later one is looked for among them. */
-void ids_note_cell(column *col, span text, bool is_number) {
+void ids_note_cell(file_column *col, span text, bool is_number) {
     column_survey *seen = &col->seen;
     size_t sign = span_starts(text, span_of("-"));
     size_t digits = span_count_within(span_after(text, sign), '0', '9');
@@ -46,7 +46,7 @@ void ids_note_cell(column *col, span text, bool is_number) {
         dict_add(&seen->first_cells, text, 1);
 }
 
-bool ids_are_possible(const column *col) {
+bool ids_are_possible(const file_column *col) {
     const column_survey *seen = &col->seen;
     if (col->role != ROLE_UNDECIDED || !has_few_repeats(seen))
         return false;
@@ -55,7 +55,7 @@ bool ids_are_possible(const column *col) {
     return seen->spaceless > 0 || seen->long_wholes > 0;
 }
 
-bool ids_fill_column(const columns *c, const column *col) {
+bool ids_fill_column(const columns *c, const file_column *col) {
     const column_survey *seen = &col->seen;
     if (seen->filled < 2 || !has_few_repeats(seen))
         return false;
@@ -65,7 +65,7 @@ bool ids_fill_column(const columns *c, const column *col) {
         return false;
     if (is_named_id(dict_key(col)))
         return true;
-    if (!c->sees_all)
+    if (!c->can_survey_all)
         return false;
     if (name_ends_in_id(dict_key(col)) || seen->long_wholes > 0)
         return seen->filled >= ROWS_IF_LIKELY;

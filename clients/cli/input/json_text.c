@@ -1,7 +1,7 @@
 #include "clients/cli/input/json_text.h"
 
 /* Takes one character, and says whether it is outside any string. */
-static bool walk_over(json_walk *w, char c) {
+static bool scan_character(json_scan *w, char c) {
     bool was_in_string = w->in_string;
     if (c == '"' && !w->after_backslash)
         w->in_string = !w->in_string;
@@ -30,7 +30,7 @@ void array_split(array_splitter *s, char *text, size_t size) {
         s->is_array = text[start] == '[';
     }
     for (size_t i = start; s->is_array && i < size; i++)
-        if (walk_over(&s->walk, text[i]))
+        if (scan_character(&s->scan, text[i]))
             text[i] = split_at(s, text[i]);
 }
 
@@ -47,10 +47,10 @@ static bool is_long_integer(span number) {
     return digits.size >= DIGITS_OF_INT64 && span_count_within(digits, '0', '9') == digits.size;
 }
 
-void json_mend(span line, buffer *out) {
-    json_walk walk = {0};
+void json_repair(span line, buffer *out) {
+    json_scan scan = {0};
     while (line.size > 0) {
-        bool is_outside = walk_over(&walk, line.data[0]);
+        bool is_outside = scan_character(&scan, line.data[0]);
         span piece = {line.data, is_outside ? size_max(number_size(line), 1) : 1};
         if (is_outside && span_starts(line, span_of("NaN"))) {
             piece.size = strlen("NaN");

@@ -1,21 +1,21 @@
-/* JSON's text, mended on its way to the parser. */
+/* Rewrites JSON text before it is parsed: splits an array into lines, and repairs what is not standard. */
 #pragma once
 
 #include "proto/base/buffer.h"
 
-/* Where a walk through JSON stands. Zero it. */
+/* The state of a scan through JSON. Zero it. */
 typedef struct {
     bool in_string;
     bool after_backslash;
-} json_walk;
+} json_scan;
 
 /* Turns one array into JSON Lines as its text arrives, so that it is read in constant memory. Zero it, and
  * set `is_possible` if the input is JSON. */
 typedef struct {
-    bool is_possible; /* until the first character that is no space has told */
+    bool is_possible; /* until the first character that is no space has been seen */
     bool is_array;
     size_t depth;
-    json_walk walk;
+    json_scan scan;
 } array_splitter;
 
 /* Rewrites the next piece of the input in place, if the input is an array: each item becomes one line. */
@@ -27,4 +27,4 @@ static inline void array_rewind(array_splitter *s) {
 
 /* Copies a line that a strict parser refuses for what common writers put there. NaN becomes null, and an
  * integer too long for 64 bits a string. */
-void json_mend(span line, buffer *out);
+void json_repair(span line, buffer *out);

@@ -1,13 +1,13 @@
 /* JSON Lines: one object a line, whose keys are columns. A JSON array of objects arrives here in that form
  * too. As on the wire, an object inside one is flattened, and "x", "indices" and "values" may hold integer
  * features. */
-#include "clients/cli/input/reader.h"
+#include "clients/cli/input/formats.h"
 
 #include <inttypes.h>
 
 /* A whole number also gets its digits, for when it is a label or a category. They are kept in the parsed
  * object. */
-static cell number_cell(reader *r, column *col, const json_t *value) {
+static cell number_cell(reader *r, file_column *col, const json_t *value) {
     cell x = {col, CELL_NUMERIC, .text = {"", 0}, json_number_value(value)};
     bool whole = json_is_integer(value) || (fabs(x.number) < 0x1p53 && x.number == trunc(x.number));
     if (!whole || col->role == ROLE_NUMBER)
@@ -20,10 +20,10 @@ static cell number_cell(reader *r, column *col, const json_t *value) {
 }
 
 /* A string is read as the same cell of a CSV file would be, unless it is one of a list of tags. */
-static void add_cell(reader *r, column *col, const json_t *value, bool in_list) {
+static void add_cell(reader *r, file_column *col, const json_t *value, bool in_list) {
     cell x = {col, CELL_NESTED, .text = {"", 0}};
     if (json_is_string(value)) {
-        x.kind = in_list || r->columns.takes_cells_as_spelt ? CELL_STRING : CELL_RAW;
+        x.kind = in_list || r->columns.keeps_strings_exact ? CELL_STRING : CELL_RAW;
         x.is_quoted = true;
         x.text = text_trim((span){json_string_value(value), json_string_length(value)});
     } else if (json_is_boolean(value) && !in_list) {
@@ -37,7 +37,7 @@ static void add_cell(reader *r, column *col, const json_t *value, bool in_list) 
 }
 
 static bool add_column(reader *r, span name, const json_t *value, fault *f) {
-    column *col = columns_meet(&r->columns, name, f);
+    file_column *col = columns_ensure(&r->columns, name, f);
     if (col == NULL)
         return false;
     if (!json_is_array(value))
@@ -127,7 +127,7 @@ static json_t *load(reader *r, span line, json_error_t *why) {
     if (row != NULL)
         return row;
     buffer_clear(&r->scratch);
-    json_mend(line, &r->scratch);
+    json_repair(line, &r->scratch);
     return json_loadb(buffer_span(&r->scratch).data, r->scratch.size, flags, why);
 }
 

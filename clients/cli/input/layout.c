@@ -66,9 +66,9 @@ static shape measure(reader *r, char delimiter) {
 static shape choose_delimiter(reader *r) {
     const char given[] = {r->options.delimiter, '\0'};
     char usual[] = "\t;,| ";
-    const char *kept = json_string_value(json_object_get(r->columns.model.notes, "delimiter"));
-    usual[strlen("\t;,|")] = (char)(kept ? kept[0] : '\0');
-    const char *candidates = given[0] ? given : r->format == &format_tsv ? "\t" : usual;
+    const char *noted = json_string_value(json_object_get(r->columns.model.notes, "delimiter"));
+    usual[strlen("\t;,|")] = (char)(noted ? noted[0] : '\0');
+    const char *candidates = given[0] ? given : r->table->is_tsv ? "\t" : usual;
     char chosen = (char)(candidates[1] ? ',' : candidates[0]);
     shape best = {.fields = 1, .used = 1};
     for (; *candidates != '\0'; candidates++) {
@@ -79,7 +79,7 @@ static shape choose_delimiter(reader *r) {
         }
     }
     r->table->delimiter = chosen;
-    r->columns.usual_point = chosen == ';' ? ',' : '.';
+    r->columns.usual_mark = chosen == ';' ? ',' : '.';
     return best;
 }
 
@@ -130,15 +130,15 @@ static bool find_header(reader *r, shape s) {
 
 static bool add_column(reader *r, span name, fault *f) {
     table_state *t = r->table;
-    size_t place = BUFFER_COUNT(&t->columns, column *);
-    column *col = NULL;
+    size_t place = BUFFER_COUNT(&t->columns, file_column *);
+    file_column *col = NULL;
     r->columns.present = place; /* so that positions count the columns with no name too */
-    if (name.size > 0 && (col = columns_meet(&r->columns, name, f)) == NULL)
+    if (name.size > 0 && (col = columns_ensure(&r->columns, name, f)) == NULL)
         return false;
     if (col != NULL && col->position != place + 1)
         return refuse(f, "two columns are named %s; if this line is data, give --no-header", QUOTE(name));
     t->least_fields = col ? place + 1 : t->least_fields;
-    return buffer_append(&t->columns, &col, sizeof(column *)) || fail_memory(f);
+    return buffer_append(&t->columns, &col, sizeof(file_column *)) || fail_memory(f);
 }
 
 static bool read_header(reader *r, shape s, fault *f) {
@@ -168,7 +168,7 @@ static bool reuse_names(reader *r, shape s, fault *f) {
         return refuse(f, "the rows have %zu fields and no header, but the model has %zu columns", s.fields,
                       known);
     }
-    DICT_EACH (column, col, &r->columns.by_name)
+    DICT_EACH (file_column, col, &r->columns.by_name)
         if ((width == known || col->role != ROLE_LABEL) && !add_column(r, dict_key(col), f))
             return false;
     return true;
@@ -186,7 +186,7 @@ static bool number_columns(reader *r, shape s, fault *f) {
 
 /* Whether the header's cell `place` is a number, or comes again below it. */
 static bool header_cell_is_data(reader *r, size_t place) {
-    const column *col = BUFFER_ITEMS(&r->table->columns, column *)[place];
+    const file_column *col = BUFFER_ITEMS(&r->table->columns, file_column *)[place];
     if (col == NULL)
         return false;
     if (number_parse(dict_key(col), &(double){0}))
@@ -201,7 +201,7 @@ static bool header_cell_is_data(reader *r, size_t place) {
 /* Without this, the first example of a file with no header would be lost in silence. */
 static bool check_header_is_no_data(reader *r, fault *f) {
     const table_state *t = r->table;
-    size_t count = BUFFER_COUNT(&t->columns, column *);
+    size_t count = BUFFER_COUNT(&t->columns, file_column *);
     bool is_data = false;
     for (size_t i = 0; !is_data && i < size_min(count, LAYOUT_ROWS); i++)
         is_data = header_cell_is_data(r, i);
@@ -213,7 +213,7 @@ static bool check_header_is_no_data(reader *r, fault *f) {
 bool layout_find(reader *r, fault *f) {
     shape s = choose_delimiter(r);
     if (r->options.no_header)
-        return r->columns.has_kept ? reuse_names(r, s, f) : number_columns(r, s, f);
+        return r->columns.model_lists_columns ? reuse_names(r, s, f) : number_columns(r, s, f);
     bool expected = find_header(r, s) && rate_as_header(r, s) == 2;
     return read_header(r, s, f) && (expected || check_header_is_no_data(r, f));
 }

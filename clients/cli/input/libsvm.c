@@ -1,6 +1,6 @@
 /* LIBSVM: a label, then index:value pairs. A query id and a comment are passed over. */
 #include "clients/cli/input/digits.h"
-#include "clients/cli/input/reader.h"
+#include "clients/cli/input/formats.h"
 
 static bool refuse_word(span rest, fault *f) {
     span word = take_word(&rest);

@@ -69,13 +69,13 @@ static void decode(lines *l, bool at_end) {
 }
 
 static void discard_read_text(lines *l) {
-    if (l->holding || l->kept == 0)
+    if (l->holding || l->mark == 0)
         return;
-    memmove(l->text.data, l->text.data + l->kept, l->text.size - l->kept);
-    l->text.size -= l->kept;
-    l->next -= l->kept;
-    l->plain_from -= size_min(l->plain_from, l->kept);
-    l->kept = 0;
+    memmove(l->text.data, l->text.data + l->mark, l->text.size - l->mark);
+    l->text.size -= l->mark;
+    l->next -= l->mark;
+    l->plain_from -= size_min(l->plain_from, l->mark);
+    l->mark = 0;
 }
 
 static read_status read_more(lines *l) {
@@ -155,17 +155,17 @@ bool lines_are_over(lines *l, char filler) {
 }
 
 void lines_mark(lines *l) {
-    l->kept = l->next;
-    l->kept_number = l->number;
+    l->mark = l->next;
+    l->mark_number = l->number;
 }
 
 void lines_back(lines *l) {
-    l->next = l->kept;
-    l->number = l->kept_number;
+    l->next = l->mark;
+    l->number = l->mark_number;
 }
 
 void lines_rewind(lines *l, extent how_far) {
-    l->next = l->kept = l->number = l->kept_number = 0;
+    l->next = l->mark = l->number = l->mark_number = 0;
     l->deadline_ms = NO_DEADLINE;
     l->holding = !l->source.seekable && how_far != EXTENT_FINAL;
     l->last_number = how_far == EXTENT_SAMPLE || l->holding ? l->sample_lines : SIZE_MAX;

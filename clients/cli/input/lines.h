@@ -19,10 +19,10 @@ typedef struct {
     buffer undecoded;
     buffer text;
     size_t next;       /* in the text */
-    size_t kept;       /* the text before this may be discarded */
+    size_t mark;       /* where lines_back() returns to; the text before it may be discarded */
     size_t plain_from; /* the text from here on is known to be ASCII */
     size_t number;
-    size_t kept_number;
+    size_t mark_number;
     size_t last_number; /* of the extent */
     size_t sample_lines;
     bool holding; /* all text is kept, since the source cannot be rewound */
@@ -48,5 +48,5 @@ void lines_back(lines *l);
 /* Whether the rest of a file holds nothing but white space and `filler`. The last line is no longer valid
  * afterwards, but lines_back() returns to it. */
 bool lines_are_over(lines *l, char filler);
-/* Says that a line is not in the encoding, and is false. */
+/* Says that a line is not in the encoding. Always returns false. */
 bool lines_refuse_bytes(const lines *l, fault *f);

@@ -1,8 +1,8 @@
-/* Reads examples from a file or a pipe in any of the formats, in constant memory. */
+/* Reads examples from a file or a pipe in any of the formats, in constant memory. open.h makes one. */
 #pragma once
 
 #include "clients/cli/input/columns.h"
-#include "clients/cli/input/decisions.h"
+#include "clients/cli/input/decision_line.h"
 #include "clients/cli/input/lines.h"
 
 typedef struct reader reader;
@@ -18,11 +18,6 @@ typedef struct {
     bool (*begin)(reader *r, fault *f);
     bool is_delimited; /* CSV or TSV */
 } format;
-
-extern const format format_libsvm, format_vw, format_csv, format_tsv, format_jsonl, format_arff,
-    format_fasttext, format_decisions;
-
-#define FORMAT_NAMES "libsvm, vw, fasttext, csv, tsv, jsonl, json or arff"
 
 /* What the user is told once about a file. */
 typedef enum {
@@ -55,7 +50,7 @@ struct reader {
     size_t row_number; /* the line on which the last row began */
     example example;
     bool labels_only; /* the formats may skip the rest */
-    bool is_sampling; /* a table's rows may be passed over: see reader_passes_over() */
+    bool is_sampling; /* a table's rows may be passed over: see reader_skips_row() */
     columns columns;
     buffer cells;
     buffer scratch;
@@ -69,39 +64,27 @@ struct reader {
     decision_line decision;    /* in place of the example, for a model that chooses */
 };
 
-const format *format_find(const char *name);
-
-/* Call reader_close() even if it fails. */
-bool reader_open(reader *r, const reader_options *options, model_reading model, fault *f);
-/* The same for a file of offers or decisions. `roles` is a JSON object. */
-bool reader_open_decisions(reader *r, const reader_options *options, const json_t *roles, fault *f);
-/* Adds to a model's notes how this file is read, and to the rest of an `annotate` the roles that are new. */
-void reader_keep(reader *r, json_t *notes, json_t *request);
-void reader_close(reader *r);
 void reader_rewind(reader *r, extent how_far);
 /* Fills `r->example`. The message of a fault starts with the file and the line. */
 read_status reader_next(reader *r, fault *f);
-/* Puts the file and the last row's line before the fault's message, and is false. */
+/* Puts the file and the last row's line before the fault's message. Always returns false. */
 bool reader_blame(const reader *r, fault *f);
 const char *reader_name(const reader *r);
 /* Notes `words` about the last row, unless there has been a remark of that kind. */
 void reader_remark(reader *r, remark kind, const char *words);
 
-/* For the formats. */
+/* Fills `r->cells` instead, for a format of columns. */
+read_status reader_next_cells(reader *r, fault *f);
+/* For the formats: the next line that is not blank. */
 read_status reader_next_line(reader *r, span *line, fault *f);
-/* NULL if the line is not one JSON object. */
-json_t *jsonl_load_object(reader *r, span line, fault *f);
-bool fasttext_has_label(span word);
-void attributes_fini(buffer *attributes);
-void table_state_destroy(struct table_state *t);
 
 static inline bool reader_has_remarked(const reader *r, remark kind) {
     return r->remarks_made & 1U << kind;
 }
 
 /* Whether the row at hand is left out of the sample, which has one row in 64. A hash of the line's number
- * picks them, so that no rhythm in the file can mislead it. */
-static inline bool reader_passes_over(const reader *r) {
+ * picks them, so that a periodic file cannot bias the sample. */
+static inline bool reader_skips_row(const reader *r) {
     if (!r->is_sampling)
         return false;
     uint64_t hash = r->row_number * 0x9E3779B97F4A7C15U;

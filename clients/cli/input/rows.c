@@ -6,10 +6,10 @@
 
 enum { MAX_QUOTED_BYTES = 15 << 20 };
 
-table_state *table_state_create(bool spans_lines) {
+table_state *table_state_create(bool is_tsv) {
     table_state *t = calloc(1, sizeof *t);
     if (t != NULL) {
-        t->spans_lines = spans_lines;
+        t->is_tsv = is_tsv;
         csv_init(&t->parser, 0);
         csv_set_blk_size(&t->parser, 1 << 16);
     }
@@ -161,12 +161,12 @@ static read_status next_row(reader *r, fault *f) {
         if ((status = reader_next_line(r, &line, f)) != READ_OK)
             return status;
         has_quote = span_has(line, '"');
-    } while (!has_quote && reader_passes_over(r));
+    } while (!has_quote && reader_skips_row(r));
     if (!has_quote) {
         split_in_place(t, line);
         return READ_OK;
     }
-    if (!t->spans_lines) {
+    if (t->is_tsv) {
         split_line(t, line);
         return READ_OK;
     }
@@ -181,6 +181,6 @@ read_status rows_next(reader *r, fault *f) {
         status = next_row(r, f);
         if (t->bytes.failed || t->ends.failed)
             return read_as(READ_FAILED, fail_memory(f));
-    } while (status == READ_OK && (row_is_empty(t) || reader_passes_over(r)));
+    } while (status == READ_OK && (row_is_empty(t) || reader_skips_row(r)));
     return status;
 }

@@ -7,7 +7,7 @@
 
 typedef struct table_state {
     char delimiter;
-    bool spans_lines; /* a quoted field may hold line ends */
+    bool is_tsv; /* in CSV, but not in TSV, a quoted field may hold line ends */
     struct csv_parser parser;
     bool row_ended;
     const char *row; /* the fields, with one byte between each two: the line itself, or else `bytes` */
@@ -16,12 +16,13 @@ typedef struct table_state {
 
     size_t header_number; /* its line; 0 if there is none */
     buffer header;        /* its fields, end to end */
-    buffer columns;       /* column *, or NULL for one with no name */
+    buffer columns;       /* file_column *, or NULL for one with no name */
     size_t least_fields;
     bool has_total_as_value;
 } table_state;
 
-table_state *table_state_create(bool spans_lines);
+table_state *table_state_create(bool is_tsv);
+void table_state_destroy(table_state *t);
 /* The next row that is not all empty. */
 read_status rows_next(reader *r, fault *f);
 /* Whether the row is the header, or the same again. */

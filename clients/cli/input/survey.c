@@ -105,14 +105,14 @@ void column_survey_cell(const columns *c, const cell *x) {
 }
 
 /* Numbers and dates may be written otherwise in each file. */
-static bool is_surveyed(const columns *c, const column *col) {
-    return !col->is_clear &&
+static bool is_surveyed(const columns *c, const file_column *col) {
+    return !col->is_settled &&
            (col->role == ROLE_UNDECIDED || column_holds_quantities(c, col) || col->role == ROLE_DATE);
 }
 
 void columns_begin_survey(columns *c) {
     c->rows = 0;
-    DICT_EACH (column, col, &c->by_name) {
+    DICT_EACH (file_column, col, &c->by_name) {
         if (!is_surveyed(c, col))
             continue;
         dict_fini(&col->seen.first_cells);
@@ -130,7 +130,7 @@ void columns_survey(columns *c, const buffer *cells) {
 }
 
 bool columns_undecided(const columns *c) {
-    DICT_EACH (column, col, &c->by_name)
+    DICT_EACH (file_column, col, &c->by_name)
         if (col->role == ROLE_UNDECIDED && col->position > 0)
             return true;
     return false;
@@ -138,7 +138,7 @@ bool columns_undecided(const columns *c) {
 
 /* A sample has no neighbouring rows, so only the first rows can rule out that a column counts them. */
 void columns_begin_sample(columns *c) {
-    DICT_EACH (column, col, &c->by_name) {
+    DICT_EACH (file_column, col, &c->by_name) {
         const column_survey *seen = &col->seen;
         col->may_count_rows = seen->filled == 0 || (seen->numbers > 0 && rises_throughout(seen));
     }
@@ -146,7 +146,7 @@ void columns_begin_sample(columns *c) {
 
 /* Whether all rows would give the column the role that the sample does. With so many cells, and a share of
  * numbers so far from three in four, the chance that they would not is below one in 10^20. */
-static bool role_is_clear(const column *col) {
+static bool role_is_clear(const file_column *col) {
     const column_survey *seen = &col->seen;
     if (seen->filled < CLEAR_CELLS || col->may_count_rows || ids_are_possible(col))
         return false;
@@ -159,32 +159,32 @@ static bool role_is_clear(const column *col) {
     return seen->numbers == seen->filled && seen->codes < seen->filled;
 }
 
-static bool has_only_numbers(const column *col) {
+static bool has_only_numbers(const file_column *col) {
     return col->seen.numbers > 0 && col->seen.numbers == col->seen.filled;
 }
 
 /* Whole numbers say nothing, so a single decimal in some other row would decide. */
-static bool point_is_clear(const columns *c) {
+static bool mark_is_clear(const columns *c) {
     size_t evidence[2] = {0};
-    DICT_EACH (column, col, &c->by_name)
+    DICT_EACH (file_column, col, &c->by_name)
         for (size_t m = 0; (column_holds_quantities(c, col) || has_only_numbers(col)) && m < 2; m++)
             evidence[m] += col->seen.only_with[m];
-    return c->options.point != 0 ||
+    return c->options.decimal_mark != 0 ||
            (size_max(evidence[0], evidence[1]) >= CLEAR_CELLS && size_min(evidence[0], evidence[1]) == 0);
 }
 
 /* The decimal marks of all columns of numbers are weighed against each other. So if one such column is in
  * doubt, all of them are surveyed whole. */
 bool columns_end_sample(columns *c) {
-    bool all_clear = point_is_clear(c);
-    DICT_EACH (column, col, &c->by_name) {
+    bool all_clear = mark_is_clear(c);
+    DICT_EACH (file_column, col, &c->by_name) {
         if (col->position == 0 || !is_surveyed(c, col))
             continue;
         all_clear &= role_is_clear(col);
-        col->is_clear = role_is_clear(col) && col->role == ROLE_UNDECIDED && !has_only_numbers(col);
+        col->is_settled = role_is_clear(col) && col->role == ROLE_UNDECIDED && !has_only_numbers(col);
     }
     bool any_left = false;
-    DICT_EACH (column, col, &c->by_name)
+    DICT_EACH (file_column, col, &c->by_name)
         any_left |= col->position > 0 && is_surveyed(c, col);
     return all_clear || !any_left;
 }

@@ -1,8 +1,9 @@
 /* CSV and TSV: rows of fields as cells of named columns. */
+#include "clients/cli/input/formats.h"
 #include "clients/cli/input/rows.h"
 
 static bool begin(reader *r, fault *f) {
-    r->table = table_state_create(r->format == &format_csv);
+    r->table = table_state_create(r->format == &format_tsv);
     return r->table ? layout_find(r, f) : fail_memory(f);
 }
 
@@ -13,8 +14,8 @@ static bool check_width(reader *r, fault *f) {
     for (size_t i = t->least_fields; fits && i < row_fields(t); i++) {
         if (row_field(t, i).size == 0)
             continue;
-        fits = i < BUFFER_COUNT(&t->columns, column *);
-        if (fits && BUFFER_ITEMS(&t->columns, column *)[i] == NULL)
+        fits = i < BUFFER_COUNT(&t->columns, file_column *);
+        if (fits && BUFFER_ITEMS(&t->columns, file_column *)[i] == NULL)
             reader_remark(r, REMARK_UNNAMED_CELL,
                           "warning: cells in the last columns, which have no names, are left out");
     }
@@ -25,12 +26,12 @@ static bool check_width(reader *r, fault *f) {
 
 static void make_cells(reader *r) {
     const table_state *t = r->table;
-    size_t count = size_min(row_fields(t), BUFFER_COUNT(&t->columns, column *));
+    size_t count = size_min(row_fields(t), BUFFER_COUNT(&t->columns, file_column *));
     if (!buffer_reserve(&r->cells, count * sizeof(cell)))
         return;
     cell *out = BUFFER_ITEMS(&r->cells, cell);
     for (size_t i = 0; i < count; i++) {
-        column *col = BUFFER_ITEMS(&t->columns, column *)[i];
+        file_column *col = BUFFER_ITEMS(&t->columns, file_column *)[i];
         if (col != NULL && (!r->labels_only || col->role == ROLE_LABEL))
             *out++ = (cell){col, CELL_RAW, .text = row_field(t, i)};
     }
@@ -56,7 +57,7 @@ static bool starts_with_total(const table_state *t) {
 
 /* A spreadsheet's last row may sum up the others. The same word higher up shows that it is an ordinary value.
  * A file to predict keeps all its rows, so that the output lines up with it. */
-static read_status pass_over_totals(reader *r, fault *f) {
+static read_status skip_totals(reader *r, fault *f) {
     table_state *t = r->table;
     if (t->has_total_as_value || !r->options.columns.needs_label)
         return READ_OK;
@@ -76,7 +77,7 @@ static read_status next_cells(reader *r, fault *f) {
         status = rows_next(r, f);
     while (is_above_data(r, status));
     if (status == READ_OK && starts_with_total(r->table))
-        status = pass_over_totals(r, f);
+        status = skip_totals(r, f);
     if (status != READ_OK)
         return status;
     make_cells(r);

@@ -3,7 +3,7 @@
  *
  * A feature is named "namespace|feature", which no other pair can spell. Outside any namespace it keeps its
  * own name, or is an index if that is a whole number. */
-#include "clients/cli/input/reader.h"
+#include "clients/cli/input/formats.h"
 
 static bool read_importance(example *e, span word, fault *f) {
     return (number_parse(word, &e->weight) && fits_float(e->weight) && e->weight >= 0) ||

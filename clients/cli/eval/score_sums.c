@@ -1,0 +1,72 @@
+#include "clients/cli/eval/score_sums.h"
+
+#include "proto/base/probability.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+enum { BIN_BITS = 20, BINS = 1 << BIN_BITS };
+
+/* A score may have any scale, so its bin is the leading bits of its float32, arranged to rise with it. Scores
+ * that agree to three digits may share one. */
+static size_t bin_of(double score) {
+    float size = (float)fmin(fabs(score), (double)FLT_MAX);
+    uint32_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    size_t steps = bits >> (32 - BIN_BITS);
+    return score < 0 ? BINS / 2 - 1 - steps : BINS / 2 + steps;
+}
+
+/* A threshold is compared with the very number that the daemon gives, so that is the one to rank by. */
+static bool rank_row(ranking *r, const percept_value *reply, size_t i, bool positive) {
+    r->of_probabilities = percept_get(reply, "probabilities") != NULL;
+    const percept_value *values = percept_get(reply, r->of_probabilities ? "probabilities" : "scores");
+    return ranking_add(r, percept_number(percept_at(values, i)), positive);
+}
+
+bool score_sums_add(score_sums *s, const percept_value *reply, size_t i, size_t actual, double weight) {
+    const percept_value *given = percept_at(percept_get(reply, "scores"), i);
+    bool binary = percept_get(reply, "classes") == NULL;
+    size_t count = binary ? 1 : percept_count(given);
+    if (s->bins == NULL)
+        s->bins = calloc(BINS, sizeof *s->bins);
+    buffer_clear(&s->scores);
+    double *scores = buffer_extend(&s->scores, count * sizeof *scores);
+    if (s->bins == NULL || scores == NULL)
+        return false;
+    for (size_t k = 0; k < count; k++)
+        scores[k] = percept_number(binary ? given : percept_at(given, k));
+    if (!class_is_scored(scores, count, actual, binary))
+        return true;
+
+    if (binary && !rank_row(&s->ranking, reply, i, actual == POSITIVE_PLACE))
+        return false;
+    s->ranked += 1;
+    for (size_t k = 0; k < count; k++)
+        s->bins[bin_of(scores[k])][binary ? actual == POSITIVE_PLACE : k == actual]++;
+    if (percept_get(reply, "probabilities") == NULL)
+        return true;
+    double loss = -log(class_probability(scores, count, actual, binary));
+    s->examples += 1;
+    s->loss += loss;
+    s->weight += weight;
+    s->weighted_loss += weight * loss;
+    return true;
+}
+
+void score_sums_fini(score_sums *s) {
+    ranking_fini(&s->ranking);
+    free(s->bins);
+    buffer_fini(&s->scores);
+}
+
+double score_sums_log_loss(const score_sums *s, bool weighted) {
+    return weighted ? ratio(s->weighted_loss, s->weight) : ratio(s->loss, s->examples);
+}
+
+double score_sums_auc(const score_sums *s) {
+    auc_sums sums = {0};
+    for (size_t bin = 0; s->bins != NULL && bin < BINS; bin++)
+        auc_add_bin(&sums, (double)s->bins[bin][0], (double)s->bins[bin][1]);
+    return auc_of(&sums);
+}

@@ -1,0 +1,112 @@
+/* The verbs that write what the daemon holds to a file: export and backup. */
+#include "clients/cli/output/show.h"
+#include "clients/cli/verbs/output_file.h"
+#include "clients/cli/verbs/verbs.h"
+
+enum { BACKUP_TIMEOUT_MS = 3600 * 1000 };
+
+static void write_heading(FILE *file, const percept_value *snapshot, size_t width) {
+    const percept_value *classes = percept_get(snapshot, "classes");
+    bool binary = width == 1 && percept_count(classes) != 1; /* or it predicts numbers */
+    buffer line = {0};
+    buffer_printf(&line, "index%s", binary ? "\tweight" : "");
+    for (size_t k = 0; !binary && k < width; k++) {
+        buffer_append(&line, "\t", 1);
+        add_label(&line, percept_at(classes, k));
+    }
+    buffer_printf(&line, "\nbias");
+    for (size_t k = 0; k < width; k++)
+        buffer_printf(&line, "\t%s",
+                      exact(percept_number(percept_at(percept_get(snapshot, "bias"), k))).text);
+    fprintf(file, "%s\n", buffer_text(&line));
+    buffer_fini(&line);
+}
+
+static bool write_weights(command *c, FILE *file, fault *f) {
+    percept_error error;
+    percept_value *snapshot = percept_request(c->client, "snapshot", c->model, NULL, &error);
+    if (snapshot == NULL)
+        return fault_from(f, &error);
+    size_t width = percept_count(percept_get(snapshot, "bias"));
+    size_t index_bytes = 0;
+    const u32le *indices = (const u32le *)percept_bytes(percept_get(snapshot, "indices"), &index_bytes);
+    const f64le *weights = (const f64le *)percept_bytes(percept_get(snapshot, "weights"), &(size_t){0});
+    write_heading(file, snapshot, width);
+    for (size_t i = 0; i < index_bytes / sizeof *indices; i++) {
+        fprintf(file, "%u", indices[i]);
+        for (size_t k = 0; k < width; k++)
+            fprintf(file, "\t%s", exact(weights[i * width + k]).text);
+        fputc('\n', file);
+    }
+    percept_free(snapshot);
+    return true;
+}
+
+static bool write_chunks(command *c, const char *op, const char *first_fields, FILE *file, fault *f) {
+    char next[96];
+    snprintf(next, sizeof next, "%s", first_fields);
+    for (size_t offset = 0; next[0] != '\0' && !ferror(file);) {
+        percept_error error;
+        percept_value *reply = percept_request(c->client, op, c->model, next, &error);
+        if (reply == NULL)
+            return fault_from(f, &error);
+        size_t size = 0;
+        const char *data = percept_bytes(percept_get(reply, "data"), &size);
+        offset += fwrite(data, 1, size, file);
+        const percept_value *transfer = percept_get(reply, "transfer");
+        next[0] = '\0';
+        if (transfer != NULL)
+            snprintf(next, sizeof next, "{\"transfer\": %lld, \"offset\": %zu}",
+                     (long long)percept_integer(transfer), offset);
+        percept_free(reply);
+    }
+    return true;
+}
+
+static bool write_export(command *c, FILE *file, fault *f) {
+    if (c->with_names)
+        return write_chunks(c, "export", "{\"names\": true}", file, f);
+    percept_error error;
+    return percept_export(c->client, c->model, fileno(file), &error) || fault_from(f, &error);
+}
+
+static void print_written(const command *c, const char *model) {
+    if (strcmp(c->operand, "-") == 0)
+        return;
+    json_t *summary =
+        json_pack("{ss*ss?}", "model", model, "file", text_is_valid(span_of(c->operand)) ? c->operand : NULL);
+    if (c->json)
+        print_json(summary);
+    else if (model != NULL)
+        say("exported %s to %s", model, c->operand);
+    else
+        say("backed up every model to %s", c->operand);
+    json_decref(summary);
+}
+
+bool verb_export(command *c, fault *f) {
+    if (c->weights && c->with_names)
+        return refuse(f, "--names is for a whole export; percept features prints weights by name");
+    if (!output_file_write(
+            c, (output_file){c->weights ? write_weights : write_export, .is_binary = !c->weights}, f))
+        return false;
+    print_written(c, command_model(c));
+    return true;
+}
+
+static bool write_backup(command *c, FILE *file, fault *f) {
+    return write_chunks(c, "backup", "{}", file, f);
+}
+
+/* The daemon is silent while it makes the copy, which for a large folder takes longer than any other request.
+ */
+bool verb_backup(command *c, fault *f) {
+    if (c->model != NULL)
+        return refuse(f, "a backup holds every model; for one, use percept export");
+    if (c->timeout_s == 0)
+        percept_set_timeout(c->client, BACKUP_TIMEOUT_MS);
+    if (!output_file_write(c, (output_file){write_backup, .is_binary = true, .is_private = true}, f))
+        return false;
+    print_written(c, NULL);
+    return true;
+}
