@@ -54,8 +54,8 @@ struct store {
     bool needs_erasing;
 
     bool is_loading;
-    pthread_mutex_t finder_lock; /* over these two, which store_find() opens when it is first needed */
-    sqlite3 *finder;
+    pthread_mutex_t read_lock; /* over these two, which store_find() opens when it is first needed */
+    sqlite3 *read_db;
     sqlite3_stmt *find;
 };
 
@@ -84,7 +84,7 @@ uint64_t chain_checksum(const chain *c);
 bool record_take_checked(sqlite3_stmt *query, const char *model, span *record, fault *f);
 
 bool store_load(store *s, const store_reader *reader, fault *f);
-void store_close_finder(store *s);
+void store_close_read_db(store *s);
 bool store_note_erasure(store *s, fault *f);
 
 uint64_t room_wanted_in_reserve(const store *s);

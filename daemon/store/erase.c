@@ -1,4 +1,4 @@
-/* Taking what has been deleted out of the folder's files.
+/* Erasing deleted data from the folder's files.
  *
  * SQLite leaves deleted bytes in three places: in free pages, in its log, and in the unused parts of pages
  * that are in use. Its secure_delete covers only what is deleted while that is on, and keeping it on would

@@ -10,8 +10,8 @@
  * A large checkpoint would hold up every acknowledgement while it is written. So if the log has all that it
  * holds, it goes in the background: it is written a piece at a time, between commits.
  *
- * If the disk has no room for a commit, that one and all later ones are lost. They still count as done in
- * turn, so that nobody waits for ever, and journal_has_lost() tells them from the others. */
+ * If the disk has no room for a commit, that one and all later ones are lost. They still count as done, in
+ * order, so that nobody waits for ever. journal_has_lost() says whether a commit was one of them. */
 #pragma once
 
 #include "daemon/base/budget.h"
@@ -44,13 +44,13 @@ typedef struct change {
     change_kind kind;
     char model[MAX_NAME_BYTES + 1];
     char tag[MAX_NAME_BYTES + 1];
-    chain chain; /* but for its names */
+    chain chain; /* the writer fills in its model and tag */
     buffer run;  /* to append, from the record numbered `number` */
     uint64_t number;
     series_kind series; /* to extend. For an append it is the log. */
-    uint64_t needless;  /* the last record of that series_kind which is no longer needed, or 0 */
+    uint64_t needless;  /* the last record of that series which is no longer needed, or 0 */
     bool collect;       /* some records may no longer be needed */
-    bool in_background; /* its commit does not vouch for it, and the model's later log records may pass it */
+    bool in_background; /* it may reach the disk after its commit, and after the model's later log records */
     size_t done_bytes;  /* of the run, and the records in those: what the writer has appended so far */
     uint64_t done_records;
     reading *reading;
@@ -74,11 +74,11 @@ typedef struct {
     commit_wait *waits;
 } holdback;
 
-/* What a journal waits for before it takes records. */
+/* The free space that a journal waits for, after the disk was full, before it takes records again. */
 typedef struct {
-    uint64_t bytes;    /* that must be free */
-    int64_t look_ms;   /* when to look next */
-    int64_t relent_ms; /* from when the bytes halve at each look, since later commits may be smaller */
+    uint64_t bytes;        /* that must be free */
+    int64_t check_ms;      /* when to check next */
+    int64_t decay_from_ms; /* from then on `bytes` halves at each check, since later commits may be smaller */
 } room_wanted;
 
 typedef struct {
@@ -92,22 +92,19 @@ typedef struct {
     change_list gathered;
     change_list writing;
     uint64_t started_commit;
-    bool quits;
+    bool stopping;
 
     atomic_size_t gathered_bytes;   /* above 0 if there is any change */
     change_list background;         /* the writer's own */
     atomic_size_t background_count; /* from their submitting until they are on disk */
     _Atomic uint64_t done_commit;
-    atomic_bool has_late_waits; /* a wait got its commit's number only when that commit was done. The loop
-                                   clears it. */
-    atomic_bool failed;         /* for good. A retried sync can report success falsely. */
-    atomic_bool
-        has_lost; /* a commit, for want of room. It is for good, and the next two are set before it. */
+    atomic_bool has_late_waits; /* a wait got its commit's number when that was done. The loop clears it. */
+    atomic_bool failed;         /* permanently, since a retried sync can falsely report success */
+    atomic_bool has_lost;       /* a commit, to a full disk. It is permanent, and set after the next two. */
     uint64_t last_kept_commit;
     size_t lost_bytes;
-    atomic_bool
-        lacks_room;     /* from the start, until the writer finds some. Only deletions may be submitted. */
-    room_wanted wanted; /* these two are the writer's own */
+    atomic_bool lacks_room; /* from the start until the writer finds some: submit only deletions */
+    room_wanted wanted;     /* these two are the writer's own */
     int64_t next_erasing_ms;
     fault fault;
     uint64_t write_ns; /* of the last commit that is done */
@@ -152,7 +149,7 @@ static inline bool journal_is_full(const journal *j) {
     return j->has_lost || j->lacks_room;
 }
 
-/* Once it has lost a commit it takes them only to discard them, which ends the waits for them. */
+/* After a lost commit it still takes records, and discards them, so that nobody waits for ever. */
 static inline bool journal_takes_records(const journal *j) {
     return !j->lacks_room || j->has_lost;
 }

@@ -158,8 +158,7 @@ store *store_open(const char *folder, const store_reader *reader, fault *f) {
         (void)fail_memory(f);
         return NULL;
     }
-    *s =
-        (store){.folder_fd = -1, .file_fd = -1, .path = ":memory:", .finder_lock = PTHREAD_MUTEX_INITIALIZER};
+    *s = (store){.folder_fd = -1, .file_fd = -1, .path = ":memory:", .read_lock = PTHREAD_MUTEX_INITIALIZER};
     if (open_database(s, folder, reader, f))
         return s;
     store_close(s);
@@ -169,8 +168,8 @@ store *store_open(const char *folder, const store_reader *reader, fault *f) {
 void store_close(store *s) {
     if (s == NULL)
         return;
-    store_close_finder(s); /* first, since only the last connection to close folds SQLite's log away */
-    pthread_mutex_destroy(&s->finder_lock);
+    store_close_read_db(s); /* first, since only the last connection to close folds SQLite's log away */
+    pthread_mutex_destroy(&s->read_lock);
     database_close(s);
     buffered_wal_unregister(&s->files);
     if (s->file_fd >= 0)

@@ -61,7 +61,7 @@ typedef struct {
     int64_t time_s;
 } dated_point;
 
-static int by_saving(const void *left, const void *right) {
+static int by_order_saved(const void *left, const void *right) {
     const point *a = ((const dated_point *)left)->point;
     const point *b = ((const dated_point *)right)->point;
     if (a->last != b->last)
@@ -79,14 +79,14 @@ static void list_automatic(const dict *points, buffer *list) {
     size_t count = BUFFER_COUNT(list, dated_point);
     if (count < 2)
         return;
-    qsort(all, count, sizeof *all, by_saving);
+    qsort(all, count, sizeof *all, by_order_saved);
     for (size_t i = count - 1; i-- > 0;)
         if (all[i].time_s > all[i + 1].time_s)
             all[i].time_s = all[i + 1].time_s - POINT_PERIOD_S;
 }
 
 /* Whether point `i` is the first of its period, and no more than one later period has a point. */
-static bool heads_recent_period(const dated_point *all, size_t count, size_t i, int64_t period_s) {
+static bool starts_recent_period(const dated_point *all, size_t count, size_t i, int64_t period_s) {
     if (i > 0 && all[i - 1].time_s / period_s == all[i].time_s / period_s)
         return false;
     size_t later_periods = 0;
@@ -105,7 +105,7 @@ point *points_find_spare(const dict *points, const point *needed) {
     for (size_t i = 0; i < count && spare == NULL; i++) {
         bool is_kept = i + NEWEST_KEPT >= count || all[i].point == needed;
         for (size_t k = 0; k < COUNT_OF(periods_s); k++)
-            is_kept |= heads_recent_period(all, count, i, periods_s[k]);
+            is_kept |= starts_recent_period(all, count, i, periods_s[k]);
         if (!is_kept)
             spare = all[i].point;
     }

@@ -77,26 +77,26 @@ bool store_read(store *s, const chain *c, size_t enough_bytes, buffer *run, faul
 
 /* A connection of its own reads beside the one that writes, so a label never waits for a commit to end. While
  * the store is being loaded there can be no second one. */
-static bool open_finder(store *s, fault *f) {
+static bool open_read_db(store *s, fault *f) {
     if (s->find != NULL)
         return true;
     bool is_open = s->is_loading ||
-                   (sqlite3_open_v2(s->path, &s->finder, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) ==
+                   (sqlite3_open_v2(s->path, &s->read_db, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) ==
                         SQLITE_OK &&
-                    sqlite3_busy_timeout(s->finder, BUSY_MS) == SQLITE_OK);
-    sqlite3 *db = s->is_loading ? s->db : s->finder;
+                    sqlite3_busy_timeout(s->read_db, BUSY_MS) == SQLITE_OK);
+    sqlite3 *db = s->is_loading ? s->db : s->read_db;
     if (is_open && sqlite3_prepare_v2(db, NEXT_RECORD_SQL, -1, &s->find, NULL) == SQLITE_OK)
         return true;
     fault_set(f, FAULT_SYSTEM, "cannot be read: %s", sqlite3_errmsg(db));
-    store_close_finder(s);
+    store_close_read_db(s);
     return false;
 }
 
-void store_close_finder(store *s) {
+void store_close_read_db(store *s) {
     sqlite3_finalize(s->find);
-    sqlite3_close(s->finder);
+    sqlite3_close(s->read_db);
     s->find = NULL;
-    s->finder = NULL;
+    s->read_db = NULL;
 }
 
 static bool find_record(store *s, const char *name, uint64_t *number, buffer *record, fault *f) {
@@ -115,10 +115,10 @@ static bool find_record(store *s, const char *name, uint64_t *number, buffer *re
 
 bool store_find(store *s, const char *model, series_kind which, uint64_t *number, buffer *record, fault *f) {
     series_name name = name_of_series(model, which);
-    pthread_mutex_lock(&s->finder_lock);
-    bool ok = open_finder(s, f) && find_record(s, name.text, number, record, f);
+    pthread_mutex_lock(&s->read_lock);
+    bool ok = open_read_db(s, f) && find_record(s, name.text, number, record, f);
     sqlite3_reset(s->find);
-    pthread_mutex_unlock(&s->finder_lock);
+    pthread_mutex_unlock(&s->read_lock);
     return ok || blame_record(s, &(chain){.model = name.text}, *number, f);
 }
 
@@ -187,7 +187,7 @@ bool store_load(store *s, const store_reader *reader, fault *f) {
     static const char chains[] = "SELECT * FROM chains ORDER BY model, tag <> '', time, last";
     s->is_loading = true;
     bool ok = each_row(s, chains, load_chain, reader, f) && each_row(s, strays, refuse_stray, reader, f);
-    store_close_finder(s);
+    store_close_read_db(s);
     s->is_loading = false;
     return ok;
 }

@@ -1,4 +1,4 @@
-/* Making sure that a full disk can be emptied through the daemon.
+/* Reserving disk space, so that the daemon can still delete models when the disk is full.
  *
  * Even deleting takes room in SQLite's log, so the folder has a file "reserve" that holds some blocks until
  * then. And the log can be used again only once it has been copied into the database, so the database gets
@@ -14,7 +14,7 @@
 #define RESERVE_NAME "reserve"
 
 enum {
-    SCRAP_BYTES = 64 << 10,
+    SMALLEST_PART_BYTES = 64 << 10,
     LEAST_RESERVE_BYTES = 2 << 20,
     MOST_RESERVE_BYTES = 1 << 30,
     RESERVE_DIVISOR = 16
@@ -36,8 +36,8 @@ uint64_t room_wanted_in_reserve(const store *s) {
     return size_min(size_max(share, LEAST_RESERVE_BYTES), MOST_RESERVE_BYTES);
 }
 
-/* The byte that is written shows that the disk takes writes at all. It is false only if there is no room:
- * with any other cause, such as another's file of that name, the store goes without a reserve. */
+/* The byte that is written shows that the disk takes writes at all. Fails only if there is no room. After any
+ * other error, as when another user owns a file of that name, the store goes without a reserve. */
 static bool reserve(store *s, uint64_t bytes) {
     int fd = openat(s->folder_fd, RESERVE_NAME, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     bool ok = (fd >= 0 && allocate(fd, 0, bytes) && pwrite(fd, "", 1, 0) == 1) || !is_lack_of_room(errno);
@@ -63,13 +63,13 @@ bool room_allocate_database(store *s, fault *f) {
     return true;
 }
 
-/* Whatever filled the disk may still be at it, so even a part is worth having. */
+/* Whatever filled the disk may still be writing, so even a partial reserve is worth having. */
 static void reserve_what_is_left(store *s) {
-    for (uint64_t bytes = LEAST_RESERVE_BYTES; bytes >= SCRAP_BYTES && !reserve(s, bytes);)
+    for (uint64_t bytes = LEAST_RESERVE_BYTES; bytes >= SMALLEST_PART_BYTES && !reserve(s, bytes);)
         bytes -= bytes / 4;
 }
 
-/* Beyond the least, it never takes more than half of what is free. */
+/* Beyond the least size, the reserve never takes more than half of what is free. */
 void store_keep_reserve(store *s) {
     uint64_t wanted = room_wanted_in_reserve(s);
     if (s->folder_fd < 0 || s->reserved_bytes >= wanted)

@@ -29,14 +29,14 @@ typedef struct {
     uint64_t marks;
 } chain;
 
-/* Shown what a folder holds: each model's live chain, then its records, then its other chains, and last its
- * keys and its log. */
+/* Callbacks that are given what a folder holds, in this order: each model's live chain, then its records,
+ * then its other chains, and last its keys and its log. */
 typedef struct {
     void *context;
     bool (*chain)(void *context, const chain *c, fault *f);
     bool (*record)(void *context, span record, fault *f);
-    bool (*series)(void *context, store *s, series_kind which, const chain *c,
-                   fault *f); /* `record` is then shown its records */
+    /* `record` is then called for each of its records. */
+    bool (*series)(void *context, store *s, series_kind which, const chain *c, fault *f);
 } store_reader;
 
 /* Creates and locks the folder, and reads it. A folder that is damaged or of a newer format is left as it
@@ -59,7 +59,8 @@ void store_make_room(store *s);
 void store_keep_reserve(store *s);
 
 /* What a drop or a rewrite has deleted stays in the files until store_erase(), which comes between commits.
- * If it has to wait, for room or for another connection, it succeeds and is still needed. */
+ * If it has to wait, for room or for another connection, it returns true and store_needs_erasing() stays
+ * true. */
 bool store_needs_erasing(const store *s);
 bool store_erase(store *s, fault *f);
 
@@ -79,7 +80,7 @@ bool store_collect(store *s, const char *model, fault *f);
 bool store_drop(store *s, const char *model, fault *f);
 /* Appends what is to take a record's place, or nothing if it stays. */
 typedef bool record_editor(span record, buffer *out, fault *f);
-/* Shows the editor each of the model's checkpoint records. */
+/* Calls the editor for each of the model's checkpoint records. */
 bool store_rewrite(store *s, const char *model, record_editor *edit, fault *f);
 
 /* Appends the chain's first records to `run`, in the form that store_append() takes, until it has

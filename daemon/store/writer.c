@@ -1,5 +1,5 @@
 /* The thread that writes each commit. Between commits it writes the changes that are in the background,
- * erases what has been dropped, and looks whether a full disk has room again. */
+ * erases what has been dropped, and checks whether a full disk has room again. */
 #include "daemon/store/journal.h"
 #include "proto/base/clock.h"
 
@@ -7,7 +7,7 @@
 enum { PIECE_BYTES = 1 << 20, CHANGE_BYTES = 1024 };
 
 enum {
-    ROOM_LOOK_MS = 500,
+    SPACE_CHECK_MS = 500,
     LEAST_FREE_BYTES = 1 << 20,
     /* Erasing reads the whole database while commits wait, so it gets about a tenth of the time. */
     REST_PER_ERASING = 9,
@@ -95,9 +95,9 @@ static bool finish_background_of(transaction *t, const char *model) {
     return true;
 }
 
-/* Only the records of a model's series may pass its checkpoint in the background. A restore point waits for
- * it, or a crash could keep a batch and lose the point that undoes it. So does the next checkpoint, by which
- * a slow disk holds back the acknowledgements, and with them the producers. */
+/* Only the records of a model's series may overtake its checkpoint in the background. A restore point must
+ * not, or a crash could keep a batch and lose the point that undoes it. Nor may the next checkpoint, and that
+ * is the back-pressure: a slow disk delays the acknowledgements, and so the producers. */
 static bool take(transaction *t, change *c) {
     if (c->kind != CHANGE_EXTEND && !finish_background_of(t, c->model)) {
         discard(t->journal, c);
@@ -179,27 +179,27 @@ static void erase(journal *j) {
     j->next_erasing_ms = clock_ms() + rest_ms + (store_needs_erasing(j->store) ? ERASING_RETRY_MS : 0);
 }
 
-static void look_for_room(journal *j) {
+static void check_free_space(journal *j) {
     j->lacks_room = !store_has_room(j->store, size_max(j->wanted.bytes, LEAST_FREE_BYTES));
-    j->wanted.look_ms = clock_ms() + ROOM_LOOK_MS;
-    if (clock_ms() >= j->wanted.relent_ms)
+    j->wanted.check_ms = clock_ms() + SPACE_CHECK_MS;
+    if (clock_ms() >= j->wanted.decay_from_ms)
         j->wanted.bytes /= 2;
 }
 
-static int64_t next_chore_ms(const journal *j) {
+static int64_t next_maintenance_ms(const journal *j) {
     int64_t erasing_ms = can_write(j) && store_needs_erasing(j->store) ? j->next_erasing_ms : INT64_MAX;
-    return can_write(j) && j->lacks_room && j->wanted.look_ms < erasing_ms ? j->wanted.look_ms : erasing_ms;
+    return can_write(j) && j->lacks_room && j->wanted.check_ms < erasing_ms ? j->wanted.check_ms : erasing_ms;
 }
 
-/* While the disk is full every commit deletes, and its room is given back at once. */
-static void do_chores(journal *j, bool has_committed) {
+/* While the disk is full every commit is a deletion, so its space is freed at once. */
+static void maintain(journal *j, bool has_committed) {
     bool is_urgent = has_committed && j->lacks_room;
     if (is_urgent)
         j->wanted.bytes = 0;
     if (can_write(j) && (is_urgent || (store_needs_erasing(j->store) && j->next_erasing_ms <= clock_ms())))
         erase(j);
-    if (can_write(j) && j->lacks_room && (is_urgent || j->wanted.look_ms <= clock_ms()))
-        look_for_room(j);
+    if (can_write(j) && j->lacks_room && (is_urgent || j->wanted.check_ms <= clock_ms()))
+        check_free_space(j);
     if (can_write(j))
         store_keep_reserve(j->store);
 }
@@ -215,22 +215,21 @@ static void sleep_until(journal *j, int64_t time_ms) {
 
 /* False when it is time to end. Sets `first` to the changes of a commit, or to NULL. */
 static bool await_work(journal *j, change **first) {
-    int64_t chore_ms = next_chore_ms(j);
+    int64_t maintenance_ms = next_maintenance_ms(j);
     pthread_mutex_lock(&j->lock);
-    while (STAILQ_EMPTY(&j->writing) && (STAILQ_EMPTY(&j->background) || !can_write(j)) && !j->quits &&
-           chore_ms > clock_ms())
-        sleep_until(j, chore_ms);
+    while (STAILQ_EMPTY(&j->writing) && (STAILQ_EMPTY(&j->background) || !can_write(j)) && !j->stopping &&
+           maintenance_ms > clock_ms())
+        sleep_until(j, maintenance_ms);
     *first = STAILQ_FIRST(&j->writing);
     STAILQ_INIT(&j->writing);
-    bool goes_on = *first != NULL || !j->quits;
+    bool goes_on = *first != NULL || !j->stopping;
     pthread_mutex_unlock(&j->lock);
     return goes_on;
 }
 
-/* Returns the bytes that it wrote. The loop may have started it before it saw that the background failed. The
- * chores come before the commit counts as done, so that a drop is as a rule erased, and has made room, when
- * it is answered.
- */
+/* Returns the bytes that it wrote. The loop may have started this commit before it saw that a background
+ * write had failed. Maintenance comes before the commit counts as done, so that a dropped model is usually
+ * erased, and its space free, by the time of the reply. */
 static size_t commit(journal *j, change *first) {
     transaction t = {j};
     uint64_t start_ns = clock_ns();
@@ -238,7 +237,7 @@ static size_t commit(journal *j, change *first) {
     j->write_ns = clock_ns() - start_ns;
     if (!ok)
         note_failure(j, t.bytes);
-    do_chores(j, true);
+    maintain(j, true);
     if (ok || j->has_lost)
         j->done_commit++;
     j->wake(j->context);
@@ -255,7 +254,7 @@ static void *run_writer(void *journal_to_write) {
         if (next != NULL && !write_background(j, size_max(PIECE_BYTES, 2 * committed_bytes)))
             note_failure(j, unwritten_bytes);
         if (first == NULL)
-            do_chores(j, false);
+            maintain(j, false);
         if (first == NULL || next != NULL)
             j->wake(j->context);
     }
@@ -284,7 +283,7 @@ void journal_stop(journal *j) {
     if (j->store == NULL)
         return;
     pthread_mutex_lock(&j->lock);
-    j->quits = true;
+    j->stopping = true;
     pthread_cond_signal(&j->work);
     pthread_mutex_unlock(&j->lock);
     pthread_join(j->thread, NULL);
