@@ -1,133 +1,13 @@
-/* Ties the loop's parts together.
- *
- * A request is routed to an entry of the catalog, and becomes a job. senders.c says when the job may start,
- * and scheduler.c on which thread. Wherever it ran, it comes back to the loop with a summary of its model,
- * and each part then learns what it needs from that: the catalog, the commits and checkpoints, the expiry
- * and the observer.
- * So the loop never has to look at a model that a worker has. Last, senders.c lets the reply go. */
-#include "daemon/engine/state.h"
+/* Creating and destroying the engine, and what it does in each turn of the loop. */
+#include "daemon/engine/engine.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/operations.h"
-#include "daemon/engine/publishing.h"
+#include "daemon/engine/job_flow.h"
+#include "daemon/engine/loading.h"
 #include "proto/base/clock.h"
 
-#include <unistd.h>
-
-enum {
-    TURN_NS = 500000,
-    /* When the disk falls behind, pushes wait first. */
-    PUSH_BACKLOG_BYTES = 32 << 20,
-    STOP_POLL_US = 500,
-};
-
-static bool begin_job(void *context, job *j) {
-    engine *e = context;
-    if (j->shadowed_name.size > 0)
-        j->shadowed = catalog_join(&e->catalog, j->entry, j->shadowed_name, &j->is_joining_busy);
-    if (j->routed == NULL || j->routed->begin == NULL || e->shared.abandons_requests)
-        return true;
-    call c = scheduler_call(&e->scheduler, j);
-    j->run = NULL;
-    bool ok = dispatch_beginning(&c, &e->parts);
-    if (j->is_taken_over)
-        return false;
-    j->ok = ok;
-    if (j->run == NULL)
-        scheduler_finish(&e->scheduler, j);
-    return j->run != NULL;
-}
-
-static void end_job(engine *e, job *j) {
-    catalog_release(&e->catalog, j->entry);
-    job_destroy(j);
-}
-
-static void answer_job(void *context, job *j, bool with_reply) {
-    engine *e = context;
-    if (with_reply && journal_has_lost(&e->shared.journal, &j->commit)) {
-        (void)fail_disk_full(&j->fault);
-        e->counting.refusals[j->fault.code] += !j->refused;
-        reply_fail(&j->reply, &j->fault);
-    }
-    if (with_reply && j->reply.body.failed)
-        reply_fail(&j->reply, &(fault){FAULT_OUT_OF_MEMORY, "out of memory"});
-    if (with_reply)
-        counting_note_reply(&e->counting, j);
-    j->request->answer(j->request, with_reply ? &j->reply : NULL);
-    end_job(e, j);
-}
-
-static void take_summary(engine *e, entry *about, const summary *now) {
-    summary before = about->summary;
-    catalog_update(&e->catalog, about, now);
-    expiry_note(&e->expiry, about);
-    checkpoints_note(&e->checkpoints, about);
-    bool differs = before.epoch != now->epoch || before.version != now->version;
-    for (observer *o = e->observer; differs && o != NULL; o = o->next)
-        o->changed(o, entry_name(about), &before, &about->summary);
-}
-
-static void tell_of_alarms(void *context, const entry *about) {
-    const engine *e = context;
-    for (observer *o = e->observer; o != NULL; o = o->next)
-        o->alarmed(o, entry_name(about));
-}
-
-static void hand_to_observer(const engine *e, job *j) {
-    bool is_delta = j->run == publishing_render_delta;
-    if (e->observer == NULL || (!is_delta && j->run != publishing_render_snapshot))
-        return;
-    if (!j->ok)
-        log_line(LOG_CAUTION, "no snapshot of %s was published: %s", entry_name(j->entry).data,
-                 j->fault.message);
-    j->output.failed |= !j->ok;
-    e->observer->rendered(e->observer, entry_name(j->entry), is_delta ? RENDERED_DELTA : RENDERED_SNAPSHOT,
-                          &j->output, j->worked_ns / 1000000);
-}
-
-static void finish_job(engine *e, job *j) {
-    if (j->has_summary)
-        take_summary(e, j->entry, &j->summary);
-    for (size_t i = 0; i < j->relative_count; i++)
-        take_summary(e, j->relatives[i].entry, &j->relatives[i].summary);
-    if (j->temporary.budget != NULL)
-        account_set(&j->temporary, 0);
-    if (j->finish != NULL)
-        j->finish(j);
-    commits_note(&e->commits, j, senders_bytes_behind(j));
-    if (j->has_summary)
-        commits_note_summary(&e->commits, j->entry);
-    alarms_note(&e->alarms, j->entry);
-    for (size_t i = 0; i < j->relative_count; i++) {
-        commits_note_summary(&e->commits, j->relatives[i].entry);
-        alarms_note(&e->alarms, j->relatives[i].entry);
-    }
-    counting_note_run(&e->counting, j, j->entry->summary.exists ? entry_name(j->entry).data : NULL);
-    hand_to_observer(e, j);
-    if (j->ok && j->source == FROM_REQUEST && (j->operation->traits & LISTS_MODELS))
-        catalog_pack_names(&e->catalog, j->grant, field(&j->reply.fields, "models"));
-    if (j->request != NULL)
-        senders_finish(&e->senders, j);
-    else
-        end_job(e, j);
-}
-
-bool engine_move_jobs_on(engine *e) {
-    enum { STEPS_UNTIMED = 2 }; /* all that a lone small request takes */
-    uint64_t end_ns = 0;
-    for (size_t step = 0;; step++) {
-        job *j = scheduler_take_finished(&e->scheduler);
-        if (j != NULL)
-            finish_job(e, j);
-        else if (!senders_start_next(&e->senders))
-            return true;
-        if (step == STEPS_UNTIMED)
-            end_ns = clock_ns() + TURN_NS;
-        else if (step > STEPS_UNTIMED && clock_ns() > end_ns)
-            return false;
-    }
-}
+/* When the disk falls behind, pushes wait first. */
+enum { PUSH_BACKLOG_BYTES = 32 << 20 };
 
 engine *engine_create(const engine_options *o, fault *f) {
     engine *e = calloc(1, sizeof *e);
@@ -141,33 +21,15 @@ engine *engine_create(const engine_options *o, fault *f) {
     e->shared.default_settings = o->default_settings;
     e->catalog.budget = e->transfers.budget = &e->shared.budget;
     e->scheduler = (scheduler){&e->shared, o->follower, o->wake, o->context};
-    e->senders = (senders){&e->scheduler, begin_job, answer_job, e};
     e->parts = (loop_parts){&e->catalog, &e->scheduler, &e->transfers, o->follower};
     e->observer = o->observer;
-    e->alarms = (alarms){&e->scheduler, tell_of_alarms, e};
-    senders_init(&e->senders);
+    job_flow_init(e);
     commits_init(&e->commits, &e->scheduler);
     if (scheduler_start(&e->scheduler, o->threads, f) && counting_init(&e->counting, f) &&
-        engine_load(e, 0, f))
+        loading_load(e, 0, f))
         return e;
     engine_destroy(e);
     return NULL;
-}
-
-/* Once the journal has failed, replies that wait for it never leave. */
-void engine_finish_jobs(engine *e) {
-    const journal *commits = &e->shared.journal;
-    for (;; usleep(STOP_POLL_US)) {
-        commits_poll(&e->commits);
-        senders_flush(&e->senders);
-        bool is_idle = engine_move_jobs_on(e) && scheduler_is_idle(&e->scheduler);
-        if (is_idle && (senders_are_answered(&e->senders) || !commits->has_lost || commits->failed))
-            return;
-        if (commits->has_lost)
-            commits_hurry(&e->commits);
-        if (commits->has_lost || commits->gathered_bytes > 0)
-            commits_turn(&e->commits, clock_ms());
-    }
 }
 
 void engine_destroy(engine *e) {
@@ -176,7 +38,7 @@ void engine_destroy(engine *e) {
     e->observer = NULL;
     engine_wind_down(e);
     engine_abandon_requests(e);
-    engine_finish_jobs(e);
+    job_flow_drain(e);
     scheduler_stop(&e->scheduler);
     senders_abandon(&e->senders);
     journal_stop(&e->shared.journal);
@@ -189,36 +51,13 @@ void engine_destroy(engine *e) {
     free(e);
 }
 
-static job *job_for(engine *e, request *r) {
-    route way = route_message(r->message, &r->grant, r->pushed);
-    job *j = job_create(dispatch);
-    if (j == NULL)
-        return NULL;
-    j->entry = catalog_acquire(&e->catalog, way.model);
-    if (j->entry == NULL) {
-        job_destroy(j);
-        return NULL;
-    }
-    j->source = r->pushed ? FROM_PUSH : FROM_REQUEST;
-    j->message = r->message;
-    j->grant = &r->grant;
-    j->routed = way.operation;
-    j->shadowed_name = way.shadowed;
-    j->only_reads = way.only_reads;
-    j->is_checked = way.is_checked;
-    j->request = r;
-    j->submitted_ns = r->pushed ? 0 : clock_ns();
-    return j;
+bool engine_declare(engine *e, span model, const object *settings, fault *f) {
+    return loading_declare(e, model, settings, f);
 }
 
 void engine_submit(engine *e, request *r) {
-    job *j = job_for(e, r);
-    if (j != NULL && senders_submit(&e->senders, j)) {
-        engine_move_jobs_on(e);
+    if (job_flow_submit(e, r))
         return;
-    }
-    if (j != NULL)
-        end_job(e, j);
     if (r->pushed)
         engine_reject(e, &(fault){FAULT_OUT_OF_MEMORY, "out of memory"});
     else
@@ -239,6 +78,14 @@ void engine_reject(engine *e, const fault *f) {
     counting_log_rejection(&e->counting, NULL, f);
 }
 
+void engine_count_dropped_reply(engine *e) {
+    e->shared.dropped_replies++;
+}
+
+void engine_count_refusal(engine *e, fault_code code) {
+    e->counting.refusals[code]++;
+}
+
 static int64_t earlier(int64_t a_ms, int64_t b_ms) {
     return a_ms < b_ms ? a_ms : b_ms;
 }
@@ -247,15 +94,17 @@ static int64_t earlier(int64_t a_ms, int64_t b_ms) {
 static void review_disk(engine *e) {
     const journal *commits = &e->shared.journal;
     if (commits->has_lost && !e->shared.has_failed)
-        e->shared.has_failed = !engine_reload(e, &e->shared.failure);
+        e->shared.has_failed = !loading_reload(e, &e->shared.failure);
     if (e->is_paused == commits->lacks_room)
         return;
     e->is_paused = !e->is_paused;
-    if (e->is_paused)
+    if (e->is_paused) {
         log_line(LOG_FAILURE,
                  "the disk is full: predictions go on, and writes are refused until it has room");
-    else
-        log_line(LOG_NEWS, "the disk has room again, and writes go on");
+        return;
+    }
+    log_line(LOG_NEWS, "the disk has room again, and writes go on");
+    commits_hurry(&e->commits);
 }
 
 int64_t engine_turn(engine *e) {
@@ -264,7 +113,7 @@ int64_t engine_turn(engine *e) {
         return 0;
     if (commits_poll(&e->commits))
         senders_flush(&e->senders);
-    engine_move_jobs_on(e);
+    job_flow_advance(e);
     int64_t now_ms = clock_ms();
     int64_t next_ms = transfers_expire(&e->transfers, now_ms);
     if (e->winding_down)

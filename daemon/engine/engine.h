@@ -5,26 +5,12 @@
  * follows an example through the parts. */
 #pragma once
 
-#include "daemon/engine/histogram.h"
-#include "daemon/engine/request.h"
-#include "daemon/engine/stream.h"
-#include "daemon/engine/summary.h"
+#include "daemon/engine/jobs/request.h"
+#include "daemon/engine/jobs/stream.h"
+#include "daemon/engine/ops/counting.h"
+#include "daemon/engine/publishing/observer.h"
 
 typedef struct engine engine;
-
-typedef enum { RENDERED_SNAPSHOT, RENDERED_DELTA } rendering;
-
-/* Hears of each model as its jobs end, in their order. */
-typedef struct observer {
-    /* The model is new, gone, or at another version. `before` says how it stood. */
-    void (*changed)(struct observer *, span model, const summary *before, const summary *now);
-    /* An alarm of the model has begun or ended. */
-    void (*alarmed)(struct observer *, span model);
-    /* It may take the body over. That is empty if there was nothing to render, and has failed if it could not
-     * be. A delta may also come unasked. */
-    void (*rendered)(struct observer *, span model, rendering kind, buffer *body, uint64_t took_ms);
-    struct observer *next; /* another, which hears of no renderings; or NULL */
-} observer;
 
 typedef struct {
     const char *state_folder; /* NULL: keep nothing */
@@ -87,13 +73,6 @@ void engine_follow(engine *e, span model, bool from_start);
 void engine_unfollow(engine *e, span model);
 /* The observer gets the result, unless this is false for want of memory. */
 bool engine_render(engine *e, span model, rendering kind);
-
-typedef struct {
-    const char *name;
-    bool was_used;
-    uint64_t pushed;
-    histogram latency;
-} operation_counters;
 
 /* What the engine counts about itself. */
 typedef struct {

@@ -3,17 +3,18 @@
  * A commit that finds no room leaves the models ahead of the disk, and they cannot unlearn. So all that
  * waited for it is refused, and the models are loaded again, as after a crash. The engine then answers reads,
  * and takes the writes that make room, until the journal finds that there is some. */
-#include "daemon/engine/state.h"
+#include "daemon/engine/loading.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/lifecycle.h"
-#include "daemon/engine/recover.h"
+#include "daemon/engine/durability/recover.h"
+#include "daemon/engine/job_flow.h"
+#include "daemon/engine/lifecycle/creating.h"
 #include "proto/base/clock.h"
 #include "proto/examples/common_settings.h"
 
 /* If writes keep filling the disk at once, loading takes no more than about this share of the time. */
 enum { REST_PER_LOADING = 10 };
-/* For so long it waits for room for twice the commit that was lost, since that is likely to come again. */
+/* For this long, writes resume only with room for twice the lost commit, which is likely to be sent again. */
 enum { INSISTING_MS = 5000 };
 
 /* A value in a dict of names. */
@@ -21,10 +22,9 @@ typedef struct {
     const object *settings;
 } declared_model;
 
-bool engine_load(engine *e, size_t lost_bytes, fault *f) {
-    commons *shared = &e->shared;
+bool loading_load(engine *e, size_t lost_bytes, fault *f) {
+    shared_state *shared = &e->shared;
     int64_t began_ms = clock_ms();
-    commits_init(&e->commits, &e->scheduler);
     checkpoints_init(&e->checkpoints, &e->scheduler);
     expiry_init(&e->expiry, &e->scheduler, &e->catalog);
     shared->default_entry = catalog_acquire(&e->catalog, span_of(DEFAULT_MODEL));
@@ -46,14 +46,14 @@ bool engine_load(engine *e, size_t lost_bytes, fault *f) {
         return false;
     for (size_t i = 0; i < catalog_count(&e->catalog); i++) {
         commits_note_summary(&e->commits, catalog_at(&e->catalog, i)); /* a migration may have changed it */
-        alarms_note(&e->alarms, catalog_at(&e->catalog, i));
+        alarm_checks_note(&e->alarms, catalog_at(&e->catalog, i));
     }
     return true;
 }
 
 static bool declare(call *c) {
     const model *m = c->entry->model;
-    if (!call_check_direct(c, true) || lifecycle_create(c, c->job->context))
+    if (!call_check_direct(c, true) || create_model(c, c->job->context))
         return true;
     if (m == NULL)
         return fail_at(c->fault, "the model %s: ", QUOTE(entry_name(c->entry)));
@@ -63,13 +63,13 @@ static bool declare(call *c) {
     return true;
 }
 
-bool engine_declare(engine *e, span model, const object *settings, fault *f) {
+bool loading_declare(engine *e, span model, const object *settings, fault *f) {
     declared_model *kept = dict_ensure(&e->declared, model, sizeof *kept);
     entry *named = kept ? catalog_acquire(&e->catalog, model) : NULL;
     if (named == NULL)
         return fail_memory(f);
     kept->settings = settings;
-    job *j = scheduler_errand(named, declare, (void *)settings);
+    job *j = scheduler_internal_job(named, declare, NULL, (void *)settings);
     bool ok = j != NULL || fail_memory(f);
     if (ok) {
         const object *shadowed = object_get(settings, setting_shadows.name);
@@ -80,7 +80,7 @@ bool engine_declare(engine *e, span model, const object *settings, fault *f) {
         if (!ok)
             *f = j->fault;
     }
-    engine_move_jobs_on(e);
+    job_flow_advance(e);
     catalog_release(&e->catalog, named);
     return ok;
 }
@@ -100,6 +100,7 @@ static void unload(engine *e) {
     tell_of_all(e, false);
     journal_stop(&e->shared.journal);
     e->shared.journal = (journal){0};
+    commits_restart(&e->commits);
     expiry_fini(&e->expiry);
     catalog_fini(&e->catalog);
     e->shared.model_count = 0;
@@ -107,18 +108,17 @@ static void unload(engine *e) {
         e->parts.follower->forget(e->parts.follower);
 }
 
-bool engine_reload(engine *e, fault *f) {
+bool loading_reload(engine *e, fault *f) {
     log_line(LOG_FAILURE, "%s; going back to what is on disk", e->shared.journal.fault.message);
-    engine_finish_jobs(e);
+    job_flow_drain(e);
     size_t lost_bytes = e->shared.journal.lost_bytes;
-    histogram durations = e->commits.durations;
     unload(e);
-    if (!engine_load(e, lost_bytes, f))
+    if (!loading_load(e, lost_bytes, f))
         return false;
-    e->commits.durations = durations;
     tell_of_all(e, true);
     DICT_EACH (declared_model, d, &e->declared)
-        if (engine_find_summary(e, dict_key(d)) == NULL && !engine_declare(e, dict_key(d), d->settings, f))
+        if (catalog_find(&e->catalog, dict_key(d)) == NULL &&
+            !loading_declare(e, dict_key(d), d->settings, f))
             log_line(LOG_CAUTION, "%s", f->message);
     return true;
 }

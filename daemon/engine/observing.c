@@ -1,6 +1,8 @@
 /* What the engine shows of its models and of itself, for publishing and metrics. */
-#include "daemon/engine/operations.h"
-#include "daemon/engine/publishing.h"
+#include "daemon/engine/engine.h"
+#include "daemon/engine/ops/operations.h"
+#include "daemon/engine/publishing/deltas.h"
+#include "daemon/engine/publishing/snapshots.h"
 #include "daemon/engine/state.h"
 
 size_t engine_model_count(const engine *e) {
@@ -20,8 +22,8 @@ const summary *engine_model_summary(const engine *e, size_t index) {
 }
 
 const summary *engine_find_summary(const engine *e, span model) {
-    entry *named = dict_find(&e->catalog.entries, model);
-    return named != NULL && named->summary.exists ? catalog_summary(named) : NULL;
+    entry *named = catalog_find(&e->catalog, model);
+    return named != NULL ? catalog_summary(named) : NULL;
 }
 
 span engine_find_shadowed(const engine *e, span model) {
@@ -34,8 +36,8 @@ bool engine_is_within(const engine *e, span model, const grant *g) {
 }
 
 span engine_find_alarms(const engine *e, span model) {
-    const entry *named = dict_find(&e->catalog.entries, model);
-    return named != NULL && named->summary.exists ? buffer_span(&named->alarms) : span_of("");
+    const entry *named = catalog_find(&e->catalog, model);
+    return named != NULL ? buffer_span(&named->alarms) : span_of("");
 }
 
 uint64_t engine_model_alarms_raised(const engine *e, size_t index) {
@@ -60,8 +62,8 @@ bool engine_render(engine *e, span model, rendering kind) {
     entry *named = dict_find(&e->catalog.entries, model);
     if (named == NULL)
         return false;
-    job *j = scheduler_errand(
-        named, kind == RENDERED_DELTA ? publishing_render_delta : publishing_render_snapshot, NULL);
+    job *j =
+        scheduler_internal_job(named, kind == RENDERED_DELTA ? deltas_render : snapshots_render, NULL, NULL);
     if (j == NULL)
         return false;
     j->goes_first = true;
@@ -81,14 +83,6 @@ engine_counters engine_count(const engine *e) {
                              .temporary_bytes = e->shared.budget.temporary_bytes,
                              .max_memory_bytes = e->shared.budget.limit_bytes,
                              .is_disk_full = journal_is_full(&e->shared.journal)};
-}
-
-void engine_count_dropped_reply(engine *e) {
-    e->shared.dropped_replies++;
-}
-
-void engine_count_refusal(engine *e, fault_code code) {
-    e->counting.refusals[code]++;
 }
 
 const loop_parts *engine_parts(const engine *e) {

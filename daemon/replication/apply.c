@@ -1,8 +1,8 @@
 #include "daemon/replication/apply.h"
 
-#include "daemon/engine/family.h"
-#include "daemon/engine/lifecycle.h"
-#include "daemon/engine/operations.h"
+#include "daemon/engine/catalog/shadow_group.h"
+#include "daemon/engine/lifecycle/dropping.h"
+#include "daemon/engine/ops/dispatch.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@ static bool is_fed(const call *c) {
     return c->entry->model != NULL && strcmp(c->entry->model->origin.stream, step->stream) == 0;
 }
 
-/* What this node alone has under the name must play no part. */
+/* Drops a local model of that name, since every node must start from the same. */
 static bool clear_the_way(call *c) {
     if (c->entry->model == NULL || is_fed(c))
         return true;
@@ -20,7 +20,7 @@ static bool clear_the_way(call *c) {
         return fail(c->fault, FAULT_MODEL_EXISTS,
                     "the daemon's model %s has learned outside this stream; drop it, or see --adopt",
                     QUOTE(entry_name(c->entry)));
-    return lifecycle_drop(c);
+    return drop_model(c);
 }
 
 static void mark_origin(call *c, stream_position position) {
@@ -69,9 +69,9 @@ static bool check_subject(const call *c) {
                   "with --models, a shadow's messages must go to the subject of the model that it shadows");
 }
 
-static void hold_family(const call *c) {
-    entry *members[MAX_FAMILY];
-    for (size_t i = family_list(c->entry, members); i-- > 0;)
+static void hold_back_changes(const call *c) {
+    entry *members[MAX_SHADOW_GROUP];
+    for (size_t i = shadow_group_list(c->entry, members); i-- > 0;)
         journal_hold(&c->shared->journal, &members[i]->ledger.holdback);
 }
 
@@ -85,9 +85,9 @@ bool apply_message(call *c) {
         return true;
     if (!check_subject(c))
         return skip(c);
-    if (!family_needs_worker(c))
+    if (!shadow_group_needs_worker(c))
         return false;
-    hold_family(c);
+    hold_back_changes(c);
     if (!clear_the_way(c))
         return false;
     bool ok = dispatch(c);
@@ -100,15 +100,15 @@ bool apply_message(call *c) {
     return ok || skip(c);
 }
 
-/* A model loses any settings of this node's at once. One that has learned stays, and can be adopted as what
- * came before the stream. */
+/* A local model that has learned nothing is dropped, with its settings. One that has learned stays, and with
+ * `adopt` becomes the stream's. */
 bool apply_takeover(call *c) {
     const stream_step *step = c->job->context;
     if (c->entry->model == NULL)
         return true;
-    if (!family_needs_worker(c))
+    if (!shadow_group_needs_worker(c))
         return false;
-    hold_family(c);
+    hold_back_changes(c);
     if (model_examples(c->entry->model) == 0)
         return clear_the_way(c);
     if (!step->adopting || is_fed(c))

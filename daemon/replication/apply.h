@@ -2,7 +2,7 @@
  * model's changes back from the journal, for the relay to release. */
 #pragma once
 
-#include "daemon/engine/call.h"
+#include "daemon/engine/catalog/call.h"
 
 typedef struct {
     const char *stream;
@@ -15,5 +15,5 @@ typedef struct {
 /* Applies the job's message. A bad one is skipped, and the job is then marked as rejected. False if another
  * node might have taken it. */
 bool apply_message(call *c);
-/* For a model that a new cursor takes in. */
+/* For a model that a new cursor covers. */
 bool apply_takeover(call *c);

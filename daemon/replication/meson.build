@@ -4,6 +4,7 @@ replication = declare_dependency(
     files(
       'apply.c',
       'cursors.c',
+      'follower.c',
       'relay.c',
       'replication.c',
     ),

@@ -8,10 +8,10 @@
  * them is recorded, and then everything is released together with the cursor.
  *
  * Relays for different models run side by side. One for all models waits for any other. */
-#include "daemon/engine/operations.h"
-#include "daemon/engine/recording.h"
+#include "daemon/replication/relay.h"
+#include "daemon/engine/durability/recording.h"
+#include "daemon/engine/ops/routing.h"
 #include "daemon/replication/apply.h"
-#include "daemon/replication/replication.h"
 #include "proto/base/clock.h"
 
 #include <inttypes.h>
@@ -23,7 +23,7 @@ typedef struct {
 } touched_entry;
 
 typedef struct relay {
-    stream_step step; /* first, since it is the context of the relay's errands */
+    stream_step step; /* first, since it is the context of the relay's jobs */
     replication *owner;
     job *job;
     unpacker unpacker;
@@ -119,22 +119,21 @@ static bool begin(relay *r, fault *f) {
     return r->messages == NULL || open_cursor(r, f);
 }
 
-static void after_takeover(job *errand);
-static void after_message(job *errand);
-static void after_recording(job *errand);
+static void after_takeover(job *j);
+static void after_message(job *j);
+static void after_recording(job *j);
 
-static bool run_errand(relay *r, entry *e, bool (*run)(call *), void (*finish)(job *), span message,
-                       span shadowed) {
-    job *errand = e ? scheduler_errand(e, run, r) : NULL;
-    if (errand == NULL)
+static bool start_job(relay *r, entry *e, bool (*run)(call *), void (*finish)(job *), span message,
+                      span shadowed) {
+    job *j = e ? scheduler_internal_job(e, run, finish, r) : NULL;
+    if (j == NULL)
         return fail_memory(&r->job->fault);
-    errand->finish = finish;
-    errand->source = FROM_STREAM;
-    errand->message = message;
-    errand->shadowed_name = shadowed;
+    j->source = FROM_STREAM;
+    j->message = message;
+    j->shadowed_name = shadowed;
     if (shadowed.size > 0)
-        errand->shadowed = catalog_join(r->owner->engine->catalog, e, shadowed, &errand->is_joining_busy);
-    scheduler_run(scheduler_of(r), errand, false);
+        j->shadowed = catalog_join(r->owner->engine->catalog, e, shadowed, &j->is_joining_busy);
+    scheduler_run(scheduler_of(r), j, false);
     return true;
 }
 
@@ -143,7 +142,7 @@ static span addressee(const relay *r, span subject, const route *way) {
     const entry *named =
         way->model.size > 0 ? dict_find(&r->owner->engine->catalog->entries, way->model) : NULL;
     bool is_shadow =
-        named != NULL && named->summary.is_shadow && span_equal(entry_name(named->host), subject);
+        named != NULL && named->summary.is_shadow && span_equal(entry_name(named->queue_owner), subject);
     bool will_be_shadow = way->model.size > 0 && subject.size > 0 && span_equal(way->shadowed, subject);
     return is_shadow || will_be_shadow ? way->model : subject;
 }
@@ -164,21 +163,21 @@ static bool start_message(relay *r, const object *parts, bool *started, fault *f
         return true;
     *started = true;
     route way = route_streamed(object_span(&parts[3]));
-    return run_errand(r, touch(r, addressee(r, name, &way)), apply_message, after_message,
-                      object_span(&parts[3]), way.shadowed);
+    return start_job(r, touch(r, addressee(r, name, &way)), apply_message, after_message,
+                     object_span(&parts[3]), way.shadowed);
 }
 
-static bool blame_message(const relay *r) {
+static bool fail_at_message(const relay *r) {
     return fail_at(&r->job->fault, "message %" PRIu64 " of the stream: ", r->step.position.seq);
 }
 
-/* Starts the next errand, and says whether there was one. A fault clears the job's `ok`. */
+/* Starts the next job, and says whether there was one. A fault clears the job's `ok`. */
 static bool start_next(relay *r) {
     job *j = r->job;
     j->abandoned = scheduler_of(r)->shared->abandons_requests;
     if (j->ok && r->next_takeover != NULL)
-        return j->ok = run_errand(r, r->next_takeover->entry, apply_takeover, after_takeover, span_of(""),
-                                  span_of(""));
+        return j->ok = start_job(r, r->next_takeover->entry, apply_takeover, after_takeover, span_of(""),
+                                 span_of(""));
     bool started = false;
     while (j->ok && !j->abandoned && !started && r->cursor && r->next_message < r->messages->via.array.size) {
         const object *parts = NULL;
@@ -187,7 +186,7 @@ static bool start_next(relay *r) {
             position_read(parts, &r->step.position, &j->fault);
         if (!j->ok || r->step.position.seq <= r->cursor->now.position.seq)
             continue;
-        j->ok = start_message(r, parts, &started, &j->fault) || blame_message(r);
+        j->ok = start_message(r, parts, &started, &j->fault) || fail_at_message(r);
         if (j->ok && !started)
             r->cursor->now.position = r->step.position;
     }
@@ -196,7 +195,7 @@ static bool start_next(relay *r) {
 
 /* The models have changed in memory, and can neither be stored without the cursor nor go back. */
 static void give_up(relay *r) {
-    commons *shared = scheduler_of(r)->shared;
+    shared_state *shared = scheduler_of(r)->shared;
     fault_set(&shared->failure, FAULT_OUT_OF_MEMORY, "there was no memory to record the stream's messages");
     shared->has_failed = true;
     shared->abandons_requests = true;
@@ -216,7 +215,7 @@ static change *record_cursors(relay *r) {
 }
 
 static void release_changes(relay *r) {
-    commons *shared = scheduler_of(r)->shared;
+    shared_state *shared = scheduler_of(r)->shared;
     buffer held = {0};
     DICT_EACH (touched_entry, kept, &r->touched)
         buffer_append(&held, &(holdback *){&kept->entry->ledger.holdback}, sizeof(holdback *));
@@ -264,12 +263,12 @@ static void end(relay *r) {
     r->has_ended = true;
 }
 
-/* Goes on until the relay has to wait for an errand, or has ended. */
+/* Goes on until the relay has to wait for a job, or has ended. */
 static void advance(relay *r) {
     if (start_next(r))
         return;
     DICT_EACH (touched_entry, kept, &r->touched) {
-        if (run_errand(r, kept->entry, recording_catch_up, after_recording, span_of(""), span_of("")))
+        if (start_job(r, kept->entry, recording_catch_up, after_recording, span_of(""), span_of("")))
             r->unrecorded++;
         else
             give_up(r);
@@ -308,39 +307,39 @@ static void go_on(relay *r) {
 }
 
 /* Their changes have been held back too. */
-static void touch_relatives(relay *r, const job *errand) {
-    for (size_t i = 0; i < errand->relative_count; i++)
-        if (touch(r, entry_name(errand->relatives[i].entry)) == NULL)
+static void touch_relatives(relay *r, const job *j) {
+    for (size_t i = 0; i < j->relative_count; i++)
+        if (touch(r, entry_name(j->relatives[i].entry)) == NULL)
             give_up(r);
 }
 
-static void after_takeover(job *errand) {
-    relay *r = errand->context;
-    touch_relatives(r, errand);
+static void after_takeover(job *j) {
+    relay *r = j->context;
+    touch_relatives(r, j);
     r->next_takeover = dict_next(r->next_takeover);
-    if (!errand->ok)
-        r->job->fault = errand->fault;
-    r->job->ok = errand->ok;
+    if (!j->ok)
+        r->job->fault = j->fault;
+    r->job->ok = j->ok;
     go_on(r);
 }
 
-static void after_message(job *errand) {
-    relay *r = errand->context;
-    touch_relatives(r, errand);
-    if (errand->ok) {
+static void after_message(job *j) {
+    relay *r = j->context;
+    touch_relatives(r, j);
+    if (j->ok) {
         r->cursor->now.position = r->step.position;
-        r->cursor->now.skipped += errand->rejected;
+        r->cursor->now.skipped += j->rejected;
     } else {
-        r->job->fault = errand->fault;
-        blame_message(r);
+        r->job->fault = j->fault;
+        fail_at_message(r);
     }
-    r->job->ok = errand->ok;
+    r->job->ok = j->ok;
     go_on(r);
 }
 
-static void after_recording(job *errand) {
-    relay *r = errand->context;
-    if (!errand->ok)
+static void after_recording(job *j) {
+    relay *r = j->context;
+    if (!j->ok)
         give_up(r);
     if (--r->unrecorded > 0)
         return;

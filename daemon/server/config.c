@@ -1,114 +1,16 @@
-/* The configuration file: the flags' names at the top, and then a section for each model that it declares. */
-#include "daemon/models/settings/settings.h"
-#include "daemon/server/options.h"
+#include "daemon/server/config.h"
+
 #include "proto/base/text.h"
 #include "proto/wire/limits.h"
 
 #include <errno.h>
 #include <ini.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* As on the command line, 1.0 is the integer 1. */
-static void pack_label(buffer *out, span text) {
-    char copy[MAX_LABEL_BYTES];
-    char *end = NULL;
-    snprintf(copy, sizeof copy, "%.*s", (int)text.size, text.data);
-    long long integer = strtoll(copy, &end, 10);
-    double number = 0;
-    if (end != copy && *end == '\0')
-        pack_int(out, integer);
-    else if (number_parse(text, &number) && fabs(number) < 0x1p53 && number == trunc(number))
-        pack_int(out, (int64_t)number);
-    else
-        pack_text(out, text);
-}
-
-static size_t count_items(span text, char separator) {
-    size_t count = 1;
-    for (size_t i = 0; i < text.size; i++)
-        count += text.data[i] == separator;
-    return count;
-}
-
-static void pack_list(buffer *out, span text, char separator, void (*pack_item)(buffer *, span)) {
-    size_t count = count_items(text, separator);
-    pack_array(out, count);
-    while (count-- > 0)
-        pack_item(out, text_trim(span_take_until(&text, separator)));
-}
-
-static void pack_cross(buffer *out, span text) {
-    pack_list(out, text, '*', pack_text);
-}
-
-/* From "body: text, zip: category". */
-static void pack_pairs_as_map(buffer *out, span text) {
-    size_t count = count_items(text, ',');
-    pack_map(out, count);
-    while (count-- > 0) {
-        span pair = span_take_until(&text, ',');
-        pack_text(out, text_trim(span_take_until(&pair, ':')));
-        pack_text(out, text_trim(pair));
-    }
-}
-
-static void pack_setting(buffer *out, const setting *which, const char *value) {
-    char *end = NULL;
-    double number = strtod(value, &end);
-    bool is_name = which->type == SETTING_NAME;
-    if (which->type == SETTING_LABELS && strcmp(value, "open") != 0)
-        pack_list(out, span_of(value), ',', pack_label);
-    else if (which->type == SETTING_PAIRS)
-        pack_list(out, span_of(value), ',', pack_cross);
-    else if (which->type == SETTING_NAMES)
-        pack_list(out, span_of(value), ',', pack_text);
-    else if (which->type == SETTING_MAP)
-        pack_pairs_as_map(out, span_of(value));
-    else if (!is_name && (strcasecmp(value, "true") == 0 || strcasecmp(value, "false") == 0))
-        pack_bool(out, strcasecmp(value, "true") == 0);
-    else if (is_name || end == value || *end != '\0')
-        pack_text(out, span_of(value));
-    else if (fabs(number) < 0x1p53 && number == trunc(number))
-        pack_int(out, (int64_t)number);
-    else
-        pack_double(out, number);
-}
-
-bool config_declare(options *o, span model, const char *name, const char *value, fault *f) {
-    declaration *d = dict_ensure(&o->declarations, model, sizeof *d);
-    if (d == NULL)
-        return fail_memory(f);
-    if (name != NULL && !settings_has(span_of(name)))
-        return refuse(f, "there is no such setting of a model");
-    buffer earlier = buffer_take(&d->packed);
-    object kept = d->settings;
-    fields map = fields_open(&d->packed);
-    if (name != NULL)
-        pack_setting(field(&map, name), settings_find(span_of(name)), value);
-    for (uint32_t i = 0; i < kept.via.map.size; i++) {
-        char key[MAX_NAME_BYTES];
-        span given = object_span(&kept.via.map.ptr[i].key);
-        snprintf(key, sizeof key, "%.*s", (int)given.size, given.data);
-        if (name == NULL || strcmp(key, name) != 0)
-            pack_object(field(&map, key), &kept.via.map.ptr[i].val);
-    }
-    buffer_fini(&earlier);
-    return d->packed.failed ? fail_memory(f)
-                            : unpack_map(&d->unpacker, buffer_span(&d->packed), MAX_ITEMS, &d->settings, f);
-}
-
-bool config_check_model(declaration *d, fault *f) {
-    settings checked;
-    if (!settings_merge(&checked, NULL, &d->settings, f))
-        return false;
-    settings_fini(&checked);
-    return true;
-}
-
 typedef struct {
     options *options;
+    flag_setter *set_flag;
     FILE *file;
     char *line;
     size_t room;
@@ -119,7 +21,8 @@ typedef struct {
     bool failed;
 } reading;
 
-static bool blame_setting(reading *r) {
+/* Moves to the line of the setting that the fault's message starts with, and returns false. */
+static bool fail_at_setting(reading *r) {
     DICT_EACH (size_t, number, &r->lines)
         if (span_starts(span_of(r->fault->message), dict_key(number)) &&
             strchr(" :[", r->fault->message[dict_key(number).size]) != NULL)
@@ -130,7 +33,7 @@ static bool blame_setting(reading *r) {
 /* Settings depend on each other, so they are checked once their section is whole. */
 static bool end_section(reading *r) {
     declaration *d = dict_find(&r->options->declarations, span_of(r->model[0] ? r->model : DEFAULT_MODEL));
-    bool ok = config_check_model(d, r->fault) || blame_setting(r);
+    bool ok = declaration_check(d, r->fault) || fail_at_setting(r);
     dict_fini(&r->lines);
     return ok;
 }
@@ -153,7 +56,7 @@ static bool begin_section(reading *r, span line) {
         return refuse(r->fault, "the model %s has a section already", QUOTE(name));
     if (!check_name(name, "a model's name", r->fault))
         return false;
-    return config_declare(r->options, name, NULL, NULL, r->fault);
+    return options_declare(r->options, name, NULL, NULL, r->fault);
 }
 
 /* inih ends a value at " ;" alone. */
@@ -198,8 +101,8 @@ static bool take_entry(reading *r, const char *name, const char *value) {
     if (*number != 0)
         return refuse(r->fault, "it was given on line %zu already", *number);
     *number = r->number;
-    return r->model[0] ? config_declare(r->options, span_of(r->model), name, value, r->fault)
-                       : options_set(r->options, name, value, r->number, r->fault);
+    return r->model[0] ? options_declare(r->options, span_of(r->model), name, value, r->fault)
+                       : r->set_flag(r->options, name, value, r->number, r->fault);
 }
 
 static int on_entry(void *context, const char *section, const char *name, const char *value) {
@@ -224,8 +127,8 @@ static bool read_lines(reading *r) {
     return end_section(r);
 }
 
-bool config_read(options *o, const char *path, fault *f) {
-    reading r = {.options = o, .file = fopen(path, "re"), .fault = f};
+bool config_read(options *o, const char *path, flag_setter *set_flag, fault *f) {
+    reading r = {.options = o, .set_flag = set_flag, .file = fopen(path, "re"), .fault = f};
     if (r.file == NULL)
         return fail(f, FAULT_SYSTEM, "%s: %s", path, strerror(errno));
     bool ok = read_lines(&r);

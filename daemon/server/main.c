@@ -1,4 +1,5 @@
 #include "daemon/base/log.h"
+#include "daemon/server/flags.h"
 #include "daemon/server/server.h"
 #include "proto/base/descriptors.h"
 
@@ -25,7 +26,7 @@ int main(int argc, char **argv) {
     options o;
     fault f;
     int status = 0;
-    options_outcome outcome = options_parse(&o, argc, argv, &f);
+    options_outcome outcome = flags_parse(&o, argc, argv, &f);
     if (outcome == OPTIONS_WRONG) {
         log_line(LOG_FAILURE, "%s (see perceptd --help)", f.message);
         status = 2;

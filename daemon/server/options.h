@@ -1,7 +1,7 @@
 /* How the daemon was asked to run. */
 #pragma once
 
-#include "daemon/engine/request.h"
+#include "daemon/engine/jobs/request.h"
 #include "proto/base/dict.h"
 #include "proto/curve/key.h"
 #include "proto/wire/address.h"
@@ -39,18 +39,11 @@ typedef struct {
     dict lines; /* on which the file gave each flag */
 } options;
 
-typedef enum { OPTIONS_RUN, OPTIONS_DONE, OPTIONS_WRONG } options_outcome;
-
-/* Prints the help or the version if they are asked for. Call options_fini() whatever the outcome. */
-options_outcome options_parse(options *o, int argc, char **argv, fault *f);
 void options_fini(options *o);
 
 const object *options_default_settings(const options *o);
 
-/* For options.c and config.c. */
-bool options_set(options *o, const char *name, const char *value, size_t line, fault *f);
-bool config_read(options *o, const char *path, fault *f);
 /* Adds a setting from its text, in front of any earlier one of that name. With no name, it only declares the
  * model. */
-bool config_declare(options *o, span model, const char *name, const char *value, fault *f);
-bool config_check_model(declaration *d, fault *f);
+bool options_declare(options *o, span model, const char *name, const char *value, fault *f);
+bool declaration_check(declaration *d, fault *f);

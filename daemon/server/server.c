@@ -2,7 +2,7 @@
 #include "daemon/server/server.h"
 
 #include "daemon/base/log.h"
-#include "daemon/replication/replication.h"
+#include "daemon/replication/follower.h"
 #include "daemon/server/cgroups.h"
 #include "daemon/server/listen.h"
 #include "daemon/server/loop.h"

@@ -1,7 +1,7 @@
 /* The engine by itself. The linker routes two of its functions through the counters here. */
 #include "tests/unit/support.h"
 
-#include "daemon/engine/operations.h"
+#include "daemon/engine/ops/routing.h"
 #include "daemon/server/publish/publisher.h"
 #include "tests/unit/caller.h"
 
@@ -209,6 +209,7 @@ TEST(a_subscription_visits_only_the_models_that_it_matches) {
     publisher_init(&p, &loop, 500, 5);
     caller_init(&c, 1, NO_MEMORY_LIMIT, &p.observer);
     p.engine = c.engine;
+    p.gate = &(gate){0};
     for (int i = 0; i < MODELS; i++)
         ask(&c, "a", "{'op': 'create', 'model': 'm%d'}", i);
     name_visits = 0;

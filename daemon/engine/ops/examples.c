@@ -1,12 +1,12 @@
 /* The operations that carry examples. */
-#include "daemon/engine/handlers.h"
-#include "daemon/engine/saving.h"
-#include "daemon/engine/shadows.h"
+#include "daemon/engine/durability/saving.h"
+#include "daemon/engine/lifecycle/shadows.h"
+#include "daemon/engine/ops/handlers.h"
 #include "proto/scoring/verdict.h"
 
 #include <inttypes.h>
 
-enum { DEFAULT_EXPLAINED = 10, MAX_EXPLAINED = 1000, NEW_PRODUCER_BYTES = 256, WORK_PER_PRODUCER = 32 };
+enum { DEFAULT_EXPLAINED = 10, MAX_EXPLAINED = 1000, NEW_PRODUCER_BYTES = 256 };
 
 static bool learn_examples(call *c) {
     model *m = c->entry->model;
@@ -71,7 +71,7 @@ bool op_learn(call *c) {
                       "a stream takes no producer and seq; a Nats-Msg-Id makes a resend count once");
     /* A shadow may learn history of its own, but a stream's messages to it have no order among the other
      * model's. */
-    if (c->job->source == FROM_STREAM && !shadows_check_unshadowing(c, "learn"))
+    if (c->job->source == FROM_STREAM && !shadows_check_is_primary(c, "learn"))
         return false;
     int64_t now_s = time(NULL);
     const object *seq = call_get(c, "seq");
@@ -79,17 +79,6 @@ bool op_learn(call *c) {
     if (!saving_save_if_due(c, now_s, begins_load) || !(numbered ? learn_once(c, now_s) : learn_examples(c)))
         return false;
     call_changed(c);
-    return true;
-}
-
-bool errand_expire_producers(call *c) {
-    model *m = c->entry->model;
-    if (m == NULL)
-        return true;
-    if (!pace_allows(&c->pace, dict_count(&m->producers.by_name) * WORK_PER_PRODUCER, c->fault))
-        return false;
-    if (producers_expire(&m->producers, time(NULL)))
-        call_changed(c);
     return true;
 }
 

@@ -1,23 +1,16 @@
-/* Keyed predictions and choices, their labels and rewards, and their expiry. */
-#include "daemon/engine/handlers.h"
-#include "daemon/engine/keys.h"
-#include "daemon/engine/recording.h"
-#include "daemon/engine/saving.h"
-#include "daemon/engine/shadows.h"
+/* Keyed predictions and choices, and their labels and rewards. */
+#include "daemon/engine/durability/recording.h"
+#include "daemon/engine/durability/saving.h"
+#include "daemon/engine/lifecycle/keys.h"
+#include "daemon/engine/lifecycle/shadows.h"
+#include "daemon/engine/ops/handlers.h"
 #include "daemon/models/feedback/choices.h"
 #include "proto/scoring/policy/policy.h"
 
 #include <assert.h>
 #include <time.h>
 
-/* The errand leaves the rest for its next turn, so that requests get theirs. */
-enum { STEPS_AN_ERRAND = 16, STEPS_BEFORE_LABELS = 4096 };
-
-bool errand_expire_keys(call *c) {
-    if (c->entry->model == NULL || c->entry->feedback == NULL)
-        return true;
-    return family_needs_worker(c) && keys_catch_up(c, STEPS_AN_ERRAND);
-}
+enum { STEPS_BEFORE_LABELS = 4096 };
 
 bool read_wait(const call *c, bool *waits) {
     *waits = true;
@@ -36,8 +29,8 @@ static bool prepare_to_remember(call *c, const char *what) {
     if (!grant_check_rights(c->job->grant, RIGHT_WRITE, what, c->fault) || !call_check_direct(c, true) ||
         !call_check_disk(c))
         return false;
-    return shadows_check_unshadowing(c, "keyed predictions") && family_needs_worker(c) &&
-           pace_allows(&c->pace, model_noting_work(c->entry->model), c->fault) && recording_keep_pace(c);
+    return shadows_check_is_primary(c, "keyed predictions") && shadow_group_needs_worker(c) &&
+           pace_allows(&c->pace, model_noting_work(c->entry->model), c->fault) && recording_wait_for_disk(c);
 }
 
 static void note_served(call *c) {

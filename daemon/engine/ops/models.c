@@ -1,10 +1,11 @@
 /* The operations that make, describe and remove models. */
-#include "daemon/engine/alarms.h"
-#include "daemon/engine/family.h"
-#include "daemon/engine/handlers.h"
-#include "daemon/engine/lifecycle.h"
-#include "daemon/engine/publishing.h"
-#include "daemon/engine/shadows.h"
+#include "daemon/engine/catalog/shadow_group.h"
+#include "daemon/engine/lifecycle/creating.h"
+#include "daemon/engine/lifecycle/dropping.h"
+#include "daemon/engine/lifecycle/shadows.h"
+#include "daemon/engine/ops/handlers.h"
+#include "daemon/engine/publishing/alarms.h"
+#include "daemon/engine/publishing/snapshots.h"
 
 enum { WORK_PER_REPORTED_COLUMN = 1024, WORK_PER_ANNOTATED_BYTE = 32 };
 
@@ -46,7 +47,7 @@ bool op_hello(call *c) {
 
 bool op_create(call *c) {
     bool existed = c->entry->model != NULL;
-    if (!lifecycle_create(c, c->request))
+    if (!create_model(c, c->request))
         return false;
     pack_text(field(c->out, "model"), entry_name(c->entry));
     pack_bool(field(c->out, "created"), !existed);
@@ -56,9 +57,9 @@ bool op_create(call *c) {
 
 /* Other roles would change what a model that has learned predicts, at once and for everyone. */
 static bool may_read_otherwise(const call *c) {
-    entry *members[MAX_FAMILY];
+    entry *members[MAX_SHADOW_GROUP];
     bool has_learned = false;
-    for (size_t i = family_list(c->entry, members); i-- > 0;)
+    for (size_t i = shadow_group_list(c->entry, members); i-- > 0;)
         has_learned |= members[i]->model != NULL && model_examples(members[i]->model) > 0;
     return !has_learned || (c->job->grant->rights & RIGHT_ADMIN);
 }
@@ -99,7 +100,7 @@ static void report_stream(const origin *from, const stream_view *view, fields *o
     pack_uint(field(&map, "skipped"), view->skipped);
 }
 
-static void report_daemon(const commons *shared, buffer *out) {
+static void report_daemon(const shared_state *shared, buffer *out) {
     fields map = fields_open(out);
     pack_uint(field(&map, "models"), shared->model_count);
     pack_uint(field(&map, "memory_bytes"), shared->budget.kept_bytes);
@@ -145,13 +146,12 @@ bool op_list(call *c) {
     return true;
 }
 
-/* A model of the node's own may be dropped out of a stream's way, and an import before its stream is
- * followed. */
+/* A model that a stream feeds cannot be dropped directly, once the daemon follows that stream. */
 bool op_drop(call *c) {
     bool guarded = c->job->source != FROM_STREAM && origin_is_set(&c->entry->model->origin);
     if (guarded && !call_check_direct(c, false))
         return false;
-    return lifecycle_drop(c);
+    return drop_model(c);
 }
 
 bool op_snapshot(call *c) {
@@ -170,5 +170,5 @@ bool op_snapshot(call *c) {
                       "the model %s chooses, so its weights are those of crosses, which no plain reader "
                       "could use; choose with a replica, or export it",
                       QUOTE(entry_name(c->entry)));
-    return publishing_write_model(c, as_terms, c->out);
+    return snapshots_write(c, as_terms, c->out);
 }

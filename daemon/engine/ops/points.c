@@ -1,8 +1,8 @@
 /* Restore points. */
-#include "daemon/engine/family.h"
-#include "daemon/engine/handlers.h"
-#include "daemon/engine/lifecycle.h"
-#include "daemon/engine/saving.h"
+#include "daemon/engine/catalog/shadow_group.h"
+#include "daemon/engine/durability/saving.h"
+#include "daemon/engine/lifecycle/replacing.h"
+#include "daemon/engine/ops/handlers.h"
 
 static point *find_point(const call *c, span tag) {
     point *p = dict_find(&c->entry->ledger.points, tag);
@@ -64,9 +64,9 @@ bool op_save(call *c) {
 }
 
 static model *restore_aside(call *c, const point *p) {
-    call_share(c, true);
+    call_allow_reads(c, true);
     model *m = saving_restore(c, p);
-    call_share(c, false);
+    call_allow_reads(c, false);
     return m;
 }
 
@@ -79,7 +79,7 @@ static bool restore_shadow(call *c, void *context) {
     rollback *r = context;
     const point *p = points_find_saved_with(&c->entry->ledger.points, r->of_shadowed);
     model *m = p ? restore_aside(c, p) : NULL;
-    r->restored.models[family_place(c->entry)] = m;
+    r->restored.models[shadow_index(c->entry)] = m;
     return p == NULL || m != NULL;
 }
 
@@ -94,8 +94,8 @@ bool op_rollback(call *c) {
     if (m == NULL)
         return false;
     rollback r = {p};
-    family_each_shadow(c, restore_shadow, &r);
-    bool ok = lifecycle_replace(c, m, &r.restored);
+    for_each_shadow(c, restore_shadow, &r);
+    bool ok = replace_model(c, m, &r.restored);
     for (size_t i = 0; i < MAX_SHADOWS; i++)
         model_destroy(r.restored.models[i]);
     return ok;

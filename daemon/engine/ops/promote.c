@@ -1,13 +1,13 @@
 /* A promotion swaps the models of two names. The one that is displaced goes on as the shadow, so the swap can
  * be undone without losing what has been learned since, even in a cluster. */
 #include "daemon/base/log.h"
-#include "daemon/engine/configuring.h"
-#include "daemon/engine/family.h"
-#include "daemon/engine/handlers.h"
-#include "daemon/engine/keys.h"
-#include "daemon/engine/lifecycle.h"
-#include "daemon/engine/recording.h"
-#include "daemon/engine/undo.h"
+#include "daemon/engine/catalog/shadow_group.h"
+#include "daemon/engine/durability/recording.h"
+#include "daemon/engine/durability/undo.h"
+#include "daemon/engine/lifecycle/configuring.h"
+#include "daemon/engine/lifecycle/install.h"
+#include "daemon/engine/lifecycle/keys.h"
+#include "daemon/engine/ops/handlers.h"
 #include "daemon/models/edits/shadowing.h"
 
 /* Only a shadow that the stream made, and that has missed nothing here alone, is the same on every node. */
@@ -66,12 +66,12 @@ static bool save_and_swap(call *c, entry *shadow, bool is_undoing) {
     if ((model_examples(e->model) > 0 && !undo_save(c, BEFORE_PROMOTE)) ||
         !configuring_swap(c, shadow->model))
         return false;
-    model *displaced = entry_unseat(e);
-    model *promoted = entry_unseat(shadow);
+    model *displaced = entry_detach_model(e);
+    model *promoted = entry_detach_model(shadow);
     shadowing_swap(promoted, displaced);
-    entry_seat(e, c->shared, promoted, false);
-    entry_seat(shadow, c->shared, displaced, false);
-    lifecycle_realign_shadows(c);
+    entry_attach_model(e, c->shared, promoted, false);
+    entry_attach_model(shadow, c->shared, displaced, false);
+    install_realign_shadows(c);
     displaced->trial.standing = is_undoing ? SHADOW_RETURNED : SHADOW_DISPLACED;
     log_line(LOG_NEWS, "swapped the model %s with its shadow %s", entry_name(e).data,
              entry_name(shadow).data);
@@ -99,11 +99,11 @@ bool op_promote(call *c) {
     bool is_duplicate = shadow->model->trial.standing == (is_undoing ? SHADOW_RETURNED : SHADOW_DISPLACED);
     bool ok = true;
     if (!is_duplicate) {
-        family_group group = family_begin_group(c);
+        shared_commit commit = shared_commit_begin(c);
         c->entry = shadow->shadowed;
         ok = save_and_swap(c, shadow, is_undoing);
         c->entry = shadow;
-        family_end_group(c, &group);
+        shared_commit_end(c, &commit);
     }
     if (ok)
         write_reply(c, shadow->shadowed, is_duplicate);

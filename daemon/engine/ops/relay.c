@@ -1,5 +1,5 @@
-#include "daemon/engine/handlers.h"
-#include "daemon/engine/loop_parts.h"
+#include "daemon/engine/ops/handlers.h"
+#include "daemon/engine/ops/loop_parts.h"
 
 bool op_relay(call *c, const loop_parts *parts) {
     if (parts->follower == NULL)

@@ -1,10 +1,10 @@
 /* The operations that look into a live model and adjust it. */
 #include "daemon/base/log.h"
-#include "daemon/engine/configuring.h"
-#include "daemon/engine/family.h"
-#include "daemon/engine/handlers.h"
-#include "daemon/engine/keys.h"
-#include "daemon/engine/undo.h"
+#include "daemon/engine/catalog/shadow_group.h"
+#include "daemon/engine/durability/undo.h"
+#include "daemon/engine/lifecycle/configuring.h"
+#include "daemon/engine/lifecycle/keys.h"
+#include "daemon/engine/ops/handlers.h"
 
 enum { DEFAULT_FEATURES = 20, MAX_LISTED_FEATURES = 10000, WORK_PER_LISTED_FEATURE = 256 };
 
@@ -32,10 +32,10 @@ bool op_features(call *c) {
         work += forest_explaining_work(m->estimator.forest, estimator_trees(&m->estimator)->inputs.count);
     if (!pace_announce(&c->pace, work, c->fault))
         return false;
-    call_share(c, true);
+    call_allow_reads(c, true);
     feature_query query = {most, given_class ? &wanted : NULL, grant_shows_values(c->job->grant)};
     bool ok = model_report_features(m, query, &c->pace, c->out, c->fault);
-    call_share(c, false);
+    call_allow_reads(c, false);
     return ok;
 }
 
@@ -87,7 +87,7 @@ static bool save_and_edit(call *c, class_edit *edit) {
         return false;
     if (!edit_classes_and_labels(c, edit))
         return false;
-    family_each_shadow(c, edit_shadows_classes, NULL);
+    for_each_shadow(c, edit_shadows_classes, NULL);
     if (undoable)
         pack_text(field(c->out, "undo"), span_of(BEFORE_CLASSES));
     log_line(LOG_NEWS, "changed the classes of the model %s", entry_name(c->entry).data);

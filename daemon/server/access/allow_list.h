@@ -1,7 +1,7 @@
 /* The allow list: which client keys, and which tokens, may do what. */
 #pragma once
 
-#include "daemon/engine/rights.h"
+#include "daemon/engine/jobs/rights.h"
 #include "proto/base/dict.h"
 
 /* A zeroed one is for a daemon that has no list. */

@@ -3,7 +3,7 @@
  * versions, and takes no more memory than a fast one. */
 #include "daemon/server/http/events.h"
 
-#include "daemon/engine/alarms.h"
+#include "daemon/engine/publishing/alarms.h"
 #include "daemon/server/http/responses.h"
 #include "daemon/server/json/writer.h"
 

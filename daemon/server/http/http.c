@@ -125,9 +125,17 @@ static bool check_form(const http *h, connection *c) {
     return true;
 }
 
+static bool check_length(connection *c) {
+    fault f;
+    bool ok = connection_check_length(c, &f);
+    if (!ok)
+        respond_error(c, status_of_fault(f.code), &f);
+    return ok;
+}
+
 static void on_api_headers(void *context, connection *c) {
     target t = target_of(c->method, c->path);
-    if (check_route(context, c, &t) && admit(context, c, &t) && t.kind == TARGET_OPERATION)
+    if (check_length(c) && check_route(context, c, &t) && admit(context, c, &t) && t.kind == TARGET_OPERATION)
         check_form(context, c);
 }
 
@@ -160,6 +168,8 @@ static void on_api_request(void *context, connection *c) {
 /* With an allow list, whoever brings no token gets only the figures of the whole daemon. */
 static void on_monitoring_headers(void *context, connection *c) {
     const http *h = context;
+    if (!check_length(c))
+        return;
     if (strcmp(c->method, MHD_HTTP_METHOD_GET) != 0 && strcmp(c->method, MHD_HTTP_METHOD_HEAD) != 0)
         respond_status(c, MHD_HTTP_METHOD_NOT_ALLOWED);
     else if (h->allowed->path == NULL)

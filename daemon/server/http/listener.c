@@ -14,7 +14,7 @@
 #include "daemon/server/http/listener.h"
 
 #include "daemon/base/discard.h"
-#include "daemon/server/http/responses.h"
+#include "daemon/server/http/json_bodies.h"
 #include "proto/wire/limits.h"
 
 #include <poll.h>
@@ -159,16 +159,6 @@ static void take_target(connection *c, const char *target) {
     c->path = host[c->authority.size] != '\0' ? host + c->authority.size : "/";
 }
 
-static void take_headers(connection *c) {
-    const handlers *on = &c->listener->handlers;
-    const char *length = connection_header(c, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    fault f;
-    if (length != NULL && !check_body_size(strtoull(length, NULL, 10), &f))
-        respond_error(c, status_of_fault(f.code), &f);
-    else if (on->on_headers != NULL)
-        on->on_headers(on->context, c);
-}
-
 static bool take_piece(connection *c, span piece) {
     size_t size = c->body.size + piece.size;
     fault f = {FAULT_OUT_OF_MEMORY, "out of memory"};
@@ -204,7 +194,7 @@ static enum MHD_Result on_step(void *context, struct MHD_Connection *mhd, const 
         c->method = method;
         c->may_be_probed = strcmp(version, MHD_HTTP_VERSION_1_0) != 0;
         take_target(c, path);
-        take_headers(c);
+        c->listener->handlers.on_headers(c->listener->handlers.context, c);
     } else if (*piece_size > 0) {
         if (!take_piece(c, (span){piece, *piece_size}))
             return MHD_NO;
@@ -243,6 +233,11 @@ static void on_completed(void *context, struct MHD_Connection *mhd, void **own,
 
 const char *connection_header(const connection *c, const char *name) {
     return MHD_lookup_connection_value(c->mhd, MHD_HEADER_KIND, name);
+}
+
+bool connection_check_length(const connection *c, fault *f) {
+    const char *length = connection_header(c, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    return length == NULL || check_body_size(strtoull(length, NULL, 10), f);
 }
 
 void connection_respond(connection *c, unsigned status, struct MHD_Response *response) {

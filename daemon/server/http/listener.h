@@ -1,7 +1,7 @@
 /* One HTTP port: libmicrohttpd, run on the loop, with limits on what a client can hold and for how long. */
 #pragma once
 
-#include "daemon/engine/rights.h"
+#include "daemon/engine/jobs/rights.h"
 #include "daemon/server/http/handshakes.h"
 #include "daemon/server/http/linger.h"
 #include "daemon/server/http/tls.h"
@@ -37,7 +37,7 @@ typedef struct connection {
 } connection;
 
 typedef struct {
-    /* Optional: may respond, and so refuse the request before its body is read. */
+    /* May respond, and so refuse the request before its body is read. */
     void (*on_headers)(void *context, connection *c);
     /* Must see that there is a response, now or later. The connection lasts until then. */
     void (*on_request)(void *context, connection *c);
@@ -76,6 +76,8 @@ void listener_stop(listener *l);
 
 /* NULL if the request lacks it. */
 const char *connection_header(const connection *c, const char *name);
+/* Refuses a request that announces too large a body. */
+bool connection_check_length(const connection *c, fault *f);
 /* Takes the response over. With NULL, for want of memory, the connection is closed. */
 void connection_respond(connection *c, unsigned status, struct MHD_Response *response);
 /* Refuses a large request or response while other connections hold much memory. */

@@ -3,8 +3,9 @@
  * field, and the shape of each reply. The description is put together as msgpack, like any other reply. */
 #include "daemon/server/http/openapi.h"
 
-#include "daemon/server/http/listener.h"
-#include "daemon/server/http/responses.h"
+#include "daemon/engine/jobs/rights.h"
+#include "daemon/models/settings/settings.h"
+#include "daemon/server/http/json_bodies.h"
 #include "daemon/server/http/routes.h"
 #include "daemon/server/json/reader.h"
 #include "daemon/server/json/writer.h"

@@ -14,17 +14,6 @@ typedef struct {
     bool is_complete;
 } long_reply;
 
-unsigned status_of_fault(fault_code code) {
-    static const unsigned statuses[FAULT_CODES] = {
-        [FAULT_BAD_REQUEST] = MHD_HTTP_BAD_REQUEST, [FAULT_UNKNOWN_MODEL] = MHD_HTTP_NOT_FOUND,
-        [FAULT_MODEL_EXISTS] = MHD_HTTP_CONFLICT,   [FAULT_TOO_LARGE] = MHD_HTTP_CONTENT_TOO_LARGE,
-        [FAULT_OUT_OF_ORDER] = MHD_HTTP_CONFLICT,   [FAULT_OUT_OF_MEMORY] = MHD_HTTP_INSUFFICIENT_STORAGE,
-        [FAULT_NOT_FOUND] = MHD_HTTP_NOT_FOUND,     [FAULT_BUSY] = MHD_HTTP_SERVICE_UNAVAILABLE,
-        [FAULT_FORBIDDEN] = MHD_HTTP_FORBIDDEN,     [FAULT_SYSTEM] = MHD_HTTP_INTERNAL_SERVER_ERROR,
-    };
-    return statuses[code];
-}
-
 void response_add_header(connection *c, const char *name, const char *value) {
     if (c->response != NULL)
         MHD_add_response_header(c->response, name, value);
@@ -59,35 +48,9 @@ void respond_streamed(connection *c, unsigned status, const char *type, MHD_Cont
     response_add_header(c, MHD_HTTP_HEADER_CONTENT_TYPE, type);
 }
 
-/* The line's end is for a terminal. */
-static buffer as_json(const reply *r) {
-    buffer text = {.failed = r->body.failed};
-    if (!text.failed)
-        json_write(buffer_span(&r->body), &text);
-    buffer_append(&text, "\n", 1);
-    return text;
-}
-
-static buffer error_as_json(const fault *f) {
-    reply r = {0};
-    reply_fail(&r, f);
-    buffer text = as_json(&r);
-    buffer_fini(&r.body);
-    return text;
-}
-
 void respond_error(connection *c, unsigned status, const fault *f) {
     buffer text = error_as_json(f);
     respond_with(c, status, JSON_TYPE, &text);
-}
-
-void response_write_error(unsigned status, const fault *f, buffer *out) {
-    buffer text = error_as_json(f);
-    buffer_printf(out, "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: " JSON_TYPE "\r\n", status,
-                  MHD_get_reason_phrase_for(status));
-    buffer_printf(out, "Content-Length: %zu\r\n\r\n", text.size);
-    buffer_append(out, text.data, text.size);
-    buffer_fini(&text);
 }
 
 size_t response_copy_piece(const buffer *text, size_t *sent, char *out, size_t room) {
@@ -141,7 +104,7 @@ void respond_reply(connection *c, reply *r) {
     }
     connection_hold(c, r->body.size);
     if (r->body.size <= WHOLE_BYTES || r->body.failed) {
-        buffer text = as_json(r);
+        buffer text = reply_as_json(r);
         respond_with(c, status, JSON_TYPE, &text);
     } else {
         respond_long(c, status, &r->body);

@@ -1,12 +1,8 @@
 /* Responses with a body. Each may be given at any time after the request's headers. */
 #pragma once
 
-#include "daemon/engine/reply.h"
+#include "daemon/server/http/json_bodies.h"
 #include "daemon/server/http/listener.h"
-
-#define JSON_TYPE "application/json"
-
-unsigned status_of_fault(fault_code code);
 
 /* Adds a header to the response that the connection has just been given. */
 void response_add_header(connection *c, const char *name, const char *value);
@@ -19,8 +15,6 @@ void respond_streamed(connection *c, unsigned status, const char *type, MHD_Cont
 void respond_reply(connection *c, reply *r);
 /* The body is the wire's reply for that fault. */
 void respond_error(connection *c, unsigned status, const fault *f);
-/* The same as the text of a whole response, after which the connection must close. */
-void response_write_error(unsigned status, const fault *f, buffer *out);
 /* For a body that is made while it is sent: copies what fits of the text from `sent` on, and says how much.
  */
 size_t response_copy_piece(const buffer *text, size_t *sent, char *out, size_t room);

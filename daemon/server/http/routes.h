@@ -1,7 +1,7 @@
 /* What a request's method and path ask for. */
 #pragma once
 
-#include "daemon/engine/operations.h"
+#include "daemon/engine/ops/operations.h"
 #include "daemon/server/http/assets.h"
 
 #define MODELS_PATH "/v1/models"

@@ -1,6 +1,6 @@
 /* Sends what has been rendered, no faster than live subscribers take it. */
 #include "daemon/base/discard.h"
-#include "daemon/server/publish/publisher.h"
+#include "daemon/server/publish/state.h"
 #include "daemon/server/zmq/sockets.h"
 
 enum { PATIENCE_MS = 10 };

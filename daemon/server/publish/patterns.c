@@ -6,7 +6,7 @@
  * ZeroMQ 4.3.4 has two faults in that mode. After a message that is no subscription, it pairs the waiting
  * requests with the wrong connections. And it lets us subscribe a connection that has closed meanwhile, which
  * it would then write to. Both are noticed here before anything more is sent, and cured with a new socket. */
-#include "daemon/server/publish/publisher.h"
+#include "daemon/server/publish/state.h"
 
 enum { MOST_PREFIX_BYTES = 2 * MAX_NAME_BYTES, MOST_CLOSED_CONNECTIONS = 1 << 16 };
 
@@ -110,6 +110,6 @@ void patterns_read_subscriptions(publisher *p) {
 /* Topics go by a model's own name, so a shadow that would tell some key of a model outside its pattern is
  * published to nobody. */
 bool patterns_allow_publishing(const publisher *p, span model) {
-    span shadowed = p->filters ? engine_find_shadowed(p->engine, model) : span_of("");
+    span shadowed = publisher_filters(p) ? engine_find_shadowed(p->engine, model) : span_of("");
     return shadowed.size == 0 || !allow_list_splits(p->gate->allowed, model, shadowed);
 }

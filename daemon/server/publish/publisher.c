@@ -6,7 +6,7 @@
  * to date. */
 #include "daemon/server/publish/publisher.h"
 
-#include "daemon/engine/alarms.h"
+#include "daemon/engine/publishing/alarms.h"
 
 #include "daemon/server/zmq/sockets.h"
 #include "proto/wire/peek.h"
@@ -19,44 +19,14 @@ enum {
     REST_PER_RENDERING = 3,
 };
 
-void publisher_make_due(publisher *p, watch *w, topic_kind kind) {
-    if (w->subscriptions[kind] == 0)
-        return;
-    if (w->due == 0)
-        TAILQ_INSERT_TAIL(&p->due, w, due_link);
-    w->due |= 1U << kind;
-}
-
-static unsigned take_due(publisher *p, watch *w) {
-    unsigned due = w->due;
-    if (due != 0)
-        TAILQ_REMOVE(&p->due, w, due_link);
-    w->due = 0;
-    return due;
-}
-
-static void stop_waiting(publisher *p, watch *w) {
-    if (w->delta_waits)
-        TAILQ_REMOVE(&p->waiting, w, waiting_link);
-    w->delta_waits = false;
-}
-
-void publisher_unwatch(publisher *p, watch *w) {
-    take_due(p, w);
-    stop_waiting(p, w);
-    engine_unfollow(p->engine, dict_key(w));
-    buffer_fini(&w->told_alarms);
-    dict_remove(&p->watches, w);
-}
-
 static void on_delta_timer(uv_timer_t *timer) {
     publisher *p = timer->data;
     for (watch *w = TAILQ_FIRST(&p->waiting), *next; w != NULL; w = next) {
         next = TAILQ_NEXT(w, waiting_link);
         if (w->deltas.next_ms > uv_now(p->loop))
             continue;
-        stop_waiting(p, w);
-        publisher_make_due(p, w, TOPIC_DELTA);
+        watch_stop_waiting(p, w);
+        watch_make_due(p, w, TOPIC_DELTA);
     }
     if (TAILQ_EMPTY(&p->waiting))
         uv_timer_stop(timer);
@@ -66,7 +36,7 @@ static void plan_delta(publisher *p, watch *w) {
     if (w->subscriptions[TOPIC_DELTA] == 0 || w->delta_waits || w->deltas.is_rendering)
         return;
     if (w->deltas.next_ms <= uv_now(p->loop)) {
-        publisher_make_due(p, w, TOPIC_DELTA);
+        watch_make_due(p, w, TOPIC_DELTA);
         return;
     }
     w->delta_waits = true;
@@ -83,21 +53,12 @@ static void on_changed(observer *self, span model, const summary *before, const 
     if (w == NULL)
         return;
     if (!now->exists) {
-        publisher_unwatch(p, w);
+        watch_remove(p, w);
         return;
     }
     w->snapshots.is_behind = true;
     w->deltas.is_behind = w->subscriptions[TOPIC_DELTA] > 0;
     plan_delta(p, w);
-}
-
-void publisher_note_changes(publisher *p, bool at_once) {
-    DICT_EACH (watch, w, &p->watches) {
-        if (w->snapshots.is_behind && (at_once || w->snapshots.next_ms <= uv_now(p->loop)))
-            publisher_make_due(p, w, TOPIC_SNAPSHOT);
-        if (w->deltas.is_behind)
-            publisher_make_due(p, w, TOPIC_DELTA);
-    }
 }
 
 static void post_heartbeat(publisher *p, watch *w) {
@@ -168,7 +129,7 @@ static void render(publisher *p, watch *w, series *own, rendering kind) {
 /* A heartbeat never overtakes a delta, so one that is ahead of a subscriber shows a loss. */
 static void render_first_due(publisher *p) {
     watch *w = TAILQ_FIRST(&p->due);
-    unsigned due = take_due(p, w);
+    unsigned due = watch_take_due(p, w);
     if (due >> TOPIC_SNAPSHOT & 1)
         render(p, w, &w->snapshots, RENDERED_SNAPSHOT);
     if (due >> TOPIC_ALARM & 1)
@@ -186,7 +147,7 @@ bool publisher_is_settled(const publisher *p) {
 
 bool publisher_turn(publisher *p) {
     if (socket_readable(p->socket))
-        (p->filters ? patterns_read_subscriptions : subscriptions_read)(p);
+        (publisher_filters(p) ? patterns_read_subscriptions : subscriptions_read)(p);
     else if (publisher_is_settled(p))
         return false;
     if (p->needs_new_socket)
@@ -218,7 +179,6 @@ void publisher_init(publisher *p, uv_loop_t *loop, uint64_t publish_interval_ms,
 
 void publisher_take_socket(publisher *p, void *socket) {
     p->socket = socket;
-    p->filters = p->gate->allowed != NULL && p->gate->allowed->has_limited_reader;
     p->needs_new_socket = false;
     DICT_EACH (prefix_holders, holders, &p->prefixes)
         subscriptions_remove(p, dict_key(holders));

@@ -2,7 +2,7 @@
  *
  * A subscription is a prefix of topics. The models that it matches are neighbours in the order of their
  * names, so it costs a search and those models. A new model looks up each prefix of its own topics. */
-#include "daemon/server/publish/publisher.h"
+#include "daemon/server/publish/state.h"
 
 #include <zmq.h>
 
@@ -54,7 +54,7 @@ static void count_out(publisher *p, span model, topic_kind kind) {
     for (topic_kind other = 0; other < TOPIC_KINDS; other++)
         if (w->subscriptions[other] > 0)
             return;
-    publisher_unwatch(p, w);
+    watch_remove(p, w);
 }
 
 static void greet(publisher *p, span model, topic_kind kind) {
@@ -63,7 +63,7 @@ static void greet(publisher *p, span model, topic_kind kind) {
         return;
     if (kind == TOPIC_ALARM) /* so that the newcomer hears of those that stand */
         buffer_clear(&w->told_alarms);
-    publisher_make_due(p, w, kind);
+    watch_make_due(p, w, kind);
 }
 
 static void on_join_timer(uv_timer_t *timer) {
@@ -80,7 +80,7 @@ static void on_snapshot_timer(uv_timer_t *timer) {
 static void on_heartbeat_timer(uv_timer_t *timer) {
     publisher *p = timer->data;
     DICT_EACH (watch, w, &p->watches)
-        publisher_make_due(p, w, TOPIC_VERSION);
+        watch_make_due(p, w, TOPIC_VERSION);
 }
 
 static void run_timer(uv_timer_t *timer, uv_timer_cb callback, uint64_t first_ms, uint64_t repeat_ms) {

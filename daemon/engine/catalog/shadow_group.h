@@ -1,0 +1,34 @@
+/* A shadow group is a model, its primary, and that model's shadows. They share one queue, so whoever has one
+ * of them has them all, and their changes share each commit. The links are between entries, and not models,
+ * so they outlast a rollback, a promotion, and even a drop of the primary. All of this is for the thread that
+ * has the group. */
+#pragma once
+
+#include "daemon/engine/catalog/call.h"
+
+enum { MAX_SHADOW_GROUP = MAX_SHADOWS + 1 };
+
+/* Lists the entry's group, the primary first, and returns how many there are. */
+size_t shadow_group_list(entry *e, entry *members[MAX_SHADOW_GROUP]);
+/* A shadow's index among those of the model that it shadows. */
+size_t shadow_index(const entry *shadow);
+/* There must be room. */
+void shadow_link(entry *shadow, entry *shadowed);
+void shadow_unlink(entry *shadow);
+
+/* Declines on the loop, if the model is in a group. Once one of them has changed it is too late to decline
+ * for the others, so call it before any change. */
+bool shadow_group_needs_worker(call *c);
+
+/* What the group submits between these two shares a commit. */
+typedef struct {
+    holdback *holdbacks[MAX_SHADOW_GROUP];
+    size_t count;
+} shared_commit;
+
+shared_commit shared_commit_begin(const call *c);
+void shared_commit_end(const call *c, const shared_commit *commit);
+
+/* Runs `step` for each shadow of the call's model, as if the call were the shadow's, and with a reply that
+ * nobody sees. A shadow must never fail the model that it shadows, so a fault is only counted and logged. */
+void for_each_shadow(call *c, bool (*step)(call *, void *context), void *context);

@@ -1,0 +1,35 @@
+/* The handlers of the operations. */
+#pragma once
+
+#include "daemon/engine/catalog/call.h"
+
+bool op_hello(call *c);
+bool op_create(call *c);
+bool op_annotate(call *c);
+bool op_configure(call *c);
+bool op_classes(call *c);
+bool op_features(call *c);
+bool op_promote(call *c);
+bool op_stats(call *c);
+bool op_history(call *c);
+bool op_list(call *c);
+bool op_drop(call *c);
+bool op_snapshot(call *c);
+bool op_learn(call *c);
+bool op_predict(call *c);
+bool op_label(call *c);
+bool op_choose(call *c);
+bool op_reward(call *c);
+bool op_cancel(call *c);
+bool op_save(call *c);
+bool op_rollback(call *c);
+
+bool op_export(call *c, const loop_parts *parts);
+bool op_backup(call *c, const loop_parts *parts);
+bool op_import(call *c, const loop_parts *parts);
+bool op_relay(call *c, const loop_parts *parts);
+
+/* The rest of a prediction whose batch has keys. */
+bool predict_and_remember(call *c, prediction_extras extras, bool waits);
+/* Reads the request's `wait`. */
+bool read_wait(const call *c, bool *waits);

@@ -1,0 +1,63 @@
+#include "daemon/engine/publishing/deltas.h"
+
+/* With more changes than this, subscribers do better to fetch the model. */
+enum { MOST_VALUES = 1 << 18, WORK_PER_VALUE = 2, WORK_PER_COLUMN = 256 };
+
+/* Roughly the work of the next delta. It does not count a new term, which is rare. */
+static size_t delta_work(const entry *e) {
+    const delta_log *d = e->deltas;
+    const table *t = &e->model->estimator.table;
+    bool continues = d->epoch == e->epoch && d->columns == table_columns(t) && !d->changes.everything;
+    size_t values = (continues ? changes_count(&d->changes) : table_used(t)) * table_stride(t);
+    return size_min(values, MOST_VALUES) * WORK_PER_VALUE + table_columns(t) * WORK_PER_COLUMN +
+           model_served_tree_bytes(e->model) / 8;
+}
+
+/* Where the changes are too many, an empty delta that continues from no earlier version leaves a gap, and
+ * each subscriber fetches the model. */
+static bool write_changes(entry *e, term_set terms, pace *p, fields *map, fault *f) {
+    delta_log *d = e->deltas;
+    const model *m = e->model;
+    const table *t = &m->estimator.table;
+    size_t stride = model_columns(m) * (size_t)__builtin_popcount(terms);
+    bool continues =
+        d->epoch == e->epoch && d->columns == model_columns(m) && d->terms == terms && !d->changes.everything;
+    if (!continues && table_used(t) * table_stride(t) <= MOST_VALUES) {
+        changes_take(&d->changes, NULL);
+        return delta_write_whole(m, terms, p, map, f);
+    }
+    continues = continues && changes_count(&d->changes) * stride <= MOST_VALUES;
+    buffer positions = {0};
+    changes_take(&d->changes, continues ? &positions : NULL);
+    pack_uint(field(map, "since"), continues ? d->version : m->version);
+    bool ok = delta_write(m, terms, &positions, p, map, f);
+    buffer_fini(&positions);
+    return ok;
+}
+
+/* A term stays once it has served, since a new one makes every subscriber fetch the model again. */
+static void write_delta(entry *e, pace *p, buffer *body) {
+    delta_log *d = e->deltas;
+    term_set terms = d->terms | delta_terms(e->model);
+    fields map = fields_open(body);
+    pack_model_mark(&map, entry_name(e), e->epoch, e->model->version);
+    body->failed = !write_changes(e, terms, p, &map, &(fault){0});
+    if (e->model->estimator.forest != NULL)
+        forest_forget_changes(e->model->estimator.forest);
+    d->epoch = e->epoch;
+    d->version = e->model->version;
+    d->columns = model_columns(e->model);
+    d->terms = terms;
+}
+
+bool deltas_render(call *c) {
+    entry *e = c->entry;
+    if (e->deltas == NULL || (e->deltas->epoch == e->epoch && e->deltas->version == e->model->version))
+        return true;
+    if (!pace_allows(&c->pace, delta_work(e), c->fault))
+        return false;
+    call_allow_reads(c, true);
+    write_delta(e, &c->pace, &c->job->output);
+    call_allow_reads(c, false);
+    return true;
+}
