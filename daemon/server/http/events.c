@@ -15,6 +15,7 @@ enum {
 };
 
 typedef struct event_stream {
+    streamed_body body;
     events *all;
     connection *connection;
     token_digest token;
@@ -23,18 +24,16 @@ typedef struct event_stream {
     dict alarmed;      /* for each model that has any, a buffer of the alarms that it has told of */
     size_t owed_first; /* events, before it has told of all that was there at its start */
     bool is_ready;
-    buffer text;
-    size_t sent; /* of `text` */
     uint64_t last_write_ms;
     LIST_ENTRY(event_stream) link;
 } event_stream;
 
 static void write_event(event_stream *s, const char *name, buffer *packed) {
-    buffer_printf(&s->text, "event: %s\ndata: ", name);
-    s->text.failed |= packed->failed;
+    buffer_printf(&s->body.text, "event: %s\ndata: ", name);
+    s->body.text.failed |= packed->failed;
     if (!packed->failed)
-        json_write(buffer_span(packed), &s->text);
-    buffer_append(&s->text, "\n\n", 2);
+        json_write(buffer_span(packed), &s->body.text);
+    buffer_append(&s->body.text, "\n\n", 2);
     buffer_fini(packed);
 }
 
@@ -77,7 +76,7 @@ static void tell_of(event_stream *s, span model) {
     else
         write_version(s, model, now);
     if (told == NULL) {
-        s->text.failed |= standing.size > 0;
+        s->body.text.failed |= standing.size > 0;
         return;
     }
     if (now != NULL)
@@ -86,24 +85,6 @@ static void tell_of(event_stream *s, span model) {
         buffer_fini(told);
         dict_remove(&s->alarmed, told);
     }
-}
-
-static void write_more(event_stream *s) {
-    uint64_t now_ms = uv_now(s->all->timer.loop);
-    s->text.size = s->sent = 0;
-    for (void *name; s->text.size < PIECE_BYTES && (name = dict_first(&s->due)) != NULL;) {
-        if (engine_is_within(s->all->engine, dict_key(name), &s->grant))
-            tell_of(s, dict_key(name));
-        dict_remove(&s->due, name);
-        s->owed_first -= s->owed_first > 0;
-    }
-    if (s->owed_first == 0 && !s->is_ready)
-        buffer_printf(&s->text, "event: ready\ndata: {}\n\n");
-    s->is_ready = s->owed_first == 0;
-    if (s->text.size == 0 && now_ms - s->last_write_ms >= KEEP_ALIVE_MS)
-        buffer_printf(&s->text, ":\n\n");
-    if (s->text.size > 0)
-        s->last_write_ms = now_ms;
 }
 
 static bool may_go_on(const event_stream *s) {
@@ -116,24 +97,32 @@ static bool may_go_on(const event_stream *s) {
     return (now->rights & RIGHT_READ) && grant_has_same_pattern(now, &s->grant);
 }
 
-static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room) {
-    (void)position;
-    event_stream *s = context;
-    if (s->sent == s->text.size) {
-        if (!may_go_on(s))
-            return MHD_CONTENT_READER_END_OF_STREAM;
-        write_more(s);
+static bool write_more(streamed_body *body) {
+    event_stream *s = (event_stream *)body;
+    if (!may_go_on(s))
+        return false;
+    uint64_t now_ms = uv_now(s->all->timer.loop);
+    for (void *name; s->body.text.size < PIECE_BYTES && (name = dict_first(&s->due)) != NULL;) {
+        if (engine_is_within(s->all->engine, dict_key(name), &s->grant))
+            tell_of(s, dict_key(name));
+        dict_remove(&s->due, name);
+        s->owed_first -= s->owed_first > 0;
     }
-    if (s->text.failed)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
-    if (s->text.size == 0)
+    if (s->owed_first == 0 && !s->is_ready)
+        buffer_printf(&s->body.text, "event: ready\ndata: {}\n\n");
+    s->is_ready = s->owed_first == 0;
+    if (s->body.text.size == 0 && now_ms - s->last_write_ms >= KEEP_ALIVE_MS)
+        buffer_printf(&s->body.text, ":\n\n");
+    if (s->body.text.size > 0)
+        s->last_write_ms = now_ms;
+    else if (!s->body.text.failed)
         connection_suspend(s->connection);
-    return (ssize_t)response_copy_piece(&s->text, &s->sent, out, room);
+    return true;
 }
 
 static void make_due(event_stream *s, span model) {
     if (grant_covers(&s->grant, model))
-        s->text.failed |= dict_ensure(&s->due, model, 1) == NULL;
+        s->body.text.failed |= dict_ensure(&s->due, model, 1) == NULL;
 }
 
 static void on_round(uv_timer_t *timer) {
@@ -160,16 +149,14 @@ static void on_changed(observer *self, span model, const summary *before, const 
     on_alarmed(self, model);
 }
 
-static void close_stream(void *context) {
-    event_stream *s = context;
+static void close_stream(streamed_body *body) {
+    event_stream *s = (event_stream *)body;
     s->all->stream_count--;
     LIST_REMOVE(s, link);
     dict_fini(&s->due);
     DICT_EACH (buffer, told, &s->alarmed)
         buffer_fini(told);
     dict_fini(&s->alarmed);
-    buffer_fini(&s->text);
-    free(s);
 }
 
 static void respond_stream(events *all, connection *c, const token_digest *token) {
@@ -178,13 +165,13 @@ static void respond_stream(events *all, connection *c, const token_digest *token
         connection_respond(c, MHD_HTTP_OK, NULL);
         return;
     }
-    *s = (event_stream){all, c, *token, c->grant};
+    *s = (event_stream){{write_more, close_stream}, all, c, *token, c->grant};
     for (size_t i = 0; i < engine_model_count(all->engine); i++)
         make_due(s, engine_model_name(all->engine, i));
     s->owed_first = dict_count(&s->due);
     LIST_INSERT_HEAD(&all->streams, s, link);
     all->stream_count++;
-    respond_streamed(c, MHD_HTTP_OK, "text/event-stream", read_stream, close_stream, s);
+    respond_streamed(c, MHD_HTTP_OK, "text/event-stream", &s->body);
 }
 
 void events_open_stream(events *all, connection *c, const token_digest *token) {

@@ -58,162 +58,88 @@ static void write_traffic(const engine_counters *m, buffer *out) {
     write_histogram(out, "perceptd_commit_seconds", "", m->commits);
 }
 
-static double examples_of(const summary *s) {
-    return (double)s->examples_here;
-}
+/* A member of a model's summary: a double, or an unsigned integer of any width. */
+typedef struct {
+    size_t offset;
+    size_t size;
+    bool is_double;
+} figure;
 
-static double model_mistakes(const summary *s) {
-    return (double)s->mistakes_here;
-}
+#define IS_DOUBLE(value) __builtin_types_compatible_p(__typeof__(value), double)
+#define FIGURE(member)                                                                                       \
+    { offsetof(summary, member), sizeof((summary){0}.member), IS_DOUBLE((summary){0}.member) }
 
-static double model_error(const summary *s) {
-    return s->recent.error;
-}
-
-static double model_baseline(const summary *s) {
-    return s->recent.baseline;
-}
-
-static double model_log_loss(const summary *s) {
-    return s->recent.log_loss;
-}
-
-static double model_weighted_log_loss(const summary *s) {
-    return s->recent.weighted_log_loss;
-}
-
-static double model_auc(const summary *s) {
-    return s->recent.auc;
-}
-
-static double model_rmse(const summary *s) {
-    return s->recent.rmse;
-}
-
-static double model_baseline_rmse(const summary *s) {
-    return s->recent.baseline_rmse;
-}
-
-static double model_coverage(const summary *s) {
-    return s->recent.coverage;
-}
-
-static double model_mean_reward(const summary *s) {
-    return s->recent.mean_reward;
-}
-
-static double model_worse_than_baseline(const summary *s) {
-    return s->recent.worse_than_baseline;
-}
-
-static double model_memory(const summary *s) {
-    return (double)s->bytes;
-}
-
-static double model_classes(const summary *s) {
-    return (double)s->classes;
-}
-
-static double model_waiting_keys(const summary *s) {
-    return (double)s->waiting_keys;
-}
-
-static double model_held_labels(const summary *s) {
-    return (double)s->held_labels;
-}
-
-static double model_refused_keys(const summary *s) {
-    return (double)s->refused_keys_here;
-}
-
-static double if_in_force(double setting_value, double figure) {
-    return setting_value > 0 ? figure : (double)NAN;
-}
-
-static double model_threshold(const summary *s) {
-    return if_in_force(s->decision.threshold, s->decision.threshold);
-}
-
-static double model_abstain_below(const summary *s) {
-    return if_in_force(s->decision.abstain_below, s->decision.abstain_below);
-}
-
-static double model_features(const summary *s) {
-    return if_in_force((double)s->most_features, (double)s->features);
-}
-
-static double model_forgotten(const summary *s) {
-    return if_in_force((double)s->most_features, (double)s->forgotten_here);
-}
-
-static double shadow_difference(const summary *s) {
-    return if_in_force(s->is_shadow, s->comparison.difference);
-}
-
-static double shadow_lower(const summary *s) {
-    return if_in_force(s->is_shadow, s->comparison.lower);
-}
-
-static double shadow_upper(const summary *s) {
-    return if_in_force(s->is_shadow, s->comparison.upper);
+static double read_figure(const summary *s, figure which) {
+    union {
+        uint64_t count;
+        double number;
+    } value = {0};
+    memcpy(&value, (const char *)s + which.offset, which.size);
+    return which.is_double ? value.number : (double)value.count;
 }
 
 typedef struct {
     const char *name;
     const char *type;
-    double (*read)(const summary *s); /* NULL for the two about alarms, which no summary has */
+    figure value; /* zeroed for the two about alarms, which no summary has */
     const char *help;
+    figure only_if; /* optional: models in which this is 0 are left out */
 } model_metric;
 
 #define ALARM_METRIC "perceptd_model_alarm"
 
 static const model_metric model_metrics[] = {
-    {"perceptd_model_examples_total", "counter", examples_of, "Examples learned since the daemon started."},
-    {"perceptd_model_mistakes_total", "counter", model_mistakes,
+    {"perceptd_model_examples_total", "counter", FIGURE(examples_here),
+     "Examples learned since the daemon started."},
+    {"perceptd_model_mistakes_total", "counter", FIGURE(mistakes_here),
      "Those of them that were predicted wrongly before they were learned, or for numbers lay outside their "
      "intervals."},
-    {"perceptd_model_recent_error_ratio", "gauge", model_error,
+    {"perceptd_model_recent_error_ratio", "gauge", FIGURE(recent.error),
      "The error over the last one to two windows."},
-    {"perceptd_model_recent_baseline_ratio", "gauge", model_baseline,
+    {"perceptd_model_recent_baseline_ratio", "gauge", FIGURE(recent.baseline),
      "The same for always naming the commonest class."},
-    {"perceptd_model_recent_log_loss", "gauge", model_log_loss,
+    {"perceptd_model_recent_log_loss", "gauge", FIGURE(recent.log_loss),
      "The log loss over the last one to two windows."},
-    {"perceptd_model_recent_weighted_log_loss", "gauge", model_weighted_log_loss,
+    {"perceptd_model_recent_weighted_log_loss", "gauge", FIGURE(recent.weighted_log_loss),
      "The same with each example counted by its weight."},
-    {"perceptd_model_recent_auc", "gauge", model_auc,
+    {"perceptd_model_recent_auc", "gauge", FIGURE(recent.auc),
      "The area under the ROC curve over the last one to two windows."},
-    {"perceptd_model_recent_rmse", "gauge", model_rmse,
+    {"perceptd_model_recent_rmse", "gauge", FIGURE(recent.rmse),
      "The root mean squared error over the last one to two windows."},
-    {"perceptd_model_recent_baseline_rmse", "gauge", model_baseline_rmse,
+    {"perceptd_model_recent_baseline_rmse", "gauge", FIGURE(recent.baseline_rmse),
      "The same for predicting the running mean."},
-    {"perceptd_model_recent_coverage_ratio", "gauge", model_coverage,
+    {"perceptd_model_recent_coverage_ratio", "gauge", FIGURE(recent.coverage),
      "The share of those outcomes that lay within their intervals."},
-    {"perceptd_model_recent_mean_reward", "gauge", model_mean_reward, "The mean reward of recent choices."},
-    {"perceptd_model_worse_than_baseline", "gauge", model_worse_than_baseline,
+    {"perceptd_model_recent_mean_reward", "gauge", FIGURE(recent.mean_reward),
+     "The mean reward of recent choices."},
+    {"perceptd_model_worse_than_baseline", "gauge", FIGURE(recent.worse_than_baseline),
      "1 while stats has the baseline alarm, and otherwise 0."},
-    {"perceptd_model_memory_bytes", "gauge", model_memory, "What the model takes of max-memory."},
-    {"perceptd_model_classes", "gauge", model_classes, "How many classes the model has."},
-    {"perceptd_model_waiting_keys", "gauge", model_waiting_keys,
+    {"perceptd_model_memory_bytes", "gauge", FIGURE(bytes), "What the model takes of max-memory."},
+    {"perceptd_model_classes", "gauge", FIGURE(classes), "How many classes the model has."},
+    {"perceptd_model_waiting_keys", "gauge", FIGURE(waiting_keys),
      "Keyed predictions that wait for their labels."},
-    {"perceptd_model_held_labels", "gauge", model_held_labels,
+    {"perceptd_model_held_labels", "gauge", FIGURE(held_labels),
      "Labels that have come, and wait for their turns to be learned."},
-    {"perceptd_model_refused_keys_total", "counter", model_refused_keys,
+    {"perceptd_model_refused_keys_total", "counter", FIGURE(refused_keys_here),
      "Keys that were refused for want of room since the daemon started."},
-    {"perceptd_model_threshold", "gauge", model_threshold,
-     "The threshold in force, which min_precision may move."},
-    {"perceptd_model_abstain_below", "gauge", model_abstain_below, "The same for abstain_below."},
-    {"perceptd_model_features", "gauge", model_features,
-     "Features in use, in a model that has max_features."},
-    {"perceptd_model_forgotten_features_total", "counter", model_forgotten,
-     "Those that it has forgotten since the daemon started."},
-    {"perceptd_shadow_difference", "gauge", shadow_difference,
-     "A shadow's loss less that of the model that it shadows."},
-    {"perceptd_shadow_difference_lower", "gauge", shadow_lower,
-     "The lower end of its interval. Above 0, the shadow is worse."},
-    {"perceptd_shadow_difference_upper", "gauge", shadow_upper,
-     "The upper end. Below 0, the shadow is better."},
-    {ALARM_METRIC, "gauge", NULL, "1 for each alarm that stands."},
-    {"perceptd_model_alarms_total", "counter", NULL,
+    {"perceptd_model_threshold", "gauge", FIGURE(decision.threshold),
+     "The threshold in force, which min_precision may move.", FIGURE(decision.threshold)},
+    {"perceptd_model_abstain_below", "gauge", FIGURE(decision.abstain_below), "The same for abstain_below.",
+     FIGURE(decision.abstain_below)},
+    {"perceptd_model_features", "gauge", FIGURE(features),
+     "Features in use, in a model that has max_features.", FIGURE(most_features)},
+    {"perceptd_model_forgotten_features_total", "counter", FIGURE(forgotten_here),
+     "Those that it has forgotten since the daemon started.", FIGURE(most_features)},
+    {"perceptd_shadow_difference", "gauge", FIGURE(comparison.difference),
+     "A shadow's loss less that of the model that it shadows.", FIGURE(is_shadow)},
+    {"perceptd_shadow_difference_lower", "gauge", FIGURE(comparison.lower),
+     "The lower end of its interval. Above 0, the shadow is worse.", FIGURE(is_shadow)},
+    {"perceptd_shadow_difference_upper", "gauge", FIGURE(comparison.upper),
+     "The upper end. Below 0, the shadow is better.", FIGURE(is_shadow)},
+    {ALARM_METRIC, "gauge", {0}, "1 for each alarm that stands."},
+    {"perceptd_model_alarms_total",
+     "counter",
+     {0},
      "Alarms that have begun, of which some end between two scrapes."},
 };
 
@@ -239,13 +165,14 @@ static void write_standing_alarms(span model, span list, buffer *out) {
 /* A figure that is NaN for a model is left out. */
 static void write_model(const engine *e, const model_metric *metric, size_t index, buffer *out) {
     span model = engine_model_name(e, index);
-    if (metric->read == NULL && strcmp(metric->name, ALARM_METRIC) == 0) {
+    if (metric->value.size == 0 && strcmp(metric->name, ALARM_METRIC) == 0) {
         write_standing_alarms(model, engine_find_alarms(e, model), out);
         return;
     }
-    double value = metric->read ? metric->read(engine_model_summary(e, index))
-                                : (double)engine_model_alarms_raised(e, index);
-    if (!isnan(value))
+    const summary *s = engine_model_summary(e, index);
+    double value =
+        metric->value.size > 0 ? read_figure(s, metric->value) : (double)engine_model_alarms_raised(e, index);
+    if (!isnan(value) && (metric->only_if.size == 0 || read_figure(s, metric->only_if) > 0))
         buffer_printf(out, "%s{model=\"%s\"} %.15g\n", metric->name, model.data, value);
 }
 
@@ -295,52 +222,39 @@ static void write_daemon(const metric_sources *from, bool hides_models, buffer *
 /* The models' figures are written while they are sent, so that many models do not hold up the loop. Models
  * may come and go between two pieces, so a scrape keeps its place by name. */
 typedef struct {
+    streamed_body body;
     const engine *engine;
     grant grant;
     size_t metric;
     char next_model[MAX_NAME_BYTES + 1]; /* empty before the metric's heading */
-    buffer text;
-    size_t sent; /* of `text` */
 } scrape;
 
-static void write_more(scrape *s) {
+static void continue_metric(scrape *s) {
     const model_metric *metric = &model_metrics[s->metric];
     bool begins = s->next_model[0] == '\0';
     if (begins)
-        declare(&s->text, metric->name, metric->type, metric->help);
+        declare(&s->body.text, metric->name, metric->type, metric->help);
     size_t index = engine_search_models(s->engine, begins ? grant_stem(&s->grant) : span_of(s->next_model));
     for (; index < engine_model_count(s->engine); index++) {
         span model = engine_model_name(s->engine, index);
         if (!grant_covers(&s->grant, model))
             break;
-        if (s->text.size >= PIECE_BYTES) {
+        if (s->body.text.size >= PIECE_BYTES) {
             snprintf(s->next_model, sizeof s->next_model, "%s", model.data);
             return;
         }
         if (engine_is_within(s->engine, model, &s->grant))
-            write_model(s->engine, metric, index, &s->text);
+            write_model(s->engine, metric, index, &s->body.text);
     }
     s->next_model[0] = '\0';
     s->metric++;
 }
 
-static ssize_t read_scrape(void *context, uint64_t position, char *out, size_t room) {
-    (void)position;
-    scrape *s = context;
-    if (s->sent == s->text.size)
-        s->text.size = s->sent = 0;
-    while (s->text.size == 0 && s->metric < COUNT_OF(model_metrics))
-        write_more(s);
-    if (s->text.failed)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
-    if (s->text.size == 0)
-        return MHD_CONTENT_READER_END_OF_STREAM;
-    return (ssize_t)response_copy_piece(&s->text, &s->sent, out, room);
-}
-
-static void end_scrape(void *context) {
-    buffer_fini(&((scrape *)context)->text);
-    free(context);
+static bool write_more(streamed_body *body) {
+    scrape *s = (scrape *)body;
+    while (body->text.size == 0 && s->metric < COUNT_OF(model_metrics))
+        continue_metric(s);
+    return body->text.size > 0 || body->text.failed;
 }
 
 void metrics_respond(const metric_sources *from, connection *c) {
@@ -350,8 +264,8 @@ void metrics_respond(const metric_sources *from, connection *c) {
         return;
     }
     bool hides_models = !(c->grant.rights & RIGHT_READ);
-    *s = (scrape){from->engine, c->grant, hides_models ? COUNT_OF(model_metrics) : 0};
+    *s = (scrape){{write_more}, from->engine, c->grant, hides_models ? COUNT_OF(model_metrics) : 0};
     if (!grant_is_limited(&c->grant))
-        write_daemon(from, hides_models, &s->text);
-    respond_streamed(c, MHD_HTTP_OK, METRICS_TYPE, read_scrape, end_scrape, s);
+        write_daemon(from, hides_models, &s->body.text);
+    respond_streamed(c, MHD_HTTP_OK, METRICS_TYPE, &s->body);
 }

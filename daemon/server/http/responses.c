@@ -7,10 +7,9 @@
 enum { WHOLE_BYTES = 16 << 10, PIECE_BYTES = 16 << 10 };
 
 typedef struct {
+    streamed_body body;
     buffer packed;
     json_writer writer;
-    buffer text;
-    size_t sent; /* of `text` */
     bool is_complete;
 } long_reply;
 
@@ -32,18 +31,41 @@ void respond_with(connection *c, unsigned status, const char *type, buffer *body
         response_add_header(c, MHD_HTTP_HEADER_RETRY_AFTER, "1");
 }
 
+static ssize_t read_streamed(void *context, uint64_t position, char *out, size_t room) {
+    (void)position;
+    streamed_body *body = context;
+    if (body->sent == body->text.size) {
+        body->text.size = body->sent = 0;
+        if (!body->write_more(body))
+            return MHD_CONTENT_READER_END_OF_STREAM;
+    }
+    if (body->text.failed)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    size_t size = size_min(body->text.size - body->sent, room);
+    memcpy(out, buffer_span(&body->text).data + body->sent, size);
+    body->sent += size;
+    return (ssize_t)size;
+}
+
+static void free_streamed(void *context) {
+    streamed_body *body = context;
+    if (body->fini != NULL)
+        body->fini(body);
+    buffer_fini(&body->text);
+    free(body);
+}
+
 /* libmicrohttpd 0.9.75 would end a chunked body even after HEAD, which clients take for the next response. */
-void respond_streamed(connection *c, unsigned status, const char *type, MHD_ContentReaderCallback read,
-                      MHD_ContentReaderFreeCallback release, void *context) {
+void respond_streamed(connection *c, unsigned status, const char *type, streamed_body *body) {
     if (strcmp(c->method, MHD_HTTP_METHOD_HEAD) == 0) {
-        release(context);
+        free_streamed(body);
         respond_with(c, status, type, &(buffer){0});
         return;
     }
     struct MHD_Response *response =
-        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read, context, release);
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, PIECE_BYTES, read_streamed, body, free_streamed);
     if (response == NULL)
-        release(context);
+        free_streamed(body);
     connection_respond(c, status, response);
     response_add_header(c, MHD_HTTP_HEADER_CONTENT_TYPE, type);
 }
@@ -53,35 +75,20 @@ void respond_error(connection *c, unsigned status, const fault *f) {
     respond_with(c, status, JSON_TYPE, &text);
 }
 
-size_t response_copy_piece(const buffer *text, size_t *sent, char *out, size_t room) {
-    size_t size = size_min(text->size - *sent, room);
-    memcpy(out, buffer_span(text).data + *sent, size);
-    *sent += size;
-    return size;
+static bool write_more_json(streamed_body *body) {
+    long_reply *r = (long_reply *)body;
+    if (r->is_complete)
+        return false;
+    r->is_complete = json_writer_continue(&r->writer, PIECE_BYTES);
+    if (r->is_complete)
+        buffer_append(&body->text, "\n", 1);
+    return true;
 }
 
-static ssize_t read_long_reply(void *context, uint64_t position, char *out, size_t room) {
-    (void)position;
-    long_reply *r = context;
-    if (r->sent == r->text.size) {
-        if (r->is_complete)
-            return MHD_CONTENT_READER_END_OF_STREAM;
-        r->text.size = r->sent = 0;
-        r->is_complete = json_writer_continue(&r->writer, PIECE_BYTES);
-        if (r->is_complete)
-            buffer_append(&r->text, "\n", 1);
-    }
-    if (r->text.failed)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
-    return (ssize_t)response_copy_piece(&r->text, &r->sent, out, room);
-}
-
-static void free_long_reply(void *context) {
-    long_reply *r = context;
+static void end_long_reply(streamed_body *body) {
+    long_reply *r = (long_reply *)body;
     json_writer_fini(&r->writer);
-    buffer_fini(&r->text);
     discard(r->packed.data);
-    free(r);
 }
 
 static void respond_long(connection *c, unsigned status, buffer *packed) {
@@ -90,9 +97,9 @@ static void respond_long(connection *c, unsigned status, buffer *packed) {
         connection_respond(c, status, NULL);
         return;
     }
-    r->packed = buffer_take(packed);
-    json_writer_init(&r->writer, buffer_span(&r->packed), &r->text);
-    respond_streamed(c, status, JSON_TYPE, read_long_reply, free_long_reply, r);
+    *r = (long_reply){{write_more_json, end_long_reply}, buffer_take(packed)};
+    json_writer_init(&r->writer, buffer_span(&r->packed), &r->body.text);
+    respond_streamed(c, status, JSON_TYPE, &r->body);
 }
 
 void respond_reply(connection *c, reply *r) {
