@@ -40,6 +40,7 @@ engine = declare_dependency(
       'ops/points.c',
       'ops/promote.c',
       'ops/relay.c',
+      'ops/request_fields.c',
       'ops/routing.c',
       'ops/transfers.c',
       'ops/upkeep.c',

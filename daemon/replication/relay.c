@@ -10,6 +10,7 @@
  * Relays for different models run side by side. One for all models waits for any other. */
 #include "daemon/replication/relay.h"
 #include "daemon/engine/durability/recording.h"
+#include "daemon/engine/ops/request_fields.h"
 #include "daemon/engine/ops/routing.h"
 #include "daemon/replication/apply.h"
 #include "proto/base/clock.h"
@@ -82,16 +83,9 @@ static stream_position position_of(const relay *r) {
 
 static bool open_cursor(relay *r, fault *f) {
     cursors *all = &r->owner->cursors;
-    const object *adopt = object_get(&r->request, "adopt");
     stream_position position = position_of(r);
-    uint64_t after = 0;
-    uint64_t pending = 0;
-    if (adopt != NULL && !read_bool(adopt, "adopt", &r->step.adopting, f))
-        return false;
-    if (!read_type(r->messages, "messages", MSGPACK_OBJECT_ARRAY, f) ||
-        !read_uint(object_get(&r->request, "after"), "after", 0, INT64_MAX, &after, f) ||
-        !read_uint(object_get(&r->request, "pending"), "pending", 0, UINT64_MAX, &pending, f))
-        return false;
+    r->step.adopting = request_switch(&r->request, "adopt", false);
+    uint64_t after = request_count(&r->request, "after", 0);
     if (after > position.seq)
         return fail(f, FAULT_OUT_OF_ORDER,
                     "the messages follow %" PRIu64 ", but the daemon stands at %" PRIu64, after,
@@ -104,7 +98,7 @@ static bool open_cursor(relay *r, fault *f) {
     if (r->cursor == NULL)
         return fail_memory(f);
     r->cursor->now.position = position;
-    r->cursor->pending = pending;
+    r->cursor->pending = request_count(&r->request, "pending", 0);
     r->cursor->heard_ms = clock_ms();
     r->next_takeover = dict_first(&r->touched);
     return true;
@@ -116,7 +110,8 @@ static bool begin(relay *r, fault *f) {
         return fail(f, FAULT_FORBIDDEN, "the daemon follows the stream %s, and can follow no other",
                     all->stream);
     r->messages = object_get(&r->request, "messages");
-    return r->messages == NULL || open_cursor(r, f);
+    return r->messages == NULL ||
+           (request_check_values(r->job->operation, &r->request, true, f) && open_cursor(r, f));
 }
 
 static void after_takeover(job *j);
@@ -353,10 +348,8 @@ bool relay_begin(follower *self, call *c) {
     relay *r = calloc(1, sizeof *r);
     if (r == NULL)
         return fail_memory(c->fault);
-    if (!read_name_into(call_get(c, "stream"), "stream", r->stream, c->fault)) {
-        free(r);
-        return false;
-    }
+    span stream = request_span(c->request, "stream");
+    memcpy(r->stream, stream.data, stream.size);
     r->step.stream = r->stream;
     r->owner = all;
     r->job = c->job;

@@ -67,9 +67,3 @@ static inline bool fail_disk_full(fault *f) {
 static inline const object *call_get(const call *c, const char *key) {
     return object_get(c->request, key);
 }
-
-/* Leaves `value` as it is if the request lacks the key. */
-static inline bool call_read_bool(const call *c, const char *key, bool *value) {
-    const object *given = call_get(c, key);
-    return given == NULL || read_bool(given, key, value, c->fault);
-}

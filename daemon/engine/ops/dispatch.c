@@ -3,6 +3,7 @@
 #include "daemon/engine/durability/recording.h"
 #include "daemon/engine/lifecycle/shadows.h"
 #include "daemon/engine/ops/operations.h"
+#include "daemon/engine/ops/request_fields.h"
 
 /* Decoding takes about this long an item. */
 enum { WORK_PER_ITEM = 32 };
@@ -91,17 +92,10 @@ static bool admit(call *c, object *request) {
            check_model_name(c) && check_pattern(c);
 }
 
-static bool check_request_keys(const call *c) {
-    static const char *const common[] = {"op", "model", "id", NULL};
-    const char *const *keys = c->job->operation->keys;
-    if (keys != NULL)
-        return check_keys(c->request, keys, c->fault);
-    return check_keys_or(c->request, common, settings_has, c->fault);
-}
-
+/* The values are checked last: a missing model or a full disk matters more to the sender. */
 static bool carry_out(call *c) {
     const operation *op = c->job->operation;
-    if (!check_request_keys(c))
+    if (!request_check_keys(c))
         return false;
     if ((op->traits & (WRITES | CHANGES)) && !(op->traits & MAKES_ROOM) && !call_check_disk(c))
         return false;
@@ -115,7 +109,7 @@ static bool carry_out(call *c) {
         return false;
     if ((op->traits & WRITES) && !recording_wait_for_disk(c))
         return false;
-    return op->run(c);
+    return request_check_values(op, c->request, false, c->fault) && op->run(c);
 }
 
 /* Whoever follows a stream decides what becomes of its messages. */
@@ -146,7 +140,7 @@ bool dispatch(call *c) {
     /* A refusal waits for the commit too, since its next_seq acknowledges earlier messages. */
     if (admitted && j->source == FROM_REQUEST && (j->operation->traits & WRITES)) {
         j->awaits_commit = true;
-        if (strcmp(j->operation->name, "learn") == 0)
+        if (j->operation->traits & GIVES_NEXT_SEQ)
             add_next_seq(c);
     }
     c->request = NULL;
@@ -156,7 +150,8 @@ bool dispatch(call *c) {
 bool dispatch_beginning(call *c, const loop_parts *parts) {
     object request;
     bool admitted = admit(c, &request);
-    bool ok = check_size(c->job->message, c->fault) && admitted && check_request_keys(c) &&
+    bool ok = check_size(c->job->message, c->fault) && admitted && request_check_keys(c) &&
+              request_check_values(c->job->operation, c->request, false, c->fault) &&
               c->job->operation->begin(c, parts);
     c->request = NULL;
     return ok || call_refuse(c);

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_EXPLAINED = 10, MAX_EXPLAINED = 1000, NEW_PRODUCER_BYTES = 256 };
+enum { NEW_PRODUCER_BYTES = 256 };
 
 static bool learn_examples(call *c) {
     model *m = c->entry->model;
@@ -26,20 +26,9 @@ static bool learn_examples(call *c) {
     return true;
 }
 
-static bool read_position(const call *c, span *name, uint64_t *seq) {
-    if (!read_text(call_get(c, "producer"), "producer", name, c->fault))
-        return false;
-    if (name->size < 1 || name->size > MAX_NAME_BYTES)
-        return refuse(c->fault, "producer must be 1 to %d bytes long", MAX_NAME_BYTES);
-    return read_uint(call_get(c, "seq"), "seq", 1, INT64_MAX, seq, c->fault);
-}
-
-static bool learn_once(call *c, int64_t now_s) {
+static bool learn_once(call *c, uint64_t seq, int64_t now_s) {
     model *m = c->entry->model;
-    span name;
-    uint64_t seq = 0;
-    if (!read_position(c, &name, &seq))
-        return false;
+    span name = request_span(c->request, "producer");
     uint64_t next_seq = producers_next_seq(&m->producers, name);
     if (seq > next_seq)
         return fail(c->fault, FAULT_OUT_OF_ORDER,
@@ -65,8 +54,8 @@ static bool learn_once(call *c, int64_t now_s) {
 }
 
 bool op_learn(call *c) {
-    bool numbered = call_get(c, "producer") != NULL || call_get(c, "seq") != NULL;
-    if (numbered && c->job->source == FROM_STREAM)
+    uint64_t seq = request_count(c->request, "seq", 0);
+    if (seq > 0 && c->job->source == FROM_STREAM)
         return refuse(c->fault,
                       "a stream takes no producer and seq; a Nats-Msg-Id makes a resend count once");
     /* A shadow may learn history of its own, but a stream's messages to it have no order among the other
@@ -74,38 +63,30 @@ bool op_learn(call *c) {
     if (c->job->source == FROM_STREAM && !shadows_check_is_primary(c, "learn"))
         return false;
     int64_t now_s = time(NULL);
-    const object *seq = call_get(c, "seq");
-    bool begins_load = seq != NULL && seq->type == MSGPACK_OBJECT_POSITIVE_INTEGER && seq->via.u64 == 1;
-    if (!saving_save_if_due(c, now_s, begins_load) || !(numbered ? learn_once(c, now_s) : learn_examples(c)))
+    if (!saving_save_if_due(c, now_s, seq == 1) || !(seq > 0 ? learn_once(c, seq, now_s) : learn_examples(c)))
         return false;
     call_changed(c);
     return true;
 }
 
-static bool read_explain(const call *c, uint64_t *most) {
-    const object *given = call_get(c, "explain");
-    if (given == NULL || given->type == MSGPACK_OBJECT_BOOLEAN) {
-        *most = given != NULL && given->via.boolean ? DEFAULT_EXPLAINED : 0;
-        return true;
-    }
-    return read_uint(given, "explain", 1, MAX_EXPLAINED, most, c->fault);
+static uint64_t count_to_explain(const object *given) {
+    if (given != NULL && given->type == MSGPACK_OBJECT_BOOLEAN)
+        return given->via.boolean ? DEFAULT_EXPLAINED : 0;
+    return given ? given->via.u64 : 0;
 }
 
 bool op_predict(call *c) {
     model *m = c->entry->model;
-    bool waits = true;
-    if (!read_wait(c, &waits))
-        return false;
-    uint64_t explained = 0;
+    uint64_t explained = count_to_explain(call_get(c, "explain"));
     size_t top = 0;
-    if (!read_explain(c, &explained) || !verdict_read_top(c->request, &m->settings.classes, &top, c->fault) ||
+    if (!verdict_read_top(c->request, &m->settings.classes, &top, c->fault) ||
         !call_read_batch(c, (batch_options){&m->settings.features, .named = explained > 0}))
         return false;
     prediction_extras extras = {explained, top};
     if (!call_reserve_reply(c, model_reply_bytes(m, &c->scratch->batch, extras)))
         return false;
     if (c->scratch->batch.keys != NULL)
-        return predict_and_remember(c, extras, waits);
+        return predict_and_remember(c, extras);
     if (!model_predict(m, &c->scratch->batch, extras, call_workspace(c), c->out, c->fault))
         return false;
     /* A model that chooses serves by `choose`, so its predictions are no traffic to watch. */

@@ -137,9 +137,7 @@ bool op_backup(call *c, const loop_parts *parts) {
 bool op_export(call *c, const loop_parts *parts) {
     if (continues_transfer(c))
         return send_next_chunk(c, parts->transfers);
-    const object *names = object_get_filled(c->request, "names");
-    if (names != NULL && !read_bool(names, "names", &c->job->wants_names, c->fault))
-        return false;
+    c->job->wants_names = request_switch(c->request, "names", false);
     c->job->run = write_export;
     c->job->finish = send_first_chunk;
     c->job->context = parts->transfers;
@@ -206,17 +204,14 @@ static bool check_import_size(const call *c, size_t size) {
 }
 
 bool op_import(call *c, const loop_parts *parts) {
-    const object *given = call_get(c, "data");
-    if (!read_type(given, "data", MSGPACK_OBJECT_BIN, c->fault))
+    if (!continues_transfer(c) && !request_check_values(c->job->operation, c->request, true, c->fault))
         return false;
-    span data = object_span(given);
+    span data = request_span(c->request, "data");
     uint64_t offset = 0;
-    uint64_t size = 0;
+    uint64_t size = continues_transfer(c) ? 0 : request_count(c->request, "size", 0);
     transfer *t = NULL;
     if (continues_transfer(c)) {
         t = find_transfer(c, parts->transfers, true, &offset);
-    } else if (!read_uint(call_get(c, "size"), "size", 0, NO_MEMORY_LIMIT, &size, c->fault)) {
-        return false;
     } else if (size == data.size) { /* the file is read where it lies */
         c->job->run = read_import;
         c->job->input = data;

@@ -12,11 +12,6 @@
 
 enum { STEPS_BEFORE_LABELS = 4096 };
 
-bool read_wait(const call *c, bool *waits) {
-    *waits = true;
-    return call_read_bool(c, "wait", waits);
-}
-
 static bool check_task(const call *c, bool must_choose, const char *otherwise) {
     task_kind task = settings_task(&c->entry->model->settings);
     if ((task == TASK_CHOOSE) == must_choose)
@@ -52,7 +47,7 @@ static bool remember(call *c, const feedback_call *work) {
     return feedback_remember(work, c->out, c->fault);
 }
 
-bool predict_and_remember(call *c, prediction_extras extras, bool waits) {
+bool predict_and_remember(call *c, prediction_extras extras) {
     assert(!c->job->only_reads); /* route_message() finds the keys in every form */
     feedback_call work;
     if (!check_task(c, false, "a key goes with choose") || !prepare_to_remember(c, "a keyed prediction"))
@@ -60,7 +55,7 @@ bool predict_and_remember(call *c, prediction_extras extras, bool waits) {
     if (!model_predict(c->entry->model, &c->scratch->batch, extras, call_workspace(c), c->out, c->fault) ||
         !keys_begin(c, &work))
         return false;
-    c->job->awaits_commit = waits;
+    c->job->awaits_commit = request_switch(c->request, "wait", true);
     bool ok = remember(c, &work);
     keys_end(c, &work);
     return ok;
@@ -79,9 +74,8 @@ static bool choose_for_stream(call *c) {
 bool op_choose(call *c) {
     model *m = c->entry->model;
     batch *b = &c->scratch->batch;
-    bool waits = true;
     char key_room[MADE_KEY_BYTES + 1];
-    if (!check_task(c, true, "create one with the task choose") || !read_wait(c, &waits))
+    if (!check_task(c, true, "create one with the task choose"))
         return false;
     if (!call_read_batch(c, (batch_options){&m->settings.features}) ||
         !choice_ensure_key(b, key_room, c->fault))
@@ -91,7 +85,7 @@ bool op_choose(call *c) {
     feedback_call work;
     if (!prepare_to_remember(c, "a choice") || !keys_begin(c, &work))
         return false;
-    c->job->awaits_commit = waits;
+    c->job->awaits_commit = request_switch(c->request, "wait", true);
     bool ok = feedback_choose(&work, b, c->out, c->fault);
     if (ok)
         note_served(c);

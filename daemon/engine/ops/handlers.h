@@ -1,7 +1,9 @@
-/* The handlers of the operations. */
+/* The handlers of the operations. Fields are checked before a handler runs, unless `is_checked_late`. */
 #pragma once
 
-#include "daemon/engine/catalog/call.h"
+#include "daemon/engine/ops/request_fields.h"
+
+enum { DEFAULT_EXPLAINED = 10, MAX_EXPLAINED = 1000, DEFAULT_FEATURES = 20, MAX_LISTED_FEATURES = 10000 };
 
 bool op_hello(call *c);
 bool op_create(call *c);
@@ -30,6 +32,4 @@ bool op_import(call *c, const loop_parts *parts);
 bool op_relay(call *c, const loop_parts *parts);
 
 /* The rest of a prediction whose batch has keys. */
-bool predict_and_remember(call *c, prediction_extras extras, bool waits);
-/* Reads the request's `wait`. */
-bool read_wait(const call *c, bool *waits);
+bool predict_and_remember(call *c, prediction_extras extras);

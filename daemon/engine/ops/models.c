@@ -155,10 +155,8 @@ bool op_drop(call *c) {
 }
 
 bool op_snapshot(call *c) {
-    bool as_terms = false;
-    bool takes_trees = false;
-    if (!call_read_bool(c, "terms", &as_terms) || !call_read_bool(c, "trees", &takes_trees))
-        return false;
+    bool as_terms = request_switch(c->request, "terms", false);
+    bool takes_trees = request_switch(c->request, "trees", false);
     if (c->entry->model->estimator.forest != NULL && !(as_terms && takes_trees))
         return refuse(
             c->fault,

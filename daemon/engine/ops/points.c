@@ -50,12 +50,9 @@ static bool delete_point(call *c, span tag) {
 }
 
 bool op_save(call *c) {
-    bool deleting = false;
-    bool may_replace = false;
-    span tag;
-    if (!read_name(call_get(c, "tag"), "tag", &tag, c->fault) || !call_read_bool(c, "delete", &deleting) ||
-        !call_read_bool(c, "replace", &may_replace))
-        return false;
+    span tag = request_span(c->request, "tag");
+    bool deleting = request_switch(c->request, "delete", false);
+    bool may_replace = request_switch(c->request, "replace", false);
     if (!(deleting ? delete_point(c, tag) : add_point(c, tag, may_replace)))
         return false;
     pack_uint(field(c->out, "examples"), model_examples(c->entry->model));
@@ -84,10 +81,7 @@ static bool restore_shadow(call *c, void *context) {
 }
 
 bool op_rollback(call *c) {
-    span tag;
-    if (!read_name(call_get(c, "tag"), "tag", &tag, c->fault))
-        return false;
-    const point *p = find_point(c, tag);
+    const point *p = find_point(c, request_span(c->request, "tag"));
     if (p == NULL || !call_needs_worker(c) || !pace_announce(&c->pace, SIZE_MAX, c->fault))
         return false;
     model *m = restore_aside(c, p);

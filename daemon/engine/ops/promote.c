@@ -90,10 +90,8 @@ static void write_reply(const call *c, const entry *shadowed, bool is_duplicate)
 
 /* A second swap would undo the first, so a request that is sent again changes nothing. */
 bool op_promote(call *c) {
-    const object *given = object_get_filled(c->request, "undo");
-    bool is_undoing = false;
-    if ((given != NULL && !read_bool(given, "undo", &is_undoing, c->fault)) ||
-        !check_promotion(c, is_undoing))
+    bool is_undoing = request_switch(c->request, "undo", false);
+    if (!check_promotion(c, is_undoing))
         return false;
     entry *shadow = c->entry;
     bool is_duplicate = shadow->model->trial.standing == (is_undoing ? SHADOW_RETURNED : SHADOW_DISPLACED);

@@ -6,7 +6,7 @@
 #include "daemon/engine/lifecycle/keys.h"
 #include "daemon/engine/ops/handlers.h"
 
-enum { DEFAULT_FEATURES = 20, MAX_LISTED_FEATURES = 10000, WORK_PER_LISTED_FEATURE = 256 };
+enum { WORK_PER_LISTED_FEATURE = 256 };
 
 bool op_configure(call *c) {
     if (!configuring_apply(c, c->request))
@@ -19,12 +19,9 @@ bool op_configure(call *c) {
 
 bool op_features(call *c) {
     const model *m = c->entry->model;
-    const object *top = object_get_filled(c->request, "top");
     const object *given_class = object_get_filled(c->request, "class");
-    uint64_t most = DEFAULT_FEATURES;
+    uint64_t most = request_count(c->request, "top", DEFAULT_FEATURES);
     label wanted;
-    if (top != NULL && !read_uint(top, "top", 1, MAX_LISTED_FEATURES, &most, c->fault))
-        return false;
     if (given_class != NULL && !label_read(given_class, "class", &wanted, c->fault))
         return false;
     size_t work = table_listing_work(&m->estimator.table) + most * WORK_PER_LISTED_FEATURE;

@@ -1,6 +1,6 @@
-/* The paths, the fields that each takes and the rights that it needs come from the table of operations, and
- * the settings from their descriptors. schemas.json adds what those do not say: the type and meaning of each
- * field, and the shape of each reply. The description is put together as msgpack, like any other reply. */
+/* The paths, their fields and the rights that they need come from the descriptors of the operations and the
+ * settings. schemas.json adds the shapes of nested values, and of the replies. The description is put
+ * together as msgpack, like any other reply. */
 #include "daemon/server/http/openapi.h"
 
 #include "daemon/engine/jobs/rights.h"
@@ -29,20 +29,26 @@ static void put_members(fields *map, const object *source) {
     }
 }
 
-static void put_reference(fields *map, const char *key, const char *kind, const char *name) {
+static fields open_shape(buffer *out, const char *name, bool allows_null, const object *parts) {
+    fields schema = fields_open(out);
+    put_members(&schema, object_get(object_get(parts, allows_null ? "shapes or null" : "shapes"), name));
+    return schema;
+}
+
+static void pack_reference(buffer *out, const char *kind, span name) {
     char path[MAX_NAME_BYTES];
-    fields reference = fields_open(field(map, key));
-    snprintf(path, sizeof path, "#/components/%s/%s", kind, name);
+    fields reference = fields_open(out);
+    snprintf(path, sizeof path, "#/components/%s/%.*s", kind, (int)name.size, name.data);
     put_text(&reference, "$ref", path);
 }
 
-static void put_words(fields *schema, const char *const *words) {
+static void pack_words(buffer *out, const char *const *words) {
     size_t count = 0;
     while (words[count] != NULL)
         count++;
-    pack_array(field(schema, "enum"), count);
+    pack_array(out, count);
     for (size_t i = 0; i < count; i++)
-        pack_text(schema->out, span_of(words[i]));
+        pack_text(out, span_of(words[i]));
 }
 
 /* Several learners may have a setting of one name, each with a default and a range of its own. */
@@ -80,51 +86,107 @@ static void put_common_setting(fields *schema, const setting *s) {
     }
 }
 
-/* A reply lists the classes even if they are open, so its schema has them already. */
-static void put_settings(fields *properties, bool is_reply, const object *parts) {
-    static const char *const types[] = {
+static void put_setting(fields *properties, const setting *s, bool allows_null, const object *parts) {
+    static const char *const shapes[] = {
         [SETTING_NUMBER] = "number", [SETTING_COUNT] = "count", [SETTING_SWITCH] = "switch",
         [SETTING_WORD] = "word",     [SETTING_NAME] = "word",   [SETTING_LABEL] = "label",
         [SETTING_LABELS] = "labels", [SETTING_PAIRS] = "pairs", [SETTING_NAMES] = "names",
         [SETTING_MAP] = "map"};
+    fields schema = open_shape(field(properties, s->name), shapes[s->type], allows_null, parts);
+    if (s->type == SETTING_WORD)
+        pack_words(field(&schema, "enum"), s->words);
+    if (settings_find_common(span_of(s->name)) != NULL)
+        put_common_setting(&schema, s);
+    else
+        put_learners_setting(&schema, s);
+}
+
+/* A reply lists the classes even if they are open, so its schema has them already. */
+static void put_all_settings(fields *properties, bool is_reply, const object *parts) {
     setting_walk walk = {0};
-    for (const setting *s; (s = settings_next(&walk)) != NULL;) {
-        if (is_reply && s->type == SETTING_LABELS)
-            continue;
-        fields schema = fields_open(field(properties, s->name));
-        put_members(&schema, object_get(object_get(parts, "setting types"), types[s->type]));
-        if (s->type == SETTING_WORD)
-            put_words(&schema, s->words);
-        if (settings_find_common(span_of(s->name)) != NULL)
-            put_common_setting(&schema, s);
+    for (const setting *s; (s = settings_next(&walk)) != NULL;)
+        if (!is_reply || s->type != SETTING_LABELS)
+            put_setting(properties, s, false, parts);
+}
+
+/* Opens the properties of an object that takes no others, and adds the operation's `more_keys`. */
+static fields open_properties(fields *schema, const operation *op, const object *parts) {
+    put_text(schema, "type", "object");
+    pack_bool(field(schema, "additionalProperties"), false);
+    fields properties = fields_open(field(schema, "properties"));
+    for (const char *const *key = op->more_keys; key != NULL && *key != NULL; key++) {
+        const object *part = object_get(object_get(parts, "parts of an example"), *key);
+        if (part != NULL)
+            pack_reference(field(&properties, *key), "schemas", object_span(part));
         else
-            put_learners_setting(&schema, s);
+            put_setting(&properties, settings_find(span_of(*key)), true, parts);
+    }
+    return properties;
+}
+
+static void put_field(fields *properties, const operation *op, const request_field *which,
+                      const object *parts) {
+    static const char *const shapes[TYPE_OTHER + 1] = {
+        [TYPE_SWITCH] = "switch", [TYPE_COUNT] = "count", [TYPE_SWITCH_OR_COUNT] = "switch or count",
+        [TYPE_TEXT] = "word",     [TYPE_NAME] = "name",   [TYPE_BYTES] = "bytes",
+        [TYPE_EXAMPLES] = "list"};
+    const char *shape = shapes[which->type] ? shapes[which->type] : which->shape;
+    fields schema = open_shape(field(properties, which->name), shape, which->allows_nil, parts);
+    if (which->help != NULL)
+        put_text(&schema, "description", which->help);
+    if (which->most > 0)
+        pack_uint(field(&schema, which->type == TYPE_TEXT ? "minLength" : "minimum"), which->least);
+    if (which->most > 0 && which->most < 1ULL << 53) /* beyond that, some readers of JSON would round it */
+        pack_uint(field(&schema, which->type == TYPE_TEXT ? "maxLength" : "maximum"), which->most);
+    if (which->type == TYPE_EXAMPLES) {
+        fields example = open_shape(field(&schema, "items"), which->shape, false, parts);
+        open_properties(&example, op, parts);
     }
 }
 
-/* A field that differs between operations is described as OPERATION.FIELD. */
-static void put_field(fields *properties, const operation *op, const char *key, const object *parts) {
-    char own_name[MAX_NAME_BYTES];
-    snprintf(own_name, sizeof own_name, "%s.%s", op->name, key);
-    const object *described = object_get(parts, "fields");
-    const object *own = object_get(described, own_name);
-    fields schema = fields_open(field(properties, key));
-    put_members(&schema, own ? own : object_get(described, key));
+static void put_requirements(fields *schema, const operation *op) {
+    size_t count = 0;
+    fields needs = fields_open(field(schema, "dependentRequired"));
+    EACH_FIELD (each, op) {
+        count += each->is_required && !each->only_without;
+        if (each->needs[0] != NULL)
+            pack_words(field(&needs, each->name), each->needs);
+    }
+    pack_array(field(schema, "required"), count);
+    EACH_FIELD (each, op)
+        if (each->is_required && !each->only_without)
+            pack_text(schema->out, span_of(each->name));
 }
 
 static void put_request_schema(fields *media, const operation *op, const object *parts) {
+    const object *note = object_get(object_get(parts, "notes on requests"), op->name);
     fields schema = fields_open(field(media, "schema"));
+    if (note != NULL)
+        pack_object(field(&schema, "description"), note);
+    if (op->fields != NULL)
+        put_requirements(&schema, op);
+    fields properties = open_properties(&schema, op, parts);
+    EACH_FIELD (each, op)
+        put_field(&properties, op, each, parts);
+    if (op->traits & TAKES_SETTINGS)
+        put_all_settings(&properties, false, parts);
+    open_shape(field(&properties, "id"), "id", false, parts);
+}
+
+/* In schemas.json a reply is a list: the name of the schema that it extends, and then any properties that it
+ * adds. */
+static void put_reply_schema(fields *media, const operation *op, const object *parts) {
+    msgpack_object_array reply = object_get(object_get(parts, "replies"), op->name)->via.array;
+    fields schema = fields_open(field(media, "schema"));
+    pack_array(field(&schema, "allOf"), 1);
+    pack_reference(schema.out, "schemas", object_span(&reply.ptr[0]));
     put_text(&schema, "type", "object");
-    pack_bool(field(&schema, "additionalProperties"), false);
+    pack_bool(field(&schema, "unevaluatedProperties"), false);
     fields properties = fields_open(field(&schema, "properties"));
-    if (op->keys == NULL) {
-        put_field(&properties, op, "id", parts);
-        put_settings(&properties, false, parts);
-        return;
-    }
-    for (const char *const *key = op->keys; *key != NULL; key++)
-        if (strcmp(*key, "op") != 0 && strcmp(*key, "model") != 0)
-            put_field(&properties, op, *key, parts);
+    if (reply.size > 1)
+        put_members(&properties, &reply.ptr[1]);
+    if (span_is(object_span(&reply.ptr[0]), "Settings"))
+        put_all_settings(&properties, true, parts);
 }
 
 /* Opens the map that says what a JSON body of a request or a response holds. */
@@ -134,19 +196,12 @@ static fields open_json_content(fields *body) {
 }
 
 static void put_responses(fields *about, const operation *op, const object *parts) {
-    static const char *const with_settings[] = {"create", "stats", "snapshot", NULL};
     fields responses = fields_open(field(about, "responses"));
-    put_reference(&responses, "default", "responses", "Error");
+    pack_reference(field(&responses, "default"), "responses", span_of("Error"));
     fields success = fields_open(field(&responses, "200"));
     put_text(&success, "description", "It is done");
     fields media = open_json_content(&success);
-    fields schema = fields_open(field(&media, "schema"));
-    put_members(&schema, object_get(object_get(parts, "replies"), op->name));
-    pack_bool(field(&schema, "unevaluatedProperties"), false);
-    if (is_among(op->name, with_settings)) {
-        fields properties = fields_open(field(&schema, "properties"));
-        put_settings(&properties, true, parts);
-    }
+    put_reply_schema(&media, op, parts);
 }
 
 static void put_operation(fields *path, const char *method, const operation *op, const object *parts) {

@@ -113,3 +113,84 @@ def test_real_requests_and_replies_of_every_operation_fit_it(web, description):
     error = schema_of(description["components"]["responses"]["Error"])
     assert fits(description, error, web.ask("stats", "absent")[1]) and not fits(description, error, web.call("list"))
     assert not fits(description, schema_of(described["learn"]["requestBody"]), {"x": [1], "label": 1})
+
+
+def requests_with_every_field(web):
+    """Each is (op, model, fields), and succeeds in this order."""
+    for task in ("classify", "regress", "choose"):
+        for algorithm in ALGORITHMS:
+            status, made = web.ask("create", f"{task}-{algorithm}", task=task, algorithm=algorithm)
+            if status == 200:
+                others = {"ok", "model", "created", "open", "tokeniser", "classes"}
+                yield "create", made["model"], {name: value for name, value in made.items() if name not in others}
+    live = {"threshold": 0.5, "abstain_below": 0.1, "max_features": 1000, "feature_names": True, "expired_label": "a"}
+    features = {"x": {"a": 1}, "text": "b", "indices": [1], "values": [2]}
+    packed = {"columns": 1, "values": [0.5]}
+    yield from ((op, "m", fields) for op, fields in [
+        ("create", {"classes": ["a", "b"], "roles": {"d": "date"}, "absent": ["?"], **live}),
+        ("create", {"classes": ["a", "b"], "min_precision": 0.9}),
+        ("configure", {"key_seconds": 60, "key_bytes": 9999, "window": 200, "label_delay": 0, "ngrams": 2,
+                       "crosses": [["a", "b"]], **live}),
+        ("configure", {"min_precision": 0.9}), ("annotate", {"notes": {}, "roles": {}, "absent": []}),
+        ("learn", {**features, "y": "a", "weight": 2, "producer": "p", "seq": 1}), ("learn", {"examples": []}),
+        ("learn", {"packed": {**packed, "labels": [0], "classes": ["b"]}}),
+        ("predict", {**features, "key": "k", "wait": False, "explain": 2, "top": 1}), ("predict", {"examples": []}),
+        ("predict", {"packed": packed}), ("label", {"key": "k", "y": "a", "weight": 2}), ("label", {"examples": []}),
+        ("cancel", {"key": "k"}), ("cancel", {"examples": []}), ("features", {"top": 1, "class": "b"}),
+        ("snapshot", {"terms": True, "trees": True}), ("classes", {"rename": {}, "remove": []}),
+        ("save", {"tag": "t", "delete": False, "replace": True}), ("rollback", {"tag": "t"}),
+        ("export", {"names": True}), ("import", {"size": 1, "data": ""})])
+    yield "create", "s", {"shadows": "m"}
+    web.call("learn", "m", **features, y="a")
+    yield "promote", "s", {"undo": False}
+    yield from ((op, "choose-auto", fields) for op, fields in [
+        ("configure", {"default_reward": 1}), ("predict", {"actions": [1]}),
+        ("learn", {"actions": [1], "action": 1, "reward": 2, "probability": 0.5}),
+        ("choose", {**features, "actions": [1], "key": "k", "wait": False}),
+        ("reward", {"key": "k", "reward": 1}), ("reward", {"examples": []})])
+    yield "import", "m", {"transfer": web.call("import", "m", size=1, data="")["transfer"], "offset": 0, "data": ""}
+    web.call("create", "large", algorithm="perceptron", bits=22)
+    web.call("learn", "large", indices=list(range(600_000)), y=1)
+    web.call("save", "large", tag="t")  # its checkpoint makes the backup longer than one chunk
+    for op in ("export", "backup"):
+        yield op, "large", {"transfer": web.call(op, "large")["transfer"], "offset": 0}
+    yield "relay", "fed", {"stream": "S", "messages": [], "after": 0, "pending": 0, "adopt": False}
+
+
+def values_that_do_not_fit(description, schema):
+    """One of another type, and those just outside any range."""
+    another_type = next(value for value in ("a", {"a": 1}) if not fits(description, schema, value))
+    limits = [(schema.get("minimum"), -1), (schema.get("maximum"), 1)]
+    return [another_type] + [limit + step for limit, step in limits if limit is not None and limit + step != limit]
+
+
+def test_every_described_field_is_accepted_and_a_wrong_or_missing_one_is_refused_by_name(web, description):
+    schemas = {op: schema_of(about["requestBody"]) for op, about in operations_of(description).items()
+               if "requestBody" in about}
+    accepted = {op: {"id"} for op in schemas}
+    for op, model, fields in requests_with_every_field(web):
+        schema = schemas[op]
+        needed = set(schema.get("required", ())).union(*schema.get("dependentRequired", {}).values())
+        for name in fields.keys() - accepted[op]:
+            wrong = [{**fields, name: value}
+                     for value in values_that_do_not_fit(description, schema["properties"][name])]
+            if name in needed:
+                wrong.append({other: value for other, value in fields.items() if other != name})
+            for request in wrong:
+                error = web.ask(op, model, **request)[1].get("error", {})
+                assert error.get("code") == "bad_request" and name in error["message"], (op, request, error)
+        assert web.call(op, model, **fields, id=7)["id"] == 7
+        accepted[op].update(fields)
+    assert accepted == {op: set(schema["properties"]) for op, schema in schemas.items()}
+
+
+def test_a_field_that_plays_no_part_is_ignored_and_a_first_chunk_needs_its_size(web):
+    web.call("relay", "fed", stream="S", after=None, pending="a", adopt=1)
+    assert web.ask("import", data="")[1]["error"]["message"] == "size is missing"
+    web.call("import", transfer=web.call("import", size=1, data="")["transfer"], offset=0, data="", size=None)
+
+
+def test_an_unknown_transfer_or_another_stream_is_reported_before_a_wrong_field(web):
+    assert web.ask("export", transfer=5, offset="a")[1]["error"]["code"] == "not_found"
+    web.call("relay", "fed", stream="S", messages=[], after=0, pending=0)
+    assert web.ask("relay", "fed", stream="T", messages=1)[1]["error"]["code"] == "forbidden"
