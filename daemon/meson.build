@@ -54,6 +54,7 @@ learn = declare_dependency(
       'table/lookup.c',
       'table/pages.c',
       'table/positions.c',
+      'table/record.c',
       'table/table.c',
     ),
     link_with: wide_learners,

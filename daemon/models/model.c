@@ -14,19 +14,19 @@ model *model_create(settings *s, fault *f) {
         return NULL;
     }
     m->settings = *s;
-    m->estimator =
-        (estimator){.task = tasks[settings_task(s)],
-                    .learner = s->learner,
-                    .lambda = s->lambda,
-                    .parameters = BUFFER_ITEMS(&s->parameters, double),
-                    .classes = &m->settings.classes,
-                    .live = &m->settings.live,
-                    .window = s->window,
-                    .interval = s->interval,
-                    .seed = s->seed,
-                    .bits = s->features.bits,
-                    .table = {.slots = s->learner->slots, .usage.most_features = s->live.max_features},
-                    .heaviest_weight = 1};
+    m->estimator = (estimator){.task = tasks[settings_task(s)],
+                               .learner = s->learner,
+                               .lambda = s->lambda,
+                               .parameters = BUFFER_ITEMS(&s->parameters, double),
+                               .classes = &m->settings.classes,
+                               .live = &m->settings.live,
+                               .window = s->window,
+                               .interval = s->interval,
+                               .seed = s->seed,
+                               .bits = s->features.bits,
+                               .table = {.cell_bytes = s->learner->slots * sizeof(double),
+                                         .usage.most_features = s->live.max_features},
+                               .heaviest_weight = 1};
     m->profile = profile_create();
     if (s->learner->grows_trees)
         m->estimator.forest =

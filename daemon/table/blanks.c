@@ -6,7 +6,7 @@
 
 enum {
     LEAST_TIDIED = 1 << 12,
-    MOST_COUNTED_CELLS = 1 << 22,
+    MOST_COUNTING_WORK = 1 << 22,
     SAMPLED_POSITIONS = 1 << 15,
 };
 
@@ -14,21 +14,19 @@ size_t table_count_features(const table *t, pace *p) {
     if (table_has_limit(t))
         return t->usage.features;
     size_t count = 0;
-    for (size_t position = 0; position < table_used(t); position++) {
+    TABLE_EACH (position, t, table_feature_work(t), p)
         count += !table_is_blank(t, position);
-        pace_spend(p, table_stride(t));
-    }
     return count;
 }
 
 static bool is_sampled(const table *t) {
-    return table_used(t) > SAMPLED_POSITIONS && table_used(t) * table_stride(t) > MOST_COUNTED_CELLS;
+    return table_used(t) > SAMPLED_POSITIONS && table_used(t) * table_feature_work(t) > MOST_COUNTING_WORK;
 }
 
 size_t table_estimating_work(const table *t) {
     if (table_has_limit(t))
         return 0;
-    return (is_sampled(t) ? SAMPLED_POSITIONS : table_used(t)) * table_stride(t);
+    return (is_sampled(t) ? SAMPLED_POSITIONS : table_used(t)) * table_feature_work(t);
 }
 
 /* Multiples of the golden ratio spread evenly over the positions, and follow no pattern that indices have. */
@@ -39,7 +37,7 @@ size_t table_estimate_features(const table *t, pace *p) {
     for (uint32_t k = 0; k < SAMPLED_POSITIONS; k++) {
         uint32_t fraction = k * 0x9E3779B9U;
         count += !table_is_blank(t, (uint64_t)fraction * table_used(t) >> 32);
-        pace_spend(p, table_stride(t));
+        pace_spend(p, table_feature_work(t));
     }
     return count * table_used(t) / SAMPLED_POSITIONS;
 }
@@ -60,7 +58,7 @@ bool table_tidy(table *t, resources r, fault *f) {
     bool is_over_limit = table_has_limit(t) && listed > most + most / 4;
     if (t->direct || (!is_over_limit && listed < size_max(2 * t->tidied_count, LEAST_TIDIED)))
         return true;
-    if (!pace_allows(r.pace, listed * table_stride(t), f))
+    if (!pace_allows(r.pace, listed * table_feature_work(t), f))
         return false;
     size_t features = table_count_features(t, r.pace);
     bool is_worthwhile = is_over_limit || features <= listed / 4;

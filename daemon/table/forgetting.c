@@ -44,11 +44,9 @@ static uint64_t key_at_rank(const table *t, size_t rank, pace *p) {
     for (unsigned end = KEY_BITS; end > 0;) {
         unsigned shift = end > DIGIT_BITS ? end - DIGIT_BITS : 0;
         uint32_t counts[DIGITS] = {0};
-        for (uint32_t position = 0; position < table_used(t); position++) {
+        TABLE_EACH (position, t, 2, p)
             if (table_uses(t)[position] > 0 && (key_of(t, position) & known) == key)
                 counts[(key_of(t, position) & ~known) >> shift]++;
-            pace_spend(p, 2);
-        }
         uint64_t digit = 0;
         for (; digit + 1 < DIGITS && rank >= counts[digit]; digit++)
             rank -= counts[digit];
@@ -61,7 +59,7 @@ static uint64_t key_at_rank(const table *t, size_t rank, pace *p) {
 
 static void forget(table *t, uint32_t position) {
     for (size_t c = 0; c < table_columns(t); c++)
-        memset(table_cells(t, c) + position * t->slots, 0, t->slots * sizeof(double));
+        memset(table_cell(t, c, position), 0, t->cell_bytes);
     table_uses(t)[position] = 0;
     t->usage.features--;
     t->usage.forgotten++;
@@ -71,14 +69,11 @@ void forgetting_run(table *t, pace *p) {
     size_t kept = t->usage.most_features - t->usage.most_features / SHARE_FORGOTTEN;
     uint64_t least_kept = key_at_rank(t, t->usage.features - kept, p);
     float *uses = table_uses(t);
-    for (uint32_t position = 0; position < table_used(t); position++) {
-        if (uses[position] > 0 && key_of(t, position) < least_kept) {
+    TABLE_EACH (position, t, 2 + table_feature_work(t) / SHARE_FORGOTTEN, p) {
+        if (uses[position] > 0 && key_of(t, position) < least_kept)
             forget(t, position);
-            pace_spend(p, table_stride(t));
-        } else if (uses[position] > LEAST_USES) {
+        else if (uses[position] > LEAST_USES)
             uses[position] *= KEPT_USES;
-        }
-        pace_spend(p, 2);
     }
     table_mark_everything(t);
 }
@@ -88,5 +83,5 @@ size_t forgetting_work(const table *t, size_t added) {
     if (!table_has_limit(t) || t->usage.features + added <= most)
         return 0;
     size_t rounds = 1 + added / (most / SHARE_FORGOTTEN + 1);
-    return rounds * (table_used(t) + added) * (WORK_PER_POSITION + table_stride(t) / SHARE_FORGOTTEN);
+    return rounds * (table_used(t) + added) * (WORK_PER_POSITION + table_feature_work(t) / SHARE_FORGOTTEN);
 }

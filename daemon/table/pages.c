@@ -31,7 +31,7 @@ bool pages_resize(pages *p, size_t bytes) {
     bytes = round_up(bytes, bytes >= 8 * (size_t)HUGE_PAGE ? HUGE_PAGE : CACHE_LINE);
     if (bytes == p->bytes)
         return true;
-    double *cells = allocate(p, bytes);
+    void *cells = allocate(p, bytes);
     if (cells == NULL)
         return false;
     if (p->bytes > 0 && size_min(p->bytes, bytes) < MAPPED_FROM) {
@@ -42,8 +42,8 @@ bool pages_resize(pages *p, size_t bytes) {
     return true;
 }
 
-size_t pages_copied_cells(size_t cells) {
-    return size_min(cells, MAPPED_FROM / sizeof(double));
+size_t pages_copied_bytes(size_t bytes) {
+    return size_min(bytes, MAPPED_FROM);
 }
 
 void pages_fini(pages *p) {

@@ -6,12 +6,12 @@
 #include <stddef.h>
 
 typedef struct {
-    double *cells;
+    void *cells;
     size_t bytes;
 } pages;
 
 /* Keeps the contents that fit. On failure nothing changes. */
 bool pages_resize(pages *p, size_t bytes);
-/* How many of so many cells a resize writes. A mapped block moves without that. */
-size_t pages_copied_cells(size_t cells);
+/* How many bytes a resize to that size writes. A mapped block moves without that. */
+size_t pages_copied_bytes(size_t bytes);
 void pages_fini(pages *p);

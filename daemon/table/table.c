@@ -8,24 +8,24 @@
 enum {
     FIRST_CAPACITY = 16,
     ALWAYS_DIRECT_BYTES = 16 << 10,
-    NARROW_STRIDE = 4,
-    SMALL_TABLE_CELLS = 1 << 17,
+    NARROW_FEATURE_BYTES = 32,
+    SMALL_TABLE_BYTES = 1 << 20,
     MOVE_WORK = 256, /* for a feature that changes its position, which may touch a fresh page */
 };
 
-static size_t bytes_for(size_t stride, size_t capacity, bool direct) {
-    return capacity * (stride * sizeof(double) + (direct ? 0 : LOOKUP_BYTES_PER_ENTRY));
+static size_t bytes_for(size_t feature_bytes, size_t capacity, bool direct) {
+    return capacity * (feature_bytes + (direct ? 0 : LOOKUP_BYTES_PER_ENTRY));
 }
 
 size_t table_bytes(const table *t) {
-    return bytes_for(table_stride(t), t->capacity, t->direct) + t->usage.uses.bytes;
+    return bytes_for(table_feature_bytes(t), t->capacity, t->direct) + t->usage.uses.bytes;
 }
 
 /* A lookup costs more than the arithmetic on a narrow feature, so narrow tables turn direct early. For wide
  * ones the gain is small and the empty space dear. */
-static bool suits_direct(size_t stride, size_t features, size_t width) {
-    return bytes_for(stride, width, true) <= ALWAYS_DIRECT_BYTES ||
-           features >= width / (stride <= NARROW_STRIDE ? 32 : 2);
+static bool suits_direct(size_t feature_bytes, size_t features, size_t width) {
+    return bytes_for(feature_bytes, width, true) <= ALWAYS_DIRECT_BYTES ||
+           features >= width / (feature_bytes <= NARROW_FEATURE_BYTES ? 32 : 2);
 }
 
 size_t power_of_two_above(size_t count) {
@@ -42,10 +42,10 @@ static size_t direct_capacity(size_t width) {
 }
 
 /* Once a narrow table's lookup has outgrown the cache, it is a quarter of the work of learning. */
-static bool worth_speeding_up(size_t stride, size_t features, size_t width, size_t room) {
+static bool worth_speeding_up(size_t feature_bytes, size_t features, size_t width, size_t room) {
     enum { UNCACHED_FEATURES = 1 << 17, MOST_BYTES_PER_FEATURE = 1 << 10, SHARE_OF_ROOM = 8 };
-    return stride <= NARROW_STRIDE && features >= UNCACHED_FEATURES &&
-           bytes_for(stride, direct_capacity(width), true) <=
+    return feature_bytes <= NARROW_FEATURE_BYTES && features >= UNCACHED_FEATURES &&
+           bytes_for(feature_bytes, direct_capacity(width), true) <=
                size_min(features * MOST_BYTES_PER_FEATURE, room / SHARE_OF_ROOM);
 }
 
@@ -59,15 +59,19 @@ static bool take_up_to(const table *t, size_t bytes, resources r, fault *f) {
     return resources_take(r, bytes - size_min(bytes, table_bytes(t)), f);
 }
 
-static size_t used_cells(const table *t) {
-    return table_used(t) * table_stride(t);
+static size_t used_bytes(const table *t) {
+    return table_used(t) * table_feature_bytes(t);
+}
+
+static size_t column_resizing_work(const table *t, size_t capacity) {
+    return pages_copied_bytes(capacity * t->cell_bytes) / CELL_BYTES_PER_WORK;
 }
 
 static bool resize(table *t, size_t capacity, pace *p) {
     for (size_t c = 0; c < table_columns(t); c++) {
-        if (!pages_resize(&BUFFER_ITEMS(&t->columns, pages)[c], capacity * t->slots * sizeof(double)))
+        if (!pages_resize(&BUFFER_ITEMS(&t->columns, pages)[c], capacity * t->cell_bytes))
             return false;
-        pace_spend(p, pages_copied_cells(capacity * t->slots));
+        pace_spend(p, column_resizing_work(t, capacity));
     }
     if (table_has_limit(t) && !pages_resize(&t->usage.uses, capacity * sizeof(float)))
         return false;
@@ -78,20 +82,28 @@ static bool resize(table *t, size_t capacity, pace *p) {
 }
 
 static bool grow(table *t, size_t capacity, resources r, fault *f) {
-    size_t work = table_columns(t) * pages_copied_cells(capacity * t->slots) + t->lookup.count * LOOKUP_WORK;
+    size_t work = table_columns(t) * column_resizing_work(t, capacity) + t->lookup.count * LOOKUP_WORK;
     if (!pace_allows(r.pace, work, f) ||
-        !take_up_to(t, bytes_for(table_stride(t), capacity, t->direct), r, f))
+        !take_up_to(t, bytes_for(table_feature_bytes(t), capacity, t->direct), r, f))
         return false;
     return resize(t, capacity, r.pace) || fail_memory(f);
+}
+
+static inline bool is_all_zeros(const char *cell, size_t bytes) {
+    for (; bytes >= sizeof(uint64_t); bytes -= sizeof(uint64_t), cell += sizeof(uint64_t))
+        if (*(const u64le *)cell != 0)
+            return false;
+    while (bytes > 0 && cell[bytes - 1] == 0)
+        bytes--;
+    return bytes == 0;
 }
 
 bool table_is_blank(const table *t, size_t position) {
     if (table_has_limit(t) && table_uses(t)[position] > 0)
         return false;
     for (size_t c = 0; c < table_columns(t); c++)
-        for (size_t slot = 0; slot < t->slots; slot++)
-            if (((const u64le *)table_cells(t, c))[position * t->slots + slot] != 0)
-                return false;
+        if (!is_all_zeros(table_cell(t, c, position), t->cell_bytes))
+            return false;
     return true;
 }
 
@@ -101,7 +113,7 @@ void table_prefetch(const table *t, const uint32_t *indices, size_t count) {
     for (size_t i = 0; !t->direct && i < count; i++)
         hash_table_prefetch(&t->lookup.positions, indices[i]);
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(table_cells(t, 0) + table_position(t, indices[i]) * t->slots);
+        __builtin_prefetch(table_cell(t, 0, table_position(t, indices[i])));
 }
 
 bool table_holds(const table *t, uint32_t index) {
@@ -114,8 +126,7 @@ static void move_feature(const table *from, uint32_t position, table *to) {
     if (!to->direct)
         lookup_add(&to->lookup, lookup_find(&to->lookup, index), index);
     for (size_t c = 0; c < table_columns(from); c++)
-        memcpy(table_cells(to, c) + target * to->slots, table_cells(from, c) + position * to->slots,
-               to->slots * sizeof(double));
+        memcpy(table_cell(to, c, target), table_cell(from, c, position), to->cell_bytes);
     if (table_has_limit(to)) {
         table_uses(to)[target] = table_has_limit(from) ? table_uses(from)[position] : 1;
         to->usage.features += table_uses(to)[target] > 0;
@@ -125,10 +136,11 @@ static void move_feature(const table *from, uint32_t position, table *to) {
 
 bool table_rebuild(table *t, size_t capacity, bool direct, size_t most_features, resources r, fault *f) {
     size_t old_bytes = table_bytes(t);
-    size_t new_bytes = bytes_for(table_stride(t), capacity, direct);
-    if (!pace_allows(r.pace, (old_bytes + new_bytes) / sizeof(double), f) || !take_up_to(t, new_bytes, r, f))
+    size_t new_bytes = bytes_for(table_feature_bytes(t), capacity, direct);
+    if (!pace_allows(r.pace, (old_bytes + new_bytes) / CELL_BYTES_PER_WORK, f) ||
+        !take_up_to(t, new_bytes, r, f))
         return false;
-    table other = {.slots = t->slots,
+    table other = {.cell_bytes = t->cell_bytes,
                    .width = t->width,
                    .direct = direct,
                    .usage = {most_features, .forgotten = t->usage.forgotten},
@@ -144,7 +156,7 @@ bool table_rebuild(table *t, size_t capacity, bool direct, size_t most_features,
         bool moves = !table_is_blank(t, position);
         if (moves)
             move_feature(t, position, &other);
-        pace_spend(r.pace, table_stride(t) + (moves ? MOVE_WORK : 0));
+        pace_spend(r.pace, table_feature_work(t) + (moves ? MOVE_WORK : 0));
     }
     table_fini(t);
     *t = other;
@@ -158,33 +170,33 @@ static bool change_form(table *t, size_t capacity, resources r, fault *f) {
 }
 
 /* Half the features that turn a table direct keep it so, lest it change back and forth. */
-static bool counted_enough(const table *t, size_t stride, size_t width, size_t most_bytes) {
-    return suits_direct(stride, 2 * t->counted, width) ||
-           (t->learning && worth_speeding_up(stride, 2 * t->counted, width, most_bytes));
+static bool counted_enough(const table *t, size_t feature_bytes, size_t width, size_t most_bytes) {
+    return suits_direct(feature_bytes, 2 * t->counted, width) ||
+           (t->learning && worth_speeding_up(feature_bytes, 2 * t->counted, width, most_bytes));
 }
 
-static bool may_stay_direct(const table *t, size_t stride, size_t width, size_t most_bytes) {
-    return bytes_for(stride, direct_capacity(width), true) <= most_bytes &&
-           counted_enough(t, stride, width, most_bytes);
+static bool may_stay_direct(const table *t, size_t feature_bytes, size_t width, size_t most_bytes) {
+    return bytes_for(feature_bytes, direct_capacity(width), true) <= most_bytes &&
+           counted_enough(t, feature_bytes, width, most_bytes);
 }
 
 /* Turns a direct table compact, unless it may stay so at a new size. It counts its features only if the last
  * count says no. */
-static bool review_form(table *t, size_t stride, size_t width, resources r, fault *f) {
+static bool review_form(table *t, size_t feature_bytes, size_t width, resources r, fault *f) {
     size_t most_bytes = most_bytes_of(t, r);
-    if (may_stay_direct(t, stride, width, most_bytes))
+    if (may_stay_direct(t, feature_bytes, width, most_bytes))
         return true;
-    if (!pace_allows(r.pace, used_cells(t), f))
+    if (!pace_allows(r.pace, used_bytes(t) / CELL_BYTES_PER_WORK, f))
         return false;
     t->counted = table_count_features(t, r.pace);
-    if (may_stay_direct(t, stride, width, most_bytes))
+    if (may_stay_direct(t, feature_bytes, width, most_bytes))
         return true;
     return change_form(t, power_of_two_above(t->counted), r, f);
 }
 
 bool table_widen(table *t, size_t width, resources r, fault *f) {
     if (width >= t->capacity) {
-        if (!review_form(t, table_stride(t), width, r, f))
+        if (!review_form(t, table_feature_bytes(t), width, r, f))
             return false;
         if (!t->direct)
             return true;
@@ -196,11 +208,11 @@ bool table_widen(table *t, size_t width, resources r, fault *f) {
 }
 
 bool table_grow_compact(table *t, size_t width, resources r, fault *f) {
-    size_t stride = table_stride(t);
+    size_t feature_bytes = table_feature_bytes(t);
     size_t capacity = power_of_two_above(t->capacity);
-    size_t direct_bytes = bytes_for(stride, direct_capacity(width), true);
-    bool is_better = direct_bytes <= bytes_for(stride, capacity, false) ||
-                     suits_direct(stride, t->lookup.count + 1, width);
+    size_t direct_bytes = bytes_for(feature_bytes, direct_capacity(width), true);
+    bool is_better = direct_bytes <= bytes_for(feature_bytes, capacity, false) ||
+                     suits_direct(feature_bytes, t->lookup.count + 1, width);
     if (is_better && !table_has_limit(t) && direct_bytes <= most_bytes_of(t, r))
         return change_form(t, direct_capacity(width), r, f) && table_widen(t, width, r, f);
     return grow(t, capacity, r, f);
@@ -209,7 +221,7 @@ bool table_grow_compact(table *t, size_t width, resources r, fault *f) {
 bool table_speed_up(table *t, resources r, fault *f) {
     size_t seen = t->lookup.count;
     if (t->direct || !t->learning || table_has_limit(t) ||
-        !worth_speeding_up(table_stride(t), seen, t->width, account_room(r.memory)))
+        !worth_speeding_up(table_feature_bytes(t), seen, t->width, account_room(r.memory)))
         return true;
     if (!change_form(t, direct_capacity(t->width), r, f))
         return r.pace == NULL || !r.pace->declined; /* without the memory, a compact table works as well */
@@ -228,14 +240,13 @@ void table_shrink_compact(table *t, size_t count, size_t capacity) {
 }
 
 bool table_add_column(table *t, resources r, fault *f) {
-    size_t stride = table_stride(t) + t->slots;
-    if (t->direct && !review_form(t, stride, t->width, r, f))
+    size_t feature_bytes = table_feature_bytes(t) + t->cell_bytes;
+    if (t->direct && !review_form(t, feature_bytes, t->width, r, f))
         return false;
-    if (!take_up_to(t, bytes_for(stride, t->capacity, t->direct), r, f))
+    if (!take_up_to(t, bytes_for(feature_bytes, t->capacity, t->direct), r, f))
         return false;
     pages added = {0};
-    if (pages_resize(&added, t->capacity * t->slots * sizeof(double)) &&
-        buffer_append(&t->columns, &added, sizeof added))
+    if (pages_resize(&added, t->capacity * t->cell_bytes) && buffer_append(&t->columns, &added, sizeof added))
         return true;
     pages_fini(&added);
     return fail_memory(f);
@@ -309,7 +320,7 @@ void table_list_by_index(const table *t, buffer *positions) {
 }
 
 void table_fit_watchers(const table *t) {
-    bool small = used_cells(t) <= SMALL_TABLE_CELLS;
+    bool small = used_bytes(t) <= SMALL_TABLE_BYTES;
     for (changes *c = t->watchers; c != NULL; c = c->next)
         changes_fit(c, table_used(t), small ? table_used(t) : SIZE_MAX);
 }

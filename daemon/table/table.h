@@ -1,8 +1,9 @@
-/* A model's numbers for each feature: `slots` doubles in each score column, zero until they are written.
+/* A model's memory for each feature: a cell of `cell_bytes` in each column, zero until it is written. What a
+ * cell holds, and what a column stands for, is the predictor's business.
  *
  * A feature lives at a position. While few of the possible indices are in use the table is compact, and a
  * lookup gives the position. Once enough are, it is direct: the position is the index, and rows are used as
- * they arrive. Learners see only positions, so no result depends on the form.
+ * they arrive. Predictors see only positions, so no result depends on the form.
  *
  * A table takes memory from its resources before it grows. A call that fails changes no number. A change of
  * form builds the new table beside the old one, which can be read at each pause of the pace. */
@@ -13,6 +14,9 @@
 #include "daemon/table/lookup.h"
 #include "daemon/table/pages.h"
 #include "proto/base/fault.h"
+#include "proto/wire/pack.h"
+
+enum { CELL_BYTES_PER_WORK = 8 };
 
 /* How far table_rescale() has got. It is all zeros at other times. */
 typedef struct {
@@ -29,7 +33,7 @@ typedef struct {
 } usage;
 
 typedef struct {
-    size_t slots;
+    size_t cell_bytes;
     buffer columns;  /* of pages */
     size_t capacity; /* in positions; the first unused one is always there, and zero */
     size_t width;    /* above every index that was placed */
@@ -94,6 +98,11 @@ void table_list(const table *t, size_t start, size_t end, buffer *positions);
 /* Appends all such positions, in the order of their indices. */
 void table_list_by_index(const table *t, buffer *positions);
 
+/* Adds `indices`, `cells` and any `uses` of the features at these positions to a record, and takes them from
+ * one. */
+void table_write(const table *t, const uint32_t *positions, size_t count, fields *record);
+bool table_read(table *t, const object *record, resources r, placement *p, fault *f);
+
 void table_watch(table *t, changes *c);
 void table_unwatch(table *t, changes *c);
 void table_mark_everything(const table *t);
@@ -107,31 +116,39 @@ static inline size_t table_columns(const table *t) {
     return BUFFER_COUNT(&t->columns, pages);
 }
 
-static inline double *table_cells(const table *t, size_t column) {
-    return BUFFER_ITEMS(&t->columns, pages)[column].cells;
+static inline void *table_cell(const table *t, size_t column, size_t position) {
+    return (char *)BUFFER_ITEMS(&t->columns, pages)[column].cells + position * t->cell_bytes;
 }
 
 static inline float *table_uses(const table *t) {
-    return (float *)(void *)t->usage.uses.cells;
+    return t->usage.uses.cells;
 }
 
 static inline bool table_has_limit(const table *t) {
     return t->usage.most_features > 0;
 }
 
-/* Doubles for each feature. */
-static inline size_t table_stride(const table *t) {
-    return t->slots * table_columns(t);
+static inline size_t table_feature_bytes(const table *t) {
+    return t->cell_bytes * table_columns(t);
+}
+
+/* Of reading or writing all of one feature. */
+static inline size_t table_feature_work(const table *t) {
+    return table_feature_bytes(t) / CELL_BYTES_PER_WORK;
 }
 
 static inline size_t table_used(const table *t) {
     return t->direct ? t->width : t->lookup.count;
 }
 
+/* A pass over all positions, each of which takes so much `work`. It pauses between them. */
+#define TABLE_EACH(position, t, work, pace)                                                                  \
+    for (uint32_t position = 0; (position) < table_used(t); pace_spend(pace, work), (position)++)
+
 /* Roughly the work of going through all the features in the order of their indices. */
 static inline size_t table_listing_work(const table *t) {
     enum { SORTING_WORK = 64 };
-    return table_used(t) * (2 * table_stride(t) + (t->direct ? 0 : SORTING_WORK));
+    return table_used(t) * (2 * table_feature_work(t) + (t->direct ? 0 : SORTING_WORK));
 }
 
 static inline uint32_t table_index(const table *t, uint32_t position) {

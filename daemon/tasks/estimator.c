@@ -32,7 +32,7 @@ serving estimator_serve(const estimator *e, size_t index) {
 
 scorer estimator_scorer(const estimator *e, size_t index, serving *served) {
     *served = e->task->serve(e, index);
-    return learner_scorer(e->learner, table_cells(&e->table, index), served);
+    return learner_scorer(e->learner, (double *)table_cell(&e->table, index, 0), served);
 }
 
 /* A cell that a rescale has reached holds the weight itself. */

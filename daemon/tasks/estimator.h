@@ -75,7 +75,7 @@ static inline size_t estimator_served_columns(const estimator *e) {
 
 /* Points `c` at another of the columns. */
 static inline void estimator_select(const estimator *e, size_t index, column *c) {
-    c->cells = table_cells(&e->table, index);
+    c->cells = (double *)table_cell(&e->table, index, 0);
     c->state = e->states.data + index * e->learner->state_bytes;
 }
 

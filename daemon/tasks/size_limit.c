@@ -9,7 +9,7 @@
 #include "proto/base/sort.h"
 
 static size_t most_features(const table *t, size_t columns, size_t limit_bytes) {
-    return limit_bytes / (size_max(columns, 1) * t->slots * sizeof(double));
+    return limit_bytes / (size_max(columns, 1) * t->cell_bytes);
 }
 
 /* The distinct features of the rows that hold nothing yet. */
@@ -47,7 +47,7 @@ bool size_limit_check(estimator *e, row_set rows, size_t columns, const workspac
         return true;
     }
     if (!known->is_bound || (!known->is_exact && known->count + added > most)) {
-        if (!pace_allows(p, table_used(t) * table_stride(t), f))
+        if (!pace_allows(p, table_used(t) * table_feature_work(t), f))
             return false;
         *known = (feature_count){table_count_features(t, p), .is_bound = true, .is_exact = true};
     }

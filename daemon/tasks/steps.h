@@ -14,7 +14,7 @@ bool steps_make_room(estimator *e, row_set set, size_t examples, workspace *w, c
 void steps_finish(estimator *e, size_t examples, uint64_t mistakes, workspace *w);
 
 static inline void spend_on_row(const estimator *e, const column *c, const row *x) {
-    pace_spend(c->pace, (x->count + 1) * e->table.slots);
+    pace_spend(c->pace, (x->count + 1) * e->learner->slots);
 }
 
 static inline void mark_if_touched(column *c, const row *x) {

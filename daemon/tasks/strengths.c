@@ -24,7 +24,8 @@ void strengths_fini(strengths *s) {
 static feature_facts facts_of(const estimator *e, uint32_t position, size_t column_index) {
     if (e->learner->describe == NULL)
         return (feature_facts){.spread = 1};
-    return e->learner->describe(table_cells(&e->table, column_index) + position * e->table.slots);
+    return e->learner->describe((double *)table_cell(&e->table, column_index, 0) +
+                                position * e->learner->slots);
 }
 
 feature_strength strength_in_column(const strengths *s, uint32_t position, size_t column_index) {
@@ -53,7 +54,7 @@ static void guess_uses(const strengths *s, pace *p) {
         double count = estimator_columns(e) > 0 ? facts_of(e, position, own.column).count : 0;
         double bonus = own.strength < 1e9 ? own.strength / (1 + own.strength) : 1;
         table_uses(&e->table)[position] = (float)(fmax(count, 1) + bonus);
-        pace_spend(p, table_stride(&e->table));
+        pace_spend(p, table_feature_work(&e->table));
     }
 }
 

@@ -199,3 +199,10 @@ bool read_tuple(const object *o, const char *field, size_t count, const object *
     *parts = o->via.array.ptr;
     return true;
 }
+
+bool read_bytes(const object *o, const char *field, size_t size, span *bytes, fault *f) {
+    if (!read_type(o, field, MSGPACK_OBJECT_BIN, f))
+        return false;
+    *bytes = object_span(o);
+    return bytes->size == size || refuse(f, "%s has %zu bytes where %zu belong", field, bytes->size, size);
+}

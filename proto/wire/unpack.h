@@ -63,5 +63,7 @@ bool check_name(span name, const char *field, fault *f);
 /* A bin that holds whole elements. */
 bool read_elements(const object *o, const char *field, size_t element_size, const void **data, size_t *count,
                    fault *f);
+/* A bin of exactly that size. */
+bool read_bytes(const object *o, const char *field, size_t size, span *bytes, fault *f);
 /* A list of exactly `count` entries. */
 bool read_tuple(const object *o, const char *field, size_t count, const object **parts, fault *f);

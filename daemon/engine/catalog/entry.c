@@ -168,7 +168,7 @@ static bool is_backlogged(const entry *e) {
         return false;
     size_t features = changes_count(&log->changes);
     return features > BACKLOG_FEATURES ||
-           features * table_stride(&e->model->estimator.table) * sizeof(double) > BACKLOG_BYTES;
+           features * table_feature_bytes(&e->model->estimator.table) > BACKLOG_BYTES;
 }
 
 summary entry_summarise(const entry *e, bool with_recent) {

@@ -8,7 +8,7 @@ static size_t delta_work(const entry *e) {
     const delta_log *d = e->deltas;
     const table *t = &e->model->estimator.table;
     bool continues = d->epoch == e->epoch && d->columns == table_columns(t) && !d->changes.everything;
-    size_t values = (continues ? changes_count(&d->changes) : table_used(t)) * table_stride(t);
+    size_t values = (continues ? changes_count(&d->changes) : table_used(t)) * table_feature_work(t);
     return size_min(values, MOST_VALUES) * WORK_PER_VALUE + table_columns(t) * WORK_PER_COLUMN +
            model_served_tree_bytes(e->model) / 8;
 }
@@ -22,7 +22,7 @@ static bool write_changes(entry *e, term_set terms, pace *p, fields *map, fault 
     size_t stride = model_columns(m) * (size_t)__builtin_popcount(terms);
     bool continues =
         d->epoch == e->epoch && d->columns == model_columns(m) && d->terms == terms && !d->changes.everything;
-    if (!continues && table_used(t) * table_stride(t) <= MOST_VALUES) {
+    if (!continues && table_used(t) * table_feature_work(t) <= MOST_VALUES) {
         changes_take(&d->changes, NULL);
         return delta_write_whole(m, terms, p, map, f);
     }

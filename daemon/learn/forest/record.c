@@ -38,11 +38,10 @@ size_t forest_written_bytes(const forest *f) {
 }
 
 static bool read_exactly(const object *bin, const char *name, void *room, size_t size, fault *why) {
-    if (!read_type(bin, name, MSGPACK_OBJECT_BIN, why))
+    span bytes;
+    if (!read_bytes(bin, name, size, &bytes, why))
         return false;
-    if (bin->via.bin.size != size)
-        return refuse(why, "%s has %u bytes where %zu belong", name, bin->via.bin.size, size);
-    memcpy(room, bin->via.bin.ptr, size);
+    memcpy(room, bytes.data, size);
     return true;
 }
 

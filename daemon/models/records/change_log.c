@@ -68,12 +68,12 @@ static size_t slice_length(const change_log *log) {
     if (log->changes.everything)
         return table_used(t);
     size_t cells = SLICE_CELLS + model_stored_tree_bytes(log->model) / sizeof(double);
-    return size_max(cells / size_max(table_stride(t), 1) + 1,
+    return size_max(cells / size_max(table_feature_work(t), 1) + 1,
                     SLICE_TO_CHANGES * changes_count(&log->changes));
 }
 
 static size_t bytes_of_features(const model *m, size_t features) {
-    return features * (table_stride(&m->estimator.table) * sizeof(double) + sizeof(uint32_t)) +
+    return features * (table_feature_bytes(&m->estimator.table) + sizeof(uint32_t)) +
            m->estimator.states.size + model_stored_tree_bytes(m);
 }
 

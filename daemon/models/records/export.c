@@ -28,7 +28,7 @@ bool export_write(model *m, export_options options, pace *p, buffer *file, fault
 
 size_t export_bytes(const model *m) {
     const estimator *e = &m->estimator;
-    size_t each = table_stride(&e->table) * sizeof(double) + (e->table.direct ? 8 : 24);
+    size_t each = table_feature_bytes(&e->table) + (e->table.direct ? 8 : 24);
     return table_used(&e->table) * each + e->states.size + e->task->bytes(e) + m->notes.size +
            m->names.entries.size + model_stored_tree_bytes(m);
 }

@@ -4,13 +4,7 @@
 
 #include <xxhash.h>
 
-enum {
-    RECORD_CELLS = 1 << 17,
-    PREFETCH_FEATURES = 48,
-    HEAD_BYTES = 8 << 10,
-    LOG_HEAD_BYTES = 512,
-    FIELDS_IN_EVERY_LOG_RECORD = 2
-};
+enum { RECORD_CELLS = 1 << 17, HEAD_BYTES = 8 << 10, LOG_HEAD_BYTES = 512, FIELDS_IN_EVERY_LOG_RECORD = 2 };
 
 /* Whose shadow a model is belongs to its place in a daemon. */
 static void write_description(const model *m, record_parts parts, fields *record) {
@@ -28,31 +22,6 @@ static void write_description(const model *m, record_parts parts, fields *record
         sums_write(&m->lineage, sizeof m->lineage, field(record, "lineage"));
     if (m->notes.size > 0)
         buffer_append(field(record, "notes"), m->notes.data, m->notes.size);
-}
-
-static void write_cells(const table *t, const uint32_t *positions, size_t count, fields *record) {
-    u32le *indices = pack_bin_room(field(record, "indices"), count * sizeof *indices);
-    for (size_t i = 0; indices != NULL && i < count; i++)
-        indices[i] = table_index(t, positions[i]);
-    if (table_has_limit(t)) {
-        f32le *uses = pack_bin_room(field(record, "uses"), count * sizeof *uses);
-        for (size_t i = 0; uses != NULL && i < count; i++)
-            uses[i] = table_uses(t)[positions[i]];
-    }
-    size_t slots = t->slots;
-    f64le *out = pack_bin_room(field(record, "cells"), count * table_stride(t) * sizeof *out);
-    for (size_t k = 0; out != NULL && k < table_columns(t); k++) {
-        const double *cells = table_cells(t, k);
-        for (size_t i = 0; i < count; i++, out += slots) {
-            const double *ahead = cells + positions[size_min(i + PREFETCH_FEATURES, count - 1)] * slots;
-            __builtin_prefetch(ahead);
-            __builtin_prefetch(ahead + slots - 1);
-            if (slots == 1)
-                *out = cells[positions[i]];
-            else
-                memcpy(out, cells + positions[i] * slots, slots * sizeof *out);
-        }
-    }
 }
 
 static void write_history(model *m, bool whole, fields *record) {
@@ -93,12 +62,12 @@ static void write_record(model *m, const record_parts *parts, const uint32_t *po
     fields record = fields_open(run);
     if (parts != NULL)
         write_head(m, *parts, &record);
-    write_cells(&m->estimator.table, positions, count, &record);
+    table_write(&m->estimator.table, positions, count, &record);
     buffer_end_sized(run, start);
 }
 
 void records_write(model *m, record_parts parts, const buffer *positions, pace *p, buffer *run) {
-    size_t stride = size_max(table_stride(&m->estimator.table), 1);
+    size_t stride = size_max(table_feature_work(&m->estimator.table), 1);
     size_t count = BUFFER_COUNT(positions, uint32_t);
     size_t most = size_max(RECORD_CELLS / stride, 64);
     size_t uses_bytes = table_has_limit(&m->estimator.table) ? sizeof(float) : 0;

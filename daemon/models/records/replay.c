@@ -146,46 +146,11 @@ static bool apply_counters(replay *r, const object *record, uint64_t format, fau
     return e->task->read_state(e, record, format, f);
 }
 
-static bool apply_uses(table *t, const object *record, const u32le *positions, size_t count, fault *f) {
-    const void *stored = NULL;
-    size_t stored_count = 0;
-    if (!read_elements(object_get(record, "uses"), "uses", sizeof(float), &stored, &stored_count, f))
-        return false;
-    if (stored_count != count)
-        return refuse(f, "uses has %zu numbers where %zu belong", stored_count, count);
-    for (size_t i = 0; i < count; i++) {
-        float uses = ((const f32le *)stored)[i];
-        if (!(uses >= 0 && uses <= FLT_MAX))
-            return refuse(f, "uses holds a number that is negative or not finite");
-        t->usage.features += (size_t)(uses > 0) - (size_t)(table_uses(t)[positions[i]] > 0);
-        table_uses(t)[positions[i]] = uses;
-    }
-    return true;
-}
-
 static bool apply_cells(replay *r, const object *record, fault *f) {
-    table *t = &r->model->estimator.table;
-    const void *indices = NULL;
-    const f64le *in = NULL;
-    row x = {0};
-    if (!read_elements(object_get(record, "indices"), "indices", sizeof(uint32_t), &indices, &x.count, f) ||
-        !read_numbers(r, record, "cells", x.count * table_stride(t), &in, f))
-        return false;
-    x.indices = indices;
-    uint32_t highest = 0;
-    for (size_t i = 0; i < x.count; i++)
-        highest = x.indices[i] > highest ? x.indices[i] : highest;
-    if (x.count == 0)
-        return true;
-    if (!check_index(highest, f) || !table_place(t, (row_set){&x, 1, x.count, (size_t)highest + 1},
-                                                 r->resources, &r->workspace.placement, f))
-        return false;
-    const u32le *positions = r->workspace.placement.rows[0].indices;
-    for (size_t k = 0; k < table_columns(t); k++)
-        for (size_t i = 0; i < x.count; i++)
-            for (size_t slot = 0; slot < t->slots; slot++)
-                table_cells(t, k)[positions[i] * t->slots + slot] = *in++;
-    return !table_has_limit(t) || apply_uses(t, record, positions, x.count, f);
+    const f64le *cells = NULL;
+    return table_read(&r->model->estimator.table, record, r->resources, &r->workspace.placement, f) &&
+           read_numbers(r, record, "cells", object_get(record, "cells")->via.bin.size / sizeof(double),
+                        &cells, f);
 }
 
 static bool keep_former(const object *record, const char *key, bool replaces, buffer *kept, fault *f) {

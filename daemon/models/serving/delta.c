@@ -58,8 +58,8 @@ static void write_values(const table *t, const term_list *terms, const uint32_t 
     for (size_t i = 0; values != NULL && i < count; i++) {
         for (size_t k = 0; k < table_columns(t); k++)
             for (size_t j = 0; j < terms->count; j++)
-                *values++ = table_cells(t, k)[positions[i] * t->slots + terms->slots[j]];
-        pace_spend(p, table_stride(t));
+                *values++ = ((const double *)table_cell(t, k, positions[i]))[terms->slots[j]];
+        pace_spend(p, table_feature_work(t));
     }
 }
 

@@ -15,7 +15,7 @@ static size_t serve_features(const model *m, const scorer *scorers, uint32_t *po
         }
         positions[kept] = table_index(t, positions[i]);
         kept += any;
-        pace_spend(p, table_stride(t));
+        pace_spend(p, table_feature_work(t));
     }
     return kept;
 }

@@ -68,7 +68,7 @@ static size_t find_strongest(const model *m, const strengths *s, size_t wanted_c
         feature_strength found = strength_for(s, position, wanted_class);
         if (trees.trees != NULL)
             found.strength = strength_with_trees(&trees, table_index(t, position), found.strength);
-        pace_spend(p, table_stride(t));
+        pace_spend(p, table_feature_work(t));
         if (!(found.strength > 0 && found.strength >= bar))
             continue;
         uint32_t index = table_index(t, position);

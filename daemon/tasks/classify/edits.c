@@ -64,7 +64,7 @@ static void shift_heirs(estimator *e, const merger *m, size_t serving_count, siz
         if (!m->is_added[k] || amount == 0)
             continue;
         estimator_select(e, m->heirs[m->destinations[k]], &c);
-        learner_shift(e->learner, &c, position == SIZE_MAX ? NULL : c.cells + position * e->table.slots,
+        learner_shift(e->learner, &c, position == SIZE_MAX ? NULL : c.cells + position * e->learner->slots,
                       amount);
     }
 }
@@ -83,7 +83,7 @@ static void add_knowledge(estimator *e, merger *m, pace *p) {
         for (size_t k = 0; k < m->before; k++)
             m->weights[k] = scorer_weight(strengths_scorer(&m->served, k), position);
         shift_heirs(e, m, serving_count, position);
-        pace_spend(p, table_stride(&e->table));
+        pace_spend(p, table_feature_work(&e->table));
     }
 }
 

@@ -56,15 +56,16 @@ static bool plan(estimator *e, training_batch *t, classes *fresh, workspace *w, 
     if (t->has_sample_rows) /* their features may get numbers too */
         e->features = (feature_count){0};
     size_t rehearsed_features = rehearsing * (classifier_of(e)->young.sample.bytes / sizeof(double));
-    size_t new_cells = classes_count(fresh) * e->table.capacity * e->table.slots;
-    size_t work = estimator_work(e, b->count, b->nonzeros, columns) + rehearsed_features * e->table.slots / 2;
+    size_t new_cells = classes_count(fresh) * e->table.capacity * e->learner->slots;
+    size_t work =
+        estimator_work(e, b->count, b->nonzeros, columns) + rehearsed_features * e->learner->slots / 2;
     return pace_announce(p, work + new_cells, f);
 }
 
 static bool add_classes(estimator *e, const training_batch *t, const classes *fresh, resources r, fault *f) {
     for (size_t k = 0; k < classes_count(fresh); k++) {
         if (classify_add_class(e, classes_label(fresh, k), r, f)) {
-            pace_spend(r.pace, e->table.capacity * e->table.slots);
+            pace_spend(r.pace, e->table.capacity * e->learner->slots);
             continue;
         }
         size_t first_example = 0;

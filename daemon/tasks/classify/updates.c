@@ -126,9 +126,10 @@ static void learn_against_rest(estimator *e, training_batch *t, size_t i, size_t
     for (size_t k = 0; k < classes; k++) {
         estimator_select(e, k, c);
         if (outgrows_cache && k + PREFETCH_COLUMNS < classes)
-            prefetch_cells(l, c, table_cells(&e->table, k + PREFETCH_COLUMNS), &t->rows[i]);
+            prefetch_cells(l, c, (double *)table_cell(&e->table, k + PREFETCH_COLUMNS, 0), &t->rows[i]);
         else if (outgrows_cache && i + 1 < t->batch->count)
-            prefetch_cells(l, c, table_cells(&e->table, (k + PREFETCH_COLUMNS) % classes), &t->rows[i + 1]);
+            prefetch_cells(l, c, (double *)table_cell(&e->table, (k + PREFETCH_COLUMNS) % classes, 0),
+                           &t->rows[i + 1]);
         c->judged = e->forest ? &t->judged[k] : NULL;
         bool was_held = classify_holds_back(e, k);
         if (k == target) {
