@@ -11,43 +11,42 @@ daemon_base = declare_dependency(
   dependencies: [base, threads],
 )
 
-wide_learners = []
-if host_machine.cpu_family() == 'x86_64'
-  wide_learners = static_library(
-    'wide_learners',
-    'learn/auto/avx512.c',
-    c_args: ['-mavx512vl', '-mavx512dq', '-mprefer-vector-width=512'],
-    dependencies: [daemon_base, proto],
-  )
-endif
+# Each algorithm, in the order of the help, with the folder of its predictor in learn/.
+algorithms = {
+  'average': 'linear',
+  'perceptron': 'linear',
+  'pegasos': 'linear',
+  'auto': 'auto',
+  'logistic': 'linear',
+  'ftrl': 'linear',
+  'arow': 'linear',
+  'pa': 'linear',
+  'forest': 'forest',
+}
+
+learn_sources = []
+learn_libraries = []
+each_algorithm = '-DEACH_ALGORITHM(X)='
+entered = []
+foreach name, folder : algorithms
+  each_algorithm += 'X(@0@)'.format(name)
+  if folder not in entered
+    subdir('learn' / folder)
+    entered += folder
+  endif
+endforeach
+
+task_sources = []
+foreach name : tasks
+  subdir('tasks' / name)
+endforeach
 
 learn = declare_dependency(
   link_with: static_library(
     'learn',
+    learn_sources,
     files(
-      'learn/auto/auto.c',
-      'learn/auto/chooser.c',
-      'learn/auto/regressor.c',
-      'learn/auto/upgrade.c',
-      'learn/forest/classes.c',
-      'learn/forest/descriptor.c',
-      'learn/forest/explain.c',
-      'learn/forest/forest.c',
-      'learn/forest/growth.c',
-      'learn/forest/inputs.c',
-      'learn/forest/record.c',
-      'learn/forest/renewal.c',
-      'learn/forest/splitting.c',
-      'learn/forest/stacking.c',
-      'learn/forest/window.c',
-      'learn/learners.c',
-      'learn/linear/arow.c',
-      'learn/linear/average.c',
-      'learn/linear/ftrl.c',
-      'learn/linear/logistic.c',
-      'learn/linear/pa.c',
-      'learn/linear/pegasos.c',
-      'learn/linear/perceptron.c',
+      'learn/algorithms.c',
       'table/blanks.c',
       'table/changes.c',
       'table/forgetting.c',
@@ -57,7 +56,8 @@ learn = declare_dependency(
       'table/record.c',
       'table/table.c',
     ),
-    link_with: wide_learners,
+    c_args: each_algorithm,
+    link_with: learn_libraries,
     dependencies: [daemon_base, proto],
   ),
   dependencies: [daemon_base, proto],
@@ -66,8 +66,13 @@ learn = declare_dependency(
 models = declare_dependency(
   link_with: static_library(
     'models',
+    task_sources,
     files(
       'migrations/keys.c',
+      'migrations/records/auto.c',
+      'migrations/records/format_1.c',
+      'migrations/records/former.c',
+      'migrations/records/quality.c',
       'migrations/settings.c',
       'models/edits/annotations.c',
       'models/edits/class_edits.c',
@@ -91,7 +96,6 @@ models = declare_dependency(
       'models/health/names.c',
       'models/health/profile.c',
       'models/health/profile_record.c',
-      'models/health/scatter.c',
       'models/lineage.c',
       'models/model.c',
       'models/origin.c',
@@ -110,38 +114,18 @@ models = declare_dependency(
       'models/settings/merge.c',
       'models/settings/settings.c',
       'models/watching.c',
-      'tasks/choose/centring.c',
-      'tasks/choose/choose.c',
-      'tasks/choose/report.c',
-      'tasks/choose/reward_scale.c',
-      'tasks/choose/train.c',
-      'tasks/classify/classify.c',
-      'tasks/classify/cutoff.c',
-      'tasks/classify/edits.c',
-      'tasks/classify/figures.c',
-      'tasks/classify/history.c',
-      'tasks/classify/quality.c',
-      'tasks/classify/report.c',
-      'tasks/classify/sample.c',
-      'tasks/classify/train.c',
-      'tasks/classify/updates.c',
-      'tasks/classify/young.c',
       'tasks/curve.c',
       'tasks/drift.c',
-      'tasks/estimator.c',
       'tasks/live_settings.c',
-      'tasks/regress/interval.c',
-      'tasks/regress/regress.c',
-      'tasks/regress/report.c',
-      'tasks/regress/targets.c',
-      'tasks/regress/train.c',
       'tasks/scoring.c',
       'tasks/size_limit.c',
-      'tasks/steps.c',
       'tasks/strengths.c',
       'tasks/sums.c',
+      'tasks/tasks.c',
+      'tasks/training.c',
       'tasks/workspace.c',
     ),
+    c_args: each_task,
     dependencies: learn,
   ),
   dependencies: learn,

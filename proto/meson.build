@@ -19,6 +19,30 @@ base = declare_dependency(
   dependencies: [libm, utf8proc],
 )
 
+# Each scorer is a folder in scoring/. One that builds on another comes before it.
+scorers = [
+  'trees',
+  'linear',
+]
+# Each task is a folder in tasks/, and another in daemon/tasks/. The first is the default.
+tasks = [
+  'classify',
+  'regress',
+  'choose',
+]
+
+# C gets each list as a macro that applies another to every name.
+each_scorer = '-DEACH_SCORER(X)=X(' + ')X('.join(scorers) + ')'
+each_task = '-DEACH_TASK(X)=X(' + ')X('.join(tasks) + ')'
+
+proto_sources = []
+foreach name : scorers
+  subdir('scoring' / name)
+endforeach
+foreach name : tasks
+  subdir('tasks' / name)
+endforeach
+
 vector_kernels = []
 if host_machine.cpu_family() == 'x86_64'
   vector_kernels = static_library('avx2', 'scoring/linear/kernels_avx2.c', c_args: '-mavx2', include_directories: root)
@@ -27,6 +51,7 @@ endif
 proto = declare_dependency(
   link_with: static_library(
     'proto',
+    proto_sources,
     files(
       'examples/array_checks.c',
       'examples/batch.c',
@@ -47,18 +72,14 @@ proto = declare_dependency(
       'roles/absent.c',
       'roles/roles.c',
       'scoring/decision.c',
-      'scoring/linear/copied_values.c',
-      'scoring/linear/explain.c',
-      'scoring/linear/kernels.c',
-      'scoring/linear/scorer.c',
-      'scoring/mirror.c',
+      'scoring/explain.c',
       'scoring/policy/crossing.c',
       'scoring/policy/off_policy.c',
       'scoring/policy/policy.c',
-      'scoring/trees/copied_trees.c',
-      'scoring/trees/trees.c',
-      'scoring/values.c',
-      'scoring/verdict.c',
+      'scoring/scorers.c',
+      'tasks/forms.c',
+      'tasks/mirror.c',
+      'tasks/predict.c',
       'wire/address.c',
       'wire/guard.c',
       'wire/numbers.c',
@@ -67,6 +88,7 @@ proto = declare_dependency(
       'wire/setting.c',
       'wire/unpack.c',
     ),
+    c_args: [each_scorer, each_task],
     link_with: vector_kernels,
     dependencies: [base, msgpack, xxhash],
   ),

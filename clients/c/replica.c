@@ -58,10 +58,10 @@ static bool apply(percept_replica *r, const percept_value *delta) {
     return ok;
 }
 
-/* A gap, a restart and a rollback all look the same: a version that the copy cannot reach. */
+/* A gap, a restart and a rollback all look the same: a version that the copy cannot reach. A heartbeat names
+ * one, and holds nothing to apply. */
 static void take_message(percept_replica *r, const percept_value *message) {
-    bool is_delta = percept_get(message, "terms") != NULL;
-    r->behind = !mirror_has(r->mirror, value_object(message)) && !(is_delta && apply(r, message));
+    r->behind = !mirror_has(r->mirror, value_object(message)) && !apply(r, message);
     if (!r->behind)
         r->confirmed_ms = clock_ms();
 }
@@ -90,7 +90,7 @@ static bool subscribe(percept_replica *r, percept_error *error) {
     r->subscription = percept_subscribe(r->client, topic, error);
     if (r->subscription == NULL)
         return false;
-    snprintf(topic, sizeof topic, "forest/%s/", r->model);
+    snprintf(topic, sizeof topic, NONLINEAR_TOPIC "%s/", r->model);
     bool ok = subscription_add(r->subscription, topic);
     snprintf(topic, sizeof topic, "version/%s/", r->model);
     return (ok && subscription_add(r->subscription, topic)) || error_memory(error);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "clients/c/client.h"
-#include "proto/scoring/mirror.h"
+#include "proto/tasks/mirror.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

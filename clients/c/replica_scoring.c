@@ -5,10 +5,10 @@
 #include "clients/c/value.h"
 #include "proto/examples/array_checks.h"
 #include "proto/examples/batch.h"
-#include "proto/scoring/verdict.h"
+#include "proto/tasks/predict.h"
 
 static percept_replica_state state_of(const mirror *m) {
-    return (percept_replica_state){m->epoch, m->version, m->examples, m->columns};
+    return (percept_replica_state){m->epoch, m->version, m->examples, m->shape.outputs};
 }
 
 percept_replica_state percept_replica_status(percept_replica *replica) {
@@ -38,7 +38,7 @@ static bool score_without_zeros(const mirror *m, const row *x, buffer *scratch, 
         values[kept] = x->values[i];
         kept += x->values[i] != 0;
     }
-    return mirror_score(m, (row){indices, values, kept}, scores);
+    return mirror_score(m, &(row){indices, values, kept}, scores);
 }
 
 /* False for a row that needs the daemon's own reading: one to be sorted, or refused. */
@@ -52,39 +52,17 @@ static bool score_row(const mirror *m, row x, buffer *scratch, double *scores) {
         return false;
     if (x.values != NULL && found.any_zero)
         return score_without_zeros(m, &x, scratch, scores);
-    return mirror_score(m, x, scores);
+    return mirror_score(m, &x, scores);
 }
 
 static bool score_in_place(const mirror *m, percept_rows rows, double *scores) {
     buffer scratch = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < rows.count; i++)
-        ok = score_row(m, row_at(&rows, i), &scratch, scores + i * m->columns);
+        ok = score_row(m, row_at(&rows, i), &scratch, scores + i * m->shape.outputs);
     if (scratch.data != NULL) /* even the call shows in the time of one row */
         buffer_fini(&scratch);
     return ok;
-}
-
-/* Makes the rows with the daemon's own code, and appends their scores. */
-static bool score_request(const mirror *m, span request, buffer *scores, verdict *v, percept_error *error) {
-    static const char *const keys[] = {UNLABELLED_KEYS, "top", NULL};
-    unpacker u = {0};
-    batch b = {0};
-    object map;
-    fault f;
-    bool ok = unpack_map(&u, request, MAX_ITEMS, &map, &f) && check_keys(&map, keys, &f) &&
-              verdict_read_top(&map, &m->classes, &v->top, &f) &&
-              batch_read(&b, &map, (batch_options){.features = &m->features}, &f) &&
-              check_work(&b, m->columns, &f) &&
-              (b.keys == NULL || refuse(&f, "only the daemon can remember a key")) &&
-              (buffer_extend(scores, b.count * m->columns * sizeof(double)) || fail_memory(&f));
-    for (size_t i = 0; ok && i < b.count; i++)
-        ok = mirror_score(m, b.rows[i], BUFFER_ITEMS(scores, double) + i * m->columns) || fail_memory(&f);
-    v->scores = BUFFER_ITEMS(scores, double);
-    v->count = b.count;
-    batch_fini(&b);
-    unpacker_fini(&u);
-    return ok || error_from(error, &f);
 }
 
 static bool write_request(const percept_batch *examples, buffer *request, percept_error *error) {
@@ -94,19 +72,25 @@ static bool write_request(const percept_batch *examples, buffer *request, percep
 
 static bool score_batch(const mirror *m, const percept_batch *examples, double *scores,
                         percept_error *error) {
-    if (classes_are_rewards(&m->classes))
+    if (m->task->targets.has_offers)
         return error_fail(error, "bad_request",
                           "the model's task is choose, so its replica answers only percept_replica_choose()");
     if (!examples->needs_maps && !batch_failed(examples) &&
         score_in_place(m, batch_indexed_rows(examples), scores))
         return true;
     buffer request = {0};
-    buffer made = {0};
+    unpacker u = {0};
+    scored_request made = {0};
+    object map;
+    fault f;
     bool ok = write_request(examples, &request, error) &&
-              score_request(m, buffer_span(&request), &made, &(verdict){0}, error);
-    if (ok && made.size > 0)
-        memcpy(scores, made.data, made.size);
-    buffer_fini(&made);
+              ((unpack_map(&u, buffer_span(&request), MAX_ITEMS, &map, &f) &&
+                predict_from_mirror(m, &map, &made, &f)) ||
+               error_from(error, &f));
+    if (ok && made.scores.size > 0)
+        memcpy(scores, made.scores.data, made.scores.size);
+    buffer_fini(&made.scores);
+    unpacker_fini(&u);
     buffer_fini(&request);
     return ok;
 }
@@ -115,7 +99,7 @@ bool percept_replica_score(percept_replica *replica, const percept_batch *exampl
                            size_t room, percept_replica_state *state, percept_error *error) {
     pthread_rwlock_rdlock(&replica->lock);
     const mirror *m = replica->mirror;
-    size_t needed = percept_batch_count(examples) * m->columns;
+    size_t needed = percept_batch_count(examples) * m->shape.outputs;
     if (state != NULL)
         *state = state_of(m);
     bool ok = needed <= room
@@ -125,55 +109,21 @@ bool percept_replica_score(percept_replica *replica, const percept_batch *exampl
     return ok;
 }
 
-static bool answer_prediction(const mirror *m, span request, fields *reply, percept_error *error) {
-    buffer scores = {0};
-    verdict v = {&m->classes, .with_probabilities = m->gives_probabilities, .decision = m->decision,
-                 .limits = m->limits};
-    bool ok = score_request(m, request, &scores, &v, error);
-    if (ok)
-        verdict_pack(&v, reply);
-    buffer_fini(&scores);
-    return ok;
-}
-
-static bool choose_from(const mirror *m, batch *b, fields *reply, fault *f) {
-    char key_room[MADE_KEY_BYTES + 1];
-    appraisal appraisals[MAX_ACTIONS];
-    uint16_t ranking[MAX_ACTIONS];
-    if (!choice_ensure_key(b, key_room, f) || !mirror_appraise(m, b, appraisals, f))
-        return false;
-    policy_draw(&m->policy, b, appraisals, ranking);
-    choice_pack(b, ranking, reply);
-    return true;
-}
-
-static bool answer_choice(const mirror *m, span request, fields *reply, percept_error *error) {
-    static const char *const keys[] = {FEATURE_KEYS, OFFER_KEYS, "key", NULL};
-    unpacker u = {0};
-    batch b = {0};
-    object map;
-    fault f;
-    bool ok = unpack_map(&u, request, MAX_ITEMS, &map, &f);
-    if (ok && object_get(&map, "actions") == NULL)
-        ok = refuse(&f, "the model's task is choose, so it needs actions to choose from");
-    ok = ok && check_keys(&map, keys, &f);
-    ok = ok && batch_read(&b, &map, (batch_options){.features = &m->features, .has_offers = true}, &f);
-    ok = ok && choose_from(m, &b, reply, &f);
-    batch_fini(&b);
-    unpacker_fini(&u);
-    return ok || error_from(error, &f);
-}
-
 char *percept_replica_answer(percept_replica *replica, const char *request, size_t size, size_t *reply_size,
                              percept_error *error) {
     buffer reply = {0};
     fields map = fields_open(&reply);
+    unpacker u = {0};
+    object asked;
+    fault f;
     pthread_rwlock_rdlock(&replica->lock);
     const mirror *m = replica->mirror;
-    bool ok = (classes_are_rewards(&m->classes) ? answer_choice : answer_prediction)(m, (span){request, size},
-                                                                                     &map, error);
+    bool ok = (unpack_map(&u, (span){request, size}, MAX_ITEMS, &asked, &f) &&
+               m->task->answer(m, &asked, &map, &f)) ||
+              error_from(error, &f);
     pack_uint(field(&map, "version"), m->version);
     pthread_rwlock_unlock(&replica->lock);
+    unpacker_fini(&u);
     if (!ok || (reply.failed && !error_memory(error)))
         buffer_fini(&reply);
     *reply_size = reply.size;

@@ -4,6 +4,7 @@
 #include "clients/nats/publisher.h"
 #include "proto/curve/key.h"
 #include "proto/examples/common_settings.h"
+#include "proto/tasks/regress/values.h"
 
 #include <getopt.h>
 #include <unistd.h>

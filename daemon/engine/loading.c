@@ -59,7 +59,7 @@ static bool declare(call *c) {
         return fail_at(c->fault, "the model %s: ", QUOTE(entry_name(c->entry)));
     log_line(LOG_CAUTION,
              "the model %s keeps algorithm %s and lambda %g, whatever the flags or the file say: %s",
-             QUOTE(entry_name(c->entry)), m->settings.learner->name, m->settings.lambda, c->fault->message);
+             QUOTE(entry_name(c->entry)), m->settings.algorithm->name, m->settings.lambda, c->fault->message);
     return true;
 }
 

@@ -43,9 +43,14 @@ static bool take_change(span *rest, span *name, former_key *k) {
     return row_is_sound(&k->served.x);
 }
 
+static const former_parts *former_of(const model *m) {
+    static const former_parts nothing;
+    return m->former ? m->former : &nothing;
+}
+
 /* Leaves each key's last change under its name, in the order of those changes. */
 static bool read_keys(const model *m, dict *keys, fault *f) {
-    for (span rest = buffer_span(&m->former.keys); rest.size > 0;) {
+    for (span rest = buffer_span(&former_of(m)->keys); rest.size > 0;) {
         span name;
         former_key k;
         if (!take_change(&rest, &name, &k))
@@ -134,7 +139,7 @@ static bool move_keys(feedback *fb, migration *all, fault *f) {
 
 bool migrate_keys(feedback *fb, model *const *family, size_t count, fault *f) {
     migration all = {family, count};
-    span counts = buffer_span(&family[0]->former.counts);
+    span counts = buffer_span(&former_of(family[0])->counts);
     memcpy(fb->counts, counts.data, size_min(counts.size, KEYS_CORRECTED * sizeof *fb->counts));
     fb->changes++;
     bool ok = true;
@@ -172,11 +177,11 @@ static const held_reward *take_held(span *rest, row *x) {
 
 /* Each record had the rewards that were new, and said how many of the last were still held. */
 static span still_held(const model *m) {
-    span rest = buffer_span(&m->former.held);
+    span rest = buffer_span(&former_of(m)->held);
     size_t count = 0;
     for (span all = rest; take_held(&all, &(row){0}) != NULL;)
         count++;
-    for (; count > m->former.held_count; count--)
+    for (; count > former_of(m)->held_count; count--)
         take_held(&rest, &(row){0});
     return rest;
 }
@@ -185,8 +190,8 @@ static bool is_sound(const model *m, const held_reward *r, const row *x) {
     for (size_t i = 0; i < COUNT_OF(r->memo); i++)
         if (!isfinite(r->memo[i]))
             return false;
-    return isfinite(r->reward) && settings_choose_actions(&m->settings) && x->count > 0 && row_is_sound(x) &&
-           band_of(x->indices[x->count - 1], m->estimator.bits) == BAND_ID;
+    return isfinite(r->reward) && m->settings.task == &task_choose && x->count > 0 && row_is_sound(x) &&
+           band_of(x->indices[x->count - 1], m->settings.features.bits) == BAND_ID;
 }
 
 bool migrate_check_held_rewards(const model *m, fault *f) {

@@ -2,10 +2,15 @@
  * the rewards that it held back. docs/formats.md has their layout. */
 #pragma once
 
+#include "daemon/migrations/records/former.h"
 #include "daemon/models/feedback/feedback.h"
 
+static inline bool has_held_rewards(const model *m) {
+    return m->former != NULL && m->former->held_count > 0;
+}
+
 static inline bool has_former_feedback(const model *m) {
-    return m->former.counts.size > 0 || m->former.held_count > 0;
+    return has_held_rewards(m) || (m->former != NULL && m->former->counts.size > 0);
 }
 
 /* Moves the keys of a model and its shadows, which follow it in the list, into a table that is new. */

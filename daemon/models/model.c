@@ -5,8 +5,6 @@
 enum { BOOKKEEPING_BYTES = 1024 };
 
 model *model_create(settings *s, fault *f) {
-    static const task *const tasks[] = {
-        [TASK_CLASSIFY] = &task_classify, [TASK_REGRESS] = &task_regress, [TASK_CHOOSE] = &task_choose};
     model *m = calloc(1, sizeof *m);
     if (m == NULL) {
         settings_fini(s);
@@ -14,36 +12,17 @@ model *model_create(settings *s, fault *f) {
         return NULL;
     }
     m->settings = *s;
-    m->estimator = (estimator){.task = tasks[settings_task(s)],
-                               .learner = s->learner,
-                               .lambda = s->lambda,
-                               .parameters = BUFFER_ITEMS(&s->parameters, double),
-                               .classes = &m->settings.classes,
-                               .live = &m->settings.live,
-                               .window = s->window,
-                               .interval = s->interval,
-                               .seed = s->seed,
-                               .bits = s->features.bits,
-                               .table = {.cell_bytes = s->learner->slots * sizeof(double),
-                                         .usage.most_features = s->live.max_features},
-                               .heaviest_weight = 1};
     m->profile = profile_create();
-    if (s->learner->grows_trees)
-        m->estimator.forest =
-            forest_create(m->estimator.parameters, settings_regress(s), 1U << s->features.bits);
-    if (m->profile == NULL || (s->learner->grows_trees && m->estimator.forest == NULL))
-        (void)fail_memory(f);
-    else if (m->estimator.task->start(&m->estimator, f))
+    if (estimator_init(&m->estimator, &m->settings, f) && (m->profile != NULL || fail_memory(f)))
         return m;
     model_destroy(m);
     return NULL;
 }
 
-void former_feedback_fini(former_feedback *former) {
-    buffer_fini(&former->keys);
-    buffer_fini(&former->counts);
-    buffer_fini(&former->held);
-    former->held_count = 0;
+void model_drop_former(model *m) {
+    if (m->former != NULL)
+        m->destroy_former(m->former);
+    m->former = NULL;
 }
 
 void model_destroy(model *m) {
@@ -51,24 +30,18 @@ void model_destroy(model *m) {
         return;
     names_fini(&m->names);
     profile_destroy(m->profile);
-    scatter_fini(&m->scatter);
-    former_feedback_fini(&m->former);
+    model_drop_former(m);
     producers_fini(&m->producers);
     buffer_fini(&m->notes);
-    m->estimator.task->stop(&m->estimator);
-    forest_destroy(m->estimator.forest);
-    buffer_fini(&m->estimator.states);
-    table_fini(&m->estimator.table);
+    estimator_fini(&m->estimator);
     settings_fini(&m->settings);
     free(m);
 }
 
 size_t model_bytes(const model *m) {
-    const estimator *e = &m->estimator;
-    return BOOKKEEPING_BYTES + sizeof *m + table_bytes(&e->table) + e->states.size + e->task->bytes(e) +
-           m->notes.size + roles_bytes(&m->settings.features.roles) + producers_bytes(&m->producers) +
-           scatter_bytes(&m->scatter) + m->profile->bytes + names_bytes(&m->names) +
-           (e->forest ? forest_bytes(e->forest) : 0);
+    return BOOKKEEPING_BYTES + sizeof *m + estimator_bytes(&m->estimator) + m->notes.size +
+           roles_bytes(&m->settings.features.roles) + producers_bytes(&m->producers) + m->profile->bytes +
+           names_bytes(&m->names);
 }
 
 bool model_set_max_fed_bytes(model *m, double bytes) {
@@ -78,17 +51,17 @@ bool model_set_max_fed_bytes(model *m, double bytes) {
     return differs;
 }
 
-void model_excuse_its_size(model *m) {
+void model_lift_limit_if_passed(model *m) {
     double limit = m->settings.max_fed_bytes;
     if (limit == setting_max_fed_bytes.default_value && size_limit_is_passed(&m->estimator, (size_t)limit))
         model_set_max_fed_bytes(m, setting_max_fed_bytes.most);
 }
 
 void model_report(const model *m, bool with_values, pace *p, fields *out) {
-    size_t features = table_estimate_features(&m->estimator.table, p);
+    size_t features = table_estimate_features(model_table(m), p);
     const estimator *e = &m->estimator;
     settings served = m->settings;
-    served.classes = classes_head(e->classes, estimator_served_columns(e));
+    served.classes = classes_head(&m->settings.classes, estimator_served_outputs(e));
     settings_report(&served, out);
     settings_pack_chosen(&m->settings, field(out, "chosen"));
     pack_uint(field(out, "examples"), e->examples);
@@ -99,10 +72,5 @@ void model_report(const model *m, bool with_values, pace *p, fields *out) {
 }
 
 void model_report_history(const model *m, bool with_values, fields *out) {
-    m->estimator.task->report_history(&m->estimator, out);
-    if (!with_values)
-        return;
-    if (m->estimator.task->report_answers != NULL)
-        m->estimator.task->report_answers(&m->estimator, out);
-    scatter_report(&m->scatter, &m->settings.classes, out);
+    m->estimator.task->report_history(&m->estimator, with_values, out);
 }

@@ -9,7 +9,6 @@
 #include "daemon/models/health/comparison.h"
 #include "daemon/models/health/names.h"
 #include "daemon/models/health/profile.h"
-#include "daemon/models/health/scatter.h"
 #include "daemon/models/lineage.h"
 #include "daemon/models/origin.h"
 #include "daemon/models/producers.h"
@@ -32,41 +31,34 @@ typedef struct {
     double standing;       /* whether a promotion, or the undoing of one, made it the shadow */
 } shadow_trial;
 
-/* What records up to format 7 had of keys and held rewards, until daemon/migrations takes it. */
-typedef struct {
-    buffer keys;
-    buffer counts;
-    buffer held;
-    uint64_t held_count;
-} former_feedback;
-
-void former_feedback_fini(former_feedback *former);
+typedef struct former_parts former_parts;
 
 typedef struct {
     settings settings;
     estimator estimator;
     uint64_t version;
-    learning_counts
-        learned_here;    /* by this process, under the model's name, whatever was rolled back since */
-    buffer notes;        /* a msgpack map that clients keep with the model, or empty */
-    bool predates_roles; /* until model_gain_roles() */
+    learning_counts learned_here; /* by this process under this name, even if it was rolled back */
+    buffer notes;                 /* a msgpack map that clients keep with the model, or empty */
     origin origin;
     lineage lineage;
     uint64_t edits; /* counts changes to the classes, the notes, the roles and the origin */
     producers producers;
     uint32_t serial; /* marks its scores in waiting keys. It is 0 until the model has a place, and a new one
                         follows an edit that moves its classes. */
-    former_feedback former;
-    scatter scatter;
     profile *profile;
     feature_names names;
     shadow_trial trial;
     struct change_log *log; /* hears of each batch that is learned. May be NULL. */
+
+    /* What daemon/migrations has yet to take from older records, or NULL. */
+    former_parts *former;
+    void (*destroy_former)(former_parts *former);
 } model;
 
 /* Takes the settings over, even if it fails. */
 model *model_create(settings *s, fault *f);
 void model_destroy(model *m);
+void model_drop_former(model *m);
 size_t model_bytes(const model *m);
 
 /* Takes `notes`, `roles` and `absent` from a request, or fails and changes nothing. Sets `reads_otherwise` if
@@ -81,7 +73,7 @@ bool model_adjust(model *m, settings *wanted);
 /* The model's live settings, with the decisions of `from` as far as it can make them. Sets `are_lifted` if it
  * cannot make them all. */
 live_settings model_adopt_decisions(const model *m, const settings *from, bool *are_lifted);
-/* Lifts the decisions in `live`, if the model's learner cannot have them. */
+/* Lifts the decisions in `live`, if the model's algorithm cannot have them. */
 void model_fit_live(const model *m, live_settings *live);
 bool model_would_forget(const model *m, const live_settings *wanted);
 
@@ -93,16 +85,14 @@ bool class_edit_is_empty(const class_edit *edit, const classes *present);
 bool model_edit_classes(model *m, class_edit *edit, pace *p, fault *f);
 void class_edit_fini(class_edit *edit);
 
-/* These two are for loading. The second is for a model that is whole, with any log replayed: one from before
- * there were roles and max_fed_bytes gets them. */
+/* For loading. */
 bool model_set_notes(model *m, const object *notes, resources r, fault *f);
-bool model_gain_roles(model *m, fault *f);
 
 /* Says whether that changed it. */
 bool model_set_max_fed_bytes(model *m, double bytes);
-/* A model that is past the default of that limit when a stream first feeds it, by adoption or from before
- * there was a limit, gets none. */
-void model_excuse_its_size(model *m);
+/* Lifts that limit, if it is the default and the model is past it already. Call it when a stream first feeds
+ * the model. */
+void model_lift_limit_if_passed(model *m);
 
 /* Learns the whole batch, or fails and changes nothing. Unless `served` is NULL, the model is judged by those
  * predictions and not by its present scores. */
@@ -149,17 +139,20 @@ void model_report(const model *m, bool with_values, pace *p, fields *out);
 /* Adds the task's history, and the latest examples. */
 void model_report_history(const model *m, bool with_values, fields *out);
 
-static inline size_t model_columns(const model *m) {
-    return estimator_columns(&m->estimator);
+static inline size_t model_outputs(const model *m) {
+    return m->estimator.predictor.outputs;
 }
 
-/* Roughly what its trees take in a checkpoint, and in a whole delta. */
-static inline size_t model_stored_tree_bytes(const model *m) {
-    return m->estimator.forest ? forest_written_bytes(m->estimator.forest) : 0;
+static inline table *model_table(const model *m) {
+    return (table *)&m->estimator.predictor.table;
 }
 
-static inline size_t model_served_tree_bytes(const model *m) {
-    return m->estimator.forest ? forest_served_bytes(m->estimator.forest) : 0;
+static inline const predictor_methods *model_methods(const model *m) {
+    return methods_of(&m->estimator.predictor);
+}
+
+static inline predictor_sizes model_sizes(const model *m) {
+    return sizes_of(&m->estimator.predictor);
 }
 
 static inline uint64_t model_examples(const model *m) {

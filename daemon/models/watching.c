@@ -48,6 +48,8 @@ bool model_learn_request(model *m, const batch *b, workspace *w, bool *alarms_ch
 }
 
 bool model_note_prediction(model *m, const batch *b, workspace *w) {
+    if (b->keys != NULL && m->estimator.task->note_keyed != NULL)
+        m->estimator.task->note_keyed(&m->estimator, b);
     if (!batch_has_names(b))
         return false;
     if (b->keys != NULL)

@@ -115,7 +115,7 @@ bool apply_takeover(call *c) {
         return true;
     if (!pace_allows(&c->pace, model_bytes(c->entry->model) / sizeof(double), c->fault))
         return false;
-    model_excuse_its_size(c->entry->model);
+    model_lift_limit_if_passed(c->entry->model);
     mark_origin(c, (stream_position){0});
     return true;
 }

@@ -188,14 +188,19 @@ static void print_help(void) {
                flags[i].value ? flags[i].value : "", flags[i].help);
     puts("  --help\n  --version\n\nSettings of every model, for \"percept create\" and the configuration "
          "file:");
-    for (const setting *const *s = common_settings; *s != NULL; s++)
-        printf("  %-14s %s\n", (*s)->name, setting_describe(*s).text);
+    setting_walk walk = {0};
+    for (const setting *s; (s = settings_next(&walk)) != NULL && settings_find_common(span_of(s->name));)
+        printf("  %-14s %s\n", s->name, setting_describe(s).text);
     puts("\nAlgorithms, with the settings of their own:");
-    for (const learner *const *l = learners; *l != NULL; l++) {
-        printf("  %-11s %s%s%s\n", (*l)->name, (*l)->help, (*l)->regressor ? "; also for regress" : "",
-               (*l)->chooser ? " and choose" : "");
-        const learner *fullest = learner_fullest(*l);
-        for (size_t i = 0; i < learner_parameter_count(fullest); i++)
+    for (const algorithm *const *a = algorithms; *a != NULL; a++) {
+        printf("  %-11s %s", (*a)->name, (*a)->help);
+        size_t others = 0;
+        for (const task *const *t = tasks + 1; *t != NULL; t++)
+            if (algorithm_for(*a, (*t)->objective) != NULL)
+                printf("%s%s", others++ == 0 ? "; also for " : " and ", (*t)->form->name);
+        putchar('\n');
+        const algorithm *fullest = algorithm_fullest(*a);
+        for (size_t i = 0; i < algorithm_parameter_count(fullest); i++)
             printf("    %-12s %s\n", fullest->parameters[i].name,
                    setting_describe(&fullest->parameters[i]).text);
     }

@@ -6,6 +6,7 @@
 #include "daemon/server/cgroups.h"
 #include "daemon/server/listen.h"
 #include "daemon/server/loop.h"
+#include "proto/scoring/linear/kernels.h"
 
 /* Only this file sees the whole. */
 typedef struct {

@@ -276,20 +276,6 @@ void table_fini(table *t) {
     pages_fini(&t->usage.uses);
 }
 
-void table_rescale(table *t, double *cells, double scale, double least, pace *p) {
-    double least_kept = least / fabs(scale); /* infinite when the scale is 0 */
-    for (size_t start = 0; start < table_used(t); start += PACE_SLICE) {
-        size_t end = size_min(start + PACE_SLICE, table_used(t));
-        for (size_t i = start; i < end; i++)
-            if (cells[i] != 0) /* a page that was never written stays unmapped */
-                cells[i] = fabs(cells[i]) < least_kept ? 0 : cells[i] * scale;
-        t->rescaling = (rescaling){cells, end};
-        pace_spend(p, end - start);
-    }
-    t->rescaling = (rescaling){0};
-    table_mark_everything(t);
-}
-
 void table_list(const table *t, size_t start, size_t end, buffer *positions) {
     end = size_min(end, table_used(t));
     if (start >= end || !buffer_reserve(positions, (end - start) * sizeof(uint32_t)))

@@ -18,12 +18,6 @@
 
 enum { CELL_BYTES_PER_WORK = 8 };
 
-/* How far table_rescale() has got. It is all zeros at other times. */
-typedef struct {
-    const double *cells;
-    size_t done;
-} rescaling;
-
 /* How often each feature has come lately, in a table that has a limit. forgetting.c says how it is used. */
 typedef struct {
     size_t most_features; /* 0 for no limit, and then the rest is empty. With one, the table stays compact. */
@@ -44,7 +38,6 @@ typedef struct {
     size_t tidied_count; /* of the lookup, when table_tidy() last looked for blank features */
     usage usage;
     changes *watchers;
-    rescaling rescaling;
 } table;
 
 /* Rows with their indices turned into positions. Zero it, and reuse it. */
@@ -89,9 +82,6 @@ size_t table_estimate_features(const table *t, pace *p);
 size_t table_estimating_work(const table *t);
 void placement_recycle(placement *p);
 void placement_fini(placement *p);
-
-/* Multiplies a column of one slot by `scale`. A product below `least` becomes 0. */
-void table_rescale(table *t, double *cells, double scale, double least, pace *p);
 
 /* Appends as uint32_t the positions from `start` and below `end` that hold anything but zeros. */
 void table_list(const table *t, size_t start, size_t end, buffer *positions);

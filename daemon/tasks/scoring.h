@@ -1,10 +1,11 @@
+/* The first step of a prediction, which is the same for every task. */
 #pragma once
 
-#include "daemon/tasks/estimator.h"
-#include "daemon/tasks/workspace.h"
+#include "daemon/tasks/task.h"
 
-/* Leaves each row's linear scores in the workspace, with the rows' positions. The work that it announces has
- * room for any trees, and with `ranks` for sorting the scores. */
-bool scoring_run_linear(const estimator *e, const batch *b, bool ranks, workspace *w, fault *f);
+/* The most that each part of a reply takes as msgpack, beside any label or name in it. */
+enum { NUMBER_BYTES = 9, ROW_BYTES = 12 };
 
-enum { WORK_OF_TREES = 1024 };
+/* Leaves each row's scores in the workspace, with the rows' positions. With `ranks`, the work that it
+ * announces has room for sorting the scores. */
+bool scoring_run(const estimator *e, const batch *b, bool ranks, workspace *w, fault *f);

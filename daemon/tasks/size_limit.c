@@ -1,15 +1,15 @@
 /* A limit on a model's size that every node of a cluster judges alike.
  *
  * The memory that a table takes depends on its form and on when the daemon last started, so it will not do.
- * The size here is that of the numbers alone: the features that hold any, times the score columns, times the
- * learner's slots. Counting those features takes a pass over the table, so a bound is kept, and they are
- * counted only when the bound does not settle the matter. */
+ * The size here is that of the cells alone, of the features that hold any number. Counting those features
+ * takes a pass over the table, so a bound is kept, and they are counted only when the bound does not settle
+ * the matter. */
 #include "daemon/tasks/size_limit.h"
 
 #include "proto/base/sort.h"
 
-static size_t most_features(const table *t, size_t columns, size_t limit_bytes) {
-    return limit_bytes / (size_max(columns, 1) * t->cell_bytes);
+static size_t most_features(const predictor *p, size_t outputs, size_t limit_bytes) {
+    return limit_bytes / predictor_feature_bytes(p, size_max(outputs, 1));
 }
 
 /* The distinct features of the rows that hold nothing yet. */
@@ -30,11 +30,11 @@ static bool count_new_features(const table *t, row_set set, pace *p, size_t *cou
     return ok;
 }
 
-bool size_limit_check(estimator *e, row_set rows, size_t columns, const workspace *w, fault *f) {
-    const table *t = &e->table;
+bool size_limit_check(estimator *e, row_set rows, size_t outputs, const workspace *w, fault *f) {
+    const table *t = &e->predictor.table;
     feature_count *known = &e->features;
     pace *p = w->resources.pace;
-    size_t most = most_features(t, columns, w->most_model_bytes);
+    size_t most = most_features(&e->predictor, outputs, w->most_model_bytes);
     if (w->most_model_bytes == 0 || table_used(t) + rows.nonzeros <= most) {
         *known = (feature_count){0};
         return true;
@@ -42,7 +42,7 @@ bool size_limit_check(estimator *e, row_set rows, size_t columns, const workspac
     size_t added = 0;
     if (!pace_allows(p, rows.nonzeros * LOOKUP_WORK, f) || !count_new_features(t, rows, p, &added, f))
         return false;
-    if (added == 0 && columns == estimator_columns(e)) {
+    if (added == 0 && outputs == e->predictor.outputs) {
         known->is_exact = false; /* a weight may come back to 0 */
         return true;
     }
@@ -55,13 +55,13 @@ bool size_limit_check(estimator *e, row_set rows, size_t columns, const workspac
         return fail(
             f, FAULT_TOO_LARGE,
             "%zu features in %zu score columns would take the model over the limit of its max_fed_bytes, %zu",
-            known->count + added, columns, w->most_model_bytes);
+            known->count + added, outputs, w->most_model_bytes);
     *known = (feature_count){known->count + added, .is_bound = true};
     return true;
 }
 
 bool size_limit_is_passed(const estimator *e, size_t limit_bytes) {
-    const table *t = &e->table;
-    size_t most = most_features(t, table_columns(t), limit_bytes);
+    const table *t = &e->predictor.table;
+    size_t most = most_features(&e->predictor, e->predictor.outputs, limit_bytes);
     return table_used(t) > most && table_count_features(t, NULL) > most;
 }

@@ -1,19 +1,18 @@
-/* A task is what a model is for. It reads each example's target, trains the estimator's columns on it, judges
- * the answers, and packs a prediction. Nothing outside its folder asks what kind of model it has. */
+/* A task is what a model is for. It turns each example's target into something for the predictor to learn,
+ * judges the answers, and packs a prediction. Each exports one descriptor, task_NAME, and is listed in
+ * proto/meson.build. Nothing outside its folder names it. */
 #pragma once
 
-#include "daemon/tasks/alarm.h"
 #include "daemon/tasks/estimator.h"
 #include "daemon/tasks/workspace.h"
-
-#include <math.h>
+#include "proto/tasks/form.h"
 
 /* What was asked, and what was served. */
 typedef struct {
     row x;
     const double *scores;
     size_t score_count;
-    span memo; /* see learner.h */
+    span memo; /* what write_memo() noted */
 } prediction;
 
 /* A first score of NaN marks a key that this model did not answer, or not with the classes that it has now.
@@ -22,26 +21,20 @@ static inline bool prediction_has_scores(const prediction *p) {
     return p->score_count == 0 || !isnan(p->scores[0]);
 }
 
-enum { MOST_TASK_ALARMS = 2 };
+enum { MOST_TASK_ALARMS = 2, MOST_TASK_FIGURES = 5 };
 
-/* How a model has done lately, for heartbeats and metrics. A figure that it lacks is NaN. */
 typedef struct {
-    double error;
-    double baseline;
-    double log_loss;
-    double weighted_log_loss;
-    double auc;
-    double rmse;
-    double baseline_rmse;
-    double coverage;
-    double mean_reward;
+    const char *name;   /* in a heartbeat */
+    const char *metric; /* for Prometheus */
+    const char *help;
+} figure_names;
+
+/* How a model has done lately. A zeroed one says nothing. */
+typedef struct {
+    const task *task;
+    double values[MOST_TASK_FIGURES]; /* of the task's `figures`; NaN for one that is not known */
     bool worse_than_baseline;
 } recent_figures;
-
-static inline recent_figures no_recent_figures(void) {
-    const double none = (double)NAN;
-    return (recent_figures){none, none, none, none, none, none, none, none, none};
-}
 
 /* How the classes are about to change. */
 typedef struct {
@@ -51,50 +44,70 @@ typedef struct {
 
 #define CLASS_REMOVED UINT32_MAX
 
+/* For a task whose examples offer actions, of which one is taken. */
+typedef struct {
+    /* Draws the action of the batch's one offer, and ranks them all. */
+    bool (*draw)(const estimator *e, batch *b, workspace *w, uint16_t *ranking, fault *f);
+    /* What a key keeps of that draw: the row and the memo, which lie in `w`. */
+    bool (*describe_drawn)(const estimator *e, const batch *b, workspace *w, prediction *out, fault *f);
+    double (*probability_in)(span memo);
+    /* What someone else served, for each example of a request. NULL without memory. */
+    const prediction *(*describe_logged)(const batch *b, workspace *w);
+    /* Adds to `stats`, given how many draws still wait for their rewards and how many were never learned. */
+    void (*report_estimates)(const estimator *e, size_t waiting, uint64_t unlearned, fields *out);
+    /* Whether the weight at that index is only a count. */
+    bool (*is_counter)(const estimator *e, uint32_t index);
+} offer_methods;
+
 struct task {
-    /* Makes `task_state` and the first columns. stop() follows, even if this fails. */
+    const task_form *form;
+    objective objective;
+    const char *ability; /* for messages, after a list of algorithms */
+    /* Its settings, and then NULL. A model of another task lacks those that its own task does not list. */
+    const setting *settings[MOST_TASK_SETTINGS + 1];
+    const setting *silence;         /* the one of them that is learned for a key which gets no label */
+    const char *const *record_keys; /* all that it writes, and then NULL */
+    figure_names figures[MOST_TASK_FIGURES + 1];
+    const offer_methods *offers; /* or NULL */
+
+    size_t state_bytes; /* of `task_state`, which is zeroed at first */
+    /* Optional. stop() follows, even if this fails. */
     bool (*start)(estimator *e, fault *f);
     void (*stop)(estimator *e);
-    size_t (*bytes)(const estimator *e); /* of `task_state` */
+    size_t (*bytes)(const estimator *e); /* that `task_state` points to */
 
-    /* Optional: refuses a batch that has a target which could never be learned. */
-    bool (*check_targets)(const estimator *e, const batch *b, fault *f);
+    /* Optional: refuses a target that could never be learned. */
+    bool (*check_target)(const classes *known, const label *y, fault *f);
     /* Learns a whole batch that is not empty, or fails and changes nothing. Unless `served` is NULL, it has a
      * prediction for each example, and the model is judged by those and not by its present scores. */
     bool (*learn)(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
-    /* For a task whose examples say what someone else served: gives that for a batch from a request, or NULL
-     * without memory. */
-    const prediction *(*describe_logged)(const batch *b, workspace *w);
-
-    /* Adds `labels`, `scores` and so on to a reply. Leaves the scores and the rows' positions in `w`. */
+    /* Adds its answers to a reply. Leaves the scores and the rows' positions in `w`. */
     bool (*predict)(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f);
-    /* Which column explains the answer that these scores give. Without it, nothing is explained. */
-    size_t (*explained_column)(const double *scores, size_t count);
-    serving (*serve)(const estimator *e, size_t column);
+    /* The most that this adds, beside any list of classes. */
+    size_t (*reply_bytes)(const estimator *e, const batch *b, size_t top);
     /* Optional: adds what else a replica needs to a delta. */
     void (*write_served)(const estimator *e, fields *delta);
-    /* What a keyed prediction keeps beside its scores. The row's indices are positions. */
-    size_t (*memo_bytes)(const estimator *e);
-    void (*write_memo)(const estimator *e, const row *x, void *memo);
 
+    /* What a keyed prediction keeps beside its scores. */
+    size_t (*memo_bytes)(const estimator *e);
+    void (*write_memo)(const estimator *e, const row *positions, void *memo);
+    /* Optional: sees a request whose rows will be learned when their labels come. */
+    void (*note_keyed)(estimator *e, const batch *b);
     /* Optional: the factor on the weight of a label whose row has been learned once with another. */
     double (*correction_weight)(const estimator *e, const prediction *served, const label *y);
-    /* For a task that has classes: the summed weights of the examples that it has learned of one. */
-    double (*class_weight)(const estimator *e, size_t class_index);
 
     /* Optional: makes ready for live settings that are coming into force, and may move their cutoff. */
     bool (*configure)(estimator *e, live_settings *wanted, fault *f);
     /* Optional: hears that `window` has changed. */
     void (*follow_window)(estimator *e);
-    /* For a task that has classes: takes the new ones over, or fails and changes nothing. It does not pause
-     * once columns have moved. */
+    /* For a task that has classes: the summed weights of the examples that it has learned of one. */
+    double (*class_weight)(const estimator *e, size_t class_index);
+    /* For such a task: takes the new classes over, or fails and changes nothing. */
     bool (*edit_classes)(estimator *e, class_edit *edit, pace *p, fault *f);
 
-    /* These add the task's part of `stats`, and of `history`. */
+    /* These add the task's part of `stats`, and of `history`. Only `with_values` may it show examples. */
     void (*report)(const estimator *e, fields *out);
-    void (*report_history)(const estimator *e, fields *out);
-    /* Optional: adds the outcomes of the latest examples to that. */
-    void (*report_answers)(const estimator *e, fields *out);
+    void (*report_history)(const estimator *e, bool with_values, fields *out);
     recent_figures (*recent)(const estimator *e);
     /* Optional. It returns how many it has written. */
     size_t (*list_alarms)(const estimator *e, model_alarm room[MOST_TASK_ALARMS]);
@@ -104,13 +117,24 @@ struct task {
     void (*write_description)(const estimator *e, fields *record);
     bool (*read_description)(estimator *e, const object *record, resources r, fault *f);
     void (*write_state)(const estimator *e, uint64_t since, fields *record);
-    bool (*doubts_error)(const estimator *e); /* optional: whether the error may have begun to rise */
-    void (*write_watch)(const estimator *e,
-                        fields *record); /* optional: what only alarms need, which an export lacks */
-    bool (*read_state)(estimator *e, const object *record, uint64_t format, fault *f);
+    bool (*read_state)(estimator *e, const object *record, fault *f);
 };
 
-extern const task task_classify, task_regress, task_choose;
+/* In the order of setting_task's words, and then NULL. */
+extern const task *const tasks[];
+
+bool task_has_setting(const task *t, const setting *which);
+/* Whether a model with these settings could ever learn that target. */
+bool task_check_target(const settings *s, const label *y, fault *f);
+
+/* Starts the predictor and the task of a zeroed estimator. Call estimator_fini() even if it fails. */
+bool estimator_init(estimator *e, settings *s, fault *f);
+void estimator_fini(estimator *e);
+size_t estimator_bytes(const estimator *e);
+
+static inline size_t estimator_task_bytes(const estimator *e) {
+    return e->task->state_bytes + e->task->bytes(e);
+}
 
 static inline size_t task_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]) {
     return e->task->list_alarms ? e->task->list_alarms(e, room) : 0;

@@ -18,6 +18,6 @@ void workspace_fini(workspace *w) {
     placement_fini(&w->placement);
     crossed_rows_fini(&w->crossed);
     features_fini(&w->second_maker);
-    strengths_fini(&w->strengths);
+    buffer_fini(&w->weights.room);
     each_buffer(w, buffer_fini);
 }

@@ -2,8 +2,7 @@
  * zeroed workspace is ready, and has no limits. */
 #pragma once
 
-#include "daemon/table/table.h"
-#include "daemon/tasks/strengths.h"
+#include "daemon/learn/predictor.h"
 #include "proto/examples/batch.h"
 #include "proto/scoring/policy/crossing.h"
 
@@ -36,7 +35,7 @@ typedef struct {
 
     /* For a second look at some of a batch's examples. */
     feature_maker second_maker;
-    strengths strengths;
+    weight_view weights;
 
     buffer memo;
     buffer served; /* a prediction for each logged decision */

@@ -58,3 +58,12 @@ const char *buffer_text(buffer *b) {
     b->data[b->size] = '\0';
     return b->data;
 }
+
+void buffer_pick(buffer *b, size_t item_bytes, const uint32_t *kept, size_t count, void *room) {
+    if (b->size == 0)
+        return;
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)room + i * item_bytes, b->data + kept[i] * item_bytes, item_bytes);
+    b->size = count * item_bytes;
+    memcpy(b->data, room, b->size);
+}

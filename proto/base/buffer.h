@@ -23,6 +23,8 @@ bool buffer_grow_zeroed(buffer *b, size_t size);
 void buffer_fini(buffer *b);
 /* Empties the buffer, and gives its memory back if an unusual input made it large. */
 void buffer_recycle(buffer *b);
+/* Keeps only the items that `kept` lists, in that order. `room` has space for as many. */
+void buffer_pick(buffer *b, size_t item_bytes, const uint32_t *kept, size_t count, void *room);
 void buffer_printf(buffer *b, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* The contents with a terminator that the size does not count, or "" after a failure. */
 const char *buffer_text(buffer *b);

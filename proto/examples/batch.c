@@ -38,14 +38,10 @@ bool check_weight(double weight, fault *f) {
            refuse(f, "must be above 0 and fit a float32, not %g", weight);
 }
 
-bool batch_read_label(const batch *b, const object *given, const char *name, label *y, fault *f) {
-    return b->has_amounts ? label_read_amount(given, name, y, f) : label_read(given, name, y, f);
-}
-
 static bool read_label_and_weight(batch *b, const object *example, fault *f) {
+    const char *name = b->targets.has_offers ? "reward" : "y";
     label y;
-    if (b->has_offers ? !reward_read(object_get_filled(example, "reward"), &y, f)
-                      : !batch_read_label(b, object_get(example, "y"), "y", &y, f))
+    if (!b->targets.read(object_get(example, name), name, &y, f))
         return false;
     const object *given = object_get_filled(example, "weight");
     double weight = 1;
@@ -88,7 +84,7 @@ bool example_read_features(feature_maker *m, const object *example, fault *f) {
 
 static bool make_row(batch *b, const object *example, row *x, fault *f) {
     static const char *const keys[] = {FEATURE_KEYS, NULL};
-    if (b->has_offers)
+    if (b->targets.has_offers)
         return offer_read(b, example, x, f);
     if (first_present(example, keys) == NULL)
         return refuse(f, "x is missing");
@@ -96,7 +92,7 @@ static bool make_row(batch *b, const object *example, row *x, fault *f) {
 }
 
 bool batch_example_has_names(const batch *b, size_t i) {
-    if (b->examples == NULL || b->has_offers)
+    if (b->examples == NULL || b->targets.has_offers)
         return batch_has_names(b);
     const object *x = object_get(&b->examples[i], "x");
     for (uint32_t k = 0; x != NULL && x->type == MSGPACK_OBJECT_MAP && k < x->via.map.size; k++)
@@ -106,7 +102,7 @@ bool batch_example_has_names(const batch *b, size_t i) {
 }
 
 bool batch_read_again(const batch *b, size_t i, feature_maker *m, fault *f) {
-    if (b->has_offers)
+    if (b->targets.has_offers)
         return offer_read_again(b, i, m, f);
     return b->examples ? example_read_features(m, &b->examples[i], f) : columns_read_again(b, i, m, f);
 }
@@ -130,7 +126,7 @@ static const char *const *example_keys(const batch *b) {
     static const char *const of_offer[] = {FEATURE_KEYS, OFFER_KEYS, "key", NULL};
     static const char *const to_reward[] = {"key", "reward", NULL};
     static const char *const to_cancel[] = {"key", NULL};
-    if (!b->has_offers)
+    if (!b->targets.has_offers)
         return b->by_key ? to_label : b->labelled ? to_learn : to_predict;
     if (b->by_key)
         return b->labelled ? to_reward : to_cancel;
@@ -141,10 +137,10 @@ static const char *const *example_keys(const batch *b) {
 static bool check_task(const batch *b, const object *given, fault *f) {
     static const char *const of_others[] = {"y", "weight", "packed", NULL};
     static const char *const of_choosing[] = {DECISION_KEYS, NULL};
-    const char *misplaced = first_present(given, b->has_offers ? of_others : of_choosing);
+    const char *misplaced = first_present(given, b->targets.has_offers ? of_others : of_choosing);
     if (misplaced == NULL)
         return true;
-    if (!b->has_offers)
+    if (!b->targets.has_offers)
         return refuse(f, "%s is for a model whose task is choose, and this one's is not", misplaced);
     return refuse(f, "%s is not for a model whose task is choose; it learns from actions, action and reward",
                   misplaced);
@@ -172,7 +168,7 @@ static bool read_examples(batch *b, const object *examples, size_t count, fault 
         pace_spend(b->pace, (rows[i].count + 1) * WORK_PER_MADE_FEATURE);
     }
     if (!b->by_key)
-        (b->has_offers ? offers_adopt_made_rows : batch_adopt_made_rows)(b);
+        (b->targets.has_offers ? offers_adopt_made_rows : batch_adopt_made_rows)(b);
     b->labels = BUFFER_ITEMS(&b->label_list, label);
     b->weights = BUFFER_ITEMS(&b->weight_list, f32le);
     return true;
@@ -209,10 +205,10 @@ bool batch_read(batch *b, const object *request, batch_options options, fault *f
         most_features = options.pace->most_work / WORK_PER_MADE_FEATURE;
     batch_recycle(b);
     features_begin(&b->maker, options.features, options.named, most_features);
+    b->request = request;
     b->labelled = options.labelled;
     b->by_key = options.by_key;
-    b->has_amounts = options.has_amounts;
-    b->has_offers = options.has_offers;
+    b->targets = options.targets;
     b->pace = options.pace;
     if (read_any_form(b, request, f))
         return true;
@@ -268,7 +264,7 @@ void batch_recycle(batch *b) {
     b->count = b->nonzeros = b->width = 0;
     b->labels = b->keys = NULL;
     b->codes = NULL;
-    b->examples = NULL;
+    b->request = b->examples = NULL;
     b->weights = NULL;
 }
 

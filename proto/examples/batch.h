@@ -13,14 +13,21 @@
 
 typedef enum { FORM_ONE, FORM_EXAMPLES, FORM_PACKED } batch_form;
 
+/* What the examples of a task have beside their features. */
+typedef struct {
+    /* Reads the field of that name into a target, which only the task will look into again. */
+    bool (*read)(const object *given, const char *name, label *target, fault *f);
+    bool has_amounts; /* a target is a number, and not a name */
+    bool has_offers;  /* see offers.h */
+} target_form;
+
 /* A zeroed batch is ready. It reuses its memory from one request to the next, and borrows from the request.
  */
 struct batch {
     batch_form form;
     bool labelled;
     bool by_key;
-    bool has_amounts;
-    bool has_offers;
+    target_form targets;
     size_t count;
     const row *rows;
     size_t nonzeros;
@@ -30,6 +37,7 @@ struct batch {
     const f32le *weights; /* NULL: all 1 */
 
     const label *keys;      /* one an example, or NULL. A key is written as a label is. */
+    const object *request;  /* NULL if the rows came from a log or from keys */
     const object *examples; /* as they came, unless they were packed */
     pace *pace;
     feature_maker maker;
@@ -47,10 +55,9 @@ struct batch {
 typedef struct {
     const feature_settings *features;
     bool labelled;
-    bool by_key;      /* the examples have keys in place of features */
-    bool named;       /* keep the features' names, for an explanation */
-    bool has_amounts; /* for labels */
-    bool has_offers;  /* see offers.h. Their labels are rewards. */
+    bool by_key; /* the examples have keys in place of features */
+    bool named;  /* keep the features' names, for an explanation */
+    target_form targets;
     pace *pace;
 } batch_options;
 
@@ -76,7 +83,7 @@ bool batch_blame_label(const batch *b, size_t i, fault *f);
 
 /* Whether any example has a named field or text. */
 static inline bool batch_has_names(const batch *b) {
-    return b->maker.has_read_names || b->has_offers || b->column_list.size > 0;
+    return b->maker.has_read_names || b->targets.has_offers || b->column_list.size > 0;
 }
 
 static inline label batch_label(const batch *b, size_t i) {
@@ -112,6 +119,5 @@ void batch_adopt_made_rows(batch *b);
 void batch_adopt_made_row(batch *b, row *x);
 /* Adds whatever features the example has to the row being made. */
 bool example_read_features(feature_maker *m, const object *example, fault *f);
-bool batch_read_label(const batch *b, const object *given, const char *name, label *y, fault *f);
 bool batch_read_key(batch *b, const object *key, fault *f);
 bool check_weight(double weight, fault *f);

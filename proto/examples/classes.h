@@ -8,8 +8,6 @@ typedef enum {
     CLASSES_SIGNS, /* none were named: -1 (or 0) and 1 */
     CLASSES_NAMED,
     CLASSES_OPEN,
-    CLASSES_NUMBERS, /* there are none, since the model predicts numbers */
-    CLASSES_REWARDS, /* nor if it chooses */
 } classes_kind;
 
 /* A zeroed one is CLASSES_SIGNS. */
@@ -44,16 +42,8 @@ static inline bool classes_are_binary(const classes *c) {
     return c->kind != CLASSES_OPEN && classes_count(c) == 2;
 }
 
-static inline bool classes_are_rewards(const classes *c) {
-    return c->kind == CLASSES_REWARDS;
-}
-
-static inline bool classes_are_numbers(const classes *c) {
-    return c->kind == CLASSES_NUMBERS || classes_are_rewards(c);
-}
-
 static inline size_t classes_columns(const classes *c) {
-    return classes_are_binary(c) || classes_are_numbers(c) ? 1 : classes_count(c);
+    return classes_are_binary(c) ? 1 : classes_count(c);
 }
 
 /* A view of the first classes, for reading them in order. It leaves out only an open model's. */

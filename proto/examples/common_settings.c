@@ -1,22 +1,5 @@
 #include "proto/examples/common_settings.h"
 
-static const char *const task_names[] = {
-    [TASK_CLASSIFY] = "classify", [TASK_REGRESS] = "regress", [TASK_CHOOSE] = "choose", NULL};
-
-const setting setting_task = {"task",
-                              "classify names a class, regress predicts a number, choose picks an action",
-                              SETTING_WORD, .words = task_names};
-const setting setting_interval = {
-    "interval", "for regress: the share of outcomes between lower and upper", SETTING_NUMBER, 0.9, 0.1,
-    0.999};
-const setting setting_default_reward = {"default_reward",
-                                        "for choose: is learned for a choice that gets no reward",
-                                        SETTING_NUMBER,
-                                        0,
-                                        -1e80,
-                                        1e80};
-const setting setting_seed = {
-    "seed", "for choose: decides, with a choice's key, which action is drawn", SETTING_COUNT, 0, 0, 0x1p53};
 const setting setting_algorithm = {"algorithm", "one of the learners that perceptd --help lists",
                                    SETTING_NAME, .default_text = "auto"};
 const setting setting_lambda = {"lambda", "regularisation, 0 to 10", SETTING_NUMBER, 1e-4, 0, 10};
@@ -72,32 +55,3 @@ const setting setting_max_features = {"max_features",
 const setting setting_feature_names = {"feature_names",
                                        "keep the names of the strongest features, which may be private words",
                                        SETTING_SWITCH, 1};
-
-/* Exports list the settings that were given in this order, so a new one goes last. */
-const setting *const common_settings[] = {
-    &setting_algorithm,
-    &setting_lambda,
-    &setting_classes,
-    &setting_bits,
-    &setting_ngrams,
-    &setting_word_counts,
-    &setting_crosses,
-    &setting_window,
-    &setting_key_seconds,
-    &setting_key_bytes,
-    &setting_expired_label,
-    &setting_roles,
-    &setting_absent,
-    &setting_max_fed_bytes,
-    &setting_shadows,
-    &setting_threshold,
-    &setting_abstain_below,
-    &setting_min_precision,
-    &setting_max_features,
-    &setting_feature_names,
-    &setting_task,
-    &setting_interval,
-    &setting_default_reward,
-    &setting_seed,
-    NULL,
-};

@@ -43,16 +43,6 @@ bool label_read(const object *o, const char *field, label *y, fault *f) {
     }
 }
 
-bool label_read_amount(const object *o, const char *field, label *y, fault *f) {
-    *y = (label){0};
-    if (o == NULL)
-        return refuse(f, "%s is missing", field);
-    if (!object_as_number(o, &y->amount))
-        return refuse(f, "%s must be a number, since the model's task is regress, not %s", field,
-                      object_kind(o));
-    return isfinite(y->amount) || refuse(f, "%s must be a finite number, not %g", field, y->amount);
-}
-
 void label_pack(buffer *out, const label *y) {
     if (y->text.data != NULL)
         pack_text(out, y->text);

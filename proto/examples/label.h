@@ -1,5 +1,7 @@
-/* A label is an integer or a string: 1, 1.0 and true are one label, and "1" is another. Where a model
- * predicts numbers, it is an amount. */
+/* A label is an integer or a string: 1, 1.0 and true are one label, and "1" is another.
+ *
+ * An example's target travels in the same struct, through batches, logs and waiting keys, and only its task
+ * gives it a meaning: a label, an amount, or several labels in one text. */
 #pragma once
 
 #include "proto/base/text.h"
@@ -21,8 +23,6 @@ static inline bool label_equal(const label *a, const label *b) {
 
 /* The label borrows its text from `o`. */
 bool label_read(const object *o, const char *field, label *y, fault *f);
-/* Refuses anything but a finite number. */
-bool label_read_amount(const object *o, const char *field, label *y, fault *f);
 void label_pack(buffer *out, const label *y);
 quotation label_quote(const label *y);
 /* A key as a model knows it. A table cannot tell "12" from 12, so the two are one key. */

@@ -104,15 +104,6 @@ static bool read_action(feature_maker *m, const msgpack_object_array *list, cons
     return fail_at(f, "actions[%zu]: ", a->place);
 }
 
-bool reward_read(const object *given, label *reward, fault *f) {
-    *reward = (label){0};
-    if (given == NULL)
-        return refuse(f, "reward is missing");
-    if (!object_as_number(given, &reward->amount))
-        return refuse(f, "reward must be a number, not %s", object_kind(given));
-    return isfinite(reward->amount) || refuse(f, "reward must be a finite number, not %g", reward->amount);
-}
-
 static bool read_what_was_taken(const object *example, const action *actions, offer *o, fault *f) {
     label id;
     if (!read_id(object_get_filled(example, "action"), "action", &id, f))

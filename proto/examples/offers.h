@@ -39,6 +39,5 @@ pairing offer_pairing(const batch *b, size_t i);
  * context, of the action that was taken, and of their crosses. */
 bool offer_read_again(const batch *b, size_t i, feature_maker *m, fault *f);
 
-bool reward_read(const object *given, label *reward, fault *f);
 /* Refuses a context and an action that are too much to cross. */
 bool check_crossed_count(size_t context_features, size_t action_features, fault *f);

@@ -122,7 +122,7 @@ static bool read_classes(batch *b, const object *classes, fault *f) {
     if (list == NULL)
         return fail_memory(f);
     for (size_t i = 0; i < count; i++)
-        if (!batch_read_label(b, &classes->via.array.ptr[i], "an entry of classes", &list[i], f))
+        if (!b->targets.read(&classes->via.array.ptr[i], "an entry of classes", &list[i], f))
             return blame_label(b, i, f);
     for (size_t i = 0; i < b->count; i++)
         if (b->codes[i] < 0 || (size_t)b->codes[i] >= count)
@@ -138,7 +138,7 @@ static bool list_numbers(batch *b, const f64le *targets, fault *f) {
         return fail_memory(f);
     for (size_t i = 0; i < b->count; i++) {
         object number = {MSGPACK_OBJECT_FLOAT64, .via.f64 = targets ? targets[i] : b->codes[i]};
-        if (!batch_read_label(b, &number, "it", &list[i], f))
+        if (!b->targets.read(&number, "it", &list[i], f))
             return fail_at(f, "the label of example %zu: ", i);
     }
     b->labels = list;
@@ -166,13 +166,13 @@ static bool read_codes(batch *b, const object *packed, fault *f) {
     const object *classes = object_get(packed, "classes");
     if (classes != NULL)
         return read_classes(b, classes, f);
-    return !b->has_amounts || list_numbers(b, NULL, f);
+    return !b->targets.has_amounts || list_numbers(b, NULL, f);
 }
 
 static bool read_labels(batch *b, const object *packed, fault *f) {
     const void *weights = NULL;
-    bool has_targets =
-        object_get(packed, "targets") != NULL || (b->has_amounts && object_get(packed, "labels") == NULL);
+    bool has_targets = object_get(packed, "targets") != NULL ||
+                       (b->targets.has_amounts && object_get(packed, "labels") == NULL);
     if (!(has_targets ? read_targets(b, packed, f) : read_codes(b, packed, f)))
         return false;
     if (object_get(packed, "weights") != NULL &&

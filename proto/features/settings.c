@@ -1,7 +1,6 @@
 #include "proto/features/settings.h"
 
 #include "proto/base/hash.h"
-#include "proto/features/bands.h"
 
 enum { MAX_CROSS_NAME_BYTES = 1024 };
 
@@ -70,19 +69,6 @@ bool feature_settings_read(feature_settings *s, const object *map, fault *f) {
         return false;
     const object *crosses = object_get(map, setting_crosses.name);
     return crosses == NULL || read_crosses(s, crosses, f);
-}
-
-bool feature_settings_suit_trees(feature_settings *s, fault *f) {
-    if (s->bits >= setting_bits.most)
-        return refuse(f, "a forest's words take a bit more, so its bits can be %.0f at most",
-                      setting_bits.most - 1);
-    s->is_for_trees = true;
-    return true;
-}
-
-bool feature_settings_suit_bands(const feature_settings *s, fault *f) {
-    return s->bits <= MOST_BITS_WITH_BANDS ||
-           refuse(f, "the bits of a model that chooses can be %d at most", MOST_BITS_WITH_BANDS);
 }
 
 void feature_settings_pack_crosses(const feature_settings *s, fields *map) {

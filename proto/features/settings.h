@@ -27,10 +27,6 @@ typedef struct {
 
 /* Starts from the defaults, and takes the keys of `map` that are present. Call _fini even if it fails. */
 bool feature_settings_read(feature_settings *s, const object *map, fault *f);
-/* Sets `is_for_trees`, or refuses. */
-bool feature_settings_suit_trees(feature_settings *s, fault *f);
-/* For a model that chooses: refuses bits that leave no room for its bands. */
-bool feature_settings_suit_bands(const feature_settings *s, fault *f);
 void feature_settings_pack(const feature_settings *s, fields *map);
 void feature_settings_pack_crosses(const feature_settings *s, fields *map);
 /* Whether a feature has one index under both. Roles do not count: they say which features a row has. */

@@ -31,6 +31,10 @@ typedef struct {
     const char *default_text; /* for a setting that is no scalar, or that is off unless it is given */
 } setting;
 
+static inline bool setting_is_scalar(const setting *s) {
+    return s->type <= SETTING_WORD;
+}
+
 /* Reads a scalar from a map of settings, or gives its default if the map lacks it. */
 bool setting_read(const setting *s, const object *map, double *value, fault *f);
 void setting_pack(const setting *s, double value, fields *map);

@@ -27,12 +27,13 @@ static inline void exercise_choosing(model *m, workspace *w, fields *out) {
     object request;
     batch b = {0};
     fault f;
+    target_form rewards = m->settings.task->form->targets;
     if (!unpack_map(&u, span_of(DECISION), MAX_ITEMS, &request, &f))
         abort();
-    if (batch_read(&b, &request, (batch_options){&m->settings.features, .labelled = true, .has_offers = true},
+    if (batch_read(&b, &request, (batch_options){&m->settings.features, .labelled = true, .targets = rewards},
                    &f))
         model_learn(m, &b, NULL, w, &f);
-    if (batch_read(&b, &request, (batch_options){&m->settings.features, .has_offers = true}, &f))
+    if (batch_read(&b, &request, (batch_options){&m->settings.features, .targets = rewards}, &f))
         model_predict(m, &b, (prediction_extras){0}, w, out, &f);
     batch_fini(&b);
     unpacker_fini(&u);
@@ -55,7 +56,7 @@ static inline void exercise(model *m) {
     workspace w = {.resources = room_of(&room)};
     fields out = fields_open(&file);
     model_learn(m, &b, NULL, &w, &f);
-    if (settings_choose_actions(&m->settings))
+    if (settings_have_offers(&m->settings))
         exercise_choosing(m, &w, &out);
     else
         model_predict(m, &b, (prediction_extras){0}, &w, &out, &f);

@@ -1,5 +1,6 @@
 /* The records of a model's keys, one after another; and the same bytes as what an earlier release stored. */
 #include "daemon/migrations/keys.h"
+#include "daemon/migrations/records/former.h"
 #include "daemon/models/feedback/key_record.h"
 #include "tests/fuzz/exercise.h"
 #include "tests/fuzz/fuzz.h"
@@ -29,7 +30,7 @@ static bool load(keyed *k, span input, fault *f) {
 
 static bool migrate(keyed *k, span input, fault *f) {
     model *m = k->call.model;
-    buffer_append(&m->former.keys, input.data, input.size);
+    buffer_append(&former_parts_of(m)->keys, input.data, input.size);
     return migrate_keys(k->call.feedback, &m, 1, f);
 }
 

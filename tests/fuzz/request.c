@@ -7,7 +7,8 @@
 #include "tests/unit/keyed.h"
 
 static bool read_as_task(const model *m, batch *b, const object *request, batch_options options, fault *f) {
-    return batch_read(b, request, settings_batch_options(&m->settings, options), f);
+    options.targets = m->settings.task->form->targets;
+    return batch_read(b, request, options, f);
 }
 
 static void use_examples(model *m, const object *request, fault *f) {
@@ -25,9 +26,9 @@ static void use_examples(model *m, const object *request, fault *f) {
         if (!read_as_task(m, &b, request, (batch_options){&m->settings.features, .named = explained}, f))
             continue;
         bool is_predicted = model_predict(m, &b, (prediction_extras){explained, 2}, &w, &reply, f);
-        if (b.keys != NULL && b.has_offers && b.count == 1)
+        if (b.keys != NULL && b.targets.has_offers && b.count == 1)
             feedback_choose(keyed_at(&k, 1), &b, &reply, f);
-        else if (b.keys != NULL && !b.has_offers && is_predicted)
+        else if (b.keys != NULL && !b.targets.has_offers && is_predicted)
             keyed_predict(keyed_at(&k, 1), &b, &reply, f);
     }
     if (read_as_task(m, &b, request, (batch_options){.labelled = true, .by_key = true}, f))

@@ -1,6 +1,6 @@
 /* What a client decodes: snapshots and other messages from a daemon. */
 #include "clients/c/value.h"
-#include "proto/scoring/mirror.h"
+#include "proto/tasks/mirror.h"
 #include "tests/fuzz/fuzz.h"
 
 static void follow(const object *delta) {
@@ -8,9 +8,9 @@ static void follow(const object *delta) {
     mirror *m = mirror_create(delta, &f);
     if (m == NULL)
         return;
-    double *scores = calloc(m->columns + 1, sizeof *scores);
+    double *scores = calloc(m->shape.outputs + 1, sizeof *scores);
     mirror_apply(m, delta, &f);
-    mirror_score(m, (row){(uint32_t[]){1, 70000}, NULL, 2}, scores);
+    mirror_score(m, &(row){(uint32_t[]){1, 70000}, NULL, 2}, scores);
     free(scores);
     mirror_destroy(m);
 }

@@ -65,8 +65,8 @@ bool try_learning(model *m, const char *request_json, size_t room, fault *f) {
     budget_init(&limit, room);
     account memory = account_for_model(&limit);
     workspace w = {.resources.memory = &memory};
-    batch_options options =
-        settings_batch_options(&m->settings, (batch_options){&m->settings.features, .labelled = true});
+    batch_options options = {&m->settings.features, .labelled = true,
+                             .targets = m->settings.task->form->targets};
     bool ok = batch_read(&b, &request->map, options, f) && model_learn(m, &b, NULL, &w, f);
     workspace_fini(&w);
     batch_fini(&b);

@@ -60,8 +60,8 @@ static bool learn_failing(model *m, const message *request, long nth) {
     workspace w = {0};
     fault f;
     countdown = nth;
-    batch_options options =
-        settings_batch_options(&m->settings, (batch_options){&m->settings.features, .labelled = true});
+    batch_options options = {&m->settings.features, .labelled = true,
+                             .targets = m->settings.task->form->targets};
     bool ok = disarm(batch_read(&b, &request->map, options, &f) && model_learn(m, &b, NULL, &w, &f), &f);
     workspace_fini(&w);
     batch_fini(&b);
@@ -122,7 +122,8 @@ static bool attempt_choice(long nth) {
     keyed_init(&k, m, &w, true);
     countdown = nth;
     bool ok = disarm(
-        batch_read(&b, &request->map, (batch_options){&m->settings.features, .has_offers = true}, &f) &&
+        batch_read(&b, &request->map,
+                   (batch_options){&m->settings.features, .targets = m->settings.task->form->targets}, &f) &&
             feedback_choose(keyed_at(&k, 1), &b, &reply, &f),
         &f);
     assert_int_equal(feedback_waiting(k.call.feedback), ok);
@@ -212,7 +213,9 @@ static bool try_keys(keyed *k, bool labelling, long nth) {
     fault f;
     countdown = nth;
     bool ok = batch_read(&b, &request->map,
-                         (batch_options){&c->model->settings.features, labelling, labelling}, &f) &&
+                         (batch_options){&c->model->settings.features, labelling, labelling,
+                                         .targets = c->model->settings.task->form->targets},
+                         &f) &&
               (labelling ? feedback_label : keyed_predict)(c, &b, &reply, &f);
     assert_int_equal(feedback_waiting(c->feedback), disarm(ok, &f) == labelling ? 0 : 2);
     buffer_fini(&out);
@@ -258,7 +261,9 @@ static void assert_allocations_in_learning(model *m, long each_time) {
     workspace w = {0};
     for (int round = 0; round < 3; round++) {
         allocations = 0;
-        assert_true(batch_read(&b, &request->map, (batch_options){&m->settings.features, .labelled = true},
+        assert_true(batch_read(&b, &request->map,
+                               (batch_options){&m->settings.features, .labelled = true,
+                                               .targets = m->settings.task->form->targets},
                                &(fault){0}));
         assert_true(model_learn(m, &b, NULL, &w, &(fault){0}));
         assert_true(round == 0 ? allocations > each_time : allocations == each_time);

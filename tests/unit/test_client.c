@@ -316,7 +316,7 @@ static void compare_dense_scores(fixture *x, const char *name) {
 
 static void a_replica_gives_the_bits_of_the_daemon_for_every_learner(void **state) {
     fixture *x = *state;
-    for (const learner *const *l = learners; *l != NULL; l++) {
+    for (const algorithm *const *l = algorithms; *l != NULL; l++) {
         char given[64];
         snprintf(given, sizeof given, "{\"algorithm\": \"%s\"}", (*l)->name);
         percept_free(percept_request(x->client, "create", (*l)->name, given, NULL));

@@ -1,6 +1,7 @@
 #include "proto/base/cpu.h"
 #include "tests/unit/support.h"
 
+#include "daemon/learn/linear/learner.h"
 #include "proto/base/probability.h"
 #include "proto/examples/array_checks.h"
 
@@ -90,16 +91,19 @@ TEST(a_survey_finds_one_odd_value_anywhere) {
     }
 }
 
-static void compare_learning(const learner *l, const kernels *vector, double least_label) {
+static void compare_learning(const algorithm *a, const kernels *vector, bool learns_rewards) {
+    if (a == NULL || a->rule == NULL)
+        return;
+    const learner *l = a->rule;
     static double cells[2][WIDTH * 16];
     double states[2][64] = {0};
     double scratch[(LONGEST + SCRATCH_MARGIN) * 16];
     double parameters[16];
-    assert_true(learner_parameter_count(l) <= COUNT_OF(parameters));
+    assert_true(algorithm_parameter_count(a) <= COUNT_OF(parameters));
     assert_true(l->slots <= 16 && l->scratch <= 16 && l->state_bytes <= sizeof states[0]);
     memset(cells, 0, sizeof cells);
-    for (size_t i = 0; i < learner_parameter_count(l); i++)
-        parameters[i] = l->parameters[i].default_value;
+    for (size_t i = 0; i < algorithm_parameter_count(a); i++)
+        parameters[i] = a->parameters[i].default_value;
     for (size_t side = 0; side < 2; side++) {
         column c = {cells[side],       states[side], 1e-4, parameters, side ? vector : &kernels_portable,
                     .scratch = scratch};
@@ -108,10 +112,13 @@ static void compare_learning(const learner *l, const kernels *vector, double lea
         uint64_t seed = 3;
         test_row s;
         for (size_t round = 0; round < 6 * (size_t)LONGEST; round++) {
-            draw(&s, &seed, round % LONGEST, (int)(round % 3));
-            double expected = learner_score(l, &c, &s.x);
-            c.general_count = s.x.count / 2;
-            assert_true(l->learn(&c, &s.x, random_real(&seed) > 0 ? 1 : least_label, 1.5) == expected);
+            draw(&s, &seed, size_max(round % LONGEST, learns_rewards), (int)(round % 3));
+            row scored = s.x;
+            scored.count -= learns_rewards; /* the last feature only counts tries */
+            double expected = learner_score(l, &c, &scored);
+            double y = random_real(&seed) > 0 ? 1 : learns_rewards - 1;
+            c.general_count = scored.count / 2;
+            assert_true(l->learn(&c, &s.x, y, 1.5) == expected);
         }
     }
     assert_memory_equal(cells[0], cells[1], sizeof cells[0]);
@@ -119,15 +126,13 @@ static void compare_learning(const learner *l, const kernels *vector, double lea
 }
 
 TEST(every_learner_gives_the_same_bits_on_every_kernel) {
-    for (const learner *const *l = learners; *l != NULL; l++) {
-        compare_learning(*l, kernels_best(), -1);
-        if ((*l)->regressor != NULL)
-            compare_learning((*l)->regressor, kernels_best(), -1);
-        if ((*l)->chooser != NULL)
-            compare_learning((*l)->chooser, kernels_best(), 0);
+    for (const algorithm *const *a = algorithms; *a != NULL; a++) {
+        compare_learning(*a, kernels_best(), false);
+        compare_learning((*a)->for_numbers, kernels_best(), false);
+        compare_learning((*a)->for_rewards, kernels_best(), true);
 #ifdef __x86_64__
         if (cpu_has_avx512())
-            compare_learning(*l, &kernels_avx2, -1);
+            compare_learning(*a, &kernels_avx2, false);
 #endif
     }
 }

@@ -1,6 +1,7 @@
 /* Logged rows, and their replay. */
 #include "tests/unit/support.h"
 
+#include "daemon/learn/linear/learner.h"
 #include "proto/wire/limits.h"
 
 enum { ROWS = 40, MOST_FEATURES = 70 };
@@ -101,24 +102,35 @@ TEST(logged_rows_that_are_cut_short_are_refused) {
     odd_rows_destroy(o);
 }
 
+static const algorithm *logistic(void) {
+    return algorithm_find(span_of("logistic"));
+}
+
 static double learn_twice_as_fast(column *c, const row *x, double y, double weight) {
-    return learner_find(span_of("logistic"))->learn(c, x, y, 2 * weight);
+    return ((const learner *)logistic()->rule)->learn(c, x, y, 2 * weight);
 }
 
 /* What a later release would make of `logistic`, if it changed its rule. */
-static learner changed_logistic(unsigned revision) {
-    learner later = *learner_find(span_of("logistic"));
+static algorithm changed_logistic(unsigned revision) {
+    static learner rule;
+    rule = *(const learner *)logistic()->rule;
+    rule.learn = learn_twice_as_fast;
+    algorithm later = *logistic();
     later.revision = revision;
-    later.learn = learn_twice_as_fast;
+    later.rule = &rule;
     return later;
 }
 
-/* Logs some rows under one learner and replays them under another. NULL stands for the real `logistic`. */
-static bool replays_alike(const learner *writer, const learner *reader, fault *f) {
-    model *m[] = {model_from("{'algorithm': 'logistic'}"), model_from("{'algorithm': 'logistic'}")};
-    m[0]->estimator.learner = writer ? writer : m[0]->estimator.learner;
-    m[1]->estimator.learner = reader ? reader : m[1]->estimator.learner;
-    const learner *present = m[1]->estimator.learner;
+static model *logistic_model(const algorithm *a) {
+    model *m = model_from("{'algorithm': 'logistic'}");
+    m->settings.algorithm = m->estimator.predictor.algorithm = a ? a : logistic();
+    return m;
+}
+
+/* Logs some rows under one rule and replays them under another. NULL stands for the real `logistic`. */
+static bool replays_alike(const algorithm *writer, const algorithm *reader, fault *f) {
+    model *m[] = {logistic_model(writer), logistic_model(reader)};
+    const algorithm *present = m[1]->settings.algorithm;
     change_log log;
     change_log_attach(&log, m[0]);
     change_log_make_checkpoint_whole(&log);
@@ -127,10 +139,9 @@ static bool replays_alike(const learner *writer, const learner *reader, fault *f
     assert_true(change_log_prefers_rows(&log) && change_log_take_rows(&log, &run));
     replay r = {.model = m[1]};
     bool ok = replay_log_record(&r, span_after(buffer_span(&run), sizeof(uint32_t)), f);
-    assert_ptr_equal(replay_finish(&r, true, f)->estimator.learner, present);
+    assert_ptr_equal(replay_finish(&r, true, f)->estimator.predictor.algorithm, present);
     if (ok) { /* as if the reader had learned the rows itself */
-        model *taught = model_from("{'algorithm': 'logistic'}");
-        taught->estimator.learner = present;
+        model *taught = logistic_model(present);
         teach_noise(taught, &(uint64_t){1}, 1, 2400, 2);
         assert_same_state(taught, m[1]);
         model_destroy(taught);
@@ -143,20 +154,20 @@ static bool replays_alike(const learner *writer, const learner *reader, fault *f
 }
 
 TEST(a_log_of_an_earlier_revision_is_learned_by_the_present_rule) {
-    const learner later = changed_logistic(1000);
+    const algorithm later = changed_logistic(1000);
     assert_true(replays_alike(NULL, &later, &(fault){0}));
     assert_true(replays_alike(&later, &later, &(fault){0}));
 }
 
 TEST(a_log_of_a_later_revision_is_refused) {
-    const learner later = changed_logistic(1000);
+    const algorithm later = changed_logistic(1000);
     fault f;
     assert_false(replays_alike(&later, NULL, &f));
     assert_mentions(&f, "needs revision 1000 of logistic");
 }
 
 TEST(a_rule_that_changed_without_a_new_revision_is_noticed) {
-    const learner careless = changed_logistic(learner_find(span_of("logistic"))->revision);
+    const algorithm careless = changed_logistic(logistic()->revision);
     fault f;
     assert_false(replays_alike(NULL, &careless, &f));
     assert_mentions(&f, "its rows give another model");

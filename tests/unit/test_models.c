@@ -5,7 +5,16 @@
 
 #include <stdio.h>
 
-static model *model_of(const learner *l, const char *more) {
+static double weight_of(const model *m, size_t position) {
+    weight_view view = {0};
+    assert_true(weight_view_begin(&view, &m->estimator.predictor));
+    double weight = position == BIAS_POSITION ? weight_at(&view, position, 0)
+                                              : weight_of_index(&view, (uint32_t)position, 0);
+    buffer_fini(&view.room);
+    return weight;
+}
+
+static model *model_of(const algorithm *l, const char *more) {
     char json[128];
     snprintf(json, sizeof json, "{'algorithm': '%s'%s}", l->name, more);
     return model_from(json);
@@ -15,11 +24,9 @@ TEST(the_average_is_over_every_example) {
     model *m = model_from("{'algorithm': 'average'}");
     for (int i = 0; i < 2; i++)
         teach(m, "{'examples': [{'x': {'#1': 1}, 'y': 1}, {'x': {'#2': 1}, 'y': -1}]}");
-    assert_near(estimator_weight(&m->estimator, 0, 1), 1, 0);
-    assert_near(estimator_weight(&m->estimator, 0, 2), -0.75, 0);
-    serving served;
-    scorer s = estimator_scorer(&m->estimator, 0, &served);
-    assert_near(scorer_bias(&s), 0.25, 0);
+    assert_near(weight_of(m, 1), 1, 0);
+    assert_near(weight_of(m, 2), -0.75, 0);
+    assert_near(weight_of(m, BIAS_POSITION), 0.25, 0);
     model_destroy(m);
 }
 
@@ -30,28 +37,26 @@ TEST(pegasos_survives_a_scale_of_zero_and_leaves_no_denormal) {
     for (int round = 0; round < 40; round++) {
         teach_noise(m, &seed, 500, 24, 2);
         for (uint32_t index = 0; index < 2400; index++)
-            assert_true(fpclassify(estimator_weight(&m->estimator, 0, index)) == FP_NORMAL ||
-                        estimator_weight(&m->estimator, 0, index) == 0);
+            assert_true(fpclassify(weight_of(m, index)) == FP_NORMAL || weight_of(m, index) == 0);
     }
-    assert_near(estimator_weight(&m->estimator, 0, 2399), 0, 0);
+    assert_near(weight_of(m, 2399), 0, 0);
     model_destroy(m);
 }
 
 TEST(a_table_changes_form_both_ways_and_no_result_shows_it) {
-    for (const learner *const *l = learners; *l != NULL; l++) {
+    for (const algorithm *const *l = algorithms; *l != NULL; l++) {
         model *dense = model_of(*l, "");
         model *sparse = model_of(*l, "");
         uint64_t seeds[] = {5, 5};
-        sparse->estimator.table.width = INDEX_LIMIT; /* as if it had seen a far index */
+        model_table(sparse)->width = INDEX_LIMIT; /* as if it had seen a far index */
         teach_noise(dense, &seeds[0], 3000, 6000, 2);
         teach_noise(sparse, &seeds[1], 3000, 6000, 2);
-        assert_true(dense->estimator.table.direct && !sparse->estimator.table.direct);
+        assert_true(model_table(dense)->direct && !model_table(sparse)->direct);
         assert_same_state(dense, sparse);
         teach(dense, "{'x': {'#268435455': 1}, 'y': 1}");
         teach(sparse, "{'x': {'#268435455': 1}, 'y': 1}");
-        assert_false(dense->estimator.table.direct);
-        size_t trees = dense->estimator.forest != NULL ? forest_bytes(dense->estimator.forest) : 0;
-        assert_true(model_bytes(dense) - trees < 4 << 20);
+        assert_false(model_table(dense)->direct);
+        assert_true(model_bytes(dense) - model_sizes(dense).memory_bytes < 4 << 20);
         assert_same_state(dense, sparse);
         model_destroy(dense);
         model_destroy(sparse);

@@ -1,6 +1,8 @@
 /* Long work pauses often, and the model can be read at every pause. */
 #include "tests/unit/support.h"
 
+#include "daemon/learn/linear/columns.h"
+
 enum { FEATURES = 300000, PROBES = 64 };
 
 /* A pace that predicts at each pause. */
@@ -36,7 +38,7 @@ static void on_pause(pace *p) {
     double score = probe_score(w->model, &classes);
     w->pauses++;
     w->most_classes = size_max(w->most_classes, classes);
-    w->pauses_in_rescale += w->model->estimator.table.rescaling.done > 0;
+    w->pauses_in_rescale += columns_of(&w->model->estimator.predictor)->rescaled_count > 0;
     if (!isnan(w->expected))
         assert_near(score / w->expected, 1, 1e-12);
 }
@@ -61,24 +63,38 @@ static bool learn_row(model *m, size_t count, uint32_t step, int32_t y, pace *p)
 
 TEST(a_table_predicts_as_before_while_it_changes_form) {
     model *m = model_from("{'algorithm': 'perceptron'}");
-    assert_true(learn_row(m, FEATURES, 1, 1, NULL) && m->estimator.table.direct);
+    assert_true(learn_row(m, FEATURES, 1, 1, NULL) && model_table(m)->direct);
     watcher w = watcher_of(m, SIZE_MAX, probe_score(m, &(size_t){0}));
     assert_true(learn_row(m, 2, INDEX_LIMIT - 1, 1, &w.pace));
-    assert_false(m->estimator.table.direct);
+    assert_false(model_table(m)->direct);
     assert_true(w.pauses > FEATURES / PACE_SLICE);
     model_destroy(m);
+}
+
+static double *pegasos_scale(const column *c) {
+    return (double *)c->state + 2;
+}
+
+static double only_rescale(column *c, const row *x, double y, double weight) {
+    (void)x, (void)y, (void)weight;
+    column_rescale(c, *pegasos_scale(c), 1e-150);
+    *pegasos_scale(c) = 1;
+    return 0;
 }
 
 TEST(a_column_predicts_as_before_while_it_is_rescaled) {
     model *m = model_from("{'algorithm': 'pegasos'}");
     assert_true(learn_row(m, FEATURES, 1, 1, NULL));
-    column c = estimator_column(&m->estimator);
-    estimator_select(&m->estimator, 0, &c);
-    double *scale = (double *)c.state + 2;
-    *scale = 0.25;
+    predictor *p = &m->estimator.predictor;
+    learner rule = *learner_of(p);
+    rule.learn = only_rescale;
+    algorithm rescaling = *p->algorithm;
+    rescaling.rule = &rule;
+    p->algorithm = &rescaling;
+    column c = column_of(p, 0);
+    *pegasos_scale(&c) = 0.25;
     watcher w = watcher_of(m, SIZE_MAX, probe_score(m, &(size_t){0}));
-    table_rescale(c.table, c.cells, *scale, 1e-150, &w.pace);
-    *scale = 1;
+    assert_true(learn_row(m, 1, 1, 1, &w.pace));
     assert_int_equal(w.pauses_in_rescale, FEATURES / PACE_SLICE);
     assert_near(probe_score(m, &(size_t){0}), w.expected, 0);
     model_destroy(m);
@@ -90,7 +106,7 @@ TEST(a_limited_pace_declines_a_change_of_form_and_nothing_changes) {
     assert_true(learn_row(m, FEATURES, 1, 1, NULL) && learn_row(twin, FEATURES, 1, 1, NULL));
     watcher w = watcher_of(m, 1 << 16, NAN);
     assert_false(learn_row(m, 2, INDEX_LIMIT - 1, -1, &w.pace));
-    assert_true(w.pace.declined && m->estimator.table.direct);
+    assert_true(w.pace.declined && model_table(m)->direct);
     assert_same_state(m, twin);
     model_destroy(twin);
     model_destroy(m);

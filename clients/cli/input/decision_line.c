@@ -1,5 +1,7 @@
 #include "clients/cli/input/decision_line.h"
 
+#include "proto/tasks/choose/choice.h"
+
 #include <percept/percept.h>
 
 bool decision_line_begin(decision_line *d, const json_t *roles, fault *f) {
@@ -49,7 +51,7 @@ bool decision_line_check(decision_line *d, bool is_logged, fault *f) {
     if (size > MAX_MESSAGE_BYTES / 2)
         return fail(f, FAULT_TOO_LARGE, "the line is over the limit of %d bytes", MAX_MESSAGE_BYTES / 2);
     object map;
-    batch_options options = {&d->features, .labelled = is_logged, .has_offers = true};
+    batch_options options = {&d->features, .labelled = is_logged, .targets = form_choose.targets};
     if (!unpack_map(&d->unpacker, (span){d->message, size}, MAX_ITEMS, &map, f) ||
         !batch_read(&d->batch, &map, options, f))
         return false;

@@ -55,7 +55,7 @@ bool call_read_batch(call *c, batch_options options) {
         !pace_allows(&c->pace, c->job->message.size * WORK_PER_BYTE, c->fault))
         return false;
     options.pace = &c->pace;
-    options = settings_batch_options(&c->entry->model->settings, options);
+    options.targets = c->entry->model->settings.task->form->targets;
     call_allow_reads(c, true);
     bool ok = batch_read(&c->scratch->batch, c->request, options, c->fault);
     call_allow_reads(c, false);

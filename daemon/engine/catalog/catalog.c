@@ -131,9 +131,7 @@ static void set_listed(catalog *all, entry *e, bool listed) {
 void catalog_update(catalog *all, entry *e, const summary *now) {
     if (now->exists != e->summary.exists)
         set_listed(all, e, now->exists);
-    recent_figures earlier = e->summary.recent;
-    if (!e->summary.exists)
-        earlier = no_recent_figures();
+    recent_figures earlier = e->summary.exists ? e->summary.recent : (recent_figures){0};
     all->examples += now->examples - e->summary.examples;
     e->summary = *now;
     if (!now->has_recent)

@@ -5,19 +5,19 @@ delta_log *delta_log_create(model *m, uint64_t epoch) {
     if (d == NULL)
         return NULL;
     *d = (delta_log){
-        .epoch = epoch, .version = m->version, .columns = model_columns(m), .terms = delta_terms(m)};
-    /* A small table would soon count as changed all over, and a whole delta carries whole trees. */
-    d->changes.keeps_marking = m->estimator.forest != NULL;
-    if (m->estimator.forest != NULL)
-        forest_forget_changes(m->estimator.forest);
-    table_watch(&m->estimator.table, &d->changes);
+        .epoch = epoch, .version = m->version, .outputs = model_outputs(m), .terms = delta_terms(m)};
+    /* A small table would soon count as changed all over, and a whole delta carries all that the predictor
+     * has beside it. */
+    d->changes.keeps_marking = model_methods(m)->forget_changes != NULL;
+    delta_forget_changes(m);
+    table_watch(model_table(m), &d->changes);
     return d;
 }
 
 void delta_log_destroy(delta_log *d, model *m) {
     if (d == NULL)
         return;
-    table_unwatch(&m->estimator.table, &d->changes);
+    table_unwatch(model_table(m), &d->changes);
     changes_fini(&d->changes);
     free(d);
 }

@@ -7,7 +7,7 @@ typedef struct {
     changes changes;
     uint64_t epoch; /* these four are of the last delta */
     uint64_t version;
-    size_t columns;
+    size_t outputs;
     term_set terms;
 } delta_log;
 

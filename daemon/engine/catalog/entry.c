@@ -168,7 +168,7 @@ static bool is_backlogged(const entry *e) {
         return false;
     size_t features = changes_count(&log->changes);
     return features > BACKLOG_FEATURES ||
-           features * table_feature_bytes(&e->model->estimator.table) > BACKLOG_BYTES;
+           features * table_feature_bytes(model_table(e->model)) > BACKLOG_BYTES;
 }
 
 summary entry_summarise(const entry *e, bool with_recent) {
@@ -187,9 +187,9 @@ summary entry_summarise(const entry *e, bool with_recent) {
         .bytes = entry_bytes(e),
         .classes = classes_count(&m->settings.classes),
         .decision = m->settings.live.decision,
-        .most_features = m->estimator.table.usage.most_features,
-        .features = m->estimator.table.usage.features,
-        .forgotten_here = m->estimator.table.usage.forgotten,
+        .most_features = model_table(m)->usage.most_features,
+        .features = model_table(m)->usage.features,
+        .forgotten_here = model_table(m)->usage.forgotten,
         .is_shadow = e->shadowed != NULL,
         .comparison = e->shadowed ? comparison_bounds(&m->trial.comparison) : (comparison_interval){0},
         .has_recent = with_recent,

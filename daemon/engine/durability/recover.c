@@ -190,7 +190,7 @@ static bool migrate_group(catalog *models, shared_state *shared, entry *e, fault
     if (!migrate_check_held_rewards(e->model, f) || !entry_ensure_keys(e, shared, f) ||
         !migrate_keys(e->feedback, group, count, f) || !migrate_held_rewards(e->feedback, e->model, 0, f))
         return fail_at(f, "the keys of model %s cannot be loaded: ", QUOTE(entry_name(e)));
-    e->feedback->keeps_answers = settings_choose_actions(&e->model->settings);
+    e->feedback->keeps_answers = settings_have_offers(&e->model->settings);
     for (size_t i = 0; i < count; i++) {
         change_log_demand_whole_checkpoint(&members[i]->log);
         entry_changed(members[i], shared);
@@ -208,7 +208,7 @@ static bool migrate_groups(catalog *models, shared_state *shared, fault *f) {
             return false;
     }
     for (size_t i = 0; i < catalog_count(models); i++)
-        former_feedback_fini(&catalog_at(models, i)->model->former);
+        model_drop_former(catalog_at(models, i)->model);
     return true;
 }
 

@@ -28,7 +28,7 @@ static bool save_alone(call *c, span tag, int64_t now_s, uint64_t marks) {
     point now = {e->ledger.first, e->ledger.last, now_s, model_place(m), marks};
     if (has_alarm_from_learning(e))
         now.marks |= POINT_DURING_ALARM;
-    if (m->estimator.task->doubts_error != NULL && m->estimator.task->doubts_error(&m->estimator))
+    if (drift_has_doubts(&m->estimator.drift))
         now.marks |= POINT_ERROR_RISING;
     if (lineage_is_as_exported(&m->lineage, model_examples(m)))
         now.marks |= POINT_AS_EXPORTED;

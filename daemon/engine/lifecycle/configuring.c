@@ -137,8 +137,7 @@ static bool keeps_key_settings(const entry *e, bool is_import) {
     if (!is_import || e->shadowed != NULL)
         return true;
     bool has_terms = settings_is_chosen(present, &setting_key_seconds) ||
-                     settings_is_chosen(present, &setting_expired_label) ||
-                     settings_is_chosen(present, &setting_default_reward);
+                     settings_is_chosen(present, present->task->silence);
     return has_terms && feedback_waiting(e->feedback) + feedback_held(e->feedback) > 0;
 }
 

@@ -44,13 +44,13 @@ static bool scores_mean_the_same(const classes *a, const classes *b) {
     for (size_t k = 0; k < size_min(classes_count(a), classes_count(b)); k++)
         if (!label_equal(classes_label(a, k), classes_label(b, k)))
             return false;
-    return classes_are_binary(a) == classes_are_binary(b) && classes_are_numbers(a) == classes_are_numbers(b);
+    return classes_are_binary(a) == classes_are_binary(b);
 }
 
 /* A key has a row for the model and one for each shadow. Any that was made with the successor's bits will do,
  * as when a rollback undoes a promotion. */
 static bool can_read_keys(const entry *e, const model *successor) {
-    if (settings_choose_actions(&e->model->settings) != settings_choose_actions(&successor->settings))
+    if (settings_have_offers(&e->model->settings) != settings_have_offers(&successor->settings))
         return false;
     unsigned bits = successor->settings.features.bits;
     bool has_parts = e->model->settings.features.bits == bits;
@@ -68,8 +68,7 @@ static void hand_keys_over(call *c, const model *successor) {
         return;
     if (!can_read_keys(e, successor)) {
         feedback_forget_all(e->feedback);
-    } else if (settings_task(&successor->settings) != settings_task(&e->model->settings) &&
-               keys_begin(c, &work)) {
+    } else if (successor->settings.task != e->model->settings.task && keys_begin(c, &work)) {
         if (!feedback_relabel(&work, NULL, NULL, c->fault))
             feedback_forget_all(e->feedback);
     }
@@ -80,12 +79,13 @@ static void hand_keys_over(call *c, const model *successor) {
  * successor has its own from a restore point, or its scores mean something else. */
 static void hand_history_over(call *c, model *to) {
     model *from = c->entry->model;
-    to->estimator.table.usage.forgotten = from->estimator.table.usage.forgotten;
+    model_table(to)->usage.forgotten = model_table(from)->usage.forgotten;
     to->version = from->version + 1;
     to->learned_here = from->learned_here;
     to->producers = from->producers;
     from->producers = (producers){0};
-    if (to->serial == 0 && feature_settings_equal(&from->settings.features, &to->settings.features) &&
+    if (to->serial == 0 && to->settings.task == from->settings.task &&
+        feature_settings_equal(&from->settings.features, &to->settings.features) &&
         scores_mean_the_same(&from->settings.classes, &to->settings.classes))
         to->serial = from->serial;
     hand_keys_over(c, to);
@@ -95,10 +95,10 @@ static void hand_history_over(call *c, model *to) {
 static void take_former_feedback(call *c) {
     model *m = c->entry->model;
     feedback_call work;
-    if (m->former.held_count > 0 &&
+    if (has_held_rewards(m) &&
         !(keys_begin(c, &work) && migrate_held_rewards(work.feedback, m, work.now_ms, c->fault)))
         call_reject(c);
-    former_feedback_fini(&m->former);
+    model_drop_former(m);
 }
 
 bool install_alone(call *c, model *m) {
@@ -121,8 +121,7 @@ bool install_alone(call *c, model *m) {
 bool install_realign_shadow(call *c, void *context) {
     (void)context;
     const model *shadowed = c->entry->shadowed->model;
-    if (shadowed != NULL &&
-        !classes_same_setting(&c->entry->model->settings.classes, &shadowed->settings.classes)) {
+    if (shadowed != NULL && !settings_have_same_targets(&c->entry->model->settings, &shadowed->settings)) {
         model *blank = shadowing_start_afresh(c->entry->model, shadowed, c->fault);
         if (blank == NULL || !install_alone(c, blank))
             return false;
@@ -160,7 +159,7 @@ bool install_model(call *c, model *m) {
 }
 
 bool install_check_shadows(const call *c, const model *m) {
-    if (c->entry->shadow_count == 0 || !settings_choose_actions(&m->settings))
+    if (c->entry->shadow_count == 0 || !settings_have_offers(&m->settings))
         return true;
     return refuse(c->fault, "a model that chooses can have no shadows; first drop those of %s",
                   QUOTE(entry_name(c->entry)));

@@ -53,7 +53,7 @@ static bool check_given(const call *c, const object *given, const settings *want
         object_get(given, setting_key_seconds.name) != NULL && wanted->key_seconds != shadowed->key_seconds;
     differs |= object_get(given, setting_key_bytes.name) != NULL && wanted->key_bytes != shadowed->key_bytes;
     differs |= object_get(given, setting_expired_label.name) != NULL &&
-               !classes_same_setting(&wanted->expired_label, &shadowed->expired_label);
+               !classes_same_setting(&wanted->silence, &shadowed->silence);
     if (differs)
         return shadows_refuse_key_settings(c);
     return shadowing_check(wanted, shadowed, c->fault);
@@ -105,7 +105,6 @@ static bool learn_too(call *c, void *other_judgements) {
     if (!call_read_batch(c, (batch_options){&m->settings.features, .labelled = true}) ||
         !model_learn_request(m, b, w, &(bool){false}, c->fault))
         return false;
-    scatter_note_names(&m->scatter, b, c->request);
     comparison_add(&m->trial.comparison, BUFFER_ITEMS(&w->judgements, judgement), other_judgements, b->count);
     return true;
 }

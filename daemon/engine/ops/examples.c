@@ -2,7 +2,7 @@
 #include "daemon/engine/durability/saving.h"
 #include "daemon/engine/lifecycle/shadows.h"
 #include "daemon/engine/ops/handlers.h"
-#include "proto/scoring/verdict.h"
+#include "proto/tasks/predict.h"
 
 #include <inttypes.h>
 
@@ -18,7 +18,6 @@ static bool learn_examples(call *c) {
         return false;
     if (alarms_changed)
         c->entry->has_alarm_news = true;
-    scatter_note_names(&m->scatter, &c->scratch->batch, c->request);
     pack_uint(field(c->out, "learned"), c->scratch->batch.count);
     pack_uint(field(c->out, "mistakes"), m->estimator.mistakes - mistakes);
     pack_uint(field(c->out, "version"), m->version);
@@ -79,7 +78,7 @@ bool op_predict(call *c) {
     model *m = c->entry->model;
     uint64_t explained = count_to_explain(call_get(c, "explain"));
     size_t top = 0;
-    if (!verdict_read_top(c->request, &m->settings.classes, &top, c->fault) ||
+    if (!predict_read_top(m->settings.task->form, c->request, &top, c->fault) ||
         !call_read_batch(c, (batch_options){&m->settings.features, .named = explained > 0}))
         return false;
     prediction_extras extras = {explained, top};
@@ -90,7 +89,8 @@ bool op_predict(call *c) {
     if (!model_predict(m, &c->scratch->batch, extras, call_workspace(c), c->out, c->fault))
         return false;
     /* A model that chooses serves by `choose`, so its predictions are no traffic to watch. */
-    if (!c->scratch->batch.has_offers && model_note_prediction(m, &c->scratch->batch, call_workspace(c)))
+    if (!settings_have_offers(&m->settings) &&
+        model_note_prediction(m, &c->scratch->batch, call_workspace(c)))
         c->entry->has_alarm_news = true;
     return true;
 }

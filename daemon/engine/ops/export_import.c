@@ -54,7 +54,7 @@ static void stamp_origin(entry *e, const stream_view *view) {
 static bool write_export(call *c) {
     model *m = c->entry->model;
     if (!call_check_reach(c) || !call_check_model(c) ||
-        !pace_announce(&c->pace, table_listing_work(&m->estimator.table) + model_stored_tree_bytes(m) / 4,
+        !pace_announce(&c->pace, table_listing_work(model_table(m)) + model_sizes(m).stored_bytes / 4,
                        c->fault) ||
         !resources_take(call_resources(c), export_bytes(m), c->fault))
         return call_refuse(c);

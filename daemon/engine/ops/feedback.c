@@ -12,12 +12,12 @@
 
 enum { STEPS_BEFORE_LABELS = 4096 };
 
-static bool check_task(const call *c, bool must_choose, const char *otherwise) {
-    task_kind task = settings_task(&c->entry->model->settings);
-    if ((task == TASK_CHOOSE) == must_choose)
+static bool check_task(const call *c, bool needs_offers, const char *otherwise) {
+    const settings *s = &c->entry->model->settings;
+    if (settings_have_offers(s) == needs_offers)
         return true;
     return refuse(c->fault, "the task of the model %s is %s; %s", QUOTE(entry_name(c->entry)),
-                  setting_task.words[task], otherwise);
+                  s->task->form->name, otherwise);
 }
 
 static bool prepare_to_remember(call *c, const char *what) {
@@ -41,7 +41,6 @@ static bool remember(call *c, const feedback_call *work) {
         !served_write_batch(m, b, work->workspace, &work->scratch->parts[0], c->fault) ||
         !feedback_make_room(work, c->entry->shadow_count + 1, c->fault))
         return false;
-    scatter_note_names(&m->scatter, b, c->request);
     note_served(c);
     shadows_serve(c);
     return feedback_remember(work, c->out, c->fault);

@@ -40,7 +40,7 @@ bool op_hello(call *c) {
     pack_uint(field(c->out, "protocol"), PROTOCOL_VERSION);
     pack_text(field(c->out, "version"), span_of(PERCEPT_VERSION));
     pack_bool(field(c->out, "durable"), c->shared->durable);
-    learners_pack_names(field(c->out, "algorithms"), TASK_CLASSIFY);
+    algorithms_pack_names(field(c->out, "algorithms"), OBJECTIVE_CLASSES);
     pack_limits(&c->shared->budget, field(c->out, "limits"));
     return true;
 }
@@ -111,7 +111,7 @@ bool op_stats(call *c) {
     const entry *e = c->entry;
     const model *m = e->model;
     if (!pace_allows(&c->pace,
-                     model_columns(m) * WORK_PER_REPORTED_COLUMN + table_estimating_work(&m->estimator.table),
+                     model_outputs(m) * WORK_PER_REPORTED_COLUMN + table_estimating_work(model_table(m)),
                      c->fault))
         return false;
     pack_text(field(c->out, "model"), entry_name(e));
@@ -157,13 +157,12 @@ bool op_drop(call *c) {
 bool op_snapshot(call *c) {
     bool as_terms = request_switch(c->request, "terms", false);
     bool takes_trees = request_switch(c->request, "trees", false);
-    if (c->entry->model->estimator.forest != NULL && !(as_terms && takes_trees))
-        return refuse(
-            c->fault,
-            "the model %s is a forest, which is not linear and so has no weights that predict; score it "
-            "with predict or with a replica of this release, or export it",
-            QUOTE(entry_name(c->entry)));
-    if (settings_choose_actions(&c->entry->model->settings) && !as_terms)
+    if (!model_methods(c->entry->model)->scorer->is_linear && !(as_terms && takes_trees))
+        return refuse(c->fault,
+                      "the algorithm %s is not linear, so the model %s has no weights that predict; score it "
+                      "with predict or with a replica of this release, or export it",
+                      c->entry->model->settings.algorithm->name, QUOTE(entry_name(c->entry)));
+    if (settings_have_offers(&c->entry->model->settings) && !as_terms)
         return refuse(c->fault,
                       "the model %s chooses, so its weights are those of crosses, which no plain reader "
                       "could use; choose with a replica, or export it",

@@ -24,9 +24,9 @@ bool op_features(call *c) {
     label wanted;
     if (given_class != NULL && !label_read(given_class, "class", &wanted, c->fault))
         return false;
-    size_t work = table_listing_work(&m->estimator.table) + most * WORK_PER_LISTED_FEATURE;
-    if (m->estimator.forest != NULL)
-        work += forest_explaining_work(m->estimator.forest, estimator_trees(&m->estimator)->inputs.count);
+    size_t work = table_listing_work(model_table(m)) + most * WORK_PER_LISTED_FEATURE;
+    if (model_methods(m)->explaining_work != NULL)
+        work += model_methods(m)->explaining_work(&m->estimator.predictor, table_used(model_table(m)));
     if (!pace_announce(&c->pace, work, c->fault))
         return false;
     call_allow_reads(c, true);

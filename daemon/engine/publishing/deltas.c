@@ -1,16 +1,16 @@
 #include "daemon/engine/publishing/deltas.h"
 
 /* With more changes than this, subscribers do better to fetch the model. */
-enum { MOST_VALUES = 1 << 18, WORK_PER_VALUE = 2, WORK_PER_COLUMN = 256 };
+enum { MOST_VALUES = 1 << 18, WORK_PER_VALUE = 2, WORK_PER_OUTPUT = 256 };
 
 /* Roughly the work of the next delta. It does not count a new term, which is rare. */
 static size_t delta_work(const entry *e) {
     const delta_log *d = e->deltas;
-    const table *t = &e->model->estimator.table;
-    bool continues = d->epoch == e->epoch && d->columns == table_columns(t) && !d->changes.everything;
+    const table *t = model_table(e->model);
+    bool continues = d->epoch == e->epoch && d->outputs == model_outputs(e->model) && !d->changes.everything;
     size_t values = (continues ? changes_count(&d->changes) : table_used(t)) * table_feature_work(t);
-    return size_min(values, MOST_VALUES) * WORK_PER_VALUE + table_columns(t) * WORK_PER_COLUMN +
-           model_served_tree_bytes(e->model) / 8;
+    return size_min(values, MOST_VALUES) * WORK_PER_VALUE + model_outputs(e->model) * WORK_PER_OUTPUT +
+           model_sizes(e->model).served_bytes / 8;
 }
 
 /* Where the changes are too many, an empty delta that continues from no earlier version leaves a gap, and
@@ -18,10 +18,10 @@ static size_t delta_work(const entry *e) {
 static bool write_changes(entry *e, term_set terms, pace *p, fields *map, fault *f) {
     delta_log *d = e->deltas;
     const model *m = e->model;
-    const table *t = &m->estimator.table;
-    size_t stride = model_columns(m) * (size_t)__builtin_popcount(terms);
+    const table *t = model_table(m);
+    size_t stride = terms != 0 ? model_outputs(m) * (size_t)__builtin_popcount(terms) : table_feature_work(t);
     bool continues =
-        d->epoch == e->epoch && d->columns == model_columns(m) && d->terms == terms && !d->changes.everything;
+        d->epoch == e->epoch && d->outputs == model_outputs(m) && d->terms == terms && !d->changes.everything;
     if (!continues && table_used(t) * table_feature_work(t) <= MOST_VALUES) {
         changes_take(&d->changes, NULL);
         return delta_write_whole(m, terms, p, map, f);
@@ -42,11 +42,10 @@ static void write_delta(entry *e, pace *p, buffer *body) {
     fields map = fields_open(body);
     pack_model_mark(&map, entry_name(e), e->epoch, e->model->version);
     body->failed = !write_changes(e, terms, p, &map, &(fault){0});
-    if (e->model->estimator.forest != NULL)
-        forest_forget_changes(e->model->estimator.forest);
+    delta_forget_changes(e->model);
     d->epoch = e->epoch;
     d->version = e->model->version;
-    d->columns = model_columns(e->model);
+    d->outputs = model_outputs(e->model);
     d->terms = terms;
 }
 

@@ -3,7 +3,7 @@
 bool snapshots_write(call *c, bool as_terms, fields *out) {
     const entry *e = c->entry;
     const model *m = e->model;
-    if (!pace_announce(&c->pace, table_listing_work(&m->estimator.table) + model_served_tree_bytes(m) / 8,
+    if (!pace_announce(&c->pace, table_listing_work(model_table(m)) + model_sizes(m).served_bytes / 8,
                        c->fault) ||
         !resources_take(call_resources(c), model_snapshot_bytes(m), c->fault))
         return false;
@@ -18,7 +18,7 @@ bool snapshots_write(call *c, bool as_terms, fields *out) {
 
 bool snapshots_render(call *c) {
     const model *m = c->entry->model;
-    if (m == NULL || m->estimator.forest != NULL || settings_choose_actions(&m->settings))
+    if (m == NULL || !model_methods(m)->scorer->is_linear || settings_have_offers(&m->settings))
         return true;
     buffer_clear(&c->job->output);
     fields map = fields_open(&c->job->output);

@@ -8,7 +8,7 @@
 #define LONGEST_MEMORY 1000.0 /* examples. Before that it is half of them. */
 
 /* A bandit sees only the actions that it favours, so one member never quite settles. */
-static const member_table choosers = {
+const member_table auto_choosers = {
     {"adaptive 0.5", "adaptive 3", "steady 1", "steady 8", "pooled 2", "pooled 10", "annealed 100",
      "restless 200"},
     .etas = {0.5, 3, 1, 8, 2, 10, 100, 200},
@@ -72,7 +72,7 @@ INLINE double learn_reward(const column *c, const row *x, double y) {
         rescore(e, x, &u, scores);
         find_losses(scores, y, &loss);
     }
-    members_rates(&choosers, s->nonzeros / s->t, &u.rates);
+    members_rates(&auto_choosers, s->nonzeros / s->t, &u.rates);
     find_directions(c, x->count, &u);
     pool_specific_features(c->general_count, x->count, &u);
     descend(e, x, &u, &loss, 1, 1);
@@ -83,14 +83,17 @@ FOR_AVX2 static double learn_with_avx2(column c, row x, double y) {
     return learn_reward(&c, &x, y);
 }
 
-double auto_learn_reward(column *c, const row *x, double y, double weight) {
+/* The last feature counts tries. Each member has the count, so that it is the served weight whichever leads.
+ */
+static double learn(column *c, const row *x, double y, double weight) {
     (void)weight; /* rewards have none */
+    row learned = {x->indices, x->values, x->count - 1};
+    double served =
+        c->kernels == &kernels_portable ? learn_reward(c, &learned, y) : learn_with_avx2(*c, learned, y);
+    for (size_t k = 0; k < MEMBERS; k++)
+        feature_at(ensemble_of(c), x, learned.count)->weights[k] += 1;
     c->touched = true;
-    if (c->kernels == &kernels_portable)
-        return learn_reward(c, x, y);
-    return learn_with_avx2(*c, *x, y);
+    return served;
 }
 
-standing auto_rank_chooser(const column *c, size_t member) {
-    return contest_standing(&((const state *)c->state)->contest, &choosers, member);
-}
+const learner auto_for_rewards = {AUTO_FIELDS, .start = start_unstretched, .learn = learn};

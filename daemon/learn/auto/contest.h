@@ -41,12 +41,6 @@ INLINE size_t contest_leader(const contest *c) {
     return leader;
 }
 
-INLINE standing contest_standing(const contest *c, const member_table *members, size_t k) {
-    double examples = c->examples > 0 ? c->examples : 1;
-    return (standing){members->names[k], c->losses[k] / examples, c->errors[k] / examples,
-                      k == contest_leader(c)};
-}
-
 /* A margin member stops pulling at a score of 2, where a logistic one would go on. */
 INLINE void contest_start(contest *c) {
     for (size_t k = 0; k < MEMBERS; k++)

@@ -15,7 +15,7 @@
 #pragma once
 
 #include "daemon/learn/auto/lanes.h"
-#include "daemon/learn/learner.h"
+#include "daemon/learn/linear/learner.h"
 #include "proto/base/probability.h"
 
 enum {

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "daemon/learn/auto/lanes.h"
-#include "daemon/learn/learner.h"
+#include "daemon/learn/linear/learner.h"
 
 #define LARGE_OUTLIER 6.0 /* standard deviations from the centre: at most one value in 36 lies beyond */
 #define SMALL_OUTLIER 3.0 /* times nearer to the centre, or to 0, than is usual */

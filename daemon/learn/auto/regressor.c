@@ -15,19 +15,13 @@ enum { CHASING = ADAPTIVE_FAST };
 #define CHASING_DIRECTION 4.0
 
 /* The annealed members settle at three speeds, since steps of 1/t are too short for similar columns. */
-static const member_table regressors = {
+const member_table auto_regressors = {
     {"adaptive 1", "chasing", "steady 0.02", "steady 0.3", "annealed 1", "annealed 4", "annealed 20",
      "dropout"},
     .etas = {1, 0.01, 0.02, 0.3, 1, 3, 10, 3},
     .lambdas = {0, 0, 0, 0, 0, 0, 0, 0.2},
     .brakes = {0, 0, 0, 0, 1, 0.25, 0.05, 1},
 };
-
-void auto_start_unstretched(column *c) {
-    state *s = c->state;
-    for (size_t k = 0; k < MEMBERS; k++)
-        s->contest.stretches[k] = 1;
-}
 
 /* An error counts only so far beyond that of predicting the usual target. So one wild feature decides no
  * contest, but a large target counts in full. */
@@ -70,7 +64,7 @@ INLINE double learn_number(const column *c, const row *x, double y, double weigh
         loss.slopes[k] = y - scores[k];
         loss.curvatures[k] = 1;
     }
-    members_rates(&regressors, s->nonzeros / s->t, &u.rates);
+    members_rates(&auto_regressors, s->nonzeros / s->t, &u.rates);
     find_directions(c, x->count, &u);
     u.reaches[CHASING] += CHASING_DIRECTION;
     u.bias_moves[CHASING] += CHASING_DIRECTION;
@@ -82,13 +76,11 @@ FOR_AVX2 static double learn_with_avx2(column c, row x, double y, double weight)
     return learn_number(&c, &x, y, weight);
 }
 
-double auto_learn_number(column *c, const row *x, double y, double weight) {
+static double learn(column *c, const row *x, double y, double weight) {
     c->touched = true;
     if (c->kernels == &kernels_portable)
         return learn_number(c, x, y, weight);
     return learn_with_avx2(*c, *x, y, weight);
 }
 
-standing auto_rank_regressor(const column *c, size_t member) {
-    return contest_standing(&((const state *)c->state)->contest, &regressors, member);
-}
+const learner auto_for_numbers = {AUTO_FIELDS, .start = start_unstretched, .learn = learn};

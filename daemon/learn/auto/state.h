@@ -28,10 +28,6 @@ typedef struct {
 
 enum { SLOTS = sizeof(feature) / sizeof(double) };
 
-/* The state of format 1, which had twelve members. */
-enum { FORMAT_1_STATE_DOUBLES = 52 };
-void auto_upgrade(column *c, const double *old_doubles);
-
 /* One score column. */
 typedef struct {
     state *state;

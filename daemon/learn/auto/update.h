@@ -13,10 +13,11 @@
  * values: centring only moves the bias against them. So the served model is plainly linear. */
 #pragma once
 
-#include "daemon/learn/auto/auto.h"
+#include "daemon/learn/auto/delay.h"
 #include "daemon/learn/auto/standardise.h"
 
 enum { LABEL_DELAY };
+enum { SCRATCH_DOUBLES = 9 }; /* for each feature of a row */
 
 /* What one example's update works out. */
 typedef struct {
@@ -166,3 +167,33 @@ INLINE double learn_shaped(const column *c, double y, double weight, const row *
 
 /* The same, compiled in a file of its own with eight lanes. */
 double auto_learn_with_avx512(const column *c, const row *x, double y, double weight);
+
+/* The rest is what the learners for classes, numbers and rewards have in common. */
+
+extern const member_table auto_regressors, auto_choosers;
+
+static inline void start_unstretched(column *c) {
+    state *s = c->state;
+    for (size_t k = 0; k < MEMBERS; k++)
+        s->contest.stretches[k] = 1;
+}
+
+static inline serving serve_leader(const column *c) {
+    const state *s = c->state;
+    size_t leader = contest_leader(&s->contest);
+    serving served = {.divisor = 1};
+    served.terms[leader] = (term){s->contest.stretches[leader], s->biases[leader]};
+    return served;
+}
+
+/* A feature that is always there acts by how it varies, and one that is mostly absent by its whole value. A
+ * word or a category counts as 1, however common it is. */
+static inline feature_facts describe_feature(const double *slots) {
+    const stored_moments *m = &((const feature *)slots)->moments;
+    double absence = m->variance > 0 && m->gap >= 1 ? 1 - 1 / (double)m->gap : 1;
+    return (feature_facts){sqrt(m->variance + absence * m->mean * m->mean), m->count};
+}
+
+#define AUTO_FIELDS                                                                                          \
+    .slots = SLOTS, .terms = MEMBERS, .scratch = SCRATCH_DOUBLES, .state_bytes = sizeof(state),              \
+    .fetches_ahead = true, .serve = serve_leader, .describe = describe_feature

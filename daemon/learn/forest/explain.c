@@ -5,8 +5,6 @@
  * features act together each gets the whole effect, so contributions need not add up to the score. */
 #include "daemon/learn/forest/state.h"
 
-enum { COMPARED_ROWS = 32, WORK_PER_SCORE = 1024 };
-
 static double score_of(const forest *f, const forest_question *q) {
     uint32_t reached[TREES];
     float votes[MAX_CLASSES];
@@ -39,26 +37,21 @@ double forest_contribution(const forest *f, const forest_question *q, uint32_t i
     return fall / (double)rows;
 }
 
-void forest_measure_inputs(const forest *f, size_t columns, pace *p, double effects[MOST_INPUTS]) {
-    memset(effects, 0, MOST_INPUTS * sizeof *effects);
+double forest_measure_input(const forest *f, size_t input, size_t columns) {
+    double effect = 0;
     for (size_t n = 0; f->window.count > 0 && columns > 0 && n < COMPARED_ROWS; n++) {
         const kept_row *x = compared_row(f, n);
+        float other = compared_row(f, n + COMPARED_ROWS / 2)->values[input];
+        if (other == x->values[input])
+            continue;
         forest_question q = {.linear = f->served.mix.centre, .columns = columns};
         q.column = columns > 1 ? size_min((size_t)x->target, columns - 1) : 0;
         memcpy(q.values, x->values, f->window.width * sizeof(float));
         double score = score_of(f, &q);
-        for (size_t input = 0; input < f->served.inputs.count; input++) {
-            q.values[input] = compared_row(f, n + COMPARED_ROWS / 2)->values[input];
-            if (q.values[input] != x->values[input])
-                effects[input] += fabs(score - score_of(f, &q)) / COMPARED_ROWS;
-            q.values[input] = x->values[input];
-        }
-        pace_spend(p, f->served.inputs.count * WORK_PER_SCORE);
+        q.values[input] = other;
+        effect += fabs(score - score_of(f, &q)) / COMPARED_ROWS;
     }
-}
-
-size_t forest_explaining_work(const forest *f, size_t features) {
-    return (2 * features + size_min(features, f->served.inputs.count) * COMPARED_ROWS) * WORK_PER_SCORE;
+    return effect;
 }
 
 void forest_report(const forest *f, buffer *out) {

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-enum { WORK_PER_EXAMPLE = 4096 };
-
 /* With these bounds, no sum of a leaf can overflow. */
 #define LIGHTEST_WEIGHT 1e-9
 #define HEAVIEST_WEIGHT 1e9
@@ -15,21 +13,26 @@ static size_t tree_bytes(size_t leaves) {
 }
 
 /* Half the memory is for the trees, and the rest for the window. */
-forest *forest_create(const double *parameters, bool predicts_numbers, uint32_t first_word) {
+forest *forest_create(size_t bytes, bool predicts_numbers, uint32_t first_word) {
     forest *f = calloc(1, sizeof *f);
     if (f == NULL)
         return NULL;
     f->served.predicts_numbers = predicts_numbers;
-    forest_follow_parameters(f, parameters);
     f->first_word = first_word;
-    f->most_bytes = (size_t)parameters[FOREST_BYTES] / 64 * 64;
+    f->most_bytes = bytes / 64 * 64;
     f->most_leaves = f->most_bytes / 2 / ALL_TREES / tree_bytes(64) * 64;
     stacking_start(f);
     return f;
 }
 
-void forest_follow_parameters(forest *f, const double *parameters) {
-    f->label_delay = (uint64_t)parameters[FOREST_LABEL_DELAY];
+void forest_configure(forest *f, uint64_t label_delay, double centre, double unit) {
+    f->label_delay = label_delay;
+    f->served.mix.centre = centre;
+    f->served.mix.unit = unit;
+}
+
+const tree_ensemble *forest_served(const forest *f) {
+    return &f->served;
 }
 
 void forest_destroy(forest *f) {
@@ -49,7 +52,7 @@ bool forest_reserve(forest *f, resources r, fault *why) {
         return false;
     if (!pages_resize(&f->memory, f->most_bytes))
         return fail_memory(why);
-    char *next = (char *)f->memory.cells;
+    char *next = f->memory.cells;
     for (size_t t = 0; t < ALL_TREES; t++, next += tree_bytes(f->most_leaves)) {
         tree_split *splits = (tree_split *)(void *)next;
         tree_leaf *leaves = (tree_leaf *)(splits + f->most_leaves);
@@ -66,20 +69,6 @@ bool forest_reserve(forest *f, resources r, fault *why) {
 
 size_t forest_bytes(const forest *f) {
     return sizeof *f + (forest_is_reserved(f) ? f->most_bytes : 0);
-}
-
-size_t forest_work(const forest *f, size_t examples) {
-    return examples * WORK_PER_EXAMPLE +
-           (forest_is_reserved(f) ? renewal_work(f, examples) : f->most_bytes / 8);
-}
-
-const tree_ensemble *forest_served(const forest *f) {
-    return &f->served;
-}
-
-void forest_set_units(forest *f, double centre, double unit) {
-    f->served.mix.centre = centre;
-    f->served.mix.unit = unit;
 }
 
 /* The periods are as long as auto's. A leaf copies its sums when it is first reached in one. */
@@ -136,7 +125,7 @@ static void serve_and_learn_mix(forest *f, const uint32_t *reached, const float 
 }
 
 /* Weights count in proportion to their mean, so that their scale does not matter. */
-void forest_learn(forest *f, const forest_example *given, pace *p) {
+void forest_learn(forest *f, const forest_example *given) {
     forest_example example = *given;
     f->sums.total_weight += given->weight;
     example.weight = clamp(given->weight * (double)(f->counts.examples + 1) / f->sums.total_weight,
@@ -158,7 +147,6 @@ void forest_learn(forest *f, const forest_example *given, pace *p) {
     renewal_judge_scout(f, old_votes, vote_count, &f->trees[SCOUT].tree.leaves[reached[SCOUT]]);
     for (size_t t = 0; t < TREES; t++)
         growth_add_row(f, t, reached[t]);
-    inputs_review(f, p);
-    renewal_replace_if_due(f, p);
-    pace_spend(p, WORK_PER_EXAMPLE);
+    inputs_review(f);
+    f->renewing = NEXT_IS_SCOUT;
 }

@@ -1,5 +1,5 @@
-/* The trees of the learner `forest`. Its linear part is auto, which the task runs on the score columns as
- * usual. The task then hands each example to the trees, with auto's scores. For each example:
+/* The trees of the predictor `forest`. predictor.c runs auto, its linear part, and then hands each example to
+ * the trees, with auto's scores. For each example:
  *
  *     1. The mix learns from it (stacking.c), and a scout looks for drift (renewal.c).
  *     2. Its common features become the inputs of a row in the window of recent rows (inputs.c, window.c).
@@ -22,21 +22,16 @@
 
 typedef struct forest forest;
 
-/* The order of the learner's parameters, of which auto reads the first. */
-enum { FOREST_LABEL_DELAY, FOREST_BYTES };
-
 /* Features with indices from `first_word` up to twice that are words, which the trees leave alone. NULL
  * without memory. */
-forest *forest_create(const double *parameters, bool predicts_numbers, uint32_t first_word);
-/* Takes those that may change while it learns. */
-void forest_follow_parameters(forest *f, const double *parameters);
+forest *forest_create(size_t bytes, bool predicts_numbers, uint32_t first_word);
+/* The last two are the units in which numbers are kept from now on. */
+void forest_configure(forest *f, uint64_t label_delay, double centre, double unit);
 void forest_destroy(forest *f);
 /* Takes all the memory that the forest will ever need, unless it has it. Call it before learning. */
 bool forest_reserve(forest *f, resources r, fault *why);
 bool forest_is_reserved(const forest *f);
 size_t forest_bytes(const forest *f);
-/* Roughly the work of learning so many more examples. */
-size_t forest_work(const forest *f, size_t examples);
 
 typedef struct {
     const row *x;  /* with indices, not positions */
@@ -47,11 +42,15 @@ typedef struct {
     size_t columns;
 } forest_example;
 
-/* It cannot fail, and the forest can predict at each pause of the pace. */
-void forest_learn(forest *f, const forest_example *given, pace *p);
+/* Steps 1 to 3. It cannot fail. */
+void forest_learn(forest *f, const forest_example *given);
+/* Step 4, which may take long. After each example, call this until it returns 0. Each call does a slice of
+ * the work and returns its size, and the forest can predict between any two. */
+size_t forest_renew(forest *f);
+/* Roughly the work that so many more examples would bring it. */
+size_t forest_renewal_work(const forest *f, size_t examples);
 const tree_ensemble *forest_served(const forest *f);
-/* For numbers: the units in which targets are kept from now on. */
-void forest_set_units(forest *f, double centre, double unit);
+
 /* Gives each class's rows to its destination, or forgets them if that is `count` or more. */
 void forest_move_classes(forest *f, const uint32_t *destinations, size_t before, size_t count);
 
@@ -69,10 +68,10 @@ typedef struct {
 /* How much of that score a feature accounts for, given its value and its weight in the linear part. */
 double forest_contribution(const forest *f, const forest_question *q, uint32_t index, double value,
                            double weight);
-/* Writes how much each input moves the trees' part of a score, as a mean over some kept rows. */
-void forest_measure_inputs(const forest *f, size_t columns, pace *p, double effects[MOST_INPUTS]);
-/* Roughly the work of either, for one example of so many features. */
-size_t forest_explaining_work(const forest *f, size_t features);
+/* How much an input moves the trees' part of a score, as a mean over some kept rows. */
+double forest_measure_input(const forest *f, size_t input, size_t columns);
+/* Either of those takes about so many scores for an input. */
+enum { COMPARED_ROWS = 32 };
 
 /* A reserved forest's part of a checkpoint, and roughly its size. Reading trusts nothing, and a forest from
  * outside must have only finite numbers. */
@@ -81,6 +80,6 @@ size_t forest_written_bytes(const forest *f);
 bool forest_read(forest *f, const object *stored, bool is_foreign, resources r, fault *why);
 
 /* What replicas need: all of it, or what has changed since forest_forget_changes(). */
-void forest_write_served(const forest *f, bool whole, pace *p, buffer *out);
+void forest_write_served(const forest *f, bool whole, buffer *out);
 size_t forest_served_bytes(const forest *f);
 void forest_forget_changes(forest *f);

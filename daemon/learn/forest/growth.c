@@ -3,7 +3,6 @@
 #include "daemon/learn/forest/state.h"
 
 enum {
-    DEEPEST = 48,
     LISTED_ROWS = 32, /* that a leaf looks back on */
     FEWEST_OF_CLASSES = 4,
     FEWEST_OF_NUMBERS = 10,
@@ -47,25 +46,6 @@ static bool leaf_is_wrong(const tree_leaf *leaf, const kept_row *x) {
     return 2 * own <= leaf->weight;
 }
 
-/* What is the same all through one subtree. */
-typedef struct {
-    forest *forest;
-    growing_tree *tree;
-    size_t list;     /* which of a row's lists is this tree's. The scout has none. */
-    tree_leaf old;   /* stands in for the old sums of a leaf whose rows are all new */
-    uint32_t *spill; /* room for as many slots as there are rows */
-    pace *pace;
-} growth;
-
-/* The rows of one leaf, oldest first. */
-typedef struct {
-    uint32_t leaf;
-    uint32_t *slots;
-    size_t count;
-    size_t depth;
-    size_t most_leaves; /* that it may become */
-} sprout;
-
 static size_t fewest_to_split(const forest *f) {
     return f->served.predicts_numbers ? FEWEST_OF_NUMBERS : FEWEST_OF_CLASSES;
 }
@@ -76,8 +56,7 @@ static uint32_t rows_to_wait(const forest *f, size_t count) {
     return (uint32_t)(wanted - size_min(wanted, count));
 }
 
-static void fill_leaf(const growth *g, sprout s) {
-    const forest *f = g->forest;
+static void fill_leaf(const forest *f, const growth *g, sprout s) {
     uint32_t newest = window_row(&f->window, 0)->number;
     uint64_t new_rows = f->counts.examples - f->counts.period_start;
     tree_leaf sums = {0};
@@ -97,8 +76,8 @@ static void fill_leaf(const growth *g, sprout s) {
 }
 
 /* Keeps the order on both sides, and returns how many are not above the threshold. */
-static size_t partition(const growth *g, sprout s, const tree_split *split) {
-    const window w = g->forest->window;
+static size_t partition(const forest *f, const growth *g, sprout s, const tree_split *split) {
+    const window w = f->window;
     size_t below = 0;
     size_t above = 0;
     for (size_t i = 0; i < s.count; i++) {
@@ -114,46 +93,41 @@ static size_t partition(const growth *g, sprout s, const tree_split *split) {
     return below;
 }
 
-/* Returns how many rows go below, or 0 if the leaf stays as it is. */
-static size_t divide(const growth *g, sprout s, tree_split *split) {
-    if (s.count < fewest_to_split(g->forest) || s.most_leaves < 2 || s.depth >= DEEPEST)
-        return 0;
-    if (!splitting_choose(g->forest, s.slots, s.count, split))
-        return 0;
-    size_t below = partition(g, s, split);
-    pace_spend(g->pace, WORK_PER_SPLIT + 4 * s.count);
-    return below < s.count ? below : 0;
-}
-
-// NOLINTBEGIN(misc-no-recursion): a tree is no deeper than DEEPEST
-
-static uint32_t grow(const growth *g, sprout s);
-
-/* The side below keeps the leaf's number. Each side may have leaves in proportion to its rows, and the second
- * also gets those that the first has not used. */
-static uint32_t branch_out(const growth *g, sprout s, tree_split split, size_t below) {
+/* Splits the sprout into two that wait, or is false if it stays as it is. The side below keeps the leaf's
+ * number, and grows first. Each side may have leaves in proportion to its rows, and the second also gets
+ * those that the first has not used. */
+static bool branch_out(forest *f, growth *g, sprout s) {
     tree *t = &g->tree->tree;
-    size_t size_before = t->size;
-    uint32_t number = (uint32_t)t->size++;
-    size_t share = size_min(size_max(s.most_leaves * below / s.count, 1), s.most_leaves - 1);
-    split.branches[0] = grow(g, (sprout){s.leaf, s.slots, below, s.depth + 1, share});
-    size_t left = s.most_leaves - (t->size - size_before);
-    split.branches[1] = grow(g, (sprout){number, s.slots + below, s.count - below, s.depth + 1, left});
-    t->splits[number] = split;
-    return number | TO_SPLIT;
-}
-
-/* Returns the branch that leads to what has grown. */
-static uint32_t grow(const growth *g, sprout s) {
+    size_t most_leaves = s.size_limit - t->size + 1;
     tree_split split;
-    size_t below = divide(g, s, &split);
-    if (below > 0)
-        return branch_out(g, s, split, below);
-    fill_leaf(g, s);
-    return s.leaf;
+    if (s.count < fewest_to_split(f) || most_leaves < 2 || s.depth >= DEEPEST ||
+        !splitting_choose(f, s.slots, s.count, &split))
+        return false;
+    size_t below = partition(f, g, s, &split);
+    if (below == 0 || below == s.count)
+        return false;
+
+    uint32_t number = (uint32_t)t->size++;
+    size_t share = size_min(size_max(most_leaves * below / s.count, 1), most_leaves - 1);
+    t->splits[number] = split;
+    *s.branch = number | TO_SPLIT;
+    uint32_t *branches = t->splits[number].branches;
+    g->sprouts[g->waiting++] =
+        (sprout){number, s.slots + below, s.count - below, s.depth + 1, s.size_limit, &branches[1]};
+    g->sprouts[g->waiting++] =
+        (sprout){s.leaf, s.slots, below, s.depth + 1, t->size + share - 1, &branches[0]};
+    return true;
 }
 
-// NOLINTEND(misc-no-recursion)
+/* Returns the work. */
+static size_t grow_next_sprout(forest *f, growth *g) {
+    sprout s = g->sprouts[--g->waiting];
+    if (!branch_out(f, g, s)) {
+        fill_leaf(f, g, s);
+        *s.branch = s.leaf;
+    }
+    return WORK_PER_SPLIT + 4 * s.count;
+}
 
 /* Fills `room` from its end with the slots of the newest row and of those before it in its leaf. */
 static sprout list_rows(const window *w, size_t list, uint32_t room[LISTED_ROWS]) {
@@ -177,25 +151,35 @@ static uint32_t find_parent(const tree *t, const float *values, size_t *depth) {
     return parent;
 }
 
+static growth *begin_growth(forest *f, growing_tree *own, size_t list, tree_leaf old, uint32_t *spill) {
+    growth *g = &f->growth;
+    g->tree = own;
+    g->list = list;
+    g->old = old;
+    g->spill = spill;
+    return g;
+}
+
 /* A leaf that finds no split waits a while, since its rows may all be alike. */
 static void try_to_split(forest *f, size_t t, uint32_t leaf) {
     growing_tree *own = &f->trees[t];
     const float *values = window_row(&f->window, 0)->values;
     uint32_t room[LISTED_ROWS];
     uint32_t spill[LISTED_ROWS];
-    growth g = {f, own, t, own->histories[leaf].old, spill};
+    growth *g = begin_growth(f, own, t, own->histories[leaf].old, spill);
     sprout s = list_rows(&f->window, t, room);
-    s.leaf = leaf;
-    s.most_leaves = f->most_leaves - own->tree.size + 1;
     uint32_t parent = find_parent(&own->tree, values, &s.depth);
-    tree_split split;
-    size_t below = divide(&g, s, &split);
-    if (below == 0) {
+    tree_split *above = &own->tree.splits[parent];
+    s.leaf = leaf;
+    s.size_limit = f->most_leaves;
+    s.branch = &above->branches[values[above->input] > above->threshold];
+    if (!branch_out(f, g, s)) {
         own->histories[leaf].wait = (uint32_t)s.count;
         return;
     }
-    tree_split *above = &own->tree.splits[parent];
-    above->branches[values[above->input] > above->threshold] = branch_out(&g, s, split, below);
+
+    while (g->waiting > 0)
+        grow_next_sprout(f, g);
     tree_mark(own, parent);
     f->served.trees[t] = own->tree;
 }
@@ -216,17 +200,28 @@ void growth_add_row(forest *f, size_t t, uint32_t leaf) {
 }
 
 /* A new tree leaves a third of its room for the leaves that will split later. */
-void growth_replace(forest *f, size_t t, size_t rows, pace *p) {
+void growth_begin_replacement(forest *f, size_t t, size_t rows) {
     uint32_t *slots = window_scratch(&f->window);
     for (size_t i = 0; i < rows; i++)
         slots[i] = (uint32_t)window_slot(&f->window, rows - 1 - i);
-    growing_tree grown = f->trees[SPARE];
-    grown.tree.size = 1;
-    growth g = {f, &grown, t, .spill = slots + rows, p};
-    uint32_t root = grow(&g, (sprout){0, slots, rows, 0, f->most_leaves * 2 / 3});
-    grown.tree.splits[0] = (tree_split){.threshold = INFINITY, {root, root}};
-    f->trees[SPARE] = f->trees[t];
-    f->trees[t] = grown;
+
+    tree *spare = &f->trees[SPARE].tree;
+    spare->size = 1;
+    spare->splits[0] = (tree_split){.threshold = INFINITY};
+    growth *g = begin_growth(f, &f->trees[SPARE], t, (tree_leaf){0}, slots + rows);
+    g->sprouts[g->waiting++] = (sprout){0, slots, rows, 0, f->most_leaves * 2 / 3, spare->splits[0].branches};
+}
+
+size_t growth_continue_replacement(forest *f) {
+    size_t work = grow_next_sprout(f, &f->growth);
+    if (f->growth.waiting > 0)
+        return work;
+
+    size_t t = f->growth.list;
+    uint32_t *to_root = f->trees[SPARE].tree.splits[0].branches;
+    to_root[1] = to_root[0];
+    SWAP(f->trees[SPARE], f->trees[t]);
     if (t < TREES)
-        f->served.trees[t] = grown.tree;
+        f->served.trees[t] = f->trees[t].tree;
+    return work;
 }

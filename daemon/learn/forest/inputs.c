@@ -82,26 +82,29 @@ static void retire_splits(growing_tree *g, const bool is_replaced[MOST_INPUTS]) 
     }
 }
 
-static void forget_inputs(forest *f, const uint32_t *replaced, size_t count, pace *p) {
+static void forget_inputs(forest *f) {
     bool is_replaced[MOST_INPUTS] = {0};
-    for (size_t i = 0; i < count; i++)
-        is_replaced[replaced[i]] = true;
+    for (size_t i = 0; i < f->replaced.count; i++)
+        is_replaced[f->replaced.inputs[i]] = true;
     for (size_t t = 0; t <= SCOUT; t++)
         retire_splits(&f->trees[t], is_replaced);
-    for (size_t age = 0; age < f->window.count; age++) {
-        for (size_t i = 0; i < count; i++)
-            window_row(&f->window, age)->values[replaced[i]] = 0;
-        pace_spend(p, 4 * count);
-    }
+    f->replaced.rows_left = f->window.count;
 }
 
-void inputs_review(forest *f, pace *p) {
+size_t inputs_clear_replaced(forest *f) {
+    kept_row *x = window_row(&f->window, --f->replaced.rows_left);
+    for (size_t i = 0; i < f->replaced.count; i++)
+        x->values[f->replaced.inputs[i]] = 0;
+    return 4 * f->replaced.count;
+}
+
+void inputs_review(forest *f) {
     if (f->counts.examples % REVIEW_EXAMPLES != 0)
         return;
-    uint32_t replaced[MOST_INPUTS];
-    size_t count = f->served.inputs.count == MOST_INPUTS ? replace_rare_inputs(f, replaced) : 0;
-    if (count > 0)
-        forget_inputs(f, replaced, count, p);
+    f->replaced.count =
+        f->served.inputs.count == MOST_INPUTS ? replace_rare_inputs(f, f->replaced.inputs) : 0;
+    if (f->replaced.count > 0)
+        forget_inputs(f);
     memset(f->counts.input_counts, 0, sizeof f->counts.input_counts);
     memset(f->counts.candidates, 0, sizeof f->counts.candidates);
 }

@@ -82,22 +82,8 @@ static bool read_rows(forest *f, const object *stored, fault *why) {
     return true;
 }
 
-static bool floats_are_finite(const float *numbers, size_t count) {
-    bool finite = true;
-    for (size_t i = 0; i < count; i++)
-        finite &= fabsf(numbers[i]) < INFINITY;
-    return finite;
-}
-
-static bool doubles_are_finite(const void *numbers, size_t bytes) {
-    bool finite = true;
-    for (size_t i = 0; i < bytes / sizeof(double); i++)
-        finite &= fabs(((const f64le *)numbers)[i]) < (double)INFINITY;
-    return finite;
-}
-
 static bool leaf_is_finite(const tree_leaf *leaf) {
-    return isfinite(leaf->weight) && floats_are_finite(leaf->sums, LEAF_CLASSES);
+    return isfinite(leaf->weight) && floats_are_finite(leaf->sums, sizeof leaf->sums);
 }
 
 static bool is_finite(const forest *f) {
@@ -108,8 +94,9 @@ static bool is_finite(const forest *f) {
             finite &= leaf_is_finite(&g->tree.leaves[number]) && leaf_is_finite(&g->histories[number].old);
     for (size_t age = 0; age < f->window.count; age++) {
         const kept_row *x = window_row(&f->window, age);
-        finite &= floats_are_finite((const float[]){x->target, x->linear, x->weight, x->loss}, 4);
-        finite &= floats_are_finite(x->values, f->window.width);
+        finite &=
+            floats_are_finite((const float[]){x->target, x->linear, x->weight, x->loss}, 4 * sizeof(float));
+        finite &= floats_are_finite(x->values, f->window.width * sizeof(float));
     }
     return finite;
 }
@@ -159,14 +146,12 @@ static void write_changes(const growing_tree *g, bool whole, buffer *out) {
             *part++ = (tree_part){(uint32_t)number, g->tree.splits[number], g->tree.leaves[number]};
 }
 
-void forest_write_served(const forest *f, bool whole, pace *p, buffer *out) {
+void forest_write_served(const forest *f, bool whole, buffer *out) {
     fields map = fields_open(out);
     pack_inputs_and_mix(f, &map);
     pack_array(field(&map, "changes"), TREES);
-    for (size_t t = 0; t < TREES; t++) {
+    for (size_t t = 0; t < TREES; t++)
         write_changes(&f->trees[t], whole, out);
-        pace_spend(p, f->trees[t].tree.size * 4);
-    }
 }
 
 size_t forest_served_bytes(const forest *f) {

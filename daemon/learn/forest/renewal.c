@@ -99,23 +99,36 @@ static bool tree_is_due(const forest *f, uint64_t examples) {
     return f->counts.outdated_trees > 0 || examples - f->counts.last_replacement > span / TREES;
 }
 
-void renewal_replace_if_due(forest *f, pace *p) {
-    forest_counts *c = &f->counts;
-    if (scout_is_due(f, c->examples)) {
-        size_t rows = rows_of_next_scout(f);
-        if (rows > 0)
-            growth_replace(f, SCOUT, rows, p);
-        c->scout_start = rows > 0 ? c->examples : 0;
-        f->sums.scout_lead = f->sums.scout_lead_squares = 0;
-    }
-    if (tree_is_due(f, c->examples)) {
-        growth_replace(f, c->replacements++ % TREES, f->window.count, p);
-        c->last_replacement = c->examples;
-        c->outdated_trees -= c->outdated_trees > 0;
-    }
+static void replace_scout(forest *f) {
+    size_t rows = rows_of_next_scout(f);
+    if (rows > 0)
+        growth_begin_replacement(f, SCOUT, rows);
+    f->counts.scout_start = rows > 0 ? f->counts.examples : 0;
+    f->sums.scout_lead = f->sums.scout_lead_squares = 0;
 }
 
-size_t renewal_work(const forest *f, size_t examples) {
+static void replace_oldest_tree(forest *f) {
+    forest_counts *c = &f->counts;
+    growth_begin_replacement(f, c->replacements++ % TREES, f->window.count);
+    c->last_replacement = c->examples;
+    c->outdated_trees -= c->outdated_trees > 0;
+}
+
+size_t forest_renew(forest *f) {
+    if (f->replaced.rows_left > 0)
+        return inputs_clear_replaced(f);
+    for (; f->growth.waiting == 0 && f->renewing != NEXT_IS_NOTHING; f->renewing--) {
+        if (f->renewing == NEXT_IS_SCOUT && scout_is_due(f, f->counts.examples))
+            replace_scout(f);
+        if (f->renewing == NEXT_IS_TREE && tree_is_due(f, f->counts.examples))
+            replace_oldest_tree(f);
+    }
+    return f->growth.waiting > 0 ? growth_continue_replacement(f) : 0;
+}
+
+size_t forest_renewal_work(const forest *f, size_t examples) {
+    if (f->memory.bytes == 0) /* the first example brings the memory */
+        return f->most_bytes / 8;
     uint64_t after = f->counts.examples + examples;
     bool is_due = tree_is_due(f, after) || (scout_is_due(f, after) && rows_of_next_scout(f) > 0);
     return is_due ? f->window.count * WORK_PER_ROW : 0;

@@ -1,13 +1,15 @@
 /* All that a forest keeps, for the files of this folder. docs/formats.md says what of it is stored. */
 #pragma once
 
+#include "daemon/learn/arithmetic.h"
 #include "daemon/learn/forest/forest.h"
 #include "daemon/learn/forest/window.h"
-#include "daemon/learn/learner.h"
+#include "daemon/table/pages.h"
+#include "proto/base/probability.h"
 
 /* Beside the trees that vote are the scout, and a spare in which a new tree grows. */
 enum { SCOUT = TREES, SPARE, ALL_TREES };
-enum { CANDIDATES = 1024 };
+enum { CANDIDATES = 1024, DEEPEST = 48 };
 
 /* What learning needs to know of a leaf. */
 typedef struct {
@@ -55,6 +57,33 @@ typedef struct {
     double scout_lead_squares;
 } forest_sums;
 
+/* The rows of one leaf that may yet split, oldest first. */
+typedef struct {
+    uint32_t leaf;
+    uint32_t *slots;
+    size_t count;
+    size_t depth;
+    size_t size_limit; /* that the tree may reach with what grows from here */
+    uint32_t *branch;  /* which is to lead there */
+} sprout;
+
+/* A subtree while it grows, depth first. */
+typedef struct {
+    growing_tree *tree;
+    size_t list;     /* which of a row's lists is this tree's. The scout has none. */
+    tree_leaf old;   /* stands in for the old sums of a leaf whose rows are all new */
+    uint32_t *spill; /* room for as many slots as there are rows */
+    size_t waiting;
+    sprout sprouts[DEEPEST + 1];
+} growth;
+
+/* Inputs that now stand for other features, and whose values in the window have yet to be cleared. */
+typedef struct {
+    uint32_t inputs[MOST_INPUTS];
+    size_t count;
+    size_t rows_left;
+} replaced_inputs;
+
 struct forest {
     tree_ensemble served; /* its trees are copies of the first of `trees` */
     growing_tree trees[ALL_TREES];
@@ -68,11 +97,18 @@ struct forest {
     size_t most_leaves; /* of a tree */
     pages memory;       /* of the trees and the window, from forest_reserve() on */
     uint64_t random;    /* starts from the count at each example */
+
+    /* How far forest_renew() has got. */
+    enum { NEXT_IS_NOTHING, NEXT_IS_TREE, NEXT_IS_SCOUT } renewing;
+    replaced_inputs replaced;
+    growth growth; /* which also serves a leaf that splits */
 };
 
 /* inputs.c. The first makes inputs of those of a row's features that should be, and writes their values. */
 void inputs_take_row(forest *f, const row *x, float *values);
-void inputs_review(forest *f, pace *p);
+void inputs_review(forest *f);
+/* Clears some rows of the values of replaced inputs, and returns the work. */
+size_t inputs_clear_replaced(forest *f);
 
 /* splitting.c: finds a split for the rows at these slots of the window. False if there is none. */
 bool splitting_choose(forest *f, const uint32_t *slots, size_t count, tree_split *chosen);
@@ -81,8 +117,10 @@ bool splitting_choose(forest *f, const uint32_t *slots, size_t count, tree_split
 void leaf_add_class(tree_leaf *leaf, uint16_t class_index, float weight);
 /* Gives the window's newest row to a leaf of tree number `t`. */
 void growth_add_row(forest *f, size_t t, uint32_t leaf);
-/* Puts in the place of tree number `t` one that is grown from the newest rows. */
-void growth_replace(forest *f, size_t t, size_t rows, pace *p);
+/* Begins a tree from the newest rows. Each call of the second grows it on, and returns the work. Once no
+ * sprout is waiting, it has taken the place of tree number `t`. */
+void growth_begin_replacement(forest *f, size_t t, size_t rows);
+size_t growth_continue_replacement(forest *f);
 
 /* stacking.c */
 void stacking_start(forest *f);
@@ -92,10 +130,8 @@ void stacking_loosen(forest *f);
 void stacking_learn(forest *f, const float *old_votes, const float *present_votes,
                     const forest_example *example);
 
-/* renewal.c. The first takes the old votes for the window's newest row, before the leaves have it. */
+/* renewal.c: takes the old votes for the window's newest row, before the leaves have it. */
 void renewal_judge_scout(forest *f, const float *votes, size_t count, const tree_leaf *scouts);
-void renewal_replace_if_due(forest *f, pace *p);
-size_t renewal_work(const forest *f, size_t examples);
 
 static inline void tree_mark(growing_tree *g, size_t number) {
     g->changed[number / 64] |= (uint64_t)1 << number % 64;

@@ -4,7 +4,7 @@
  *
  *     if m < 1:   α = (1 − m) / (Σ σᵢ xᵢ² + r / w),   θᵢ += α y σᵢ xᵢ,   pᵢ = (1 − forget) pᵢ + w xᵢ² / r
  */
-#include "daemon/learn/learner.h"
+#include "daemon/learn/linear/learner.h"
 
 enum { R, FORGET, SLOTS = 2 };
 
@@ -59,15 +59,20 @@ static const setting parameters[] = {
     {0},
 };
 
-const learner learner_arow = {
-    .name = "arow",
-    .help = "AROW: long steps for rare features and short ones for common; good on text",
-    .parameters = parameters,
+static const learner rule = {
     .slots = SLOTS,
     .terms = 1,
     .state_bytes = sizeof(feature),
     .bias_offset = offsetof(feature, theta),
-    .limits_weights = true,
     .learn = learn,
     .serve = serve,
+};
+
+const algorithm algorithm_arow = {
+    .name = "arow",
+    .help = "AROW: long steps for rare features and short ones for common; good on text",
+    .parameters = parameters,
+    .limits_weights = true,
+    .methods = &one_against_rest,
+    .rule = &rule,
 };

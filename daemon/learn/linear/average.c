@@ -5,7 +5,7 @@
  *     mean of θ = θ − u / t
  *
  * and an example touches only its own features. Each feature's slots are θ and u. */
-#include "daemon/learn/learner.h"
+#include "daemon/learn/linear/learner.h"
 
 typedef struct {
     double t;
@@ -46,9 +46,7 @@ static serving serve(const column *c) {
     return (serving){.divisor = s->t, .terms = {{s->t, s->bias}, {-1, s->bias_u}}};
 }
 
-const learner learner_average = {
-    .name = "average",
-    .help = "the averaged perceptron: serves the mean of the perceptron's weights",
+static const learner rule = {
     .slots = 2,
     .terms = 2,
     .order = SUM_IN_LANES,
@@ -56,4 +54,11 @@ const learner learner_average = {
     .bias_offset = offsetof(state, bias),
     .learn = learn,
     .serve = serve,
+};
+
+const algorithm algorithm_average = {
+    .name = "average",
+    .help = "the averaged perceptron: serves the mean of the perceptron's weights",
+    .methods = &one_against_rest,
+    .rule = &rule,
 };

@@ -6,7 +6,7 @@
  *     zᵢ = k zᵢ + gᵢ − θᵢ (√(k² nᵢ + gᵢ²) − k √nᵢ) / step,   nᵢ = k² nᵢ + gᵢ²
  *     θᵢ = 0 if |zᵢ| ≤ l1, else −(zᵢ − l1 sign zᵢ) / ((beta + √nᵢ) / step + l2)
  */
-#include "daemon/learn/learner.h"
+#include "daemon/learn/linear/learner.h"
 #include "proto/base/probability.h"
 
 enum { STEP, BETA, L1, L2, FORGET, SLOTS = 3 };
@@ -66,16 +66,21 @@ static const setting parameters[] = {
     {0},
 };
 
-const learner learner_ftrl = {
-    .name = "ftrl",
-    .help = "FTRL-proximal: sparse logistic models for clicks; gives probabilities",
-    .parameters = parameters,
+static const learner rule = {
     .slots = SLOTS,
     .terms = 1,
     .state_bytes = sizeof(feature),
-    .gives_probabilities = true,
-    .limits_weights = true,
     .learn = learn,
     .serve = serve,
     .shift = shift,
+};
+
+const algorithm algorithm_ftrl = {
+    .name = "ftrl",
+    .help = "FTRL-proximal: sparse logistic models for clicks; gives probabilities",
+    .parameters = parameters,
+    .gives_probabilities = true,
+    .limits_weights = true,
+    .methods = &one_against_rest,
+    .rule = &rule,
 };

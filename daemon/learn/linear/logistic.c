@@ -13,7 +13,7 @@
  * - A value over 2 s is learned as s, unless another came among the feature's last eight.
  * - After a long run of values under s / 2, s falls to the largest of them. G falls by the fourth power
  *   of the same ratio, so that the further s has fallen, the more quickly the weight is learned again. */
-#include "daemon/learn/learner.h"
+#include "daemon/learn/linear/learner.h"
 #include "proto/base/probability.h"
 
 #define DELTA 0.1
@@ -138,22 +138,6 @@ static void start(column *c) {
     s->bias.scale = 1;
 }
 
-/* In format 1 the scale was a double, and had its slot to itself. */
-static feature upgraded_feature(const double *slots) {
-    return (feature){.theta = slots[0], .scale = narrowed(slots[1]), .squares = slots[2]};
-}
-
-static void upgrade(column *c, const double *old_state) {
-    *(state *)c->state = (state){old_state[0], old_state[1], upgraded_feature(&old_state[2])};
-    start(c);
-    for (size_t position = 0; position < table_used(c->table); position++) {
-        double *slots = c->cells + position * SLOTS;
-        feature f = upgraded_feature(slots);
-        if (f.scale != 0) /* a page that was never written stays unmapped */
-            memcpy(slots, &f, sizeof f);
-    }
-}
-
 static serving serve(const column *c) {
     const state *s = c->state;
     return serving_plain(s->bias.theta);
@@ -169,21 +153,24 @@ static const setting parameters[] = {
     {0},
 };
 
-const learner learner_logistic = {
-    .name = "logistic",
-    .help = "logistic regression with adaptive steps, at any scale of features; gives probabilities",
-    .parameters = parameters,
+static const learner rule = {
     .slots = SLOTS,
     .terms = 1,
     .scratch = 1,
     .state_bytes = sizeof(state),
     .bias_offset = offsetof(state, bias.theta),
-    .gives_probabilities = true,
-    .limits_weights = true,
     .start = start,
     .learn = learn,
     .serve = serve,
     .describe = describe,
-    .format_1_state_bytes = sizeof(state),
-    .upgrade = upgrade,
+};
+
+const algorithm algorithm_logistic = {
+    .name = "logistic",
+    .help = "logistic regression with adaptive steps, at any scale of features; gives probabilities",
+    .parameters = parameters,
+    .gives_probabilities = true,
+    .limits_weights = true,
+    .methods = &one_against_rest,
+    .rule = &rule,
 };

@@ -9,7 +9,7 @@
  *
  *     if |r| > ε σ:   τ = min(w c σ, (|r| − ε σ) / (|x|² + 1)),   θ += τ sign(r) x,   θ₀ += τ sign(r)
  */
-#include "daemon/learn/learner.h"
+#include "daemon/learn/linear/learner.h"
 
 enum { CAP, EPSILON };
 
@@ -54,11 +54,9 @@ static serving serve(const column *c) {
     { "c", "the longest step; smaller suits noisy labels", SETTING_NUMBER, 0.1, 1e-9, 1e9 }
 
 static const setting parameters[] = {[CAP] = CAP_PARAMETER, {0}};
-static const setting regressor_parameters[] = {[CAP] = CAP_PARAMETER, [EPSILON] = EPSILON_PARAMETER, {0}};
+static const setting number_parameters[] = {[CAP] = CAP_PARAMETER, [EPSILON] = EPSILON_PARAMETER, {0}};
 
-static const learner regressor = {
-    .name = "pa",
-    .parameters = regressor_parameters,
+static const learner rule_for_numbers = {
     .slots = 1,
     .terms = 1,
     .order = SUM_IN_LANES,
@@ -67,11 +65,14 @@ static const learner regressor = {
     .serve = serve,
 };
 
-const learner learner_pa = {
+static const algorithm for_numbers = {
     .name = "pa",
-    .help = "passive-aggressive: corrects each margin at once, and so follows drift",
-    .regressor = &regressor,
-    .parameters = parameters,
+    .parameters = number_parameters,
+    .methods = &one_against_rest,
+    .rule = &rule_for_numbers,
+};
+
+static const learner rule = {
     .slots = 1,
     .terms = 1,
     .order = SUM_IN_LANES,
@@ -79,4 +80,13 @@ const learner learner_pa = {
     .bias_offset = offsetof(state, bias),
     .learn = learn,
     .serve = serve,
+};
+
+const algorithm algorithm_pa = {
+    .name = "pa",
+    .help = "passive-aggressive: corrects each margin at once, and so follows drift",
+    .for_numbers = &for_numbers,
+    .parameters = parameters,
+    .methods = &one_against_rest,
+    .rule = &rule,
 };

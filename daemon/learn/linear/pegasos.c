@@ -110,35 +110,45 @@ static const char *const schedules[] = {"sqrt", "inverse", NULL};
     [PROJECT] = {"project", "true keeps the weights within a length of 1/√λ", SETTING_SWITCH}
 
 static const setting parameters[] = {SHARED_PARAMETERS, {0}};
-static const setting regressor_parameters[] = {SHARED_PARAMETERS, [EPSILON] = EPSILON_PARAMETER, {0}};
+static const setting number_parameters[] = {SHARED_PARAMETERS, [EPSILON] = EPSILON_PARAMETER, {0}};
 
-static const learner regressor = {
-    .name = "pegasos",
-    .parameters = regressor_parameters,
+static const learner rule_for_numbers = {
     .slots = 1,
     .terms = 1,
     .order = SUM_IN_LANES,
     .state_bytes = sizeof(state),
-    .check = check,
     .start = start,
     .learn = learn_number,
     .serve = serve,
     .may_rescale = may_rescale,
 };
 
-const learner learner_pegasos = {
+static const algorithm for_numbers = {
     .name = "pegasos",
-    .help = "a linear SVM, regularised by lambda",
-    .regressor = &regressor,
-    .parameters = parameters,
+    .parameters = number_parameters,
+    .check = check,
+    .methods = &one_against_rest,
+    .rule = &rule_for_numbers,
+};
+
+static const learner rule = {
     .slots = 1,
     .terms = 1,
     .order = SUM_IN_LANES,
     .state_bytes = sizeof(state),
-    .check = check,
     .start = start,
     .learn = learn,
     .serve = serve,
     .shift = shift,
     .may_rescale = may_rescale,
+};
+
+const algorithm algorithm_pegasos = {
+    .name = "pegasos",
+    .help = "a linear SVM, regularised by lambda",
+    .for_numbers = &for_numbers,
+    .parameters = parameters,
+    .check = check,
+    .methods = &one_against_rest,
+    .rule = &rule,
 };

@@ -2,7 +2,7 @@
  *
  *     if y (θ·x + θ₀) ≤ 0:   θ += w y x,   θ₀ += w y
  */
-#include "daemon/learn/learner.h"
+#include "daemon/learn/linear/learner.h"
 
 typedef struct {
     double bias;
@@ -28,9 +28,7 @@ static serving serve(const column *c) {
     return serving_plain(s->bias);
 }
 
-const learner learner_perceptron = {
-    .name = "perceptron",
-    .help = "the perceptron: moves on each mistake",
+static const learner rule = {
     .slots = 1,
     .terms = 1,
     .order = SUM_IN_LANES,
@@ -38,4 +36,11 @@ const learner learner_perceptron = {
     .bias_offset = offsetof(state, bias),
     .learn = learn,
     .serve = serve,
+};
+
+const algorithm algorithm_perceptron = {
+    .name = "perceptron",
+    .help = "the perceptron: moves on each mistake",
+    .methods = &one_against_rest,
+    .rule = &rule,
 };

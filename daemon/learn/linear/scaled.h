@@ -1,7 +1,7 @@
 /* A vector kept as scale × cells, so that multiplying it costs nothing. For columns of one slot. */
 #pragma once
 
-#include "daemon/learn/learner.h"
+#include "daemon/learn/linear/learner.h"
 
 /* Scales and cells stay above this or are zero, so no product of the two is a denormal. */
 #define SCALED_LEAST 1e-150
@@ -11,7 +11,7 @@ static inline void scaled_multiply(column *c, double *scale, double factor) {
     *scale *= factor;
     if (fabs(*scale) >= SCALED_LEAST)
         return;
-    table_rescale(c->table, c->cells, *scale, SCALED_LEAST, c->pace);
+    column_rescale(c, *scale, SCALED_LEAST);
     *scale = 1;
 }
 

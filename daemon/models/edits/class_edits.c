@@ -88,7 +88,7 @@ static bool list_classes(const class_request *r, class_edit *edit, fault *f) {
 
 /* The index afterwards of the class that expired keys are learned as, or SIZE_MAX if that is no class yet. */
 static size_t destination_of_expired_label(const model *m, const class_edit *edit) {
-    const classes *expired = &m->settings.expired_label;
+    const classes *expired = &m->settings.silence;
     if (expired->labels.size == 0)
         return SIZE_MAX;
     size_t k = classes_find(&m->settings.classes, classes_label(expired, 0));
@@ -101,15 +101,14 @@ static bool check_result(const model *m, const class_edit *edit, fault *f) {
         return refuse(f, "a model with listed classes must keep two of them");
     if (destination_of_expired_label(m, edit) == CLASS_REMOVED)
         return refuse(f, "the class %s is the model's expired_label, so it cannot be removed",
-                      label_quote(classes_label(&m->settings.expired_label, 0)).text);
+                      label_quote(classes_label(&m->settings.silence, 0)).text);
     return true;
 }
 
 bool model_plan_classes(const model *m, const object *request, bool is_lenient, class_edit *edit, fault *f) {
     const classes *present = &m->settings.classes;
-    if (classes_are_numbers(present))
-        return refuse(f, "the model %s, so it has no classes",
-                      classes_are_rewards(present) ? "chooses" : "predicts numbers");
+    if (!settings_have_classes(&m->settings))
+        return refuse(f, "the model %s, so it has no classes", m->settings.task->form->activity);
     class_request r = {present, is_lenient, calloc(classes_count(present) + 1, sizeof(class_change))};
     if (r.changes == NULL)
         return fail_memory(f);
@@ -143,13 +142,11 @@ bool model_edit_classes(model *m, class_edit *edit, pace *p, fault *f) {
         return false;
     }
     if (expired != SIZE_MAX) {
-        classes_fini(&m->settings.expired_label);
-        m->settings.expired_label = expired_label;
+        classes_fini(&m->settings.silence);
+        m->settings.silence = expired_label;
     }
     if (moves_classes(edit))
         m->serial = 0;
-    scatter_fini(&m->scatter);
-    m->scatter = (scatter){0};
     m->edits++;
     m->version++;
     if (m->log != NULL)

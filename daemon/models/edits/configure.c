@@ -1,5 +1,6 @@
 /* Changing the settings of a model that has learned. */
 #include "daemon/models/records/change_log.h"
+#include "daemon/tasks/strengths.h"
 
 static bool are_equal(const live_settings *a, const live_settings *b) {
     if (a->decision.threshold != b->decision.threshold ||
@@ -21,7 +22,7 @@ static void note_change(model *m, bool is_whole) {
 }
 
 static bool change_limit(model *m, uint64_t max_features, resources r, fault *f) {
-    if (table_used(&m->estimator.table) > 0 && pace_is_limited(r.pace))
+    if (table_used(model_table(m)) > 0 && pace_is_limited(r.pace))
         return pace_decline(r.pace, f);
     if (!estimator_limit_features(&m->estimator, max_features, r, f))
         return false;
@@ -30,13 +31,12 @@ static bool change_limit(model *m, uint64_t max_features, resources r, fault *f)
     return true;
 }
 
-/* The estimator borrows the parameters, so they stay where they are. */
+/* The predictor borrows the parameters, so they stay where they are. */
 static void take_parameters(model *m, const settings *wanted) {
-    if (wanted->learner != m->settings.learner || wanted->parameters.size == 0)
+    if (wanted->algorithm != m->settings.algorithm || wanted->parameters.size == 0)
         return;
     memcpy(m->settings.parameters.data, wanted->parameters.data, wanted->parameters.size);
-    if (m->estimator.forest != NULL)
-        forest_follow_parameters(m->estimator.forest, m->estimator.parameters);
+    predictor_follow(&m->estimator.predictor);
 }
 
 /* Only the first record of a chain gives a model these settings, so a new chain begins. */
@@ -48,10 +48,10 @@ bool model_adjust(model *m, settings *wanted) {
     present->features.ngrams = wanted->features.ngrams;
     SWAP(present->features.crosses, wanted->features.crosses);
     SWAP(present->features.cross_names, wanted->features.cross_names);
-    SWAP(present->expired_label, wanted->expired_label);
+    SWAP(present->silence, wanted->silence);
     SWAP(present->chosen, wanted->chosen);
     take_parameters(m, wanted);
-    m->estimator.window = present->window = wanted->window;
+    present->window = wanted->window;
     if (m->estimator.task->follow_window != NULL)
         m->estimator.task->follow_window(&m->estimator);
     note_change(m, true);
@@ -59,7 +59,7 @@ bool model_adjust(model *m, settings *wanted) {
 }
 
 void model_fit_live(const model *m, live_settings *live) {
-    if (m->settings.learner->gives_probabilities)
+    if (m->settings.algorithm->gives_probabilities)
         return;
     live->decision = (decision){0};
     live->min_precision = 0;
@@ -87,7 +87,7 @@ live_settings model_adopt_decisions(const model *m, const settings *from, bool *
 }
 
 bool model_would_forget(const model *m, const live_settings *wanted) {
-    return wanted->max_features > 0 && wanted->max_features < table_used(&m->estimator.table);
+    return wanted->max_features > 0 && wanted->max_features < table_used(model_table(m));
 }
 
 bool model_configure(model *m, live_settings wanted, resources r, bool *changed, fault *f) {

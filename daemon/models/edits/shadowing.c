@@ -3,23 +3,24 @@
 bool shadowing_check(const settings *shadow, const settings *shadowed, fault *f) {
     if (settings_are_shadow(shadowed))
         return refuse(f, "the model %s is a shadow itself", QUOTE(span_of(shadow->shadows)));
-    if (settings_choose_actions(shadowed))
+    if (settings_have_offers(shadowed))
         return refuse(f,
                       "the model %s chooses, and a shadow would not see the rewards of its own choices; "
                       "compare the two with percept eval on logged decisions",
                       QUOTE(span_of(shadow->shadows)));
-    if (!classes_same_setting(&shadow->classes, &shadowed->classes))
+    if (!settings_have_same_targets(shadow, shadowed))
         return refuse(f, "a shadow must have the task and the classes of the model that it shadows, %s",
                       QUOTE(span_of(shadow->shadows)));
     return true;
 }
 
-/* A shadow's learner may not be able to do another task, and nothing that it chose need suit that. */
-static void take_other_learner(settings *base, const model *shadowed) {
-    base->learner = shadowed->settings.learner;
+/* A shadow's algorithm may not be able to do another task, and nothing that it chose need suit that. */
+static void take_other_task(settings *base, const model *shadowed) {
+    base->task = shadowed->settings.task;
+    base->algorithm = shadowed->settings.algorithm;
     base->parameters = shadowed->settings.parameters;
     base->chosen = shadowed->settings.chosen;
-    base->interval = shadowed->settings.interval;
+    memcpy(base->task_values, shadowed->settings.task_values, sizeof base->task_values);
     base->live =
         (live_settings){.max_features = base->live.max_features, .hides_names = base->live.hides_names};
 }
@@ -28,10 +29,10 @@ static void take_other_learner(settings *base, const model *shadowed) {
 model *shadowing_start_afresh(const model *shadow, const model *shadowed, fault *f) {
     settings base = shadow->settings;
     base.classes = shadowed->settings.classes;
-    base.expired_label = shadowed->settings.expired_label;
+    base.silence = shadowed->settings.silence;
     base.live.decision.threshold = 0;
-    if (settings_task(&shadowed->settings) != settings_task(&shadow->settings))
-        take_other_learner(&base, shadowed);
+    if (shadowed->settings.task != shadow->settings.task)
+        take_other_task(&base, shadowed);
     settings copy;
     if (!settings_merge(&copy, &base, NULL, f))
         return NULL;
@@ -84,10 +85,10 @@ bool shadowing_follow_annotations(model *shadow, const model *shadowed, const ro
 }
 
 void shadowing_begin_trial(model *shadow, const model *shadowed) {
-    bool by_brier = shadow->settings.learner->gives_probabilities && shadowed != NULL &&
-                    shadowed->settings.learner->gives_probabilities;
+    bool by_brier = shadow->settings.algorithm->gives_probabilities && shadowed != NULL &&
+                    shadowed->settings.algorithm->gives_probabilities;
     shadow->trial.comparison = (comparison){.measure = by_brier ? BY_BRIER : BY_ERROR};
-    if (settings_regress(&shadow->settings))
+    if (!settings_have_classes(&shadow->settings))
         shadow->trial.comparison.measure = BY_SQUARED_ERROR;
 }
 
@@ -97,7 +98,7 @@ bool shadowing_check_promotion(const model *shadow, const model *shadowed, fault
     if (model_examples(shadow) == 0 && model_examples(shadowed) > 0)
         return refuse(f, "the shadow has learned nothing yet, so it cannot take the place of %s",
                       QUOTE(span_of(shadow->settings.shadows)));
-    if (live_settings_decide(&shadowed->settings.live) && !shadow->settings.learner->gives_probabilities)
+    if (live_settings_decide(&shadowed->settings.live) && !shadow->settings.algorithm->gives_probabilities)
         return refuse(f,
                       "the shadow gives no probabilities, so it cannot decide as %s does; first lift that "
                       "model's threshold, abstain_below and min_precision",
@@ -112,7 +113,7 @@ void shadowing_swap(model *shadow, model *shadowed) {
     a->shadows[0] = '\0';
     SWAP(shadow->version, shadowed->version);
     SWAP(shadow->learned_here, shadowed->learned_here);
-    SWAP(shadow->estimator.table.usage.forgotten, shadowed->estimator.table.usage.forgotten);
+    SWAP(model_table(shadow)->usage.forgotten, model_table(shadowed)->usage.forgotten);
     SWAP(shadow->origin, shadowed->origin);
     SWAP(shadow->producers, shadowed->producers);
     SWAP(shadow->profile, shadowed->profile);

@@ -2,14 +2,10 @@
  * after its reward too, so that a choice and a reward that are both sent again count once. */
 #include "daemon/models/feedback/choices.h"
 
-#include "daemon/tasks/choose/choose.h"
+#include "proto/scoring/policy/policy.h"
 
 static bool draw(const model *m, batch *b, workspace *w, uint16_t *ranking, fault *f) {
-    const estimator *e = &m->estimator;
-    const appraisal *all = choose_check_work(e, b, w, f) ? choose_appraise(e, b, 0, w, f) : NULL;
-    if (all != NULL)
-        policy_draw(choose_policy(e), b, all, ranking);
-    return all != NULL;
+    return m->estimator.task->offers->draw(&m->estimator, b, w, ranking, f);
 }
 
 static void answer(const model *m, const batch *b, const uint16_t *ranking, fields *reply) {
@@ -37,10 +33,8 @@ static bool recall(const model *m, span memo, offer *o, uint16_t *ranking) {
     for (size_t k = 0; k < o->action_count; k++)
         if (ranking[k] >= o->action_count)
             return false;
-    choice_memo first;
-    memcpy(&first, memo.data, sizeof first);
     o->taken = ranking[0];
-    o->probability = first.probability;
+    o->probability = m->estimator.task->offers->probability_in(memo);
     return true;
 }
 
@@ -57,7 +51,7 @@ static bool write_served(const feedback_call *c, const batch *b, const uint16_t 
     const offer *o = batch_offer(b, 0);
     workspace *w = c->workspace;
     prediction p;
-    if (!choose_describe(&c->model->estimator, b, w, &p, f))
+    if (!c->model->estimator.task->offers->describe_drawn(&c->model->estimator, b, w, &p, f))
         return false;
     buffer_append(&w->memo, &o->ids_hash, sizeof o->ids_hash);
     buffer_append(&w->memo, ranking, o->action_count * sizeof *ranking);

@@ -1,8 +1,6 @@
 /* What the files of this folder share, and the reports. */
 #include "daemon/models/feedback/feedback.h"
 
-#include "daemon/tasks/choose/choose.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,7 +72,7 @@ void feedback_begin(feedback_call *c) {
     const settings *s = &c->model->settings;
     c->now_ms = follow_clock(fb, c->now_ms);
     buffer_clear(&c->scratch->lessons.list);
-    fb->keeps_answers = settings_choose_actions(s);
+    fb->keeps_answers = settings_have_offers(s);
     double key_ms = settings_silence(s) != NULL && c->learns ? 1000 * s->key_seconds : 0;
     if (key_ms != fb->patience.key_ms) {
         patience_start(&fb->patience, key_ms, &fb->keys, c->now_ms);
@@ -204,14 +202,11 @@ void feedback_report(const feedback *fb, const model *m, fields *stats) {
     report_keys(fb, field(stats, "keys"));
     if (fb->patience.wait_ms < fb->patience.key_ms)
         pack_double(field(stats, "presumed_after"), fb->patience.wait_ms / 1000);
-    if (!settings_choose_actions(&m->settings))
+    if (!settings_have_offers(&m->settings))
         return;
     pack_uint(field(stats, "held_rewards"), feedback_held(fb));
-    choose_report_estimates(&m->estimator,
-                            (uncounted_choices){fb->keys.in_state[KEY_WAITING] + feedback_held(fb),
-                                                fb->counts[KEYS_UNLEARNED],
-                                                settings_default_reward(&m->settings)},
-                            stats);
+    m->estimator.task->offers->report_estimates(
+        &m->estimator, fb->keys.in_state[KEY_WAITING] + feedback_held(fb), fb->counts[KEYS_UNLEARNED], stats);
 }
 
 void feedback_list_alarms(const feedback *fb, buffer *alarms) {

@@ -233,6 +233,6 @@ bool key_record_apply(feedback *fb, span record, unpacker *u, fault *f) {
 
 void key_record_end_loading(feedback *fb, const settings *s, bool has_log) {
     fb->log.first_cited = has_log ? FIRST_POSITION : 0;
-    fb->keeps_answers = settings_choose_actions(s);
+    fb->keeps_answers = settings_have_offers(s);
     fb->log.first_new = fb->rows_on_disk = fb->keys.end;
 }

@@ -67,9 +67,8 @@ void plan_set_state(plan *p, uint64_t position, key_state state) {
 
 /* A label may have been held since before a rollback took its class away. */
 void plan_teach(plan *p, uint64_t position, const label *y, double weight, key_state afterwards) {
-    const classes *known = &p->call->model->settings.classes;
-    bool can_learn = p->call->learns && !p->only_expires &&
-                     (classes_are_numbers(known) || classes_check(known, y, &(fault){0}));
+    bool can_learn =
+        p->call->learns && !p->only_expires && task_check_target(&p->call->model->settings, y, &(fault){0});
     lesson l = {position, *y, weight, key_state_at(&p->feedback->keys, position) == KEY_LATE};
     if (!can_learn)
         p->feedback->counts[KEYS_UNLEARNED] += p->call->learns || afterwards == KEY_LABELLED;

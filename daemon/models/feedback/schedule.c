@@ -162,7 +162,7 @@ static key_count outcome_for(const feedback_call *c, named_key *found, key_count
 static bool says_silence(const model *m, const label *y) {
     const classes *known = &m->settings.classes;
     const label *silence = settings_silence(&m->settings);
-    if (silence == NULL || classes_are_numbers(known))
+    if (silence == NULL || m->settings.task->form->targets.has_amounts)
         return silence != NULL && y->amount == silence->amount;
     size_t index = classes_find(known, y);
     return index < classes_count(known) ? index == classes_find(known, silence) : label_equal(y, silence);
@@ -271,10 +271,13 @@ static bool take_answers(const feedback_call *c, const batch *b, size_t *taken, 
 }
 
 bool feedback_label(const feedback_call *c, const batch *b, fields *reply, fault *f) {
-    const estimator *e = &c->model->estimator;
+    for (size_t i = 0; i < b->count; i++) {
+        label y = batch_label(b, i);
+        if (!task_check_target(&c->model->settings, &y, f))
+            return batch_blame_label(b, i, f);
+    }
     size_t taken = 0;
-    if ((e->task->check_targets != NULL && !e->task->check_targets(e, b, f)) ||
-        !take_answers(c, b, &taken, f))
+    if (!take_answers(c, b, &taken, f))
         return false;
     pack_uint(field(reply, "learned"), taken);
     pack_uint(field(reply, "version"), c->model->version);

@@ -21,7 +21,7 @@ void served_write(const model *m, const prediction *p, buffer *out) {
 
 bool served_write_batch(const model *m, const batch *b, workspace *w, buffer *out, fault *f) {
     const estimator *e = &m->estimator;
-    size_t columns = model_columns(m);
+    size_t columns = model_outputs(m);
     buffer_clear(&w->memo);
     if (!buffer_grow_zeroed(&w->memo, e->task->memo_bytes(e)))
         return fail_memory(f);

@@ -153,7 +153,7 @@ static void judge(timing *t, bool lacked_a_kind) {
 
 bool timing_note_label(timing *t, const model *m, const label_arrival *a) {
     const classes *all = &m->settings.classes;
-    bool has_classes = !classes_are_numbers(all);
+    bool has_classes = settings_have_classes(&m->settings);
     bool lacked_a_kind = lacks_a_kind(t);
     if (t->labels == 0)
         t->unseen_share = knows_usual_shares(m) ? 1 : -1;

@@ -6,6 +6,7 @@
  * those were. */
 #include "daemon/models/health/names.h"
 
+#include "daemon/tasks/strengths.h"
 #include "proto/base/sort.h"
 #include "proto/base/text.h"
 
@@ -53,8 +54,8 @@ static void add(feature_names *n, uint32_t index, span name) {
     n->count++;
 }
 
-static float strength_at(const strengths *s, uint32_t index) {
-    const table *t = &s->estimator->table;
+static float strength_at(const weight_view *s, uint32_t index) {
+    const table *t = &s->predictor->table;
     return t->capacity > 0 ? narrowed(strength_of(s, table_position(t, index)).strength) : 0;
 }
 
@@ -65,7 +66,7 @@ static void empty(feature_names *n) {
 }
 
 /* A key is a strength, whose bits rise with it, and then the entry's offset. */
-static void keep_stronger_half(feature_names *n, const strengths *s, pace *p) {
+static void keep_stronger_half(feature_names *n, const weight_view *s, pace *p) {
     buffer list = {0};
     uint64_t *keys = buffer_extend(&list, n->count * sizeof *keys);
     if (keys == NULL)
@@ -76,7 +77,7 @@ static void keep_stronger_half(feature_names *n, const strengths *s, pace *p) {
         float strength = strength_at(s, head->index);
         keys[i] = (uint64_t) * (const u32le *)&strength << 32 | offset;
         offset += sizeof *head + head->size;
-        pace_spend(p, LOOKUP_WORK * estimator_columns(s->estimator));
+        pace_spend(p, LOOKUP_WORK * s->predictor->outputs);
     }
     sort_keys(keys, count);
     buffer before = buffer_take(&n->entries);
@@ -97,21 +98,21 @@ static bool review_is_due(const feature_names *n) {
 }
 
 size_t names_work(const feature_names *n, const estimator *e) {
-    return review_is_due(n) ? n->count * LOOKUP_WORK * (estimator_columns(e) + 4) : 0;
+    return review_is_due(n) ? n->count * LOOKUP_WORK * (e->predictor.outputs + 4) : 0;
 }
 
-/* One batch on its way through the table. Its scorers are made only once they are needed. */
+/* One batch on its way through the table. The weights are made ready only once they are needed. */
 typedef struct {
     feature_names *names;
     const estimator *estimator;
     workspace *workspace;
-    bool has_strengths;
+    bool has_weights;
 } naming;
 
-static const strengths *strengths_for(naming *at) {
-    if (!at->has_strengths)
-        at->has_strengths = strengths_begin(&at->workspace->strengths, at->estimator);
-    return at->has_strengths ? &at->workspace->strengths : NULL;
+static const weight_view *weights_for(naming *at) {
+    if (!at->has_weights)
+        at->has_weights = weight_view_begin(&at->workspace->weights, &at->estimator->predictor);
+    return at->has_weights ? &at->workspace->weights : NULL;
 }
 
 static bool deserves_name(naming *at, uint32_t index) {
@@ -119,13 +120,12 @@ static bool deserves_name(naming *at, uint32_t index) {
         return false;
     if (!at->names->is_selective)
         return true;
-    return strengths_for(at) != NULL &&
-           (double)strength_at(strengths_for(at), index) > at->names->least_strength;
+    return weights_for(at) != NULL && (double)strength_at(weights_for(at), index) > at->names->least_strength;
 }
 
 static bool row_deserves_names(naming *at, const row *x) {
     if (at->names->is_selective && x->indices != NULL) /* rows with names are made, so these are aligned */
-        table_prefetch(&at->estimator->table, (const uint32_t *)(const void *)x->indices, x->count);
+        table_prefetch(&at->estimator->predictor.table, (const uint32_t *)(const void *)x->indices, x->count);
     for (size_t i = 0; i < x->count; i++)
         if (deserves_name(at, row_index(x, i)))
             return true;
@@ -135,15 +135,15 @@ static bool row_deserves_names(naming *at, const row *x) {
 static bool pairing_deserves_names(naming *at, pairing both) {
     for (size_t k = 0; k < both.action.count; k++)
         for (size_t i = 0; i < both.context.count; i++)
-            if (deserves_name(
-                    at, band_cross(both.context.indices[i], both.action.indices[k], at->estimator->bits)))
+            if (deserves_name(at, band_cross(both.context.indices[i], both.action.indices[k],
+                                             at->estimator->predictor.bits)))
                 return true;
     return row_deserves_names(at, &both.context) || row_deserves_names(at, &both.action);
 }
 
 static void name_row(naming *at, const batch *b, size_t row_number) {
-    if (b->has_offers ? !pairing_deserves_names(at, offer_pairing(b, row_number))
-                      : !row_deserves_names(at, &b->rows[row_number]))
+    if (b->targets.has_offers ? !pairing_deserves_names(at, offer_pairing(b, row_number))
+                              : !row_deserves_names(at, &b->rows[row_number]))
         return;
     fault ignored;
     feature_maker *m = &at->workspace->second_maker;
@@ -165,8 +165,8 @@ void names_note_batch(feature_names *n, const estimator *e, const batch *b, work
     size_t row_number = n->to_skip;
     while (row_number < b->count) {
         bool can_review = !pace_is_limited(p) || names_work(n, e) <= p->most_work;
-        if (review_is_due(n) && can_review && strengths_for(&at) != NULL)
-            keep_stronger_half(n, strengths_for(&at), p);
+        if (review_is_due(n) && can_review && weights_for(&at) != NULL)
+            keep_stronger_half(n, weights_for(&at), p);
         if (n->count < MAX_FEATURE_NAMES && batch_example_has_names(b, row_number))
             name_row(&at, b, row_number);
         pace_spend(p, b->rows[row_number].count * WORK_PER_MADE_FEATURE);

@@ -2,6 +2,7 @@
  * no bearing on what the model learns. */
 #pragma once
 
+#include "daemon/tasks/estimator.h"
 #include "daemon/tasks/workspace.h"
 #include "proto/base/hash_table.h"
 

@@ -141,7 +141,8 @@ typedef struct {
 /* The model has learned none of the batch yet. By the time that it reaches a row, it will have the earlier
  * ones. */
 static bool is_new_category(sampling *s, const field_cell *cell) {
-    if (cell == NULL || cell->kind != CELL_CATEGORY || table_holds(&s->given->estimator->table, cell->index))
+    if (cell == NULL || cell->kind != CELL_CATEGORY ||
+        table_holds(&s->given->estimator->predictor.table, cell->index))
         return false;
     uint64_t *word = &s->seen[cell->index % SEEN_BITS / 64];
     uint64_t bit = (uint64_t)1 << cell->index % 64;
@@ -159,7 +160,7 @@ static void prefetch_categories(const sampling *s) {
         if (cells[i].kind == CELL_CATEGORY)
             indices[count++] = cells[i].index;
     if (count > 0)
-        table_prefetch(&s->given->estimator->table, indices, count);
+        table_prefetch(&s->given->estimator->predictor.table, indices, count);
 }
 
 static void match_cells(profile *p, const feature_maker *maker, bool may_add) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "daemon/models/health/field.h"
+#include "daemon/tasks/estimator.h"
 #include "daemon/tasks/workspace.h"
 
 #include <pthread.h>

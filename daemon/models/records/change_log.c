@@ -11,29 +11,27 @@ enum {
 
 /* What the first record of a sweep holds beside the table. */
 static size_t bytes_beside_table(const model *m) {
-    const estimator *e = &m->estimator;
-    return model_bytes(m) - table_bytes(&e->table) - e->states.size -
-           (e->forest ? forest_bytes(e->forest) : 0);
+    return model_bytes(m) - table_bytes(model_table(m)) - model_sizes(m).memory_bytes;
 }
 
 /* A small table soon gives up marking, since writing all of it is cheaper. But that begins a sweep, which
  * also writes all the rest again. */
 static void choose_marking(change_log *log) {
     const model *m = log->model;
-    log->changes.keeps_marking = bytes_beside_table(m) > table_bytes(&m->estimator.table) + LIGHT_BYTES;
+    log->changes.keeps_marking = bytes_beside_table(m) > table_bytes(model_table(m)) + LIGHT_BYTES;
 }
 
 void change_log_attach(change_log *log, model *m) {
     *log =
         (change_log){.model = m, .edits = m->edits, .examples = model_examples(m), .logged_edits = m->edits};
     m->log = log;
-    table_watch(&m->estimator.table, &log->changes);
+    table_watch(model_table(m), &log->changes);
     choose_marking(log);
 }
 
 void change_log_detach(change_log *log) {
     if (log->model != NULL) {
-        table_unwatch(&log->model->estimator.table, &log->changes);
+        table_unwatch(model_table(log->model), &log->changes);
         log->model->log = NULL;
     }
     changes_fini(&log->changes);
@@ -61,20 +59,19 @@ void change_log_demand_whole_checkpoint(change_log *log) {
     change_log_demand_checkpoint(log);
 }
 
-/* A slice several times as long as the changes lets the sweep end soon at any rate of learning. Any trees are
- * in every checkpoint, so a slice is at least as large as those. */
+/* A slice several times as long as the changes lets the sweep end soon at any rate of learning. What the
+ * predictor has beside its table is in every checkpoint, so a slice is at least as large as that. */
 static size_t slice_length(const change_log *log) {
-    const table *t = &log->model->estimator.table;
+    const table *t = model_table(log->model);
     if (log->changes.everything)
         return table_used(t);
-    size_t cells = SLICE_CELLS + model_stored_tree_bytes(log->model) / sizeof(double);
+    size_t cells = SLICE_CELLS + model_sizes(log->model).stored_bytes / sizeof(double);
     return size_max(cells / size_max(table_feature_work(t), 1) + 1,
                     SLICE_TO_CHANGES * changes_count(&log->changes));
 }
 
 static size_t bytes_of_features(const model *m, size_t features) {
-    return features * (table_feature_bytes(&m->estimator.table) + sizeof(uint32_t)) +
-           m->estimator.states.size + model_stored_tree_bytes(m);
+    return features * (table_feature_bytes(model_table(m)) + sizeof(uint32_t)) + model_sizes(m).stored_bytes;
 }
 
 /* Of the producers, names and notes that the next record holds. */
@@ -87,7 +84,7 @@ static size_t history_bytes(const change_log *log, uint64_t known_edits, bool wh
 
 size_t change_log_whole_bytes(const change_log *log) {
     const model *m = log->model;
-    return bytes_of_features(m, table_used(&m->estimator.table)) + m->estimator.task->bytes(&m->estimator) +
+    return bytes_of_features(m, table_used(model_table(m))) + estimator_task_bytes(&m->estimator) +
            history_bytes(log, m->edits, true) + m->notes.size;
 }
 
@@ -97,7 +94,7 @@ size_t change_log_checkpoint_bytes(const change_log *log) {
         return change_log_whole_bytes(log);
     size_t features = changes_count(&log->changes);
     if (log->sweeping)
-        features += size_min(slice_length(log), table_used(&m->estimator.table));
+        features += size_min(slice_length(log), table_used(model_table(m)));
     if (log->sweeping && log->cursor == 0)
         return bytes_of_features(m, features) + bytes_beside_table(m);
     return bytes_of_features(m, features) + history_bytes(log, log->edits, log->logged_bytes > 0);
@@ -164,7 +161,7 @@ bool change_log_take_rows(change_log *log, buffer *run) {
 
 /* Lists the positions of the next checkpoint: those that changed, and then any slice of a sweep. */
 static void list_positions(change_log *log, buffer *positions, checkpoint *out) {
-    const table *t = &log->model->estimator.table;
+    const table *t = model_table(log->model);
     size_t length = slice_length(log);
     if (log->changes.everything)
         change_log_start_sweep(log);

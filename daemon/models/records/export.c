@@ -13,7 +13,7 @@ enum {
 
 bool export_write(model *m, export_options options, pace *p, buffer *file, fault *f) {
     buffer positions = {0};
-    table_list_by_index(&m->estimator.table, &positions);
+    table_list_by_index(model_table(m), &positions);
     buffer_append(file, MAGIC, MAGIC_BYTES);
     buffer_append(file, &(uint32_t){EXPORT_VERSION}, sizeof(uint32_t));
     records_write(
@@ -27,10 +27,9 @@ bool export_write(model *m, export_options options, pace *p, buffer *file, fault
 }
 
 size_t export_bytes(const model *m) {
-    const estimator *e = &m->estimator;
-    size_t each = table_feature_bytes(&e->table) + (e->table.direct ? 8 : 24);
-    return table_used(&e->table) * each + e->states.size + e->task->bytes(e) + m->notes.size +
-           m->names.entries.size + model_stored_tree_bytes(m);
+    const table *t = model_table(m);
+    return table_used(t) * (table_feature_bytes(t) + (t->direct ? 8 : 24)) + model_sizes(m).stored_bytes +
+           estimator_task_bytes(&m->estimator) + m->notes.size + m->names.entries.size;
 }
 
 static bool check_file(span file, fault *f) {

@@ -4,16 +4,15 @@
 bool model_learn(model *m, const batch *b, const prediction *served, workspace *w, fault *f) {
     if (b->count == 0)
         return true;
-    size_t columns = model_columns(m);
+    size_t outputs = model_outputs(m);
     uint64_t mistakes = m->estimator.mistakes;
-    if (served == NULL && b->has_offers && (served = m->estimator.task->describe_logged(b, w)) == NULL)
+    if (served == NULL && b->targets.has_offers &&
+        (served = m->estimator.task->offers->describe_logged(b, w)) == NULL)
         return fail_memory(f);
     if (!m->estimator.task->learn(&m->estimator, b, served, w, f))
         return false;
-    m->edits += model_columns(m) != columns;
+    m->edits += model_outputs(m) != outputs;
     m->version++;
-    if (settings_task(&m->settings) == TASK_CLASSIFY)
-        scatter_note_batch(&m->scatter, b, &m->settings.classes);
     if (!w->is_replaying) {
         m->learned_here.examples += b->count;
         m->learned_here.mistakes += m->estimator.mistakes - mistakes;

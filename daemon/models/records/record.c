@@ -6,7 +6,7 @@
 
 enum { RECORD_CELLS = 1 << 17, HEAD_BYTES = 8 << 10, LOG_HEAD_BYTES = 512, FIELDS_IN_EVERY_LOG_RECORD = 2 };
 
-/* Whose shadow a model is belongs to its place in a daemon. */
+/* An export does not say which model it shadows, since that means nothing in another daemon. */
 static void write_description(const model *m, record_parts parts, fields *record) {
     settings written = m->settings;
     if (!parts.history)
@@ -34,25 +34,23 @@ static void write_history(model *m, bool whole, fields *record) {
 }
 
 static void write_head(model *m, record_parts parts, fields *record) {
+    const estimator *e = &m->estimator;
     pack_uint(field(record, "format"), RECORD_FORMAT);
     if (parts.description)
         write_description(m, parts, record);
     if (parts.history) {
         write_history(m, parts.whole, record);
         profile_write(m->profile, parts.whole ? WRITE_ALWAYS : WRITE_IF_CHANGED, record);
-        if (m->estimator.task->write_watch != NULL)
-            m->estimator.task->write_watch(&m->estimator, record);
+        if (e->task->list_alarms != NULL)
+            drift_write(&e->drift, record);
     }
     if (parts.names)
         names_write_copy(&m->names, record);
-    pack_uint(field(record, "examples"), m->estimator.examples);
-    pack_uint(field(record, "mistakes"), m->estimator.mistakes);
-    pack_double(field(record, "heaviest_weight"), m->estimator.heaviest_weight);
-    m->estimator.task->write_state(&m->estimator, parts.sample_since, record);
-    pack_bin(field(record, "state"), buffer_span(&m->estimator.states));
-    const forest *trees = m->estimator.forest;
-    if (trees != NULL && forest_is_reserved(trees) && model_examples(m) > parts.sample_since)
-        forest_write(trees, field(record, "forest"));
+    pack_uint(field(record, "examples"), e->examples);
+    pack_uint(field(record, "mistakes"), e->mistakes);
+    pack_double(field(record, "heaviest_weight"), e->heaviest_weight);
+    e->task->write_state(e, parts.sample_since, record);
+    model_methods(m)->write(&e->predictor, e->examples > parts.sample_since, record);
 }
 
 /* Only the first record of a run has `parts`. */
@@ -62,20 +60,19 @@ static void write_record(model *m, const record_parts *parts, const uint32_t *po
     fields record = fields_open(run);
     if (parts != NULL)
         write_head(m, *parts, &record);
-    table_write(&m->estimator.table, positions, count, &record);
+    table_write(model_table(m), positions, count, &record);
     buffer_end_sized(run, start);
 }
 
 void records_write(model *m, record_parts parts, const buffer *positions, pace *p, buffer *run) {
-    size_t stride = size_max(table_feature_work(&m->estimator.table), 1);
+    size_t stride = size_max(table_feature_work(model_table(m)), 1);
     size_t count = BUFFER_COUNT(positions, uint32_t);
     size_t most = size_max(RECORD_CELLS / stride, 64);
-    size_t uses_bytes = table_has_limit(&m->estimator.table) ? sizeof(float) : 0;
+    size_t uses_bytes = table_has_limit(model_table(m)) ? sizeof(float) : 0;
     run->failed |= positions->failed;
     /* All at once, since growing by steps would copy a large run several times. */
-    buffer_reserve(run, count * (stride * sizeof(double) + sizeof(uint32_t) + uses_bytes) +
-                            count / most * 64 + m->estimator.states.size + model_stored_tree_bytes(m) +
-                            HEAD_BYTES);
+    buffer_reserve(run, count * (table_feature_bytes(model_table(m)) + sizeof(uint32_t) + uses_bytes) +
+                            count / most * 64 + model_sizes(m).stored_bytes + HEAD_BYTES);
     write_record(m, &parts, BUFFER_ITEMS(positions, uint32_t), size_min(count, most), run);
     for (size_t done = most; done < count; done += most) {
         pace_spend(p, RECORD_CELLS);
@@ -104,9 +101,8 @@ bool record_strip_names(span record, buffer *out, fault *f) {
 uint64_t record_fingerprint(const model *m) {
     const estimator *e = &m->estimator;
     uint64_t counters[] = {e->examples, e->mistakes};
-    span states = buffer_span(&e->states);
-    uint64_t hash = XXH3_64bits_withSeed(states.data, states.size, XXH3_64bits(counters, sizeof counters));
-    return e->forest ? XXH3_64bits_withSeed(&estimator_trees(e)->mix, sizeof(tree_mix), hash) : hash;
+    uint64_t hash = XXH3_64bits(counters, sizeof counters);
+    return model_methods(m)->fingerprint ? model_methods(m)->fingerprint(&e->predictor, hash) : hash;
 }
 
 bool record_write_log(model *m, span rows, bool with_description, buffer *run) {
@@ -114,7 +110,7 @@ bool record_write_log(model *m, span rows, bool with_description, buffer *run) {
     size_t start = buffer_begin_sized(run);
     fields record = fields_open(run);
     if (rows.size > 0) {
-        pack_uint(field(&record, "revision"), m->estimator.learner->revision);
+        pack_uint(field(&record, "revision"), m->settings.algorithm->revision);
         pack_bin(field(&record, "rows"), rows);
         pack_uint(field(&record, "fingerprint"), record_fingerprint(m));
     }

@@ -17,8 +17,8 @@ typedef struct {
     bool whole;   /* all of that history, not only what changed */
     bool hides_origin;
     bool names;            /* all of them, without the rest of the history */
-    uint64_t sample_since; /* sampled rows from before this many examples are left out, and so are trees that
-                              have learned no more */
+    uint64_t sample_since; /* sampled rows from before this many examples are left out, and so may be the
+                              large parts of a predictor that has learned no more */
 } record_parts;
 
 /* Appends to `run` as many records as it takes to hold the counters, the parts, and the cells at `positions`.
@@ -38,7 +38,6 @@ typedef struct {
     model *model;
     resources resources; /* for the whole model */
     bool foreign;        /* the records come from outside, so their numbers must be finite */
-    buffer old_states;   /* the learner's, while the records are of format 1 and it has yet to upgrade them */
     unpacker unpacker;
     workspace workspace;
     logged_batch logged;

@@ -1,16 +1,16 @@
 /* Reads records. An imported file reaches this code, so it trusts nothing. */
 #include "daemon/models/records/record.h"
 
+#include "daemon/migrations/records/format_1.h"
 #include "daemon/tasks/sums.h"
 #include "proto/wire/limits.h"
 
 #include <inttypes.h>
 
-#define HEALTH_KEYS "field_counts", "fields", "names", "all_names", "trial", "lineage"
-#define TASK_KEYS                                                                                            \
-    "quality", "examples_needed", "backlogs", "sample", "cutoff", "drift", "targets", "interval",            \
-        "reward_scale", "centring"
-#define FORMER_KEYS "keys", "all_keys", "key_counts", "timing", "held", "held_count"
+/* The keys that both kinds of record may have. */
+#define SHARED_KEYS                                                                                          \
+    "settings", "chosen", "notes", "origin", "lineage", "version", "serial", "producers", "all_producers",   \
+        "field_counts", "fields", "names", "all_names", "trial", FORMER_RECORD_KEYS
 #define ADVICE "start the release that wrote it, and stop it cleanly"
 
 /* A new limit on features begins a new chain of records, so that one cannot differ. */
@@ -30,7 +30,6 @@ static bool apply_later_settings(model *m, const object *values, fault *f) {
         return true;
     if (!apply_live_settings(m, values, f))
         return false;
-    m->predates_roles = false;
     roles_fini(&present->roles);
     absent_fini(&present->absent);
     return roles_read(&present->roles, object_get(values, setting_roles.name), f) &&
@@ -48,7 +47,6 @@ static bool apply_description(replay *r, const object *record, fault *f) {
         r->model = model_create(&s, f);
         if (r->model == NULL || !resources_take(r->resources, model_bytes(r->model), f))
             return false;
-        r->model->predates_roles = object_get(object_get(record, "settings"), setting_roles.name) == NULL;
     }
     estimator *e = &r->model->estimator;
     const object *notes = object_get(record, "notes");
@@ -65,118 +63,62 @@ static bool apply_description(replay *r, const object *record, fault *f) {
     return notes == NULL || model_set_notes(r->model, notes, r->resources, f);
 }
 
-static bool read_numbers(const replay *r, const object *record, const char *key, size_t expected,
-                         const f64le **numbers, fault *f) {
-    const void *data = NULL;
-    size_t count = 0;
-    if (!read_elements(object_get(record, key), key, sizeof(double), &data, &count, f))
-        return false;
-    if (count != expected)
-        return refuse(f, "%s has %zu numbers where %zu belong", key, count, expected);
-    *numbers = data;
-    bool finite = true;
-    for (size_t i = 0; r->foreign && i < count; i++)
-        finite &= fabs((*numbers)[i]) < INFINITY;
-    return finite || refuse(f, "%s holds a number that is not finite", key);
-}
-
-/* The states of a learner that needs an upgrade are set aside until its last record of format 1. */
-static bool apply_states(replay *r, const object *record, uint64_t format, fault *f) {
-    const learner *l = r->model->settings.learner;
-    buffer *states = &r->model->estimator.states;
-    if (format == 1 && l->upgrade != NULL) {
-        states = &r->old_states;
-        if (!buffer_grow_zeroed(states, model_columns(r->model) * l->format_1_state_bytes))
-            return fail_memory(f);
-    }
-    const f64le *stored = NULL;
-    if (!read_numbers(r, record, "state", states->size / sizeof(double), &stored, f))
-        return false;
-    if (states->size > 0)
-        memcpy(states->data, stored, states->size);
-    return true;
-}
-
-/* An upgrade needs the whole model, so it comes at the first record of a later format, or at the end. A chain
- * that goes on after an upgrade thus rebuilds exactly as the daemon had it. */
-static void upgrade_columns(replay *r) {
-    if (r->old_states.size == 0)
-        return;
-    const learner *l = r->model->settings.learner;
-    column c = estimator_column(&r->model->estimator);
-    for (size_t k = 0; k < r->old_states.size / l->format_1_state_bytes; k++) {
-        estimator_select(&r->model->estimator, k, &c);
-        l->upgrade(&c, BUFFER_ITEMS(&r->old_states, double) + k * l->format_1_state_bytes / sizeof(double));
-    }
-    buffer_clear(&r->old_states);
-}
-
-/* Format 1 did not name itself. */
-static bool read_format(replay *r, const object *record, uint64_t *format, fault *f) {
+static bool read_format(replay *r, const object *record, fault *f) {
     const object *given = object_get(record, "format");
-    *format = 1;
     if (given == NULL)
         return true;
-    upgrade_columns(r);
-    return read_uint(given, "format", 2, RECORD_FORMAT, format, f);
+    format_1_finish(r->model);
+    return read_uint(given, "format", RECORD_FORMAT, RECORD_FORMAT, &(uint64_t){0}, f);
+}
+
+/* The task and the predictor say which keys are theirs. */
+static bool check_record_keys(const model *m, const object *record, const char *const *common, fault *f) {
+    const char *const *const lists[] = {common, m->estimator.task->record_keys,
+                                        model_methods(m)->record_keys};
+    const char *keys[64];
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const char *const *key = lists[i]; *key != NULL && count + 1 < COUNT_OF(keys); key++)
+            keys[count++] = *key;
+    keys[count] = NULL;
+    return check_keys(record, keys, f);
 }
 
 /* Only the first record of a run has the counters, and the format. */
-static bool apply_counters(replay *r, const object *record, uint64_t format, fault *f) {
+static bool apply_state(replay *r, const object *record, fault *f) {
     model *m = r->model;
+    estimator *e = &m->estimator;
     const object *version = object_get(record, "version");
     if (object_get(record, "examples") == NULL)
         return true;
     if (version != NULL && !read_uint(version, "version", 0, INT64_MAX, &m->version, f))
         return false;
-    if (!read_uint(object_get(record, "examples"), "examples", 0, INT64_MAX, &m->estimator.examples, f) ||
-        !read_uint(object_get(record, "mistakes"), "mistakes", 0, m->estimator.examples,
-                   &m->estimator.mistakes, f) ||
-        !apply_states(r, record, format, f))
+    if (!read_uint(object_get(record, "examples"), "examples", 0, INT64_MAX, &e->examples, f) ||
+        !read_uint(object_get(record, "mistakes"), "mistakes", 0, e->examples, &e->mistakes, f))
         return false;
-    estimator *e = &m->estimator;
+    if (object_get(record, "format") == NULL)
+        return format_1_read_state(m, record, r->foreign, r->resources, f);
+
     const object *heaviest = object_get(record, "heaviest_weight");
-    if (format > 1 && !read_number(heaviest, "heaviest_weight", 1, (double)FLT_MAX, &e->heaviest_weight, f))
-        return false;
-    const object *trees = object_get(record, "forest");
-    if (trees != NULL && e->forest == NULL)
-        return refuse(f, "the algorithm %s has no forest", e->learner->name);
-    if (trees != NULL && !forest_read(e->forest, trees, r->foreign, r->resources, f))
-        return false;
-    return e->task->read_state(e, record, format, f);
+    return model_methods(m)->read(&e->predictor, record, r->foreign, r->resources, f) &&
+           read_number(heaviest, "heaviest_weight", 1, (double)FLT_MAX, &e->heaviest_weight, f) &&
+           e->task->read_state(e, record, f) && drift_apply(&e->drift, record, f);
 }
 
 static bool apply_cells(replay *r, const object *record, fault *f) {
-    const f64le *cells = NULL;
-    return table_read(&r->model->estimator.table, record, r->resources, &r->workspace.placement, f) &&
-           read_numbers(r, record, "cells", object_get(record, "cells")->via.bin.size / sizeof(double),
-                        &cells, f);
-}
-
-static bool keep_former(const object *record, const char *key, bool replaces, buffer *kept, fault *f) {
-    const object *bytes = object_get(record, key);
-    if (bytes == NULL || !read_type(bytes, key, MSGPACK_OBJECT_BIN, f))
-        return bytes == NULL;
-    if (replaces)
-        buffer_clear(kept);
-    return buffer_append(kept, object_span(bytes).data, object_span(bytes).size) || fail_memory(f);
-}
-
-static bool keep_former_feedback(former_feedback *former, const object *record, fault *f) {
-    const object *count = object_get(record, "held_count");
-    if (count != NULL && !read_uint(count, "held_count", 0, INT64_MAX, &former->held_count, f))
+    if (!table_read(model_table(r->model), record, r->resources, &r->workspace.placement, f))
         return false;
-    return keep_former(record, "all_keys", true, &former->keys, f) &&
-           keep_former(record, "keys", false, &former->keys, f) &&
-           keep_former(record, "key_counts", true, &former->counts, f) &&
-           keep_former(record, "held", false, &former->held, f);
+    span cells = object_span(object_get(record, "cells"));
+    bool are_floats = model_methods(r->model)->number_bytes == sizeof(float);
+    return !r->foreign || (are_floats ? floats_are_finite : doubles_are_finite)(cells.data, cells.size) ||
+           refuse(f, "cells holds a number that is not finite");
 }
 
 /* Of all this, an export can bring only names and held rewards. */
 static bool apply_history(const replay *r, const object *record, fault *f) {
     model *m = r->model;
     const object *trial = object_get(record, "trial");
-    if (!keep_former_feedback(&m->former, record, f) || !producers_apply(&m->producers, record, f))
+    if (!migrate_note_record(m, record, f) || !producers_apply(&m->producers, record, f))
         return false;
     if (!m->settings.live.hides_names && !names_apply(&m->names, record, f))
         return false;
@@ -193,19 +135,12 @@ static bool apply_history(const replay *r, const object *record, fault *f) {
 }
 
 bool replay_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {
-        "settings", "chosen",    "classes",   "notes",  "version",         "examples",
-        "mistakes", "state",     "indices",   "cells",  "producers",       "all_producers",
-        "serial",   FORMER_KEYS, "origin",    "format", "heaviest_weight", "forest",
-        "uses",     TASK_KEYS,   HEALTH_KEYS, NULL};
+    static const char *const keys[] = {SHARED_KEYS, "format",  "examples", "mistakes", "heaviest_weight",
+                                       "drift",     "indices", "uses",     "cells",    NULL};
     object map;
-    uint64_t format = 0;
-    if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_keys(&map, keys, f))
-        return false;
-    if (!read_format(r, &map, &format, f) || !apply_description(r, &map, f) ||
-        !apply_counters(r, &map, format, f))
-        return false;
-    return apply_history(r, &map, f) && apply_cells(r, &map, f);
+    return unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) && read_format(r, &map, f) &&
+           apply_description(r, &map, f) && check_record_keys(r->model, &map, keys, f) &&
+           apply_state(r, &map, f) && apply_history(r, &map, f) && apply_cells(r, &map, f);
 }
 
 bool replay_run(replay *r, span run, fault *f) {
@@ -232,7 +167,7 @@ static bool learn_batches(replay *r, span rows, fault *f) {
 }
 
 static bool learn_again(replay *r, const object *record, fault *f) {
-    estimator *e = &r->model->estimator;
+    const algorithm *a = r->model->settings.algorithm;
     const object *rows = object_get(record, "rows");
     uint64_t revision = 0;
     uint64_t fingerprint = 0;
@@ -240,23 +175,21 @@ static bool learn_again(replay *r, const object *record, fault *f) {
         !read_uint(object_get(record, "revision"), "revision", 0, UINT32_MAX, &revision, f) ||
         !read_uint(object_get(record, "fingerprint"), "fingerprint", 0, UINT64_MAX, &fingerprint, f))
         return false;
-    if (revision > e->learner->revision)
+    if (revision > a->revision)
         return refuse(f, "it needs revision %" PRIu64 " of %s, which is newer than this daemon's %u; " ADVICE,
-                      revision, e->learner->name, e->learner->revision);
+                      revision, a->name, a->revision);
     /* Rows that an earlier rule learned are learned once more by today's, and so give other bits. */
     bool ok = learn_batches(r, object_span(rows), f);
-    if (ok && revision == e->learner->revision && record_fingerprint(r->model) != fingerprint)
+    if (ok && revision == a->revision && record_fingerprint(r->model) != fingerprint)
         return refuse(f, "its rows give another model than they did at first; " ADVICE);
     return ok;
 }
 
 bool replay_log_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {"revision", "rows",      "fingerprint",   "settings",  "chosen",
-                                       "classes",  "notes",     "origin",        "version",   "producers",
-                                       "serial",   FORMER_KEYS, "all_producers", HEALTH_KEYS, NULL};
+    static const char *const keys[] = {SHARED_KEYS, "revision", "rows", "fingerprint", NULL};
     model *m = r->model;
     object map;
-    if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_keys(&map, keys, f))
+    if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_record_keys(m, &map, keys, f))
         return false;
     if (object_get(&map, "rows") != NULL && !learn_again(r, &map, f))
         return false;
@@ -270,8 +203,7 @@ bool replay_log_record(replay *r, span record, fault *f) {
 model *replay_finish(replay *r, bool ok, fault *f) {
     model *m = r->model;
     if (ok)
-        upgrade_columns(r);
-    buffer_fini(&r->old_states);
+        format_1_finish(m);
     workspace_fini(&r->workspace);
     logged_batch_fini(&r->logged);
     unpacker_fini(&r->unpacker);

@@ -1,17 +1,17 @@
-/* The weights that predict, with all laziness worked out, so that a reader needs to know no learner. */
+/* The weights that predict, with all laziness worked out, so that a reader needs to know no algorithm. */
 #include "daemon/models/model.h"
 
 /* Fills `weights` for each position, and keeps only the features that have one. They become their indices. */
-static size_t serve_features(const model *m, const scorer *scorers, uint32_t *positions, size_t count,
-                             double *weights, pace *p) {
-    const table *t = &m->estimator.table;
-    size_t columns = model_columns(m);
+static size_t serve_features(const weight_view *v, uint32_t *positions, size_t count, double *weights,
+                             pace *p) {
+    const table *t = &v->predictor->table;
+    size_t outputs = v->predictor->outputs;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         bool any = false;
-        for (size_t k = 0; k < columns; k++) {
-            weights[kept * columns + k] = scorer_weight(&scorers[k], positions[i]);
-            any |= weights[kept * columns + k] != 0;
+        for (size_t k = 0; k < outputs; k++) {
+            weights[kept * outputs + k] = weight_at(v, positions[i], k);
+            any |= weights[kept * outputs + k] != 0;
         }
         positions[kept] = table_index(t, positions[i]);
         kept += any;
@@ -20,16 +20,15 @@ static size_t serve_features(const model *m, const scorer *scorers, uint32_t *po
     return kept;
 }
 
-static bool pack_weights(const model *m, const scorer *scorers, buffer *positions, pace *p, fields *out,
-                         fault *f) {
+static bool pack_weights(const weight_view *v, buffer *positions, pace *p, fields *out, fault *f) {
     size_t count = BUFFER_COUNT(positions, uint32_t);
-    size_t feature_bytes = model_columns(m) * sizeof(double);
+    size_t feature_bytes = v->predictor->outputs * sizeof(double);
     if (count * feature_bytes > UINT32_MAX)
         return fail(f, FAULT_TOO_LARGE, "the weights are over a snapshot's limit of 4 GiB; export the model");
     double *weights = malloc(count * feature_bytes + 1);
     if (weights == NULL)
         return fail_memory(f);
-    count = serve_features(m, scorers, BUFFER_ITEMS(positions, uint32_t), count, weights, p);
+    count = serve_features(v, BUFFER_ITEMS(positions, uint32_t), count, weights, p);
     pack_bin(field(out, "indices"), (span){buffer_span(positions).data, count * sizeof(uint32_t)});
     pack_bin(field(out, "weights"), (span){(const char *)weights, count * feature_bytes});
     free(weights);
@@ -40,31 +39,24 @@ bool model_snapshot(const model *m, pace *p, fields *out, fault *f) {
     pack_uint(field(out, "examples"), m->estimator.examples);
     pack_uint(field(out, "mistakes"), m->estimator.mistakes);
     settings_report(&m->settings, out);
-    buffer served = {0};
-    buffer scorers = {0};
+    weight_view v = {0};
     buffer positions = {0};
-    bool ok = buffer_reserve(&served, model_columns(m) * sizeof(serving));
-    pack_array(field(out, "bias"), model_columns(m));
-    for (size_t k = 0; ok && k < model_columns(m); k++) {
-        scorer s = estimator_scorer(&m->estimator, k, &BUFFER_ITEMS(&served, serving)[k]);
-        pack_double(out->out, scorer_bias(&s));
-        ok = buffer_append(&scorers, &s, sizeof s);
-    }
-    table_list_by_index(&m->estimator.table, &positions);
-    if (ok && !positions.failed)
-        ok = pack_weights(m, BUFFER_ITEMS(&scorers, scorer), &positions, p, out, f);
-    else
-        ok = fail_memory(f);
+    table_list_by_index(model_table(m), &positions);
+    bool ok = (!positions.failed && weight_view_begin(&v, &m->estimator.predictor)) || fail_memory(f);
+    pack_array(field(out, "bias"), model_outputs(m));
+    for (size_t k = 0; ok && k < model_outputs(m); k++)
+        pack_double(out->out, weight_at(&v, BIAS_POSITION, k));
+    ok = ok && pack_weights(&v, &positions, p, out, f);
     buffer_fini(&positions);
-    buffer_fini(&scorers);
-    buffer_fini(&served);
+    buffer_fini(&v.room);
     return ok;
 }
 
 /* Each weight is held twice for a while, and each feature has its index in the list, the sort and the result.
  */
 size_t model_snapshot_bytes(const model *m) {
-    const table *t = &m->estimator.table;
-    size_t values = size_max(2, m->settings.learner->terms) * table_columns(t);
-    return table_used(t) * (values * sizeof(double) + (t->direct ? 8 : 24)) + model_served_tree_bytes(m);
+    const table *t = model_table(m);
+    predictor_sizes sizes = model_sizes(m);
+    size_t each = size_max(2 * model_outputs(m) * sizeof(double), sizes.served_bytes_per_feature);
+    return table_used(t) * (each + (t->direct ? 8 : 24)) + sizes.served_bytes;
 }

@@ -1,8 +1,6 @@
 /* What a `create` comes to, given the settings that a model has already, and whether that is any change. */
 #include "daemon/models/settings/settings.h"
 
-#include "proto/examples/common_settings.h"
-
 /* Settings as a map of objects, which is the form in which they are merged and compared. */
 typedef struct {
     buffer bytes;
@@ -51,31 +49,36 @@ static void gather_entries(const settings *current, const object *current_map, c
 }
 
 static bool suits_task(const settings *s, const setting *which) {
-    if (which == &setting_classes)
-        return settings_task(s) == TASK_CLASSIFY;
-    if (which == &setting_interval)
-        return settings_regress(s);
-    if (which == &setting_default_reward || which == &setting_seed)
-        return settings_choose_actions(s);
-    return which != &setting_expired_label || !settings_choose_actions(s);
+    bool is_of_a_task = false;
+    for (const task *const *t = tasks; *t != NULL; t++)
+        is_of_a_task |= task_has_setting(*t, which);
+    return !is_of_a_task || task_has_setting(s->task, which);
 }
 
-/* A setting that was chosen for another task or learner lapses, but one that is given now must apply. */
+static bool refuse_parameter(const settings *s, span name, fault *f) {
+    const task *const *t = tasks;
+    for (; *t != NULL; t++) {
+        const algorithm *other = algorithm_for(algorithm_find(span_of(s->algorithm->name)), (*t)->objective);
+        if (other != NULL && algorithm_parameter(other, name) != NULL)
+            break;
+    }
+    return refuse(f, "%.*s is not a setting of the algorithm %s%s%s", (int)name.size, name.data,
+                  s->algorithm->name, *t ? " unless the task is " : "", *t ? (*t)->form->name : "");
+}
+
+/* A setting that was chosen for another task or algorithm lapses, but one that is given now must apply. */
 static bool choose_merged(settings *s, const object *merged, const object *given, fault *f) {
     for (uint32_t i = 0; i < merged->via.map.size; i++) {
         span name = object_span(&merged->via.map.ptr[i].key);
         const setting *which = settings_find(name);
         if (!suits_task(s, which)) {
             if (object_get(given, which->name) != NULL)
-                return refuse(f, "%s is not a setting of the task %s", which->name,
-                              setting_task.words[settings_task(s)]);
-        } else if (settings_find_common(name) != NULL || learner_parameter(s->learner, name) != NULL) {
+                return refuse(f, "%s is not a setting of the task %s", which->name, s->task->form->name);
+        } else if (settings_find_common(name) != NULL || algorithm_parameter(s->algorithm, name) != NULL) {
             if (!settings_choose(s, which, f))
                 return false;
         } else if (object_get(given, which->name) != NULL) {
-            bool is_for_numbers = learner_parameter(learner_fullest(s->learner), name) != NULL;
-            return refuse(f, "%s is not a setting of the algorithm %s%s", which->name, s->learner->name,
-                          is_for_numbers ? " unless the task is regress" : "");
+            return refuse_parameter(s, name, f);
         }
     }
     return true;
@@ -141,10 +144,11 @@ bool settings_merge(settings *s, const settings *current, const object *given, f
     return ok;
 }
 
-/* A shadow's learner and features are its own. It takes the decisions too, if its learner can. */
+/* A shadow's algorithm and features are its own. It takes the decisions too, if its algorithm can. */
 bool settings_for_shadow(settings *s, const settings *shadowed, const object *given, fault *f) {
-    const setting *taken[] = {&setting_window, &setting_key_seconds, &setting_key_bytes,
-                              &setting_expired_label, &setting_interval};
+    const setting *taken[3 + MOST_TASK_SETTINGS] = {&setting_window, &setting_key_seconds,
+                                                    &setting_key_bytes};
+    memcpy(&taken[3], shadowed->task->settings, MOST_TASK_SETTINGS * sizeof(const setting *));
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(taken); i++)
         if (settings_is_chosen(shadowed, taken[i]))
@@ -153,10 +157,10 @@ bool settings_for_shadow(settings *s, const settings *shadowed, const object *gi
     base.chosen = (buffer){(char *)taken, count * sizeof(const setting *)};
     if (!settings_read_algorithm(&base, given, f))
         return false;
-    if (!base.learner->gives_probabilities)
+    if (!base.algorithm->gives_probabilities)
         base.live =
             (live_settings){.max_features = base.live.max_features, .hides_names = base.live.hides_names};
-    base.learner = shadowed->learner;
+    base.algorithm = shadowed->algorithm;
     return settings_merge(s, &base, given, f);
 }
 
@@ -190,13 +194,11 @@ bool settings_take_keys(settings *s, const settings *from, fault *f) {
     s->key_bytes = from->key_bytes;
     if (!take_choice(s, from, &setting_key_seconds, f) || !take_choice(s, from, &setting_key_bytes, f))
         return false;
-    if (settings_task(s) != settings_task(from) || (silence != NULL && !classes_are_numbers(&s->classes) &&
-                                                    !classes_check(&s->classes, silence, &(fault){0})))
+    if (s->task != from->task || (silence != NULL && !task_check_target(s, silence, &(fault){0})))
         return true;
-    classes_truncate(&s->expired_label, 0);
-    return take_choice(s, from, &setting_expired_label, f) &&
-           take_choice(s, from, &setting_default_reward, f) &&
-           (silence == NULL || classes_add(&s->expired_label, silence, f));
+    classes_truncate(&s->silence, 0);
+    return take_choice(s, from, s->task->silence, f) &&
+           (silence == NULL || classes_add(&s->silence, silence, f));
 }
 
 static bool is_fixed(const settings *s, const setting *which) {
@@ -205,9 +207,9 @@ static bool is_fixed(const settings *s, const setting *which) {
 }
 
 static bool is_shadows_own(const settings *s, const setting *which) {
-    static const char *const followed[] = {
-        FOLLOWED_SETTING_KEYS, "task", "interval", "classes", "roles", "absent", NULL};
-    return is_fixed(s, which) && settings_is_chosen(s, which) && !is_among(which->name, followed);
+    static const char *const followed[] = {FOLLOWED_SETTING_KEYS, "task", "roles", "absent", NULL};
+    return is_fixed(s, which) && !task_has_setting(s->task, which) && settings_is_chosen(s, which) &&
+           !is_among(which->name, followed);
 }
 
 static bool find_difference(const settings *a, const settings *b,

@@ -1,17 +1,50 @@
 #include "daemon/models/settings/settings.h"
 
-const setting *settings_find_common(span name) {
-    const setting *const *s = common_settings;
-    while (*s != NULL && !span_is(name, (*s)->name))
-        s++;
-    return *s;
+/* Exports list the settings that were given in this order. */
+static const setting *const common_settings[] = {
+    &setting_algorithm,     &setting_lambda,
+    &setting_classes,       &setting_bits,
+    &setting_ngrams,        &setting_word_counts,
+    &setting_crosses,       &setting_window,
+    &setting_key_seconds,   &setting_key_bytes,
+    &setting_expired_label, &setting_roles,
+    &setting_absent,        &setting_max_fed_bytes,
+    &setting_shadows,       &setting_threshold,
+    &setting_abstain_below, &setting_min_precision,
+    &setting_max_features,  &setting_feature_names,
+    &setting_task,          NULL,
+};
+
+/* A name comes once for each list that has it. */
+static const setting *next_listed(setting_walk *w) {
+    if (common_settings[w->common] != NULL)
+        return common_settings[w->common++];
+    for (; tasks[w->task] != NULL; w->task++, w->own = 0)
+        if (tasks[w->task]->settings[w->own] != NULL)
+            return tasks[w->task]->settings[w->own++];
+    for (; algorithms[w->algorithm] != NULL; w->algorithm++, w->own = 0) {
+        const algorithm *a = algorithm_fullest(algorithms[w->algorithm]);
+        if (w->own < algorithm_parameter_count(a))
+            return &a->parameters[w->own++];
+    }
+    return NULL;
+}
+
+static const setting *walk_to(span name, setting_walk *w) {
+    const setting *s = next_listed(w);
+    while (s != NULL && !span_is(name, s->name))
+        s = next_listed(w);
+    return s;
 }
 
 const setting *settings_find(span name) {
-    const setting *found = settings_find_common(name);
-    for (const learner *const *l = learners; found == NULL && *l != NULL; l++)
-        found = learner_parameter(learner_fullest(*l), name);
-    return found;
+    return walk_to(name, &(setting_walk){0});
+}
+
+const setting *settings_find_common(span name) {
+    setting_walk w = {0};
+    const setting *s = walk_to(name, &w);
+    return tasks[w.task] != NULL ? s : NULL;
 }
 
 bool settings_has(span name) {
@@ -21,13 +54,11 @@ bool settings_has(span name) {
 const setting *settings_next(setting_walk *w) {
     if (common_settings[w->common] != NULL)
         return common_settings[w->common++];
-    for (; learners[w->learner] != NULL; w->learner++, w->parameter = 0) {
-        const learner *l = learner_fullest(learners[w->learner]);
-        while (w->parameter < learner_parameter_count(l)) {
-            const setting *s = &l->parameters[w->parameter++];
-            if (settings_find(span_of(s->name)) == s)
-                return s;
-        }
+    for (const setting *s; (s = next_listed(w)) != NULL;) {
+        setting_walk first = {0};
+        walk_to(span_of(s->name), &first);
+        if (memcmp(&first, w, sizeof first) == 0)
+            return s;
     }
     return NULL;
 }
@@ -53,42 +84,36 @@ bool settings_choose(settings *s, const setting *which, fault *f) {
 
 bool settings_read_algorithm(settings *s, const object *map, fault *f) {
     const object *given = object_get(map, setting_algorithm.name);
-    static const char *const abilities[] = {[TASK_CLASSIFY] = "",
-                                            [TASK_REGRESS] = ", which can predict numbers",
-                                            [TASK_CHOOSE] = ", which can choose"};
-    task_kind task = settings_task(s);
     span name = span_of(setting_algorithm.default_text);
     if (given != NULL && !read_text(given, setting_algorithm.name, &name, f))
         return false;
-    s->learner = learner_find(name);
-    if (s->learner != NULL)
-        s->learner = learner_for_task(s->learner, task);
-    if (s->learner != NULL)
+    const algorithm *found = algorithm_find(name);
+    s->algorithm = found ? algorithm_for(found, s->task->objective) : NULL;
+    if (s->algorithm != NULL)
         return true;
     buffer known = {0};
-    for (const learner *const *l = learners; *l != NULL; l++)
-        if (learner_for_task(*l, task) != NULL)
-            buffer_printf(&known, "%s%s", known.size > 0 ? ", " : "", (*l)->name);
+    for (const algorithm *const *a = algorithms; *a != NULL; a++)
+        if (algorithm_for(*a, s->task->objective) != NULL)
+            buffer_printf(&known, "%s%s", known.size > 0 ? ", " : "", (*a)->name);
     fault_set(f, FAULT_BAD_REQUEST, "algorithm %s is not one of %s%s", QUOTE(name), buffer_text(&known),
-              abilities[task]);
+              s->task->ability);
     buffer_fini(&known);
     return false;
 }
 
-static bool read_expired_label(settings *s, const object *map, fault *f) {
-    const object *given = object_get(map, setting_expired_label.name);
+/* A silence that is a scalar has a default. One that is a target may be absent. */
+static bool read_silence(settings *s, const object *map, fault *f) {
+    const setting *which = s->task->silence;
+    const object *given = object_get(map, which->name);
     label y = {0};
-    s->expired_label.kind = CLASSES_NAMED;
-    if (settings_choose_actions(s))
-        return setting_read(&setting_default_reward, map, &y.amount, f) &&
-               classes_add(&s->expired_label, &y, f);
+    s->silence.kind = CLASSES_NAMED;
+    if (setting_is_scalar(which))
+        return setting_read(which, map, &y.amount, f) && classes_add(&s->silence, &y, f);
     if (given == NULL)
         return true;
-    if (!(settings_regress(s) ? label_read_amount : label_read)(given, setting_expired_label.name, &y, f))
+    if (!s->task->form->targets.read(given, which->name, &y, f))
         return false;
-    if (!settings_regress(s) && !classes_check(&s->classes, &y, f))
-        return fail_at(f, "%s: ", setting_expired_label.name);
-    return classes_add(&s->expired_label, &y, f);
+    return task_check_target(s, &y, f) ? classes_add(&s->silence, &y, f) : fail_at(f, "%s: ", which->name);
 }
 
 static bool read_feedback_values(settings *s, const object *map, fault *f) {
@@ -102,29 +127,29 @@ static bool read_feedback_values(settings *s, const object *map, fault *f) {
         return false;
     s->window = (uint64_t)window;
     s->key_bytes = (uint64_t)key_bytes;
-    return read_expired_label(s, map, f);
+    return read_silence(s, map, f);
 }
 
 static bool read_parameters(settings *s, const object *map, fault *f) {
-    const learner *l = s->learner;
-    if (!buffer_grow_zeroed(&s->parameters, learner_parameter_count(l) * sizeof(double)))
+    const algorithm *a = s->algorithm;
+    if (!buffer_grow_zeroed(&s->parameters, algorithm_parameter_count(a) * sizeof(double)))
         return fail_memory(f);
     double *values = BUFFER_ITEMS(&s->parameters, double);
-    for (size_t i = 0; i < learner_parameter_count(l); i++)
-        if (!setting_read(&l->parameters[i], map, &values[i], f))
+    for (size_t i = 0; i < algorithm_parameter_count(a); i++)
+        if (!setting_read(&a->parameters[i], map, &values[i], f))
             return false;
-    return l->check == NULL || l->check(s->lambda, values, f);
+    return a->check == NULL || a->check(s->lambda, values, f);
 }
 
 bool settings_check_live(const settings *s, const live_settings *live, fault *f) {
-    if (live_settings_decide(live) && settings_task(s) != TASK_CLASSIFY)
+    if (live_settings_decide(live) && !settings_have_classes(s))
         return refuse(f, "threshold, abstain_below and min_precision are for classes, and the task is %s",
-                      setting_task.words[settings_task(s)]);
-    if (live_settings_decide(live) && !s->learner->gives_probabilities)
+                      s->task->form->name);
+    if (live_settings_decide(live) && !s->algorithm->gives_probabilities)
         return refuse(f,
                       "threshold, abstain_below and min_precision need an algorithm that gives "
                       "probabilities, such as auto, and %s gives none",
-                      s->learner->name);
+                      s->algorithm->name);
     if (live->decision.threshold > 0 && !classes_are_binary(&s->classes))
         return refuse(f, "threshold is for a model of two listed classes; this one can have abstain_below or "
                          "min_precision");
@@ -138,16 +163,15 @@ bool settings_read_shadows(settings *s, const object *map, fault *f) {
 
 static bool read_task(settings *s, const object *map, fault *f) {
     double which = 0;
-    if (!setting_read(&setting_task, map, &which, f) ||
-        !setting_read(&setting_interval, map, &s->interval, f))
+    if (!setting_read(&setting_task, map, &which, f))
         return false;
-    if (which == TASK_CLASSIFY)
-        return classes_read(&s->classes, object_get(map, setting_classes.name), f);
-    s->classes.kind = which == TASK_CHOOSE ? CLASSES_REWARDS : CLASSES_NUMBERS;
-    double seed = 0;
-    bool ok = setting_read(&setting_seed, map, &seed, f);
-    s->seed = (uint64_t)seed;
-    return ok;
+    s->task = tasks[(size_t)which];
+    for (size_t i = 0; s->task->settings[i] != NULL; i++)
+        if (setting_is_scalar(s->task->settings[i]) &&
+            !setting_read(s->task->settings[i], map, &s->task_values[i], f))
+            return false;
+    s->classes.kind = CLASSES_NAMED;
+    return !settings_have_classes(s) || classes_read(&s->classes, object_get(map, setting_classes.name), f);
 }
 
 bool settings_read_values(settings *s, const object *map, fault *f) {
@@ -155,9 +179,10 @@ bool settings_read_values(settings *s, const object *map, fault *f) {
         return false;
     if (!setting_read(&setting_lambda, map, &s->lambda, f) || !feature_settings_read(&s->features, map, f))
         return false;
-    if (s->learner->grows_trees && !feature_settings_suit_trees(&s->features, f))
+    const scorer *scoring = s->algorithm->methods->scorer;
+    if (scoring->fit_features != NULL && !scoring->fit_features(&s->features, f))
         return false;
-    if (settings_choose_actions(s) && !feature_settings_suit_bands(&s->features, f))
+    if (s->task->form->check_features != NULL && !s->task->form->check_features(&s->features, f))
         return false;
     return read_feedback_values(s, map, f) && read_parameters(s, map, f);
 }
@@ -191,7 +216,7 @@ void settings_fini(settings *s) {
     buffer_fini(&s->chosen);
     buffer_fini(&s->parameters);
     classes_fini(&s->classes);
-    classes_fini(&s->expired_label);
+    classes_fini(&s->silence);
     feature_settings_fini(&s->features);
 }
 
@@ -203,43 +228,47 @@ static void pack_key_settings(const settings *s, fields *map) {
 
 static void pack_silence(const settings *s, fields *map) {
     const label *silence = settings_silence(s);
-    if (settings_choose_actions(s))
-        setting_pack(&setting_default_reward, silence->amount, map);
-    else if (silence == NULL)
-        pack_nil(field(map, setting_expired_label.name));
-    else if (settings_regress(s))
-        pack_double(field(map, setting_expired_label.name), silence->amount);
+    buffer *out = field(map, s->task->silence->name);
+    if (silence == NULL)
+        pack_nil(out);
+    else if (s->task->form->targets.has_amounts)
+        pack_double(out, silence->amount);
     else
-        label_pack(field(map, setting_expired_label.name), silence);
+        label_pack(out, silence);
+}
+
+static void pack_task(const settings *s, fields *map) {
+    pack_text(field(map, setting_task.name), span_of(s->task->form->name));
 }
 
 static void pack_all_but_classes(const settings *s, fields *map) {
-    pack_text(field(map, setting_algorithm.name), span_of(s->learner->name));
+    pack_text(field(map, setting_algorithm.name), span_of(s->algorithm->name));
     setting_pack(&setting_lambda, s->lambda, map);
-    for (size_t i = 0; i < learner_parameter_count(s->learner); i++)
-        setting_pack(&s->learner->parameters[i], BUFFER_ITEMS(&s->parameters, double)[i], map);
+    for (size_t i = 0; i < algorithm_parameter_count(s->algorithm); i++)
+        setting_pack(&s->algorithm->parameters[i], BUFFER_ITEMS(&s->parameters, double)[i], map);
     feature_settings_pack(&s->features, map);
     pack_key_settings(s, map);
     setting_pack(&setting_max_fed_bytes, s->max_fed_bytes, map);
     live_settings_pack(&s->live, map);
     if (settings_are_shadow(s))
         pack_text(field(map, setting_shadows.name), span_of(s->shadows));
-    if (settings_task(s) != TASK_CLASSIFY)
-        setting_pack(&setting_task, settings_task(s), map);
-    if (settings_regress(s))
-        setting_pack(&setting_interval, s->interval, map);
-    if (settings_silence(s) != NULL)
-        pack_silence(s, map);
-    if (settings_choose_actions(s))
-        setting_pack(&setting_seed, (double)s->seed, map);
+    if (s->task != tasks[0])
+        pack_task(s, map);
+    for (size_t i = 0; s->task->settings[i] != NULL; i++) {
+        const setting *own = s->task->settings[i];
+        if (own == s->task->silence && settings_silence(s) != NULL)
+            pack_silence(s, map);
+        else if (setting_is_scalar(own))
+            setting_pack(own, s->task_values[i], map);
+    }
 }
 
 void settings_report_adjustable(const settings *s, fields *map) {
-    const setting *delay = learner_parameter(s->learner, span_of("label_delay"));
+    const setting *delay = algorithm_parameter(s->algorithm, span_of("label_delay"));
     pack_key_settings(s, map);
     pack_silence(s, map);
     if (delay != NULL)
-        setting_pack(delay, BUFFER_ITEMS(&s->parameters, double)[delay - s->learner->parameters], map);
+        setting_pack(delay, BUFFER_ITEMS(&s->parameters, double)[delay - s->algorithm->parameters], map);
     setting_pack(&setting_ngrams, s->features.ngrams, map);
     feature_settings_pack_crosses(&s->features, map);
 }
@@ -248,14 +277,14 @@ void settings_pack(const settings *s, fields *map) {
     pack_all_but_classes(s, map);
     if (s->classes.kind == CLASSES_OPEN)
         pack_text(field(map, setting_classes.name), span_of("open"));
-    else if (s->classes.kind == CLASSES_NAMED)
+    else if (s->classes.kind == CLASSES_NAMED && settings_have_classes(s))
         classes_pack(&s->classes, field(map, setting_classes.name));
 }
 
 void settings_report(const settings *s, fields *map) {
     pack_all_but_classes(s, map);
-    if (settings_task(s) == TASK_CLASSIFY)
-        setting_pack(&setting_task, TASK_CLASSIFY, map);
+    if (s->task == tasks[0])
+        pack_task(s, map);
     classes_pack(&s->classes, field(map, setting_classes.name));
     pack_bool(field(map, "open"), s->classes.kind == CLASSES_OPEN);
 }

@@ -1,40 +1,21 @@
 /* What `create` can set, checked in one place. */
 #pragma once
 
-#include "daemon/learn/learner.h"
-#include "daemon/tasks/live_settings.h"
-#include "proto/examples/batch.h"
-#include "proto/examples/classes.h"
+#include "daemon/tasks/task.h"
 #include "proto/examples/common_settings.h"
 
-typedef struct {
-    const learner *learner; /* its descriptor for the task, which the kind of the classes tells */
-    double interval;
-    uint64_t seed;
-    double lambda;
-    buffer parameters; /* a double for each of the learner's own settings */
-    classes classes;
-    feature_settings features;
-    uint64_t window;
-    double key_seconds;
-    uint64_t key_bytes;
-    double max_fed_bytes;
-    live_settings live;
-    char shadows[MAX_NAME_BYTES + 1]; /* empty unless the model is a shadow */
-    classes expired_label;            /* a list of one, or of none. For choose it has default_reward. */
-    buffer chosen;                    /* of const setting *: those that someone gave, as against a default */
-} settings;
-
-/* The first setting of that name, among the common ones and those of every learner, or NULL. */
+/* The first setting of that name, or NULL. The second passes over the algorithms' own. */
 const setting *settings_find(span name);
 const setting *settings_find_common(span name);
 bool settings_has(span name);
 
-/* Walks through the name of every setting once: the common ones, and then each learner's. Zero it. */
+/* Walks through the name of every setting once: the common ones, each task's, and each algorithm's. Zero it.
+ */
 typedef struct {
     size_t common;
-    size_t learner;
-    size_t parameter;
+    size_t task;
+    size_t algorithm;
+    size_t own;
 } setting_walk;
 
 /* NULL at the end. */
@@ -55,10 +36,10 @@ bool settings_take_keys(settings *s, const settings *from, fault *f);
 /* `current`, with those of `names` that `given` has. Nil gives one its default back. NULL ends the list. */
 bool settings_adjust(settings *s, const settings *current, const object *given, const char *const *names,
                      fault *f);
-/* Sets `name` to the first setting of a shadow's learner and features that was chosen for it, and that
+/* Sets `name` to the first setting of a shadow's algorithm and features that was chosen for it, and that
  * `other` does not share, or to NULL. */
 bool settings_find_overruled(const settings *shadow, const settings *other, const char **name, fault *f);
-/* Refuses live settings that do not suit the learner or the classes. */
+/* Refuses live settings that do not suit the algorithm or the classes. */
 bool settings_check_live(const settings *s, const live_settings *live, fault *f);
 /* Reads back what settings_pack() and settings_pack_chosen() wrote. */
 bool settings_restore(settings *s, const object *values, const object *chosen, fault *f);
@@ -77,41 +58,22 @@ void settings_pack_chosen(const settings *s, buffer *out);
  * passes over max_fed_bytes and the live settings, which may change at any time. */
 bool settings_compare(const settings *a, const settings *b, const char **name, fault *f);
 
-/* For settings_merge.c. The first fills zeroed settings, which need settings_fini() even if it fails. */
+/* For merge.c. The first fills zeroed settings, which need settings_fini() even if it fails. */
 bool settings_read_values(settings *s, const object *map, fault *f);
 bool settings_read_algorithm(settings *s, const object *map, fault *f); /* once the task is known */
 bool settings_read_shadows(settings *s, const object *map, fault *f);
 bool settings_choose(settings *s, const setting *which, fault *f);
 
-static inline task_kind settings_task(const settings *s) {
-    if (classes_are_rewards(&s->classes))
-        return TASK_CHOOSE;
-    return classes_are_numbers(&s->classes) ? TASK_REGRESS : TASK_CLASSIFY;
+static inline bool settings_have_classes(const settings *s) {
+    return s->task->form->has_classes;
 }
 
-static inline bool settings_regress(const settings *s) {
-    return settings_task(s) == TASK_REGRESS;
+static inline bool settings_have_offers(const settings *s) {
+    return s->task->offers != NULL;
 }
 
-static inline bool settings_choose_actions(const settings *s) {
-    return settings_task(s) == TASK_CHOOSE;
-}
-
-/* Completes the options, so that labels and examples are read as the model's task takes them. */
-static inline batch_options settings_batch_options(const settings *s, batch_options options) {
-    options.has_amounts = settings_regress(s);
-    options.has_offers = settings_choose_actions(s);
-    return options;
-}
-
-/* What a key that gets no label is learned as, or NULL. */
-static inline const label *settings_silence(const settings *s) {
-    return s->expired_label.labels.size > 0 ? classes_label(&s->expired_label, 0) : NULL;
-}
-
-/* For a model that chooses. */
-static inline double settings_default_reward(const settings *s) {
-    return classes_label(&s->expired_label, 0)->amount;
+static inline bool settings_have_same_targets(const settings *a, const settings *b) {
+    return a->task == b->task && classes_same_setting(&a->classes, &b->classes);
 }
 
 static inline bool settings_are_shadow(const settings *s) {

@@ -83,7 +83,8 @@ typedef struct {
     const char *type;
     figure value; /* zeroed for the two about alarms, which no summary has */
     const char *help;
-    figure only_if; /* optional: models in which this is 0 are left out */
+    figure only_if;   /* optional: models in which this is 0 are left out */
+    const task *task; /* optional: so are those of any other task */
 } model_metric;
 
 #define ALARM_METRIC "perceptd_model_alarm"
@@ -94,24 +95,6 @@ static const model_metric model_metrics[] = {
     {"perceptd_model_mistakes_total", "counter", FIGURE(mistakes_here),
      "Those of them that were predicted wrongly before they were learned, or for numbers lay outside their "
      "intervals."},
-    {"perceptd_model_recent_error_ratio", "gauge", FIGURE(recent.error),
-     "The error over the last one to two windows."},
-    {"perceptd_model_recent_baseline_ratio", "gauge", FIGURE(recent.baseline),
-     "The same for always naming the commonest class."},
-    {"perceptd_model_recent_log_loss", "gauge", FIGURE(recent.log_loss),
-     "The log loss over the last one to two windows."},
-    {"perceptd_model_recent_weighted_log_loss", "gauge", FIGURE(recent.weighted_log_loss),
-     "The same with each example counted by its weight."},
-    {"perceptd_model_recent_auc", "gauge", FIGURE(recent.auc),
-     "The area under the ROC curve over the last one to two windows."},
-    {"perceptd_model_recent_rmse", "gauge", FIGURE(recent.rmse),
-     "The root mean squared error over the last one to two windows."},
-    {"perceptd_model_recent_baseline_rmse", "gauge", FIGURE(recent.baseline_rmse),
-     "The same for predicting the running mean."},
-    {"perceptd_model_recent_coverage_ratio", "gauge", FIGURE(recent.coverage),
-     "The share of those outcomes that lay within their intervals."},
-    {"perceptd_model_recent_mean_reward", "gauge", FIGURE(recent.mean_reward),
-     "The mean reward of recent choices."},
     {"perceptd_model_worse_than_baseline", "gauge", FIGURE(recent.worse_than_baseline),
      "1 while stats has the baseline alarm, and otherwise 0."},
     {"perceptd_model_memory_bytes", "gauge", FIGURE(bytes), "What the model takes of max-memory."},
@@ -143,6 +126,23 @@ static const model_metric model_metrics[] = {
      "Alarms that have begun, of which some end between two scrapes."},
 };
 
+/* The tasks' figures follow the list. False past the last. */
+static bool find_metric(size_t index, model_metric *found) {
+    size_t count = COUNT_OF(model_metrics);
+    if (index < count)
+        *found = model_metrics[index];
+    for (const task *const *t = tasks; *t != NULL; t++) {
+        for (size_t i = 0; (*t)->figures[i].name != NULL; i++) {
+            figure value = FIGURE(recent.values[0]);
+            value.offset += i * sizeof(double);
+            if (count++ == index)
+                *found = (model_metric){(*t)->figures[i].metric, "gauge", value, (*t)->figures[i].help,
+                                        .task = *t};
+        }
+    }
+    return index < count;
+}
+
 /* A field's name is its sender's text, so it is escaped. */
 static void write_label_value(const char *text, buffer *out) {
     for (; *text != '\0'; text++) {
@@ -170,6 +170,8 @@ static void write_model(const engine *e, const model_metric *metric, size_t inde
         return;
     }
     const summary *s = engine_model_summary(e, index);
+    if (metric->task != NULL && metric->task != s->recent.task)
+        return;
     double value =
         metric->value.size > 0 ? read_figure(s, metric->value) : (double)engine_model_alarms_raised(e, index);
     if (!isnan(value) && (metric->only_if.size == 0 || read_figure(s, metric->only_if) > 0))
@@ -229,8 +231,7 @@ typedef struct {
     char next_model[MAX_NAME_BYTES + 1]; /* empty before the metric's heading */
 } scrape;
 
-static void continue_metric(scrape *s) {
-    const model_metric *metric = &model_metrics[s->metric];
+static void continue_metric(scrape *s, const model_metric *metric) {
     bool begins = s->next_model[0] == '\0';
     if (begins)
         declare(&s->body.text, metric->name, metric->type, metric->help);
@@ -252,8 +253,8 @@ static void continue_metric(scrape *s) {
 
 static bool write_more(streamed_body *body) {
     scrape *s = (scrape *)body;
-    while (body->text.size == 0 && s->metric < COUNT_OF(model_metrics))
-        continue_metric(s);
+    for (model_metric metric = {0}; body->text.size == 0 && find_metric(s->metric, &metric);)
+        continue_metric(s, &metric);
     return body->text.size > 0 || body->text.failed;
 }
 
@@ -264,7 +265,7 @@ void metrics_respond(const metric_sources *from, connection *c) {
         return;
     }
     bool hides_models = !(c->grant.rights & RIGHT_READ);
-    *s = (scrape){{write_more}, from->engine, c->grant, hides_models ? COUNT_OF(model_metrics) : 0};
+    *s = (scrape){{write_more}, from->engine, c->grant, hides_models ? SIZE_MAX : 0};
     if (!grant_is_limited(&c->grant))
         write_daemon(from, hides_models, &s->body.text);
     respond_streamed(c, MHD_HTTP_OK, METRICS_TYPE, &s->body);

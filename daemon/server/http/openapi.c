@@ -51,15 +51,15 @@ static void pack_words(buffer *out, const char *const *words) {
         pack_text(out, span_of(words[i]));
 }
 
-/* Several learners may have a setting of one name, each with a default and a range of its own. */
-static void put_learners_setting(fields *schema, const setting *first) {
+/* Several algorithms may have a setting of one name, each with a default and a range of its own. */
+static void put_algorithms_setting(fields *schema, const setting *first) {
     setting widest = *first;
     buffer help = {0};
-    for (const learner *const *l = learners; *l != NULL; l++) {
-        const setting *own = learner_parameter(learner_fullest(*l), span_of(first->name));
+    for (const algorithm *const *a = algorithms; *a != NULL; a++) {
+        const setting *own = algorithm_parameter(algorithm_fullest(*a), span_of(first->name));
         if (own == NULL)
             continue;
-        buffer_printf(&help, "%sFor %s: %s.", help.size > 0 ? " " : "", (*l)->name,
+        buffer_printf(&help, "%sFor %s: %s.", help.size > 0 ? " " : "", (*a)->name,
                       setting_describe(own).text);
         widest.least = fmin(widest.least, own->least);
         widest.most = fmax(widest.most, own->most);
@@ -75,8 +75,11 @@ static void put_learners_setting(fields *schema, const setting *first) {
 static void put_common_setting(fields *schema, const setting *s) {
     if (s == &setting_algorithm) {
         put_text(schema, "default", s->default_text);
-        learners_pack_names(field(schema, "enum"), TASK_CLASSIFY);
-        learners_pack_names(field(schema, "x-regress"), TASK_REGRESS);
+        for (const task *const *t = tasks; *t != NULL; t++) {
+            char key[MAX_NAME_BYTES];
+            snprintf(key, sizeof key, "x-%s", (*t)->form->name);
+            algorithms_pack_names(field(schema, t == tasks ? "enum" : key), (*t)->objective);
+        }
         return;
     }
     put_text(schema, "description", setting_describe(s).text);
@@ -98,7 +101,7 @@ static void put_setting(fields *properties, const setting *s, bool allows_null, 
     if (settings_find_common(span_of(s->name)) != NULL)
         put_common_setting(&schema, s);
     else
-        put_learners_setting(&schema, s);
+        put_algorithms_setting(&schema, s);
 }
 
 /* A reply lists the classes even if they are open, so its schema has them already. */

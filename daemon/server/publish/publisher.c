@@ -19,6 +19,13 @@ enum {
     REST_PER_RENDERING = 3,
 };
 
+static topic_kind topic_of_delta(span body) {
+    for (const scorer *const *s = scorers; *s != NULL; s++)
+        if (!(*s)->is_linear && peek_has(body, (*s)->name))
+            return TOPIC_NONLINEAR;
+    return TOPIC_DELTA;
+}
+
 static void on_delta_timer(uv_timer_t *timer) {
     publisher *p = timer->data;
     for (watch *w = TAILQ_FIRST(&p->waiting), *next; w != NULL; w = next) {
@@ -113,8 +120,7 @@ static void on_rendered(observer *self, span model, rendering kind, buffer *body
         if (is_delta)
             rest_ms = size_max(rest_ms, size_max(p->delta_interval_ms, body->size / DELTA_BYTES_PER_MS));
         own->next_ms = uv_now(p->loop) + rest_ms;
-        topic_kind topic = is_delta ? TOPIC_DELTA : TOPIC_SNAPSHOT;
-        outbox_post(p, is_delta && peek_has(buffer_span(body), "trees") ? TOPIC_FOREST : topic, model, body);
+        outbox_post(p, is_delta ? topic_of_delta(buffer_span(body)) : TOPIC_SNAPSHOT, model, body);
     }
     if (is_delta && w->heartbeat_waits)
         post_heartbeat(p, w);

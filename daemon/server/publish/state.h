@@ -8,14 +8,13 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-/* A forest's deltas have a topic of their own, so that no reader takes them for linear. Its subscriptions are
- * counted as those of TOPIC_DELTA. */
+/* Subscriptions to TOPIC_NONLINEAR, which has deltas too, are counted as those of TOPIC_DELTA. */
 typedef enum {
     TOPIC_SNAPSHOT,
     TOPIC_DELTA,
     TOPIC_VERSION,
     TOPIC_ALARM,
-    TOPIC_FOREST,
+    TOPIC_NONLINEAR,
     TOPIC_KINDS
 } topic_kind;
 

@@ -8,10 +8,11 @@
 
 enum { JOIN_DELAY_MS = 10, LEAST_HEARTBEAT_MS = 100, MOST_HEARTBEAT_MS = 1000, SUBSCRIPTIONS_A_TURN = 16 };
 
-static const char *const topic_heads[TOPIC_KINDS] = {"snapshot/", "delta/", "version/", "alarm/", "forest/"};
+static const char *const topic_heads[TOPIC_KINDS] = {"snapshot/", "delta/", "version/", "alarm/",
+                                                     NONLINEAR_TOPIC};
 
 static topic_kind counted_as(topic_kind kind) {
-    return kind == TOPIC_FOREST ? TOPIC_DELTA : kind;
+    return kind == TOPIC_NONLINEAR ? TOPIC_DELTA : kind;
 }
 
 void topic_write(topic_kind kind, span model, buffer *out) {

@@ -1,6 +1,6 @@
 #include "daemon/tasks/choose/centring.h"
 
-#include "daemon/learn/learner.h"
+#include "daemon/learn/arithmetic.h"
 #include "daemon/tasks/sums.h"
 
 #define FEWEST_EXAMPLES 4.0

@@ -2,15 +2,15 @@
 #include "daemon/tasks/choose/choose.h"
 
 #include "daemon/tasks/row_copy.h"
+#include "daemon/tasks/scoring.h"
 #include "daemon/tasks/sums.h"
-
-#include <stdlib.h>
+#include "proto/tasks/choose/choice.h"
 
 enum { WORK_PER_ACTION = 128 };
 
 void choose_update_policy(estimator *e) {
     chooser *c = chooser_of(e);
-    c->policy.seed = e->seed;
+    c->policy.seed = (uint64_t)e->settings->task_values[SEED];
     c->policy.trials = c->scale.learned;
     c->policy.least = c->scale.range.least;
     c->policy.most = c->scale.range.most;
@@ -19,72 +19,66 @@ void choose_update_policy(estimator *e) {
 }
 
 static bool start(estimator *e, fault *f) {
-    e->task_state = calloc(1, sizeof(chooser));
-    if (e->task_state == NULL)
-        return fail_memory(f);
+    (void)f;
     choose_update_policy(e);
-    return estimator_add_column(e, (resources){0}, f);
+    return true;
 }
 
 static void stop(estimator *e) {
-    chooser *c = chooser_of(e);
-    if (c == NULL)
-        return;
-    buffer_fini(&c->curve.points);
-    free(c);
+    buffer_fini(&chooser_of(e)->curve.points);
 }
 
 static size_t bytes(const estimator *e) {
-    const chooser *c = chooser_of(e);
-    return sizeof *c + c->curve.points.size;
+    return chooser_of(e)->curve.points.size;
 }
 
 static void write_served(const estimator *e, fields *delta) {
     policy_pack(choose_policy(e), delta);
 }
 
-typedef struct {
-    const estimator *estimator;
-    workspace *workspace;
-    scorer scorer;
-} scoring;
-
-static bool find_positions(const estimator *e, const row *crossed, workspace *w) {
-    row_set set = {crossed, 1, crossed->count, (size_t)BANDS << e->bits};
-    return table_find(&e->table, set, &w->placement, &(fault){0});
+static bool find_positions(const predictor *p, const row *crossed, workspace *w) {
+    row_set set = {crossed, 1, crossed->count, (size_t)BANDS << p->bits};
+    return table_find(&p->table, set, &w->placement, &(fault){0});
 }
 
-static bool score_crossed(void *context, const row *crossed, double *score) {
-    scoring *s = context;
-    if (!find_positions(s->estimator, crossed, s->workspace))
-        return false;
-    *score = scorer_score(&s->scorer, s->workspace->placement.rows);
-    return true;
+/* The context of these two is a workspace whose `weights` are the model's. */
+static bool score_crossed(const void *context, const row *crossed, double *score) {
+    workspace *w = (workspace *)context;
+    const predictor *p = w->weights.predictor;
+    pace_spend(w->resources.pace, crossed->count * WORK_PER_CROSS);
+    return find_positions(p, crossed, w) &&
+           methods_of(p)->score(p, &(scoring){crossed, w->placement.rows, 1, 1, score}, NULL);
 }
 
-static double weight_of(void *context, uint32_t index) {
-    return estimator_weight(((const scoring *)context)->estimator, 0, index);
+static double weight_of(const void *context, uint32_t index) {
+    return weight_of_index(&((const workspace *)context)->weights, index, 0);
 }
 
-bool choose_check_work(const estimator *e, const batch *b, workspace *w, fault *f) {
+static bool announce_work(const estimator *e, const batch *b, workspace *w, fault *f) {
     size_t features = 0;
     size_t actions = BUFFER_COUNT(&b->action_list, action);
     return policy_check_work(choose_policy(e), b, &features, f) &&
            pace_announce(w->resources.pace, features * WORK_PER_CROSS + actions * WORK_PER_ACTION, f);
 }
 
-const appraisal *choose_appraise(const estimator *e, const batch *b, size_t i, workspace *w, fault *f) {
+/* Leaves the appraisals of offer i's actions in the workspace. */
+static const appraisal *appraise(const estimator *e, const batch *b, size_t i, workspace *w, fault *f) {
     size_t count = batch_offer(b, i)->action_count;
     buffer_clear(&w->scores);
     appraisal *all = buffer_extend(&w->scores, count * sizeof *all);
-    if (all == NULL) {
+    if (all == NULL || !weight_view_begin(&w->weights, &e->predictor)) {
         (void)fail_memory(f);
         return NULL;
     }
-    serving served;
-    scoring s = {e, w, estimator_scorer(e, 0, &served)};
-    action_scorer weights = {e->bits, score_crossed, weight_of, &s, w->resources.pace};
+    action_scorer weights = {e->predictor.bits, score_crossed, weight_of, w};
     return policy_appraise(choose_policy(e), b, i, &weights, &w->crossed, all, f) ? all : NULL;
+}
+
+static bool draw(const estimator *e, batch *b, workspace *w, uint16_t *ranking, fault *f) {
+    const appraisal *all = announce_work(e, b, w, f) ? appraise(e, b, 0, w, f) : NULL;
+    if (all != NULL)
+        policy_draw(choose_policy(e), b, all, ranking);
+    return all != NULL;
 }
 
 /* Both lists are in the caller's order. */
@@ -104,19 +98,24 @@ static void pack_appraisals(const policy *p, const batch *b, size_t i, const app
 
 static bool predict(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f) {
     (void)top;
-    if (!choose_check_work(e, b, w, f))
+    if (!announce_work(e, b, w, f))
         return false;
     buffer_clear(&w->memo); /* it holds the second list meanwhile */
     pack_array(&w->memo, b->count);
     pack_array(field(reply, "values"), b->count);
     for (size_t i = 0; i < b->count; i++) {
-        const appraisal *all = choose_appraise(e, b, i, w, f);
+        const appraisal *all = appraise(e, b, i, w, f);
         if (all == NULL || !pace_check_wanted(w->resources.pace, f))
             return false;
         pack_appraisals(choose_policy(e), b, i, all, reply->out, &w->memo);
     }
     buffer_append(field(reply, "probabilities"), w->memo.data, w->memo.size);
     return !w->memo.failed || fail_memory(f);
+}
+
+static size_t reply_bytes(const estimator *e, const batch *b, size_t top) {
+    (void)e, (void)top;
+    return b->count * ROW_BYTES + BUFFER_COUNT(&b->action_list, action) * 2 * NUMBER_BYTES;
 }
 
 static choice_memo memo_for(const batch *b, size_t i, double origin) {
@@ -126,7 +125,17 @@ static choice_memo memo_for(const batch *b, size_t i, double origin) {
 }
 
 static size_t memo_bytes(const estimator *e) {
-    return sizeof(choice_memo) + e->learner->memo_bytes;
+    return sizeof(choice_memo) + methods_of(&e->predictor)->memo_bytes;
+}
+
+static double probability_in(span memo) {
+    choice_memo own;
+    memcpy(&own, memo.data, sizeof own);
+    return own.probability;
+}
+
+static bool is_counter(const estimator *e, uint32_t index) {
+    return band_of(index, e->predictor.bits) == BAND_TRIES;
 }
 
 static bool join_sides(const pairing *both, buffer *room, row *joined) {
@@ -141,22 +150,21 @@ static bool join_sides(const pairing *both, buffer *room, row *joined) {
     return !room->failed;
 }
 
-bool choose_describe(const estimator *e, const batch *b, workspace *w, prediction *out, fault *f) {
+static bool describe_drawn(const estimator *e, const batch *b, workspace *w, prediction *out, fault *f) {
     pairing both = offer_pairing(b, 0);
     crossed_size size;
     crossed_rows_recycle(&w->crossed);
-    if (!crossed_rows_add(&w->crossed, &both, &choose_policy(e)->centres, e->bits, true, &size, f))
+    if (!crossed_rows_add(&w->crossed, &both, &choose_policy(e)->centres, e->predictor.bits, true, &size, f))
         return false;
     row crossed = crossed_row_at(&w->crossed, 0, size.count);
     buffer_clear(&w->memo);
     choice_memo *memo = buffer_extend(&w->memo, memo_bytes(e));
     *out = (prediction){.memo = buffer_span(&w->memo)};
-    if (memo == NULL || !find_positions(e, &crossed, w) || !join_sides(&both, &w->rows, &out->x))
+    if (memo == NULL || !find_positions(&e->predictor, &crossed, w) || !join_sides(&both, &w->rows, &out->x))
         return fail_memory(f);
     *memo = memo_for(b, 0, 0);
-    column c = estimator_column(e);
-    estimator_select(e, 0, &c);
-    e->learner->write_memo(&c, w->placement.rows, memo + 1);
+    if (methods_of(&e->predictor)->write_memo != NULL)
+        methods_of(&e->predictor)->write_memo(&e->predictor, w->placement.rows, memo + 1);
     return true;
 }
 
@@ -182,28 +190,46 @@ static void write_state(const estimator *e, uint64_t since, fields *record) {
     centring_write(&c->centring, field(record, "centring"));
 }
 
-static bool read_state(estimator *e, const object *record, uint64_t format, fault *f) {
-    (void)format;
+static bool read_state(estimator *e, const object *record, fault *f) {
     chooser *c = chooser_of(e);
     if (!sums_read_field(record, "reward_scale", -LARGEST_SUM, &c->scale, sizeof c->scale, f) ||
         !sums_read_field(record, "quality", -LARGEST_SUM, &c->quality, sizeof c->quality, f))
         return false;
     if (!reward_scale_is_sound(&c->scale))
         return refuse(f, "reward_scale has a count, a range or a variance below 0");
-    if (!centring_read(&c->centring, object_get(record, "centring"), e->bits, f))
+    if (!centring_read(&c->centring, object_get(record, "centring"), e->predictor.bits, f))
         return false;
     choose_update_policy(e);
     return true;
 }
 
+static const setting setting_default_reward = {"default_reward",
+                                               "for choose: is learned for a choice that gets no reward",
+                                               SETTING_NUMBER,
+                                               0,
+                                               -1e80,
+                                               1e80};
+static const setting setting_seed = {
+    "seed", "for choose: decides, with a choice's key, which action is drawn", SETTING_COUNT, 0, 0, 0x1p53};
+
 const task task_choose = {
+    .form = &form_choose,
+    .objective = OBJECTIVE_REWARDS,
+    .ability = ", which can choose",
+    .settings = {[DEFAULT_REWARD] = &setting_default_reward, [SEED] = &setting_seed},
+    .silence = &setting_default_reward,
+    .record_keys = (const char *const[]){"reward_scale", "quality", "centring", NULL},
+    .figures = {{"recent_mean_reward", "perceptd_model_recent_mean_reward",
+                 "The mean reward of recent choices."}},
+    .offers = &(const offer_methods){draw, describe_drawn, probability_in, describe_logged,
+                                     choose_report_estimates, is_counter},
+    .state_bytes = sizeof(chooser),
     .start = start,
     .stop = stop,
     .bytes = bytes,
     .learn = choose_learn,
-    .describe_logged = describe_logged,
     .predict = predict,
-    .serve = estimator_serve,
+    .reply_bytes = reply_bytes,
     .write_served = write_served,
     .memo_bytes = memo_bytes,
     .report = choose_report,

@@ -1,4 +1,4 @@
-/* The task of choosing among actions, with one score column that predicts the reward.
+/* The task of choosing among actions, with one output that predicts the reward.
  *
  * An example is a context and the action that was taken, as one row (see proto/features/bands.h). It is
  * crossed only when it is scored or learned, so keys and logs stay small. */
@@ -12,7 +12,7 @@
 #include "proto/scoring/policy/off_policy.h"
 #include "proto/scoring/policy/policy.h"
 
-/* The start of an example's memo. In one of the model's own choices the learner's memo follows. */
+/* The start of an example's memo. In one of the model's own choices the predictor's memo follows. */
 typedef struct {
     double probability;    /* 0 if it is not known */
     double origin;         /* NaN for a logged decision, and any number for the model's own choice */
@@ -20,25 +20,7 @@ typedef struct {
     uint32_t is_first;
 } choice_memo;
 
-/* Appraises the actions of offer `i`. It leaves them in the workspace. */
-const appraisal *choose_appraise(const estimator *e, const batch *b, size_t i, workspace *w, fault *f);
-/* Call it once for the batch first. */
-bool choose_check_work(const estimator *e, const batch *b, workspace *w, fault *f);
-/* For the batch's one offer, once its action is drawn: the row, and the memo so far, which lie in `w`. */
-bool choose_describe(const estimator *e, const batch *b, workspace *w, prediction *out, fault *f);
-
-/* Choices whose rewards are not among the examples, and may differ from those that are. */
-typedef struct {
-    size_t waiting;
-    uint64_t unlearned; /* whose default could not be learned, for want of memory */
-    double default_reward;
-} uncounted_choices;
-
-/* Adds `estimates` to `stats`. */
-void choose_report_estimates(const estimator *e, uncounted_choices others, fields *out);
-
-/* The rest is for the files of this folder. */
-
+enum { DEFAULT_REWARD, SEED }; /* their places among the task's settings */
 enum { LIFETIME, LAST_WINDOW, THIS_WINDOW, PERIODS };
 
 typedef struct {
@@ -63,12 +45,15 @@ typedef struct {
     curve curve;   /* is not stored */
 } chooser;
 
+extern const task task_choose;
+
 bool choose_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
 void choose_update_policy(estimator *e);
 
 void choose_count(estimator *e, const choice_memo *memo, double reward);
 void choose_report(const estimator *e, fields *out);
-void choose_report_history(const estimator *e, fields *out);
+void choose_report_estimates(const estimator *e, size_t waiting, uint64_t unlearned, fields *out);
+void choose_report_history(const estimator *e, bool with_values, fields *out);
 recent_figures choose_recent(const estimator *e);
 
 static inline chooser *chooser_of(const estimator *e) {

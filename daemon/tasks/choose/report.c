@@ -1,6 +1,13 @@
 /* What a model's choices have earned, and whether that is more than simple policies would have. */
 #include "daemon/tasks/choose/choose.h"
 
+/* Choices whose rewards are not among the examples, and may differ from those that are. */
+typedef struct {
+    size_t waiting;
+    uint64_t unlearned; /* whose default could not be learned, for want of memory */
+    double default_reward;
+} uncounted_choices;
+
 static double mean_of(reward_sum sum) {
     return sum.examples > 0 ? sum.rewards / sum.examples : (double)NAN;
 }
@@ -34,7 +41,7 @@ void choose_count(estimator *e, const choice_memo *memo, double reward) {
     reward_quality *q = &c->quality;
     add_reward(&q->periods[LIFETIME], reward);
     add_reward(&q->periods[THIS_WINDOW], reward);
-    if (q->periods[THIS_WINDOW].examples >= (double)e->window) {
+    if (q->periods[THIS_WINDOW].examples >= (double)e->settings->window) {
         q->periods[LAST_WINDOW] = q->periods[THIS_WINDOW];
         q->periods[THIS_WINDOW] = (reward_sum){0};
     }
@@ -62,7 +69,7 @@ void choose_report(const estimator *e, fields *out) {
     const chooser *c = chooser_of(e);
     pack_sum(c->quality.periods[LIFETIME], field(out, "lifetime"));
     pack_sum(recent_sum(&c->quality), field(out, "recent"));
-    estimator_report_learner(e, c->policy.most - c->policy.least, out);
+    predictor_report(&e->predictor, 1, c->policy.most - c->policy.least, out);
 }
 
 static fields pack_estimate(const reward_estimate *estimate, buffer *out) {
@@ -113,7 +120,8 @@ static void pack_tally(const policy_tally *tally, const char *subject, uncounted
     buffer_fini(&message);
 }
 
-void choose_report_estimates(const estimator *e, uncounted_choices others, fields *out) {
+void choose_report_estimates(const estimator *e, size_t waiting, uint64_t unlearned, fields *out) {
+    uncounted_choices others = {waiting, unlearned, settings_silence(e->settings)->amount};
     const reward_quality *q = &chooser_of(e)->quality;
     fields map = fields_open(field(out, "estimates"));
     if (q->logged_decisions == 0 || q->of_choices.taken.count + count_of(others) > 0)
@@ -122,14 +130,13 @@ void choose_report_estimates(const estimator *e, uncounted_choices others, field
         pack_tally(&q->of_logged, "the logged policy", (uncounted_choices){0}, field(&map, "logged"));
 }
 
-void choose_report_history(const estimator *e, fields *out) {
+void choose_report_history(const estimator *e, bool with_values, fields *out) {
+    (void)with_values;
     static const char *const names[] = {"mean_reward", "uniform_reward"};
     const chooser *c = chooser_of(e);
     curve_pack(&c->curve, present_point(&c->quality), names, COUNT_OF(names), field(out, "curve"));
 }
 
 recent_figures choose_recent(const estimator *e) {
-    recent_figures recent = no_recent_figures();
-    recent.mean_reward = mean_of(recent_sum(&chooser_of(e)->quality));
-    return recent;
+    return (recent_figures){e->task, {mean_of(recent_sum(&chooser_of(e)->quality))}};
 }

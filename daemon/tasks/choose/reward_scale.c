@@ -1,6 +1,6 @@
 #include "daemon/tasks/choose/reward_scale.h"
 
-#include "daemon/learn/learner.h"
+#include "daemon/learn/arithmetic.h"
 
 /* A period is as long as all before it, within these limits. So a wild first reward is soon forgotten. */
 #define SHORTEST_PERIOD 32.0

@@ -4,8 +4,7 @@
  * that can fail must come before the first is learned. So the batch is first planned, with a copy of the
  * centres. */
 #include "daemon/tasks/choose/choose.h"
-#include "daemon/tasks/size_limit.h"
-#include "daemon/tasks/steps.h"
+#include "daemon/tasks/training.h"
 
 /* That is room for as many keys as expire at once, each with the most that one choice may have. */
 enum { MOST_PLANNED_FEATURES = 1 << 24 };
@@ -30,7 +29,7 @@ static double reward_of(const batch *b, size_t i) {
 static bool is_decision(const estimator *e, const prediction *served) {
     const row *x = &served->x;
     if (served->memo.size < sizeof(choice_memo) || x->count == 0 || x->indices == NULL || x->values == NULL ||
-        band_of(x->indices[x->count - 1], e->bits) != BAND_ID)
+        band_of(x->indices[x->count - 1], e->predictor.bits) != BAND_ID)
         return false;
     return isnan(memo_of(served).origin) || served->memo.size >= e->task->memo_bytes(e);
 }
@@ -38,7 +37,7 @@ static bool is_decision(const estimator *e, const prediction *served) {
 /* The crossed row ends in the index of its action's tries. */
 static bool plan_reward(plan *p, const row *x, fault *f) {
     workspace *w = p->workspace;
-    unsigned bits = p->estimator->bits;
+    unsigned bits = p->estimator->predictor.bits;
     centres present;
     centring_note(&p->centring, x);
     centring_serve(&p->centring, &present);
@@ -82,7 +81,7 @@ static bool list_rows(const plan *p, row_set *set, fault *f) {
     return true;
 }
 
-static bool prepare(plan *p, const batch *b, const prediction *served, column *c, fault *f) {
+static bool prepare(plan *p, const batch *b, const prediction *served, training *t, fault *f) {
     estimator *e = p->estimator;
     workspace *w = p->workspace;
     buffer_clear(&w->targets);
@@ -91,53 +90,28 @@ static bool prepare(plan *p, const batch *b, const prediction *served, column *c
         if (!plan_example(p, b, served, i, f))
             return false;
     row_set set;
-    if (!list_rows(p, &set, f) || !size_limit_check(e, set, 1, w, f))
-        return false;
-    if (!pace_announce(w->resources.pace, estimator_work(e, set.count, set.nonzeros, 1), f))
-        return false;
-    return table_tidy(&e->table, w->resources, f) && steps_make_room(e, set, b->count, w, c, f);
-}
-
-/* Each term of the learner's has the count, so that it is the served weight whichever member leads. */
-static void count_try(const estimator *e, column *c, uint32_t position) {
-    for (size_t j = 0; j < e->learner->terms; j++)
-        c->cells[position * e->learner->slots + j] += 1;
-    c->touched = true;
-}
-
-static void learn_reward(estimator *e, column *c, double reward, const prediction *served, crossed_size size,
-                         const row *positions) {
-    row features = {positions->indices, positions->values, size.count};
-    double target = 0;
-    if (!reward_scale_note(&chooser_of(e)->scale, reward, &target))
-        return;
-    c->memo = isnan(memo_of(served).origin) ? NULL : served->memo.data + sizeof(choice_memo);
-    c->general_count = size.general_count;
-    e->learner->learn(c, &features, target, 1);
-    count_try(e, c, row_index(positions, features.count));
-    mark_if_touched(c, positions);
-    forget_if_due(e, c);
+    return list_rows(p, &set, f) && training_admit(e, set, 1, 0, w, f) &&
+           training_begin(e, set, b->count, w, t, f);
 }
 
 bool choose_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f) {
     chooser *own = chooser_of(e);
-    column c = estimator_column(e);
-    c.pace = w->resources.pace;
-    e->table.learning = !w->is_replaying;
+    training t;
     plan p;
     p.estimator = e;
     p.workspace = w;
     centring_copy(&p.centring, &own->centring);
-    if (!prepare(&p, b, served, &c, f))
+    if (!prepare(&p, b, served, &t, f))
         return false;
-    if (w->on_accepted != NULL)
-        w->on_accepted(w->accepted_context);
-    estimator_select(e, 0, &c);
     for (size_t i = 0; i < b->count; i++) {
-        const row *positions = &w->placement.rows[i];
-        learn_reward(e, &c, reward_of(b, i), &served[i], BUFFER_ITEMS(&w->targets, crossed_size)[i],
-                     positions);
-        spend_on_row(e, &c, positions);
+        if (!reward_scale_note(&own->scale, reward_of(b, i), &t.target))
+            continue;
+        t.x = &BUFFER_ITEMS(&w->rows, row)[i];
+        t.positions = &w->placement.rows[i];
+        t.memo = isnan(memo_of(&served[i]).origin) ? NULL : served[i].memo.data + sizeof(choice_memo);
+        t.general_count = BUFFER_ITEMS(&w->targets, crossed_size)[i].general_count;
+        methods_of(&e->predictor)->learn(&e->predictor, &t, &(double){0});
+        training_end_example(e, &t);
     }
     size_t counted = 0;
     for (size_t i = 0; i < b->count; i++) {
@@ -150,6 +124,6 @@ bool choose_learn(estimator *e, const batch *b, const prediction *served, worksp
     }
     centring_copy(&own->centring, &p.centring);
     choose_update_policy(e);
-    steps_finish(e, counted, 0, w);
+    training_finish(e, counted, 0, w);
     return true;
 }

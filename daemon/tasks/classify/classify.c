@@ -2,119 +2,103 @@
 #include "daemon/tasks/classify/classify.h"
 
 #include "daemon/tasks/scoring.h"
-
-static bool add_column(estimator *e, resources r, fault *f) {
-    quality *q = &classifier_of(e)->quality;
-    if (!q->binary && !quality_set_classes(q, estimator_columns(e) + 1))
-        return fail_memory(f);
-    return estimator_add_column(e, r, f);
-}
+#include "proto/examples/common_settings.h"
+#include "proto/tasks/classify/verdict.h"
 
 static bool start(estimator *e, fault *f) {
-    classifier *c = e->task_state = calloc(1, sizeof *c);
-    if (c == NULL)
+    classifier *c = classifier_of(e);
+    const predictor *p = &e->predictor;
+    if (!quality_start(&c->quality, e->settings->window, p->is_binary, p->algorithm->gives_probabilities) ||
+        !quality_set_classes(&c->quality, classes_count(&e->settings->classes)))
         return fail_memory(f);
-    if (!quality_start(&c->quality, e->window, classes_are_binary(e->classes),
-                       e->learner->gives_probabilities))
-        return fail_memory(f);
-    if (!cutoff_configure(&c->cutoff, e->live, e->live, &c->quality, f))
-        return false;
-    while (estimator_columns(e) < classes_columns(e->classes))
-        if (!add_column(e, (resources){0}, f))
-            return false;
-    return true;
+    return cutoff_configure(&c->cutoff, &e->settings->live, &e->settings->live, &c->quality, f);
 }
 
 static void stop(estimator *e) {
     classifier *c = classifier_of(e);
-    if (c == NULL)
-        return;
+    scatter_fini(&c->scatter);
     buffer_fini(&c->cutoff.state);
     history_fini(&c->history);
     young_fini(&c->young);
     quality_fini(&c->quality);
-    free(c);
 }
 
 static size_t bytes(const estimator *e) {
     const classifier *c = classifier_of(e);
-    return sizeof *c + quality_bytes(&c->quality) + young_bytes(&c->young) + history_bytes(&c->history) +
-           c->cutoff.state.size + e->classes->labels.size;
+    return quality_bytes(&c->quality) + young_bytes(&c->young) + history_bytes(&c->history) +
+           scatter_bytes(&c->scatter) + c->cutoff.state.size + e->settings->classes.labels.size;
 }
 
-/* The class joins the list last, since making room for its column can pause for predictions. */
+/* The class joins the list last, since making room for its output can pause for predictions. */
 bool classify_add_class(estimator *e, const label *y, resources r, fault *f) {
-    size_t count = estimator_columns(e);
-    size_t unused = e->unused_columns;
+    classifier *c = classifier_of(e);
+    predictor *p = &e->predictor;
+    size_t count = p->outputs;
+    size_t unused = e->unused_outputs;
     bool ok = resources_take(r, sizeof(label) + sizeof(backlog) + 2 * sizeof(class_counters), f);
-    if (ok && !young_add_class(&classifier_of(e)->young))
+    if (ok && !(young_add_class(&c->young) && quality_set_classes(&c->quality, count + 1) &&
+                buffer_grow_zeroed(&p->held, (count + 1) * sizeof(bool))))
         ok = fail_memory(f);
-    ok = ok && add_column(e, r, f) && classes_add(e->classes, y, f);
+    ok = ok && predictor_set_outputs(p, count + 1, r, f) && classes_add(&e->settings->classes, y, f);
     if (!ok)
         classify_drop_classes(e, count);
-    e->unused_columns = unused + ok;
+    e->unused_outputs = unused + ok;
     return ok;
 }
 
 void classify_drop_classes(estimator *e, size_t kept) {
-    classes_truncate(e->classes, kept);
-    estimator_drop_columns(e, kept);
+    classes_truncate(&e->settings->classes, kept);
+    predictor_set_outputs(&e->predictor, kept, (resources){0}, NULL);
     quality_set_classes(&classifier_of(e)->quality, kept);
     young_drop_classes(&classifier_of(e)->young, kept);
-    e->unused_columns = 0;
+    classify_hold_back(e);
+    e->unused_outputs = 0;
 }
 
-static bool check_targets(const estimator *e, const batch *b, fault *f) {
-    for (size_t i = 0; i < b->count; i++) {
-        label y = batch_label(b, i);
-        if (!classes_check(e->classes, &y, f))
-            return batch_blame_label(b, i, f);
-    }
-    return true;
+void classify_hold_back(estimator *e) {
+    const classifier *c = classifier_of(e);
+    buffer *held = &e->predictor.held;
+    held->size = BUFFER_COUNT(&c->young.backlogs, backlog) * sizeof(bool);
+    for (size_t k = 0; k < BUFFER_COUNT(held, bool); k++)
+        BUFFER_ITEMS(held, bool)[k] = young_is_held(&c->young, &c->quality, k);
 }
 
 static bool predict(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f) {
-    size_t columns = estimator_served_columns(e);
-    if (!scoring_run_linear(e, b, top > 0, w, f))
+    classes served = classes_head(&e->settings->classes, estimator_served_outputs(e));
+    if (!scoring_run(e, b, top > 0, w, f))
         return false;
-    double *scores = BUFFER_ITEMS(&w->scores, double);
-    for (size_t i = 0; e->forest != NULL && i < b->count; i++) {
-        trees_score(estimator_trees(e), &b->rows[i], scores + i * columns, columns);
-        pace_spend(w->resources.pace, WORK_OF_TREES);
-        if (!pace_check_wanted(w->resources.pace, f))
-            return false;
-    }
-    classes served = classes_head(e->classes, columns);
-    verdict_pack(
-        &(verdict){&served, scores, b->count, e->learner->gives_probabilities, e->live->decision, top},
-        reply);
+    verdict_pack(&(verdict){&served, BUFFER_ITEMS(&w->scores, double), b->count,
+                            e->predictor.algorithm->gives_probabilities, e->settings->live.decision, top},
+                 reply);
     return true;
 }
 
-static size_t explained_column(const double *scores, size_t count) {
-    return class_picked(scores, count, false);
+static size_t reply_bytes(const estimator *e, const batch *b, size_t top) {
+    enum { RANK_BYTES = 32 };
+    size_t label_bytes = b->count > 1 ? NUMBER_BYTES : MAX_LABEL_BYTES;
+    for (size_t k = 0; b->count > 1 && k < classes_count(&e->settings->classes); k++)
+        label_bytes = size_max(label_bytes, classes_label(&e->settings->classes, k)->text.size);
+    size_t numbers = e->predictor.outputs * (e->predictor.algorithm->gives_probabilities ? 2 : 1);
+    size_t ranks = size_min(top, classes_count(&e->settings->classes));
+    return b->count * (ROW_BYTES + label_bytes + numbers * NUMBER_BYTES + ranks * (RANK_BYTES + label_bytes));
 }
 
-static serving serve(const estimator *e, size_t class_index) {
-    if (classify_holds_back(e, class_index))
-        return (serving){.bias = HELD_SCORE, .divisor = 1};
-    return estimator_serve(e, class_index);
+static void write_memo(const estimator *e, const row *positions, void *memo) {
+    methods_of(&e->predictor)->write_memo(&e->predictor, positions, memo);
 }
 
-static void write_memo(const estimator *e, const row *x, void *memo) {
-    column c = estimator_column(e);
-    estimator_select(e, 0, &c);
-    e->learner->write_memo(&c, x, memo);
+static void note_keyed(estimator *e, const batch *b) {
+    scatter_note_names(&classifier_of(e)->scatter, b);
 }
 
 static bool configure(estimator *e, live_settings *wanted, fault *f) {
     classifier *c = classifier_of(e);
-    return cutoff_configure(&c->cutoff, e->live, wanted, &c->quality, f);
+    return cutoff_configure(&c->cutoff, &e->settings->live, wanted, &c->quality, f);
 }
 
 static void follow_window(estimator *e) {
     quality *q = &classifier_of(e)->quality;
-    q->window = e->window;
+    q->window = e->settings->window;
     q->in_window = size_min(q->in_window, q->window - 1);
 }
 
@@ -122,9 +106,9 @@ static void follow_window(estimator *e) {
  * right one pulls by 1 − p. With this weight, the two together pull as the right one alone would have. */
 static double correction_weight(const estimator *e, const prediction *served, const label *y) {
     enum { HEAVIEST = 4 };
-    size_t actual = classes_find(e->classes, y);
-    bool binary = classes_are_binary(e->classes);
-    if (!e->learner->gives_probabilities || !prediction_has_scores(served) ||
+    size_t actual = classes_find(&e->settings->classes, y);
+    bool binary = e->predictor.is_binary;
+    if (!e->predictor.algorithm->gives_probabilities || !prediction_has_scores(served) ||
         !class_is_scored(served->scores, served->score_count, actual, binary))
         return 1;
     double p = class_probability(served->scores, served->score_count, actual, binary);
@@ -138,7 +122,7 @@ static double class_weight(const estimator *e, size_t class_index) {
 
 static void write_description(const estimator *e, fields *record) {
     if (classify_is_open(e))
-        classes_pack(e->classes, field(record, "classes"));
+        classes_pack(&e->settings->classes, field(record, "classes"));
 }
 
 static bool read_description(estimator *e, const object *record, resources r, fault *f) {
@@ -149,16 +133,16 @@ static bool read_description(estimator *e, const object *record, resources r, fa
         return false;
     if (!classify_is_open(e))
         return refuse(f, "classes are added to a model that is not open");
-    for (size_t i = classes_count(e->classes); i < list->via.array.size; i++) {
+    for (size_t i = classes_count(&e->settings->classes); i < list->via.array.size; i++) {
         label y;
         if (!label_read(&list->via.array.ptr[i], "a class", &y, f))
             return false;
-        if (classes_find(e->classes, &y) < i)
+        if (classes_find(&e->settings->classes, &y) < i)
             return refuse(f, "classes holds %s twice", label_quote(&y).text);
         if (!classify_add_class(e, &y, r, f))
             return false;
     }
-    e->unused_columns = 0;
+    e->unused_outputs = 0;
     return true;
 }
 
@@ -166,41 +150,49 @@ static void write_state(const estimator *e, uint64_t since, fields *record) {
     const classifier *c = classifier_of(e);
     young_write(&c->young, since, record);
     quality_write(&c->quality, field(record, "quality"));
-    cutoff_write(&c->cutoff, e->live, c->quality.binary, record);
+    cutoff_write(&c->cutoff, &e->settings->live, c->quality.binary, record);
 }
 
-static bool doubts_error(const estimator *e) {
-    return drift_has_doubts(&classifier_of(e)->drift);
-}
-
-static void write_watch(const estimator *e, fields *record) {
-    drift_write(&classifier_of(e)->drift, record);
-}
-
-static bool read_state(estimator *e, const object *record, uint64_t format, fault *f) {
+static bool read_state(estimator *e, const object *record, fault *f) {
     classifier *c = classifier_of(e);
     const object *stored = object_get(record, "quality");
     if (stored == NULL)
         return refuse(f, "quality is missing");
-    if (format == 1)
-        return quality_apply_format_1(&c->quality, stored, f);
     if (!quality_apply(&c->quality, stored, f) || !young_apply(&c->young, record, f))
         return false;
-    return cutoff_apply(&c->cutoff, e->live, c->quality.binary, record, f) &&
-           drift_apply(&c->drift, record, f);
+    classify_hold_back(e);
+    return cutoff_apply(&c->cutoff, &e->settings->live, c->quality.binary, record, f);
 }
 
 const task task_classify = {
+    .form = &form_classify,
+    .objective = OBJECTIVE_CLASSES,
+    .ability = "",
+    .settings = {&setting_classes, &setting_expired_label},
+    .silence = &setting_expired_label,
+    .record_keys =
+        (const char *const[]){"classes", "quality", "examples_needed", "backlogs", "sample", "cutoff", NULL},
+    .figures = {{"recent_error", "perceptd_model_recent_error_ratio",
+                 "The error over the last one to two windows."},
+                {"recent_baseline", "perceptd_model_recent_baseline_ratio",
+                 "The same for always naming the commonest class."},
+                {"recent_log_loss", "perceptd_model_recent_log_loss",
+                 "The log loss over the last one to two windows."},
+                {"recent_weighted_log_loss", "perceptd_model_recent_weighted_log_loss",
+                 "The same with each example counted by its weight."},
+                {"recent_auc", "perceptd_model_recent_auc",
+                 "The area under the ROC curve over the last one to two windows."}},
+    .state_bytes = sizeof(classifier),
     .start = start,
     .stop = stop,
     .bytes = bytes,
-    .check_targets = check_targets,
+    .check_target = classes_check,
     .learn = classify_learn,
     .predict = predict,
-    .explained_column = explained_column,
-    .serve = serve,
+    .reply_bytes = reply_bytes,
     .memo_bytes = classify_memo_bytes,
     .write_memo = write_memo,
+    .note_keyed = note_keyed,
     .correction_weight = correction_weight,
     .class_weight = class_weight,
     .configure = configure,
@@ -213,7 +205,5 @@ const task task_classify = {
     .write_description = write_description,
     .read_description = read_description,
     .write_state = write_state,
-    .doubts_error = doubts_error,
-    .write_watch = write_watch,
     .read_state = read_state,
 };

@@ -8,7 +8,7 @@
  * ever. */
 #include "daemon/tasks/classify/cutoff.h"
 
-#include "daemon/learn/learner.h"
+#include "daemon/learn/arithmetic.h"
 #include "daemon/tasks/classify/figures.h"
 #include "daemon/tasks/sums.h"
 

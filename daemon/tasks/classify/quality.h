@@ -5,7 +5,7 @@
 #pragma once
 
 #include "proto/base/probability.h"
-#include "proto/scoring/verdict.h"
+#include "proto/tasks/classify/verdict.h"
 #include "proto/wire/pack.h"
 
 enum { EARLIER, PREVIOUS, CURRENT, PERIODS };
@@ -69,7 +69,6 @@ void quality_fini(quality *q);
 
 void quality_write(const quality *q, buffer *out);
 bool quality_apply(quality *q, const object *stored, fault *f);
-bool quality_apply_format_1(quality *q, const object *stored, fault *f);
 
 /* For quality_count(). */
 void quality_count_weighted(quality *q, const answered *o);

@@ -40,23 +40,23 @@ static void pack_quality(const quality *q, period_span since, buffer *out) {
 static bool is_below_baseline(const estimator *e, uint64_t examples, model_alarm *why) {
     const classifier *c = classifier_of(e);
     double before_recent = (double)examples - (double)(c->quality.window + c->quality.in_window);
-    if (c->drift.served_blank > 0 && before_recent < c->drift.served_blank)
+    if (e->drift.served_blank > 0 && before_recent < e->drift.served_blank)
         return false;
-    return figures_below_baseline(&c->quality, e->live->decision.threshold > 0, why);
+    return figures_below_baseline(&c->quality, e->settings->live.decision.threshold > 0, why);
 }
 
 /* The recent figures now cover just the window that has ended, so the model was sound at least up to its
  * start. */
 void classify_note_window(estimator *e, uint64_t example) {
-    classifier *c = classifier_of(e);
+    const classifier *c = classifier_of(e);
     model_alarm ignored;
     if (!is_below_baseline(e, example, &ignored))
-        c->drift.beat_baseline = (double)(example - size_min(example, c->quality.window));
+        e->drift.beat_baseline = (double)(example - size_min(example, c->quality.window));
 }
 
 /* A rise of the error dates the trouble more closely than the windows do. */
 size_t classify_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]) {
-    const drift *d = &classifier_of(e)->drift;
+    const drift *d = &e->drift;
     size_t count = 0;
     if (is_below_baseline(e, e->examples, &room[0])) {
         room[0].kind = ALARM_BASELINE;
@@ -70,37 +70,36 @@ size_t classify_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARM
 
 static void pack_held_classes(const estimator *e, buffer *out) {
     size_t count = 0;
-    for (size_t k = 0; k < estimator_served_columns(e); k++)
-        count += classify_holds_back(e, k);
+    for (size_t k = 0; k < estimator_served_outputs(e); k++)
+        count += predictor_holds_back(&e->predictor, k);
     pack_array(out, count);
-    for (size_t k = 0; k < estimator_served_columns(e); k++)
-        if (classify_holds_back(e, k))
-            label_pack(out, classes_label(e->classes, k));
+    for (size_t k = 0; k < estimator_served_outputs(e); k++)
+        if (predictor_holds_back(&e->predictor, k))
+            label_pack(out, classes_label(&e->settings->classes, k));
 }
 
 void classify_report(const estimator *e, fields *out) {
     pack_quality(&classifier_of(e)->quality, LIFETIME, field(out, "lifetime"));
     pack_quality(&classifier_of(e)->quality, RECENT, field(out, "recent"));
-    cutoff_report(&classifier_of(e)->cutoff, e->live, out);
+    cutoff_report(&classifier_of(e)->cutoff, &e->settings->live, out);
     if (classify_is_open(e))
         pack_held_classes(e, field(out, "held_classes"));
-    estimator_report_learner(e, 1, out);
+    predictor_report(&e->predictor, estimator_served_outputs(e), 1, out);
 }
 
-void classify_report_history(const estimator *e, fields *out) {
-    history_report(&classifier_of(e)->history, &classifier_of(e)->quality, e->classes, out);
+void classify_report_history(const estimator *e, bool with_values, fields *out) {
+    const classifier *c = classifier_of(e);
+    history_report(&c->history, &c->quality, &e->settings->classes, out);
+    if (with_values)
+        scatter_report(&c->scatter, &e->settings->classes, out);
 }
 
 recent_figures classify_recent(const estimator *e) {
     const quality *q = &classifier_of(e)->quality;
     model_alarm why;
     figures plain = figures_of(q, RECENT, false);
-    recent_figures recent = no_recent_figures();
-    recent.error = plain.error;
-    recent.baseline = plain.baseline;
-    recent.log_loss = plain.log_loss;
-    recent.weighted_log_loss = figures_of(q, RECENT, true).log_loss;
-    recent.auc = figures_auc(q, RECENT);
-    recent.worse_than_baseline = is_below_baseline(e, e->examples, &why);
-    return recent;
+    return (recent_figures){e->task,
+                            {plain.error, plain.baseline, plain.log_loss,
+                             figures_of(q, RECENT, true).log_loss, figures_auc(q, RECENT)},
+                            is_below_baseline(e, e->examples, &why)};
 }

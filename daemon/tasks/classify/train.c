@@ -1,19 +1,18 @@
 /* Learning from a batch, in three stages. The first finds each example's class and what the batch will cost,
  * and changes nothing. The second makes room: new classes, the sample's rows and the features' positions. It
  * can fail, and then takes the classes away again. The third is the updates, which cannot fail. */
-#include "daemon/tasks/classify/training.h"
+#include "daemon/tasks/classify/updates.h"
 
-#include "daemon/tasks/size_limit.h"
-#include "daemon/tasks/steps.h"
+#include "daemon/tasks/training.h"
 
 /* An open model's new classes are numbered on from those that it has. */
 static bool find_new_target(const estimator *e, const label *y, classes *fresh, uint32_t *target, fault *f) {
-    size_t known = classes_count(e->classes);
+    size_t known = classes_count(&e->settings->classes);
     size_t found = classes_find(fresh, y);
     *target = (uint32_t)(known + found);
     if (found < classes_count(fresh))
         return true;
-    return classes_check(e->classes, y, f) && classes_check_count(known + found + 1, f) &&
+    return classes_check(&e->settings->classes, y, f) && classes_check_count(known + found + 1, f) &&
            classes_add(fresh, y, f);
 }
 
@@ -24,10 +23,10 @@ static bool find_targets(const estimator *e, training_batch *t, classes *fresh, 
     if (targets == NULL)
         return fail_memory(f);
     t->targets = targets;
-    size_t known = classes_count(e->classes);
+    size_t known = classes_count(&e->settings->classes);
     for (size_t i = 0; i < b->count; i++) {
         label y = batch_label(b, i);
-        targets[i] = (uint32_t)classes_find(e->classes, &y);
+        targets[i] = (uint32_t)classes_find(&e->settings->classes, &y);
         if (targets[i] == known && !find_new_target(e, &y, fresh, &targets[i], f))
             return batch_blame_label(b, i, f);
         pace_spend(w->resources.pace, size_min(known, 64));
@@ -38,9 +37,13 @@ static bool find_targets(const estimator *e, training_batch *t, classes *fresh, 
 static size_t count_rehearsing(const estimator *e, const training_batch *t) {
     size_t count = 0;
     for (size_t i = 0; classify_is_open(e) && i < t->batch->count; i++)
-        count +=
-            t->targets[i] >= t->known_classes || young_must_rehearse(&classifier_of(e)->young, t->targets[i]);
+        count += t->targets[i] >= t->known_classes || class_rehearses(e, t->targets[i]);
     return count;
+}
+
+/* For one feature in one output. */
+static size_t cell_work(const estimator *e) {
+    return predictor_feature_bytes(&e->predictor, 1) / CELL_BYTES_PER_WORK;
 }
 
 static bool plan(estimator *e, training_batch *t, classes *fresh, workspace *w, fault *f) {
@@ -48,24 +51,23 @@ static bool plan(estimator *e, training_batch *t, classes *fresh, workspace *w, 
     pace *p = w->resources.pace;
     if (!pace_allows(p, b->nonzeros + b->count, f) || !find_targets(e, t, fresh, w, f))
         return false;
-    size_t columns = t->known_classes + classes_count(fresh);
-    if (!check_work(b, columns, f) || !size_limit_check(e, batch_rows(b), columns, w, f))
-        return false;
+    size_t outputs = t->known_classes + classes_count(fresh);
     size_t rehearsing = count_rehearsing(e, t);
+    size_t rehearsed_features = rehearsing * (classifier_of(e)->young.sample.bytes / sizeof(double));
+    size_t more_cells = rehearsed_features / 2 + classes_count(fresh) * e->predictor.table.capacity;
+    if (!check_work(b, outputs, f) ||
+        !training_admit(e, batch_rows(b), outputs, more_cells * cell_work(e), w, f))
+        return false;
     t->has_sample_rows = rehearsing > 0;
     if (t->has_sample_rows) /* their features may get numbers too */
         e->features = (feature_count){0};
-    size_t rehearsed_features = rehearsing * (classifier_of(e)->young.sample.bytes / sizeof(double));
-    size_t new_cells = classes_count(fresh) * e->table.capacity * e->learner->slots;
-    size_t work =
-        estimator_work(e, b->count, b->nonzeros, columns) + rehearsed_features * e->learner->slots / 2;
-    return pace_announce(p, work + new_cells, f);
+    return true;
 }
 
 static bool add_classes(estimator *e, const training_batch *t, const classes *fresh, resources r, fault *f) {
     for (size_t k = 0; k < classes_count(fresh); k++) {
         if (classify_add_class(e, classes_label(fresh, k), r, f)) {
-            pace_spend(r.pace, e->table.capacity * e->learner->slots);
+            pace_spend(r.pace, e->predictor.table.capacity * cell_work(e));
             continue;
         }
         size_t first_example = 0;
@@ -105,31 +107,25 @@ static bool prepare_sample(estimator *e, training_batch *t, row_set *set, worksp
 
 static bool make_room(estimator *e, training_batch *t, const classes *fresh, workspace *w, fault *f) {
     row_set set = batch_rows(t->batch);
-    if (!table_tidy(&e->table, w->resources, f) || !add_classes(e, t, fresh, w->resources, f))
+    if (!add_classes(e, t, fresh, w->resources, f))
         return false;
     if (classify_is_open(e) && !prepare_sample(e, t, &set, w, f))
         return false;
     buffer_clear(&w->scores);
-    t->scores = buffer_extend(&w->scores, 2 * estimator_columns(e) * sizeof(double));
+    t->scores = buffer_extend(&w->scores, e->predictor.outputs * sizeof(double));
     if (t->scores == NULL)
         return fail_memory(f);
-    if (!steps_make_room(e, set, t->batch->count, w, &t->column, f))
+    if (!training_begin(e, set, t->batch->count, w, &t->training, f))
         return false;
-    t->judged = t->scores + estimator_columns(e);
     t->judgements = w->lists_judgements ? BUFFER_ITEMS(&w->judgements, judgement) : NULL;
     t->rows = w->placement.rows;
     return true;
 }
 
 bool classify_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f) {
-    training_batch t = {.batch = b,
-                        .served = served,
-                        .known_classes = estimator_columns(e),
-                        .arrivals = &w->arrivals,
-                        .column = estimator_column(e)};
-    t.column.pace = w->resources.pace;
+    training_batch t = {
+        .batch = b, .served = served, .known_classes = e->predictor.outputs, .arrivals = &w->arrivals};
     classes fresh = {.kind = CLASSES_OPEN};
-    e->table.learning = !w->is_replaying;
     bool ok = plan(e, &t, &fresh, w, f) && make_room(e, &t, &fresh, w, f);
     classes_fini(&fresh);
     if (!ok) {
@@ -138,8 +134,7 @@ bool classify_learn(estimator *e, const batch *b, const prediction *served, work
             classify_drop_classes(e, t.known_classes);
         return false;
     }
-    if (w->on_accepted != NULL)
-        w->on_accepted(w->accepted_context);
-    steps_finish(e, b->count, training_run(e, t), w);
+    training_finish(e, b->count, updates_run(e, t), w);
+    scatter_note_batch(&classifier_of(e)->scatter, b, &e->settings->classes);
     return true;
 }

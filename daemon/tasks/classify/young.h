@@ -1,6 +1,6 @@
 /* How a class that an open model meets late earns its predictions.
  *
- * Its column starts with one example, a positive, and so would score every row above the other columns, which
+ * Its output starts with one example, a positive, and so would score every row above the other outputs, which
  * have learned to say no. Two rules prevent that, under every learner:
  *
  * - A class with very few examples is held back, since its label may be a slip. It is never predicted, and
@@ -57,8 +57,6 @@ static inline backlog *backlog_of(const young_classes *y, size_t target) {
 }
 
 static inline bool young_is_held(const young_classes *y, const quality *q, size_t target) {
-    if (y->backlogs.size == 0)
-        return false;
     return class_examples(q, target) < (double)y->examples_needed ||
            backlog_of(y, target)->negatives_needed > 0;
 }
@@ -67,8 +65,8 @@ static inline bool young_must_rehearse(const young_classes *y, size_t target) {
     return backlog_of(y, target)->rehearsals > 0;
 }
 
-/* Notes that the class has learned another's example. */
-static inline void young_note_negative(young_classes *y, size_t target) {
-    if (y->backlogs.size > 0 && backlog_of(y, target)->negatives_needed > 0)
-        backlog_of(y, target)->negatives_needed--;
+/* Notes that the first so many classes, but for `target`, have learned its example as a negative. */
+static inline void young_note_negative(young_classes *y, size_t target, size_t classes) {
+    for (size_t k = 0; k < classes; k++)
+        backlog_of(y, k)->negatives_needed -= k != target && backlog_of(y, k)->negatives_needed > 0;
 }

@@ -12,7 +12,7 @@
  * would go on moving the same way until the answers to its moves came in. */
 #include "daemon/tasks/regress/interval.h"
 
-#include "daemon/learn/learner.h"
+#include "daemon/learn/arithmetic.h"
 #include "proto/base/probability.h"
 
 #define SHORTEST_STEP 0.005

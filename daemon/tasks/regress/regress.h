@@ -1,8 +1,7 @@
-/* The task of predicting a number, with one score column. This header is for the files of this folder. */
+/* The task of predicting a number, with one output. This header is for the files of this folder. */
 #pragma once
 
 #include "daemon/tasks/curve.h"
-#include "daemon/tasks/drift.h"
 #include "daemon/tasks/regress/interval.h"
 #include "daemon/tasks/regress/targets.h"
 #include "daemon/tasks/task.h"
@@ -29,7 +28,7 @@ typedef struct {
     double usual_error; /* a slow mean of the errors' sizes, by which the alarm knows a large one */
 } regression_quality;
 
-/* What a keyed prediction keeps before its learner's memo. */
+/* What a keyed prediction keeps before its predictor's memo. */
 typedef struct {
     double radius;
     double baseline;
@@ -46,7 +45,6 @@ typedef struct {
     target_scale targets;
     interval_tracker interval;
     regression_quality quality;
-    drift drift;
 
     /* These are for people to look at, and are not stored. */
     curve curve;
@@ -54,14 +52,17 @@ typedef struct {
     size_t oldest_answer;
 } regressor;
 
+enum { INTERVAL }; /* its place among the task's settings */
+
+/* Tells the predictor the units and the bounds of the targets so far. */
+void regress_follow_targets(estimator *e);
 bool regress_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
 
 /* Counts the example with that number, from 1. A wild target raises no alarm. Says whether its interval held
  * it. */
 bool regress_count(estimator *e, answered_number a, double weight, bool is_wild, uint64_t example);
 void regress_report(const estimator *e, fields *out);
-void regress_report_history(const estimator *e, fields *out);
-void regress_report_answers(const estimator *e, fields *out);
+void regress_report_history(const estimator *e, bool with_values, fields *out);
 recent_figures regress_recent(const estimator *e);
 size_t regress_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]);
 
@@ -69,12 +70,6 @@ static inline regressor *regressor_of(const estimator *e) {
     return e->task_state;
 }
 
-static inline value_limits regress_limits(const estimator *e) {
-    value_limits limits = targets_limits(&regressor_of(e)->targets);
-    limits.radius = regressor_of(e)->interval.radius;
-    return limits;
-}
-
 static inline size_t regress_memo_bytes(const estimator *e) {
-    return sizeof(number_memo) + e->learner->memo_bytes;
+    return sizeof(number_memo) + methods_of(&e->predictor)->memo_bytes;
 }

@@ -69,7 +69,7 @@ static void watch(estimator *e, const error_sums *one, double weight, bool count
     regressor *r = regressor_of(e);
     regression_quality *q = &r->quality;
     bool is_large = counts && one->absolutes > LARGE_ERROR * q->usual_error;
-    drift_note(&r->drift, 0, is_large, example);
+    drift_note(&e->drift, 0, is_large, example);
     if (!counts)
         return;
     add_sums(&q->watched[CURRENT], one, weight);
@@ -81,12 +81,11 @@ static void watch(estimator *e, const error_sums *one, double weight, bool count
 static bool is_below_baseline(const estimator *e, model_alarm *why) {
     const regression_quality *q = &regressor_of(e)->quality;
     error_figures recent = figures_of(q->watched, RECENT);
-    if (q->watched_count < FEWEST_TO_JUDGE + (double)e->window ||
+    if (q->watched_count < FEWEST_TO_JUDGE + (double)e->settings->window ||
         !(recent.rmse > USEFUL_RMSE * recent.baseline_rmse))
         return false;
     *why = (model_alarm){ALARM_BASELINE};
-    why->since =
-        (uint64_t)fmin(fmax(regressor_of(e)->drift.beat_baseline, regressor_of(e)->drift.last_onset), 0x1p63);
+    why->since = (uint64_t)fmin(fmax(e->drift.beat_baseline, e->drift.last_onset), 0x1p63);
     snprintf(
         why->message, sizeof why->message,
         "lately the model is no better than its baseline: its RMSE is %.4g, where the running mean gets %.4g",
@@ -102,7 +101,7 @@ static void end_window(estimator *e, uint64_t example) {
     r->quality.in_window = 0;
     model_alarm ignored;
     if (!is_below_baseline(e, &ignored))
-        r->drift.beat_baseline = (double)(example - size_min(example, e->window));
+        e->drift.beat_baseline = (double)(example - size_min(example, e->settings->window));
 }
 
 bool regress_count(estimator *e, answered_number a, double weight, bool is_wild, uint64_t example) {
@@ -115,7 +114,7 @@ bool regress_count(estimator *e, answered_number a, double weight, bool is_wild,
     add_sums(&r->quality.weighted[CURRENT], &one, weight);
     watch(e, &one, weight, !is_wild && a.then.radius > 0, example);
     r->quality.in_window += 1;
-    if (r->quality.in_window >= (double)e->window)
+    if (r->quality.in_window >= (double)e->settings->window)
         end_window(e, example);
     remember(r, &a);
     return is_covered;
@@ -143,17 +142,15 @@ void regress_report(const estimator *e, fields *out) {
     pack_double(field(out, "radius"), r->interval.radius);
     pack_uint(field(out, "wild_targets"),
               (uint64_t)clamp(sums_since(r->quality.plain, LIFETIME).examples - r->targets.count, 0, 0x1p63));
-    estimator_report_learner(e, targets_unit(&r->targets), out);
+    predictor_report(&e->predictor, 1, e->predictor.unit, out);
 }
 
-void regress_report_history(const estimator *e, fields *out) {
+void regress_report_history(const estimator *e, bool with_values, fields *out) {
     static const char *const names[] = {"rmse", "mae", "baseline_rmse", "coverage"};
     const regressor *r = regressor_of(e);
     curve_pack(&r->curve, present_point(&r->quality), names, COUNT_OF(names), field(out, "curve"));
-}
-
-void regress_report_answers(const estimator *e, fields *out) {
-    const regressor *r = regressor_of(e);
+    if (!with_values)
+        return;
     size_t count = BUFFER_COUNT(&r->answers, answered_number);
     pack_array(field(out, "answers"), count);
     for (size_t i = 0; i < count; i++) {
@@ -170,16 +167,11 @@ void regress_report_answers(const estimator *e, fields *out) {
 recent_figures regress_recent(const estimator *e) {
     error_figures plain = figures_of(regressor_of(e)->quality.plain, RECENT);
     model_alarm why;
-    recent_figures recent = no_recent_figures();
-    recent.rmse = plain.rmse;
-    recent.baseline_rmse = plain.baseline_rmse;
-    recent.coverage = plain.coverage;
-    recent.worse_than_baseline = is_below_baseline(e, &why);
-    return recent;
+    return (recent_figures){
+        e->task, {plain.rmse, plain.baseline_rmse, plain.coverage}, is_below_baseline(e, &why)};
 }
 
 size_t regress_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]) {
     size_t count = is_below_baseline(e, &room[0]);
-    return count + drift_describe(&regressor_of(e)->drift, "the share of errors above twice the usual size",
-                                  &room[count]);
+    return count + drift_describe(&e->drift, "the share of errors above twice the usual size", &room[count]);
 }

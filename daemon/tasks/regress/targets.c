@@ -10,7 +10,7 @@
  * or a long tail, are soon believed. */
 #include "daemon/tasks/regress/targets.h"
 
-#include "daemon/learn/learner.h"
+#include "daemon/learn/arithmetic.h"
 
 #include <stdlib.h>
 
@@ -116,7 +116,7 @@ bool targets_are_sound(const target_scale *s) {
     return fmin(least, s->most - s->least) >= 0;
 }
 
-value_limits targets_limits(const target_scale *s) {
+score_bounds targets_bounds(const target_scale *s) {
     double margin = SERVED_WIDTHS * (s->most - s->least);
-    return (value_limits){s->least - margin, s->most + margin, s->centre + targets_unit(s) * s->recent_mean};
+    return (score_bounds){s->least - margin, s->most + margin, s->centre + targets_unit(s) * s->recent_mean};
 }

@@ -2,7 +2,7 @@
  * targets.c says how. */
 #pragma once
 
-#include "proto/scoring/values.h"
+#include "proto/scoring/bounds.h"
 
 enum { FIRST_TARGETS = 16 };
 
@@ -35,8 +35,7 @@ typedef struct {
 bool targets_note(target_scale *s, double y, double weight);
 /* For one that was read from outside. */
 bool targets_are_sound(const target_scale *s);
-/* All but the radius. */
-value_limits targets_limits(const target_scale *s);
+score_bounds targets_bounds(const target_scale *s);
 
 static inline double targets_unit(const target_scale *s) {
     return s->unit > 0 ? s->unit : 1;

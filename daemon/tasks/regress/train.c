@@ -1,24 +1,9 @@
 /* Learning numbers from a batch. All that can fail comes before the first example is learned. */
 #include "daemon/tasks/regress/regress.h"
-#include "daemon/tasks/size_limit.h"
-#include "daemon/tasks/steps.h"
 
-/* One example on its way to being learned. */
-typedef struct {
-    const row *x;
-    const row *positions;
-    double y;
-    double weight;
-    const prediction *served; /* or NULL */
-} number_example;
+#include "daemon/tasks/training.h"
 
-static double linear_value(const estimator *e, const value_limits *limits, const row *positions) {
-    serving served;
-    scorer s = estimator_scorer(e, 0, &served);
-    return value_limited(limits, estimator_score(e, &s, positions));
-}
-
-/* A key outlives its model, so its memo may be another task's or learner's. */
+/* A key outlives its model, so its memo may be another task's or predictor's. */
 static bool has_own_memo(const estimator *e, const prediction *served) {
     if (served == NULL || served->score_count != 1 || !prediction_has_scores(served))
         return false;
@@ -26,98 +11,71 @@ static bool has_own_memo(const estimator *e, const prediction *served) {
 }
 
 /* Returns what the model answered just before. A wild target changes nothing but what is known of targets. */
-static double learn_example(estimator *e, column *c, const number_example *example, bool *is_wild) {
+static double learn_example(estimator *e, training *t, bool *is_wild) {
+    predictor *p = &e->predictor;
     target_scale *targets = &regressor_of(e)->targets;
-    value_limits limits = regress_limits(e);
     target_scale before = {targets->centre, targets->unit};
-    double value = linear_value(e, &limits, example->positions);
-    double weight = weight_to_learn(e, example->weight);
-    *is_wild = !targets_note(targets, example->y, weight);
+    *is_wild = !targets_note(targets, t->target, t->weight);
     bool has_new_units = targets->centre != before.centre || targets->unit != before.unit;
-    double unit = targets_unit(targets);
-    double answer = value;
+    double answer = 0;
     if (*is_wild || has_new_units)
-        answer = value_of(&limits, estimator_trees(e), example->x, value);
-    if (has_new_units) {
-        limits = regress_limits(e);
-        value = linear_value(e, &limits, example->positions);
-        if (e->forest != NULL)
-            forest_set_units(e->forest, targets->centre, unit);
-    }
+        methods_of(p)->score(p, &(scoring){t->x, t->positions, 1, 1, &answer}, NULL);
+    if (has_new_units)
+        regress_follow_targets(e);
+    t->usual_target = targets->recent_mean;
+    t->spread = sqrt(targets->recent_variance);
     if (*is_wild)
-        return answer;
-
-    double judged = 0;
-    c->judged = &judged;
-    c->usual_target = targets->recent_mean;
-    c->spread = sqrt(targets->recent_variance);
-    e->learner->learn(c, example->positions, (example->y - targets->centre) / unit, weight);
-    c->judged = NULL;
-    if (e->forest != NULL) {
-        judged = value_limited(&limits, targets->centre + unit * judged);
-        forest_learn(e->forest, &(forest_example){example->x, example->y, weight, &value, &judged, 1},
-                     c->pace);
-    }
-    return has_new_units ? answer : value_limited(&limits, value);
+        predictor_note_row(p, t->positions, false);
+    else
+        methods_of(p)->learn(p, t, has_new_units ? &(double){0} : &answer);
+    answer = has_new_units ? answer : score_bounded(&p->bounds, answer);
+    p->bounds = targets_bounds(targets);
+    return answer;
 }
 
-/* Says whether the interval held the outcome. */
-static bool learn_and_judge(estimator *e, column *c, const number_example *example, uint64_t number,
-                            judgement *out) {
+/* Fills in what the model answered. Says whether the target was wild. */
+static bool learn_and_answer(estimator *e, training *t, const prediction *served, answered_number *a) {
     regressor *r = regressor_of(e);
-    bool is_keyed = has_own_memo(e, example->served);
+    const predictor *p = &e->predictor;
+    bool is_keyed = has_own_memo(e, served);
     bool knows_nothing = r->targets.unit == 0;
-    answered_number a = {.then = {r->interval.radius, r->targets.mean}, example->y};
-    c->memo =
-        is_keyed && e->learner->memo_bytes > 0 ? example->served->memo.data + sizeof(number_memo) : NULL;
+    *a = (answered_number){.then = {r->interval.radius, r->targets.mean}, t->target};
+    t->memo = is_keyed && methods_of(p)->memo_bytes > 0 ? served->memo.data + sizeof(number_memo) : NULL;
     bool is_wild = false;
-    a.value = learn_example(e, c, example, &is_wild);
-    double error = fabs(a.actual - a.value);
+    a->value = learn_example(e, t, &is_wild);
+    double error = fabs(a->actual - a->value);
     if (is_keyed) {
-        a.value = example->served->scores[0];
-        memcpy(&a.then, example->served->memo.data, sizeof a.then);
+        a->value = served->scores[0];
+        memcpy(&a->then, served->memo.data, sizeof a->then);
     }
     /* A key from before there was an interval says nothing of the errors to come. */
-    if (a.then.radius > 0)
-        error = fabs(a.actual - a.value);
-    if (!knows_nothing) {
-        value_limits limits = regress_limits(e);
-        interval_note(&r->interval, fmin(error, limits.most - limits.least), e->interval,
-                      targets_unit(&r->targets));
-    }
-    if (out != NULL)
-        *out = (judgement){(float)example->weight, is_wild ? NAN : narrowed(fabs(a.actual - a.value))};
-    return regress_count(e, a, example->weight, is_wild, number);
-}
-
-static bool prepare(estimator *e, const batch *b, workspace *w, column *c, fault *f) {
-    if (!check_work(b, 1, f) || !size_limit_check(e, batch_rows(b), 1, w, f))
-        return false;
-    if (!pace_announce(w->resources.pace, estimator_work(e, b->count, b->nonzeros, 1), f))
-        return false;
-    return table_tidy(&e->table, w->resources, f) && steps_make_room(e, batch_rows(b), b->count, w, c, f);
+    if (a->then.radius > 0)
+        error = fabs(a->actual - a->value);
+    if (!knows_nothing)
+        interval_note(&r->interval, fmin(error, p->bounds.most - p->bounds.least),
+                      e->settings->task_values[INTERVAL], p->unit);
+    return is_wild;
 }
 
 bool regress_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f) {
-    column c = estimator_column(e);
-    c.pace = w->resources.pace;
-    e->table.learning = !w->is_replaying;
-    if (!prepare(e, b, w, &c, f))
+    training t;
+    if (!check_work(b, 1, f) || !training_admit(e, batch_rows(b), 1, 0, w, f) ||
+        !training_begin(e, batch_rows(b), b->count, w, &t, f))
         return false;
-    if (w->on_accepted != NULL)
-        w->on_accepted(w->accepted_context);
-    estimator_select(e, 0, &c);
     uint64_t misses = 0;
     for (size_t i = 0; i < b->count; i++) {
-        const row *positions = &w->placement.rows[i];
-        double y = clamp(batch_label(b, i).amount, -LARGEST_TARGET, LARGEST_TARGET);
-        number_example example = {&b->rows[i], positions, y, batch_weight(b, i), served ? &served[i] : NULL};
-        judgement *out = w->lists_judgements ? &BUFFER_ITEMS(&w->judgements, judgement)[i] : NULL;
-        misses += !learn_and_judge(e, &c, &example, e->examples + i + 1, out);
-        mark_if_touched(&c, positions);
-        forget_if_due(e, &c);
-        spend_on_row(e, &c, positions);
+        t.x = &b->rows[i];
+        t.positions = &w->placement.rows[i];
+        t.target = clamp(batch_label(b, i).amount, -LARGEST_TARGET, LARGEST_TARGET);
+        t.weight = weight_to_learn(e, batch_weight(b, i));
+        answered_number a;
+        bool is_wild = learn_and_answer(e, &t, served ? &served[i] : NULL, &a);
+        if (w->lists_judgements)
+            BUFFER_ITEMS(&w->judgements, judgement)
+        [i] = (judgement){(float)batch_weight(b, i), is_wild ? NAN : narrowed(fabs(a.actual - a.value))};
+        misses += !regress_count(e, a, batch_weight(b, i), is_wild, e->examples + i + 1);
+        training_end_example(e, &t);
     }
-    steps_finish(e, b->count, misses, w);
+    training_finish(e, b->count, misses, w);
     return true;
 }

@@ -141,7 +141,6 @@ bool policy_appraise(const policy *p, const batch *b, size_t i, const action_sco
         if (isnan(out[k].score)) /* which could not be ranked */
             out[k].score = -INFINITY;
         out[k].tries = scorer->weight(scorer->context, pairing_tries_index(&both, scorer->bits));
-        pace_spend(scorer->pace, size.count * (size_t)WORK_PER_CROSS);
     }
     share_out(p, batch_actions(b, i), out, count);
     return true;

@@ -35,10 +35,9 @@ bool policy_read(policy *p, const object *delta, unsigned bits, fault *f);
 /* The weights of the daemon's model, or of a replica. */
 typedef struct {
     unsigned bits;
-    bool (*score)(void *context, const row *crossed, double *score); /* false without memory */
-    double (*weight)(void *context, uint32_t index);
-    void *context;
-    pace *pace;
+    bool (*score)(const void *context, const row *crossed, double *score); /* false without memory */
+    double (*weight)(const void *context, uint32_t index);
+    const void *context;
 } action_scorer;
 
 typedef struct {

@@ -122,7 +122,8 @@ void trees_vote_of(const tree_ensemble *e, const uint32_t reached[TREES], float 
     trees_vote(e, leaves, TREES, votes, trees_vote_count(columns));
 }
 
-void trees_score(const tree_ensemble *e, const row *x, double *scores, size_t columns) {
+void trees_score(const tree_ensemble *e, const score_bounds *bounds, const row *x, double *scores,
+                 size_t columns) {
     if (e->mix.is_used == 0)
         return;
     float values[MOST_INPUTS];
@@ -133,6 +134,8 @@ void trees_score(const tree_ensemble *e, const row *x, double *scores, size_t co
     trees_vote_of(e, reached, votes, columns);
     for (size_t k = 0; k < columns; k++)
         scores[k] = trees_mixed_score(e, votes, k, columns, scores[k]);
+    if (e->predicts_numbers)
+        scores[0] = score_bounded(bounds, scores[0]);
 }
 
 bool tree_split_is_sound(tree_split split, size_t number, size_t size, size_t inputs) {

@@ -13,8 +13,8 @@
  * model has been off for rows like this one. */
 #pragma once
 
-#include "proto/features/row.h"
-#include "proto/wire/unpack.h"
+#include "proto/scoring/bounds.h"
+#include "proto/scoring/scorer.h"
 
 enum {
     TREES = 16,
@@ -79,6 +79,8 @@ typedef struct __attribute__((packed, may_alias)) {
     tree_leaf leaf;
 } tree_part;
 
+extern const scorer scorer_trees;
+
 /* Call it after any change to the indices. */
 void tree_inputs_index(tree_inputs *inputs);
 /* Takes the indices from a bin. */
@@ -101,8 +103,10 @@ void trees_evidence(const tree_ensemble *e, const float *votes, size_t column, s
 double trees_mixed_score(const tree_ensemble *e, const float *votes, size_t column, size_t columns,
                          double linear);
 
-/* Turns a row's linear scores into the forest's. A class that is held back stays so. */
-void trees_score(const tree_ensemble *e, const row *x, double *scores, size_t columns);
+/* Turns a row's linear scores into the forest's. A class that is held back stays so, and a number stays in
+ * its bounds. */
+void trees_score(const tree_ensemble *e, const score_bounds *bounds, const row *x, double *scores,
+                 size_t columns);
 
 /* Whether a walk can safely take this split, at that number in a tree of that size. */
 bool tree_split_is_sound(tree_split split, size_t number, size_t size, size_t inputs);

@@ -317,7 +317,7 @@ def test_a_file_takes_nothing_from_what_producers_taught(daemon, write):
     daemon.cli("learn", path, "--date", "at")
     assert daemon.json("predict", path)["scores"] == daemon.call("predict", x=rows[0])["scores"]
     daemon.call("annotate", notes={"columns": [{"name": name, "role": "category"} for name in ("zip", "city")]})
-    assert daemon.call("stats")["roles"] == {"at": "date", "city": "category:exact"}  # as an earlier release meant it
+    assert daemon.call("stats")["roles"] == {"at": "date"}  # notes say nothing about how a model reads
 
 
 def test_a_push_asks_about_roles_once_and_then_waits_for_nothing(daemon):

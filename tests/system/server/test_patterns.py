@@ -206,10 +206,11 @@ def test_write_cannot_change_how_a_model_that_has_learned_reads(guarded):
     assert send("annotate", "bank", roles={"country": "category"})["ok"]
     guarded.daemon.call("learn", model="bank", examples=orders(1, 200))
     before = guarded.daemon.bits("bank")
-    for fields in ({"roles": {"country": "ignored"}}, {"roles": {"amount": "category"}}, {"absent": ["dk"]},
-                   {"notes": {"columns": [{"name": "coupon", "role": "text"}]}}):
+    for fields in ({"roles": {"country": "ignored"}}, {"roles": {"amount": "category"}}, {"absent": ["dk"]}):
         assert is_forbidden(send("annotate", "bank", **fields)), fields
     assert guarded.daemon.bits("bank") == before
+    assert send("annotate", "bank", notes={"columns": [{"name": "coupon", "role": "text"}]})["ok"]
+    assert guarded.daemon.call("stats", model="bank")["roles"] == {"country": "category"}
     assert send("annotate", "bank", roles={"country": "category"}, notes={"by": "a loader"})["ok"]
     guarded.daemon.call("annotate", model="bank", roles={"country": "ignored"})
 

@@ -1,0 +1,198 @@
+/* The predictor forest: auto's columns, and the trees of forest.h on top of their scores. */
+#include "daemon/learn/auto/auto.h"
+#include "daemon/learn/forest/forest.h"
+
+#include "proto/base/hash.h"
+
+enum { LABEL_DELAY, FOREST_BYTES }; /* auto reads the first too */
+enum { WORK_PER_EXAMPLE = 4096, WORK_PER_SCORE = 1024 };
+
+typedef struct {
+    column_set columns;
+    forest *trees;
+} own_state;
+
+static forest *trees_of(const predictor *p) {
+    return ((const own_state *)p->own)->trees;
+}
+
+static void follow(predictor *p) {
+    forest_configure(trees_of(p), (uint64_t)p->parameters[LABEL_DELAY], p->centre, p->unit);
+}
+
+static bool start(predictor *p, fault *f) {
+    own_state *own = p->own;
+    own->trees =
+        forest_create((size_t)p->parameters[FOREST_BYTES], p->objective == OBJECTIVE_NUMBERS, 1U << p->bits);
+    if (own->trees == NULL)
+        return fail_memory(f);
+    follow(p);
+    return ovr_start(p, f);
+}
+
+static void stop(predictor *p) {
+    forest_destroy(trees_of(p));
+    ovr_stop(p);
+}
+
+static predictor_sizes sizes(const predictor *p) {
+    predictor_sizes all = ovr_sizes(p);
+    all.memory_bytes += forest_bytes(trees_of(p));
+    all.stored_bytes += forest_written_bytes(trees_of(p));
+    all.served_bytes += forest_served_bytes(trees_of(p));
+    return all;
+}
+
+static bool prepare(predictor *p, row_set rows, resources r, training *t, fault *f) {
+    return forest_reserve(trees_of(p), r, f) && ovr_prepare(p, rows, r, t, f);
+}
+
+static size_t upkeep_work(const predictor *p, size_t examples) {
+    return forest_renewal_work(trees_of(p), examples);
+}
+
+static void learn(predictor *p, const training *t, double *scores) {
+    forest *trees = trees_of(p);
+    double judged[MAX_CLASSES];
+    ovr_learn_judged(p, t, scores, judged);
+    if (t->spares_others) {
+        trees_score(forest_served(trees), &p->bounds, t->x, scores, t->outputs);
+        return;
+    }
+
+    double target = p->objective == OBJECTIVE_NUMBERS ? t->target : t->classes[0];
+    forest_learn(trees, &(forest_example){t->x, target, t->weight, scores, judged, t->outputs});
+    for (size_t work; (work = forest_renew(trees)) > 0;)
+        pace_spend(t->pace, work);
+}
+
+static bool score(const predictor *p, const scoring *s, fault *f) {
+    bool ok = ovr_score(p, s, f);
+    for (size_t i = 0; ok && i < s->count; i++) {
+        trees_score(forest_served(trees_of(p)), &p->bounds, &s->rows[i], s->scores + i * s->outputs,
+                    s->outputs);
+        pace_spend(s->pace, WORK_PER_SCORE);
+        ok = pace_check_wanted(s->pace, f);
+    }
+    return ok;
+}
+
+static bool move_classes(predictor *p, const class_moves *moves, pace *pace, fault *f) {
+    if (!ovr_move_classes(p, moves, pace, f))
+        return false;
+    forest_move_classes(trees_of(p), moves->destinations, moves->before, moves->after);
+    return true;
+}
+
+static void write_record(const predictor *p, bool has_learned, fields *record) {
+    ovr_write(p, has_learned, record);
+    if (has_learned && forest_is_reserved(trees_of(p)))
+        forest_write(trees_of(p), field(record, "forest"));
+}
+
+static bool read_record(predictor *p, const object *record, bool is_foreign, resources r, fault *f) {
+    const object *stored = object_get(record, "forest");
+    return ovr_read(p, record, is_foreign, r, f) &&
+           (stored == NULL || forest_read(trees_of(p), stored, is_foreign, r, f));
+}
+
+static uint64_t fingerprint(const predictor *p, uint64_t seed) {
+    return XXH3_64bits_withSeed(&forest_served(trees_of(p))->mix, sizeof(tree_mix), ovr_fingerprint(p, seed));
+}
+
+static bool write_delta(const predictor *p, const delta_request *wanted, fields *delta, fault *f) {
+    forest_write_served(trees_of(p), wanted->is_whole, field(delta, scorer_trees.name));
+    return ovr_write_delta(p, wanted, delta, f);
+}
+
+static void forget_changes(predictor *p) {
+    forest_forget_changes(trees_of(p));
+}
+
+typedef struct {
+    const weight_view *weights;
+    forest_question question;
+} asked_score;
+
+static double contribution_of(const void *context, uint32_t index, double value) {
+    const asked_score *s = context;
+    return forest_contribution(trees_of(s->weights->predictor), &s->question, index, value,
+                               weight_of_index(s->weights, index, s->question.column));
+}
+
+static bool explain(const explained_score *s, explanation wanted) {
+    const predictor *p = s->weights->predictor;
+    asked_score asked = {s->weights,
+                         {.linear = ovr_score_output(p, s->positions, s->output), s->output, s->outputs}};
+    tree_inputs_read(&forest_served(trees_of(p))->inputs, s->x, asked.question.values);
+    return explain_example(wanted, (weight_source){contribution_of, &asked});
+}
+
+static size_t explaining_work(const predictor *p, size_t features) {
+    size_t inputs = size_min(features, forest_served(trees_of(p))->inputs.count);
+    return (2 * features + inputs * COMPARED_ROWS) * WORK_PER_SCORE;
+}
+
+/* The mix lets a share of the linear strength through, and the trees add their own. */
+static double strength(const predictor *p, uint32_t index, double by_weight, size_t *work) {
+    const tree_ensemble *trees = forest_served(trees_of(p));
+    if (trees->mix.is_used == 0)
+        return by_weight;
+    double share = trees->predicts_numbers ? 1 - trees->mix.weights[0] : trees->mix.weights[0];
+    size_t input = tree_inputs_find(&trees->inputs, index);
+    if (input == NO_INPUT)
+        return share * by_weight;
+    *work += explaining_work(p, 1);
+    return share * by_weight + forest_measure_input(trees_of(p), input, p->outputs);
+}
+
+static void report(const predictor *p, size_t outputs, double unit, fields *out) {
+    auto_report(p, outputs, unit, out);
+    forest_report(trees_of(p), field(out, "forest"));
+}
+
+static const predictor_methods methods = {
+    COLUMN_METHODS,
+    .scorer = &scorer_trees,
+    .own_bytes = sizeof(own_state),
+    .record_keys = (const char *const[]){"state", "forest", NULL},
+    .work_to_learn_row = WORK_PER_EXAMPLE,
+    .work_to_score_row = WORK_PER_SCORE,
+    .start = start,
+    .stop = stop,
+    .sizes = sizes,
+    .prepare = prepare,
+    .learn = learn,
+    .score = score,
+    .write = write_record,
+    .read = read_record,
+    .write_delta = write_delta,
+    .upkeep_work = upkeep_work,
+    .follow = follow,
+    .move_classes = move_classes,
+    .memo_bytes = sizeof(memo),
+    .write_memo = auto_write_memo,
+    .fingerprint = fingerprint,
+    .forget_changes = forget_changes,
+    .explain = explain,
+    .explaining_work = explaining_work,
+    .strength = strength,
+    .report = report,
+};
+
+static const setting parameters[] = {
+    [LABEL_DELAY] = LABEL_DELAY_PARAMETER,
+    [FOREST_BYTES] = {"forest_bytes", "the memory for the trees and the recent rows that they grow from",
+                      SETTING_COUNT, 16 << 20, 1 << 19, 1 << 29},
+    {0},
+};
+
+#define SHARED_FIELDS .name = "forest", .parameters = parameters, .limits_weights = true, .methods = &methods
+
+const algorithm algorithm_forest = {
+    SHARED_FIELDS,
+    .help = "trees mixed with auto, for tables whose columns interact; needs no tuning; gives probabilities",
+    .for_numbers = &(const algorithm){SHARED_FIELDS, .rule = &auto_for_numbers},
+    .gives_probabilities = true,
+    .rule = &auto_for_classes,
+};

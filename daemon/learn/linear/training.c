@@ -1,0 +1,177 @@
+/* Runs the learner on each column in turn. It may pause after any of them, since one row of a model with
+ * thousands of classes takes milliseconds. */
+#include "daemon/learn/linear/columns.h"
+
+#include "proto/base/cpu.h"
+#include "proto/base/probability.h"
+
+enum { CACHE_LINE = 64, CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 2, PREFETCH_COLUMNS = 2 };
+/* In a rehearsal, the class's own row comes again after so many others, and its score is checked after so
+ * many. */
+enum { ROWS_PER_REPEAT = 64, ROWS_PER_CHECK = 4 };
+#define REHEARSED_WEIGHT 0.5
+
+/* The column that a learner is given, with what it need not know. */
+typedef struct {
+    column column;
+    predictor *predictor;
+    pace *pace;
+} running_column;
+
+bool ovr_prepare(predictor *p, row_set rows, resources r, training *t, fault *f) {
+    (void)r;
+    size_t each = learner_of(p)->scratch;
+    size_t longest = 0;
+    for (size_t i = 0; each > 0 && i < rows.count; i++)
+        longest = size_max(longest, rows.rows[i].count);
+    return buffer_reserve(t->scratch, CACHE_LINE + (longest + SCRATCH_MARGIN) * each * sizeof(double)) ||
+           fail_memory(f);
+}
+
+/* Its scratch begins at the start of a cache line. */
+INLINE running_column begin_example(predictor *p, const training *t, size_t output) {
+    char *scratch = t->scratch->data + -(uintptr_t)t->scratch->data % CACHE_LINE;
+    running_column run = {{.lambda = p->lambda,
+                           .parameters = p->parameters,
+                           .kernels = columns_of(p)->kernels,
+                           .scratch = (double *)(void *)scratch,
+                           .memo = t->memo,
+                           .usual_target = t->usual_target,
+                           .spread = t->spread,
+                           .general_count = t->general_count},
+                          p,
+                          t->pace};
+    column_select(p, output, &run.column);
+    return run;
+}
+
+static bool outgrows_cache(const table *t) {
+    return t->capacity * (table_feature_bytes(t) + (t->direct ? 0 : LOOKUP_BYTES_PER_ENTRY)) > CACHED_BYTES;
+}
+
+/* Has the cells of a row fetched from the column at `cells`, by the learner if it can do that as it works. */
+static void prefetch_cells(const learner *l, column *c, const double *cells, const row *x) {
+    if (x->indices == NULL)
+        return;
+    if (l->fetches_ahead || (l->slots == 1 && cells == c->cells)) {
+        c->ahead = x;
+        c->ahead_cells = cells;
+        return;
+    }
+    for (size_t slot = 0; slot < l->slots; slot += CACHE_LINE / sizeof(double))
+        for (size_t i = 0; i < x->count; i++)
+            __builtin_prefetch(cells + slot + x->indices[i] * l->slots);
+}
+
+static void learn_against_rest(const predictor *p, const training *t, column *c, double *scores,
+                               double *judged) {
+    const learner *l = learner_of(p);
+    bool prefetches = outgrows_cache(&p->table);
+    const uint32_t *own = t->classes;
+    for (size_t k = 0; k < t->outputs; k++) {
+        size_t ahead = k + PREFETCH_COLUMNS;
+        column_select(p, k, c);
+        c->judged = judged ? &judged[k] : NULL;
+        c->ahead = NULL;
+        if (prefetches && ahead < t->outputs)
+            prefetch_cells(l, c, table_cell(&p->table, ahead, 0), t->positions);
+        else if (prefetches && t->rows_ahead > 0)
+            prefetch_cells(l, c, table_cell(&p->table, ahead % t->outputs, 0), t->positions + 1);
+
+        bool is_own = own < t->classes + t->class_count && *own == k;
+        own += is_own;
+        if (is_own || !t->spares_others)
+            scores[k] = l->learn(c, t->positions, is_own ? 1 : -1, t->weight);
+        else
+            scores[k] = learner_score(l, c, t->positions);
+        if (predictor_holds_back(p, k))
+            scores[k] = HELD_SCORE;
+        pace_spend(t->pace, (t->positions->count + 1) * l->slots);
+    }
+}
+
+/* The learner sees the number in units. The score that was served is in the number's own. */
+static double learn_number(const predictor *p, const training *t, column *c) {
+    double served = score_bounded(&p->bounds, ovr_score_output(p, t->positions, 0));
+    learner_of(p)->learn(c, t->positions, (t->target - p->centre) / p->unit, t->weight);
+    if (c->judged != NULL)
+        *c->judged = score_bounded(&p->bounds, p->centre + p->unit * *c->judged);
+    return served;
+}
+
+INLINE void learn_example(predictor *p, const training *t, double *scores, double *judged) {
+    const learner *l = learner_of(p);
+    running_column run = begin_example(p, t, 0);
+    column *c = &run.column;
+    if (p->objective == OBJECTIVE_CLASSES && !p->is_binary) {
+        learn_against_rest(p, t, c, scores, judged);
+    } else {
+        c->judged = judged;
+        if (t->rows_ahead >= PREFETCH_ROWS && outgrows_cache(&p->table))
+            prefetch_cells(l, c, c->cells, t->positions + PREFETCH_ROWS);
+        if (p->objective == OBJECTIVE_NUMBERS)
+            scores[0] = learn_number(p, t, c);
+        else
+            scores[0] =
+                l->learn(c, t->positions, p->is_binary ? 2.0 * t->classes[0] - 1 : t->target, t->weight);
+    }
+    predictor_note_row(p, t->positions, c->touched);
+}
+
+void ovr_learn(predictor *p, const training *t, double *scores) {
+    learn_example(p, t, scores, NULL);
+}
+
+void ovr_learn_judged(predictor *p, const training *t, double *scores, double *judged) {
+    learn_example(p, t, scores, judged);
+}
+
+static void rehearse_row(running_column *run, const row *positions, double y, double weight) {
+    const learner *l = learner_of(run->predictor);
+    run->column.touched = false;
+    l->learn(&run->column, positions, y, weight);
+    predictor_note_row(run->predictor, positions, run->column.touched);
+    pace_spend(run->pace, (positions->count + 1) * l->slots);
+}
+
+/* So many negatives would teach the class only to say no. They therefore count for half, and its own row
+ * comes again between them: now and then, and whenever they have pushed that row's score too low. */
+void ovr_rehearse(predictor *p, const training *t, const rehearsal *r) {
+    running_column run = begin_example(p, t, t->classes[0]);
+    for (size_t n = 0; n < r->count; n++) {
+        bool repeats = n > 0 && n % ROWS_PER_REPEAT == 0;
+        if (!repeats && n > 0 && n % ROWS_PER_CHECK == 0)
+            repeats = learner_score(learner_of(p), &run.column, t->positions) <= r->winning_score;
+        if (repeats)
+            rehearse_row(&run, t->positions, 1, t->weight);
+        rehearse_row(&run, r->positions[n], -1, REHEARSED_WEIGHT * t->weight);
+    }
+}
+
+/* serving.c can score from the column at each pause. */
+void column_rescale(column *c, double scale, double least) {
+    const running_column *run = (running_column *)c;
+    const table *t = &run->predictor->table;
+    column_set *all = columns_of(run->predictor);
+    double least_kept = least / fabs(scale); /* infinite when the scale is 0 */
+    double *cells = all->rescaled_cells = c->cells;
+    for (size_t start = 0; start < table_used(t); start += PACE_SLICE) {
+        all->rescaled_count = size_min(start + PACE_SLICE, table_used(t));
+        for (size_t i = start; i < all->rescaled_count; i++)
+            if (cells[i] != 0) /* a page that was never written stays unmapped */
+                cells[i] = fabs(cells[i]) < least_kept ? 0 : cells[i] * scale;
+        pace_spend(run->pace, all->rescaled_count - start);
+    }
+    all->rescaled_cells = NULL;
+    all->rescaled_count = 0;
+    table_mark_everything(t);
+}
+
+size_t ovr_rescaling_work(const predictor *p, size_t examples) {
+    size_t work = 0;
+    for (size_t k = 0; learner_of(p)->may_rescale != NULL && k < p->outputs; k++) {
+        column c = column_of(p, k);
+        work += learner_of(p)->may_rescale(&c, examples) ? table_used(&p->table) : 0;
+    }
+    return work;
+}

@@ -1,0 +1,7 @@
+task_sources += files(
+  'centring.c',
+  'choose.c',
+  'report.c',
+  'reward_scale.c',
+  'train.c',
+)

@@ -1,0 +1,14 @@
+task_sources += files(
+  'classify.c',
+  'cutoff.c',
+  'edits.c',
+  'figures.c',
+  'history.c',
+  'quality.c',
+  'report.c',
+  'sample.c',
+  'scatter.c',
+  'train.c',
+  'updates.c',
+  'young.c',
+)

@@ -1,0 +1,7 @@
+task_sources += files(
+  'interval.c',
+  'regress.c',
+  'report.c',
+  'targets.c',
+  'train.c',
+)

@@ -1,0 +1,44 @@
+#include "daemon/tasks/training.h"
+
+#include "daemon/tasks/size_limit.h"
+
+/* An example costs about as much as this many features more. */
+enum { FEATURES_PER_EXAMPLE = 8 };
+
+static size_t learning_work(const predictor *p, row_set rows, size_t outputs) {
+    size_t features = rows.nonzeros + rows.count * FEATURES_PER_EXAMPLE;
+    size_t upkeep = methods_of(p)->upkeep_work ? methods_of(p)->upkeep_work(p, rows.count) : 0;
+    return features * predictor_feature_bytes(p, outputs) / CELL_BYTES_PER_WORK + upkeep +
+           rows.count * methods_of(p)->work_to_learn_row + forgetting_work(&p->table, rows.nonzeros);
+}
+
+bool training_admit(estimator *e, row_set rows, size_t outputs, size_t more_work, workspace *w, fault *f) {
+    predictor *p = &e->predictor;
+    p->table.learning = !w->is_replaying;
+    return size_limit_check(e, rows, outputs, w, f) &&
+           pace_announce(w->resources.pace, learning_work(p, rows, outputs) + more_work, f) &&
+           table_tidy(&p->table, w->resources, f);
+}
+
+bool training_begin(estimator *e, row_set rows, size_t examples, workspace *w, training *t, fault *f) {
+    predictor *p = &e->predictor;
+    *t = (training){&w->scratch, w->resources.pace, .weight = 1, .outputs = p->outputs};
+    buffer_clear(&w->judgements);
+    if (w->lists_judgements && buffer_extend(&w->judgements, examples * sizeof(judgement)) == NULL)
+        return fail_memory(f);
+    if (!methods_of(p)->prepare(p, rows, w->resources, t, f) ||
+        !table_place(&p->table, rows, w->resources, &w->placement, f))
+        return false;
+    if (w->on_accepted != NULL)
+        w->on_accepted(w->accepted_context);
+    return true;
+}
+
+void training_finish(estimator *e, size_t examples, uint64_t mistakes, workspace *w) {
+    e->mistakes += mistakes;
+    e->examples += examples;
+    /* It is too late to decline, so a thread that cannot afford this leaves it to the next batch. */
+    fault ignored;
+    if (!pace_is_limited(w->resources.pace))
+        table_tidy(&e->predictor.table, w->resources, &ignored);
+}

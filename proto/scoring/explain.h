@@ -1,0 +1,29 @@
+/* The features that moved one score most, by the names that their sender gave them. */
+#pragma once
+
+#include "proto/features/features.h"
+
+/* What is asked for. The maker must have kept the features' names. */
+typedef struct {
+    const feature_maker *maker;
+    size_t example;
+    size_t most; /* features */
+    buffer *out;
+} explanation;
+
+/* Where an explanation learns how much of a score each feature accounts for. */
+typedef struct {
+    /* Gives a linear model's weight, or else the whole contribution of that value. */
+    double (*ask)(const void *context, uint32_t index, double value);
+    const void *context;
+    bool is_linear;
+} weight_source;
+
+/* Writes the list. False without memory. */
+bool explain_example(explanation wanted, weight_source weights);
+
+/* How many features of the example have to be weighed. */
+static inline size_t explained_features(const feature_maker *maker, size_t example) {
+    const size_t *ends = BUFFER_ITEMS(&maker->named_ends, size_t);
+    return ends[example] - (example > 0 ? ends[example - 1] : 0);
+}

@@ -1,0 +1,1 @@
+proto_sources += files('copy.c', 'trees.c')

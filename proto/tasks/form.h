@@ -1,0 +1,53 @@
+/* The form of a task's examples and answers, on which the daemon and replicas must agree. How a task learns
+ * is in daemon/tasks/. proto/meson.build lists the tasks. */
+#pragma once
+
+#include "proto/examples/batch.h"
+#include "proto/examples/classes.h"
+#include "proto/scoring/scorer.h"
+
+typedef struct task_form task_form;
+
+/* A replica's copy of a served model. mirror.h makes it and keeps it up. */
+typedef struct {
+    uint64_t epoch;
+    uint64_t version;
+    uint64_t examples;
+    feature_settings features;
+    classes classes;
+    bool gives_probabilities;
+    const task_form *task;
+    void *task_state; /* as its read_delta() has filled it */
+    copy_shape shape;
+    const scorer *scorer;
+    void *copy;
+} mirror;
+
+struct task_form {
+    const char *name;
+    const char *activity; /* for messages, after "the model" */
+    target_form targets;
+    bool has_classes; /* a model that has none gives one score */
+    /* Optional: refuses settings of features that do not suit the task. */
+    bool (*check_features)(const feature_settings *s, fault *f);
+
+    /* Fills so many bytes with what a replica needs of a delta beside its scores. */
+    size_t state_bytes;
+    bool (*read_delta)(void *state, const mirror *m, const object *delta, fault *f);
+    /* Answers a request from a replica, as the daemon would. */
+    bool (*answer)(const mirror *m, const object *request, fields *reply, fault *f);
+};
+
+/* Its words are the tasks' names, of which the first is the default. */
+extern const setting setting_task;
+/* In the order of those words. */
+extern const task_form *const task_forms[];
+
+/* Writes a score for each output. The row's indices must rise. False without memory. */
+static inline bool mirror_score(const mirror *m, const row *x, double *scores) {
+    return m->scorer->score(m->copy, x, scores);
+}
+
+static inline size_t task_form_outputs(const task_form *task, const classes *all) {
+    return task->has_classes ? classes_columns(all) : 1;
+}
