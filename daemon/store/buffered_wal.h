@@ -1,8 +1,8 @@
 /* A SQLite VFS that is the default one, except that it buffers writes to the write-ahead log.
  *
- * Small pages keep a small commit small, but SQLite makes two system calls for each page that it logs.
- * Buffering saves over half of the daemon's writes. That is an eighth of its processor time when it learns
- * sparse rows in batches of 1,000, and a sixth when it imports a large model. */
+ * Small pages keep a small commit small, but SQLite makes two system calls for each page that it logs. When
+ * the daemon learns sparse rows in batches of 1,000, buffering saves over half of its writes and a tenth to
+ * an eighth of its processor time. */
 #pragma once
 
 #include <sqlite3.h>
