@@ -73,7 +73,8 @@ bool database_read_number(store *s, const char *sql, int *number, fault *f);
 bool database_prepare(store *s, fault *f);
 /* The statement, reset, with `model` as its first parameter unless that is NULL. */
 sqlite3_stmt *database_statement(store *s, statement which, const char *model, fault *f);
-/* Runs a statement that gives no rows. NULL stands for one that database_statement() has failed to give. */
+/* Runs a statement that gives no rows. NULL stands for one that database_statement() has failed to give;
+ * SQLite ignores what is bound to that. */
 bool database_write(store *s, sqlite3_stmt *prepared, fault *f);
 void database_close(store *s);
 

@@ -3,8 +3,6 @@
 
 static bool put_record(store *s, statement how, const char *model, uint64_t number, span record, fault *f) {
     sqlite3_stmt *put = database_statement(s, how, model, f);
-    if (put == NULL)
-        return false;
     sqlite3_bind_int64(put, 2, (int64_t)number);
     sqlite3_bind_int64(put, 3, (int64_t)record_checksum(model, number, record));
     sqlite3_bind_blob64(put, 4, record.data, record.size, SQLITE_STATIC);
@@ -56,8 +54,6 @@ bool store_rewrite(store *s, const char *model, record_editor *edit, fault *f) {
 
 bool store_put_chain(store *s, const chain *c, fault *f) {
     sqlite3_stmt *put = database_statement(s, SQL_PUT_CHAIN, c->model, f);
-    if (put == NULL)
-        return false;
     const uint64_t numbers[] = {c->first,          c->last,         (uint64_t)c->time_s, c->place.examples,
                                 chain_checksum(c), c->place.branch, c->place.edition,    c->marks};
     sqlite3_bind_text(put, 2, c->tag, -1, SQLITE_STATIC);
@@ -68,8 +64,7 @@ bool store_put_chain(store *s, const chain *c, fault *f) {
 
 bool store_remove_chain(store *s, const char *model, const char *tag, fault *f) {
     sqlite3_stmt *remove = database_statement(s, SQL_REMOVE_CHAIN, model, f);
-    if (remove != NULL)
-        sqlite3_bind_text(remove, 2, tag, -1, SQLITE_STATIC);
+    sqlite3_bind_text(remove, 2, tag, -1, SQLITE_STATIC);
     return database_write(s, remove, f);
 }
 
@@ -96,8 +91,7 @@ static bool list_series(store *s, const series_name *name, fault *f) {
 
 static bool trim_series(store *s, const series_name *name, uint64_t last, fault *f) {
     sqlite3_stmt *trim = database_statement(s, SQL_TRIM, name->text, f);
-    if (trim != NULL)
-        sqlite3_bind_int64(trim, 2, (int64_t)last);
+    sqlite3_bind_int64(trim, 2, (int64_t)last);
     return database_write(s, trim, f);
 }
 
