@@ -105,6 +105,7 @@ percept_command = executable(
     'cli/eval/classes.c',
     'cli/eval/confusion.c',
     'cli/eval/decisions.c',
+    'cli/eval/eval.c',
     'cli/eval/numbers.c',
     'cli/eval/ranking.c',
     'cli/eval/score_sums.c',

@@ -45,7 +45,7 @@ struct command {
     bool help;
     bool version;
 
-    json_t *settings; /* for `create` or `configure`, or the fields of `classes` */
+    json_t *settings; /* for `create` or `configure`, or the fields of another verb's request */
     reader_options input;
     column_choice choices[MAX_COLUMN_CHOICES];
 

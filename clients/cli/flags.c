@@ -1,5 +1,6 @@
 #include "clients/cli/flags.h"
 
+#include "clients/cli/input/labels.h"
 #include "clients/cli/input/open.h"
 #include "clients/nats/publisher.h"
 #include "proto/curve/key.h"
@@ -161,9 +162,7 @@ static bool set_any_setting(command *c, const flag *self, const char *value, fau
 /* NULL if it is no label. */
 static json_t *label_value(span text, fault *f) {
     file_label y;
-    if (!label_parse(text_trim(text), '.', &y, f))
-        return NULL;
-    return y.is_number ? json_integer(y.number) : json_stringn(y.text.data, y.text.size);
+    return label_parse(text_trim(text), '.', &y, f) ? label_to_json(&y) : NULL;
 }
 
 static bool set_classes(command *c, const flag *self, const char *value, fault *f) {

@@ -7,11 +7,9 @@ bool fault_from(fault *f, const percept_error *error) {
                 error->message);
 }
 
-json_t *reply_to_json(percept_value *reply, const percept_error *error, fault *f) {
-    if (reply == NULL) {
-        fault_from(f, error);
+json_t *reply_to_json(percept_value *reply, fault *f) {
+    if (reply == NULL)
         return NULL;
-    }
     char *text = percept_json(reply);
     json_t *json = text ? json_loads(text, JSON_ALLOW_NUL, NULL) : NULL;
     free(text);
@@ -22,17 +20,21 @@ json_t *reply_to_json(percept_value *reply, const percept_error *error, fault *f
     return json;
 }
 
-json_t *call_daemon(command *c, const char *op, json_t *fields, fault *f) {
+percept_value *call_daemon_raw(command *c, const char *op, json_t *fields, fault *f) {
     percept_error error;
     char *text = fields ? json_dumps(fields, 0) : NULL;
-    json_t *reply = NULL;
+    percept_value *reply = NULL;
     if (fields != NULL && text == NULL)
         (void)fail_memory(f);
-    else
-        reply = reply_to_json(percept_request(c->client, op, c->model, text, &error), &error, f);
+    else if ((reply = percept_request(c->client, op, c->model, text, &error)) == NULL)
+        fault_from(f, &error);
     free(text);
     json_decref(fields);
     return reply;
+}
+
+json_t *call_daemon(command *c, const char *op, json_t *fields, fault *f) {
+    return reply_to_json(call_daemon_raw(c, op, fields, f), f);
 }
 
 bool print_reply(const command *c, json_t *reply, reply_printer *print) {

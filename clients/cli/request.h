@@ -5,8 +5,9 @@
 
 /* Sends a request about the command's model, and returns the reply's own fields. Releases `fields`. */
 json_t *call_daemon(command *c, const char *op, json_t *fields, fault *f);
-/* The same from a reply, or from the error if that is NULL. Releases the reply. */
-json_t *reply_to_json(percept_value *reply, const percept_error *error, fault *f);
+/* Its two steps. The second releases the reply, and passes NULL on. */
+percept_value *call_daemon_raw(command *c, const char *op, json_t *fields, fault *f);
+json_t *reply_to_json(percept_value *reply, fault *f);
 /* Copies the library's error into the fault. Always returns false. */
 bool fault_from(fault *f, const percept_error *error);
 

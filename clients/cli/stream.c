@@ -94,8 +94,7 @@ static read_status next_row(stream *s, const known_label **y, fault *f) {
     }
     if (stream_has_targets(s))
         return READ_OK;
-    *y = labels_resolve(&s->labels, &r->example.label, f);
-    return read_as(READ_BAD, *y != NULL || reader_blame(r, f));
+    return read_as(READ_BAD, labels_resolve(&s->labels, &r->example.label, y, f) || reader_blame(r, f));
 }
 
 static bool skip_row(stream *s, fault *f) {

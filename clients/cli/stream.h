@@ -12,7 +12,6 @@ struct stream {
     command *command;
     json_t *stats; /* of the model; NULL if it is yet to be created */
     reader reader;
-    bool opened;
     labels labels;
     percept_batch *batch;
     cells_by_column cells;    /* of the batch, if it is of a table */

@@ -73,7 +73,6 @@ static bool open_decisions(stream *s, bool learning, fault *f) {
     json_t *roles = json_object();
     json_object_update(roles, json_object_get(s->stats, "roles"));
     json_object_update(roles, s->new_roles);
-    s->opened = true;
     bool ok = reader_open_decisions(&s->reader, &c->input, roles, f);
     json_decref(roles);
     return ok;
@@ -108,7 +107,6 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
     c->input.columns.learning = learning || (will_wait && !has_columns);
     c->input.columns.needs_label = needs_labels;
     c->input.columns.has_targets = predicts_numbers(with_task) || chooses(with_task);
-    s->opened = true;
     /* A shadow has the notes of the model that it shadows, and so reads a file as that one does. */
     bool follows_notes = has_learned || json_object_get(s->stats, "shadows") != NULL;
     model_columns model = {follows_notes ? json_object_get(s->stats, "notes") : NULL,
@@ -119,8 +117,7 @@ bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault 
 
 void stream_close(stream *s) {
     labels_fini(&s->labels);
-    if (s->opened)
-        reader_close(&s->reader);
+    reader_close(&s->reader);
     json_decref(s->stats);
     json_decref(s->new_roles);
     percept_batch_destroy(s->batch);

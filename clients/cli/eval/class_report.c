@@ -10,11 +10,11 @@ static size_t place_of(const class_report *r, size_t k) {
 }
 
 static double count_of(const class_report *r, size_t actual, size_t predicted) {
-    return confusion_count(r->confusion, place_of(r, actual), place_of(r, predicted));
+    return confusion_count(&r->confusion, place_of(r, actual), place_of(r, predicted));
 }
 
 static class_counts counts_of(const class_report *r, size_t k) {
-    return confusion_of_class(r->confusion, place_of(r, k));
+    return confusion_of_class(&r->confusion, place_of(r, k));
 }
 
 /* Adds the two to `entry`, and returns it. */
@@ -54,8 +54,8 @@ void class_report_print_json(const class_report *r) {
             json_array_append_new(counts, json_integer((json_int_t)count_of(r, k, other)));
         json_array_append_new(table, counts);
     }
-    const confusion *all = r->confusion;
-    const score_sums *sums = r->score_sums;
+    const confusion *all = &r->confusion;
+    const score_sums *sums = &r->score_sums;
     json_t *report = json_pack("{sIsIsosIsoso}", "examples", (json_int_t)all->rows, "correct",
                                (json_int_t)all->right, "accuracy", figure_json(ratio(all->right, all->rows)),
                                "skipped", (json_int_t)r->skipped, "classes", classes, "confusion", table);
@@ -89,7 +89,7 @@ static bool is_rare(double part, double rows) {
 /* Where one class has nearly all rows, a high accuracy means little, so it stands beside that class's share.
  */
 static void add_baseline(const class_report *r, buffer *out) {
-    double rows = r->confusion->rows;
+    double rows = r->confusion.rows;
     for (size_t k = 0; k < labels_count(r->labels); k++) {
         double actual = counts_of(r, k).actual;
         if (is_rare(rows - actual, rows)) {
@@ -101,7 +101,7 @@ static void add_baseline(const class_report *r, buffer *out) {
 }
 
 static void add_accuracy(const class_report *r, buffer *out) {
-    const confusion *all = r->confusion;
+    const confusion *all = &r->confusion;
     buffer_printf(out, "accuracy %s (%s of %s)", percent(all->right, all->rows).text,
                   grouped(all->right).text, grouped(all->rows).text);
     add_baseline(r, out);
@@ -109,8 +109,8 @@ static void add_accuracy(const class_report *r, buffer *out) {
     if (all->abstained == 0)
         return;
     double answered = all->rows - all->abstained;
-    buffer_printf(out, "abstained on %s row%s (%s)", grouped(all->abstained).text,
-                  all->abstained == 1 ? "" : "s", percent(all->abstained, all->rows).text);
+    buffer_printf(out, "abstained on %s (%s)", counted(all->abstained, "row").text,
+                  percent(all->abstained, all->rows).text);
     if (answered > 0)
         buffer_printf(out, "; accuracy on the rest %s (%s of %s)", percent(all->right, answered).text,
                       grouped(all->right).text, grouped(answered).text);
@@ -129,7 +129,7 @@ static void add_score_figures(const score_sums *sums, buffer *out) {
 }
 
 static void add_average_precision(const class_report *r, buffer *out) {
-    const ranking *ranked = &r->score_sums->ranking;
+    const ranking *ranked = &r->score_sums.ranking;
     buffer_printf(out, "average precision %s; chance gets %s, the share of class ",
                   decimal(ranking_average_precision(ranked)).text,
                   decimal(ranked->positives / ranked->rows).text);
@@ -152,7 +152,7 @@ static void add_thresholds(const ranking *ranked, buffer *out) {
 }
 
 static void add_summary(const class_report *r, buffer *out) {
-    const ranking *ranked = &r->score_sums->ranking;
+    const ranking *ranked = &r->score_sums.ranking;
     bool ranking_leads = is_rare(ranked->positives, ranked->rows);
     if (ranking_leads) {
         add_average_precision(r, out);
@@ -160,7 +160,7 @@ static void add_summary(const class_report *r, buffer *out) {
         buffer_printf(out, "\n");
     }
     add_accuracy(r, out);
-    add_score_figures(r->score_sums, out);
+    add_score_figures(&r->score_sums, out);
     if (!ranking_leads && ranked->positives > 0) {
         add_average_precision(r, out);
         add_thresholds(ranked, out);
@@ -168,12 +168,12 @@ static void add_summary(const class_report *r, buffer *out) {
 }
 
 static int confusion_width(const class_report *r, size_t k) {
-    return 2 + (int)size_max((size_t)add_name(r, k, 0, NULL), strlen(grouped(r->confusion->rows).text));
+    return 2 + (int)size_max((size_t)add_name(r, k, 0, NULL), strlen(grouped(r->confusion.rows).text));
 }
 
 static void add_confusion(const class_report *r, int name_width, buffer *out) {
     size_t count = labels_count(r->labels);
-    bool abstained = r->confusion->abstained > 0;
+    bool abstained = r->confusion.abstained > 0;
     buffer_printf(out, "\n%*s  predicted\n%-*s", name_width, "", name_width, "actual");
     for (size_t k = 0; k < count; k++)
         add_name(r, k, confusion_width(r, k), out);
@@ -186,7 +186,7 @@ static void add_confusion(const class_report *r, int name_width, buffer *out) {
             buffer_printf(out, "%*s", confusion_width(r, k), grouped(count_of(r, actual, k)).text);
         if (abstained)
             buffer_printf(out, " %12s",
-                          grouped(confusion_count(r->confusion, place_of(r, actual), ABSTAINED)).text);
+                          grouped(confusion_count(&r->confusion, place_of(r, actual), ABSTAINED)).text);
     }
     buffer_printf(out, "\n");
 }
@@ -194,7 +194,7 @@ static void add_confusion(const class_report *r, int name_width, buffer *out) {
 /* The later of two labels is the positive one by default, which for "fraud" and "ok" is not the one of
  * interest. */
 static void print_if_negatives_are_rare(const class_report *r) {
-    const ranking *ranked = &r->score_sums->ranking;
+    const ranking *ranked = &r->score_sums.ranking;
     if (!is_rare(ranked->rows - ranked->positives, ranked->rows))
         return;
     say("average precision and the thresholds are for the positive class, %s; to get them for the rare "
@@ -221,7 +221,6 @@ void class_report_print_text(const class_report *r) {
     else
         buffer_printf(&out, "\nThe confusion table of %zu classes is in --json.\n", count);
     print_buffer(&out);
-    buffer_fini(&out);
     print_if_negatives_are_rare(r);
     say_skipped(r->skipped, "");
 }

@@ -6,11 +6,13 @@
 #include "clients/cli/input/labels.h"
 
 typedef struct {
-    const labels *labels;
-    const confusion *confusion;
-    const score_sums *score_sums; /* with its ranking finished */
+    labels *labels;
+    size_t model_classes; /* the file's other labels have places after these */
+    confusion confusion;
+    score_sums score_sums;
     size_t skipped;
 } class_report;
 
+/* Finish the ranking first. */
 void class_report_print_text(const class_report *r);
 void class_report_print_json(const class_report *r);

@@ -7,12 +7,6 @@
 #define LARGEST_ERROR 1e100
 
 typedef struct {
-    double target;
-    double weight;
-} outcome;
-
-typedef struct {
-    buffer outcomes; /* of the batch */
     double baseline; /* the mean of the targets that the model has learned */
     double squares;
     double absolutes;
@@ -23,42 +17,21 @@ typedef struct {
     double weighted_squares;
 } error_sums;
 
-static bool take_row(stream *s, const example *e, const known_label *y, fault *f) {
-    error_sums *sums = s->context;
-    if (!buffer_append(&sums->outcomes, &(outcome){e->target, e->weight}, sizeof(outcome)))
-        return fail_memory(f);
-    return stream_add(s, e, y, f);
-}
-
-static void add_row(error_sums *sums, const percept_value *reply, size_t i) {
-    outcome actual = BUFFER_ITEMS(&sums->outcomes, outcome)[i];
+static bool score_row(void *context, const truth *actual, const percept_value *reply, size_t i, fault *f) {
+    (void)f;
+    error_sums *sums = context;
     double lower = percept_number(percept_at(percept_get(reply, "lower"), i));
     double upper = percept_number(percept_at(percept_get(reply, "upper"), i));
     double value = percept_number(percept_at(percept_get(reply, "values"), i));
-    double error = fmin(fabs(actual.target - value), LARGEST_ERROR);
-    double baseline_error = fmin(fabs(actual.target - sums->baseline), LARGEST_ERROR);
+    double error = fmin(fabs(actual->target - value), LARGEST_ERROR);
+    double baseline_error = fmin(fabs(actual->target - sums->baseline), LARGEST_ERROR);
     sums->squares += error * error;
     sums->absolutes += error;
     sums->baseline_squares += baseline_error * baseline_error;
-    sums->covered += actual.target >= lower && actual.target <= upper;
+    sums->covered += actual->target >= lower && actual->target <= upper;
     sums->widths += upper - lower;
-    sums->weight += actual.weight;
-    sums->weighted_squares += actual.weight * error * error;
-}
-
-/* A large row goes in a batch of its own, so its outcome may be waiting behind those of this one. */
-static bool send_batch(stream *s, bool idle, fault *f) {
-    (void)idle;
-    error_sums *sums = s->context;
-    percept_error error;
-    percept_value *reply = percept_predict(s->command->client, s->command->model, s->batch, NULL, &error);
-    if (reply == NULL)
-        return fault_from(f, &error);
-    size_t count = percept_batch_count(s->batch);
-    for (size_t i = 0; i < count; i++)
-        add_row(sums, reply, i);
-    buffer_drop_front(&sums->outcomes, count * sizeof(outcome));
-    percept_free(reply);
+    sums->weight += actual->weight;
+    sums->weighted_squares += actual->weight * error * error;
     return true;
 }
 
@@ -71,8 +44,8 @@ static json_t *figures_of(const stream *s, const error_sums *sums) {
 }
 
 static void print_figures(const stream *s, const error_sums *sums, const json_t *figures) {
-    printf("RMSE %s on %s row%s; always answering the model's mean, %s, gets %s\n",
-           amount(number_at(figures, "rmse")).text, grouped((double)s->rows).text, s->rows == 1 ? "" : "s",
+    printf("RMSE %s on %s; always answering the model's mean, %s, gets %s\n",
+           amount(number_at(figures, "rmse")).text, counted((double)s->rows, "row").text,
            amount(sums->baseline).text, amount(number_at(figures, "baseline_rmse")).text);
     if (sums->weighted_squares != sums->squares)
         printf("weighted RMSE %s\n", amount(number_at(figures, "weighted_rmse")).text);
@@ -85,18 +58,14 @@ static void print_figures(const stream *s, const error_sums *sums, const json_t 
 
 bool eval_numbers(stream *s, fault *f) {
     error_sums sums = {.baseline = number_at(s->stats, "target_mean")};
-    s->take = take_row;
-    s->send = send_batch;
-    s->context = &sums;
     print_columns(&s->reader);
-    bool ok = eval_run(s, f);
-    json_t *figures = ok ? figures_of(s, &sums) : NULL;
-    if (ok && s->command->json)
+    if (!eval_run(s, score_row, &sums, f))
+        return false;
+    json_t *figures = figures_of(s, &sums);
+    if (s->command->json)
         print_json(figures);
-    else if (ok)
+    else
         print_figures(s, &sums, figures);
     json_decref(figures);
-    buffer_fini(&sums.outcomes);
-    s->context = NULL;
-    return ok;
+    return true;
 }

@@ -36,27 +36,25 @@ static bool index_under(dict *d, span key, known_label *known) {
     return slot != NULL;
 }
 
-static known_label *add(labels *l, const file_label *y, fault *f) {
-    if (labels_count(l) == MOST_CLASSES) {
-        (void)refuse(f, "there are more than the limit of %d classes; is the label in the right column?",
-                     MOST_CLASSES);
-        return NULL;
-    }
+static known_label *last_added(const labels *l) {
+    return labels_at(l, labels_count(l) - 1);
+}
+
+static bool add(labels *l, const file_label *y, fault *f) {
+    if (labels_count(l) == MOST_CLASSES)
+        return refuse(f, "there are more than the limit of %d classes; is the label in the right column?",
+                      MOST_CLASSES);
     span key = key_of(l, y);
     span text = y->is_number ? key : y->text;
     known_label *known = calloc(1, sizeof *known + text.size + 1);
     if (known == NULL || !buffer_append(&l->all, &known, sizeof(known_label *))) {
         free(known);
-        (void)fail_memory(f);
-        return NULL;
+        return fail_memory(f);
     }
-    *known = (known_label){{y->is_number, y->number, {memcpy(known + 1, text.data, text.size), text.size}},
-                           labels_count(l) - 1,
-                           0};
-    if (index_under(&l->by_key, key, known) && index_under(&l->spelt, text, known))
-        return known;
-    (void)fail_memory(f);
-    return NULL;
+    known->label =
+        (file_label){y->is_number, y->number, {memcpy(known + 1, text.data, text.size), text.size}};
+    known->place = labels_count(l) - 1;
+    return (index_under(&l->by_key, key, known) && index_under(&l->spelt, text, known)) || fail_memory(f);
 }
 
 static known_label *find(labels *l, const file_label *y) {
@@ -72,7 +70,7 @@ static bool add_all(labels *l, const json_t *list, fault *f) {
         file_label y = {json_is_integer(item),
                         json_integer_value(item),
                         {json_string_value(item), json_string_length(item)}};
-        if (add(l, &y, f) == NULL)
+        if (!add(l, &y, f))
             return false;
         l->words_allowed |= !y.is_number;
     }
@@ -153,9 +151,9 @@ static bool adopt_surveyed(labels *l, fault *f) {
     for (size_t i = 0; ok && i < BUFFER_COUNT(&seen, known_label); i++) {
         const known_label *spelling = &BUFFER_ITEMS(&seen, known_label)[i];
         known_label *known = find(l, &spelling->label);
-        ok = known != NULL || (known = add(l, &spelling->label, f)) != NULL;
+        ok = known != NULL || add(l, &spelling->label, f);
         if (ok)
-            known->rows += spelling->rows;
+            (known ? known : last_added(l))->rows += spelling->rows;
     }
     buffer_fini(&seen);
     return ok;
@@ -208,15 +206,17 @@ bool labels_decide(labels *l, bool saw_all, json_t **setting, fault *f) {
     return true;
 }
 
-static void refuse_label(const labels *l, const file_label *y, fault *f) {
+static bool refuse_label(const labels *l, const file_label *y, fault *f) {
+    if (y->may_mean_none)
+        return refuse(
+            f, "the row has no label: %s stands for none, unless --classes lists it or --absent does not",
+            QUOTE(y->text));
     if (!y->is_number && !l->words_allowed)
-        fault_set(f, FAULT_BAD_REQUEST, "the label %s is not a number, as the others are", QUOTE(y->text));
-    else
-        fault_set(
-            f, FAULT_BAD_REQUEST,
-            "the label %s is not one of the model's classes, %s, %s%s; --classes names those of a new model",
-            QUOTE(y->text), QUOTE(labels_at(l, 0)->label.text), QUOTE(labels_at(l, 1)->label.text),
-            labels_count(l) > 2 ? "..." : "");
+        return refuse(f, "the label %s is not a number, as the others are", QUOTE(y->text));
+    return refuse(
+        f, "the label %s is not one of the model's classes, %s, %s%s; --classes names those of a new model",
+        QUOTE(y->text), QUOTE(labels_at(l, 0)->label.text), QUOTE(labels_at(l, 1)->label.text),
+        labels_count(l) > 2 ? "..." : "");
 }
 
 static known_label *find_number(labels *l, int64_t number) {
@@ -225,25 +225,20 @@ static known_label *find_number(labels *l, int64_t number) {
     return find(l, &(file_label){true, number, {"", 0}});
 }
 
-const known_label *labels_resolve(labels *l, const file_label *y, fault *f) {
-    if (y->text.size == 0) {
-        (void)refuse(f, "the row has no label");
-        return NULL;
-    }
-    known_label *known = l->kind == LABELS_SIGNS && y->is_number ? find_number(l, y->number) : find(l, y);
+bool labels_resolve(labels *l, const file_label *y, const known_label **known, fault *f) {
+    if (y->text.size == 0)
+        return refuse(f, "the row has no label");
+    *known = l->kind == LABELS_SIGNS && y->is_number ? find_number(l, y->number) : find(l, y);
     bool truth = false;
-    if (known == NULL && !l->words_allowed && truth_parse(y->text, &truth))
-        known = find_number(l, truth);
-    if (known != NULL)
-        return known;
-    if (y->may_mean_none) {
-        (void)refuse(
-            f, "the row has no label: %s stands for none, unless --classes lists it or --absent does not",
-            QUOTE(y->text));
-        return NULL;
-    }
-    if (l->kind == LABELS_OPEN && (y->is_number || l->words_allowed))
-        return add(l, y, f);
-    refuse_label(l, y, f);
-    return NULL;
+    if (*known == NULL && !l->words_allowed && truth_parse(y->text, &truth))
+        *known = find_number(l, truth);
+    if (*known != NULL)
+        return true;
+    bool may_add = l->kind == LABELS_OPEN && !y->may_mean_none && (y->is_number || l->words_allowed);
+    if (!may_add)
+        return refuse_label(l, y, f);
+    if (!add(l, y, f))
+        return false;
+    *known = last_added(l);
+    return true;
 }

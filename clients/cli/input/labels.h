@@ -1,5 +1,5 @@
 /* Matches a file's labels to a model's classes, and lets them decide the classes of a new model. Letter case
- * does not tell labels apart, unless the model has classes that only it does. */
+ * is ignored, unless the model has classes that differ only in that. */
 #pragma once
 
 #include "clients/cli/input/reader.h"
@@ -38,7 +38,8 @@ bool labels_look_like_amounts(const labels *l);
 bool labels_decide(labels *l, bool saw_all, json_t **setting, fault *f);
 /* Has labels_at() give open classes in alphabetical order. Each keeps its `place`. */
 void labels_sort(labels *l);
-const known_label *labels_resolve(labels *l, const file_label *y, fault *f);
+/* Finds the label's class, or adds it to open ones. */
+bool labels_resolve(labels *l, const file_label *y, const known_label **known, fault *f);
 
 static inline size_t labels_count(const labels *l) {
     return BUFFER_COUNT(&l->all, known_label *);

@@ -7,8 +7,7 @@
 #include <errno.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-#define BAD_BYTE '\xFF'            /* stands in the text for what could not be decoded; UTF-8 never has it */
-#define NO_CONVERTER ((iconv_t)-1) // NOLINT(performance-no-int-to-ptr)
+#define BAD_BYTE '\xFF' /* stands in the text for what could not be decoded; UTF-8 never has it */
 
 enum { SAMPLE_LINES = 1000, SAMPLE_BYTES = 8 << 20, SAMPLE_WAIT_MS = 300, MAX_ROW_BYTES = 15 << 20 };
 
@@ -81,8 +80,8 @@ static void discard_read_text(lines *l) {
 static read_status read_more(lines *l) {
     discard_read_text(l);
     size_t start = l->text.size;
-    read_status status = source_read(&l->source, l->deadline_ms,
-                                     l->converter == NO_CONVERTER ? &l->text : &l->undecoded, &l->failure);
+    read_status status =
+        source_read(&l->source, l->deadline_ms, l->converter ? &l->undecoded : &l->text, &l->failure);
     if (status == READ_IDLE)
         return status;
     decode(l, status == READ_END);
@@ -172,7 +171,7 @@ void lines_rewind(lines *l, extent how_far) {
     if (!l->source.seekable)
         return;
     source_rewind(&l->source);
-    if (l->converter != NO_CONVERTER)
+    if (l->converter != NULL)
         iconv(l->converter, NULL, NULL, NULL, NULL);
     buffer_clear(&l->undecoded);
     buffer_clear(&l->text);
@@ -198,19 +197,19 @@ static bool take_sample(lines *l, size_t least_lines, fault *f) {
 
 bool lines_open(lines *l, const char *path, const char *encoding, size_t least_lines, fault *f) {
     l->encoding = encoding ? encoding : "UTF-8";
-    l->converter = encoding ? iconv_open("UTF-8", encoding) : NO_CONVERTER;
-    l->source.fd = -1;
-    if (encoding != NULL && l->converter == NO_CONVERTER)
+    iconv_t converter = encoding ? iconv_open("UTF-8", encoding) : NULL;
+    if ((intptr_t)converter == -1)
         return refuse(f,
                       "--encoding %s is not known; try latin1, windows-1252, UTF-16 or UTF-8 (which may "
                       "start with a byte-order mark), or see \"iconv -l\"",
                       QUOTE(span_of(encoding)));
+    l->converter = converter;
     return source_open(&l->source, path, f) && take_sample(l, least_lines, f);
 }
 
 void lines_close(lines *l) {
     source_close(&l->source);
-    if (l->converter != NO_CONVERTER)
+    if (l->converter != NULL)
         iconv_close(l->converter);
     buffer_fini(&l->text);
     buffer_fini(&l->undecoded);

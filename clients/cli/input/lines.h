@@ -15,7 +15,7 @@ typedef enum {
 typedef struct {
     source source;
     const char *encoding;
-    iconv_t converter;
+    iconv_t converter; /* NULL for UTF-8 */
     buffer undecoded;
     buffer text;
     size_t next;       /* in the text */

@@ -7,7 +7,7 @@
 
 const format *format_find(const char *name);
 
-/* Call reader_close() even if it fails. */
+/* Call reader_close() even if it fails. That is harmless on a zeroed reader. */
 bool reader_open(reader *r, const reader_options *options, model_columns model, fault *f);
 /* The same for a file of offers or decisions. `roles` is a JSON object. */
 bool reader_open_decisions(reader *r, const reader_options *options, const json_t *roles, fault *f);

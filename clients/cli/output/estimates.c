@@ -10,10 +10,8 @@ static void add_estimate(buffer *out, const char *title, const json_t *estimate)
 }
 
 void add_estimates(buffer *out, const json_t *all, const char *policy, const char *noun) {
-    char title[64];
-    snprintf(title, sizeof title, "on %s %s%s", grouped(number_at(all, "examples")).text, noun,
-             number_at(all, "examples") == 1 ? "" : "s");
-    buffer_printf(out, "%-26s %12s  %s\n", title, "mean reward", "95% interval");
+    buffer_printf(out, "on %-23s %12s  %s\n", counted(number_at(all, "examples"), noun).text, "mean reward",
+                  "95% interval");
     if (json_object_get(all, "model") != NULL)
         add_estimate(out, "the model", json_object_get(all, "model"));
     add_estimate(out, policy, json_object_get(all, "earned"));

@@ -17,7 +17,7 @@ void say(const char *format, ...) {
 
 void say_skipped(size_t count, const char *more) {
     if (count > 0)
-        say("skipped %s bad row%s%s", grouped((double)count).text, count == 1 ? "" : "s", more);
+        say("skipped %s%s", counted((double)count, "bad row").text, more);
 }
 
 numeral exact(double value) {
@@ -39,6 +39,12 @@ numeral grouped(double count) {
             n.text[at++] = ',';
         n.text[at++] = digits[i];
     }
+    return n;
+}
+
+numeral counted(double count, const char *noun) {
+    numeral n;
+    snprintf(n.text, sizeof n.text, "%.31s %s%s", grouped(count).text, noun, count == 1 ? "" : "s");
     return n;
 }
 
@@ -115,7 +121,8 @@ void add_padded(buffer *out, span text, int width) {
 
 void print_buffer(buffer *out) {
     fwrite(buffer_span(out).data, 1, out->size, stdout);
-    buffer_clear(out);
+    fflush(stdout);
+    buffer_fini(out);
 }
 
 void print_json(const json_t *value) {

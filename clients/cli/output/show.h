@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 typedef struct {
-    char text[40];
+    char text[64];
 } numeral;
 
 /* One line on standard error. */
@@ -19,6 +19,8 @@ void say_skipped(size_t count, const char *more);
 numeral exact(double value);
 /* 1,234,567 */
 numeral grouped(double count);
+/* 1 row, or 1,234 rows */
+numeral counted(double count, const char *noun);
 /* 12.34%, or a dash when `whole` is 0. */
 numeral percent(double part, double whole);
 /* The same for a fraction, or a dash for NaN. */
@@ -35,6 +37,6 @@ void add_label(buffer *out, const percept_value *label);
 void add_plain(buffer *out, const json_t *value);
 /* Appends `text`, with spaces to fill `width` columns: after it if `width` is negative, else before it. */
 void add_padded(buffer *out, span text, int width);
-/* Writes the buffer to standard output, and empties it. */
+/* Writes the buffer to standard output at once, and releases it. */
 void print_buffer(buffer *out);
 void print_json(const json_t *value);

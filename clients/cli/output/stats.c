@@ -190,8 +190,7 @@ static void add_waiting(buffer *out, const json_t *stats) {
     const char *noun = chooses(stats) ? "reward" : "label";
     double held = number_at(json_object_get(stats, "keys"), "held");
     if (held > 0)
-        buffer_printf(out, ROW "%s %s%s, until older keys have had theirs\n", "held", grouped(held).text,
-                      noun, held == 1 ? "" : "s");
+        buffer_printf(out, ROW "%s, until older keys have had theirs\n", "held", counted(held, noun).text);
     if (number_at(stats, "presumed_after") > 0)
         buffer_printf(out, ROW "is learned after %s s without a %s\n", "silence",
                       amount(number_at(stats, "presumed_after")).text, noun);
@@ -280,5 +279,4 @@ void print_stats(const json_t *stats) {
     add_comparisons(&out, stats);
     add_alarms(&out, json_object_get(stats, "alarms"));
     print_buffer(&out);
-    buffer_fini(&out);
 }

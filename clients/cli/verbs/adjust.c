@@ -26,8 +26,6 @@ static void print_configured(const command *c, const json_t *reply) {
         buffer_printf(&out, "\n");
     }
     print_buffer(&out);
-    buffer_fini(&out);
-    fflush(stdout);
     const char *undo = json_string_value(json_object_get(reply, "undo"));
     if (undo != NULL)
         say("%s has forgotten features; to undo this, roll back to %s", command_model(c), undo);
@@ -71,8 +69,6 @@ static void print_classes(const command *c, const json_t *reply) {
         buffer_printf(&out, "\n");
     }
     print_buffer(&out);
-    buffer_fini(&out);
-    fflush(stdout);
     if (json_object_get(reply, "undo") != NULL)
         say("changed the classes of %s; to undo this, roll back to %s", command_model(c),
             text_at(reply, "undo"));
@@ -112,8 +108,6 @@ static void print_features(const percept_value *reply) {
         nameless += percept_type_of(percept_get(found, "feature")) == PERCEPT_INTEGER;
     }
     print_buffer(&out);
-    buffer_fini(&out);
-    fflush(stdout);
     if (nameless > 0)
         say("%zu of these are shown by index: they came without a name, or the model has not kept it",
             nameless);
@@ -127,16 +121,11 @@ bool verb_features(command *c, fault *f) {
         json_object_set_new(fields, "top", json_integer((json_int_t)c->top));
     if (c->json)
         return print_reply(c, call_daemon(c, "features", fields, f), NULL);
-    percept_error error;
-    char *text = json_dumps(fields, 0);
-    percept_value *reply = text ? percept_request(c->client, "features", c->model, text, &error) : NULL;
-    bool ok = reply != NULL || (text ? fault_from(f, &error) : fail_memory(f));
-    if (ok)
+    percept_value *reply = call_daemon_raw(c, "features", fields, f);
+    if (reply != NULL)
         print_features(reply);
     percept_free(reply);
-    free(text);
-    json_decref(fields);
-    return ok;
+    return reply != NULL;
 }
 
 static void print_promoted(const command *c, const json_t *reply) {

@@ -6,7 +6,7 @@
 
 static void print_choice(const command *c, percept_value *reply) {
     if (c->json) {
-        json_t *json = reply_to_json(reply, NULL, &(fault){0});
+        json_t *json = reply_to_json(reply, &(fault){0});
         print_json(json);
         json_decref(json);
         return;
@@ -17,7 +17,6 @@ static void print_choice(const command *c, percept_value *reply) {
     add_label(&out, percept_get(reply, "action"));
     buffer_printf(&out, "\t%s\n", exact(percept_number(percept_get(reply, "probability"))).text);
     print_buffer(&out);
-    buffer_fini(&out);
     percept_free(reply);
 }
 
@@ -29,18 +28,11 @@ static bool choose_for_line(stream *s, const example *e, const known_label *y, f
     if (d->key == NULL && !choice_make_key(made, f))
         return false;
     json_object_set_new(d->offer, "key", d->key ? json_incref(d->key) : json_string(made));
-    char *text = json_dumps(d->offer, JSON_COMPACT);
-    if (text == NULL)
-        return fail_memory(f);
-    percept_error error;
-    percept_value *reply = percept_request(s->command->client, "choose", s->command->model, text, &error);
-    free(text);
-    if (reply == NULL) {
-        fault_from(f, &error);
+    percept_value *reply = call_daemon_raw(s->command, "choose", json_incref(d->offer), f);
+    if (reply == NULL)
         return reader_blame(&s->reader, f);
-    }
     print_choice(s->command, reply);
-    return fflush(stdout) == 0 || fail(f, FAULT_SYSTEM, "cannot write the output");
+    return (fflush(stdout) == 0 && !ferror(stdout)) || fail(f, FAULT_SYSTEM, "cannot write the output");
 }
 
 /* A skipped line keeps its place, so that the output lines up with the file. */

@@ -23,10 +23,9 @@ static void write_heading(FILE *file, const percept_value *snapshot, size_t widt
 }
 
 static bool write_weights(command *c, FILE *file, fault *f) {
-    percept_error error;
-    percept_value *snapshot = percept_request(c->client, "snapshot", c->model, NULL, &error);
+    percept_value *snapshot = call_daemon_raw(c, "snapshot", NULL, f);
     if (snapshot == NULL)
-        return fault_from(f, &error);
+        return false;
     size_t width = percept_count(percept_get(snapshot, "bias"));
     size_t index_bytes = 0;
     const u32le *indices = (const u32le *)percept_bytes(percept_get(snapshot, "indices"), &index_bytes);
@@ -42,30 +41,27 @@ static bool write_weights(command *c, FILE *file, fault *f) {
     return true;
 }
 
-static bool write_chunks(command *c, const char *op, const char *first_fields, FILE *file, fault *f) {
-    char next[96];
-    snprintf(next, sizeof next, "%s", first_fields);
-    for (size_t offset = 0; next[0] != '\0' && !ferror(file);) {
-        percept_error error;
-        percept_value *reply = percept_request(c->client, op, c->model, next, &error);
+/* Releases `fields`, which are those of the first request. */
+static bool write_chunks(command *c, const char *op, json_t *fields, FILE *file, fault *f) {
+    for (json_int_t offset = 0;;) {
+        percept_value *reply = call_daemon_raw(c, op, fields, f);
         if (reply == NULL)
-            return fault_from(f, &error);
+            return false;
         size_t size = 0;
         const char *data = percept_bytes(percept_get(reply, "data"), &size);
-        offset += fwrite(data, 1, size, file);
-        const percept_value *transfer = percept_get(reply, "transfer");
-        next[0] = '\0';
-        if (transfer != NULL)
-            snprintf(next, sizeof next, "{\"transfer\": %lld, \"offset\": %zu}",
-                     (long long)percept_integer(transfer), offset);
+        offset += (json_int_t)fwrite(data, 1, size, file);
+        bool has_more = percept_get(reply, "transfer") != NULL && !ferror(file);
+        json_int_t transfer = percept_integer(percept_get(reply, "transfer"));
         percept_free(reply);
+        if (!has_more)
+            return true;
+        fields = json_pack("{sIsI}", "transfer", transfer, "offset", offset);
     }
-    return true;
 }
 
 static bool write_export(command *c, FILE *file, fault *f) {
     if (c->with_names)
-        return write_chunks(c, "export", "{\"names\": true}", file, f);
+        return write_chunks(c, "export", json_pack("{sb}", "names", true), file, f);
     percept_error error;
     return percept_export(c->client, c->model, fileno(file), &error) || fault_from(f, &error);
 }
@@ -95,7 +91,7 @@ bool verb_export(command *c, fault *f) {
 }
 
 static bool write_backup(command *c, FILE *file, fault *f) {
-    return write_chunks(c, "backup", "{}", file, f);
+    return write_chunks(c, "backup", NULL, file, f);
 }
 
 /* The daemon is silent while it makes the copy, which for a large folder takes longer than any other request.

@@ -62,8 +62,8 @@ static void print_as_json(const stream *s) {
 
 static void summarise(const stream *s) {
     const feedback *all = s->context;
-    say("%s learned %s of %s %s%s", command_model(s->command), grouped((double)all->counts[0]).text,
-        grouped((double)s->rows).text, s->command->verb->name, s->rows == 1 ? "" : "s");
+    say("%s learned %s of %s", command_model(s->command), grouped((double)all->counts[0]).text,
+        counted((double)s->rows, s->command->verb->name).text);
     for (size_t k = 1; k < COUNT_OF(outcome_names); k++)
         if (all->counts[k] > 0)
             say("warning: %s %s: %s %s", grouped((double)all->counts[k]).text, outcome_names[k],

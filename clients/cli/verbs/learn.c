@@ -148,11 +148,9 @@ static void summarise(const stream *s, const json_t *errors) {
         buffer_printf(&more, ", %s wrong before learning",
                       percent((double)p.mistakes, (double)p.judged).text);
     if (s->skipped > 0)
-        buffer_printf(&more, ", skipped %s bad row%s", grouped((double)s->skipped).text,
-                      s->skipped == 1 ? "" : "s");
-    say("%s%s %s %s example%s in %.2f s (%s/s)%s", command_model(c), c->nats ? ":" : "", done_word(s),
-        grouped(examples).text, p.examples == 1 ? "" : "s", seconds, grouped(examples / seconds).text,
-        buffer_text(&more));
+        buffer_printf(&more, ", skipped %s", counted((double)s->skipped, "bad row").text);
+    say("%s%s %s %s in %.2f s (%s/s)%s", command_model(c), c->nats ? ":" : "", done_word(s),
+        counted(examples, "example").text, seconds, grouped(examples / seconds).text, buffer_text(&more));
     buffer_fini(&more);
 }
 
@@ -177,8 +175,8 @@ static void suggest_forest(const stream *s, const json_t *stats) {
         count += role_makes_features(col->role);
     }
     if (count > 0 && count <= WIDEST_FOR_FOREST)
-        say("on a table of %zu column%s, a new model with --algorithm forest is often more accurate", count,
-            count == 1 ? "" : "s");
+        say("on a table of %s, a new model with --algorithm forest is often more accurate",
+            counted((double)count, "column").text);
 }
 
 static bool load_file(stream *s, fault *f) {

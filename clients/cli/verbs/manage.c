@@ -49,17 +49,14 @@ bool verb_stats(command *c, fault *f) {
     return print_reply(c, call_daemon(c, "stats", NULL, f), print_stats_reply);
 }
 
-static json_t *call_with_tag(command *c, const char *op, fault *f) {
-    json_t *fields = json_pack("{ss}", "tag", c->operand);
-    if (fields == NULL) {
-        (void)refuse(f, "the tag is not UTF-8");
-        return NULL;
-    }
+static bool send_tag(command *c, const char *op, reply_printer *print, fault *f) {
+    if (json_object_set_new(c->settings, "tag", json_string(c->operand)) != 0)
+        return refuse(f, "the tag is not UTF-8");
     if (c->deleting)
-        json_object_set_new(fields, "delete", json_true());
+        json_object_set_new(c->settings, "delete", json_true());
     if (c->replacing)
-        json_object_set_new(fields, "replace", json_true());
-    return call_daemon(c, op, fields, f);
+        json_object_set_new(c->settings, "replace", json_true());
+    return send_settings(c, op, print, f);
 }
 
 static void print_saved(const command *c, const json_t *reply) {
@@ -71,7 +68,7 @@ static void print_saved(const command *c, const json_t *reply) {
 }
 
 bool verb_save(command *c, fault *f) {
-    return print_reply(c, call_with_tag(c, "save", f), print_saved);
+    return send_tag(c, "save", print_saved, f);
 }
 
 static void print_replaced(const command *c, const json_t *reply) {
@@ -84,7 +81,7 @@ static void print_replaced(const command *c, const json_t *reply) {
 }
 
 bool verb_rollback(command *c, fault *f) {
-    return print_reply(c, call_with_tag(c, "rollback", f), print_replaced);
+    return send_tag(c, "rollback", print_replaced, f);
 }
 
 bool verb_import(command *c, fault *f) {
@@ -92,7 +89,8 @@ bool verb_import(command *c, fault *f) {
     if (fd < 0)
         return fail(f, FAULT_SYSTEM, "%s: %s", c->operand, strerror(errno));
     percept_error error;
-    json_t *reply = reply_to_json(percept_import(c->client, c->model, fd, &error), &error, f);
+    percept_value *reply = percept_import(c->client, c->model, fd, &error);
     close(fd);
-    return print_reply(c, reply, print_replaced) || fail_at(f, "%s: ", c->operand);
+    bool ok = reply ? print_reply(c, reply_to_json(reply, f), print_replaced) : fault_from(f, &error);
+    return ok || fail_at(f, "%s: ", c->operand);
 }

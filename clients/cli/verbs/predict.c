@@ -11,7 +11,6 @@ static const char *const list_names[] = {"labels",        "scores",       "value
 enum { FIRST_OF_NUMBERS = 2, FIRST_OPTIONAL = 5 };
 
 typedef struct {
-    buffer line;
     buffer lists[COUNT_OF(list_names)];
     size_t rows;
     size_t repeated_keys;
@@ -56,7 +55,7 @@ static void add_value(const percept_value *reply, size_t i, buffer *line) {
                       exact(percept_number(percept_at(percept_get(reply, list_names[k]), i))).text);
 }
 
-static void print_rows(const percept_value *reply, size_t count, bool as_probabilities, buffer *line) {
+static void add_rows(const percept_value *reply, size_t count, bool as_probabilities, buffer *line) {
     const percept_value *explanations = percept_get(reply, "explanations");
     for (size_t i = 0; i < count; i++) {
         if (percept_get(reply, "values") != NULL)
@@ -72,7 +71,6 @@ static void print_rows(const percept_value *reply, size_t count, bool as_probabi
         }
         buffer_append(line, "\n", 1);
     }
-    print_buffer(line);
 }
 
 static int append_json(const char *text, size_t size, void *out) {
@@ -115,7 +113,9 @@ static bool send_batch(stream *s, bool idle, fault *f) {
         return false;
     percept_error error;
     percept_value *reply = percept_predict(c->client, c->model, s->batch, o->options, &error);
-    if (reply != NULL && c->probabilities && percept_get(reply, "probabilities") == NULL) {
+    if (reply == NULL)
+        return fault_from(f, &error);
+    if (c->probabilities && percept_get(reply, "probabilities") == NULL) {
         percept_free(reply);
         return refuse(f,
                       "the model %s gives no probabilities: its algorithm is %s, and auto, forest, logistic "
@@ -123,12 +123,14 @@ static bool send_batch(stream *s, bool idle, fault *f) {
                       command_model(c), text_at(s->stats, "algorithm"));
     }
     o->repeated_keys += count_repeated(percept_get(reply, "outcomes"));
-    if (reply != NULL && !c->json) {
-        print_rows(reply, percept_batch_count(s->batch), c->probabilities, &o->line);
+    if (!c->json) {
+        buffer out = {0};
+        add_rows(reply, percept_batch_count(s->batch), c->probabilities, &out);
+        print_buffer(&out);
         percept_free(reply);
-        return !idle || fflush(stdout) == 0 || fail(f, FAULT_SYSTEM, "cannot write the output");
+        return !idle || !ferror(stdout) || fail(f, FAULT_SYSTEM, "cannot write the output");
     }
-    json_t *json = reply_to_json(reply, &error, f);
+    json_t *json = reply_to_json(reply, f);
     gather_rows(o, json, json ? percept_batch_count(s->batch) : 0);
     json_decref(o->classes);
     o->classes = json_incref(json_object_get(json, "classes"));
@@ -194,6 +196,5 @@ bool verb_predict(command *c, fault *f) {
     json_decref(o.classes);
     for (size_t k = 0; k < COUNT_OF(list_names); k++)
         buffer_fini(&o.lists[k]);
-    buffer_fini(&o.line);
     return ok;
 }

@@ -140,7 +140,6 @@ static void draw(screen *s) {
     }
     buffer_printf(&out, "\033[?7h");
     print_buffer(&out);
-    buffer_fini(&out);
     s->drawn_ms = clock_ms();
 }
 
@@ -165,8 +164,7 @@ static void print_update(const command *c, const watched *w, const json_t *beat)
 
 /* Says whether it was an update. */
 static bool take_heartbeat(const command *c, screen *s, percept_value *message, bool as_table) {
-    fault ignored;
-    json_t *beat = reply_to_json(message, NULL, &ignored);
+    json_t *beat = reply_to_json(message, &(fault){0});
     watched *w = beat ? dict_ensure(&s->models, span_of(text_at(beat, "model")), sizeof *w) : NULL;
     bool changed = w != NULL && note_heartbeat(w, beat);
     if (changed && !as_table)
@@ -179,8 +177,7 @@ static bool take_heartbeat(const command *c, screen *s, percept_value *message, 
 
 /* Standard output has only updates, so a line for an alarm goes to standard error. */
 static void take_alarm(screen *s, percept_value *message, bool as_table) {
-    fault ignored;
-    json_t *news = reply_to_json(message, NULL, &ignored);
+    json_t *news = reply_to_json(message, &(fault){0});
     watched *w = news ? dict_ensure(&s->models, span_of(text_at(news, "model")), sizeof *w) : NULL;
     const json_t *standing = json_object_get(news, "alarms");
     if (w != NULL) {
