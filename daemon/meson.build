@@ -74,6 +74,7 @@ models = declare_dependency(
       'migrations/records/former.c',
       'migrations/records/quality.c',
       'migrations/settings.c',
+      'migrations/store.c',
       'models/edits/annotations.c',
       'models/edits/class_edits.c',
       'models/edits/configure.c',

@@ -97,10 +97,10 @@ uint64_t record_checksum(const char *model, uint64_t number, span record) {
     return XXH3_64bits_withSeed(record.data, record.size, XXH3_64bits_withSeed(model, strlen(model), number));
 }
 
-/* Where the later columns are 0, as in the rows of earlier versions, they add nothing. */
+/* The last three columns add nothing while they are all 0, as in a live chain. */
 uint64_t chain_checksum(const chain *c) {
     uint64_t numbers[] = {c->first, c->last, (uint64_t)c->time_s, c->place.examples};
-    uint64_t later[] = {c->place.branch, c->place.edition, c->marks};
-    uint64_t added = (later[0] | later[1] | later[2]) != 0 ? XXH3_64bits(later, sizeof later) : 0;
+    uint64_t last[] = {c->place.branch, c->place.edition, c->marks};
+    uint64_t added = (last[0] | last[1] | last[2]) != 0 ? XXH3_64bits(last, sizeof last) : 0;
     return record_checksum(c->model, XXH3_64bits(numbers, sizeof numbers) ^ added, span_of(c->tag));
 }

@@ -41,6 +41,7 @@ typedef enum {
 
 struct store {
     sqlite3 *db; /* NULL while a full disk keeps it from being prepared */
+    const store_upgrade *upgrade;
     buffered_wal files;
     sqlite3_stmt *statements[SQL_STATEMENTS];
     int folder_fd;

@@ -15,19 +15,15 @@
 #define TEXT(number) #number
 #define PRAGMA(name, number) "PRAGMA " name " = " TEXT(number) ";"
 
-#define ADD_TO_CHAINS(column) "ALTER TABLE chains ADD COLUMN " column " INTEGER NOT NULL DEFAULT 0;"
-#define FINISH_VERSION_9                                                                                     \
-    ADD_TO_CHAINS("branch")                                                                                  \
-    ADD_TO_CHAINS("edition") ADD_TO_CHAINS("marks") PRAGMA("user_version", STORE_VERSION)
-
 static const char schema[] =
     "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; BEGIN;"
     "CREATE TABLE records (model TEXT NOT NULL, number INTEGER NOT NULL, checksum INTEGER NOT NULL,"
     " body BLOB NOT NULL, UNIQUE (model, number));"
-    "CREATE TABLE chains (model TEXT NOT NULL, tag TEXT NOT NULL, first INTEGER NOT NULL, last INTEGER NOT "
-    "NULL,"
-    " time INTEGER NOT NULL, examples INTEGER NOT NULL, checksum INTEGER NOT NULL, PRIMARY KEY (model, tag))"
-    " WITHOUT ROWID;" PRAGMA("application_id", APPLICATION_ID) FINISH_VERSION_9 "COMMIT";
+    "CREATE TABLE chains (model TEXT NOT NULL, tag TEXT NOT NULL, first INTEGER NOT NULL,"
+    " last INTEGER NOT NULL, time INTEGER NOT NULL, examples INTEGER NOT NULL, checksum INTEGER NOT NULL,"
+    " branch INTEGER NOT NULL DEFAULT 0, edition INTEGER NOT NULL DEFAULT 0,"
+    " marks INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (model, tag))"
+    " WITHOUT ROWID;" PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", STORE_VERSION) "COMMIT";
 
 /* Debian's build zeroes deleted pages, which would write every folded record twice more. The checkpoint puts
  * on disk whatever a failed sync had left only in the kernel's cache, before any of it is called a duplicate.
@@ -36,10 +32,6 @@ static const char for_writing[] =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"
     "PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = 33554432;"
     "PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 5000";
-
-/* Records name their own format, so they stay as they are. The new number keeps out a release which could not
- * read the records to come. */
-static const char for_upgrading[] = "BEGIN;" FINISH_VERSION_9;
 
 /* The log still has all that a checkpoint which a crash cut short was to hold. */
 static const char discarding_unfinished[] =
@@ -72,6 +64,12 @@ static bool check_format(store *s, int *version, fault *f) {
                 *version, STORE_VERSION);
 }
 
+static bool load(store *s, int version, const store_reader *reader, fault *f) {
+    if (version < STORE_VERSION && !database_run(s, s->upgrade->for_reading, "read", f))
+        return false;
+    return store_load(s, reader, f);
+}
+
 static bool connect_to_read(store *s, bool had_log, fault *f) {
     if (!connect(s, f))
         return false;
@@ -82,7 +80,7 @@ static bool connect_to_read(store *s, bool had_log, fault *f) {
 /* Reads through a connection that writes nothing: exclusive locking keeps it from the shared-memory file, and
  * it does not checkpoint a log that it found. If another program has the database open, that file is in use
  * anyway, and the lock cannot be had. */
-static bool inspect(store *s, const store_reader *reader, int *version, fault *f) {
+static bool inspect(store *s, const store_reader *reader, fault *f) {
     static const char locking[] =
         "PRAGMA busy_timeout = 0; PRAGMA locking_mode = EXCLUSIVE; PRAGMA user_version";
     bool had_log = faccessat(s->folder_fd, "state.db-wal", F_OK, 0) == 0;
@@ -91,21 +89,26 @@ static bool inspect(store *s, const store_reader *reader, int *version, fault *f
         database_close(s);
         ok = connect_to_read(s, had_log, f);
     }
-    ok = ok && check_format(s, version, f) && (*version == 0 || store_load(s, reader, f));
+    int version = 0;
+    ok = ok && check_format(s, &version, f) && (version == 0 || load(s, version, reader, f));
     database_close(s);
     return ok;
 }
 
-/* An earlier version left what it dropped in the file, so an upgrade has that erased. */
+/* The new number keeps out a release which could not read the records to come. */
+static bool upgrade_tables(store *s, fault *f) {
+    return database_run(s, "BEGIN", "write", f) && database_run(s, s->upgrade->for_writing, "write", f) &&
+           (!s->upgrade->needs_erasing || store_note_erasure(s, f)) &&
+           database_run(s, PRAGMA("user_version", STORE_VERSION) "COMMIT", "write", f);
+}
+
 static bool connect_to_write(store *s, fault *f) {
     int version = 0;
     if (!connect(s, f) || !check_format(s, &version, f))
         return false;
     if ((version == 0 && !database_run(s, schema, "create", f)) || !database_run(s, for_writing, "write", f))
         return false;
-    if (version > 0 && version < STORE_VERSION &&
-        !(database_run(s, for_upgrading, "write", f) && store_note_erasure(s, f) &&
-          database_run(s, "COMMIT", "write", f)))
+    if (version > 0 && version < STORE_VERSION && !upgrade_tables(s, f))
         return false;
     int page_bytes = 0;
     if (!database_run(s, discarding_unfinished, "write", f) ||
@@ -136,8 +139,7 @@ static bool open_folder(store *s, const char *folder, const store_reader *reader
     if (realpath(folder, absolute) == NULL ||
         snprintf(s->path, sizeof s->path, "%s/state.db", absolute) >= (int)sizeof s->path)
         return fail(f, FAULT_SYSTEM, "the state folder's path is too long: %s", folder);
-    int version = 0;
-    if (!inspect(s, reader, &version, f))
+    if (!inspect(s, reader, f))
         return false;
     backup_clear(s->folder_fd);
     return database_prepare(s, f) || store_has_run_out(s);
@@ -152,13 +154,17 @@ static bool open_database(store *s, const char *folder, const store_reader *read
     return connect(s, f) && database_run(s, schema, "create", f);
 }
 
-store *store_open(const char *folder, const store_reader *reader, fault *f) {
+store *store_open(const char *folder, const store_upgrade *upgrade, const store_reader *reader, fault *f) {
     store *s = malloc(sizeof *s);
     if (s == NULL) {
         (void)fail_memory(f);
         return NULL;
     }
-    *s = (store){.folder_fd = -1, .file_fd = -1, .path = ":memory:", .read_lock = PTHREAD_MUTEX_INITIALIZER};
+    *s = (store){.upgrade = upgrade,
+                 .folder_fd = -1,
+                 .file_fd = -1,
+                 .path = ":memory:",
+                 .read_lock = PTHREAD_MUTEX_INITIALIZER};
     if (open_database(s, folder, reader, f))
         return s;
     store_close(s);

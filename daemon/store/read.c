@@ -134,9 +134,8 @@ static bool show_series(store *s, const chain *c, const store_reader *reader, fa
     return reader->series(reader->context, s, series_of(c), &(chain){model, "", c->first, c->last}, f);
 }
 
-/* A folder of an earlier version lacks the last columns. */
 static uint64_t column_number(sqlite3_stmt *query, int place) {
-    return place < sqlite3_column_count(query) ? (uint64_t)sqlite3_column_int64(query, place) : 0;
+    return (uint64_t)sqlite3_column_int64(query, place);
 }
 
 static bool load_chain(store *s, sqlite3_stmt *query, const store_reader *reader, fault *f) {

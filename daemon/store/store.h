@@ -39,9 +39,17 @@ typedef struct {
     bool (*series)(void *context, store *s, series_kind which, const chain *c, fault *f);
 } store_reader;
 
+/* The SQL for a folder of an earlier version. */
+typedef struct {
+    const char *for_reading; /* makes its tables look like today's, and writes nothing */
+    const char *for_writing; /* changes them, in the transaction that raises the version */
+    bool needs_erasing;      /* store_erase() is then due */
+} store_upgrade;
+
 /* Creates and locks the folder, and reads it. A folder that is damaged or of a newer format is left as it
- * was. One on a full disk opens all the same. With no folder, the store lives in memory. */
-store *store_open(const char *folder, const store_reader *reader, fault *f);
+ * was. One on a full disk opens all the same. With no folder, the store lives in memory. `upgrade` must
+ * outlast the store. */
+store *store_open(const char *folder, const store_upgrade *upgrade, const store_reader *reader, fault *f);
 void store_close(store *s);
 
 /* Changes go between these two. Once the commit returns they are on disk. After a failure, only close the

@@ -35,7 +35,7 @@ BUILT_ON: dict[str, list[str]] = {
     "daemon/models/edits": ["daemon/models/records"],
     "daemon/models/feedback": ["daemon/models/records", "daemon/tasks/choose"],
     "daemon/store": ["daemon/base"],
-    "daemon/migrations": ["daemon/models/feedback"],
+    "daemon/migrations": ["daemon/models/feedback", "daemon/store"],
     "daemon/engine/jobs": ["daemon/migrations", "daemon/models/edits", "daemon/models/serving", "daemon/store"],
     "daemon/engine/catalog": ["daemon/engine/jobs"],
     "daemon/engine/durability": ["daemon/engine/catalog"],

@@ -259,7 +259,7 @@ TEST(a_wait_that_gets_its_number_after_the_commit_wakes_the_loop) {
     budget_init(&b, 100);
     atomic_int wakes = 0;
     fault f;
-    journal j = {store_open(NULL, NULL, &f), &b, count_wake, &wakes};
+    journal j = {store_open(NULL, NULL, NULL, &f), &b, count_wake, &wakes};
     assert_true(journal_start(&j, (room_wanted){0}, &f));
     commit_wait early = {NO_COMMIT_YET};
     commit_wait late = {NO_COMMIT_YET};

@@ -4,6 +4,7 @@
 #include "daemon/engine/durability/recording.h"
 #include "daemon/migrations/keys.h"
 #include "daemon/migrations/settings.h"
+#include "daemon/migrations/store.h"
 #include "daemon/models/feedback/key_record.h"
 #include "proto/base/clock.h"
 
@@ -214,7 +215,8 @@ static bool migrate_groups(catalog *models, shared_state *shared, fault *f) {
 
 store *recover(const char *folder, catalog *models, shared_state *shared, follower *stream, fault *f) {
     recovery r = {models, shared, stream};
-    store *opened = store_open(folder, &(store_reader){&r, take_chain, take_record, take_series}, f);
+    store *opened = store_open(folder, &store_upgrade_from_earlier,
+                               &(store_reader){&r, take_chain, take_record, take_series}, f);
     if (finish_entry(&r, opened != NULL, f) && rejoin_shadows(models, f) && migrate_groups(models, shared, f))
         return opened;
     store_close(opened);
