@@ -90,7 +90,7 @@ static int64_t earlier(int64_t a_ms, int64_t b_ms) {
     return a_ms < b_ms ? a_ms : b_ms;
 }
 
-/* While the disk is full, the engine changes and records nothing of its own accord. */
+/* While the disk is full, the engine starts no changes or records by itself. */
 static void review_disk(engine *e) {
     const journal *commits = &e->shared.journal;
     if (commits->has_lost && !e->shared.has_failed)
@@ -124,7 +124,7 @@ int64_t engine_turn(engine *e) {
         next_ms = earlier(next_ms, checkpoints_turn(&e->checkpoints, now_ms));
     next_ms = earlier(next_ms, commits_turn(&e->commits, now_ms));
     next_ms = earlier(next_ms, senders_deadline_ms(&e->senders, now_ms));
-    if (!TAILQ_EMPTY(&e->scheduler.finished) || !TAILQ_EMPTY(&e->senders.able))
+    if (!TAILQ_EMPTY(&e->scheduler.finished) || !TAILQ_EMPTY(&e->senders.ready))
         return 0;
     return next_ms > now_ms ? earlier(next_ms - now_ms, INT32_MAX) : 0;
 }

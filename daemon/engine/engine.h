@@ -28,13 +28,13 @@ typedef struct {
 engine *engine_create(const engine_options *options, fault *f);
 /* Gives up what has not begun, waits for what has, and may lose what is not yet committed. */
 void engine_destroy(engine *e);
-/* Creates a model at the start, or gives one that has learned nothing these settings. A model that keeps
- * others is logged, and one that a stream feeds is passed over. The settings must outlast the engine. */
+/* Creates a model at the start, or gives these settings to one that has learned nothing. A model that keeps
+ * other settings is logged, and one that a stream feeds is skipped. The settings must outlive the engine. */
 bool engine_declare(engine *e, span model, const object *settings, fault *f);
 
 /* The answer may come before this returns. */
 void engine_submit(engine *e, request *r);
-/* Whether there is room for another. A caller that can leave it unread should do so. */
+/* Whether there is room for another request. If not, the caller should leave it unread where it can. */
 bool engine_accepts(const engine *e, bool pushed);
 /* Counts a pushed message that never got here, and now and then logs why. */
 void engine_reject(engine *e, const fault *f);
@@ -60,12 +60,12 @@ const summary *engine_find_summary(const engine *e, span model);
 
 /* The name of the model that this one shadows, or empty. */
 span engine_find_shadowed(const engine *e, span model);
-/* Whether the holder of that grant may hear of the model. */
-bool engine_is_within(const engine *e, span model, const grant *g);
+/* Whether the grant allows its holder to see the model. */
+bool engine_is_visible(const engine *e, span model, const grant *g);
 
-/* Of model_alarm. It is empty if there is no such model. */
+/* An array of model_alarm, which is empty if there is no such model. */
 span engine_find_alarms(const engine *e, span model);
-/* How many have begun since the daemon started. */
+/* How many alarms the model has raised since the daemon started. */
 uint64_t engine_model_alarms_raised(const engine *e, size_t index);
 
 /* Starts to keep what the model's deltas need. With `from_start` the first one is whole. */
@@ -82,7 +82,7 @@ typedef struct {
     const histogram *commits;
     uint64_t dropped_replies;
     uint64_t abandoned_pushes;
-    uint64_t examples; /* that the models have learned */
+    uint64_t examples; /* learned by all the models */
     size_t model_bytes;
     size_t temporary_bytes;
     size_t max_memory_bytes;

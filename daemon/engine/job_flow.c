@@ -65,7 +65,7 @@ static void take_summary(engine *e, entry *about, const summary *now) {
         o->changed(o, entry_name(about), &before, &about->summary);
 }
 
-static void tell_of_alarms(void *context, const entry *about) {
+static void notify_alarm_observers(void *context, const entry *about) {
     const engine *e = context;
     for (observer *o = e->observer; o != NULL; o = o->next)
         o->alarmed(o, entry_name(about));
@@ -86,8 +86,8 @@ static void hand_to_observer(const engine *e, job *j) {
 static void finish_job(engine *e, job *j) {
     if (j->has_summary)
         take_summary(e, j->entry, &j->summary);
-    for (size_t i = 0; i < j->relative_count; i++)
-        take_summary(e, j->relatives[i].entry, &j->relatives[i].summary);
+    for (size_t i = 0; i < j->member_count; i++)
+        take_summary(e, j->members[i].entry, &j->members[i].summary);
     if (j->temporary.budget != NULL)
         account_set(&j->temporary, 0);
     if (j->finish != NULL)
@@ -96,9 +96,9 @@ static void finish_job(engine *e, job *j) {
     if (j->has_summary)
         commits_note_summary(&e->commits, j->entry);
     alarm_checks_note(&e->alarms, j->entry);
-    for (size_t i = 0; i < j->relative_count; i++) {
-        commits_note_summary(&e->commits, j->relatives[i].entry);
-        alarm_checks_note(&e->alarms, j->relatives[i].entry);
+    for (size_t i = 0; i < j->member_count; i++) {
+        commits_note_summary(&e->commits, j->members[i].entry);
+        alarm_checks_note(&e->alarms, j->members[i].entry);
     }
     counting_note_run(&e->counting, j, j->entry->summary.exists ? entry_name(j->entry).data : NULL);
     hand_to_observer(e, j);
@@ -113,7 +113,7 @@ static void finish_job(engine *e, job *j) {
 void job_flow_init(engine *e) {
     e->senders = (senders){&e->scheduler, begin_job, answer_job, e};
     senders_init(&e->senders);
-    e->alarms = (alarm_checks){&e->scheduler, tell_of_alarms, e};
+    e->alarms = (alarm_checks){&e->scheduler, notify_alarm_observers, e};
 }
 
 bool job_flow_advance(engine *e) {

@@ -15,9 +15,9 @@
 /* If writes keep filling the disk at once, loading takes no more than about this share of the time. */
 enum { REST_PER_LOADING = 10 };
 /* For this long, writes resume only with room for twice the lost commit, which is likely to be sent again. */
-enum { INSISTING_MS = 5000 };
+enum { EXTRA_ROOM_MS = 5000 };
 
-/* A value in a dict of names. */
+/* A value in the engine's `declared`. */
 typedef struct {
     const object *settings;
 } declared_model;
@@ -41,7 +41,7 @@ bool loading_load(engine *e, size_t lost_bytes, fault *f) {
         checkpoints_hurry(&e->checkpoints);
     shared->journal = (journal){opened, &shared->budget, e->scheduler.wake, e->scheduler.context};
     room_wanted wanted = {2 * lost_bytes, clock_ms() + REST_PER_LOADING * (clock_ms() - began_ms),
-                          clock_ms() + INSISTING_MS};
+                          clock_ms() + EXTRA_ROOM_MS};
     if (!journal_start(&shared->journal, wanted, f))
         return false;
     for (size_t i = 0; i < catalog_count(&e->catalog); i++) {
@@ -53,7 +53,7 @@ bool loading_load(engine *e, size_t lost_bytes, fault *f) {
 
 static bool declare(call *c) {
     const model *m = c->entry->model;
-    if (!call_check_direct(c, true) || create_model(c, c->job->context))
+    if (!call_check_not_fed(c, true) || create_model(c, c->job->context))
         return true;
     if (m == NULL)
         return fail_at(c->fault, "the model %s: ", QUOTE(entry_name(c->entry)));
@@ -85,19 +85,19 @@ bool loading_declare(engine *e, span model, const object *settings, fault *f) {
     return ok;
 }
 
-/* To observers, every model goes and comes again. */
-static void tell_of_all(engine *e, bool have_come) {
+/* Observers see a reload as every model being dropped and created again. */
+static void notify_reload(engine *e, bool are_loaded) {
     const summary none = {0};
     for (size_t i = 0; i < catalog_count(&e->catalog); i++) {
         const entry *about = catalog_at(&e->catalog, i);
         for (observer *o = e->observer; o != NULL; o = o->next)
-            o->changed(o, entry_name(about), have_come ? &none : &about->summary,
-                       have_come ? &about->summary : &none);
+            o->changed(o, entry_name(about), are_loaded ? &none : &about->summary,
+                       are_loaded ? &about->summary : &none);
     }
 }
 
 static void unload(engine *e) {
-    tell_of_all(e, false);
+    notify_reload(e, false);
     journal_stop(&e->shared.journal);
     e->shared.journal = (journal){0};
     commits_restart(&e->commits);
@@ -115,7 +115,7 @@ bool loading_reload(engine *e, fault *f) {
     unload(e);
     if (!loading_load(e, lost_bytes, f))
         return false;
-    tell_of_all(e, true);
+    notify_reload(e, true);
     DICT_EACH (declared_model, d, &e->declared)
         if (catalog_find(&e->catalog, dict_key(d)) == NULL &&
             !loading_declare(e, dict_key(d), d->settings, f))

@@ -7,5 +7,5 @@
 bool loading_load(engine *e, size_t lost_bytes, fault *f);
 /* See engine_declare(). */
 bool loading_declare(engine *e, span model, const object *settings, fault *f);
-/* For when the journal has lost a commit. */
+/* Loads the models again, after the journal has lost a commit. */
 bool loading_reload(engine *e, fault *f);

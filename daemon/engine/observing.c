@@ -31,7 +31,7 @@ span engine_find_shadowed(const engine *e, span model) {
     return named != NULL ? catalog_shadowed_name(named) : span_of("");
 }
 
-bool engine_is_within(const engine *e, span model, const grant *g) {
+bool engine_is_visible(const engine *e, span model, const grant *g) {
     return !grant_is_limited(g) || grant_reaches(g, model, engine_find_shadowed(e, model));
 }
 

@@ -26,5 +26,5 @@ typedef struct engine {
     observer *observer;
     dict declared; /* the models of engine_declare() */
     bool winding_down;
-    bool is_paused; /* for want of room on the disk, as the log has been told */
+    bool is_paused; /* the disk is full, and that has been logged */
 } engine;

@@ -15,8 +15,8 @@ typedef struct {
     char model[MAX_NAME_BYTES + 1];
     stream_position position; /* the model holds every message of its own up to here */
     uint64_t born;            /* the message that made it */
-    uint64_t census; /* a hash of the names of all the stream's models at that position, or 0 if they are not
-                        known */
+    uint64_t names_hash; /* a hash of the names of all the stream's models at that position, or 0 if they are
+                        not known */
 } origin;
 
 static inline bool origin_is_set(const origin *o) {

@@ -13,7 +13,7 @@ static bool is_fed(const call *c) {
 }
 
 /* Drops a local model of that name, since every node must start from the same. */
-static bool clear_the_way(call *c) {
+static bool drop_local_model(call *c) {
     if (c->entry->model == NULL || is_fed(c))
         return true;
     if (model_examples(c->entry->model) > 0)
@@ -35,8 +35,8 @@ static void mark_origin(call *c, stream_position position) {
     call_changed(c);
 }
 
-/* Whether another node might have taken the message. */
-static bool is_local(const call *c) {
+/* Whether the fault is this node's alone, so that another node might have applied the message. */
+static bool is_local_fault(const call *c) {
     fault_code code = c->fault->code;
     if (code == FAULT_TOO_LARGE)
         return c->entry->model == NULL && c->shared->model_count >= MAX_MODELS;
@@ -51,8 +51,8 @@ static bool skip(call *c) {
     return true;
 }
 
-/* An import holds every message up to its position, with those about the shadows that it once had. */
-static bool has_had(const entry *e, const stream_step *step) {
+/* An import has applied every message up to its position, including those for its former shadows. */
+static bool has_applied(const entry *e, const stream_step *step) {
     const model *m = e->model;
     return m != NULL && strcmp(m->origin.stream, step->stream) == 0 &&
            step->position.seq <= m->origin.position.seq;
@@ -81,17 +81,17 @@ bool apply_message(call *c) {
     if (!check_name(step->subject, "the subject's model", c->fault))
         return skip(c);
     entry *shadowed = e->shadowed ? e->shadowed : c->job->shadowed;
-    if (has_had(e, step) || (shadowed != NULL && has_had(shadowed, step)))
+    if (has_applied(e, step) || (shadowed != NULL && has_applied(shadowed, step)))
         return true;
     if (!check_subject(c))
         return skip(c);
     if (!shadow_group_needs_worker(c))
         return false;
     hold_back_changes(c);
-    if (!clear_the_way(c))
+    if (!drop_local_model(c))
         return false;
     bool ok = dispatch(c);
-    if (!ok && is_local(c))
+    if (!ok && is_local_fault(c))
         return false;
     mark_origin(c, step->position);
     e->last_streamed = step->position;
@@ -110,7 +110,7 @@ bool apply_takeover(call *c) {
         return false;
     hold_back_changes(c);
     if (model_examples(c->entry->model) == 0)
-        return clear_the_way(c);
+        return drop_local_model(c);
     if (!step->adopting || is_fed(c))
         return true;
     if (!pace_allows(&c->pace, model_bytes(c->entry->model) / sizeof(double), c->fault))

@@ -15,5 +15,5 @@ typedef struct {
 /* Applies the job's message. A bad one is skipped, and the job is then marked as rejected. False if another
  * node might have taken it. */
 bool apply_message(call *c);
-/* For a model that a new cursor covers. */
+/* Drops or adopts a local model that a new cursor covers. */
 bool apply_takeover(call *c);

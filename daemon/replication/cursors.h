@@ -17,7 +17,7 @@ typedef struct {
     progress now;
     progress stored; /* as far as the journal has the models' changes too */
     bool is_stored;
-    uint64_t pending; /* these two are as the bridge last told */
+    uint64_t pending; /* these two are from the bridge's last relay */
     int64_t heard_ms;
 } cursor;
 
@@ -31,7 +31,7 @@ typedef struct {
     dict by_model;
 } cursors;
 
-/* The furthest cursor that takes in the model, or NULL. */
+/* The furthest cursor that covers the model, or NULL. */
 const cursor *cursors_covering(const cursors *all, span model);
 /* Fills an empty buffer with a run of one record, of what is stored. */
 void cursors_write(const cursors *all, buffer *run);

@@ -18,7 +18,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A value in a dict of names. */
+/* A value in a relay's `touched`. */
 typedef struct {
     entry *entry;
 } touched_entry;
@@ -133,7 +133,7 @@ static bool start_job(relay *r, entry *e, bool (*run)(call *), void (*finish)(jo
 }
 
 /* The model that a message is for: that of its subject, or a shadow of that which it names. */
-static span addressee(const relay *r, span subject, const route *way) {
+static span target_model(const relay *r, span subject, const route *way) {
     const entry *named =
         way->model.size > 0 ? dict_find(&r->owner->engine->catalog->entries, way->model) : NULL;
     bool is_shadow =
@@ -142,7 +142,7 @@ static span addressee(const relay *r, span subject, const route *way) {
     return is_shadow || will_be_shadow ? way->model : subject;
 }
 
-/* Sets `started` if the message has gone to a queue. One with no model only moves the cursor over others'. */
+/* Sets `started` if the message has gone to a queue. One without a model only advances the cursor. */
 static bool start_message(relay *r, const object *parts, bool *started, fault *f) {
     if (parts[2].type == MSGPACK_OBJECT_NIL)
         return true;
@@ -158,7 +158,7 @@ static bool start_message(relay *r, const object *parts, bool *started, fault *f
         return true;
     *started = true;
     route way = route_streamed(object_span(&parts[3]));
-    return start_job(r, touch(r, addressee(r, name, &way)), apply_message, after_message,
+    return start_job(r, touch(r, target_model(r, name, &way)), apply_message, after_message,
                      object_span(&parts[3]), way.shadowed);
 }
 
@@ -301,16 +301,16 @@ static void go_on(relay *r) {
         review_relays(r->owner);
 }
 
-/* Their changes have been held back too. */
-static void touch_relatives(relay *r, const job *j) {
-    for (size_t i = 0; i < j->relative_count; i++)
-        if (touch(r, entry_name(j->relatives[i].entry)) == NULL)
+/* The changes of the job's whole shadow group have been held back. */
+static void touch_group_members(relay *r, const job *j) {
+    for (size_t i = 0; i < j->member_count; i++)
+        if (touch(r, entry_name(j->members[i].entry)) == NULL)
             give_up(r);
 }
 
 static void after_takeover(job *j) {
     relay *r = j->context;
-    touch_relatives(r, j);
+    touch_group_members(r, j);
     r->next_takeover = dict_next(r->next_takeover);
     if (!j->ok)
         r->job->fault = j->fault;
@@ -320,7 +320,7 @@ static void after_takeover(job *j) {
 
 static void after_message(job *j) {
     relay *r = j->context;
-    touch_relatives(r, j);
+    touch_group_members(r, j);
     if (j->ok) {
         r->cursor->now.position = r->step.position;
         r->cursor->now.skipped += j->rejected;

@@ -13,9 +13,9 @@ typedef struct {
     TAILQ_HEAD(, relay) relays; /* that are under way or waiting, oldest first */
 } replication;
 
-/* A hash of the names of the stream's models that there were at message `seq`, but for one. */
+/* A hash of the names that the stream's models had at message `seq`, leaving one model out. */
 uint64_t replication_hash_names(const replication *r, uint64_t stream_hash, uint64_t seq, span left_out);
-/* Up to where a model, present or not, has had its messages; and up to where all have. */
+/* How far one model, which need not exist, has followed the stream; and how far all have. */
 stream_position replication_position(const replication *r, const char *stream, span model);
 stream_position replication_position_of_all(const replication *r, const char *stream);
 /* The furthest that any model has got, which an import may put ahead of `position`. */

@@ -16,7 +16,7 @@
 
 enum { RESERVED_DESCRIPTORS = 16, LOG_MS = 5000, PAUSE_US = 1000 };
 
-static void log_sparingly(rlim_t limit) {
+static void log_rate_limited(rlim_t limit) {
     static _Atomic int64_t next_log_ms;
     if (clock_ms() < next_log_ms)
         return;
@@ -40,7 +40,7 @@ __attribute__((visibility("default"))) int accept4(int listener, __SOCKADDR_ARG 
         close(fd);
     else
         usleep(PAUSE_US); /* the connection still waits, so the caller will be back at once */
-    log_sparingly(files.rlim_cur);
+    log_rate_limited(files.rlim_cur);
     errno = ECONNABORTED;
     return -1;
 }

@@ -6,9 +6,9 @@
 #include <signal.h>
 
 enum {
-    CHORE_MS = 10000,
-    BUSY_BYTES = 8 << 20, /* of messages between two chores */
-    LEAVER_LOOK_MS = 100,
+    TRIM_MS = 10000,
+    BUSY_BYTES = 8 << 20, /* of messages between two trims */
+    DISCONNECT_CHECK_MS = 100,
     STOP_POLL_MS = 5,
     DRAIN_QUIET_MS = 30,
     DRAIN_DEADLINE_MS = 3000,
@@ -28,26 +28,26 @@ static void ignore_timer(uv_timer_t *handle) {
 }
 
 /* Freed memory goes back to the system once the daemon is no longer busy. */
-static void on_chores(uv_timer_t *timer) {
+static void on_trim_timer(uv_timer_t *timer) {
     loop_driver *d = timer->loop->data;
     size_t bytes_so_far = d->intake->bytes + d->http->exchanges.bytes;
-    size_t bytes = bytes_so_far - d->bytes_at_last_chores;
+    size_t bytes = bytes_so_far - d->bytes_at_last_trim;
     if (bytes < BUSY_BYTES && (bytes > 0 || d->was_used))
         malloc_trim(0);
     d->was_used = bytes > 0;
-    d->bytes_at_last_chores = bytes_so_far;
+    d->bytes_at_last_trim = bytes_so_far;
 }
 
-static void on_leaver_timer(uv_timer_t *timer) {
+static void on_disconnect_timer(uv_timer_t *timer) {
     loop_driver *d = timer->loop->data;
-    intake_look_for_leavers(d->intake);
-    exchanges_look_for_leavers(&d->http->exchanges);
+    intake_check_disconnects(d->intake);
+    exchanges_check_disconnects(&d->http->exchanges);
 }
 
-static void watch_for_leavers(loop_driver *d) {
+static void watch_for_disconnects(loop_driver *d) {
     bool any_at_work = !LIST_EMPTY(&d->intake->at_work) || !LIST_EMPTY(&d->http->exchanges.at_work);
-    if (any_at_work && !uv_is_active((uv_handle_t *)&d->leaver_timer))
-        uv_timer_start(&d->leaver_timer, on_leaver_timer, LEAVER_LOOK_MS, 0);
+    if (any_at_work && !uv_is_active((uv_handle_t *)&d->disconnect_timer))
+        uv_timer_start(&d->disconnect_timer, on_disconnect_timer, DISCONNECT_CHECK_MS, 0);
 }
 
 static void enter_phase(loop_driver *d, phase next) {
@@ -150,7 +150,7 @@ static void on_before_sleep(uv_prepare_t *handle) {
     bool more = wait_ms == 0;
     if (!more)
         uv_timer_start(&d->engine_timer, ignore_timer, (uint64_t)wait_ms, 0);
-    watch_for_leavers(d);
+    watch_for_disconnects(d);
     more |= publisher_turn(d->publisher);
     if (d->publisher->needs_new_socket)
         drop_subscribers(d);
@@ -187,9 +187,9 @@ void loop_run(loop_driver *d, uv_loop_t *loop) {
     uv_prepare_start(&d->before_sleep, on_before_sleep);
     uv_timer_init(loop, &d->stop_timer);
     uv_timer_init(loop, &d->engine_timer);
-    uv_timer_init(loop, &d->leaver_timer);
-    uv_timer_init(loop, &d->chores);
-    uv_timer_start(&d->chores, on_chores, CHORE_MS, CHORE_MS);
+    uv_timer_init(loop, &d->disconnect_timer);
+    uv_timer_init(loop, &d->trim_timer);
+    uv_timer_start(&d->trim_timer, on_trim_timer, TRIM_MS, TRIM_MS);
     uv_run(loop, UV_RUN_DEFAULT);
     d->has_stopped = true;
 }

@@ -9,7 +9,7 @@
 typedef enum { PHASE_SERVING, PHASE_DRAINING, PHASE_SETTLING, PHASE_PUBLISHING } phase;
 
 typedef struct {
-    /* What gets a turn, or hears of the stop. */
+    /* The parts that the loop runs and stops. */
     engine *engine;
     sockets *sockets;
     intake *intake;
@@ -24,7 +24,7 @@ typedef struct {
     uint64_t last_push_ms;
     uint64_t pushes_seen;
     bool lost_pushes;
-    size_t bytes_at_last_chores;
+    size_t bytes_at_last_trim;
     bool was_used;
     bool has_stopped;
     bool has_failed; /* for a reason of its own, and not the engine's */
@@ -34,8 +34,8 @@ typedef struct {
     uv_idle_t stay_awake;
     uv_signal_t signals[3];
     uv_timer_t engine_timer;
-    uv_timer_t chores;
-    uv_timer_t leaver_timer;
+    uv_timer_t trim_timer;
+    uv_timer_t disconnect_timer;
     uv_timer_t stop_timer;
 } loop_driver;
 

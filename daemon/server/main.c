@@ -8,13 +8,13 @@
 #include <sys/stat.h>
 
 static void prepare_process(void) {
-    /* A closed log pipe or a limit on file size should be an error to report, not a death. */
+    /* A closed log pipe or a limit on file size should be an error to report, not a fatal signal. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     /* This also sets the mode of ipc sockets: for the owner and the group. */
     umask(S_IRWXO);
     /* Under load the same few megabytes are freed and taken again all the time, and faulting them in anew
-     * would cost more than the learning. The loop's chores give them back. */
+     * would cost more than the learning. The loop's timer gives them back. */
     mallopt(M_MMAP_THRESHOLD, 8 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     /* Each arena keeps that much, so their number must not grow with the threads. */

@@ -3,8 +3,8 @@
 /* Names and text take some tens of nanoseconds a byte. */
 enum { WORK_PER_BYTE = 16 };
 
-/* The least limit takes the scores and probabilities of 1,024 examples of the most classes, as clients send
- * them. */
+/* The lowest limit on replies still fits the scores and probabilities of 1,024 examples, which is a client's
+ * batch, with the most classes. */
 enum { SMALL_REPLY_BYTES = 8 << 20, LEAST_REPLY_LIMIT = 80 << 20, MOST_REPLY_LIMIT = 256 << 20 };
 
 void scratch_recycle(scratch *s) {
@@ -93,7 +93,7 @@ bool call_check_disk(const call *c) {
     return c->job->source == FROM_STREAM || !journal_is_full(&c->shared->journal) || fail_disk_full(c->fault);
 }
 
-bool call_check_reach(const call *c) {
+bool call_check_grant(const call *c) {
     const entry *shadowed = c->entry->shadowed;
     return shadowed == NULL || grant_covers(c->job->grant, entry_name(shadowed)) ||
            grant_refuse(c->job->grant, "the model that this one shadows", c->fault);
@@ -104,7 +104,7 @@ bool call_check_model(const call *c) {
            fail(c->fault, FAULT_UNKNOWN_MODEL, "there is no model %s", QUOTE(entry_name(c->entry)));
 }
 
-bool call_check_direct(const call *c, bool even_unfollowed) {
+bool call_check_not_fed(const call *c, bool even_unfollowed) {
     const model *m = c->entry->model;
     const char *followed = c->job->stream.name;
     const entry *shadowed = c->entry->shadowed;

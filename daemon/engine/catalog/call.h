@@ -1,4 +1,4 @@
-/* One job on its way through its handler, on the thread that has its model. */
+/* The context of a handler: the job that it runs, on the thread that owns the model. */
 #pragma once
 
 #include "daemon/engine/catalog/entry.h"
@@ -19,9 +19,9 @@ struct call {
     scratch *scratch;
     worker *worker;        /* NULL on the loop, and in the middle of another job */
     const object *request; /* decoded, or NULL */
-    fields *out;           /* the reply's */
+    fields *out;           /* the fields of the reply */
     fault *fault;
-    bool has_changed; /* the model is no longer as the last message left it */
+    bool has_changed; /* the model is in the middle of a change */
 };
 
 void scratch_recycle(scratch *s);
@@ -35,7 +35,7 @@ resources call_resources(call *c);
 void call_changed(call *c);
 /* True on a worker. On the loop it declines the job, which then starts again on a worker. */
 bool call_needs_worker(call *c);
-/* Says whether the job leaves the model as it is for now, so that the loop may answer reads of it. */
+/* With `shared`, the job promises not to change the model for now, so the loop may answer reads of it. */
 void call_allow_reads(call *c, bool shared);
 /* Reads labels as the model's task takes them. */
 bool call_read_batch(call *c, batch_options options);
@@ -46,15 +46,15 @@ size_t largest_reply_bytes(const budget *b);
 /* Refuses a write while the disk is full. */
 bool call_check_disk(const call *c);
 /* Refuses a job for a shadow, if the sender's grant does not cover the model that it shadows. */
-bool call_check_reach(const call *c);
+bool call_check_grant(const call *c);
 /* Refuses a job whose name has no model. */
 bool call_check_model(const call *c);
 /* Refuses to change a model that a stream feeds. With `even_unfollowed`, it also refuses for an import of
  * such a model whose stream the daemon does not follow yet. */
-bool call_check_direct(const call *c, bool even_unfollowed);
+bool call_check_not_fed(const call *c, bool even_unfollowed);
 /* Replaces the reply with the call's fault, unless the pace has declined. Returns false. */
 bool call_refuse(call *c);
-/* Counts a fault that nobody will hear of, and has it logged. */
+/* Counts and logs a fault that no client gets a reply for. */
 void call_reject(call *c);
 
 /* Fills the fault, and returns false. */

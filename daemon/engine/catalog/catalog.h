@@ -7,19 +7,19 @@ typedef struct {
     budget *budget;
     dict entries;
     buffer sorted;     /* of entry *: those with a model, in the order of their names */
-    uint64_t examples; /* that those have learned */
+    uint64_t examples; /* learned by all the models */
 } catalog;
 
 /* Finds or adds an entry, which stays until catalog_release() at least. NULL without memory. */
 entry *catalog_acquire(catalog *all, span name);
 void catalog_release(catalog *all, entry *e);
-/* Lets an entry that is to be a shadow of that name use the other's queue, and returns the other. NULL if it
- * cannot be its shadow, or with `is_busy` if it cannot yet. The entry goes back to its own queue once it is
- * no shadow and has no job. */
+/* Moves a future shadow to the queue of its primary, `shadowed`, and returns the primary. NULL if it cannot
+ * shadow that model; `is_busy` is set if it can later. The entry returns to its own queue once it is not a
+ * shadow and has no job. */
 entry *catalog_join(catalog *all, entry *e, span shadowed, bool *is_busy);
 /* The same for a shadow that has been loaded, whose model may have been dropped. NULL without memory. */
 entry *catalog_rejoin(catalog *all, entry *e, span shadowed);
-/* Takes note of how a job left the model. */
+/* Stores the summary that a job left of the entry's model. */
 void catalog_update(catalog *all, entry *e, const summary *now);
 void catalog_fini(catalog *all);
 
@@ -27,9 +27,9 @@ void catalog_fini(catalog *all);
 entry *catalog_find(const catalog *all, span name);
 /* The index of the first model whose name is not before `name`. */
 size_t catalog_search(const catalog *all, span name);
-/* With the recent figures as fresh as they can be had. */
+/* The entry's summary, with its recent figures updated if that is possible now. */
 const summary *catalog_summary(entry *e);
-/* Of those that the grant reaches. */
+/* Lists the models that the grant allows. */
 void catalog_pack_names(const catalog *all, const grant *g, buffer *out);
 
 /* Empty unless the entry is a shadow. */

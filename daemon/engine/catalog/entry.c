@@ -41,7 +41,7 @@ static void log_new_classes(entry *e) {
     buffer_fini(&names);
 }
 
-/* Working them out takes as long as learning a few examples, so it is done only now and then. */
+/* Finding the alarms takes as long as learning a few examples, so it is done only now and then. */
 static void review_task_alarms(entry *e) {
     enum { REVIEW_EXAMPLES = 50 };
     const model *m = e->model;
@@ -54,7 +54,7 @@ static void review_task_alarms(entry *e) {
     for (size_t i = task_list_alarms(&m->estimator, found); i-- > 0;)
         kinds |= 1U << found[i].kind;
     if (kinds != e->task_alarms)
-        e->has_alarm_news = true;
+        e->alarms_changed = true;
     e->task_alarms = kinds;
 }
 
@@ -73,7 +73,7 @@ void entry_review_alarms(entry *e) {
     buffer found = {0};
     entry_list_alarms(e, &found);
     if (found.size > 0 || e->may_have_alarms)
-        e->has_alarm_news = true;
+        e->alarms_changed = true;
     e->alarm_review = 0;
     e->task_alarms = found.size > 0 ? UINT_MAX : 0; /* so that the next change looks again */
     buffer_fini(&found);
@@ -115,7 +115,7 @@ void entry_attach_model(entry *e, const shared_state *shared, model *m, bool sto
     e->logged_classes = classes_count(&m->settings.classes);
     e->last_streamed = (stream_position){0};
     ensure_serial(m);
-    if (m->lineage.root == 0) { /* one that an earlier release stored must get the same at each start */
+    if (m->lineage.root == 0) { /* a model from an earlier release must get the same root at each start */
         uint64_t root = stored ? lineage_number(name_hash(entry_name(e))) : random_id();
         lineage_begin(&m->lineage, root, root);
     }
@@ -210,6 +210,6 @@ summary entry_summarise(const entry *e, bool with_recent) {
         .stream_hash = origin_is_set(from) ? name_hash(span_of(from->stream)) : 0,
         .position = from->position,
         .born = from->born,
-        .names_hash = from->census,
+        .names_hash = from->names_hash,
     };
 }

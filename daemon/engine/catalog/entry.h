@@ -30,11 +30,11 @@ struct entry {
     change_log log;
     bool unrecorded;
     bool may_store_names;    /* of features, in some record */
-    bool is_overdue;         /* the start found too much to load: see recording_is_overdue() */
-    uint64_t replay_ns;      /* that learning has taken since the last checkpoint */
+    bool is_overdue;         /* it was too slow to load: see recording_is_overdue() */
+    uint64_t replay_ns;      /* time spent learning since the last checkpoint */
     commit_wait *waits;      /* for the changes that are unrecorded */
     int64_t point_period;    /* the last ten minutes in which an automatic point was considered */
-    uint64_t saved_examples; /* that the model had at its latest point, as far as saving.c has seen */
+    uint64_t saved_examples; /* the count at the latest restore point that saving.c has seen */
     uint64_t saved_ns;       /* when it came to this entry, or last got an automatic point */
     uint64_t edition_edits;  /* the model's edits when it got its edition */
     delta_log *deltas;       /* NULL unless they have a subscriber */
@@ -51,14 +51,14 @@ struct entry {
     queue queue;
     _Atomic uint64_t rejected;
     _Atomic delta_mode delta_mode;
-    atomic_bool has_alarm_news;
+    atomic_bool alarms_changed;
 
     /* The rest are the loop's. */
     summary summary;
     size_t references;
     entry *queue_owner;   /* whose queue it uses in place of its own, or NULL */
     size_t queue_sharers; /* other entries that use its queue */
-    size_t at_workers;    /* jobs. With none, the model is the loop's too. */
+    size_t at_workers;    /* its jobs on workers. At 0 the loop may use the model. */
     LIST_HEAD(, sender_queue) sender_queues;
     bool is_recording; /* a job for that is on its way */
     bool is_listed_unrecorded;
@@ -103,11 +103,11 @@ void entry_apply_delta_mode(entry *e);
 bool entry_ensure_keys(entry *e, const shared_state *shared, fault *f);
 /* Deletes that table. Its records must have been dropped. */
 void entry_drop_keys(entry *e);
-/* Makes its accounts hold what its model and its keys take. */
+/* Sets the entry's memory accounts to the present size of its model and its keys. */
 void entry_settle_accounts(entry *e);
 /* Fills an empty buffer with a model_alarm for each. */
 void entry_list_alarms(const entry *e, buffer *alarms);
-/* For a model that has come by other means than learning. */
+/* Checks the alarms again, after a change other than learning. */
 void entry_review_alarms(entry *e);
 summary entry_summarise(const entry *e, bool with_recent);
 

@@ -75,7 +75,7 @@ void for_each_shadow(call *c, bool (*step)(call *, void *context), void *context
     buffer unseen = {0};
     fault missed;
     c->fault = &missed;
-    c->has_changed = true; /* so that nothing is recorded until all have followed */
+    c->has_changed = true; /* so that nothing is recorded until every shadow has changed */
     for (size_t i = 0; i < primary->shadow_count; i++) {
         buffer_clear(&unseen);
         fields reply = fields_open(&unseen);

@@ -12,12 +12,12 @@ enum { MAX_SHADOW_GROUP = MAX_SHADOWS + 1 };
 size_t shadow_group_list(entry *e, entry *members[MAX_SHADOW_GROUP]);
 /* A shadow's index among those of the model that it shadows. */
 size_t shadow_index(const entry *shadow);
-/* There must be room. */
+/* The primary must have fewer than MAX_SHADOWS. */
 void shadow_link(entry *shadow, entry *shadowed);
 void shadow_unlink(entry *shadow);
 
-/* Declines on the loop, if the model is in a group. Once one of them has changed it is too late to decline
- * for the others, so call it before any change. */
+/* Moves the job to a worker if the model is in a group. Call it before any change, since a job cannot be
+ * restarted once one member has changed. */
 bool shadow_group_needs_worker(call *c);
 
 /* What the group submits between these two shares a commit. */

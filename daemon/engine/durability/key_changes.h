@@ -1,4 +1,4 @@
-/* What the journal gets of a model's keys. */
+/* Turns the changes to a model's waiting keys into records for the journal. */
 #pragma once
 
 #include "daemon/engine/catalog/call.h"

@@ -108,9 +108,9 @@ bool recording_is_overdue(const entry *e) {
     return ledger_is_overgrown(&e->ledger, swept_bytes(e));
 }
 
-/* Keeps the live records from growing for ever, as a rule by a sweep over several commits. Memory allowing,
- * two kinds of model are written whole instead. One has a log, for which a sweep leaves no place. The other
- * has overgrown records: a sweep begins anew after each crash, and its slices so far only add to them. */
+/* Bounds the stored records, usually by a sweep: the model is written again in slices, over several commits,
+ * and older records then go. Memory allowing, it is written at once in two cases: it has a log, which cannot
+ * be mixed with slices, or crashes have kept restarting its sweep, so that the slices pile up. */
 static void plan_sweep(const call *c) {
     entry *e = c->entry;
     if (e->log.sweeping)
@@ -181,7 +181,7 @@ static bool record_alone(call *c, bool wants_checkpoint) {
     return true;
 }
 
-/* After a crash, a shadow has learned just what the model that it shadows has. */
+/* The group shares a commit, so that after a crash each shadow has learned just what its primary has. */
 static bool record_group(call *c, bool wants_checkpoint) {
     if (!journal_takes_records(&c->shared->journal))
         return true;
@@ -244,7 +244,7 @@ bool recording_make_room(call *c, size_t bytes) {
     return true;
 }
 
-/* Without a disk nothing follows the model, so each point is a whole copy. */
+/* Without a disk no changes are tracked, so each restore point is a whole copy. */
 static bool record_whole(call *c) {
     size_t bytes = model_bytes(c->entry->model);
     if (!pace_announce(&c->pace, bytes / BYTES_PER_WORK, c->fault) || !recording_make_room(c, bytes))

@@ -31,7 +31,7 @@ static void attach_model(recovery *r, bool ok) {
     r->shared->model_count++;
 }
 
-/* False if `ok` was, or if it fails. */
+/* Completes the entry that is being read. Returns false if that fails, or if `ok` is false. */
 static bool finish_entry(recovery *r, bool ok, fault *f) {
     entry *e = r->entry;
     if (r->is_in_log)

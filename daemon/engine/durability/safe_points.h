@@ -4,7 +4,7 @@
 
 #include "daemon/engine/catalog/entry.h"
 
-/* Whether a rollback could cure the alarm. None cures what only predictions have shown. */
+/* Whether a rollback could clear the alarm. It cannot clear one that only predictions have raised. */
 bool alarm_is_from_learning(const entry *e, const model_alarm *a);
 bool has_alarm_from_learning(const entry *e);
 /* A point from before the earliest such alarm in a list of model_alarm, or NULL. */

@@ -17,7 +17,7 @@ enum {
 /* An alarm may name another point now. */
 static void note_other_points(entry *e) {
     if (e->may_have_alarms)
-        e->has_alarm_news = true;
+        e->alarms_changed = true;
 }
 
 static bool save_alone(call *c, span tag, int64_t now_s, uint64_t marks) {
@@ -36,7 +36,7 @@ static bool save_alone(call *c, span tag, int64_t now_s, uint64_t marks) {
     return ledger_save(&e->ledger, &c->shared->journal, entry_name(e), tag, now, c->fault);
 }
 
-/* A shadow that cannot be saved has no such point, and that is all. */
+/* A shadow that cannot be saved goes without the point, and the call still succeeds. */
 bool saving_save(call *c, span tag, int64_t now_s, uint64_t marks) {
     entry *e = c->entry;
     if (e->shadow_count == 0)

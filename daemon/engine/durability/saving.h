@@ -8,7 +8,7 @@
 bool saving_save(call *c, span tag, int64_t now_s, uint64_t marks);
 /* Deletes the point, and those that the shadows got with it. */
 bool saving_delete(call *c, point *p);
-/* Deletes only the latter. */
+/* Deletes only the shadows' points. */
 bool saving_delete_shadow_points(call *c, const point *p);
 /* Call this before a model learns. It saves an automatic point if one is due, and fails only if the pace
  * declines. `begins_load` says that the examples are a producer's first. */

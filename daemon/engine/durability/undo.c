@@ -17,7 +17,7 @@ static bool is_only_copy(const call *c, const entry *e, const point *p) {
     return true;
 }
 
-/* Every node must do as a stream says, so that is never refused. */
+/* A stream's message is never refused for this, since every node must apply it. */
 static bool check_room(const call *c) {
     if (c->job->source == FROM_STREAM ||
         points_count(&c->entry->ledger.points, point_is_former_undo) < MAX_RESTORE_POINTS)

@@ -15,7 +15,7 @@ job *job_create(bool (*run)(call *)) {
 void job_destroy(job *j) {
     discard(j->reply.body.data);
     discard(j->output.data);
-    free(j->relatives);
+    free(j->members);
     free(j);
 }
 

@@ -13,11 +13,11 @@ typedef struct entry entry;
 
 typedef enum { FROM_DAEMON, FROM_REQUEST, FROM_PUSH, FROM_STREAM } job_source;
 
-/* How a job left a shadow of its model, or the model that its own shadows. */
+/* The summary, after a job, of another member of its model's shadow group. */
 typedef struct {
     entry *entry;
     summary summary;
-} relative_summary;
+} member_summary;
 
 typedef struct job {
     /* Runs on the thread that has the model. If the pace declines, it is run again on a worker. */
@@ -29,23 +29,23 @@ typedef struct job {
     span message;
     span input;         /* for `run`, from a handler that began on the loop */
     span shadowed_name; /* of the model to shadow, in a `create` */
-    entry *shadowed;    /* of that name, if the job's entry has been able to join its queue */
+    entry *shadowed;    /* the entry of that name, if the job's entry has joined its queue */
     bool is_joining_busy;
     stream_view stream;
     const grant *grant; /* the request's. An internal job has all rights. */
     job_source source;
     bool is_checked;       /* see route */
     bool only_reads;       /* so it may run in the middle of another job */
-    bool goes_first;       /* it waits only for the job at hand */
-    bool follows_read;     /* one of its sender's may still be waiting */
+    bool goes_first;       /* it waits only for the running job */
+    bool follows_read;     /* an earlier read from its sender may still be waiting */
     bool wants_names_hash; /* these two are for an export */
     bool wants_names;
     bool is_taken_over; /* a handler that began on the loop will finish it later */
 
-    /* What came of it. */
+    /* The outcome. */
     bool ok;
     bool refused;   /* with the fault's code, for the metrics */
-    bool rejected;  /* nobody hears of the fault, so it is logged */
+    bool rejected;  /* no client gets the fault, so it is logged */
     bool abandoned; /* since the engine is stopping */
     bool awaits_commit;
     bool has_summary;
@@ -57,8 +57,8 @@ typedef struct job {
     uint64_t worked_ns; /* on a worker */
     summary summary;
     entry *primary; /* when it began, since it may drop a shadow */
-    relative_summary *relatives;
-    size_t relative_count;
+    member_summary *members;
+    size_t member_count;
 
     /* For the scheduler and the workers. */
     uint64_t number; /* in the order in which jobs joined their queues */
@@ -84,7 +84,7 @@ typedef TAILQ_HEAD(job_list, job) job_list;
 /* NULL without memory. */
 job *job_create(bool (*run)(call *));
 void job_destroy(job *j);
-/* For one that never gets to its handler. */
+/* Refuses a job that could not reach its handler for lack of memory. */
 void job_refuse_for_memory(job *j);
 /* Removes the first job and returns it, or NULL. */
 job *job_list_take(job_list *list);

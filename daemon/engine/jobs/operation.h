@@ -12,7 +12,7 @@ enum {
     WRITES = 1 << 1, /* the reply waits for the disk */
     PUSHABLE = 1 << 2,
     RELAYABLE = 1 << 3,
-    CHANGES = 1 << 4,      /* what a model that a stream feeds refuses from anyone else */
+    CHANGES = 1 << 4,      /* a model that a stream feeds takes it only from that stream */
     ONLY_READS = 1 << 5,   /* it may be answered in the middle of another sender's message */
     NO_QUEUE = 1 << 6,     /* it is about no one model, so it does not wait for the one that it names */
     GOES_ALONE = 1 << 7,   /* it waits for its sender's earlier requests, and the later ones wait for it */
@@ -20,7 +20,7 @@ enum {
     COUNTS_REJECTED = 1 << 9,
     NOT_FOR_SHADOWS = 1 << 10, /* they get it from the model that they shadow */
     SPANS_MODELS = 1 << 11,    /* it reads or changes all models, so no key with a pattern may ask for it */
-    SENDS_CHUNKS = 1 << 12,    /* a request for a later one goes by its transfer, and need name no model */
+    SENDS_CHUNKS = 1 << 12,    /* later chunks are found by their transfer, and need no model name */
     MAKES_ROOM =
         1 << 13, /* it is taken while the disk is full, unless its handler finds that it would write */
     ONLY_ANSWERS =

@@ -11,7 +11,7 @@ typedef struct {
     size_t opening_bytes;
     bool is_error;
     fault_code code;          /* of an error */
-    bool is_large_prediction; /* which a small request can ask for, and which can be asked for in parts */
+    bool is_large_prediction; /* the client could ask for it in smaller parts */
     bool has_changed_model; /* so it must not be turned into a refusal, which promises that nothing changed */
 } reply;
 

@@ -51,7 +51,7 @@ static inline bool grant_shows_values(const grant *g) {
 
 /* Reads a pattern: a model's name, or the start of one and a star. */
 bool grant_limit(grant *g, span pattern, fault *f);
-/* Of the lowest among some rights. */
+/* The name of the lowest right in the set. */
 const char *rights_first_name(unsigned rights);
 /* Refuses, naming a right that is needed and not held. */
 bool grant_check_rights(const grant *g, unsigned needed, const char *what, fault *f);

@@ -6,8 +6,7 @@
 /* The store keeps the follower's record under this name, which no model can have. */
 #define FOLLOWER_RECORDS "*"
 
-/* How the stream stood towards one model when a job joined its queue. Zeroed if no cursor covers the model.
- */
+/* One model's place in the stream when a job joined its queue. Zeroed if no cursor covers the model. */
 typedef struct {
     const char *name;
     stream_position position;

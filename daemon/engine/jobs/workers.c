@@ -113,7 +113,7 @@ static void post(workers *all, job *j) {
 }
 
 static void take_model(worker *w) {
-    while (w->queue->visited)
+    while (w->queue->loop_reads)
         pthread_cond_wait(&w->wake, &w->all->lock);
     w->queue->exclusive = true;
 }
@@ -199,7 +199,7 @@ static void work_through(worker *w) {
 static void *run_thread(void *context) {
     worker *w = context;
     pthread_mutex_lock(&w->all->lock);
-    while (!w->all->quits) {
+    while (!w->all->is_stopping) {
         if (w->queue != NULL)
             work_through(w);
         else
@@ -226,7 +226,7 @@ bool workers_start(workers *all, size_t turns, worker_hooks hooks, fault *f) {
 
 void workers_stop(workers *all) {
     pthread_mutex_lock(&all->lock);
-    all->quits = true;
+    all->is_stopping = true;
     for (worker *w = SLIST_FIRST(&all->threads); w != NULL; w = SLIST_NEXT(w, next_thread))
         pthread_cond_signal(&w->wake);
     pthread_mutex_unlock(&all->lock);
@@ -269,16 +269,16 @@ void workers_collect(workers *all, job_list *into) {
     pthread_mutex_unlock(&all->lock);
 }
 
-bool workers_begin_visit(workers *all, queue *q) {
+bool workers_begin_read(workers *all, queue *q) {
     pthread_mutex_lock(&all->lock);
-    bool allowed = q->visited = !q->exclusive;
+    bool allowed = q->loop_reads = !q->exclusive;
     pthread_mutex_unlock(&all->lock);
     return allowed;
 }
 
-void workers_end_visit(workers *all, queue *q) {
+void workers_end_read(workers *all, queue *q) {
     pthread_mutex_lock(&all->lock);
-    q->visited = false;
+    q->loop_reads = false;
     if (q->worker != NULL)
         pthread_cond_signal(&q->worker->wake);
     pthread_mutex_unlock(&all->lock);
@@ -332,7 +332,7 @@ void worker_allow_reads(worker *w, bool shared) {
     pthread_mutex_unlock(&w->all->lock);
 }
 
-void worker_hand_in(worker *w, job *j) {
+void worker_report_done(worker *w, job *j) {
     pthread_mutex_lock(&w->all->lock);
     post(w->all, j);
     pthread_mutex_unlock(&w->all->lock);

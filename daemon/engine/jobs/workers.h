@@ -8,13 +8,13 @@ typedef struct worker worker;
 /* The pool's lock guards all of it. */
 typedef struct queue {
     job_list in_order;
-    job_list reads; /* that need not wait for those */
+    job_list reads; /* these may go ahead of the jobs */
     atomic_bool has_reads;
     bool read_last;
-    worker *worker; /* the thread that is working through it, or NULL */
-    bool is_ready;  /* it waits for a turn */
-    bool exclusive; /* that thread may be changing the model */
-    bool visited;   /* the loop is reading the model */
+    worker *worker;  /* the thread that is working through it, or NULL */
+    bool is_ready;   /* it waits for a turn */
+    bool exclusive;  /* that thread may be changing the model */
+    bool loop_reads; /* the loop is reading the model */
     TAILQ_ENTRY(queue) link;
 } queue;
 
@@ -42,7 +42,7 @@ typedef struct {
     SLIST_HEAD(, worker) idle;
     job_list done;
     atomic_bool has_done;
-    bool quits;
+    bool is_stopping;
 } workers;
 
 void queue_init(queue *q);
@@ -56,9 +56,9 @@ void workers_stop(workers *all);
 void workers_add(workers *all, queue *q, job *j, bool as_read);
 /* Moves the jobs that are done to the end of `into`. Those of one queue come in the order of their ending. */
 void workers_collect(workers *all, job_list *into);
-/* Whether the model can be read now. If so, it stays unchanged until workers_end_visit(). */
-bool workers_begin_visit(workers *all, queue *q);
-void workers_end_visit(workers *all, queue *q);
+/* Whether the model can be read now. If so, it stays unchanged until workers_end_read(). */
+bool workers_begin_read(workers *all, queue *q);
+void workers_end_read(workers *all, queue *q);
 
 /* The rest are for a running job. This one answers waiting reads, and lets other queues have their turn. */
 void worker_pause(worker *w);
@@ -66,5 +66,5 @@ void worker_pause(worker *w);
 void worker_wait(worker *w);
 /* While the job changes nothing that a prediction or `stats` reads, the loop may answer those by itself. */
 void worker_allow_reads(worker *w, bool shared);
-/* Reports as done another job, which this one has run on the way. */
-void worker_hand_in(worker *w, job *j);
+/* Reports that the running job has completed another job as well. */
+void worker_report_done(worker *w, job *j);

@@ -86,18 +86,18 @@ bool configuring_apply_live(call *c, const object *given) {
     return true;
 }
 
-static bool changes_silence(const model *m, const adjustment *planned) {
+static bool changes_expired_label(const model *m, const adjustment *planned) {
     const label *before = settings_silence(&m->settings);
     const label *after = planned->differs ? settings_silence(&planned->wanted) : before;
     return before != NULL && after != NULL ? !label_equal(before, after) : before != after;
 }
 
-/* An open model would take a misspelt label for a new class, and teach it with nearly every key. */
-static bool check_silence(const call *c, const settings *wanted) {
+/* With open classes, a misspelt expired_label would become a new class, learned from nearly every key. */
+static bool check_expired_label(const call *c, const settings *wanted) {
     const classes *known = &c->entry->model->settings.classes;
-    const label *silence = settings_silence(wanted);
-    if (silence == NULL || known->kind != CLASSES_OPEN || classes_count(known) < 2 ||
-        classes_find(known, silence) < classes_count(known))
+    const label *expired = settings_silence(wanted);
+    if (expired == NULL || known->kind != CLASSES_OPEN || classes_count(known) < 2 ||
+        classes_find(known, expired) < classes_count(known))
         return true;
     return refuse(
         c->fault,
@@ -122,9 +122,9 @@ bool configuring_apply(call *c, const object *given) {
         return shadows_refuse_key_settings(c);
     adjustment planned = {0};
     bool ok = plan_adjustment(c, given, adjustable, &planned);
-    bool has_new_silence = ok && changes_silence(c->entry->model, &planned);
-    ok = ok && (!has_new_silence || (check_silence(c, &planned.wanted) && call_needs_worker(c))) &&
-         configuring_apply_live(c, given) && (!has_new_silence || expire_presumed_keys(c));
+    bool has_new_label = ok && changes_expired_label(c->entry->model, &planned);
+    ok = ok && (!has_new_label || (check_expired_label(c, &planned.wanted) && call_needs_worker(c))) &&
+         configuring_apply_live(c, given) && (!has_new_label || expire_presumed_keys(c));
     end_adjustment(c, &planned, ok);
     if (ok && gives_any(given, adjustable))
         for_each_shadow(c, adjust_shadow, (void *)given);

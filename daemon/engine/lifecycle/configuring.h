@@ -3,7 +3,7 @@
 
 #include "daemon/engine/catalog/call.h"
 
-/* Gives them the live settings that are in `given`. The reply gains `undo` if features are forgotten. */
+/* Applies the live settings that are in `given`. The reply gains `undo` if features are forgotten. */
 bool configuring_apply_live(call *c, const object *given);
 /* The same for all that `configure` takes. */
 bool configuring_apply(call *c, const object *given);

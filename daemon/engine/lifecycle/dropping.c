@@ -5,7 +5,7 @@
 #include "daemon/engine/durability/saving.h"
 #include "daemon/engine/lifecycle/install.h"
 
-/* What a stream feeds must not depend on this node's flags. */
+/* A model that a stream feeds must not depend on this node's flags. */
 static model *fresh_default(const call *c) {
     settings flagged;
     if (!settings_merge(&flagged, NULL, c->job->stream.name ? NULL : c->shared->default_settings, c->fault))

@@ -39,7 +39,7 @@ static bool count_new_model(call *c) {
     return fail(c->fault, FAULT_TOO_LARGE, "the daemon has the limit of %d models", MAX_MODELS);
 }
 
-/* An open model may have met more classes than the other. */
+/* A model with open classes may have seen more of them than the other. */
 static bool scores_mean_the_same(const classes *a, const classes *b) {
     for (size_t k = 0; k < size_min(classes_count(a), classes_count(b)); k++)
         if (!label_equal(classes_label(a, k), classes_label(b, k)))

@@ -17,7 +17,7 @@ bool install_model(call *c, model *m);
 /* A step for for_each_shadow(): begins the shadow's comparison anew, after the model that it shadows has been
  * replaced. If that has other classes, the shadow starts again from nothing. */
 bool install_realign_shadow(call *c, void *context);
-/* That for each of the entry's shadows, and forgets any promotion among them. */
+/* Realigns each of the entry's shadows, and forgets any promotion among them. */
 void install_realign_shadows(call *c);
 
 /* Declines on the loop, if freeing the entry's model would take long. */

@@ -64,7 +64,7 @@ void keys_end(call *c, const feedback_call *work) {
     if (fb->changes != work->changes_before)
         call_changed(c);
     if (work->had_alarm != (fb->last_refusal_ms != 0))
-        c->entry->has_alarm_news = true;
+        c->entry->alarms_changed = true;
     if (lessons_count(&work->scratch->lessons) > 0)
         for_each_shadow(c, teach_shadow, &work->scratch->lessons);
 }
@@ -81,7 +81,7 @@ bool keys_catch_up(call *c, size_t most_steps) {
             return true;
         int64_t wall_ms = wall_clock_ms();
         bool is_due = feedback_next_due_ms(work.feedback, &work.model->settings) <= wall_ms;
-        /* After a first step, the loop has done its share. */
+        /* Only the first step may run on the loop. */
         bool goes_on = is_due && (step == 0 || call_needs_worker(c)) && recording_wait_for_disk(c) &&
                        (!may_learn(&work) || saving_save_if_due(c, wall_ms / 1000, false));
         if (goes_on && !feedback_advance(&work, c->fault) && !c->pace.declined) {

@@ -7,5 +7,5 @@
 bool keys_begin(call *c, feedback_call *work);
 /* Has the shadows learn what the model has, and notes what has changed. */
 void keys_end(call *c, const feedback_call *work);
-/* Does what is due by now, in steps that are each a whole change. False only if the pace declines. */
+/* Handles the keys that are due, in steps that are each a whole change. False only if the pace declines. */
 bool keys_catch_up(call *c, size_t most_steps);

@@ -4,7 +4,7 @@
 
 #include "daemon/engine/catalog/shadow_group.h"
 
-/* The settings that a `create` comes to, for a model that is or will be a shadow. */
+/* Works out the settings of a `create`, for a model that is or will be a shadow. */
 bool shadows_merge_settings(call *c, const object *given, settings *wanted);
 /* Fills the fault for a request that gives a shadow settings for keys, and returns false. */
 bool shadows_refuse_key_settings(const call *c);
@@ -13,7 +13,7 @@ bool shadows_check_import(const call *c, const model *imported);
 /* Refuses `what` if the call is for a shadow. */
 bool shadows_check_is_primary(const call *c, const char *what);
 
-/* They read the request again, each by its own settings. */
+/* Each shadow reads the request again, with its own settings. */
 void shadows_learn(call *c);
 void shadows_serve(call *c); /* for a keyed prediction, into the scratch's `parts` */
 /* `before` holds the roles that the model had. */

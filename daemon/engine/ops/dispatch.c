@@ -99,7 +99,7 @@ static bool carry_out(call *c) {
         return false;
     if ((op->traits & (WRITES | CHANGES)) && !(op->traits & MAKES_ROOM) && !call_check_disk(c))
         return false;
-    if ((op->traits & CHANGES) && c->job->source != FROM_STREAM && !call_check_direct(c, true))
+    if ((op->traits & CHANGES) && c->job->source != FROM_STREAM && !call_check_not_fed(c, true))
         return false;
     if ((op->traits & NEEDS_MODEL) && !call_check_model(c))
         return false;
@@ -112,7 +112,7 @@ static bool carry_out(call *c) {
     return request_check_values(op, c->request, false, c->fault) && op->run(c);
 }
 
-/* Whoever follows a stream decides what becomes of its messages. */
+/* A stream's rejected messages are counted by its follower, and not here. */
 static void count_rejection(call *c, bool admitted) {
     const job *j = c->job;
     if (j->source == FROM_PUSH)
@@ -131,7 +131,7 @@ static void add_next_seq(const call *c) {
 bool dispatch(call *c) {
     job *j = c->job;
     object request;
-    bool admitted = admit(c, &request) && call_check_reach(c);
+    bool admitted = admit(c, &request) && call_check_grant(c);
     bool ok = check_size(j->message, c->fault) && admitted && carry_out(c);
     if (!ok && !c->pace.declined) {
         call_refuse(c);

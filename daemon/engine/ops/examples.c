@@ -17,7 +17,7 @@ static bool learn_examples(call *c) {
     if (!model_learn_request(m, &c->scratch->batch, call_workspace(c), &alarms_changed, c->fault))
         return false;
     if (alarms_changed)
-        c->entry->has_alarm_news = true;
+        c->entry->alarms_changed = true;
     pack_uint(field(c->out, "learned"), c->scratch->batch.count);
     pack_uint(field(c->out, "mistakes"), m->estimator.mistakes - mistakes);
     pack_uint(field(c->out, "version"), m->version);
@@ -57,8 +57,8 @@ bool op_learn(call *c) {
     if (seq > 0 && c->job->source == FROM_STREAM)
         return refuse(c->fault,
                       "a stream takes no producer and seq; a Nats-Msg-Id makes a resend count once");
-    /* A shadow may learn history of its own, but a stream's messages to it have no order among the other
-     * model's. */
+    /* A shadow may learn examples of its own, but not from a stream, where they would have no fixed order
+     * among its primary's. */
     if (c->job->source == FROM_STREAM && !shadows_check_is_primary(c, "learn"))
         return false;
     int64_t now_s = time(NULL);
@@ -91,6 +91,6 @@ bool op_predict(call *c) {
     /* A model that chooses serves by `choose`, so its predictions are no traffic to watch. */
     if (!settings_have_offers(&m->settings) &&
         model_note_prediction(m, &c->scratch->batch, call_workspace(c)))
-        c->entry->has_alarm_news = true;
+        c->entry->alarms_changed = true;
     return true;
 }

@@ -47,13 +47,13 @@ static void stamp_origin(entry *e, const stream_view *view) {
     if (reached.seq < o->position.seq)
         return;
     o->position = reached;
-    o->census = view->covers_all ? view->other_names_hash + name_hash(entry_name(e)) : 0;
+    o->names_hash = view->covers_all ? view->other_names_hash + name_hash(entry_name(e)) : 0;
     e->model->edits++;
 }
 
 static bool write_export(call *c) {
     model *m = c->entry->model;
-    if (!call_check_reach(c) || !call_check_model(c) ||
+    if (!call_check_grant(c) || !call_check_model(c) ||
         !pace_announce(&c->pace, table_listing_work(model_table(m)) + model_sizes(m).stored_bytes / 4,
                        c->fault) ||
         !resources_take(call_resources(c), export_bytes(m), c->fault))
@@ -153,8 +153,8 @@ static bool check_origin(const call *c, const model *m) {
 
 static bool read_import(call *c) {
     span file = c->job->input;
-    if (!call_needs_worker(c) || !call_check_reach(c) || !call_check_disk(c) ||
-        !call_check_direct(c, false) || !pace_announce(&c->pace, file.size, c->fault) ||
+    if (!call_needs_worker(c) || !call_check_grant(c) || !call_check_disk(c) ||
+        !call_check_not_fed(c, false) || !pace_announce(&c->pace, file.size, c->fault) ||
         !recording_make_room(c, file.size))
         return call_refuse(c);
     resources temporary = call_resources(c);
@@ -212,7 +212,7 @@ bool op_import(call *c, const loop_parts *parts) {
     transfer *t = NULL;
     if (continues_transfer(c)) {
         t = find_transfer(c, parts->transfers, true, &offset);
-    } else if (size == data.size) { /* the file is read where it lies */
+    } else if (size == data.size) { /* a single chunk is read in place */
         c->job->run = read_import;
         c->job->input = data;
         return true;

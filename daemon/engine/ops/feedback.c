@@ -21,7 +21,7 @@ static bool check_task(const call *c, bool needs_offers, const char *otherwise) 
 }
 
 static bool prepare_to_remember(call *c, const char *what) {
-    if (!grant_check_rights(c->job->grant, RIGHT_WRITE, what, c->fault) || !call_check_direct(c, true) ||
+    if (!grant_check_rights(c->job->grant, RIGHT_WRITE, what, c->fault) || !call_check_not_fed(c, true) ||
         !call_check_disk(c))
         return false;
     return shadows_check_is_primary(c, "keyed predictions") && shadow_group_needs_worker(c) &&
@@ -30,7 +30,7 @@ static bool prepare_to_remember(call *c, const char *what) {
 
 static void note_served(call *c) {
     if (model_note_prediction(c->entry->model, &c->scratch->batch, call_workspace(c)))
-        c->entry->has_alarm_news = true;
+        c->entry->alarms_changed = true;
 }
 
 /* The shadows read the request into the same batch, so they come when the model has finished with it. */
@@ -92,8 +92,8 @@ bool op_choose(call *c) {
     return ok;
 }
 
-/* What the clock has brought comes first, so that it is learned in its true order among the labels. A
- * `cancel` too may give other keys their turns. */
+/* Keys that have fallen due are handled first, so that they are learned in order among the labels. A `cancel`
+ * too may unblock other keys. */
 static bool answer_keys(call *c, bool with_labels) {
     if (!keys_catch_up(c, STEPS_BEFORE_LABELS))
         return false;

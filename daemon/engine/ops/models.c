@@ -149,7 +149,7 @@ bool op_list(call *c) {
 /* A model that a stream feeds cannot be dropped directly, once the daemon follows that stream. */
 bool op_drop(call *c) {
     bool guarded = c->job->source != FROM_STREAM && origin_is_set(&c->entry->model->origin);
-    if (guarded && !call_check_direct(c, false))
+    if (guarded && !call_check_not_fed(c, false))
         return false;
     return drop_model(c);
 }

@@ -60,7 +60,7 @@ bool op_save(call *c) {
     return true;
 }
 
-static model *restore_aside(call *c, const point *p) {
+static model *restore_temporary(call *c, const point *p) {
     call_allow_reads(c, true);
     model *m = saving_restore(c, p);
     call_allow_reads(c, false);
@@ -75,7 +75,7 @@ typedef struct {
 static bool restore_shadow(call *c, void *context) {
     rollback *r = context;
     const point *p = points_find_saved_with(&c->entry->ledger.points, r->of_shadowed);
-    model *m = p ? restore_aside(c, p) : NULL;
+    model *m = p ? restore_temporary(c, p) : NULL;
     r->restored.models[shadow_index(c->entry)] = m;
     return p == NULL || m != NULL;
 }
@@ -84,7 +84,7 @@ bool op_rollback(call *c) {
     const point *p = find_point(c, request_span(c->request, "tag"));
     if (p == NULL || !call_needs_worker(c) || !pace_announce(&c->pace, SIZE_MAX, c->fault))
         return false;
-    model *m = restore_aside(c, p);
+    model *m = restore_temporary(c, p);
     if (m == NULL)
         return false;
     rollback r = {p};

@@ -10,7 +10,7 @@
 #include "daemon/engine/ops/handlers.h"
 #include "daemon/models/edits/shadowing.h"
 
-/* Only a shadow that the stream made, and that has missed nothing here alone, is the same on every node. */
+/* A shadow is the same on every node only if the stream created it, and it has missed nothing here. */
 static bool check_same_everywhere(const call *c) {
     const model *m = c->entry->model;
     if (c->job->source != FROM_STREAM)

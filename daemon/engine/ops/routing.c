@@ -5,7 +5,7 @@
 
 enum { MOST_FIELDS = 256, SMALL_BYTES = 4096 }; /* no operation takes nearly so many fields */
 
-/* What a message says of itself. A field that is not text is left as it starts, for dispatch() to refuse. */
+/* The fields that route a message. One that is not text keeps its default, for dispatch() to refuse. */
 typedef struct {
     span op;
     span model;

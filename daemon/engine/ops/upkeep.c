@@ -47,7 +47,7 @@ static bool edit_classes(call *c, class_edit *edit) {
     return true;
 }
 
-/* An open shadow may not have met every class. */
+/* A shadow with open classes may not have seen every class. */
 static bool edit_shadows_classes(call *c, void *context) {
     (void)context;
     class_edit edit = {0};
@@ -58,7 +58,7 @@ static bool edit_shadows_classes(call *c, void *context) {
     return ok;
 }
 
-/* The edit takes the present classes away, and the labels that are held still have their names. */
+/* Labels that wait to be learned have the old names, so the classes are copied before the edit. */
 static bool edit_classes_and_labels(call *c, class_edit *edit) {
     if (feedback_held(c->entry->feedback) == 0)
         return edit_classes(c, edit);

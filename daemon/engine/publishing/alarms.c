@@ -60,7 +60,7 @@ model_alarm alarm_as_ended(const model_alarm *a) {
     return ended;
 }
 
-void alarm_pack_news(const model_alarm *a, bool is_active, fields *map) {
+void alarm_pack_event(const model_alarm *a, bool is_active, fields *map) {
     model_alarm told = is_active ? *a : alarm_as_ended(a);
     pack_alarm(&told, map);
     pack_bool(field(map, "active"), is_active);
@@ -81,7 +81,7 @@ static bool has(span list, const model_alarm *a) {
     return false;
 }
 
-void alarms_tell(buffer *told, span now, alarm_teller *tell, void *context) {
+void alarms_tell(buffer *told, span now, alarm_callback *tell, void *context) {
     span before = buffer_span(told);
     for (size_t i = 0; i < count_in(before); i++)
         if (!has(now, alarm_in(before, i)))

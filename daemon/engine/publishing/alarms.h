@@ -11,10 +11,10 @@ void alarms_report(const entry *e, fields *out);
 
 /* Brings a list of model_alarm up to date, and calls `tell` for each that has ended, and then for each that
  * has begun. */
-typedef void alarm_teller(void *context, const model_alarm *a, bool is_active);
-void alarms_tell(buffer *told, span now, alarm_teller *tell, void *context);
+typedef void alarm_callback(void *context, const model_alarm *a, bool is_active);
+void alarms_tell(buffer *told, span now, alarm_callback *tell, void *context);
 /* The same alarm, with a message that says that it has ended. */
 model_alarm alarm_as_ended(const model_alarm *a);
 /* Adds the fields of an `alarm` message, for the PUB socket and for server-sent events. */
-void alarm_pack_news(const model_alarm *a, bool is_active, fields *map);
+void alarm_pack_event(const model_alarm *a, bool is_active, fields *map);
 void alarms_pack(span list, buffer *out);

@@ -35,7 +35,7 @@ static bool write_changes(entry *e, term_set terms, pace *p, fields *map, fault 
     return ok;
 }
 
-/* A term stays once it has served, since a new one makes every subscriber fetch the model again. */
+/* A term is kept once it has been used, since adding one makes every subscriber fetch the model again. */
 static void write_delta(entry *e, pace *p, buffer *body) {
     delta_log *d = e->deltas;
     term_set terms = d->terms | delta_terms(e->model);

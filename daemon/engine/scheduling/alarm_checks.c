@@ -8,7 +8,7 @@ static bool check_alarms(call *c) {
     entry *e = c->entry;
     if (e->model != NULL && profile_wants_record(e->model->profile))
         call_changed(c);
-    e->has_alarm_news = false;
+    e->alarms_changed = false;
     alarms_list(e, &c->job->output);
     e->may_have_alarms = c->job->output.size > 0;
     return true;
@@ -35,7 +35,7 @@ static void after_listing(job *j) {
 
 /* Without the memory for a job, the model's next job tries again. */
 void alarm_checks_note(alarm_checks *all, entry *e) {
-    if (!e->has_alarm_news || e->is_listing_alarms || all->scheduler->shared->abandons_requests)
+    if (!e->alarms_changed || e->is_listing_alarms || all->scheduler->shared->abandons_requests)
         return;
     job *j = scheduler_internal_job(e, check_alarms, after_listing, all);
     if (j == NULL)

@@ -61,7 +61,7 @@ static void after_recording(job *j) {
         all->start_ms = 0;
 }
 
-/* Says whether it is done already. */
+/* Starts a job that records the entry, and returns whether that has already finished. */
 static bool record(commits *all, entry *e) {
     if (e->is_recording || !journal_takes_records(journal_of(all)))
         return false;

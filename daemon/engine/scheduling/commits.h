@@ -11,7 +11,7 @@ typedef struct {
     int64_t start_ms;  /* when a commit that waits for workers to record starts without them, or INT64_MAX */
     int64_t began_ms;  /* the last commit */
     size_t intake_bytes; /* of messages since then */
-    bool streamed;       /* much came while it was being written */
+    bool streamed;       /* many bytes arrived during the last commit */
     uint64_t seen_commit;
     histogram durations;
 } commits;
@@ -24,7 +24,7 @@ void commits_restart(commits *all);
 void commits_note(commits *all, const job *j, size_t bytes_behind);
 /* Call this when an entry has a new summary, after any `finish` of the job that brought it. */
 void commits_note_summary(commits *all, entry *e);
-/* Has all changes committed as soon as can be. */
+/* Commits all changes as soon as possible. */
 void commits_hurry(commits *all);
 /* Whether any wait for a commit may have ended since the last call. */
 bool commits_poll(commits *all);

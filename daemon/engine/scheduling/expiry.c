@@ -91,7 +91,7 @@ static void after_expiry(job *j) {
         all->next_look_ms = 0;
 }
 
-/* Says whether more are due. */
+/* Returns whether more keys are due. */
 static bool expire_keys(expiry *all) {
     int64_t wall_ms = wall_clock_ms();
     if (wall_ms < all->last_wall_ms - SET_BACK_MS)

@@ -47,12 +47,12 @@ static void summarise(job *j, bool with_recent) {
     j->summary = entry_summarise(j->entry, with_recent);
     j->has_summary = true;
     entry *members[MAX_SHADOW_GROUP];
-    size_t count = j->relatives ? shadow_group_list(j->entry->shadowed ? j->entry : j->primary, members) : 0;
-    j->relative_count = 0;
+    size_t count = j->members ? shadow_group_list(j->entry->shadowed ? j->entry : j->primary, members) : 0;
+    j->member_count = 0;
     for (size_t i = 0; i < count; i++)
         if (members[i] != j->entry)
-            j->relatives[j->relative_count++] =
-                (relative_summary){members[i], entry_summarise(members[i], with_recent)};
+            j->members[j->member_count++] =
+                (member_summary){members[i], entry_summarise(members[i], with_recent)};
 }
 
 /* A job may change its model's whole shadow group, of which the loop must then hear. */
@@ -62,9 +62,9 @@ static bool prepare_group(job *j) {
     for (size_t i = 0; i < count; i++)
         entry_apply_delta_mode(members[i]);
     j->primary = members[0];
-    if (j->relatives == NULL && (count > 1 || j->shadowed != NULL))
-        j->relatives = malloc(MAX_SHADOW_GROUP * sizeof *j->relatives);
-    return j->relatives != NULL || (count == 1 && j->shadowed == NULL);
+    if (j->members == NULL && (count > 1 || j->shadowed != NULL))
+        j->members = malloc(MAX_SHADOW_GROUP * sizeof *j->members);
+    return j->members != NULL || (count == 1 && j->shadowed == NULL);
 }
 
 static void settle_accounts(entry *e) {
@@ -86,7 +86,7 @@ static bool run_timed(call *c) {
     return ok;
 }
 
-/* A write is carried out even if its sender has gone, since that may never have meant to wait. */
+/* A write is carried out even if its sender has gone, which may never have meant to wait for the reply. */
 static bool has_lost_its_sender(const job *j) {
     return j->request != NULL && j->request->is_abandoned &&
            (j->only_reads || (j->routed != NULL && (j->routed->traits & ONLY_ANSWERS)));
@@ -148,8 +148,8 @@ static bool wait_on_worker(pace *p) {
     return true;
 }
 
-/* It makes a job of that, which goes to the loop like any other, with the model's summary from before the
- * long job. */
+/* Records and renders earlier changes. The loop gets that as a finished job, with the model's summary from
+ * before the long job. */
 static void flush_before_long_work(pace *p, size_t work) {
     const worker_call *outer = (worker_call *)p;
     entry *e = outer->call.entry;
@@ -169,7 +169,7 @@ static void flush_before_long_work(pace *p, size_t work) {
         recording_catch_up(&c.call);
     flush->ok = deltas_render(&c.call);
     summarise(flush, true);
-    worker_hand_in(outer->thread, flush);
+    worker_report_done(outer->thread, flush);
 }
 
 static void free_scratch(void *own) {
@@ -180,11 +180,11 @@ static void free_scratch(void *own) {
 
 static void run_on_worker(void *context, worker *w, job *j, size_t depth, void **local) {
     const scheduler *s = context;
-    scratch makeshift = {0};
+    scratch fallback = {0};
     if (*local == NULL)
         *local = calloc(1, sizeof(scratch));
     pace p = {.most_work = SIZE_MAX, .pause = pause_on_worker, .is_abandoned = is_abandoned};
-    worker_call c = {begin_call(s->shared, j, *local ? *local : &makeshift, p), w};
+    worker_call c = {begin_call(s->shared, j, *local ? *local : &fallback, p), w};
     if (depth == 0) {
         c.call.worker = w;
         c.call.pace.wait = wait_on_worker;
@@ -192,7 +192,7 @@ static void run_on_worker(void *context, worker *w, job *j, size_t depth, void *
     }
     uint64_t began_ns = clock_ns();
     run_call(&c.call);
-    scratch_fini(&makeshift);
+    scratch_fini(&fallback);
     if (j->only_reads)
         return;
     uint64_t now_ns = clock_ns();
@@ -244,10 +244,10 @@ static bool try_on_loop(scheduler *s, job *j, bool as_read) {
     entry *e = entry_queue_owner(j->entry);
     if (e->at_workers == 0)
         return run_on_loop(s, j, LOOP_WORK);
-    if (!as_read || j->follows_read || !workers_begin_visit(&s->workers, &e->queue))
+    if (!as_read || j->follows_read || !workers_begin_read(&s->workers, &e->queue))
         return false;
     bool done = run_on_loop(s, j, LOOP_WORK);
-    workers_end_visit(&s->workers, &e->queue);
+    workers_end_read(&s->workers, &e->queue);
     return done;
 }
 

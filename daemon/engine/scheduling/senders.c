@@ -33,7 +33,7 @@ enum {
      * read, since they may be for other models. */
     USUAL_PUSH_BYTES = 2 << 20,
     MOST_PUSH_BYTES = 32 << 20,
-    STANDSTILL_MS = 100,
+    STALL_MS = 100,
 };
 
 typedef struct sender_queue {
@@ -55,7 +55,7 @@ static bool goes_alone(const job *j) {
 }
 
 void senders_init(senders *all) {
-    TAILQ_INIT(&all->able);
+    TAILQ_INIT(&all->ready);
 }
 
 static sender_queue *find_queue(const job *j) {
@@ -140,13 +140,13 @@ static bool can_start(const senders *all, const sender *s) {
     return s->started == 0 && has_room_for_replies(all, s);
 }
 
-/* Brings up to date what `all` knows of the sender. */
+/* Updates the lists and totals in `all` after a change to the sender. */
 static void review(senders *all, sender *s) {
     bool floods = s->unfinished > MAX_IN_FLIGHT && s->unfinished_bytes > FLOOD_BYTES;
     all->flooding += (size_t)floods - (size_t)s->is_flooding;
     s->is_flooding = floods;
     if (!s->is_listed && can_start(all, s)) {
-        TAILQ_INSERT_TAIL(&all->able, s, link);
+        TAILQ_INSERT_TAIL(&all->ready, s, link);
         s->is_listed = true;
     }
 }
@@ -181,10 +181,10 @@ bool senders_submit(senders *all, job *j) {
 }
 
 bool senders_start_next(senders *all) {
-    sender *s = TAILQ_FIRST(&all->able);
+    sender *s = TAILQ_FIRST(&all->ready);
     if (s == NULL)
         return false;
-    TAILQ_REMOVE(&all->able, s, link);
+    TAILQ_REMOVE(&all->ready, s, link);
     s->is_listed = false;
     job *j = s->first_held;
     s->first_held = STAILQ_NEXT(j, order);
@@ -271,10 +271,10 @@ bool senders_accept_pushes(const senders *all) {
     const sender *s = &all->pushers;
     if (s->unfinished < 2 || s->unfinished_bytes < USUAL_PUSH_BYTES)
         return true;
-    return s->unfinished_bytes < MOST_PUSH_BYTES && clock_ms() - all->last_queued_push_ms >= STANDSTILL_MS;
+    return s->unfinished_bytes < MOST_PUSH_BYTES && clock_ms() - all->last_queued_push_ms >= STALL_MS;
 }
 
 int64_t senders_deadline_ms(const senders *all, int64_t now_ms) {
-    int64_t standstill_ms = all->last_queued_push_ms + STANDSTILL_MS;
-    return senders_accept_pushes(all) || standstill_ms <= now_ms ? INT64_MAX : standstill_ms;
+    int64_t stall_ms = all->last_queued_push_ms + STALL_MS;
+    return senders_accept_pushes(all) || stall_ms <= now_ms ? INT64_MAX : stall_ms;
 }

@@ -29,8 +29,8 @@ typedef struct {
     void *context;
 
     dict by_name;
-    sender pushers;            /* all of them together */
-    TAILQ_HEAD(, sender) able; /* to start a job that they hold */
+    sender pushers;             /* all of them together */
+    TAILQ_HEAD(, sender) ready; /* those that can start a held job */
     size_t unfinished_bytes;
     size_t waiting_replies;
     size_t waiting_reply_bytes;
@@ -44,7 +44,7 @@ void senders_init(senders *all);
 bool senders_submit(senders *all, job *j);
 /* Starts one job that was held and need wait no longer, and says whether there was one. */
 bool senders_start_next(senders *all);
-/* Of the other requests that the job's sender has unfinished. Call it before senders_finish(). */
+/* The size of the sender's other unfinished requests. Call it before senders_finish(). */
 size_t senders_bytes_behind(const job *j);
 /* Takes back a job that has run. */
 void senders_finish(senders *all, job *j);
@@ -56,7 +56,7 @@ void senders_abandon(senders *all);
 /* Whether there is room for more. */
 bool senders_accept_requests(const senders *all);
 bool senders_accept_pushes(const senders *all);
-/* When that may next change by itself, or INT64_MAX. */
+/* When senders_accept_pushes() may next change by time alone, or INT64_MAX. */
 int64_t senders_deadline_ms(const senders *all, int64_t now_ms);
 
 static inline bool senders_are_answered(const senders *all) {

@@ -21,8 +21,8 @@ typedef struct event_stream {
     token_digest token;
     grant grant; /* as it was at the start */
     dict due;
-    dict alarmed;      /* for each model that has any, a buffer of the alarms that it has told of */
-    size_t owed_first; /* events, before it has told of all that was there at its start */
+    dict alarmed;        /* for each model with alarms, a buffer of those that were sent */
+    size_t initial_left; /* the initial events that have yet to be sent */
     bool is_ready;
     uint64_t last_write_ms;
     LIST_ENTRY(event_stream) link;
@@ -54,7 +54,7 @@ static void write_alarm(void *context, const model_alarm *a, bool is_active) {
     buffer packed = {0};
     fields map = fields_open(&packed);
     pack_text(field(&map, "model"), event->model);
-    alarm_pack_news(a, is_active, &map);
+    alarm_pack_event(a, is_active, &map);
     write_event(event->stream, "alarm", &packed);
 }
 
@@ -65,8 +65,8 @@ static void write_drop(event_stream *s, span model) {
     write_event(s, "drop", &packed);
 }
 
-/* A drop ends a model's alarms without a word of each. */
-static void tell_of(event_stream *s, span model) {
+/* A drop ends a model's alarms with no event for each. */
+static void write_model_events(event_stream *s, span model) {
     const summary *now = engine_find_summary(s->all->engine, model);
     span standing = engine_find_alarms(s->all->engine, model);
     buffer *told =
@@ -103,14 +103,14 @@ static bool write_more(streamed_body *body) {
         return false;
     uint64_t now_ms = uv_now(s->all->timer.loop);
     for (void *name; s->body.text.size < PIECE_BYTES && (name = dict_first(&s->due)) != NULL;) {
-        if (engine_is_within(s->all->engine, dict_key(name), &s->grant))
-            tell_of(s, dict_key(name));
+        if (engine_is_visible(s->all->engine, dict_key(name), &s->grant))
+            write_model_events(s, dict_key(name));
         dict_remove(&s->due, name);
-        s->owed_first -= s->owed_first > 0;
+        s->initial_left -= s->initial_left > 0;
     }
-    if (s->owed_first == 0 && !s->is_ready)
+    if (s->initial_left == 0 && !s->is_ready)
         buffer_printf(&s->body.text, "event: ready\ndata: {}\n\n");
-    s->is_ready = s->owed_first == 0;
+    s->is_ready = s->initial_left == 0;
     if (s->body.text.size == 0 && now_ms - s->last_write_ms >= KEEP_ALIVE_MS)
         buffer_printf(&s->body.text, ":\n\n");
     if (s->body.text.size > 0)
@@ -168,7 +168,7 @@ static void respond_stream(events *all, connection *c, const token_digest *token
     *s = (event_stream){{write_more, close_stream}, all, c, *token, c->grant};
     for (size_t i = 0; i < engine_model_count(all->engine); i++)
         make_due(s, engine_model_name(all->engine, i));
-    s->owed_first = dict_count(&s->due);
+    s->initial_left = dict_count(&s->due);
     LIST_INSERT_HEAD(&all->streams, s, link);
     all->stream_count++;
     respond_streamed(c, MHD_HTTP_OK, "text/event-stream", &s->body);

@@ -72,7 +72,7 @@ static void submit(uv_work_t *work, int status) {
     }
 }
 
-void exchanges_look_for_leavers(exchanges *all) {
+void exchanges_check_disconnects(exchanges *all) {
     for (exchange *x = LIST_FIRST(&all->at_work); x != NULL; x = LIST_NEXT(x, link)) {
         if (x->has_waited && connection_has_left(x->connection))
             x->request.is_abandoned = true;

@@ -9,10 +9,10 @@ typedef struct {
     uv_loop_t *loop;
     engine *engine;                /* NULL once the daemon is stopping, and takes no more */
     size_t bytes;                  /* of all bodies so far */
-    LIST_HEAD(, exchange) at_work; /* those that the engine could give up */
+    LIST_HEAD(, exchange) at_work; /* those that the engine could abandon */
 } exchanges;
 
 /* Takes the connection's body over. The connection gets its response in time. */
 void exchange_begin(exchanges *all, connection *c, const target *t);
 /* Abandons the requests whose clients have gone. Call it now and then while any are at work. */
-void exchanges_look_for_leavers(exchanges *all);
+void exchanges_check_disconnects(exchanges *all);

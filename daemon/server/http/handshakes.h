@@ -13,7 +13,7 @@
 typedef struct {
     LIST_HEAD(, handshake) running;
     LIST_HEAD(, handshake) parked;
-    int epoll_fd; /* has the sockets of the parked */
+    int epoll_fd; /* watches the sockets of suspended handshakes */
     uv_poll_t poll;
     bool *is_due; /* set when the library must run */
 } handshakes;

@@ -15,7 +15,7 @@ unsigned status_of_fault(fault_code code) {
     return statuses[code];
 }
 
-/* The line's end is for a terminal. */
+/* The final newline is for a terminal. */
 buffer reply_as_json(const reply *r) {
     buffer text = {.failed = r->body.failed};
     if (!text.failed)

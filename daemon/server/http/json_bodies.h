@@ -9,5 +9,5 @@ unsigned status_of_fault(fault_code code);
 /* The caller frees both. */
 buffer reply_as_json(const reply *r);
 buffer error_as_json(const fault *f);
-/* The latter as the text of a whole response, after which the connection must close. */
+/* Writes an error as the text of a whole response, after which the connection must close. */
 void response_write_error(unsigned status, const fault *f, buffer *out);

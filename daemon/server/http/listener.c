@@ -24,7 +24,7 @@ enum {
     MOST_CONNECTIONS = 4096,
     SPARE_CONNECTIONS = 32, /* for those that are closing */
     REQUEST_MS = 10000,
-    BODY_BYTES_PER_MS = 16, /* that earn more time */
+    BODY_BYTES_PER_MS = 16, /* each so many bytes of a body extend the deadline by 1 ms */
     IDLE_S = 60,
     DEADLINE_CHECK_MS = 500,
     SMALL_BYTES = 64 << 10,
@@ -43,7 +43,7 @@ static connection *connection_of(struct MHD_Connection *mhd) {
     return MHD_get_connection_info(mhd, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
 
-/* With 0 it has none. */
+/* A `from_now_ms` of 0 removes the deadline. */
 static void set_deadline(connection *c, uint64_t from_now_ms) {
     listener *l = c->listener;
     if (c->deadline_ms != 0)

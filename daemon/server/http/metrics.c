@@ -244,7 +244,7 @@ static void continue_metric(scrape *s, const model_metric *metric) {
             snprintf(s->next_model, sizeof s->next_model, "%s", model.data);
             return;
         }
-        if (engine_is_within(s->engine, model, &s->grant))
+        if (engine_is_visible(s->engine, model, &s->grant))
             write_model(s->engine, metric, index, &s->body.text);
     }
     s->next_model[0] = '\0';

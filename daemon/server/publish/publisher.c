@@ -82,7 +82,7 @@ typedef struct {
     span model;
 } alarm_topic;
 
-/* Each message also has all that stand, since a subscriber may have missed one. */
+/* Each message also lists all active alarms, since a subscriber may have missed one. */
 static void post_alarm(void *context, const model_alarm *a, bool is_active) {
     const alarm_topic *topic = context;
     const engine *e = topic->publisher->engine;
@@ -90,7 +90,7 @@ static void post_alarm(void *context, const model_alarm *a, bool is_active) {
     buffer body = {0};
     fields map = fields_open(&body);
     pack_model_mark(&map, topic->model, s->epoch, s->version);
-    alarm_pack_news(a, is_active, &map);
+    alarm_pack_event(a, is_active, &map);
     alarms_pack(engine_find_alarms(e, topic->model), field(&map, "alarms"));
     outbox_post(topic->publisher, TOPIC_ALARM, topic->model, &body);
 }

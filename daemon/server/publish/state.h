@@ -32,7 +32,7 @@ typedef struct watch {
     TAILQ_ENTRY(watch) due_link;
     series snapshots;
     series deltas;
-    bool delta_waits; /* for its time */
+    bool delta_waits; /* until its interval has passed */
     TAILQ_ENTRY(watch) waiting_link;
     buffer told_alarms;   /* of model_alarm */
     bool heartbeat_waits; /* for a delta */
@@ -82,8 +82,8 @@ static inline bool publisher_filters(const publisher *p) {
 
 /* watches.c */
 void watch_make_due(publisher *p, watch *w, topic_kind kind);
-/* Makes due what each watched model has changed since its last snapshot or delta. With `at_once`, that is
- * also so for a large model that would rest. */
+/* Schedules a snapshot or delta of each watched model that has changed. With `at_once`, a large model does
+ * not wait out its longer interval. */
 void publisher_note_changes(publisher *p, bool at_once);
 /* Returns the bits of what was due. */
 unsigned watch_take_due(publisher *p, watch *w);

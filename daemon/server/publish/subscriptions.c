@@ -58,11 +58,11 @@ static void count_out(publisher *p, span model, topic_kind kind) {
     watch_remove(p, w);
 }
 
-static void greet(publisher *p, span model, topic_kind kind) {
+static void send_initial(publisher *p, span model, topic_kind kind) {
     watch *w = dict_find(&p->watches, model);
     if (w == NULL)
         return;
-    if (kind == TOPIC_ALARM) /* so that the newcomer hears of those that stand */
+    if (kind == TOPIC_ALARM) /* so that the new subscriber gets the active alarms */
         buffer_clear(&w->told_alarms);
     watch_make_due(p, w, kind);
 }
@@ -70,7 +70,7 @@ static void greet(publisher *p, span model, topic_kind kind) {
 static void on_join_timer(uv_timer_t *timer) {
     publisher *p = timer->data;
     DICT_EACH (char, prefix, &p->joined)
-        visit_matches(p, dict_key(prefix), greet);
+        visit_matches(p, dict_key(prefix), send_initial);
     dict_fini(&p->joined);
 }
 
@@ -89,7 +89,7 @@ static void run_timer(uv_timer_t *timer, uv_timer_cb callback, uint64_t first_ms
         uv_timer_start(timer, callback, first_ms, repeat_ms);
 }
 
-/* Subscribers who come at about the same time share what is sent to greet them. */
+/* Subscribers who join at about the same time share one set of initial messages. */
 static void note_joiner(publisher *p, span prefix) {
     dict_ensure(&p->joined, prefix, 1);
     run_timer(&p->join_timer, on_join_timer, JOIN_DELAY_MS, 0);

@@ -18,6 +18,6 @@ void gate_close(gate *g);
 bool gate_turn(gate *g);
 /* What the sender of a message may do now. */
 const grant *gate_grant(const gate *g, const zmq_msg_t *frame);
-/* Tells the connection that a message came by from all others, if the daemon has keys. NULL for a message
- * that ZeroMQ made up itself. */
+/* A unique name for the connection that a message came by, if the daemon has keys. NULL for a message that
+ * ZeroMQ generated itself. */
 const char *gate_connection_of(const zmq_msg_t *frame);

@@ -120,7 +120,7 @@ static ino_t socket_inode(int fd) {
 
 /* ZeroMQ does not say when a client goes, but it then closes the descriptor that the message came by. The
  * inode shows if another connection has got that number since the first look. */
-void intake_look_for_leavers(intake *in) {
+void intake_check_disconnects(intake *in) {
     int last_fd = -1;
     ino_t inode = 0;
     for (received *r = LIST_FIRST(&in->at_work); r != NULL; r = LIST_NEXT(r, link)) {

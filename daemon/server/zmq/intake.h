@@ -18,6 +18,6 @@ typedef struct {
 void intake_init(intake *in, engine *e, const sockets *listening, const gate *g);
 void intake_turn(intake *in, socket_role role);
 /* Abandons the requests whose clients have gone. Call it now and then while any are at work. */
-void intake_look_for_leavers(intake *in);
+void intake_check_disconnects(intake *in);
 /* Whether a turn would read something. */
 bool intake_is_ready(const intake *in, socket_role role);

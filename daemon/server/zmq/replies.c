@@ -40,15 +40,15 @@ static void send_body(replies *all, reply *r, atomic_size_t *unsent) {
 bool replies_send(replies *all, span envelope, reply *r) {
     span client = envelope_client(envelope);
     atomic_size_t *unsent = &all->unsent[XXH3_64bits(client.data, client.size) % UNSENT_COUNTERS];
-    bool hoarding = atomic_load(unsent) > MAX_UNSENT_BYTES;
-    if (hoarding && r->body.size >= COPIED_BELOW && !r->has_changed_model)
+    bool is_backed_up = atomic_load(unsent) > MAX_UNSENT_BYTES;
+    if (is_backed_up && r->body.size >= COPIED_BELOW && !r->has_changed_model)
         reply_fail(r, &(fault){FAULT_BUSY, "this client has over the limit of 32 MiB of replies unread"});
     bool has_room = all->all_unsent + r->body.size <= size_max(all->max_memory_bytes, LEAST_FOR_ALL_BYTES);
     if (r->is_large_prediction && !r->has_changed_model && !has_room)
         reply_fail(r, &(fault){FAULT_BUSY,
                                "large replies that clients have yet to read take all the memory for those"});
     if (r->body.failed ||
-        (hoarding && r->body.size >= COPIED_BELOW)) /* even a refusal has its id, which can be large */
+        (is_backed_up && r->body.size >= COPIED_BELOW)) /* even a refusal has its id, which can be large */
         return false;
     for (span frame; span_take_sized(&envelope, &frame);)
         if (zmq_send(all->socket, frame.data, frame.size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
