@@ -2,25 +2,23 @@ import os
 import sys
 import tempfile
 
+import builds
 import pytest
-from harness import BUILD, PACKAGE, ROOT, SANITIZED, TOOLS, Daemon
+from harness import BUILD, PACKAGE, RELEASE, ROOT, TOOLS, Daemon
 from late_worlds import with_faults
 from lossy import Lossy
 from web_client import start_web
 
 FOLDERS = [BUILD / "daemon", BUILD / "clients", os.path.dirname(sys.executable), TOOLS]
 
-os.environ.update(PYTHONPATH=str(PACKAGE), PERCEPT_LIBRARY=str(BUILD / "clients/libpercept.so"),
+os.environ.update(PYTHONPATH=str(PACKAGE), PERCEPT_LIBRARY=str(RELEASE / "clients/libpercept.so"),
                   PATH=":".join(map(str, [*FOLDERS, os.environ["PATH"]])))
 for name in ("PERCEPT_ADDRESS", "PERCEPT_KEY", "PERCEPT_DAEMON_KEY"):
     os.environ.pop(name, None)
 
 
-def pytest_runtest_setup(item):
-    """These learners take the same paths through the daemon as others, and the unit tests sanitize their own code."""
-    algorithm = item.callspec.params.get("algorithm") if hasattr(item, "callspec") else None
-    if SANITIZED and algorithm in ("perceptron", "pa", "arow", "ftrl"):
-        pytest.skip("under a sanitizer, the other learners stand for this one")
+def pytest_addoption(pluginmanager):
+    pluginmanager.register(builds)
 
 
 @pytest.fixture
@@ -68,7 +66,7 @@ def lossy(daemon):
 def data():
     folder = ROOT.parent / "shared/data"
     if not folder.is_dir():
-        pytest.skip("the public data sets are not in ../shared/data")
+        pytest.skip(builds.NO_DATA)
     return folder
 
 

@@ -12,7 +12,6 @@ import percept
 import pytest
 from bandits import logged, shop, start, tastes
 from harness import shell, wait_for
-from marks import loads_library
 
 
 def as_lines(rows):
@@ -40,7 +39,6 @@ def test_python_chooses_rewards_and_cancels(daemon):
                 act()
 
 
-@loads_library
 def test_python_takes_actions_flat_nested_or_as_a_frame(daemon):
     start(daemon)
     daemon.call("learn", model="bandit", examples=list(logged(shop(1, 300))))
@@ -52,7 +50,6 @@ def test_python_takes_actions_flat_nested_or_as_a_frame(daemon):
     assert others == [first] * 2 and 0 < first.probability < 1 and pickle.loads(pickle.dumps(first)) == first
 
 
-@loads_library
 @pytest.mark.parametrize("settings", [{}, {"max_features": 100, "seed": 5}])
 def test_a_replica_makes_the_choices_of_the_daemon_and_its_log_teaches_that(daemon, settings):
     start(daemon, **settings)

@@ -66,6 +66,7 @@ def test_thresholds_follow_the_positives_when_all_probabilities_are_small(daemon
     assert all(len(row[0]) <= 10 for row in printed_thresholds(daemon.cli("eval", path).stdout))
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("algorithm", ["logistic", "average"])
 def test_thresholds_stay_exact_with_more_values_than_are_kept(daemon, write, algorithm):
     rng = np.random.default_rng(2)

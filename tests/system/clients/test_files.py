@@ -7,7 +7,7 @@ import json
 import random
 
 import pytest
-from harness import PATIENCE_S, SANITIZED, wait_for
+from harness import PATIENCE_S, wait_for
 
 HEADER = ["kind", "body", "size", "sender"]
 ROWS = [["spam", "Win a prize, café", "1200.5", "bob"], ["ham", 'See "you" at five', "35", "alice"],
@@ -305,7 +305,7 @@ def test_a_slow_pipe_is_learned_as_its_lines_arrive(daemon, form, lines):
     assert "learned 3 examples" in load.communicate(timeout=PATIENCE_S)[1]
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer holds on to freed memory")
+@pytest.mark.memory
 def test_a_long_pipe_takes_constant_memory(daemon):
     load = daemon.popen("learn", "-", "--format", "csv", "--text", "t", stdin=-1)
     load.stdin.write(b"y,t\n")

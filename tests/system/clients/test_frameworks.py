@@ -5,14 +5,14 @@ import inspect
 import numpy as np
 import percept
 import pytest
-from harness import ROOT, SANITIZED
+from harness import ROOT
 from percept._estimator import FAILING_CHECKS
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 
-@pytest.mark.skipif(SANITIZED, reason="it checks the Python package")
+@pytest.mark.tools
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", [percept.Classifier, percept.Regressor])
 def test_scikit_learns_checks_pass_but_for_the_listed_ones(make_daemon, estimator):
@@ -42,8 +42,8 @@ def test_a_column_of_labels_is_a_vector_and_only_some_learners_have_probabilitie
     assert hasattr(model, "predict_proba") and not hasattr(model.set_params(algorithm="pa"), "predict_proba")
 
 
+@pytest.mark.task("frameworks")
 def test_rivers_pipelines_and_evaluator_take_it(daemon):
-    pytest.importorskip("river")
     from river import datasets, evaluate, metrics, preprocessing
 
     pipeline = preprocessing.StandardScaler() | percept.Classifier(daemon.address, "live")
@@ -66,8 +66,8 @@ def test_a_regressor_fits_as_well_as_least_squares_and_gives_intervals(daemon):
         model.fit(x, np.where(y > 300, np.nan, y))
 
 
+@pytest.mark.task("frameworks")
 def test_rivers_evaluator_takes_a_regressor(daemon):
-    pytest.importorskip("river")
     from river import datasets, evaluate, metrics
 
     model = percept.Regressor(daemon.address, "live")

@@ -58,6 +58,7 @@ def test_dicts_texts_and_frames_are_the_examples_of_the_wire(daemon, client):
     assert found.label == "a" and found.explanations[0][0]["feature"] == "hi"
 
 
+@pytest.mark.large
 def test_a_load_rides_through_restarts_exactly_once(daemon, client):
     x, y = stream(2, 400_000, 8)
     with ThreadPoolExecutor() as pool:

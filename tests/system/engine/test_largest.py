@@ -11,7 +11,7 @@ import percept
 import pytest
 import zmq
 from curved_streams import ring
-from harness import PATIENCE_S, SANITIZED, dense, raw, unpack, wait_for
+from harness import PATIENCE_S, UNDER_TSAN, dense, raw, unpack, wait_for
 from web_client import response_on, start_web
 
 MIB = 1 << 20
@@ -84,7 +84,7 @@ def over_http(web, op, model="default", **fields):
         pass
 
 
-@pytest.mark.skipif(SANITIZED, reason="a sanitizer changes the memory that work takes")
+@pytest.mark.memory
 @pytest.mark.parametrize("send, room", [(over_the_wire, 15 * MIB), (over_http, 11 * MIB)])
 def test_the_largest_request_of_every_operation_stays_within_a_cap_on_memory(make_daemon, send, room):
     """The cap is max-memory, and what docs/operations.md allows for a request beside that."""
@@ -97,17 +97,18 @@ def test_the_largest_request_of_every_operation_stays_within_a_cap_on_memory(mak
         assert web.daemon.memory("VmHWM") < (128 + 512) * MIB, op
 
 
+@pytest.mark.large
 def test_a_reply_that_would_be_too_large_is_refused_and_clients_ask_in_parts(make_daemon):
     daemon = make_daemon("--max-memory", "128M").start()
     daemon.call("create", classes=list(range(4000)))
     daemon.call("learn", x=[1], y=1)
     code, message = daemon.refusal("predict", packed=empty_rows(2000), top=4000)
     assert code == "too_large" and "over the limit of 80 MiB" in message
-    if not SANITIZED:
+    if not UNDER_TSAN:
         assert len(percept.Client(daemon.address).predict(np.ones((400, 1)), top=4000).labels) == 400
 
 
-@pytest.mark.skipif(SANITIZED, reason="a sanitizer changes the memory that work takes")
+@pytest.mark.memory
 def test_clients_that_do_not_read_their_large_replies_are_bounded_together(make_daemon):
     web = start_web(make_daemon, "--max-memory", "128M")
     web.daemon.call("create", classes=list(range(4096)))
@@ -153,9 +154,10 @@ def test_work_stops_once_its_client_has_gone(forest, door):
     wait_for(lambda: refusals_as_busy(forest) >= 2)
 
 
+@pytest.mark.large
 def test_a_client_that_has_only_closed_its_sending_side_gets_its_answer(forest):
-    body = json.dumps({"packed": {"columns": 20, "values": ring(2, 200 if SANITIZED else 2000, 20)[0].ravel().tolist()},
-                       "explain": True}).encode()
+    values = ring(2, 200 if UNDER_TSAN else 2000, 20)[0].ravel().tolist()
+    body = json.dumps({"packed": {"columns": 20, "values": values}, "explain": True}).encode()
     with forest.socket(b"POST /v1/models/default/predict HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s"
                        % (len(body), body)) as client:
         client.shutdown(1)

@@ -43,6 +43,7 @@ def begin(daemon, *requests, **options):
     return client
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("threads", [1, 2])
 def test_others_are_answered_and_committed_during_a_long_learn(make_daemon, threads):
     daemon = make_daemon("--threads", threads).start()
@@ -61,6 +62,7 @@ def test_others_are_answered_and_committed_during_a_long_learn(make_daemon, thre
     assert daemon.examples("wide") == 1 and daemon.bits("other") == other
 
 
+@pytest.mark.threads
 def test_what_came_before_a_long_learn_is_acknowledged_and_published_during_it(daemon):
     create_wide(daemon)
     subscriber = daemon.subscribe("delta/wide/")
@@ -79,6 +81,7 @@ def test_what_came_before_a_long_learn_is_acknowledged_and_published_during_it(d
     assert daemon.examples("wide") == 3
 
 
+@pytest.mark.threads
 def test_a_snapshot_that_is_asked_for_in_the_middle_of_a_message_holds_all_of_it(daemon):
     create_wide(daemon)
     loader = begin(daemon, long_learn(ROWS // 5))
@@ -87,6 +90,7 @@ def test_a_snapshot_that_is_asked_for_in_the_middle_of_a_message_holds_all_of_it
     assert during == daemon.call("snapshot", model="wide")
 
 
+@pytest.mark.threads
 def test_pushes_to_other_models_get_past_those_that_wait(daemon):
     create_wide(daemon)
     loader, push = begin(daemon, long_learn(3 * ROWS)), daemon.socket(zmq.PUSH)
@@ -119,6 +123,7 @@ def notifications(daemon):
             reader.join()
 
 
+@pytest.mark.threads
 def test_the_watchdog_is_pinged_during_long_messages_of_a_stream(make_daemon):
     daemon = make_daemon()
     create = {"op": "create", "algorithm": "auto", "classes": list(range(CLASSES))}
@@ -152,6 +157,7 @@ RESHAPING = {
 }
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("kind", RESHAPING)
 def test_a_small_message_that_rewrites_a_large_table_stalls_no_prediction(make_daemon, kind):
     """Both go on one connection, so the daemon has the prediction before it has done the rewriting."""
@@ -171,6 +177,7 @@ def test_a_small_message_that_rewrites_a_large_table_stalls_no_prediction(make_d
     wait_for(lambda: daemon.call("stats")["version"] == version + 1)
 
 
+@pytest.mark.threads
 def test_a_stop_lets_the_message_at_hand_finish(daemon):
     create_wide(daemon)
     loader = begin(daemon, long_learn(ROWS // 5))
@@ -179,6 +186,7 @@ def test_a_stop_lets_the_message_at_hand_finish(daemon):
     assert daemon.start().examples("wide") == 1 + ROWS // 5
 
 
+@pytest.mark.large
 def test_replies_do_not_pile_up_behind_a_long_learn_of_the_same_client(daemon):
     """With 128 MiB of replies waiting, the daemon would read nobody's requests. The replies are spread over several
     clients, since one that fell 32 MiB behind in reading them would be told `busy`."""

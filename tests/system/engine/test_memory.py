@@ -33,6 +33,7 @@ def peak_during(daemon, action):
     return 0 if SANITIZED else daemon.memory("VmHWM")
 
 
+@pytest.mark.large
 def test_pipelined_rollbacks_take_the_memory_of_one(make_daemon):
     daemon = with_model_of_32_mib(make_daemon)
     daemon.call("save", tag="t")
@@ -46,7 +47,7 @@ def test_pipelined_rollbacks_take_the_memory_of_one(make_daemon):
     assert peak_during(daemon, roll_back) < 32 * MIB + 16 * MIB + records + OVERHEAD
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer holds on to freed memory")
+@pytest.mark.memory
 def test_rollbacks_of_several_models_take_turns_when_memory_is_short(make_daemon):
     daemon = make_daemon("--max-memory", "66M", "--threads", 8).start()
     names = [f"m{number}" for number in range(8)]
@@ -64,7 +65,7 @@ def test_rollbacks_of_several_models_take_turns_when_memory_is_short(make_daemon
     assert peak_during(daemon, roll_back) < 66 * MIB + 24 * MIB + OVERHEAD
 
 
-@pytest.mark.skipif(SANITIZED, reason="the sanitizer holds on to freed memory")
+@pytest.mark.memory
 def test_snapshots_for_many_clients_are_made_one_at_a_time(make_daemon):
     """A reply that ZeroMQ holds is outside max-memory, and how many it holds depends on how fast they are read. So
     none is read until all are made, and what the daemon takes beyond those replies is the work in flight."""

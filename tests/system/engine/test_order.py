@@ -13,8 +13,8 @@ import pytest
 import zmq
 from harness import SANITIZED, Daemon, dense, scattered, unpack
 
-REQUESTS = 300 if SANITIZED else 700
-KILLS = 3 if SANITIZED else 8
+REQUESTS = 700
+KILLS = 8
 IN_FLIGHT = 100
 MODELS = {f"m{number}": settings for number, settings in enumerate(2 * [
     {"algorithm": "auto"},
@@ -28,6 +28,7 @@ MODELS = {f"m{number}": settings for number, settings in enumerate(2 * [
 ABOUT_THE_DAEMON = {"models", "daemon", "rejected", "memory_bytes"}
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("replacing", ["rollback", "import"])
 def test_a_learn_that_is_pipelined_after_a_replacement_comes_after_it(daemon, replacing):
     daemon.call("learn", packed=scattered(1, 1000, 50_000))
@@ -173,8 +174,9 @@ def send_steps(daemon, script, steps, answers_wanted, left_out):
     return set(steps[answers_wanted:sent])
 
 
-@pytest.mark.parametrize("threads", [1, 2, 8])
-@pytest.mark.parametrize("kills", [0, KILLS])
+@pytest.mark.parametrize("kills, threads", [
+    pytest.param(kills, threads, marks=pytest.mark.threads if (kills, threads) == (KILLS, 2) else ())
+    for kills in (0, KILLS) for threads in (1, 2, 8)])
 def test_a_pipelined_mix_gives_the_answers_and_exports_of_one_request_at_a_time(make_daemon, script, threads, kills):
     daemon = make_daemon("--threads", threads, "--publish-interval", 20).start()
     rng, to_do = random.Random(threads), list(range(REQUESTS))
@@ -239,6 +241,7 @@ def test_a_stream_and_its_cursors_are_stored_together_whatever_crashes(make_daem
         assert killed.call("stats", model=name).get("stream") == unbroken.call("stats", model=name).get("stream")
 
 
+@pytest.mark.large
 def test_a_rollback_and_its_undo_point_are_stored_together(daemon):
     """The model is large, so that commits for the other one go by while it is being replaced."""
     daemon.call("create", model="large")

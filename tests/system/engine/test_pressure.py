@@ -9,9 +9,7 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import LONG, SANITIZED, dense, scattered, unpack, wait_for
-
-measures_memory = pytest.mark.skipif(SANITIZED, reason="the sanitizer holds on to freed memory")
+from harness import SANITIZED, dense, scattered, unpack, wait_for
 
 
 class Flood(threading.Thread):
@@ -40,6 +38,7 @@ class Flood(threading.Thread):
         self.join()
 
 
+@pytest.mark.large
 def test_a_stop_under_a_flood_commits_all_that_was_received(make_daemon):
     daemon = make_daemon(tcp=True).start()
     rows = 20 if SANITIZED else 2000  # a stop has 3 seconds for what has been received, however slow the build
@@ -51,6 +50,7 @@ def test_a_stop_under_a_flood_commits_all_that_was_received(make_daemon):
     assert seen <= daemon.start().examples() <= flood.sent * rows
 
 
+@pytest.mark.large
 def test_a_stop_learns_the_pushes_that_were_still_queued(daemon):
     daemon.call("create", model="slow", classes=list(range(200 if SANITIZED else 2000)))
     push = daemon.socket(zmq.PUSH)
@@ -84,6 +84,7 @@ def is_flat(memory):
     return min(memory[-10:]) < max(memory[-40:-20]) + (8 << 20)
 
 
+@pytest.mark.large
 def test_memory_stays_flat_and_others_are_served(daemon):
     """A passing backlog can lift what the allocator keeps by one step, so a rise gets one more window of 40."""
     daemon.call("create", algorithm="average")  # a small model, so that the memory is that of the queues
@@ -108,7 +109,7 @@ def test_memory_stays_flat_and_others_are_served(daemon):
     assert np.median(pushes_ahead) <= 16, "the socket holds 64, and a prediction must not wait for them all"
 
 
-@pytest.mark.skipif(not LONG, reason="ten minutes long: ./dev soak")
+@pytest.mark.task("soak")
 def test_soak(make_daemon):
     daemon = make_daemon("--publish-interval", 50, tcp=True).start()
     end = time.monotonic() + 600
@@ -134,7 +135,7 @@ def test_soak(make_daemon):
     assert daemon.bits("logged") == daemon.bits("unbroken")
 
 
-@measures_memory
+@pytest.mark.memory
 def test_ten_thousand_small_models_fit_in_a_gibibyte(make_daemon):
     daemon = make_daemon().start()
     client = daemon.socket(zmq.DEALER)

@@ -5,7 +5,6 @@ import shutil
 import numpy as np
 import percept
 from harness import ROOT
-from marks import loads_library
 
 FIXTURES = ROOT / "tests/system/fixtures"
 
@@ -18,7 +17,6 @@ def incomes(count):
             for age, amount in zip(ages, amounts)]
 
 
-@loads_library
 def test_a_model_with_no_algorithm_is_the_same_at_every_door(web, write):
     daemon, examples = web.daemon, incomes(2000)
     x, y = [example["x"] for example in examples], [example["y"] for example in examples]

@@ -15,6 +15,7 @@ def assert_ends_as_clean(daemon, algorithm, seed, dirty):
     assert final_error(daemon, algorithm, *dirty) < final_error(daemon, algorithm, *clean(seed)) + 1 < 6
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm", ["auto", "logistic"])
 @pytest.mark.parametrize("row", [FIRST, SECOND, LATE])
 def test_a_wild_value(daemon, algorithm, row):
@@ -39,6 +40,7 @@ def test_auto_follows_a_column_from_celsius_to_kelvin(daemon):
     assert_ends_as_clean(daemon, "auto", 1, new_unit(1, 273))
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("factor, offset", [(1e3, 0), (1e-3, 0), (1, 273)])
 def test_auto_follows_a_new_unit_while_the_rarer_label_comes_first(daemon, factor, offset):
     def error(x, y, _):
@@ -48,12 +50,14 @@ def test_auto_follows_a_new_unit_while_the_rarer_label_comes_first(daemon, facto
     assert error(*new_unit(factor, offset)) < error(*clean()) + 1
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm", ["auto", "logistic"])
 @pytest.mark.parametrize("length, every", [(60, 2000), (300, 3000)])
 def test_bursts_of_large_values_that_are_the_signal_are_remembered(daemon, algorithm, length, every):
     assert error_when_served(daemon, algorithm, *bursts(length, every)) < 0.3
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm", ["auto", "logistic"])
 def test_quiet_nights_are_not_taken_for_a_new_unit(daemon, algorithm):
     x, y = days_and_nights(2000)

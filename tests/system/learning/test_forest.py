@@ -9,7 +9,6 @@ import percept
 import pytest
 from curved_streams import SMALL_FOREST, error_of_learning, points, prices, ring, rings, rmse, with_targets
 from harness import LONG, dense, raw, stream, unpack, wait_for
-from marks import loads_library, only_plain_build
 from producers import Producer, run_with_kills
 from public_sets import TABLES, table_error
 
@@ -24,7 +23,7 @@ def named(x, y):
     return [{"x": dict(zip("abcd", row)), "y": label} for row, label in zip(x.tolist(), y.tolist())]
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_it_learns_a_curve_that_auto_cannot_and_its_probabilities_are_calibrated(daemon):
     x, y = ring(1, 12_000, noise=0.1)
     errors = {}
@@ -52,7 +51,7 @@ def test_it_answers_exactly_as_auto_where_trees_are_no_help(daemon):
     assert daemon.call("learn", examples=texts)["mistakes"] == 0 and trees(daemon)["inputs"] == 0
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_scales_gaps_and_wild_values_need_no_care(daemon):
     x, y = ring(2, 6000)
     dirty = x * [1e-20, 1e20, 1, 1] + [0, 0, 1e6, 0]
@@ -84,6 +83,7 @@ def test_a_column_that_comes_when_all_inputs_are_taken_becomes_one(daemon):
     assert daemon.call("learn", examples=named(x[6000:], y[6000:]))["mistakes"] < 80
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("kind", ["binary", "numbers"])
 def test_it_is_back_within_5000_rows_after_its_rule_flips(daemon, kind):
     settings, make = KINDS[kind]
@@ -101,7 +101,7 @@ def test_it_is_back_within_5000_rows_after_its_rule_flips(daemon, kind):
     assert figures[0]["forest"]["drifts"] == 0 < figures[1]["forest"]["drifts"]
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_labels_in_clumps_cost_little_and_are_not_taken_for_drift(daemon):
     examples = named(*ring(6, 8000))
     losses = []
@@ -112,7 +112,7 @@ def test_labels_in_clumps_cost_little_and_are_not_taken_for_drift(daemon):
     assert losses[1] < losses[0] + 0.04 < 0.35 and trees(daemon, "clumped")["drifts"] == 0
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_at_its_bound_it_takes_no_more_memory_and_goes_on_learning(daemon):
     x, y = ring(7, 30_000)
     y[10_000:] = x[10_000:, 2] * x[10_000:, 3] > 0
@@ -193,7 +193,6 @@ def test_a_rollback_an_import_and_a_restart_go_on_with_the_same_bits(daemon, wri
         assert daemon.bits(name) == expected
 
 
-@loads_library
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_replica_scores_as_the_daemon_while_trees_grow_and_are_replaced(daemon, lossy, kind):
     settings, make = KINDS[kind]
@@ -298,7 +297,7 @@ def test_percept_learn_suggests_it_for_a_narrow_table_alone(daemon, write):
     assert not is_suggested("text", "label,body\n", lambda k: f"{k % 2},see you at {k} in the hall\n", "--text", "body")
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_it_beats_rivers_forest_on_each_public_table(daemon, data):
     rivers = [15.47, 19.35, 9.45, 9.71, 16.30, 16.49, 16.47]
     errors = [table_error(daemon, data, name, "forest") for name in TABLES]

@@ -4,8 +4,7 @@ import numpy as np
 import percept
 import pytest
 from ever_new_ids import batch_of_ids
-from harness import ALGORITHMS, SANITIZED, raw, sparse, stream, wait_for
-from marks import loads_library
+from harness import ALGORITHMS, raw, sparse, stream, wait_for
 
 
 def indices_of(daemon, model="default"):
@@ -33,15 +32,13 @@ def test_what_goes_depends_on_neither_batching_nor_crashes(daemon, algorithm, cl
                 daemon.crash_and_restart()
     assert daemon.bits("whole") == daemon.bits("parts")
     assert 150 < daemon.call("stats", model="parts")["features"] <= 200
-    if SANITIZED:  # Python cannot load a sanitized library
-        return
     with percept.Replica(daemon.address, "parts") as replica:
         for rows in (x[:30], np.ones((1, 900))):
             served = daemon.call("predict", model="parts", packed=sparse(rows))["scores"]
             assert replica.predict(rows).scores.tolist() == served
 
 
-@loads_library
+@pytest.mark.large
 def test_memory_disk_and_replicas_go_flat_under_ever_new_ids_and_the_loss_stays(daemon):
     """./dev accuracy has this at full size."""
     rows, sizes = 4000, []

@@ -19,6 +19,7 @@ def clicks():
     return examples, last_quarter_log_loss(examples, truth)
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("every", [None, 100, 1000])
 def test_negatives_that_come_in_runs_cost_little(daemon, clicks, every):
     examples, least = clicks
@@ -26,12 +27,14 @@ def test_negatives_that_come_in_runs_cost_little(daemon, clicks, every):
     assert last_quarter_log_loss(examples, clumps_through_learn(daemon, "default", examples, every)) < least + 0.02
 
 
+@pytest.mark.accuracy
 def test_with_no_label_delay_the_same_runs_mislead(daemon, clicks):
     examples, least = clicks
     daemon.call("create", algorithm="auto", label_delay=0)
     assert last_quarter_log_loss(examples, clumps_through_learn(daemon, "default", examples, 1000)) > least + 0.2
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("rows_an_hour", [100, 1000])
 def test_keys_that_expire_as_negatives_give_true_probabilities(faulty, clicks, rows_an_hour):
     examples, least = clicks
@@ -57,6 +60,7 @@ def test_a_key_keeps_the_members_scores_across_a_crash(daemon):
     assert daemon.call("stats", model="steady")["standings"] != daemon.call("stats", model="unkeyed")["standings"]
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("every, most", [(None, 0.335), (100, 0.345), (1000, 0.36)])
 def test_adult_in_clumps(daemon, data, every, most):
     examples = adult(data)

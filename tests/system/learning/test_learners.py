@@ -7,7 +7,6 @@ import plain_auto
 import plain_learners
 import pytest
 from harness import ALGORITHMS, DEFINING, dense, raw, sparse, stream
-from marks import only_plain_build
 from public_sets import SETS, one_pass_error
 
 CASES = [
@@ -25,7 +24,7 @@ def test_every_learner_has_a_plain_version():
     assert set(ALGORITHMS) == {*DEFINING, *(name for name, _ in CASES), "forest"}
 
 
-@only_plain_build
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm, settings", CASES)
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_learner_matches_its_plain_version(daemon, algorithm, settings, weighted):
@@ -102,6 +101,7 @@ def test_ftrl_leaves_idle_features_out_of_the_model(daemon):
     assert kept[0] == 300 and kept[1] < 10
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm", ["logistic", "ftrl", "auto"])
 def test_probabilities_are_near_the_true_ones(daemon, algorithm):
     rng = np.random.default_rng(7)
@@ -147,6 +147,7 @@ def test_huge_values_leave_the_model_finite_under_other_settings(daemon, algorit
     assert np.isfinite(daemon.call("predict", packed=dense(x))["scores"]).all()
 
 
+@pytest.mark.accuracy
 def test_auto_beats_vowpal_wabbit_on_the_public_sets(daemon, data):
     """`elec` rewards repeating the last label, which is what `label_delay` 0 is for."""
     default = [15.62, 14.20, 15.11, 22.16, 20.80, 12.88, 8.85]

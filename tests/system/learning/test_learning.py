@@ -6,7 +6,7 @@ import math
 import msgpack
 import numpy as np
 import pytest
-from harness import ALGORITHMS, BUILD, DEFINING, LINEAR, SANITIZED, dense, raw, sparse, stream
+from harness import ALGORITHMS, DEFINING, LINEAR, RELEASE, dense, raw, sparse, stream
 
 
 def plain(algorithm, lam, x, y, weights=None):
@@ -14,7 +14,7 @@ def plain(algorithm, lam, x, y, weights=None):
               np.asarray(np.ones(len(y)) if weights is None else weights, "f4")]
     examples = np.array([a.ctypes.data for a in arrays] + list(x.shape), np.uintp)
     out = np.zeros(x.shape[1] + 1)
-    learn = ctypes.CDLL(str(BUILD / "tests/libplain.so")).plain_learn
+    learn = ctypes.CDLL(str(RELEASE / "tests/libplain.so")).plain_learn
     learn.argtypes = [ctypes.c_char_p, ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p]
     mistakes = learn(algorithm.encode(), lam, examples.ctypes.data, out.ctypes.data)
     return out, mistakes
@@ -31,6 +31,7 @@ def assert_matches_plain(daemon, algorithm, lam, x, y, weights=None):
 CASES = [("perceptron", 0), ("average", 0)] + [("pegasos", lam) for lam in (0, 1e-4, 0.2, 1, 3)]
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm, lam", CASES + [("pegasos", 10)])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_sparse_stream_matches_the_plain_learner(daemon, algorithm, lam, weighted):
@@ -43,9 +44,10 @@ def test_a_sparse_stream_matches_the_plain_learner(daemon, algorithm, lam, weigh
 
 @pytest.fixture(scope="module")
 def long_stream():
-    return stream(3, 520_000 if SANITIZED else 5_200_000, 4, density=1)
+    return stream(3, 5_200_000, 4, density=1)
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm, lam", CASES)
 def test_it_still_matches_past_five_million_examples(daemon, long_stream, algorithm, lam):
     x, y = long_stream
@@ -143,6 +145,7 @@ def test_the_toy_table(daemon, data, algorithm, theta, bias):
     np.testing.assert_allclose(np.append(*daemon.weights()), theta + [bias], atol=5e-6)
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm, right", zip(DEFINING, [13023, 13843, 13830]))
 def test_the_a9a_counts(daemon, data, algorithm, right):
     daemon.cli("learn", data / "a9a.gz", "--algorithm", algorithm)

@@ -5,11 +5,10 @@ import plain_auto
 import pytest
 from curved_streams import SMALL_FOREST, prices, ring, rings, with_targets
 from harness import REGRESSORS, dense, raw, stream
-from marks import only_plain_build
 from plain_forest import Forest
 from plain_regression import Auto, Pa, Pegasos, Regression
 
-pytestmark = only_plain_build
+pytestmark = pytest.mark.accuracy
 
 PLAIN = {"auto": Auto, "pa": Pa, "pegasos": Pegasos}
 # What SMALL_FOREST has room for: leaves in a tree, and rows of up to eight inputs in the window.

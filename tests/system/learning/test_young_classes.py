@@ -108,6 +108,7 @@ def test_a_new_class_is_logged_and_named(daemon, write):
     assert "new class" not in daemon.log()
 
 
+@pytest.mark.accuracy
 def test_auto_gets_banking77_right_as_often_as_vowpal_wabbit(make_daemon, data):
     train, test = banking77(data)
     daemon = make_daemon("--in-memory").start()

@@ -11,7 +11,7 @@ import percept
 import pytest
 from breakages import (TABLES, alarms_of, breakages, classes_of, first_alarms, named_table, orders, renamed,
                        serve_and_label, unlabelled, with_field)
-from harness import SANITIZED, raw, unpack, wait_for
+from harness import raw, unpack, wait_for
 
 GOOD, LATER = orders(1, 4000), orders(2, 2000)
 BROKEN = breakages(LATER, "amount")
@@ -49,6 +49,7 @@ def test_the_words_say_what_has_changed(daemon):
     assert "its typical size has gone from 45 to 4500" in alarms_of(daemon)["unit", "age"]["message"]
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("name", ["adult", "magic"])
 def test_breakages_of_real_tables_are_told_within_2000_rows(make_daemon, data, name):
     daemon, examples = make_daemon("--in-memory").start(), named_table(data, name)
@@ -58,7 +59,7 @@ def test_breakages_of_real_tables_are_told_within_2000_rows(make_daemon, data, n
         assert set(first_alarms(daemon, broken, step=500)) >= wanted, title
 
 
-@pytest.mark.skipif(SANITIZED, reason="the alarms are the same in every build")
+@pytest.mark.accuracy
 def test_clean_tables_raise_none(make_daemon, data):
     """./dev accuracy has ten shuffles of each."""
     daemon = make_daemon("--in-memory").start()

@@ -5,7 +5,6 @@ import pytest
 from breakages import orders, unlabelled
 from harness import wait_for
 from late_worlds import DAY, set_clock
-from marks import loads_library
 
 ORDERS = orders(3, 1500)
 WANTED = {"key_seconds": 30 * DAY, "key_bytes": 4096, "expired_label": 0, "label_delay": 50, "window": 200,
@@ -72,7 +71,6 @@ def test_keys_keep_their_terms_through_a_rollback_an_import_and_a_promotion(daem
     assert daemon.call("label", key="k", y=1)["learned"] == 1 and daemon.examples() == daemon.examples("new") == 11
 
 
-@loads_library
 def test_a_replica_follows_new_features(daemon):
     daemon.call("learn", text="not good", y=0)
     with percept.Replica(daemon.address) as replica:

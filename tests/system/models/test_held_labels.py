@@ -6,10 +6,9 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import SANITIZED, dense, raw, stream, wait_for
+from harness import UNDER_TSAN, dense, raw, stream, wait_for
 from late_worlds import (DAY, HOUR, MINUTE, Clicks, Payments, between, play, ratios, served_for_the_new_ad, set_clock,
                          warm_up, with_faults)
-from marks import only_plain_build
 
 LEARNERS = ["auto", "forest", "logistic"]
 
@@ -24,7 +23,7 @@ def keys(daemon):
     return daemon.call("stats")["keys"]
 
 
-@only_plain_build
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm", LEARNERS)
 def test_clicks_are_served_at_their_true_rate_from_going_live_across_kills_and_a_pause(faulty, algorithm):
     world = Clicks(0)
@@ -42,14 +41,15 @@ def test_clicks_are_served_at_their_true_rate_from_going_live_across_kills_and_a
     assert stats["examples"] == 30_000 + views - unlearned + counts["corrected"] and 50 < stats["presumed_after"] < 110
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm", LEARNERS)
 def test_a_cold_model_is_never_over_twice_the_true_rate_after_five_minutes(timed, algorithm):
     timed.call("create", algorithm=algorithm, expired_label=0)
-    steps, _ = play(timed, Clicks(1), (8 if SANITIZED else 30) * MINUTE, 5)
+    steps, _ = play(timed, Clicks(1), 30 * MINUTE, 5)
     assert max(ratios(steps, MINUTE, start=5 * MINUTE)) < 2 and max(step.served.mean() for step in steps[:20]) <= 0.5
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_the_late_clicks_of_a_busy_site_do_not_pile_up_in_a_pause(timed):
     world = Clicks(2, per_second=100, delay=lambda rng, count: rng.lognormal(np.log(30), 1, count))
     timed.call("create", expired_label=0)
@@ -58,7 +58,7 @@ def test_the_late_clicks_of_a_busy_site_do_not_pile_up_in_a_pause(timed):
     assert ratios(steps, 2 * MINUTE, start=70 * MINUTE) == pytest.approx([1] * 5, abs=0.15)
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_a_warm_model_waits_for_the_clicks_that_it_is_used_to(timed):
     def two_waves(rng, count):
         return np.where(rng.random(count) < 0.5, rng.exponential(30, count), rng.uniform(600, 900, count))
@@ -69,7 +69,7 @@ def test_a_warm_model_waits_for_the_clicks_that_it_is_used_to(timed):
     assert ratios(play(timed, world, HOUR, 10)[0], 20 * MINUTE) == pytest.approx([1] * 3, abs=0.15)
 
 
-@only_plain_build
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm", LEARNERS)
 @pytest.mark.parametrize("negatives", ["sent", "silent", "in a daily batch"])
 def test_chargebacks_that_come_days_before_the_negatives_mislead_no_cold_model(timed, algorithm, negatives):
@@ -240,7 +240,7 @@ def test_held_labels_follow_an_edit_of_the_classes(daemon, edit, examples):
     assert (daemon.examples(), keys(daemon)["unlearned"], keys(daemon)["held"]) == (examples, 5 - examples, 0)
 
 
-@pytest.mark.parametrize("seed", range(1 if SANITIZED else 3))
+@pytest.mark.parametrize("seed", range(1 if UNDER_TSAN else 3))
 def test_each_label_counts_once_through_kills_rollbacks_and_promotions(faulty, seed):
     """A target is 1 or 2, or 0 by silence, so the sum of all that is learned shows any loss or repeat."""
     rng = random.Random(seed)

@@ -8,7 +8,7 @@ import numpy as np
 import percept
 import pytest
 import zmq
-from harness import ALGORITHMS, SANITIZED, dense, free_ports, sparse, stream, wait_for
+from harness import ALGORITHMS, UNDER_TSAN, dense, free_ports, sparse, stream, wait_for
 from late_worlds import set_clock, with_faults
 from state_folder import edit
 from web_client import fetch
@@ -243,8 +243,9 @@ def test_a_label_is_learned_after_the_keys_that_expired_before_it(daemon):
         assert daemon.examples() == key + 1
 
 
+@pytest.mark.large
 def test_a_few_labels_write_little_however_many_keys_wait(daemon):
-    waiting = 20_000 if SANITIZED else 100_000
+    waiting = 20_000 if UNDER_TSAN else 100_000
     daemon.call("create", algorithm="auto")
     daemon.call("learn", x=[1] * 20, y=1)
     for start in range(0, waiting, 10_000):

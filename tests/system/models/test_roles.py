@@ -12,8 +12,7 @@ import numpy as np
 import pandas
 import percept
 import pytest
-from harness import ROOT, SANITIZED, unpack, wait_for
-from marks import loads_library
+from harness import ROOT, unpack, wait_for
 
 BY_RELEASE = ROOT / "tests/system/fixtures/columns-by-1"
 
@@ -135,7 +134,7 @@ def read_by_pandas(rows):
 def test_a_mixed_table_gives_the_same_bits_through_every_door(daemon, write):
     first, rows = mixed_table(60, 1), mixed_table(400, 2)
     labels, weights = ([row[name] for row in rows] for name in ("label", "w"))
-    replicas = [] if SANITIZED else [percept.Replica(daemon.address)]  # Python cannot load a sanitized library
+    replica = percept.Replica(daemon.address)
     daemon.cli("learn", write("first.csv", as_csv(first)), "--algorithm", "auto", "--ngrams", 2, "--text", "title",
                "--text", "body", "--categorical", "zip", "--categorical", "shop", "--weight", "w",
                "--cross", "zip,when.hour")
@@ -149,11 +148,11 @@ def test_a_mixed_table_gives_the_same_bits_through_every_door(daemon, write):
     with percept.Client(daemon.address) as client:
         scores = daemon.call("predict", examples=[{"x": as_wire(row)} for row in rows])["scores"]
         assert len(set(scores)) > 390
-        wait_for(lambda: all(replica.version == client.stats()["version"] for replica in replicas))
+        wait_for(lambda: replica.version == client.stats()["version"])
         for path in files.values():
             assert daemon.json("predict", path)["scores"] == scores
         for table in tables.values():
-            for door in (client, *replicas):
+            for door in (client, replica):
                 assert door.predict(table).scores.tolist() == scores
 
         for name in (*files, *tables):
@@ -167,7 +166,6 @@ def test_a_mixed_table_gives_the_same_bits_through_every_door(daemon, write):
     assert {name for name in (*files, *tables) if daemon.bits(name) != daemon.bits()} == set()
 
 
-@loads_library
 def test_roles_join_a_live_model_reach_its_replicas_and_outlast_a_crash(daemon):
     daemon.call("create", roles={"a": "number"})
     daemon.call("learn", x={"a": 1, "zip": "12"}, y=1)

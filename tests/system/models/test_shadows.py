@@ -10,8 +10,7 @@ import percept
 import pytest
 from breakages import named_table, orders, serve_and_label, unlabelled
 from cluster import Cluster, position
-from harness import SANITIZED, dense, scattered, wait_for
-from marks import loads_library, only_plain_build
+from harness import dense, scattered, wait_for
 from producers import Producer
 
 ORDERS = orders(7, 3000)
@@ -90,7 +89,7 @@ def test_auto_is_called_better_than_the_perceptron_on_adult_within_5000_rows(dae
     assert comparison(daemon)["verdict"] == "better"
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_equally_good_models_are_seldom_called_different_however_often_one_looks(make_daemon):
     """Each sees its own half of two sets of features that are alike. ./dev accuracy has longer runs."""
     daemon, called = make_daemon("--in-memory").start(), 0
@@ -113,7 +112,6 @@ def test_equally_good_models_are_seldom_called_different_however_often_one_looks
     assert called <= 10
 
 
-@loads_library
 def test_a_promotion_swaps_the_models_and_leaves_keys_producers_and_replicas_with_the_name(daemon):
     with_shadow(daemon, key_seconds=900).call("learn", model="live", examples=ORDERS[:800], producer="p", seq=1)
     daemon.call("predict", model="live", examples=keyed(ORDERS[:3]))
@@ -254,6 +252,7 @@ class Server(threading.Thread):
                 self.outcomes.append(self.client.label(len(self.outcomes), 1))
 
 
+@pytest.mark.threads
 def test_promotions_under_load_with_kills_lose_no_example_and_no_key(daemon):
     with_shadow(daemon).call("learn", model="live", packed=scattered(0, 3000, 60_000))  # so that both keep logs
     producers = [Producer(daemon, "live", f"p{rows}", lambda seq, rows=rows: {"packed": scattered(seq, rows, 60_000)})
@@ -261,7 +260,7 @@ def test_promotions_under_load_with_kills_lose_no_example_and_no_key(daemon):
     server, client, rng = Server(daemon), percept.Client(daemon.address), random.Random(1)
     for producer in producers:
         producer.start()
-    for number in range(4 if SANITIZED else 14):
+    for number in range(14):
         goal = producers[0].acknowledged + rng.randint(1, 6)
         promoter = threading.Thread(target=client.promote, args=["new"], kwargs={"undo": number % 2 == 1})
         promoter.start()

@@ -6,7 +6,7 @@ import msgpack
 import pytest
 import zmq
 from breakages import alarms_of, breakages, orders, unlabelled
-from harness import LONG, SANITIZED, dense, stream, unpack, wait_for
+from harness import LONG, UNDER_TSAN, dense, stream, unpack, wait_for
 
 CLEAN = orders(1, 12_000)
 BROKEN = {name: examples for name, (examples, _) in breakages(orders(2, 1500), "amount").items()}
@@ -359,7 +359,7 @@ class Mix:
             self.recover()
 
 
-@pytest.mark.parametrize("seed", range(12 if LONG else 1 if SANITIZED else 3))
+@pytest.mark.parametrize("seed", range(12 if LONG else 1 if UNDER_TSAN else 3))
 def test_through_a_mix_with_resends_and_kills_every_named_point_is_free_of_bad_rows(daemon, seed):
     mix = Mix(daemon, seed)
     mix.run(6)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -10,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from bandits import logged, play, tastes
+from browser import Browser
 from curved_streams import prices, ring
-from harness import PATIENCE_S, ROOT, SANITIZED, TOOLS, dense, free_ports, wait_for
+from harness import PATIENCE_S, ROOT, dense, free_ports, wait_for
+from selenium.webdriver.common.keys import Keys
 from web_client import nginx, start_web, write_tokens
 
-Keys = pytest.importorskip("selenium.webdriver.common.keys").Keys
-pytestmark = pytest.mark.skipif(SANITIZED or not shutil.which("chromedriver"),
-                                reason="it needs Chromium, and a plain build")
+pytestmark = pytest.mark.tools
 
 MARKUP = "<img src=x onerror=document.title='hit'><b>&amp;</b>"
 TRIAL, POINTS, CONFUSION = (f"[aria-label='{title}']" for title in ("Try an example", "Restore points", "Confusion"))
@@ -27,8 +26,6 @@ BOUNDARY, CURVES = "[aria-label='Decision boundary'] canvas", "[aria-label='Lear
 
 @pytest.fixture(scope="session")
 def chromium():
-    from browser import Browser
-
     browser = Browser()
     yield browser
     browser.close()
@@ -454,7 +451,6 @@ def test_it_says_when_the_daemon_is_away_and_carries_on_when_it_is_back(web, pag
     page.wait_for_text("they begin again with the next examples")
 
 
-@pytest.mark.skipif(not shutil.which("nginx", path=TOOLS), reason="./dev test unpacks nginx")
 @pytest.mark.parametrize("has_tokens", [True, False])
 def test_it_works_behind_nginx_by_the_documented_recipe(make_daemon, page, tmp_path, has_tokens):
     tokens = write_tokens(tmp_path, {"owner": "admin", "shop": "admin:shop-*"})

@@ -13,11 +13,9 @@ import msgpack
 import percept
 import pytest
 from bandits import logged, shop
-from cluster import BRIDGE, Cluster, Swallower, position, state
+from cluster import Cluster, Swallower, position, state
 from curved_streams import prices, ring
 from harness import PATIENCE_S, PERCEPT, SANITIZED, free_ports, libsvm, scattered, stream, wait_for
-
-pytestmark = pytest.mark.skipif(not BRIDGE.exists(), reason="the build has no NATS")
 
 
 @pytest.fixture
@@ -57,6 +55,7 @@ class Asker(threading.Thread):
         assert not self.failures
 
 
+@pytest.mark.large
 def test_four_daemons_end_with_the_bits_of_one_through_every_kind_of_loss(make_daemon, tmp_path, write):
     repeats = 1 if SANITIZED else 10
     fifths = [libsvm(*stream(seed, 20_000, 12)).encode() * repeats for seed in range(5)]
@@ -301,6 +300,7 @@ def test_an_operator_gets_a_node_past_one_message_and_on_to_the_drop_behind_it(n
     assert (stats["algorithm"], stats["stream"]["skipped"]) == ("auto", 1)
 
 
+@pytest.mark.large
 def test_the_most_models_that_a_bridge_takes_work_off_a_backlog_on_one_consumer_each(tmp_path, daemon):
     names = [f"m{i}" for i in range(256)]
     batches = [scattered(1, 1500, 1000), scattered(2, 50, 1000), scattered(3, 50 if SANITIZED else 1500, 1000)]
@@ -395,14 +395,14 @@ def test_reads_and_replicas_fail_over(make_daemon, number):
     second.call("learn", x=[1], y=1)
     addresses = ",".join(daemon.address for daemon in daemons)
     client = percept.Client(addresses)
-    replica = None if SANITIZED else percept.Replica(addresses)
+    replica = percept.Replica(addresses)
     assert client.predict([1]).version == 0
     first.process.send_signal(number)
     assert client.predict([1]).version == 1
     done = subprocess.run([PERCEPT, "predict", "-", "--address", addresses], input=b"0:1\n", capture_output=True)
     assert done.stdout == b"1\t2\n", done.stderr
     for version in (1, 2):
-        wait_for(lambda: SANITIZED or replica.version == version)
+        wait_for(lambda: replica.version == version)
         second.call("learn", x=[1], y=1)
     first.status = -signal.SIGKILL
     first.process.kill()

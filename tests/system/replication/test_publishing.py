@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from harness import UNDER_TSAN, dense_weights, scattered, sparse, stream, unpack
+from harness import dense_weights, scattered, sparse, stream, unpack
 
 
 def receive(subscriber):
@@ -15,6 +15,7 @@ def receive_until(subscriber, **wanted):
             return message
 
 
+@pytest.mark.threads
 def test_each_joiner_gets_a_snapshot_and_then_the_last_change(daemon):
     x, y = stream(1, 300, 12)
     subscribers = []
@@ -40,6 +41,7 @@ def test_an_unchanged_model_sends_only_heartbeats(daemon):
         assert (topic, beat["epoch"], beat["version"]) == ("version/default/", stats["epoch"], stats["version"])
 
 
+@pytest.mark.threads
 def test_a_burst_of_models_reaches_a_subscriber_despite_the_low_mark(daemon):
     names = {f"m{number}" for number in range(300)}
     for name in names:
@@ -51,8 +53,9 @@ def test_a_burst_of_models_reaches_a_subscriber_despite_the_low_mark(daemon):
     assert receive_until(subscriber, model="more")["examples"] == 0
 
 
-def test_a_large_model_is_published_as_it_stood_at_one_version(daemon):
-    rows, width = (500, 250_000) if UNDER_TSAN else (2000, 1_000_000)
+@pytest.mark.parametrize("rows, width", [pytest.param(500, 250_000, marks=pytest.mark.threads),
+                                         pytest.param(2000, 1_000_000, marks=pytest.mark.large)])
+def test_a_large_model_is_published_as_it_stood_at_one_version(daemon, rows, width):
     batches = [scattered(seed, rows, width) for seed in range(60)]
     subscriber = daemon.subscribe("snapshot/default/")
     receive(subscriber)
@@ -70,6 +73,7 @@ def test_a_large_model_is_published_as_it_stood_at_one_version(daemon):
             assert all(twin[key] == published[version][key] for key in ("indices", "weights", "bias"))
 
 
+@pytest.mark.threads
 def test_subscribers_follow_a_rollback_and_a_restart_by_the_epoch(daemon):
     daemon.call("learn", x=[1], y=1)
     daemon.call("save", tag="one")
@@ -83,6 +87,7 @@ def test_subscribers_follow_a_rollback_and_a_restart_by_the_epoch(daemon):
     assert receive_until(subscriber, epoch=daemon.call("stats")["epoch"])["epoch"] != after["epoch"]
 
 
+@pytest.mark.threads
 def test_the_last_change_is_published_before_a_stop(make_daemon):
     daemon = make_daemon("--publish-interval", 600000, tcp=True).start()
     subscriber = daemon.subscribe("snapshot/")

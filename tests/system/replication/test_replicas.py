@@ -9,7 +9,6 @@ import numpy as np
 import percept
 import pytest
 from harness import ALGORITHMS, raw, scattered, unpack, wait_for
-from marks import loads_library
 
 
 def examples(seed, count=30, classes=(0, 1)):
@@ -32,7 +31,6 @@ def assert_catches_up(replica, daemon):
         np.testing.assert_array_equal(own.probabilities, served["probabilities"])
 
 
-@loads_library
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("classes", [[0, 1], [0, 1, 2], "open"])
 def test_a_replica_scores_as_the_daemon_through_losses_rollbacks_and_restarts(daemon, lossy, algorithm, classes):
@@ -52,7 +50,6 @@ def test_a_replica_scores_as_the_daemon_through_losses_rollbacks_and_restarts(da
     assert lossy.deltas >= 3
 
 
-@loads_library
 @pytest.mark.parametrize("algorithm", ["average", "auto"])
 def test_a_replica_holds_a_young_class_back_as_the_daemon_does(daemon, algorithm):
     daemon.call("create", algorithm=algorithm, classes="open")
@@ -64,7 +61,6 @@ def test_a_replica_holds_a_young_class_back_as_the_daemon_does(daemon, algorithm
             assert_catches_up(replica, daemon)
 
 
-@loads_library
 def test_a_replica_outlives_the_daemon_and_follows_a_model_made_anew(daemon):
     daemon.call("learn", examples=examples(1))
     replica = percept.Replica(daemon.address)
@@ -89,7 +85,7 @@ def test_a_replica_outlives_the_daemon_and_follows_a_model_made_anew(daemon):
         replica.predict("free")
 
 
-@loads_library
+@pytest.mark.large
 def test_a_replica_of_a_large_model_catches_up_after_a_flood(daemon):
     with percept.Replica(daemon.address) as replica:
         for seed in range(12):
@@ -97,6 +93,7 @@ def test_a_replica_of_a_large_model_catches_up_after_a_flood(daemon):
         assert_catches_up(replica, daemon)
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("algorithm", ["perceptron", "average", "pegasos", "logistic", "auto"])
 def test_after_100_examples_on_a_million_weights_the_delta_is_under_a_hundredth(daemon, algorithm):
     daemon.call("create", algorithm=algorithm)

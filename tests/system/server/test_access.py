@@ -9,8 +9,7 @@ import percept
 import pytest
 import zmq
 from credentials import RIGHTS, Keys, ask, connect
-from harness import PATIENCE_S, PERCEPT, PERCEPTD, SANITIZED, unpack, wait_for
-from marks import loads_library
+from harness import PATIENCE_S, PERCEPT, PERCEPTD, unpack, wait_for
 
 LEARN = {"op": "learn", "x": [1], "y": 1}
 
@@ -98,7 +97,7 @@ def test_every_client_takes_keys_and_says_when_they_are_wrong(guarded, keys):
     assert "not a secret key" in guarded.cli("list", *keys.flags("reader.pub"), status=2).stderr
     client = percept.Client(guarded.address, **keys.files("reader"))
     assert client.subscribe().receive(PATIENCE_S)["examples"] == 2
-    assert SANITIZED or percept.Replica(client).predict([1]).scores == client.predict([1]).scores
+    assert percept.Replica(client).predict([1]).scores == client.predict([1]).scores
     for refused in (lambda: client.learn([1], 1), lambda: client.push([1], 1), percept.Client(guarded.address).hello,
                     percept.Client(guarded.address, **keys.files("writer")).subscribe().receive):
         with pytest.raises(percept.Forbidden):
@@ -125,7 +124,6 @@ def test_listening_beyond_loopback_needs_keys(keys, flags, words):
     assert words in done.stderr and done.returncode == (0 if words == "in order" else 2)
 
 
-@loads_library
 def test_a_replica_comes_back_with_its_key(guarded, keys):
     with percept.Replica(percept.Client(guarded.address, **keys.files("reader"))) as replica:
         for rights, words in (({"admin": "admin"}, "refused the key"), (RIGHTS, "4 allowed")):

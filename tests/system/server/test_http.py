@@ -216,6 +216,7 @@ def test_a_client_that_closes_its_sending_side_still_gets_its_reply(web):
             assert response_on(s)[1]["version"] == k + 1
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_what_was_acknowledged_outlives_a_stop_under_load(web, how):
     acknowledged = [0] * 4

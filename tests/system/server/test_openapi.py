@@ -7,7 +7,7 @@ import subprocess
 
 import jsonschema
 import pytest
-from harness import ALGORITHMS, PERCEPTD, ROOT, SANITIZED
+from harness import ALGORITHMS, PERCEPTD, ROOT
 
 VALIDATOR = ROOT / "build/validator/node_modules/.bin/validate-api"
 
@@ -50,8 +50,7 @@ def test_generated_clients_get_wide_numbers_and_keep_a_proxys_prefix(description
     assert description["servers"] == [{"url": "."}]
 
 
-@pytest.mark.skipif(SANITIZED, reason="the description is the same in every build")
-@pytest.mark.skipif(not VALIDATOR.exists(), reason="./dev test installs the npm packages")
+@pytest.mark.tools
 def test_a_validator_accepts_it_and_not_a_damaged_one(description, write):
     def is_valid(text):
         return subprocess.run([VALIDATOR, write("openapi.json", text)], capture_output=True).returncode == 0

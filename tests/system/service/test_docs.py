@@ -6,7 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, SANITIZED, free_ports, shell
+from harness import BUILD, ROOT, free_ports, shell
 
 DOCS = ROOT / "docs"
 EXAMPLES = DOCS / "examples"
@@ -25,6 +25,7 @@ def assert_is_shown(printed, shown):
     assert re.fullmatch(".*".join(map(re.escape, shown.split("..."))), printed, re.S), printed
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("page, cwd", [("docs/tutorial.md", EXAMPLES), ("docs/health.md", EXAMPLES),
                                        ("docs/forest.md", EXAMPLES), ("docs/regression.md", EXAMPLES),
                                        ("docs/choosing.md", EXAMPLES), ("docs/late-labels.md", EXAMPLES),
@@ -67,8 +68,7 @@ def test_the_program_that_chooses_learns_what_it_says(write):
 
 def test_the_node_client_predicts_with_a_key_and_labels_later(make_daemon, tmp_path):
     packages = ROOT / "build/node/node_modules"
-    if not packages.is_dir():
-        pytest.skip("./dev test installs the npm packages")
+    assert packages.is_dir(), "./dev test installs the npm packages"
     daemon = make_daemon(tcp=True).start()
     shutil.copy(EXAMPLES / "node/client.mjs", tmp_path)
     (tmp_path / "node_modules").symlink_to(packages)
@@ -90,6 +90,7 @@ def test_the_hash_vectors(daemon):
             assert expected in np.frombuffer(daemon.call("snapshot")["indices"], "<u4")
 
 
+@pytest.mark.tools
 def test_the_demo_runs_and_cleans_up(tmp_path_factory):
     folder = tmp_path_factory.mktemp("d")
     printed = shell("./demo.sh", EXAMPLES, TMPDIR=str(folder))
@@ -103,7 +104,7 @@ def test_every_link_leads_to_a_file():
     assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.skipif(SANITIZED, reason="it makes a build of its own")
+@pytest.mark.tools
 def test_it_installs_under_any_prefix_and_a_program_builds_against_it(daemon, tmp_path):
     prefix = tmp_path / "prefix"
     shell(f"meson setup {tmp_path}/build --prefix {prefix} --libdir lib -Dtests=disabled -Dbuildtype=plain"

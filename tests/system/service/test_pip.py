@@ -6,10 +6,9 @@ import shutil
 import subprocess
 
 import pytest
-from harness import BUILD, PACKAGE, ROOT, SANITIZED, shell
+from harness import BUILD, PACKAGE, ROOT, shell
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="pip makes builds of its own, and Python cannot load a sanitized one")
-with_the_daemon = pytest.mark.skipif("PERCEPT_WHEEL" not in os.environ, reason="a whole build: ./dev wheel runs it")
+pytestmark = pytest.mark.tools
 
 # The tests have no network to count on, so the system's packages stand in for those that pip would fetch.
 PIP = "pip -q --isolated --disable-pip-version-check {} --no-index --no-deps --no-build-isolation "
@@ -37,16 +36,17 @@ def assert_it_works_by_itself(folder, package):
     assert {path.name for path in package.glob("*.*")} == {path.name for path in (PACKAGE / "percept").glob("*.*")}
 
 
-@with_the_daemon
 def test_the_git_url_brings_the_daemon_the_command_line_and_the_library(tmp_path):
     shutil.copytree(ROOT, tmp_path / "repo", ignore=shutil.ignore_patterns("build", ".git", "tests", "node_modules"))
     shell(COMMIT, tmp_path / "repo")
-    package = install_in_new_environment(tmp_path, f"git+file://{tmp_path}/repo")
+    # Unoptimised, it builds in half the time. ./dev wheel has time for the build that a user gets.
+    quicker = "" if "PERCEPT_WHEEL" in os.environ else "--config-settings setup-args=-Doptimization=0"
+    package = install_in_new_environment(tmp_path, f"{quicker} git+file://{tmp_path}/repo")
     shutil.rmtree(tmp_path / "repo")
     assert_it_works_by_itself(tmp_path, package)
 
 
-@with_the_daemon
+@pytest.mark.task("wheel")
 def test_the_wheel_carries_its_libraries(tmp_path):
     package = install_in_new_environment(tmp_path, os.environ["PERCEPT_WHEEL"])
     assert_it_works_by_itself(tmp_path, package)

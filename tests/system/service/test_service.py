@@ -17,7 +17,7 @@ from pathlib import Path
 import msgpack
 import pytest
 import zmq
-from harness import BUILD, PATIENCE_S, PERCEPT, PERCEPTD, ROOT, free_ports, scattered, unpack, wait_for
+from harness import PATIENCE_S, PERCEPT, PERCEPTD, RELEASE, ROOT, free_ports, scattered, unpack, wait_for
 from web_client import fetch
 
 SERVICE = ROOT / "daemon/service"
@@ -150,7 +150,7 @@ def test_activated_sockets_stay_open_across_a_restart(make_daemon, tcp):
 
 def test_the_units_verify_and_are_locked_down(tmp_path):
     services = []
-    for unit in [*(BUILD / "daemon/service").glob("*.service"), SERVICE / "perceptd.socket"]:
+    for unit in [*(RELEASE / "daemon/service").glob("*.service"), SERVICE / "perceptd.socket"]:
         text = re.sub(r"(?<==)/\S+/percept\S*(?= )", PERCEPTD, unit.read_text())
         (tmp_path / unit.name).write_text(text)
         services += [tmp_path / unit.name] * (unit.suffix == ".service")
@@ -307,5 +307,5 @@ def test_completion_and_man_pages_follow_the_help():
     script = f'. {SERVICE}/completion.bash; COMP_WORDS=(percept "$@"); COMP_CWORD=$#; _percept percept "${{@: -1}}" x'
     for words, expected in ((["ro"], "rollback"), (["learn", "--epo"], "--epochs"), (["stats", "--epo"], "")):
         assert run("bash", "-c", script + '; echo "${COMPREPLY[@]}"', "bash", *words).stdout.strip() == expected
-    assert r".B \-\-epochs T" in (BUILD / "daemon/service/percept.1").read_text()
-    assert r".B \-\-metrics HOST:PORT" in (BUILD / "daemon/service/perceptd.8").read_text()
+    assert r".B \-\-epochs T" in (RELEASE / "daemon/service/percept.1").read_text()
+    assert r".B \-\-metrics HOST:PORT" in (RELEASE / "daemon/service/perceptd.8").read_text()

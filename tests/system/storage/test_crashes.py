@@ -5,10 +5,10 @@ import math
 import msgpack
 import pytest
 import zmq
-from harness import ALGORITHMS, LONG, PATIENCE_S, SANITIZED, libsvm, scattered, stream, unpack, wait_for
+from harness import ALGORITHMS, LONG, PATIENCE_S, UNDER_TSAN, libsvm, scattered, stream, unpack, wait_for
 from producers import Producer, run_with_kills
 
-KILLS = 40 if SANITIZED and not LONG else 200
+KILLS = 40 if UNDER_TSAN and not LONG else 200
 
 
 def test_kills_under_several_producers_count_each_example_once(daemon):
@@ -40,7 +40,7 @@ def test_kills_under_several_producers_count_each_example_once(daemon):
 def test_a_killed_run_has_the_bits_of_an_unbroken_one(daemon, algorithm):
     for name in ("default", "unbroken"):
         daemon.call("create", model=name, algorithm=algorithm, **{"lambda": 3})
-    rows = 20 if SANITIZED and algorithm == "forest" else 100
+    rows = 20 if UNDER_TSAN and algorithm == "forest" else 100
     producer = Producer(daemon, "default", "p", lambda seq: {"packed": scattered(seq, rows, 2000)})
     run_with_kills(daemon, [producer], 200 if LONG else 15, seed=2)
     for seq in range(1, producer.acknowledged + 1):
@@ -76,7 +76,7 @@ def test_numbers_follow_the_contract(daemon):
 def test_a_load_rides_through_restarts(make_daemon, write):
     daemon = make_daemon(tcp=True).start()
     path = write("train.svm", libsvm(*stream(1, 3000, 20)))
-    epochs = 90 if SANITIZED else 300
+    epochs = 90 if UNDER_TSAN else 300
     total = 3000 * epochs
     load = daemon.popen("learn", path, "--epochs", epochs, stdin=None)
     for goal in (1, total * 2 // 9, total * 4 // 9):

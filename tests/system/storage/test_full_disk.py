@@ -8,6 +8,7 @@ import msgpack
 import percept
 import pytest
 import zmq
+from builds import NO_NAMESPACES
 from harness import free_ports, scattered, unpack, wait_for
 from web_client import Web
 
@@ -30,7 +31,7 @@ def on_tmpfs(make_daemon):
     mounting = ["unshare", "-Urm", "sh", "-c", 'mount -t tmpfs -o size=48m tmpfs "$0" && echo && cat', daemon.state]
     with subprocess.Popen(mounting, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         if not holder.stdout.readline():
-            pytest.skip("this machine lets no user mount a tmpfs in a namespace")
+            pytest.skip(NO_NAMESPACES)
         daemon.launcher = ["nsenter", "--target", str(holder.pid), "--user", "--mount", "--preserve-credentials"]
         daemon.filler = Path(f"/proc/{holder.pid}/root{daemon.state}/filler")
         yield daemon.start()
@@ -108,6 +109,7 @@ def test_it_rides_through_a_full_tmpfs_and_loses_nothing_acknowledged(on_tmpfs, 
     assert "spare" not in daemon.call("list")["models"]
 
 
+@pytest.mark.large
 def test_a_model_that_fills_the_tmpfs_by_itself_can_be_dropped(on_tmpfs, make_daemon):
     twin = make_daemon("--in-memory").start()
     kept, greedy = (Producer(on_tmpfs, twin, model) for model in ("kept", "greedy"))

@@ -6,13 +6,13 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import ALGORITHMS, LONG, SANITIZED, raw, scattered, wait_for
+from harness import ALGORITHMS, LONG, UNDER_TSAN, raw, scattered, wait_for
 from late_worlds import set_clock
 from producers import Producer
 from state_folder import edit, files
 
 POINT_PERIOD_S = 600
-KILLS = 40 if LONG else 1 if SANITIZED else 3
+KILLS = 40 if LONG else 3
 
 
 def logged(daemon, model="default"):
@@ -129,7 +129,7 @@ def test_the_oldest_log_ends_once_all_logs_together_took_four_seconds_to_learn(d
     assert logged(daemon, "newer") == 4
 
 
-@pytest.mark.skipif(SANITIZED, reason="it counts bytes, which a sanitizer does not change")
+@pytest.mark.large
 @pytest.mark.parametrize("make, rows", [(clicks, 100), (scattered, 1000)])
 def test_auto_writes_little_more_than_its_input_and_its_folder_follows_the_model(daemon, make, rows):
     daemon.call("create", algorithm="auto")
@@ -189,7 +189,7 @@ def test_restore_points_hold_no_rows_and_a_rollback_or_a_drop_takes_the_log_away
 
 def test_a_crash_that_keeps_a_batch_also_keeps_the_automatic_point_from_before_it(daemon):
     daemon.call("create", algorithm="auto")
-    for seed in range(2 if SANITIZED else 10):
+    for seed in range(2 if UNDER_TSAN else 10):
         daemon.call("learn", packed=clicks(seed, 1000, 300_000))
     good = daemon.bits()
     with open(daemon.folder / "clock", "ab") as clock:
@@ -220,6 +220,7 @@ def test_a_damaged_log_is_refused_untouched(daemon, sql, words):
     assert files(daemon) == before
 
 
+@pytest.mark.threads
 def test_kills_inside_checkpoints_lose_nothing(daemon):
     """Each start finds a log, and so begins a checkpoint, beside which the producer goes on."""
     for name in ("default", "unbroken"):
@@ -242,7 +243,7 @@ def test_kills_inside_checkpoints_lose_nothing(daemon):
 
 def test_kills_during_a_replay_lose_nothing(daemon):
     daemon.call("create", algorithm="auto")
-    for seed in range(10 if SANITIZED else 30):
+    for seed in range(10 if UNDER_TSAN else 30):
         daemon.call("learn", packed=clicks(seed, 1000))
     before = daemon.bits()
     daemon.kill()

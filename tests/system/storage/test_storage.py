@@ -134,6 +134,7 @@ def test_an_import_carries_on_with_the_same_bits(daemon, make_daemon, tmp_path, 
     assert other.bits("copy") == daemon.bits()
 
 
+@pytest.mark.large
 def test_a_model_larger_than_any_message_is_exported_and_imported(daemon, tmp_path):
     daemon.call("learn", packed=dense(np.random.default_rng(1).normal(size=(1, 3_500_000)), [1]))
     daemon.cli("export", tmp_path / "a")

@@ -17,14 +17,21 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
          "--disable-component-update", "--disable-sync", "--no-proxy-server", "--disable-dev-shm-usage"]
 
 
+def find_program(name):
+    """Given no path, Selenium would try to download the program."""
+    path = shutil.which(name)
+    assert path, f"the page's tests need {name}, which is not on the PATH"
+    return path
+
+
 class Browser:
     def __init__(self):
         options = webdriver.ChromeOptions()
-        options.binary_location = shutil.which("chromium")
+        options.binary_location = find_program("chromium")
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):
             options.add_argument(flag)
-        self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+        self.driver = webdriver.Chrome(service=Service(find_program("chromedriver")), options=options)
 
     def close(self):
         self.driver.quit()

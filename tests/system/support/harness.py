@@ -19,11 +19,12 @@ ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("PERCEPT_BUILD", ROOT / "build/release"))
 PERCEPTD = str(BUILD / "daemon/perceptd")
 PERCEPT = str(BUILD / "clients/percept")
-# The plain build runs every test at its full size. A sanitizer needs the same paths, not the same volume, and
-# makes learning some four times slower (ASan with UBSan) or twenty (TSan), so the largest tests shrink there.
-SANITIZER = os.environ.get("PERCEPT_SANITIZER", "none")
+SANITIZER = next(option["value"] for option in json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+                 if option["name"] == "b_sanitize")
+# A test has its full size in its own build. In a slower one, as under ./dev races, the largest ones shrink.
 SANITIZED = SANITIZER != "none"
 UNDER_TSAN = SANITIZER == "thread"
+RELEASE = ROOT / "build/release" if SANITIZED else BUILD  # Python cannot load a sanitized library
 LONG = os.environ.get("PERCEPT_LONG") == "1"
 PATIENCE_S = 60
 PACKAGE = ROOT / "clients/python"

@@ -4,7 +4,7 @@ import collections
 import os
 
 import numpy as np
-from harness import BUILD, raw
+from harness import RELEASE, raw
 from plain_learners import sigmoid
 from scipy.optimize import brentq
 
@@ -14,7 +14,7 @@ Step = collections.namedtuple("Step", "time served truth marked")
 
 
 def with_faults(daemon):
-    daemon.env = {"LD_PRELOAD": str(BUILD / "tests/libfaults.so"), "FAULTS": str(daemon.folder),
+    daemon.env = {"LD_PRELOAD": str(RELEASE / "tests/libfaults.so"), "FAULTS": str(daemon.folder),
                   "ASAN_OPTIONS": "verify_asan_link_order=0:exitcode=99"}
     return daemon
 

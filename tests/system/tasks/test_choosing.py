@@ -14,8 +14,7 @@ import plain_choosing
 import pytest
 import zmq
 from bandits import logged, misses_late, play, shop, start, tastes
-from harness import SANITIZED, wait_for
-from marks import only_plain_build
+from harness import wait_for
 
 OFFER = {"x": {"segment": "a"}, "actions": ["a", "b", "c"]}
 CHOICE = ("action", "probability", "ranking", "key")
@@ -44,7 +43,7 @@ def taught(daemon, count=300, **settings):
     daemon.call("learn", model="bandit", examples=list(logged(tastes(1, count))))
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_expected_rewards_and_probabilities_match_the_plain_version(quick):
     rng = np.random.default_rng(1)
     start(quick)
@@ -76,11 +75,12 @@ def test_a_choice_has_its_probability_a_ranking_and_a_key(quick):
     assert choice_of(quick, actions=[7], key=1) == [7, 1, [7], 1]
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize("make_key", [lambda n: n, lambda n: f"view-{n}"])
 def test_each_action_is_drawn_as_often_as_it_is_said_to_be(quick, make_key):
     start(quick)
     quick.call("learn", model="bandit", examples=list(logged(tastes(1, 12))))
-    stated, draws = probabilities(quick, OFFER), 1000 if SANITIZED else 6000
+    stated, draws = probabilities(quick, OFFER), 6000
     counts = collections.Counter(choice_of(quick, key=make_key(n), **OFFER)[0] for n in range(draws))
     assert sum(stated.values()) == pytest.approx(1) and max(stated.values()) > 2 * min(stated.values())
     for action, p in stated.items():
@@ -224,7 +224,7 @@ def test_context_and_actions_are_crossed_and_the_crosses_have_names(quick):
     assert probabilities(quick, {"text": "Goal!", "actions": unseen})["new"] > 0.98
 
 
-@only_plain_build
+@pytest.mark.accuracy
 @pytest.mark.parametrize("scale, shift", [(1, 0), (1e-9, 0), (1e60, 0), (3, -1e6)])
 def test_rewards_of_any_scale_teach_the_same(quick, scale, shift):
     start(quick)
@@ -232,7 +232,7 @@ def test_rewards_of_any_scale_teach_the_same(quick, scale, shift):
     assert statistics.mean(expected[300:]) > 0.66
 
 
-@only_plain_build
+@pytest.mark.accuracy
 @pytest.mark.parametrize("place", [0, 300])
 def test_one_wild_reward_or_value_does_no_lasting_harm(quick, place):
     rounds = list(tastes(1, 900))
@@ -243,7 +243,7 @@ def test_one_wild_reward_or_value_does_no_lasting_harm(quick, place):
     assert statistics.mean(play(quick, rounds)[600:]) > 0.66
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_a_newcomer_gets_a_fair_try_and_no_action_is_ever_given_up(quick):
     def world(now, _):
         return {"poor": 0.05, "usual": 0.5, **({"new": 0.8} if now >= 20_000 else {})}
@@ -258,7 +258,7 @@ def test_a_newcomer_gets_a_fair_try_and_no_action_is_ever_given_up(quick):
     assert crowd["new"] > 0.85, "newcomers together get about a tenth"
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_rewards_that_overtake_the_defaults_do_not_mislead(quick):
     def earned(**how):
         start(quick)
@@ -269,7 +269,7 @@ def test_rewards_that_overtake_the_defaults_do_not_mislead(quick):
     assert plain["held_rewards"] == 0 and 20 < reordered["held_rewards"] < 100
 
 
-@only_plain_build
+@pytest.mark.accuracy
 @pytest.mark.parametrize("place, reward", [(0, 1e9), (500, 1e9), (500, -1e80)])
 def test_a_wild_reward_does_not_end_the_holding(quick, place, reward):
     rounds = list(tastes(1, 900, good=0.3, bad=0.1))
@@ -361,7 +361,7 @@ def test_any_batching_of_decisions_gives_the_same_bits(quick):
 
 def test_with_kills_each_reward_counts_once_and_the_bits_are_those_of_an_unbroken_run(daemon):
     """Each group of requests is cut off by a kill at some point, and is then sent again whole."""
-    rng, rounds = random.Random(1), list(shop(1, 200 if SANITIZED else 800))
+    rng, rounds = random.Random(1), list(shop(1, 800))
 
     def requests(model, first):
         for key in range(first, first + 20):
@@ -412,7 +412,7 @@ def test_estimates_match_their_plain_version(quick):
         500, "undecided", "better")
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_the_intervals_hold_the_truth_when_the_logged_policy_is_nearly_greedy(quick):
     held = collections.Counter()
     for seed in range(200):

@@ -6,7 +6,6 @@ import percept
 import pytest
 from breakages import unlabelled
 from harness import ALGORITHMS, wait_for
-from marks import loads_library
 
 TOPICS = ["billing", "refunds", "login", "shipping"]
 
@@ -83,7 +82,6 @@ def test_waiting_keys_are_judged_by_the_classes_as_they_now_are(daemon):
     assert (daemon.call("stats")["mistakes"], daemon.call("stats")["expired_label"]) == (mistakes, "account")
 
 
-@loads_library
 def test_a_list_that_comes_down_to_two_makes_a_binary_model_and_replicas_follow(daemon):
     trained(daemon, classes=TOPICS, min_precision=0.9).call("predict", key="k", text="shipping1 shipping2")
     new_names = {"billing": "money", "refunds": "money", "login": "other", "shipping": "other"}

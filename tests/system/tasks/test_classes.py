@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import ALGORITHMS, LINEAR, SANITIZED, dense, stream
+from harness import ALGORITHMS, LINEAR, dense, stream
 
 
 def test_two_named_classes_are_signs_by_another_name(daemon):
@@ -32,10 +32,11 @@ def test_each_class_is_one_binary_learner_against_the_rest(daemon, algorithm, cl
         assert daemon.call("predict", model=f"m{label}", packed=dense(x))["scores"] == list(scores[:, place])
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_class_that_comes_after_a_million_examples_is_predicted(daemon, algorithm):
     daemon.call("create", algorithm=algorithm, classes="open")
-    half = np.arange(50_000 if SANITIZED else 500_000) % 2
+    half = np.arange(500_000) % 2
     for labels in (half, half, np.arange(300) % 3):
         daemon.call("learn", packed=dense(np.eye(3)[labels], labels))
     assert daemon.call("predict", packed=dense(np.eye(3)))["labels"] == [0, 1, 2]

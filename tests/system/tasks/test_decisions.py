@@ -5,7 +5,6 @@ import percept
 import pytest
 from breakages import named_table, orders, serve_and_label, unlabelled, with_labels
 from harness import dense, scattered, wait_for
-from marks import loads_library
 
 ORDERS = orders(5, 8000)
 ASKED = unlabelled(ORDERS[:300])
@@ -39,7 +38,6 @@ def test_top_ranks_the_classes_that_are_served(daemon):
     assert daemon.refusal("predict", x=[1], top=0)[0] == "bad_request"
 
 
-@loads_library
 def test_a_threshold_and_abstention_decide_the_labels_in_the_daemon_and_its_replicas(daemon):
     client = percept.Client(daemon.address)
     client.create(algorithm="auto")
@@ -78,6 +76,7 @@ def test_min_precision_holds_as_the_labels_get_noisier(daemon, delay):
     assert precision_of(served[12_000:], noisy[4000:]) == pytest.approx(0.9, abs=0.03)
 
 
+@pytest.mark.accuracy
 def test_min_precision_holds_on_adult(daemon, data):
     examples = named_table(data, "adult")
     daemon.call("create", algorithm="auto", classes=["<=50K", ">50K"], min_precision=0.9)

@@ -7,7 +7,6 @@ import percept
 import pytest
 from curved_streams import SMALL_FOREST, points, prices, rmse, with_targets
 from harness import LONG, REGRESSORS, dense, raw, scattered, wait_for
-from marks import loads_library, only_plain_build
 from producers import Producer, run_with_kills
 from public_sets import REGRESSION, regression_ratio
 
@@ -33,7 +32,7 @@ def test_the_scale_and_the_zero_of_the_targets_change_nothing(daemon, algorithm)
     assert errors[0] < (5.3 if algorithm in ("auto", "forest") else 8), "the noise is 5, and the targets' spread 32"
 
 
-@only_plain_build
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm", REGRESSORS)
 def test_one_wild_target_does_no_lasting_harm_wherever_it_comes(daemon, algorithm):
     x, y = prices(2, 2500, curve=40 * (algorithm == "forest"))
@@ -63,7 +62,7 @@ def test_a_wild_feature_gives_no_wild_answer(daemon):
     assert daemon.call("predict", model="m", x=[15, 0, 0, 0])["values"][0] == pytest.approx(950, abs=15)
 
 
-@only_plain_build
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm", ["auto", "forest"])
 def test_rare_large_amounts_among_zeros_get_their_mean_and_an_interval_that_holds(daemon, algorithm):
     rng, x = np.random.default_rng(1), points(2, 30_000)
@@ -74,7 +73,7 @@ def test_rare_large_amounts_among_zeros_get_their_mean_and_an_interval_that_hold
     assert lifetime["rmse"] < 1.01 * lifetime["baseline_rmse"]
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_on_a_trend_a_forest_is_no_worse_than_auto(daemon):
     x, y = prices(13, 12_000, curve=0)
     y += np.arange(len(y)) / 20
@@ -83,7 +82,7 @@ def test_on_a_trend_a_forest_is_no_worse_than_auto(daemon):
     assert forest < 1.02 * auto
 
 
-@only_plain_build
+@pytest.mark.accuracy
 def test_wherever_learning_stops_the_intervals_hold_on_fresh_rows(daemon):
     x, y = prices(14, 25_000, curve=0)
     taught(daemon, "default", x[:4000], y[:4000])
@@ -216,7 +215,6 @@ def test_a_killed_run_has_the_bits_of_an_unbroken_one(daemon, algorithm):
     assert daemon.bits() == daemon.bits("unbroken")
 
 
-@loads_library
 @pytest.mark.parametrize("algorithm", LINEAR_REGRESSORS)
 def test_a_replica_the_weights_and_the_explanation_agree_with_the_daemon(daemon, algorithm):
     x, y = prices(11, 900, curve=0)
@@ -245,7 +243,7 @@ def test_a_shadow_is_compared_by_its_squared_error(daemon):
     assert daemon.call("stats", model="live")["forest"]["serves"]
 
 
-@only_plain_build
+@pytest.mark.accuracy
 @pytest.mark.parametrize("algorithm, goal", [("auto", 0.95), ("forest", 0.75)])
 def test_it_beats_vowpal_wabbits_best_on_the_public_sets(daemon, data, algorithm, goal):
     wabbits = [0.777, 0.710, 0.622, 0.484, 0.857, 0.796, 0.503, 0.938]
