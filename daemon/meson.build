@@ -70,9 +70,9 @@ models = declare_dependency(
     files(
       'migrations/keys.c',
       'migrations/records/auto.c',
-      'migrations/records/format_1.c',
       'migrations/records/former.c',
       'migrations/records/quality.c',
+      'migrations/records/states.c',
       'migrations/settings.c',
       'migrations/store.c',
       'models/edits/annotations.c',

@@ -190,7 +190,7 @@ static bool is_sound(const model *m, const held_reward *r, const row *x) {
     for (size_t i = 0; i < COUNT_OF(r->memo); i++)
         if (!isfinite(r->memo[i]))
             return false;
-    return isfinite(r->reward) && m->settings.task == &task_choose && x->count > 0 && row_is_sound(x) &&
+    return isfinite(r->reward) && settings_have_offers(&m->settings) && x->count > 0 && row_is_sound(x) &&
            band_of(x->indices[x->count - 1], m->settings.features.bits) == BAND_ID;
 }
 

@@ -1,4 +1,4 @@
-/* Counting the features that are in use, and giving back the room of the others.
+/* Estimating the features that are in use, and giving back the room of the others.
  *
  * A feature gets its position before it is learned, so a compact table also lists those that never moved a
  * weight, and those that it has forgotten. */
@@ -9,15 +9,6 @@ enum {
     MOST_COUNTING_WORK = 1 << 22,
     SAMPLED_POSITIONS = 1 << 15,
 };
-
-size_t table_count_features(const table *t, pace *p) {
-    if (table_has_limit(t))
-        return t->usage.features;
-    size_t count = 0;
-    TABLE_EACH (position, t, table_feature_work(t), p)
-        count += !table_is_blank(t, position);
-    return count;
-}
 
 static bool is_sampled(const table *t) {
     return table_used(t) > SAMPLED_POSITIONS && table_used(t) * table_feature_work(t) > MOST_COUNTING_WORK;

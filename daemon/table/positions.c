@@ -64,13 +64,6 @@ bool table_place(table *t, row_set set, resources r, placement *p, fault *f) {
     return true;
 }
 
-uint32_t table_position(const table *t, uint32_t index) {
-    if (t->direct)
-        return (uint32_t)size_min(index, t->width);
-    const bucket *found = lookup_find(&t->lookup, index);
-    return bucket_is_free(found) ? (uint32_t)t->lookup.count : found->value;
-}
-
 bool table_find(const table *t, row_set set, placement *p, fault *f) {
     p->rows = set.rows;
     if (t->direct && set.width <= t->width)

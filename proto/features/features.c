@@ -1,10 +1,13 @@
-/* Collects one row's features and puts them in their one canonical form. */
+/* Collects one row's features. */
 #include "proto/features/features.h"
 
-#include "proto/base/sort.h"
+#include "proto/base/hash.h"
 #include "proto/wire/limits.h"
 
 #include <inttypes.h>
+
+/* Each field inside a map repeats the map's name, so a long one would make much work of a short message. */
+enum { MAX_PATH_BYTES = 1024 };
 
 static void each_buffer(feature_maker *m, void (*act)(buffer *)) {
     buffer *all[] = {&m->indices,    &m->values,     &m->named_features, &m->named_ends, &m->names,
@@ -94,59 +97,52 @@ bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t n
     return add_entry(m, features_index(m, hash), value, name_start, f);
 }
 
-static double entry_value(uint64_t entry) {
-    float value = 0;
-    memcpy(&value, &(uint32_t){(uint32_t)entry}, sizeof value);
-    return (double)value;
+static bool is_crossed(const feature_settings *s, uint64_t field) {
+    const cross *crosses = BUFFER_ITEMS(&s->crosses, cross);
+    for (size_t i = 0; i < BUFFER_COUNT(&s->crosses, cross); i++)
+        if (crosses[i].left == field || crosses[i].right == field)
+            return true;
+    return false;
 }
 
-/* Splits sorted entries into their indices and values. False if any repeats an index or is 0. */
-static bool split_distinct(const uint64_t *entries, size_t count, uint32_t *indices, u32le *values) {
-    uint32_t flaws = 0;
-    for (size_t i = 0; i < count; i++) {
-        indices[i] = (uint32_t)(entries[i] >> 32);
-        values[i] = (uint32_t)entries[i];
-        flaws += values[i] << 1 == 0;
+/* Adds a named number or, where `category` is given, that category of the field. */
+static bool add_named(feature_maker *m, const named_field *field, const span *category, double value,
+                      fault *f) {
+    uint64_t hash = category ? hash_after(field->hash, *category) : field->hash;
+    crossable c = {field->hash, hash, value, m->names.size, 0};
+    if (m->named) {
+        field_cell cell = {.kind = category ? CELL_CATEGORY : CELL_NUMBER, features_index(m, hash), value};
+        if (m->lists_cells)
+            return features_list_cell(m, field, cell, f);
+        buffer_append(&m->names, field->name.data, field->name.size);
+        if (category != NULL && buffer_append(&m->names, "=", 1))
+            buffer_append(&m->names, category->data, category->size);
     }
-    for (size_t i = 1; i < count; i++)
-        flaws += entries[i] >> 32 == entries[i - 1] >> 32;
-    return flaws == 0;
+    if (!features_add_hashed(m, c.hash, value, c.name_start, f))
+        return false;
+    c.value = (double)(float)value;
+    c.name_size = m->names.size - c.name_start;
+    return !field->is_crossed || buffer_append(&m->crossable, &c, sizeof c) || fail_memory(f);
 }
 
-/* The value is part of the sort key, so the order in which repeats arrived cannot change their sum. */
-static bool merge_entries(feature_maker *m, size_t *count, fault *f) {
-    uint64_t *entries = BUFFER_ITEMS(&m->entries, uint64_t);
-    size_t total = BUFFER_COUNT(&m->entries, uint64_t);
-    if (!buffer_reserve(&m->indices, 4 * total) || !buffer_reserve(&m->values, 4 * total))
-        return fail_memory(f);
-    sort_keys(entries, total);
-    uint32_t *indices = BUFFER_ITEMS(&m->indices, uint32_t) + BUFFER_COUNT(&m->indices, uint32_t);
-    float *values = BUFFER_ITEMS(&m->values, float) + BUFFER_COUNT(&m->values, float);
-    size_t kept = split_distinct(entries, total, indices, (u32le *)values) ? total : 0;
-    for (size_t i = kept; i < total;) {
-        uint32_t index = (uint32_t)(entries[i] >> 32);
-        double sum = 0;
-        for (; i < total && entries[i] >> 32 == index; i++)
-            sum += entry_value(entries[i]);
-        if (!fits_float(sum))
-            return refuse(f, "the repeats of index %u add up to %g, which is not a finite float32", index,
-                          sum);
-        indices[kept] = index;
-        values[kept] = (float)sum;
-        kept += (float)sum != 0;
-    }
-    m->indices.size += kept * sizeof *indices;
-    m->values.size += kept * sizeof *values;
-    *count = kept;
-    return true;
+bool features_add_number(feature_maker *m, const named_field *field, double value, fault *f) {
+    return add_named(m, field, NULL, value, f);
 }
 
-bool features_end_row(feature_maker *m, size_t *count, fault *f) {
-    if (m->held_texts.size > 0 && !features_add_held_texts(m, f))
-        return false;
-    if (!features_add_crosses(m, f) || !merge_entries(m, count, f))
-        return false;
-    buffer_clear(&m->entries);
-    size_t end = BUFFER_COUNT(&m->named_features, named_feature);
-    return !m->named || buffer_append(&m->named_ends, &end, sizeof end) || fail_memory(f);
+bool features_add_category(feature_maker *m, const named_field *field, span category, fault *f) {
+    return add_named(m, field, &category, 1, f);
+}
+
+named_field features_field(const feature_maker *m, span folded_name) {
+    uint64_t hash = hash_name(folded_name);
+    return (named_field){folded_name, hash, is_crossed(m->settings, hash),
+                         roles_find(&m->settings->roles, hash)};
+}
+
+bool features_extend_path(feature_maker *m, span name, fault *f) {
+    if (name.size > MAX_PATH_BYTES)
+        return fail(f, FAULT_TOO_LARGE, "the name of a map or a date is over the limit of %d bytes",
+                    MAX_PATH_BYTES);
+    return (buffer_append(&m->path, name.data, name.size) && buffer_append(&m->path, ".", 1)) ||
+           fail_memory(f);
 }

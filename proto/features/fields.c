@@ -5,51 +5,6 @@
 
 #include <inttypes.h>
 
-/* Each field inside a map repeats the map's name, so a long one would make much work of a short message. */
-enum { MAX_PATH_BYTES = 1024 };
-
-static bool is_crossed(const feature_settings *s, uint64_t field) {
-    const cross *crosses = BUFFER_ITEMS(&s->crosses, cross);
-    for (size_t i = 0; i < BUFFER_COUNT(&s->crosses, cross); i++)
-        if (crosses[i].left == field || crosses[i].right == field)
-            return true;
-    return false;
-}
-
-/* Adds a named number or, where `category` is given, that category of the field. */
-static bool add_named(feature_maker *m, const named_field *field, const span *category, double value,
-                      fault *f) {
-    uint64_t hash = category ? hash_after(field->hash, *category) : field->hash;
-    crossable c = {field->hash, hash, value, m->names.size, 0};
-    if (m->named) {
-        field_cell cell = {.kind = category ? CELL_CATEGORY : CELL_NUMBER, features_index(m, hash), value};
-        if (m->lists_cells)
-            return features_list_cell(m, field, cell, f);
-        buffer_append(&m->names, field->name.data, field->name.size);
-        if (category != NULL && buffer_append(&m->names, "=", 1))
-            buffer_append(&m->names, category->data, category->size);
-    }
-    if (!features_add_hashed(m, c.hash, value, c.name_start, f))
-        return false;
-    c.value = (double)(float)value;
-    c.name_size = m->names.size - c.name_start;
-    return !field->is_crossed || buffer_append(&m->crossable, &c, sizeof c) || fail_memory(f);
-}
-
-bool features_add_number(feature_maker *m, const named_field *field, double value, fault *f) {
-    return add_named(m, field, NULL, value, f);
-}
-
-bool features_add_category(feature_maker *m, const named_field *field, span category, fault *f) {
-    return add_named(m, field, &category, 1, f);
-}
-
-named_field features_field(const feature_maker *m, span folded_name) {
-    uint64_t hash = hash_name(folded_name);
-    return (named_field){folded_name, hash, is_crossed(m->settings, hash),
-                         roles_find(&m->settings->roles, hash)};
-}
-
 bool features_name_field(const feature_maker *m, span name, buffer *folded, named_field *field, fault *f) {
     if (!text_is_valid(name))
         return refuse(f, "the name is not UTF-8");
@@ -59,14 +14,6 @@ bool features_name_field(const feature_maker *m, span name, buffer *folded, name
         return refuse(f, "the name is empty");
     *field = features_field(m, name);
     return true;
-}
-
-bool features_extend_path(feature_maker *m, span name, fault *f) {
-    if (name.size > MAX_PATH_BYTES)
-        return fail(f, FAULT_TOO_LARGE, "the name of a map or a date is over the limit of %d bytes",
-                    MAX_PATH_BYTES);
-    return (buffer_append(&m->path, name.data, name.size) && buffer_append(&m->path, ".", 1)) ||
-           fail_memory(f);
 }
 
 /* With no role, the value's type decides. */
@@ -80,7 +27,7 @@ static bool read_value(feature_maker *m, const named_field *field, const object 
         return features_read_timestamp(m, field, value, f);
     if (value->type == MSGPACK_OBJECT_STR || is_listed) {
         span category;
-        return read_text(value, "a category", &category, f) && add_named(m, field, &category, 1, f);
+        return read_text(value, "a category", &category, f) && features_add_category(m, field, category, f);
     }
     double number = 0;
     if (value->type == MSGPACK_OBJECT_BOOLEAN)
@@ -89,7 +36,7 @@ static bool read_value(feature_maker *m, const named_field *field, const object 
         return refuse(
             f, "must be a number, a boolean, a string, a timestamp, a list of strings or a map, not %s",
             object_kind(value));
-    return add_named(m, field, NULL, number, f);
+    return features_add_number(m, field, number, f);
 }
 
 // NOLINTBEGIN(misc-no-recursion): a message is no deeper than MAX_DEPTH

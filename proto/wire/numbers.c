@@ -17,7 +17,7 @@ static inline uint32_t big_16(const uint8_t *at) {
     return (uint32_t)at[0] << 8 | at[1];
 }
 
-static inline const uint8_t *take_index(const uint8_t *at, object *key) {
+static inline const uint8_t *take_index(const uint8_t *at, msgpack_object *key) {
     key->type = MSGPACK_OBJECT_POSITIVE_INTEGER;
     if (at[0] == UINT16) {
         key->via.u64 = big_16(at + 1);
@@ -31,7 +31,7 @@ static inline const uint8_t *take_index(const uint8_t *at, object *key) {
     return at[0] == UINT8 ? at + 2 : at[0] < FIXMAP ? at + 1 : NULL;
 }
 
-static inline const uint8_t *take_float(const uint8_t *at, object *value) {
+static inline const uint8_t *take_float(const uint8_t *at, msgpack_object *value) {
     if (at[0] == FLOAT32) {
         float single = 0;
         memcpy(&single, &(uint32_t){__builtin_bswap32(*(const u32le *)(at + 1))}, sizeof single);
@@ -46,7 +46,7 @@ static inline const uint8_t *take_float(const uint8_t *at, object *value) {
     return at + 9;
 }
 
-static bool take_numbers(span bytes, size_t *offset, msgpack_zone *zone, object *map) {
+static bool take_numbers(span bytes, size_t *offset, msgpack_zone *zone, msgpack_object *map) {
     const uint8_t *at = (const uint8_t *)bytes.data + *offset;
     if (at[0] != MAP16)
         return false;
@@ -57,16 +57,16 @@ static bool take_numbers(span bytes, size_t *offset, msgpack_zone *zone, object 
         if (entries == NULL || (at = take_index(at, &entries[i].key)) == NULL ||
             (at = take_float(at, &entries[i].val)) == NULL)
             return false;
-    *map = (object){MSGPACK_OBJECT_MAP, {.map = {count, entries}}};
+    *map = (msgpack_object){MSGPACK_OBJECT_MAP, {.map = {count, entries}}};
     *offset = (size_t)((const char *)at - bytes.data);
     return true;
 }
 
-static bool take_any(span bytes, size_t *offset, msgpack_zone *zone, object *o) {
+static bool take_any(span bytes, size_t *offset, msgpack_zone *zone, msgpack_object *o) {
     return msgpack_unpack(bytes.data, bytes.size, offset, zone, o) > MSGPACK_UNPACK_CONTINUE;
 }
 
-bool unpack_with_numbers(span bytes, msgpack_zone *zone, object *map) {
+bool unpack_with_numbers(span bytes, msgpack_zone *zone, msgpack_object *map) {
     const uint8_t *head = (const uint8_t *)bytes.data;
     size_t offset = head[0] == MAP16 ? 3 : 1;
     uint32_t count = head[0] == MAP16 ? big_16(head + 1) : (uint32_t)(head[0] - FIXMAP);
@@ -78,6 +78,6 @@ bool unpack_with_numbers(span bytes, msgpack_zone *zone, object *map) {
         ok = take_any(bytes, &offset, zone, &entries[i].key) &&
              (take_numbers(bytes, &offset, zone, &entries[i].val) ||
               take_any(bytes, &offset, zone, &entries[i].val));
-    *map = (object){MSGPACK_OBJECT_MAP, {.map = {count, entries}}};
+    *map = (msgpack_object){MSGPACK_OBJECT_MAP, {.map = {count, entries}}};
     return ok;
 }

@@ -3,8 +3,10 @@
  * are pushed one by one. */
 #pragma once
 
-#include "proto/wire/unpack.h"
+#include "proto/base/span.h"
+
+#include <msgpack.h>
 
 /* Decodes guarded `bytes` if they are a small map of few fields, and gives what the library would. False for
  * any other message. */
-bool unpack_with_numbers(span bytes, msgpack_zone *zone, object *map);
+bool unpack_with_numbers(span bytes, msgpack_zone *zone, msgpack_object *map);

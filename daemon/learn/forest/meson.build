@@ -1,9 +1,9 @@
 learn_sources += files(
   'classes.c',
   'explain.c',
-  'forest.c',
   'growth.c',
   'inputs.c',
+  'learning.c',
   'predictor.c',
   'record.c',
   'renewal.c',

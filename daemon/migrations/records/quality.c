@@ -39,7 +39,7 @@ static bool read_odds(quality *q, const object *counters, const object *likeliho
 }
 
 bool upgrade_quality(estimator *e, const object *stored, fault *f) {
-    if (e->task != &task_classify)
+    if (e->task->objective != OBJECTIVE_CLASSES)
         return refuse(f, "format is missing");
     quality *q = &classifier_of(e)->quality;
     const object *parts = NULL;

@@ -45,8 +45,6 @@ typedef struct {
     curve curve;   /* is not stored */
 } chooser;
 
-extern const task task_choose;
-
 bool choose_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
 void choose_update_policy(estimator *e);
 

@@ -1,6 +1,6 @@
 task_sources += files(
   'centring.c',
-  'choose.c',
+  'task.c',
   'report.c',
   'reward_scale.c',
   'train.c',

@@ -15,6 +15,16 @@ typedef struct {
     centring centring;
 } plan;
 
+void choose_update_policy(estimator *e) {
+    chooser *c = chooser_of(e);
+    c->policy.seed = (uint64_t)e->settings->task_values[SEED];
+    c->policy.trials = c->scale.learned;
+    c->policy.least = c->scale.range.least;
+    c->policy.most = c->scale.range.most;
+    c->policy.spread = reward_scale_spread(&c->scale);
+    centring_serve(&c->centring, &c->policy.centres);
+}
+
 static choice_memo memo_of(const prediction *served) {
     choice_memo memo;
     memcpy(&memo, served->memo.data, sizeof memo);

@@ -16,8 +16,6 @@ typedef struct {
     scatter scatter;
 } classifier;
 
-extern const task task_classify;
-
 /* Gives an open model a class and its output, which counts as unused. */
 bool classify_add_class(estimator *e, const label *y, resources r, fault *f);
 void classify_drop_classes(estimator *e, size_t kept);

@@ -1,10 +1,44 @@
-/* Renaming, merging and removing classes.
+/* Adding, renaming, merging and removing classes.
  *
  * Of the classes that merge, the one with the most examples is the heir, and the predictor adds to it what
  * the others know. A class with only a few examples, such as a slip of the pen, has no knowledge to add. */
 #include "daemon/tasks/classify/classify.h"
 
 enum { FEWEST_TO_ADD = 20, SHARE_TO_ADD = 10 };
+
+/* The class joins the list last, since making room for its output can pause for predictions. */
+bool classify_add_class(estimator *e, const label *y, resources r, fault *f) {
+    classifier *c = classifier_of(e);
+    predictor *p = &e->predictor;
+    size_t count = p->outputs;
+    size_t unused = e->unused_outputs;
+    bool ok = resources_take(r, sizeof(label) + sizeof(backlog) + 2 * sizeof(class_counters), f);
+    if (ok && !(young_add_class(&c->young) && quality_set_classes(&c->quality, count + 1) &&
+                buffer_grow_zeroed(&p->held, (count + 1) * sizeof(bool))))
+        ok = fail_memory(f);
+    ok = ok && predictor_set_outputs(p, count + 1, r, f) && classes_add(&e->settings->classes, y, f);
+    if (!ok)
+        classify_drop_classes(e, count);
+    e->unused_outputs = unused + ok;
+    return ok;
+}
+
+void classify_drop_classes(estimator *e, size_t kept) {
+    classes_truncate(&e->settings->classes, kept);
+    predictor_set_outputs(&e->predictor, kept, (resources){0}, NULL);
+    quality_set_classes(&classifier_of(e)->quality, kept);
+    young_drop_classes(&classifier_of(e)->young, kept);
+    classify_hold_back(e);
+    e->unused_outputs = 0;
+}
+
+void classify_hold_back(estimator *e) {
+    const classifier *c = classifier_of(e);
+    buffer *held = &e->predictor.held;
+    held->size = BUFFER_COUNT(&c->young.backlogs, backlog) * sizeof(bool);
+    for (size_t k = 0; k < BUFFER_COUNT(held, bool); k++)
+        BUFFER_ITEMS(held, bool)[k] = young_is_held(&c->young, &c->quality, k);
+}
 
 static void find_heirs(const estimator *e, const class_moves *m, uint32_t *heirs, bool *is_added) {
     const quality *q = &classifier_of(e)->quality;

@@ -1,5 +1,5 @@
 task_sources += files(
-  'classify.c',
+  'task.c',
   'cutoff.c',
   'edits.c',
   'figures.c',

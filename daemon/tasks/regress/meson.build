@@ -1,6 +1,6 @@
 task_sources += files(
   'interval.c',
-  'regress.c',
+  'task.c',
   'report.c',
   'targets.c',
   'train.c',

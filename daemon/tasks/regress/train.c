@@ -3,6 +3,14 @@
 
 #include "daemon/tasks/training.h"
 
+void regress_follow_targets(estimator *e) {
+    const target_scale *targets = &regressor_of(e)->targets;
+    e->predictor.centre = targets->centre;
+    e->predictor.unit = targets_unit(targets);
+    e->predictor.bounds = targets_bounds(targets);
+    predictor_follow(&e->predictor);
+}
+
 /* A key outlives its model, so its memo may be another task's or predictor's. */
 static bool has_own_memo(const estimator *e, const prediction *served) {
     if (served == NULL || served->score_count != 1 || !prediction_has_scores(served))

@@ -6,14 +6,6 @@
 #include "proto/examples/common_settings.h"
 #include "proto/tasks/regress/values.h"
 
-void regress_follow_targets(estimator *e) {
-    const target_scale *targets = &regressor_of(e)->targets;
-    e->predictor.centre = targets->centre;
-    e->predictor.unit = targets_unit(targets);
-    e->predictor.bounds = targets_bounds(targets);
-    predictor_follow(&e->predictor);
-}
-
 static void stop(estimator *e) {
     buffer_fini(&regressor_of(e)->answers);
     buffer_fini(&regressor_of(e)->curve.points);

@@ -8,16 +8,6 @@
 
 enum { WORK_PER_ACTION = 128 };
 
-void choose_update_policy(estimator *e) {
-    chooser *c = chooser_of(e);
-    c->policy.seed = (uint64_t)e->settings->task_values[SEED];
-    c->policy.trials = c->scale.learned;
-    c->policy.least = c->scale.range.least;
-    c->policy.most = c->scale.range.most;
-    c->policy.spread = reward_scale_spread(&c->scale);
-    centring_serve(&c->centring, &c->policy.centres);
-}
-
 static bool start(estimator *e, fault *f) {
     (void)f;
     choose_update_policy(e);

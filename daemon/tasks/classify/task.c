@@ -1,4 +1,4 @@
-/* The task's descriptor, its classes, and how it is stored. */
+/* The task's descriptor, how it predicts, and how it is stored. */
 #include "daemon/tasks/classify/classify.h"
 
 #include "daemon/tasks/scoring.h"
@@ -27,40 +27,6 @@ static size_t bytes(const estimator *e) {
     const classifier *c = classifier_of(e);
     return quality_bytes(&c->quality) + young_bytes(&c->young) + history_bytes(&c->history) +
            scatter_bytes(&c->scatter) + c->cutoff.state.size + e->settings->classes.labels.size;
-}
-
-/* The class joins the list last, since making room for its output can pause for predictions. */
-bool classify_add_class(estimator *e, const label *y, resources r, fault *f) {
-    classifier *c = classifier_of(e);
-    predictor *p = &e->predictor;
-    size_t count = p->outputs;
-    size_t unused = e->unused_outputs;
-    bool ok = resources_take(r, sizeof(label) + sizeof(backlog) + 2 * sizeof(class_counters), f);
-    if (ok && !(young_add_class(&c->young) && quality_set_classes(&c->quality, count + 1) &&
-                buffer_grow_zeroed(&p->held, (count + 1) * sizeof(bool))))
-        ok = fail_memory(f);
-    ok = ok && predictor_set_outputs(p, count + 1, r, f) && classes_add(&e->settings->classes, y, f);
-    if (!ok)
-        classify_drop_classes(e, count);
-    e->unused_outputs = unused + ok;
-    return ok;
-}
-
-void classify_drop_classes(estimator *e, size_t kept) {
-    classes_truncate(&e->settings->classes, kept);
-    predictor_set_outputs(&e->predictor, kept, (resources){0}, NULL);
-    quality_set_classes(&classifier_of(e)->quality, kept);
-    young_drop_classes(&classifier_of(e)->young, kept);
-    classify_hold_back(e);
-    e->unused_outputs = 0;
-}
-
-void classify_hold_back(estimator *e) {
-    const classifier *c = classifier_of(e);
-    buffer *held = &e->predictor.held;
-    held->size = BUFFER_COUNT(&c->young.backlogs, backlog) * sizeof(bool);
-    for (size_t k = 0; k < BUFFER_COUNT(held, bool); k++)
-        BUFFER_ITEMS(held, bool)[k] = young_is_held(&c->young, &c->quality, k);
 }
 
 static bool predict(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f) {

@@ -1,0 +1,61 @@
+/* Ends a row, and puts its features in their one canonical form. */
+#include "proto/features/features.h"
+
+#include "proto/base/sort.h"
+
+static double entry_value(uint64_t entry) {
+    float value = 0;
+    memcpy(&value, &(uint32_t){(uint32_t)entry}, sizeof value);
+    return (double)value;
+}
+
+/* Splits sorted entries into their indices and values. False if any repeats an index or is 0. */
+static bool split_distinct(const uint64_t *entries, size_t count, uint32_t *indices, u32le *values) {
+    uint32_t flaws = 0;
+    for (size_t i = 0; i < count; i++) {
+        indices[i] = (uint32_t)(entries[i] >> 32);
+        values[i] = (uint32_t)entries[i];
+        flaws += values[i] << 1 == 0;
+    }
+    for (size_t i = 1; i < count; i++)
+        flaws += entries[i] >> 32 == entries[i - 1] >> 32;
+    return flaws == 0;
+}
+
+/* The value is part of the sort key, so the order in which repeats arrived cannot change their sum. */
+static bool merge_entries(feature_maker *m, size_t *count, fault *f) {
+    uint64_t *entries = BUFFER_ITEMS(&m->entries, uint64_t);
+    size_t total = BUFFER_COUNT(&m->entries, uint64_t);
+    if (!buffer_reserve(&m->indices, 4 * total) || !buffer_reserve(&m->values, 4 * total))
+        return fail_memory(f);
+    sort_keys(entries, total);
+    uint32_t *indices = BUFFER_ITEMS(&m->indices, uint32_t) + BUFFER_COUNT(&m->indices, uint32_t);
+    float *values = BUFFER_ITEMS(&m->values, float) + BUFFER_COUNT(&m->values, float);
+    size_t kept = split_distinct(entries, total, indices, (u32le *)values) ? total : 0;
+    for (size_t i = kept; i < total;) {
+        uint32_t index = (uint32_t)(entries[i] >> 32);
+        double sum = 0;
+        for (; i < total && entries[i] >> 32 == index; i++)
+            sum += entry_value(entries[i]);
+        if (!fits_float(sum))
+            return refuse(f, "the repeats of index %u add up to %g, which is not a finite float32", index,
+                          sum);
+        indices[kept] = index;
+        values[kept] = (float)sum;
+        kept += (float)sum != 0;
+    }
+    m->indices.size += kept * sizeof *indices;
+    m->values.size += kept * sizeof *values;
+    *count = kept;
+    return true;
+}
+
+bool features_end_row(feature_maker *m, size_t *count, fault *f) {
+    if (m->held_texts.size > 0 && !features_add_held_texts(m, f))
+        return false;
+    if (!features_add_crosses(m, f) || !merge_entries(m, count, f))
+        return false;
+    buffer_clear(&m->entries);
+    size_t end = BUFFER_COUNT(&m->named_features, named_feature);
+    return !m->named || buffer_append(&m->named_ends, &end, sizeof end) || fail_memory(f);
+}
