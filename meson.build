@@ -4,7 +4,7 @@ project(
   version: '0.2.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=release'],
+  default_options: ['c_std=c2x', 'warning_level=2', 'buildtype=release'],
 )
 
 cc = meson.get_compiler('c')

@@ -80,7 +80,7 @@ static void pack_rows(const percept_rows *rows, fields *packed) {
 /* Labels as places in a list. A label's msgpack form is its key in that list. */
 static void pack_coded_labels(const percept_batch *b, fields *packed) {
     dict classes = {0};
-    buffer key = {0};
+    scoped_buffer key = {0};
     size_t count = percept_batch_count(b);
     i32le *codes = pack_bin_room(field(packed, "labels"), count * sizeof *codes);
     for (size_t i = 0; codes != NULL && i < count && !packed->out->failed; i++) {
@@ -95,7 +95,6 @@ static void pack_coded_labels(const percept_batch *b, fields *packed) {
     pack_array(field(packed, "classes"), dict_count(&classes));
     DICT_EACH (int32_t, code, &classes)
         buffer_append(packed->out, dict_key(code).data, dict_key(code).size);
-    buffer_fini(&key);
     dict_fini(&classes);
 }
 
@@ -121,7 +120,7 @@ static void pack_own_labels(const percept_batch *b, fields *packed) {
 }
 
 static void pack_text_column(const percept_batch *b, buffer *out) {
-    buffer cells = {0};
+    scoped_buffer cells = {0};
     for (size_t i = 0; i < percept_batch_count(b); i++) {
         span text = slice(&b->text, parts_before(b, i)->text_end, parts_of(b, i)->text_end);
         buffer_append(&cells, text.data, text.size);
@@ -129,7 +128,6 @@ static void pack_text_column(const percept_batch *b, buffer *out) {
     }
     pack_text(out, buffer_span(&cells));
     out->failed |= cells.failed;
-    buffer_fini(&cells);
 }
 
 /* With no other column, the text says how many examples there are. */

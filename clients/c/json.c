@@ -31,9 +31,8 @@ static json_t *to_json(const percept_value *value) {
 }
 
 char *percept_json(const percept_value *value) {
-    json_t *json = to_json(value);
+    json_auto_t *json = to_json(value);
     char *text = json_dumps(json, JSON_ENCODE_ANY);
-    json_decref(json);
     return text;
 }
 
@@ -66,12 +65,11 @@ bool fields_from_json(fields *map, const char *json, percept_error *error) {
     if (json == NULL)
         return true;
     json_error_t why;
-    json_t *members = json_loads(json, JSON_REJECT_DUPLICATES, &why);
+    json_auto_t *members = json_loads(json, JSON_REJECT_DUPLICATES, &why);
     bool ok =
         json_is_object(members) || error_fail(error, "bad_request", "the fields are not a JSON object%s%s",
                                               members ? "" : ": ", members ? "" : why.text);
     for (void *at = json_object_iter(members); at != NULL; at = json_object_iter_next(members, at))
         pack_json(field(map, json_object_iter_key(at)), json_object_iter_value(at));
-    json_decref(members);
     return ok;
 }

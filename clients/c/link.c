@@ -100,9 +100,8 @@ bool link_was_lost(link_state *l) {
 /* To ZeroMQ, an ipc socket that this user may not open looks like one that is not there. */
 static bool lacks_permission(const link_state *l) {
     const char *endpoint = l->to->addresses[l->place].endpoints[l->role];
-    if (!span_starts(span_of(endpoint), span_of("ipc://")))
-        return false;
-    return faccessat(AT_FDCWD, endpoint + strlen("ipc://"), W_OK, AT_EACCESS) != 0 && errno == EACCES;
+    return span_starts(span_of(endpoint), span_of("ipc://")) &&
+           faccessat(AT_FDCWD, endpoint + strlen("ipc://"), W_OK, AT_EACCESS) != 0 && errno == EACCES;
 }
 
 bool link_check_timeout(const link_state *l, int64_t silent_since_ms, int timeout_ms, percept_error *error) {

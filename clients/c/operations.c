@@ -58,15 +58,13 @@ static bool push_message(percept_client *c, zmq_msg_t *message, percept_error *e
 
 bool percept_push(percept_client *client, const char *model, const percept_batch *batch,
                   percept_error *error) {
-    buffer body = {0};
+    scoped_buffer body = {0};
     fields map = fields_open(&body);
     if (model != NULL)
         pack_text(field(&map, "model"), span_of(model));
     zmq_msg_t message;
-    bool ok = batch_write(batch, true, &map, error) && message_from_buffer(&message, &body, NULL, error) &&
-              push_message(client, &message, error);
-    buffer_fini(&body);
-    return ok;
+    return batch_write(batch, true, &map, error) && message_from_buffer(&message, &body, NULL, error) &&
+           push_message(client, &message, error);
 }
 
 percept_value *percept_predict(percept_client *client, const char *model, const percept_batch *batch,

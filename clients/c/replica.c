@@ -39,9 +39,8 @@ static percept_value *ask_whole(percept_replica *r, percept_error *error) {
 /* It then rests for as long as it took, so that a replica that cannot keep up does not occupy the daemon. */
 static bool fetch(percept_replica *r, percept_error *error) {
     int64_t start_ms = clock_ms();
-    percept_value *whole = ask_whole(r, error);
+    scoped_value *whole = ask_whole(r, error);
     r->behind = whole == NULL || !adopt(r, whole, error);
-    percept_free(whole);
     r->next_fetch_ms = clock_ms() + (r->behind ? RETRY_MS : clock_ms() - start_ms);
     if (!r->behind)
         r->confirmed_ms = start_ms;
@@ -70,13 +69,12 @@ static void *follow(void *replica) {
     percept_replica *r = replica;
     while (!r->stopping) {
         int64_t wait_ms = r->behind ? r->next_fetch_ms - clock_ms() : LINK_TICK_MS;
-        percept_value *message = percept_receive(
+        scoped_value *message = percept_receive(
             r->subscription, (int)size_min(wait_ms > 0 ? (size_t)wait_ms : 0, LINK_TICK_MS), NULL);
         if (message != NULL)
             take_message(r, message);
         else if (wait_ms <= 0)
             fetch(r, NULL);
-        percept_free(message);
         /* Heartbeats have stopped, as when a host has gone without closing its connections. */
         r->behind |= r->client->to.count > 1 && percept_replica_age_ms(r) > SILENT_MS;
     }

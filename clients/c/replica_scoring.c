@@ -78,8 +78,8 @@ static bool score_batch(const mirror *m, const percept_batch *examples, double *
     if (!examples->needs_maps && !batch_failed(examples) &&
         score_in_place(m, batch_indexed_rows(examples), scores))
         return true;
-    buffer request = {0};
-    unpacker u = {0};
+    scoped_buffer request = {0};
+    scoped_unpacker u = {0};
     scored_request made = {0};
     object map;
     fault f;
@@ -90,8 +90,6 @@ static bool score_batch(const mirror *m, const percept_batch *examples, double *
     if (ok && made.scores.size > 0)
         memcpy(scores, made.scores.data, made.scores.size);
     buffer_fini(&made.scores);
-    unpacker_fini(&u);
-    buffer_fini(&request);
     return ok;
 }
 
@@ -113,7 +111,7 @@ char *percept_replica_answer(percept_replica *replica, const char *request, size
                              percept_error *error) {
     buffer reply = {0};
     fields map = fields_open(&reply);
-    unpacker u = {0};
+    scoped_unpacker u = {0};
     object asked;
     fault f;
     pthread_rwlock_rdlock(&replica->lock);
@@ -123,7 +121,6 @@ char *percept_replica_answer(percept_replica *replica, const char *request, size
               error_from(error, &f);
     pack_uint(field(&map, "version"), m->version);
     pthread_rwlock_unlock(&replica->lock);
-    unpacker_fini(&u);
     if (!ok || (reply.failed && !error_memory(error)))
         buffer_fini(&reply);
     *reply_size = reply.size;

@@ -11,6 +11,12 @@ percept_value *value_from_frame(zmq_msg_t *frame, percept_error *error);
 /* Adds the members of a JSON object, or nothing for NULL. */
 bool fields_from_json(fields *map, const char *json, percept_error *error);
 
+static inline void value_release(percept_value **value) {
+    percept_free(*value);
+}
+
+#define scoped_value SCOPED(value_release) percept_value
+
 static inline const object *value_object(const percept_value *value) {
     return (const object *)value;
 }

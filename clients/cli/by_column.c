@@ -43,10 +43,8 @@ bool by_column_add(cells_by_column *all, const table_state *table, const example
     if (!buffer_grow_zeroed(&all->gathered,
                             2 * BUFFER_COUNT(&table->columns, file_column *) * sizeof(gathered_column)))
         return false;
-    for (size_t i = 0; i < BUFFER_COUNT(&e->cells, table_cell); i++) {
-        const table_cell *x = &BUFFER_ITEMS(&e->cells, table_cell)[i];
+    BUFFER_EACH (const table_cell, x, &e->cells)
         add_cell(column_at(all, 2 * x->column + (x->category != NULL)), x, all->rows);
-    }
     all->rows++;
     all->bytes += e->category_bytes + width_of(all) / 2 * sizeof(float);
     return true;

@@ -27,8 +27,7 @@ struct flag {
 #define AT(member) offsetof(command, member)
 #define MEMBER(type) (*(type *)(void *)((char *)c + self->where))
 
-static bool set_switch(command *c, const flag *self, const char *value, fault *f) {
-    (void)value, (void)f;
+static bool set_switch(command *c, const flag *self, const char *, fault *) {
     MEMBER(bool) = true;
     return true;
 }
@@ -48,34 +47,29 @@ static bool set_count(command *c, const flag *self, const char *value, fault *f)
                   (unsigned long long)most);
 }
 
-static bool set_format(command *c, const flag *self, const char *value, fault *f) {
-    (void)self;
+static bool set_format(command *c, const flag *, const char *value, fault *f) {
     c->input.format = format_find(value);
     return c->input.format != NULL || refuse(f, "%s is not " FORMAT_NAMES, QUOTE(span_of(value)));
 }
 
-static bool set_delimiter(command *c, const flag *self, const char *value, fault *f) {
-    (void)self;
+static bool set_delimiter(command *c, const flag *, const char *value, fault *f) {
     value = strcmp(value, "\\t") == 0 || strcmp(value, "tab") == 0 ? "\t" : value;
     c->input.delimiter = value[0];
     return (strlen(value) == 1 && (unsigned char)value[0] < 0x80 && !strchr("\"\r\n", value[0])) ||
            refuse(f, "it must be one ASCII character, or \"tab\"");
 }
 
-static bool set_decimal(command *c, const flag *self, const char *value, fault *f) {
-    (void)self;
+static bool set_decimal(command *c, const flag *, const char *value, fault *f) {
     c->input.columns.decimal_mark = value[0];
     return strcmp(value, ".") == 0 || strcmp(value, ",") == 0 || refuse(f, "it must be \".\" or \",\"");
 }
 
-static bool set_date_order(command *c, const flag *self, const char *value, fault *f) {
-    (void)self;
+static bool set_date_order(command *c, const flag *, const char *value, fault *f) {
     c->input.columns.order = strcmp(value, "dmy") == 0 ? DATE_DAY_FIRST : DATE_MONTH_FIRST;
     return strcmp(value, "dmy") == 0 || strcmp(value, "mdy") == 0 || refuse(f, "it must be dmy or mdy");
 }
 
-static bool set_absent(command *c, const flag *self, const char *value, fault *f) {
-    (void)self;
+static bool set_absent(command *c, const flag *, const char *value, fault *f) {
     span rest = span_of(value);
     if (!text_is_valid(rest))
         return refuse(f, "it is not UTF-8");
@@ -86,8 +80,7 @@ static bool set_absent(command *c, const flag *self, const char *value, fault *f
     return true;
 }
 
-static bool set_key(command *c, const flag *self, const char *value, fault *f) {
-    (void)self;
+static bool set_key(command *c, const flag *, const char *value, fault *f) {
     c->key_flags[0] = c->key_flags[1];
     c->key_flags[1] = value;
     return value[0] != '\0' || refuse(f, "the value is empty");
@@ -151,8 +144,7 @@ static bool set_setting(command *c, const flag *self, const char *value, fault *
     return put_setting(c, span_of(self->setting->name), setting_value(value), f);
 }
 
-static bool set_any_setting(command *c, const flag *self, const char *value, fault *f) {
-    (void)self;
+static bool set_any_setting(command *c, const flag *, const char *value, fault *f) {
     span rest = span_of(value);
     span key = span_take_until(&rest, '=');
     return rest.size > 0 ? put_setting(c, key, setting_value(rest.data), f)
@@ -179,8 +171,7 @@ static bool set_classes(command *c, const flag *self, const char *value, fault *
                   refuse(f, "give two or more labels with commas between, or \"open\""));
 }
 
-static bool set_cross(command *c, const flag *self, const char *value, fault *f) {
-    (void)self;
+static bool set_cross(command *c, const flag *, const char *value, fault *f) {
     span right = span_of(value);
     span left = span_take_until(&right, ',');
     if (json_object_get(c->settings, "crosses") == NULL)
@@ -198,8 +189,7 @@ static bool set_renamed(command *c, const flag *self, const char *value, fault *
     return set_text(c, self, value, f);
 }
 
-static bool set_new_name(command *c, const flag *self, const char *value, fault *f) {
-    (void)self;
+static bool set_new_name(command *c, const flag *, const char *value, fault *f) {
     if (c->renamed == NULL)
         return refuse(f, "it must follow a --rename");
     json_t *name = label_value(span_of(value), f);
@@ -212,8 +202,7 @@ static bool set_new_name(command *c, const flag *self, const char *value, fault 
     return ok || refuse(f, "the class is not UTF-8");
 }
 
-static bool set_removed(command *c, const flag *self, const char *value, fault *f) {
-    (void)self;
+static bool set_removed(command *c, const flag *, const char *value, fault *f) {
     if (json_object_get(c->settings, "remove") == NULL)
         put_setting(c, span_of("remove"), json_array(), f);
     return json_array_append_new(json_object_get(c->settings, "remove"), json_string(value)) == 0 ||

@@ -1,6 +1,7 @@
 /* Requests whose replies are small enough to handle as JSON. */
 #pragma once
 
+#include "clients/c/value.h"
 #include "clients/cli/command.h"
 
 /* Sends a request about the command's model, and returns the reply's own fields. Releases `fields`. */

@@ -31,7 +31,7 @@ static bool check_overrides(const stream *s, fault *f) {
 }
 
 static void print_new_model_classes(const labels *l, const json_t *setting) {
-    buffer list = {0};
+    scoped_buffer list = {0};
     if (json_is_array(setting)) {
         add_plain(&list, setting);
         say("classes: %s (the second is the positive one)", buffer_text(&list));
@@ -42,7 +42,6 @@ static void print_new_model_classes(const labels *l, const json_t *setting) {
         say("classes, with their rows: %sand %s", buffer_text(&list),
             labels_count(l) > CLASSES_SHOWN ? "more" : "any that come later");
     }
-    buffer_fini(&list);
 }
 
 static bool decide_classes(stream *s, fault *f) {
@@ -121,12 +120,11 @@ static bool create_by_stream(command *c, fault *f) {
     }
     if (!sink_await(c, f))
         return false;
-    json_t *stats = call_daemon(c, "stats", NULL, f);
+    json_auto_t *stats = call_daemon(c, "stats", NULL, f);
     bool ok = stats != NULL;
     for (void *at = json_object_iter(c->settings); at != NULL; at = json_object_iter_next(c->settings, at))
         if (strcmp(json_object_iter_key(at), "crosses") != 0) /* the daemon folds their names */
             ok = ok && same_setting(stats, json_object_iter_key(at), json_object_iter_value(at));
-    json_decref(stats);
     return ok || refuse(f, "the daemon did not accept the settings; its log says why");
 }
 

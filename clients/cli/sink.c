@@ -50,9 +50,8 @@ bool sink_send(command *c, const char *op, json_t *fields, fault *f) {
 }
 
 static bool has_applied(command *c, const char *model) {
-    percept_value *stats = percept_request(c->client, "stats", model, NULL, NULL);
+    scoped_value *stats = percept_request(c->client, "stats", model, NULL, NULL);
     uint64_t seq = (uint64_t)percept_integer(percept_get(percept_get(stats, "stream"), "seq"));
-    percept_free(stats);
     return seq >= c->published_seq;
 }
 
@@ -105,13 +104,13 @@ static bool open_subject(command *c, fault *f) {
 static bool publish_request(command *c, const char *op, fault *f) {
     if (!open_subject(c, f) || !sink_send(c, op, json_incref(c->settings), f))
         return false;
-    json_t *summary = json_pack("{sssI}", "model", command_model(c), "seq", (json_int_t)c->published_seq);
+    json_auto_t *summary =
+        json_pack("{sssI}", "model", command_model(c), "seq", (json_int_t)c->published_seq);
     if (c->json)
         print_json(summary);
     else
         say("published %s for %s, as message %s of the stream", op, command_model(c),
             grouped((double)c->published_seq).text);
-    json_decref(summary);
     return true;
 }
 

@@ -15,8 +15,7 @@ enum { WORK_A_BATCH = MAX_FEATURES / 4 };
 static volatile sig_atomic_t
     interrupted; // NOLINT(*-avoid-non-const-global-variables): a handler has no other way
 
-static void on_signal(int number) {
-    (void)number;
+static void on_signal(int) {
     interrupted = 1;
 }
 

@@ -6,12 +6,10 @@
 
 /* Whether the model has a weight for that name as a number. */
 static bool knows_as_number(command *c, const file_column *col) {
-    json_t *reply = call_daemon(
+    json_auto_t *reply = call_daemon(
         c, "predict", json_pack("{s{si}sb}", "x", dict_key(col).data, 1, "explain", true), &(fault){0});
-    bool knows = number_at(json_array_get(json_array_get(json_object_get(reply, "explanations"), 0), 0),
-                           "weight") != 0;
-    json_decref(reply);
-    return knows;
+    return number_at(json_array_get(json_array_get(json_object_get(reply, "explanations"), 0), 0),
+                     "weight") != 0;
 }
 
 /* For columns that the model has no role for. A code such as 02134 stays a number if the model has learned it
@@ -70,12 +68,10 @@ static bool open_decisions(stream *s, bool learning, fault *f) {
     s->new_roles = json_object();
     if (!take_roles(&c->input.columns, learning, s->new_roles, f))
         return false;
-    json_t *roles = json_object();
+    json_auto_t *roles = json_object();
     json_object_update(roles, json_object_get(s->stats, "roles"));
     json_object_update(roles, s->new_roles);
-    bool ok = reader_open_decisions(&s->reader, &c->input, roles, f);
-    json_decref(roles);
-    return ok;
+    return reader_open_decisions(&s->reader, &c->input, roles, f);
 }
 
 bool stream_open(stream *s, command *c, bool learning, bool needs_labels, fault *f) {

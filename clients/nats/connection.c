@@ -48,9 +48,7 @@ static natsStatus set_servers(natsOptions *options, const char *list, int *count
     return status;
 }
 
-static void ignore_error(natsConnection *connection, natsSubscription *subscription, natsStatus status,
-                         void *context) {
-    (void)connection, (void)subscription, (void)status, (void)context;
+static void ignore_error(natsConnection *, natsSubscription *, natsStatus, void *) {
 }
 
 static natsStatus connect_with(nats_link *l, natsOptions *options, const char *servers) {

@@ -15,7 +15,7 @@ static bool call_relay(follower *w, request *r) {
     static const char *const transient[] = {"no_daemon",    "timeout", "interrupted",
                                             "out_of_order", "busy",    "system"};
     percept_error error;
-    percept_value *reply = request_call(w->daemon, r, true, &error);
+    scoped_value *reply = request_call(w->daemon, r, true, &error);
     if (reply == NULL) {
         w->halted = true;
         for (size_t i = 0; i < COUNT_OF(transient); i++)
@@ -34,7 +34,6 @@ static bool call_relay(follower *w, request *r) {
         w->furthest = (position){(uint64_t)percept_integer(percept_at(furthest, 0)),
                                  percept_integer(percept_at(furthest, 1))};
     w->furthest = w->applied.seq > w->furthest.seq ? w->applied : w->furthest;
-    percept_free(reply);
     buffer_recycle(&w->messages);
     w->count = 0;
     w->last = w->applied;

@@ -216,7 +216,7 @@ static bool add_held(feedback *fb, const model *m, const held_reward *r, const r
                      fault *f) {
     char memo[sizeof(choice_memo) + sizeof r->memo] = {0};
     memcpy(memo + sizeof(choice_memo), (const char *)r + offsetof(held_reward, memo), sizeof r->memo);
-    buffer parts = {0};
+    scoped_buffer parts = {0};
     served_write(m, &(prediction){*x, .memo = {memo, sizeof memo}}, &parts);
     char name[48];
     uint64_t position = fb->keys.end;
@@ -230,7 +230,6 @@ static bool add_held(feedback *fb, const model *m, const held_reward *r, const r
               set_last_state(fb, KEY_LATE, f);
     if (!ok)
         feedback_truncate(fb, position, &before);
-    buffer_fini(&parts);
     return ok;
 }
 

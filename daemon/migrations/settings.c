@@ -58,12 +58,10 @@ static bool gain_roles(model *m, fault *f) {
         model_lift_limit_if_passed(m);
     if (m->notes.size == 0)
         return true;
-    unpacker u = {0};
+    scoped_unpacker u = {0};
     object notes;
-    bool ok = unpack_checked_map(&u, buffer_span(&m->notes), &notes, f) &&
-              add_roles_from_notes(m, &m->settings.features.roles, &notes, f);
-    unpacker_fini(&u);
-    return ok;
+    return unpack_checked_map(&u, buffer_span(&m->notes), &notes, f) &&
+           add_roles_from_notes(m, &m->settings.features.roles, &notes, f);
 }
 
 /* Up to format 7, a model whose maker named no algorithm could be an `average`. That now counts as chosen, or

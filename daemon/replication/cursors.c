@@ -45,7 +45,7 @@ static bool read_cursor(cursors *all, const object *stored, fault *f) {
 }
 
 bool cursors_read(cursors *all, span record, fault *f) {
-    unpacker u = {0};
+    scoped_unpacker u = {0};
     object map;
     bool ok = unpack_map(&u, record, MAX_ITEMS, &map, f) &&
               read_name_into(object_get(&map, "stream"), "stream", all->stream, f);
@@ -53,6 +53,5 @@ bool cursors_read(cursors *all, span record, fault *f) {
     ok = ok && read_type(list, "cursors", MSGPACK_OBJECT_ARRAY, f);
     for (uint32_t i = 0; ok && i < list->via.array.size; i++)
         ok = read_cursor(all, &list->via.array.ptr[i], f);
-    unpacker_fini(&u);
     return ok;
 }

@@ -211,7 +211,7 @@ static change *record_cursors(relay *r) {
 
 static void release_changes(relay *r) {
     shared_state *shared = scheduler_of(r)->shared;
-    buffer held = {0};
+    scoped_buffer held = {0};
     DICT_EACH (touched_entry, kept, &r->touched)
         buffer_append(&held, &(holdback *){&kept->entry->ledger.holdback}, sizeof(holdback *));
     bool has_moved = shared->durable && r->cursor != NULL && cursor_has_moved(r->cursor);
@@ -223,7 +223,6 @@ static void release_changes(relay *r) {
         journal_release(&shared->journal, BUFFER_ITEMS(&held, holdback *), BUFFER_COUNT(&held, holdback *),
                         moved);
     }
-    buffer_fini(&held);
 }
 
 static void write_reply(const relay *r) {

@@ -54,9 +54,8 @@ static bool begin_section(reading *r, span line) {
     snprintf(r->model, sizeof r->model, "%.*s", (int)name.size, name.data);
     if (!span_is(name, DEFAULT_MODEL) && dict_find(&r->options->declarations, name) != NULL)
         return refuse(r->fault, "the model %s has a section already", QUOTE(name));
-    if (!check_name(name, "a model's name", r->fault))
-        return false;
-    return options_declare(r->options, name, NULL, NULL, r->fault);
+    return check_name(name, "a model's name", r->fault) &&
+           options_declare(r->options, name, NULL, NULL, r->fault);
 }
 
 /* inih ends a value at " ;" alone. */
@@ -105,8 +104,7 @@ static bool take_entry(reading *r, const char *name, const char *value) {
                        : r->set_flag(r->options, name, value, r->number, r->fault);
 }
 
-static int on_entry(void *context, const char *section, const char *name, const char *value) {
-    (void)section;
+static int on_entry(void *context, const char *, const char *name, const char *value) {
     reading *r = context;
     r->failed = !take_entry(r, name, value);
     if (r->failed)

@@ -15,16 +15,13 @@ enum {
     PUBLISH_DEADLINE_MS = 500,
 };
 
-static void ignore_poll(uv_poll_t *handle, int status, int events) {
-    (void)handle, (void)status, (void)events;
+static void ignore_poll(uv_poll_t *, int, int) {
 }
 
-static void ignore_idle(uv_idle_t *handle) {
-    (void)handle;
+static void ignore_idle(uv_idle_t *) {
 }
 
-static void ignore_timer(uv_timer_t *handle) {
-    (void)handle;
+static void ignore_timer(uv_timer_t *) {
 }
 
 /* Freed memory goes back to the system once the daemon is no longer busy. */
@@ -91,8 +88,7 @@ static void drop_subscribers(loop_driver *d) {
     publisher_take_socket(d->publisher, d->sockets->sockets[SOCKET_PUBLISH]);
 }
 
-static void on_hangup(uv_signal_t *handle, int number) {
-    (void)number;
+static void on_hangup(uv_signal_t *handle, int) {
     loop_driver *d = handle->loop->data;
     fault f = {FAULT_BAD_REQUEST, "the daemon has no list of keys"};
     if (d->allowed->path == NULL || !allow_list_read(d->allowed, d->allowed->path, &f)) {

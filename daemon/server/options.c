@@ -80,7 +80,7 @@ bool options_declare(options *o, span model, const char *name, const char *value
         return fail_memory(f);
     if (name != NULL && !settings_has(span_of(name)))
         return refuse(f, "there is no such setting of a model");
-    buffer earlier = buffer_take(&d->packed);
+    scoped_buffer earlier = buffer_take(&d->packed);
     object kept = d->settings;
     fields map = fields_open(&d->packed);
     if (name != NULL)
@@ -92,7 +92,6 @@ bool options_declare(options *o, span model, const char *name, const char *value
         if (name == NULL || strcmp(key, name) != 0)
             pack_object(field(&map, key), &kept.via.map.ptr[i].val);
     }
-    buffer_fini(&earlier);
     return d->packed.failed ? fail_memory(f)
                             : unpack_map(&d->unpacker, buffer_span(&d->packed), MAX_ITEMS, &d->settings, f);
 }

@@ -141,8 +141,7 @@ static bool serve(server *s, fault *f) {
     return failure == NULL || fail(f, FAULT_SYSTEM, "stopped, since %s", failure->message);
 }
 
-static void close_handle(uv_handle_t *handle, void *context) {
-    (void)context;
+static void close_handle(uv_handle_t *handle, void *) {
     if (!uv_is_closing(handle))
         uv_close(handle, NULL);
 }

@@ -97,7 +97,7 @@ static bool starts_recent_period(const dated_point *all, size_t count, size_t i,
 
 point *points_find_spare(const dict *points, const point *needed) {
     static const int64_t periods_s[] = {POINT_PERIOD_S, 3600, 86400};
-    buffer list = {0};
+    scoped_buffer list = {0};
     list_automatic(points, &list);
     const dated_point *all = BUFFER_ITEMS(&list, dated_point);
     size_t count = list.failed ? 0 : BUFFER_COUNT(&list, dated_point);
@@ -109,7 +109,6 @@ point *points_find_spare(const dict *points, const point *needed) {
         if (!is_kept)
             spare = all[i].point;
     }
-    buffer_fini(&list);
     return spare;
 }
 

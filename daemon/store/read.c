@@ -160,8 +160,7 @@ static bool load_chain(store *s, sqlite3_stmt *query, const store_reader *reader
     return c.tag[0] != '\0' || read_chain(s, &c, SIZE_MAX, reader, f);
 }
 
-static bool refuse_stray(store *s, sqlite3_stmt *query, const store_reader *reader, fault *f) {
-    (void)reader;
+static bool refuse_stray(store *s, sqlite3_stmt *query, const store_reader *, fault *f) {
     fault_set(f, FAULT_SYSTEM, "is damaged: the model's list of records does not hold it");
     return blame_record(s, &(chain){.model = column_text(query, 0)}, (uint64_t)sqlite3_column_int64(query, 1),
                         f);

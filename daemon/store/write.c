@@ -39,7 +39,7 @@ static bool edit_next(store *s, const char *model, record_editor *edit, uint64_t
 }
 
 bool store_rewrite(store *s, const char *model, record_editor *edit, fault *f) {
-    buffer edited = {0};
+    scoped_buffer edited = {0};
     bool ok = true;
     for (uint64_t number = 1; ok; number++) {
         buffer_clear(&edited);
@@ -48,7 +48,6 @@ bool store_rewrite(store *s, const char *model, record_editor *edit, fault *f) {
             break;
         ok = ok && (edited.size == 0 || put_record(s, SQL_REWRITE, model, number, buffer_span(&edited), f));
     }
-    buffer_fini(&edited);
     return ok && store_note_erasure(s, f);
 }
 

@@ -310,7 +310,7 @@ void table_list_by_index(const table *t, buffer *positions) {
         table_list(t, 0, t->width, positions);
         return;
     }
-    buffer keys = {0};
+    scoped_buffer keys = {0};
     for (uint32_t position = 0; position < t->lookup.count; position++)
         if (!table_is_blank(t, position))
             buffer_append(&keys, &(uint64_t){(uint64_t)table_index(t, position) << 32 | position}, 8);
@@ -318,7 +318,6 @@ void table_list_by_index(const table *t, buffer *positions) {
     for (size_t i = 0; i < BUFFER_COUNT(&keys, uint64_t); i++)
         buffer_append(positions, &(uint32_t){(uint32_t)BUFFER_ITEMS(&keys, uint64_t)[i]}, 4);
     positions->failed |= keys.failed;
-    buffer_fini(&keys);
 }
 
 void table_fit_watchers(const table *t) {

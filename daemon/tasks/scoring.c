@@ -13,8 +13,7 @@ bool scoring_run(const estimator *e, const batch *b, bool ranks, workspace *w, f
         !pace_announce(w->resources.pace, b->count * row_work + b->nonzeros * feature_work, f) ||
         !table_find(&p->table, batch_rows(b), &w->placement, f))
         return false;
-    buffer_clear(&w->scores);
-    double *scores = buffer_extend(&w->scores, b->count * outputs * sizeof *scores);
+    double *scores = buffer_renew(&w->scores, b->count * outputs * sizeof *scores);
     if (scores == NULL)
         return fail_memory(f);
     return methods_of(p)->score(

@@ -14,7 +14,7 @@ static size_t most_features(const predictor *p, size_t outputs, size_t limit_byt
 
 /* The distinct features of the rows that hold nothing yet. */
 static bool count_new_features(const table *t, row_set set, pace *p, size_t *count, fault *f) {
-    buffer found = {0};
+    scoped_buffer found = {0};
     for (const row *x = set.rows; x < set.rows + set.count; x++) {
         for (size_t j = 0; j < x->count; j++)
             if (!table_holds(t, row_index(x, j)))
@@ -25,9 +25,7 @@ static bool count_new_features(const table *t, row_set set, pace *p, size_t *cou
     sort_keys(keys, BUFFER_COUNT(&found, uint64_t));
     for (size_t i = 0; i < BUFFER_COUNT(&found, uint64_t); i++)
         *count += i == 0 || keys[i] != keys[i - 1];
-    bool ok = !found.failed || fail_memory(f);
-    buffer_fini(&found);
-    return ok;
+    return !found.failed || fail_memory(f);
 }
 
 bool size_limit_check(estimator *e, row_set rows, size_t outputs, const workspace *w, fault *f) {

@@ -23,8 +23,7 @@ bool training_admit(estimator *e, row_set rows, size_t outputs, size_t more_work
 bool training_begin(estimator *e, row_set rows, size_t examples, workspace *w, training *t, fault *f) {
     predictor *p = &e->predictor;
     *t = (training){&w->scratch, w->resources.pace, .weight = 1, .outputs = p->outputs};
-    buffer_clear(&w->judgements);
-    if (w->lists_judgements && buffer_extend(&w->judgements, examples * sizeof(judgement)) == NULL)
+    if (w->lists_judgements && buffer_renew(&w->judgements, examples * sizeof(judgement)) == NULL)
         return fail_memory(f);
     if (!methods_of(p)->prepare(p, rows, w->resources, t, f) ||
         !table_place(&p->table, rows, w->resources, &w->placement, f))

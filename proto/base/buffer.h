@@ -13,14 +13,25 @@ typedef struct {
     bool failed;
 } buffer;
 
+/* A local variable that is released when it goes out of scope, by whichever way. It must be initialised. */
+#define SCOPED(fini) __attribute__((cleanup(fini)))
+#define scoped_buffer SCOPED(buffer_fini) buffer
+
 #define BUFFER_COUNT(b, type) ((b)->size / sizeof(type))
 #define BUFFER_ITEMS(b, type) ((type *)(void *)(b)->data)
+/* Points `item` at each in turn. The buffer must not grow meanwhile. */
+#define BUFFER_EACH(type, item, b)                                                                           \
+    for (type *item = BUFFER_ITEMS(b, type); (size_t)(item - BUFFER_ITEMS(b, type)) < BUFFER_COUNT(b, type); \
+         item++)
 
 /* Makes room for `extra` more bytes without changing the size. */
 bool buffer_reserve(buffer *b, size_t extra);
 /* Adds zeros until the buffer has at least `size` bytes. */
 bool buffer_grow_zeroed(buffer *b, size_t size);
 void buffer_fini(buffer *b);
+/* Calls a function such as that one on each of some buffers. */
+#define BUFFERS_DO(act, ...) buffers_do(act, (buffer *const[]){__VA_ARGS__, NULL})
+void buffers_do(void (*act)(buffer *), buffer *const *all);
 /* Empties the buffer, and gives its memory back if an unusual input made it large. */
 void buffer_recycle(buffer *b);
 /* Keeps only the items that `kept` lists, in that order. `room` has space for as many. */
@@ -58,6 +69,12 @@ static inline void buffer_end_sized(buffer *b, size_t start) {
 static inline void buffer_clear(buffer *b) {
     b->size = 0;
     b->failed = false;
+}
+
+/* Replaces the contents with `size` uninitialised bytes and returns them, or NULL. */
+static inline void *buffer_renew(buffer *b, size_t size) {
+    buffer_clear(b);
+    return buffer_extend(b, size);
 }
 
 static inline span buffer_span(const buffer *b) {

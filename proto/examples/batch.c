@@ -120,13 +120,6 @@ void batch_recycle(batch *b) {
 
 void batch_fini(batch *b) {
     features_fini(&b->maker);
-    buffer_fini(&b->row_list);
-    buffer_fini(&b->label_list);
-    buffer_fini(&b->weight_list);
-    buffer_fini(&b->key_list);
-    buffer_fini(&b->column_list);
-    buffer_fini(&b->bookmarks);
-    buffer_fini(&b->column_names);
-    buffer_fini(&b->offer_list);
-    buffer_fini(&b->action_list);
+    BUFFERS_DO(buffer_fini, &b->row_list, &b->label_list, &b->weight_list, &b->key_list, &b->column_list,
+               &b->bookmarks, &b->column_names, &b->offer_list, &b->action_list);
 }

@@ -18,7 +18,7 @@ static const setting tokeniser_version = {"tokeniser",       NULL, SETTING_COUNT
                                           TOKENISER_VERSION, 1,    TOKENISER_VERSION};
 
 static bool read_cross_name(feature_settings *s, const object *o, uint64_t *hash, fault *f) {
-    buffer scratch = {0};
+    scoped_buffer scratch = {0};
     span name;
     bool ok =
         read_text(o, "a name in crosses", &name, f) &&
@@ -29,7 +29,6 @@ static bool read_cross_name(feature_settings *s, const object *o, uint64_t *hash
         *hash = hash_name(name);
         pack_text(&s->cross_names, name);
     }
-    buffer_fini(&scratch);
     return ok;
 }
 

@@ -28,8 +28,7 @@ static bool clear_seen(feature_maker *m, size_t text_size, fault *f) {
     size_t slots = 16;
     while (slots < 3 * most / 2)
         slots *= 2;
-    buffer_clear(&m->words);
-    void *seen = buffer_extend(&m->words, slots * sizeof(uint64_t));
+    void *seen = buffer_renew(&m->words, slots * sizeof(uint64_t));
     if (seen == NULL)
         return fail_memory(f);
     memset(seen, 0, m->words.size);

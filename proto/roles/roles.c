@@ -113,10 +113,8 @@ static bool put_folded(role_table *t, span name, field_role role, bool replace, 
 }
 
 bool roles_put(role_table *t, span name, field_role role, bool replace, fault *f) {
-    buffer folded = {0};
-    bool ok = fold_name(&name, &folded, f) && put_folded(t, name, role, replace, f);
-    buffer_fini(&folded);
-    return ok;
+    scoped_buffer folded = {0};
+    return fold_name(&name, &folded, f) && put_folded(t, name, role, replace, f);
 }
 
 static bool read_entry(role_table *t, const msgpack_object_kv *entry, fault *f) {

@@ -65,7 +65,7 @@ static void pack_reason(const reason *r, buffer *out) {
 }
 
 bool explain_example(explanation wanted, weight_source weights) {
-    buffer list = {0};
+    scoped_buffer list = {0};
     list_features(wanted.maker, wanted.example, &list);
     reason *reasons = BUFFER_ITEMS(&list, reason);
     size_t count = list.size > 0 ? weigh(weights, reasons, BUFFER_COUNT(&list, reason)) : 0;
@@ -74,7 +74,5 @@ bool explain_example(explanation wanted, weight_source weights) {
     pack_array(wanted.out, size_min(count, wanted.most));
     for (size_t i = 0; i < size_min(count, wanted.most); i++)
         pack_reason(&reasons[i], wanted.out);
-    bool ok = !list.failed;
-    buffer_fini(&list);
-    return ok;
+    return !list.failed;
 }

@@ -13,7 +13,7 @@ bool predict_read_top(const task_form *task, const object *request, size_t *top,
 bool predict_from_mirror(const mirror *m, const object *request, scored_request *out, fault *f) {
     static const char *const keys[] = {UNLABELLED_KEYS, "top", NULL};
     size_t outputs = m->shape.outputs;
-    batch b = {0};
+    SCOPED(batch_fini) batch b = {0};
     bool ok = check_keys(request, keys, f) && predict_read_top(m->task, request, &out->top, f) &&
               batch_read(&b, request, (batch_options){.features = &m->features}, f) &&
               check_work(&b, outputs, f) &&
@@ -22,6 +22,5 @@ bool predict_from_mirror(const mirror *m, const object *request, scored_request 
     for (size_t i = 0; ok && i < b.count; i++)
         ok = mirror_score(m, &b.rows[i], BUFFER_ITEMS(&out->scores, double) + i * outputs) || fail_memory(f);
     out->count = b.count;
-    batch_fini(&b);
     return ok;
 }

@@ -23,6 +23,7 @@ bool unpack_checked_map(unpacker *u, span bytes, object *map, fault *f);
 /* Gives back what a large message took. */
 void unpacker_clear(unpacker *u);
 void unpacker_fini(unpacker *u);
+#define scoped_unpacker SCOPED(unpacker_fini) unpacker
 
 static inline span object_span(const object *o) {
     return o->type == MSGPACK_OBJECT_BIN ? (span){o->via.bin.ptr, o->via.bin.size}

@@ -56,9 +56,10 @@ void class_report_print_json(const class_report *r) {
     }
     const confusion *all = &r->confusion;
     const score_sums *sums = &r->score_sums;
-    json_t *report = json_pack("{sIsIsosIsoso}", "examples", (json_int_t)all->rows, "correct",
-                               (json_int_t)all->right, "accuracy", figure_json(ratio(all->right, all->rows)),
-                               "skipped", (json_int_t)r->skipped, "classes", classes, "confusion", table);
+    json_auto_t *report =
+        json_pack("{sIsIsosIsoso}", "examples", (json_int_t)all->rows, "correct", (json_int_t)all->right,
+                  "accuracy", figure_json(ratio(all->right, all->rows)), "skipped", (json_int_t)r->skipped,
+                  "classes", classes, "confusion", table);
     json_object_set_new(report, "log_loss", figure_json(score_sums_log_loss(sums, false)));
     json_object_set_new(report, "weighted_log_loss", figure_json(score_sums_log_loss(sums, true)));
     json_object_set_new(report, "auc", figure_json(score_sums_auc(sums)));
@@ -68,17 +69,15 @@ void class_report_print_json(const class_report *r) {
     json_object_set_new(report, "answered_accuracy",
                         figure_json(ratio(all->right, all->rows - all->abstained)));
     print_json(report);
-    json_decref(report);
 }
 
 /* Appends the class's name, if `out` is given, and returns its width. */
 static int add_name(const class_report *r, size_t k, int width, buffer *out) {
-    buffer name = {0};
+    scoped_buffer name = {0};
     text_escape(labels_at(r->labels, k)->label.text, &name);
     int own = (int)text_width(buffer_span(&name));
     if (out != NULL)
         add_padded(out, buffer_span(&name), width);
-    buffer_fini(&name);
     return own;
 }
 

@@ -7,8 +7,7 @@ typedef struct {
     policy_sums of_model;
 } reward_sums;
 
-static bool score_row(void *sums, const truth *actual, const percept_value *reply, size_t i, fault *f) {
-    (void)f;
+static bool score_row(void *sums, const truth *actual, const percept_value *reply, size_t i, fault *) {
     reward_sums *all = sums;
     const percept_value *shares = percept_at(percept_get(reply, "probabilities"), i);
     policy_tally_add(&all->tally, &actual->decision);
@@ -39,12 +38,11 @@ static json_t *figures_of(const stream *s, const reward_sums *all) {
     policy_verdict against_log = add_baseline(figures, "earned", &own, &all->tally.taken);
     policy_verdict against_uniform = add_baseline(figures, "uniform", &own, &all->tally.uniform);
     policy_verdict against_first = add_baseline(figures, "first_action", &own, &all->tally.first_action);
-    buffer message = {0};
+    scoped_buffer message = {0};
     policy_describe("the model", against_log, "the logged policy", &message);
     buffer_printf(&message, "; ");
     policies_describe("the model", against_uniform, against_first, &message);
     json_object_set_new(figures, "message", json_string(buffer_text(&message)));
-    buffer_fini(&message);
     return figures;
 }
 
@@ -65,11 +63,10 @@ bool eval_decisions(stream *s, fault *f) {
     if (all.of_model.count == 0)
         return refuse(f, "%s: no decision has its probability, and nothing can be estimated without them",
                       reader_name(&s->reader));
-    json_t *figures = figures_of(s, &all);
+    json_auto_t *figures = figures_of(s, &all);
     if (s->command->json)
         print_json(figures);
     else
         print_figures(s, figures);
-    json_decref(figures);
     return true;
 }

@@ -27,17 +27,15 @@ static bool take_row(stream *s, const example *e, const known_label *y, fault *f
     return is_decision ? stream_add_decision(s, false, f) : stream_add(s, e, NULL, f);
 }
 
-static bool send_batch(stream *s, bool idle, fault *f) {
-    (void)idle;
+static bool send_batch(stream *s, bool, fault *f) {
     evaluation *all = s->context;
     percept_error error;
-    percept_value *reply = percept_predict(s->command->client, s->command->model, s->batch, NULL, &error);
+    scoped_value *reply = percept_predict(s->command->client, s->command->model, s->batch, NULL, &error);
     bool ok = reply != NULL || fault_from(f, &error);
     size_t count = percept_batch_count(s->batch);
     for (size_t i = 0; ok && i < count; i++)
         ok = all->score(all->sums, &BUFFER_ITEMS(&all->truths, truth)[i], reply, i, f);
     buffer_drop_front(&all->truths, count * sizeof(truth));
-    percept_free(reply);
     return ok;
 }
 

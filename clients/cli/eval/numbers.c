@@ -17,8 +17,7 @@ typedef struct {
     double weighted_squares;
 } error_sums;
 
-static bool score_row(void *context, const truth *actual, const percept_value *reply, size_t i, fault *f) {
-    (void)f;
+static bool score_row(void *context, const truth *actual, const percept_value *reply, size_t i, fault *) {
     error_sums *sums = context;
     double lower = percept_number(percept_at(percept_get(reply, "lower"), i));
     double upper = percept_number(percept_at(percept_get(reply, "upper"), i));
@@ -61,11 +60,10 @@ bool eval_numbers(stream *s, fault *f) {
     print_columns(&s->reader);
     if (!eval_run(s, score_row, &sums, f))
         return false;
-    json_t *figures = figures_of(s, &sums);
+    json_auto_t *figures = figures_of(s, &sums);
     if (s->command->json)
         print_json(figures);
     else
         print_figures(s, &sums, figures);
-    json_decref(figures);
     return true;
 }

@@ -30,8 +30,7 @@ bool score_sums_add(score_sums *s, const percept_value *reply, size_t i, size_t 
     size_t count = binary ? 1 : percept_count(given);
     if (s->bins == NULL)
         s->bins = calloc(BINS, sizeof *s->bins);
-    buffer_clear(&s->scores);
-    double *scores = buffer_extend(&s->scores, count * sizeof *scores);
+    double *scores = buffer_renew(&s->scores, count * sizeof *scores);
     if (s->bins == NULL || scores == NULL)
         return false;
     for (size_t k = 0; k < count; k++)

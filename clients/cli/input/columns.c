@@ -104,11 +104,9 @@ file_column *columns_ensure(columns *c, span name, fault *f) {
 }
 
 static bool is_given_as(span folded, const char *given) {
-    buffer chosen = {0};
-    bool same = given != NULL && !number_parse(span_of(given), &(double){0}) &&
-                text_fold(span_of(given), &chosen) && span_equal(text_trim(buffer_span(&chosen)), folded);
-    buffer_fini(&chosen);
-    return same;
+    scoped_buffer chosen = {0};
+    return given != NULL && !number_parse(span_of(given), &(double){0}) &&
+           text_fold(span_of(given), &chosen) && span_equal(text_trim(buffer_span(&chosen)), folded);
 }
 
 bool columns_leave_out(columns *c, span name) {
@@ -135,7 +133,7 @@ bool columns_expect(columns *c, span name) {
 /* Ends the fault's message with the names of the file's columns. Always returns false. */
 static bool list_columns(const columns *c, fault *f) {
     enum { LIST_BYTES = 480 };
-    buffer list = {0};
+    scoped_buffer list = {0};
     size_t listed = 0;
     DICT_EACH (file_column, col, &c->by_name) {
         if (col->position == 0 || list.size > LIST_BYTES)
@@ -146,7 +144,6 @@ static bool list_columns(const columns *c, fault *f) {
     fault start = *f;
     fault_set(f, start.code, "%s; the columns are %s%s", start.message, listed ? buffer_text(&list) : "none",
               listed < c->present ? "..." : "");
-    buffer_fini(&list);
     return false;
 }
 

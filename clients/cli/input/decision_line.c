@@ -35,13 +35,12 @@ void decision_line_fini(decision_line *d) {
 }
 
 bool decision_line_check(decision_line *d, bool is_logged, fault *f) {
-    json_t *whole = json_copy(d->offer);
+    json_auto_t *whole = json_copy(d->offer);
     if (is_logged)
         json_object_update(whole, d->outcome);
     else if (d->key != NULL)
         json_object_set(whole, "key", d->key);
     char *text = json_dumps(whole, JSON_COMPACT);
-    json_decref(whole);
     size_t size = 0;
     percept_error error;
     d->message = text ? percept_encode("learn", NULL, text, &size, &error) : NULL;

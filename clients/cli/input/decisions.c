@@ -47,7 +47,7 @@ static json_t *as_number(json_t *value) {
 }
 
 static void remark_on_others(reader *r, json_t *others, bool are_context) {
-    buffer words = {0};
+    scoped_buffer words = {0};
     buffer_printf(&words, "%s: ", are_context ? "the context is" : "beside the context, these are left out");
     const char *name = NULL;
     json_t *value = NULL;
@@ -55,7 +55,6 @@ static void remark_on_others(reader *r, json_t *others, bool are_context) {
     json_object_foreach(others, name, value)
         buffer_printf(&words, "%s%s", listed++ > 0 ? ", " : "", QUOTE(span_of(name)));
     reader_remark(r, are_context ? REMARK_LOOSE_CONTEXT : REMARK_LOOSE_KEYS, buffer_text(&words));
-    buffer_fini(&words);
 }
 
 /* Beside a context that has a key of its own, other keys are such things as the time of the line. */
@@ -95,7 +94,7 @@ static void sort_members(reader *r, json_t *line) {
 static read_status parse_line(reader *r, span text, fault *f) {
     decision_line *d = &r->decision;
     decision_line_clear(d);
-    json_t *line = jsonl_load_object(r, text, f);
+    json_auto_t *line = jsonl_load_object(r, text, f);
     if (line == NULL)
         return READ_BAD;
     d->offer = json_object();
@@ -104,7 +103,6 @@ static read_status parse_line(reader *r, span text, fault *f) {
     const json_t *actions = json_object_get(line, "actions");
     for (size_t i = 0; i < json_array_size(actions); i++)
         gather_action(json_array_get(actions, i));
-    json_decref(line);
     return read_as(READ_BAD, decision_line_check(d, r->options.holds == HOLDS_DECISIONS, f));
 }
 

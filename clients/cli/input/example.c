@@ -22,10 +22,7 @@ void example_clear(example *e) {
 }
 
 void example_fini(example *e) {
-    buffer_fini(&e->indices);
-    buffer_fini(&e->values);
-    buffer_fini(&e->parts);
-    buffer_fini(&e->cells);
+    BUFFERS_DO(buffer_fini, &e->indices, &e->values, &e->parts, &e->cells);
 }
 
 bool refuse_feature(uint64_t index, double value, fault *f) {
@@ -120,11 +117,9 @@ void example_store(const example *e, buffer *store) {
     buffer_append(store, e->indices.data, e->indices.size);
     buffer_append(store, e->values.data, e->values.size);
     buffer_append(store, e->parts.data, e->parts.size);
-    for (size_t i = 0; i < BUFFER_COUNT(&e->cells, table_cell); i++) {
-        const table_cell *x = &BUFFER_ITEMS(&e->cells, table_cell)[i];
+    BUFFER_EACH (const table_cell, x, &e->cells)
         if (x->category != NULL)
             buffer_append(store, x->category, x->size);
-    }
     buffer_extend(store, -store->size % alignof(stored_head));
 }
 
@@ -138,8 +133,7 @@ example example_view(char *stored) {
                  .indices = {indices, head->feature_bytes},
                  .values = {values, head->feature_bytes},
                  .parts = {values + head->feature_bytes, head->part_bytes}};
-    for (size_t i = 0; i < BUFFER_COUNT(&e.cells, table_cell); i++) {
-        table_cell *x = &BUFFER_ITEMS(&e.cells, table_cell)[i];
+    BUFFER_EACH (table_cell, x, &e.cells) {
         if (x->category == NULL)
             continue;
         x->category = e.parts.data + e.parts.size + e.category_bytes;

@@ -139,7 +139,7 @@ static int commonest_first(const void *a, const void *b) {
 
 /* Each class takes the spelling that most rows have. */
 static bool adopt_surveyed(labels *l, fault *f) {
-    buffer seen = {0};
+    scoped_buffer seen = {0};
     DICT_EACH (known_label, spelling, &l->surveyed) {
         spelling->place = BUFFER_COUNT(&seen, known_label);
         if (spelling->label.is_number || l->words_allowed)
@@ -155,7 +155,6 @@ static bool adopt_surveyed(labels *l, fault *f) {
         if (ok)
             (known ? known : last_added(l))->rows += spelling->rows;
     }
-    buffer_fini(&seen);
     return ok;
 }
 

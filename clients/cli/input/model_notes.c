@@ -26,7 +26,7 @@ static bool restore_column(columns *c, const json_t *item, fault *f) {
 
 static bool restore_absent(columns *c, fault *f) {
     const json_t *list = c->model.absent;
-    buffer words = {0};
+    scoped_buffer words = {0};
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *word = json_array_get(list, i);
         object given = {MSGPACK_OBJECT_STR,
@@ -35,9 +35,7 @@ static bool restore_absent(columns *c, fault *f) {
     }
     object all = {MSGPACK_OBJECT_ARRAY,
                   .via.array = {(uint32_t)BUFFER_COUNT(&words, object), BUFFER_ITEMS(&words, object)}};
-    bool ok = absent_read(&c->model_absent, list ? &all : NULL, f) && (!words.failed || fail_memory(f));
-    buffer_fini(&words);
-    return ok;
+    return absent_read(&c->model_absent, list ? &all : NULL, f) && (!words.failed || fail_memory(f));
 }
 
 bool columns_init(columns *c, const column_options *options, model_columns model, fault *f) {

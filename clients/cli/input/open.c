@@ -142,9 +142,7 @@ void reader_close(reader *r) {
     decision_line_fini(&r->decision);
     table_state_destroy(r->table);
     attributes_fini(&r->attributes);
-    buffer_fini(&r->remarks);
-    buffer_fini(&r->scratch);
-    buffer_fini(&r->cells);
+    BUFFERS_DO(buffer_fini, &r->remarks, &r->scratch, &r->cells);
     columns_fini(&r->columns);
     example_fini(&r->example);
     lines_close(&r->lines);

@@ -20,10 +20,7 @@ void table_state_destroy(table_state *t) {
     if (t == NULL)
         return;
     csv_free(&t->parser);
-    buffer_fini(&t->bytes);
-    buffer_fini(&t->ends);
-    buffer_fini(&t->header);
-    buffer_fini(&t->columns);
+    BUFFERS_DO(buffer_fini, &t->bytes, &t->ends, &t->header, &t->columns);
     free(t);
 }
 
@@ -52,8 +49,7 @@ static void on_field(void *data, size_t size, void *context) {
     t->row = t->bytes.data;
 }
 
-static void on_row(int terminator, void *context) {
-    (void)terminator;
+static void on_row(int, void *context) {
     ((table_state *)context)->row_ended = true;
 }
 

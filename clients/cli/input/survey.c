@@ -122,11 +122,9 @@ void columns_begin_survey(columns *c) {
 
 void columns_survey(columns *c, const buffer *cells) {
     c->rows++;
-    for (size_t i = 0; i < BUFFER_COUNT(cells, cell); i++) {
-        const cell *x = &BUFFER_ITEMS(cells, cell)[i];
+    BUFFER_EACH (const cell, x, cells)
         if (is_surveyed(c, x->column))
             column_survey_cell(c, x);
-    }
 }
 
 bool columns_undecided(const columns *c) {

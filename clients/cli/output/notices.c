@@ -9,8 +9,7 @@ static bool is_new_with_role(const file_column *col, role r) {
     return !col->is_learned && !col->is_id && col->role == r;
 }
 
-static bool holds_ids(const file_column *col, role r) {
-    (void)r;
+static bool holds_ids(const file_column *col, role) {
     return col->is_id;
 }
 
@@ -19,14 +18,13 @@ static bool has_na_as_absent(const file_column *col, role r) {
            !col->full_role.is_exact;
 }
 
-static bool is_absent(const file_column *col, role r) {
-    (void)r;
+static bool is_absent(const file_column *col, role) {
     return col->position == 0 && role_makes_features(col->role);
 }
 
 static void print_list(const columns *c, const char *title, bool (*wanted)(const file_column *, role),
                        role r) {
-    buffer list = {0};
+    scoped_buffer list = {0};
     size_t count = 0;
     DICT_EACH (file_column, col, &c->by_name)
         if (wanted(col, r) && count++ < NAMES_LISTED)
@@ -35,7 +33,6 @@ static void print_list(const columns *c, const char *title, bool (*wanted)(const
         buffer_printf(&list, " and %zu more", count - NAMES_LISTED);
     if (count > 0)
         say("%s: %s", title, buffer_text(&list));
-    buffer_fini(&list);
 }
 
 static void print_column_warnings(const file_column *col) {
@@ -109,13 +106,12 @@ void print_remarks(reader *r) {
 
 /* `listed` holds the first few of `count` classes. */
 static void print_class_list(const char *before, json_t *listed, size_t count, const char *after) {
-    buffer list = {0};
+    scoped_buffer list = {0};
     add_plain(&list, listed);
     if (count > CLASSES_LISTED)
         buffer_printf(&list, " and %zu more", count - CLASSES_LISTED);
     if (count > 0)
         say("%s%s%s", before, buffer_text(&list), after);
-    buffer_fini(&list);
     json_decref(listed);
 }
 

@@ -9,10 +9,9 @@ void say(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    buffer line = {0};
+    scoped_buffer line = {0};
     text_escape(span_of(message), &line);
     fprintf(stderr, "percept: %s\n", buffer_text(&line));
-    buffer_fini(&line);
 }
 
 void say_skipped(size_t count, const char *more) {

@@ -60,7 +60,7 @@ static void add_to_group(json_t *groups, const char *word, const char *name) {
 static void add_columns(buffer *out, const json_t *stats) {
     const json_t *noted = json_object_get(json_object_get(stats, "notes"), "columns");
     json_t *roles = json_object_get(stats, "roles");
-    json_t *groups = json_object();
+    json_auto_t *groups = json_object();
     for (void *at = json_object_iter(roles); at != NULL; at = json_object_iter_next(roles, at)) {
         const char *name = json_object_iter_key(at);
         add_to_group(groups, role_shown(noted, name, text_at(roles, name)), name);
@@ -78,7 +78,6 @@ static void add_columns(buffer *out, const json_t *stats) {
         add_plain(out, json_object_iter_value(at));
         buffer_printf(out, "\n");
     }
-    json_decref(groups);
 }
 
 static void add_points(buffer *out, const json_t *points) {

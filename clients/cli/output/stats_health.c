@@ -27,10 +27,9 @@ void add_decisions(buffer *out, const json_t *stats) {
 }
 
 static void add_field(buffer *out, const char *name, const json_t *about, int width, bool with_predictions) {
-    buffer escaped = {0};
+    scoped_buffer escaped = {0};
     text_escape(span_of(name), &escaped);
     add_padded(out, buffer_span(&escaped), -width);
-    buffer_fini(&escaped);
     buffer_printf(out, " %-8s %8s", text_at(about, "type"), share_at(about, "present").text);
     if (with_predictions)
         buffer_printf(out, " %14s", share_at(about, "present_in_predictions").text);

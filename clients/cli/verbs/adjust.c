@@ -43,7 +43,7 @@ static void match_expired_label(command *c) {
     const json_t *given = json_object_get(c->settings, "expired_label");
     if (!(json_is_boolean(given) || json_is_number(given)) || c->nats != NULL)
         return;
-    json_t *stats = call_daemon(c, "stats", NULL, &(fault){0});
+    json_auto_t *stats = call_daemon(c, "stats", NULL, &(fault){0});
     const json_t *all = json_object_get(stats, "classes");
     char *spelt = json_dumps(given, JSON_ENCODE_ANY);
     for (size_t i = 0; i < json_array_size(all); i++) {
@@ -52,7 +52,6 @@ static void match_expired_label(command *c) {
             json_object_set(c->settings, "expired_label", json_array_get(all, i));
     }
     free(spelt);
-    json_decref(stats);
 }
 
 bool verb_configure(command *c, fault *f) {
@@ -80,14 +79,12 @@ bool verb_classes(command *c, fault *f) {
         return refuse(f, "--rename %s needs a --to after it", QUOTE(span_of(c->renamed)));
     if (json_object_size(c->settings) > 0)
         return send_settings(c, "classes", print_classes, f);
-    json_t *stats = call_daemon(c, "stats", NULL, f);
+    json_auto_t *stats = call_daemon(c, "stats", NULL, f);
     if (predicts_numbers(stats) || chooses(stats)) {
         const char *what = chooses(stats) ? "chooses" : "predicts numbers";
-        json_decref(stats);
         return refuse(f, "the model %s %s, and has no classes", command_model(c), what);
     }
     json_t *reply = stats ? json_pack("{sO}", "classes", json_object_get(stats, "classes")) : NULL;
-    json_decref(stats);
     return print_reply(c, reply, print_classes);
 }
 

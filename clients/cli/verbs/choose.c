@@ -6,9 +6,8 @@
 
 static void print_choice(const command *c, percept_value *reply) {
     if (c->json) {
-        json_t *json = reply_to_json(reply, &(fault){0});
+        json_auto_t *json = reply_to_json(reply, &(fault){0});
         print_json(json);
-        json_decref(json);
         return;
     }
     buffer out = {0};
@@ -21,8 +20,7 @@ static void print_choice(const command *c, percept_value *reply) {
 }
 
 /* The key is made here, so that the request can be sent again after a restart. */
-static bool choose_for_line(stream *s, const example *e, const known_label *y, fault *f) {
-    (void)e, (void)y;
+static bool choose_for_line(stream *s, const example *, const known_label *, fault *f) {
     decision_line *d = &s->reader.decision;
     char made[MADE_KEY_BYTES + 1];
     if (d->key == NULL && !choice_make_key(made, f))
@@ -41,12 +39,11 @@ static void skip_line(stream *s) {
 }
 
 bool verb_choose(command *c, fault *f) {
-    stream s = {.take = choose_for_line, .skip = skip_line};
+    SCOPED(stream_close) stream s = {.take = choose_for_line, .skip = skip_line};
     c->input.holds = HOLDS_OFFERS;
     bool ok = stream_open(&s, c, false, false, f) && stream_run(&s, f);
     if (ok)
         say_skipped(s.skipped, ", left empty in the output");
-    stream_close(&s);
     return ok;
 }
 

@@ -8,7 +8,7 @@ enum { BACKUP_TIMEOUT_MS = 3600 * 1000 };
 static void write_heading(FILE *file, const percept_value *snapshot, size_t width) {
     const percept_value *classes = percept_get(snapshot, "classes");
     bool binary = width == 1 && percept_count(classes) != 1; /* or it predicts numbers */
-    buffer line = {0};
+    scoped_buffer line = {0};
     buffer_printf(&line, "index%s", binary ? "\tweight" : "");
     for (size_t k = 0; !binary && k < width; k++) {
         buffer_append(&line, "\t", 1);
@@ -19,11 +19,10 @@ static void write_heading(FILE *file, const percept_value *snapshot, size_t widt
         buffer_printf(&line, "\t%s",
                       exact(percept_number(percept_at(percept_get(snapshot, "bias"), k))).text);
     fprintf(file, "%s\n", buffer_text(&line));
-    buffer_fini(&line);
 }
 
 static bool write_weights(command *c, FILE *file, fault *f) {
-    percept_value *snapshot = call_daemon_raw(c, "snapshot", NULL, f);
+    scoped_value *snapshot = call_daemon_raw(c, "snapshot", NULL, f);
     if (snapshot == NULL)
         return false;
     size_t width = percept_count(percept_get(snapshot, "bias"));
@@ -37,14 +36,13 @@ static bool write_weights(command *c, FILE *file, fault *f) {
             fprintf(file, "\t%s", exact(weights[i * width + k]).text);
         fputc('\n', file);
     }
-    percept_free(snapshot);
     return true;
 }
 
 /* Releases `fields`, which are those of the first request. */
 static bool write_chunks(command *c, const char *op, json_t *fields, FILE *file, fault *f) {
     for (json_int_t offset = 0;;) {
-        percept_value *reply = call_daemon_raw(c, op, fields, f);
+        scoped_value *reply = call_daemon_raw(c, op, fields, f);
         if (reply == NULL)
             return false;
         size_t size = 0;
@@ -52,7 +50,6 @@ static bool write_chunks(command *c, const char *op, json_t *fields, FILE *file,
         offset += (json_int_t)fwrite(data, 1, size, file);
         bool has_more = percept_get(reply, "transfer") != NULL && !ferror(file);
         json_int_t transfer = percept_integer(percept_get(reply, "transfer"));
-        percept_free(reply);
         if (!has_more)
             return true;
         fields = json_pack("{sIsI}", "transfer", transfer, "offset", offset);
@@ -69,7 +66,7 @@ static bool write_export(command *c, FILE *file, fault *f) {
 static void print_written(const command *c, const char *model) {
     if (strcmp(c->operand, "-") == 0)
         return;
-    json_t *summary =
+    json_auto_t *summary =
         json_pack("{ss*ss?}", "model", model, "file", text_is_valid(span_of(c->operand)) ? c->operand : NULL);
     if (c->json)
         print_json(summary);
@@ -77,7 +74,6 @@ static void print_written(const command *c, const char *model) {
         say("exported %s to %s", model, c->operand);
     else
         say("backed up every model to %s", c->operand);
-    json_decref(summary);
 }
 
 bool verb_export(command *c, fault *f) {

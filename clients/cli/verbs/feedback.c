@@ -36,8 +36,7 @@ static bool take_row(stream *s, const example *e, const known_label *y, fault *f
     return ++s->rows_beside_batch < LABELS_A_MESSAGE || stream_send(s, false, f);
 }
 
-static bool send_labels(stream *s, bool idle, fault *f) {
-    (void)idle;
+static bool send_labels(stream *s, bool, fault *f) {
     feedback *all = s->context;
     json_t *reply =
         call_daemon(s->command, s->command->verb->name, json_pack("{sO}", "examples", all->examples), f);
@@ -52,12 +51,11 @@ static bool send_labels(stream *s, bool idle, fault *f) {
 
 static void print_as_json(const stream *s) {
     const feedback *all = s->context;
-    json_t *summary =
+    json_auto_t *summary =
         json_pack("{sssI}", "model", command_model(s->command), "skipped", (json_int_t)s->skipped);
     for (size_t k = 0; k < COUNT_OF(outcome_names); k++)
         json_object_set_new(summary, outcome_names[k], json_integer((json_int_t)all->counts[k]));
     print_json(summary);
-    json_decref(summary);
 }
 
 static void summarise(const stream *s) {
@@ -86,13 +84,12 @@ static bool send_file(stream *s, fault *f) {
 
 bool verb_label(command *c, fault *f) {
     feedback all = {.examples = json_array()};
-    stream s = {.take = take_row, .send = send_labels, .context = &all};
+    SCOPED(stream_close) stream s = {.take = take_row, .send = send_labels, .context = &all};
     c->input.columns.is_feedback = true;
     bool ok =
         stream_open(&s, c, false, true, f) && labels_from_stats(&s.labels, s.stats, f) && send_file(&s, f);
     if (ok)
         (c->json ? print_as_json : summarise)(&s);
-    stream_close(&s);
     json_decref(all.examples);
     return ok;
 }

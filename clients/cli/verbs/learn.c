@@ -130,7 +130,7 @@ static void summarise(const stream *s, const json_t *errors) {
     double seconds = seconds_spent(s->context);
     double examples = (double)p.examples;
     if (c->json) {
-        json_t *summary =
+        json_auto_t *summary =
             json_pack("{sssIso*sIsf}", "model", command_model(c), done_word(s), (json_int_t)p.examples,
                       "mistakes", c->nats ? NULL : json_integer((json_int_t)p.mistakes), "skipped",
                       (json_int_t)s->skipped, "seconds", seconds);
@@ -138,10 +138,9 @@ static void summarise(const stream *s, const json_t *errors) {
              errors && *key; key++)
             json_object_set(summary, *key, json_object_get(errors, *key));
         print_json(summary);
-        json_decref(summary);
         return;
     }
-    buffer more = {0};
+    scoped_buffer more = {0};
     if (errors != NULL)
         add_errors(s, errors, &more);
     else if (c->nats == NULL && !stream_has_targets(s) && !stream_has_decisions(s))
@@ -151,7 +150,6 @@ static void summarise(const stream *s, const json_t *errors) {
         buffer_printf(&more, ", skipped %s", counted((double)s->skipped, "bad row").text);
     say("%s%s %s %s in %.2f s (%s/s)%s", command_model(c), c->nats ? ":" : "", done_word(s),
         counted(examples, "example").text, seconds, grouped(examples / seconds).text, buffer_text(&more));
-    buffer_fini(&more);
 }
 
 static void warn_of_epochs(const stream *s, const json_t *stats) {
@@ -189,12 +187,11 @@ static bool load_file(stream *s, fault *f) {
         fputs("\033[K", stderr);
     if (ok) {
         /* The load has succeeded, so a daemon that does not answer now is no failure. */
-        json_t *stats = s->command->nats ? NULL : call_daemon(s->command, "stats", NULL, &(fault){0});
+        json_auto_t *stats = s->command->nats ? NULL : call_daemon(s->command, "stats", NULL, &(fault){0});
         warn_of_epochs(s, stats);
         suggest_forest(s, stats);
         summarise(s, errors_in(s, stats));
         print_warnings(stats);
-        json_decref(stats);
         return true;
     }
     fault cause = *f;
@@ -206,9 +203,8 @@ static bool load_file(stream *s, fault *f) {
 
 bool verb_learn(command *c, fault *f) {
     load l = {.on_terminal = isatty(STDERR_FILENO), .start_ms = clock_ms()};
-    stream s = {.send = send_batch, .context = &l};
+    SCOPED(stream_close) stream s = {.send = send_batch, .context = &l};
     bool ok = stream_open(&s, c, true, true, f) && setup_plan(&s, f) && load_file(&s, f);
-    stream_close(&s);
     buffer_fini(&l.order);
     buffer_fini(&l.stored);
     return ok;

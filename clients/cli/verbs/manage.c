@@ -19,8 +19,7 @@ bool verb_create(command *c, fault *f) {
     return send_settings(c, "create", print_created, f);
 }
 
-static void print_dropped(const command *c, const json_t *reply) {
-    (void)reply;
+static void print_dropped(const command *c, const json_t *) {
     say("%s the model %s", strcmp(command_model(c), "default") == 0 ? "emptied" : "dropped",
         command_model(c));
 }
@@ -29,8 +28,7 @@ bool verb_drop(command *c, fault *f) {
     return send_settings(c, "drop", print_dropped, f);
 }
 
-static void print_names(const command *c, const json_t *reply) {
-    (void)c;
+static void print_names(const command *, const json_t *reply) {
     const json_t *names = json_object_get(reply, "models");
     for (size_t i = 0; i < json_array_size(names); i++)
         puts(json_string_value(json_array_get(names, i)));
@@ -40,8 +38,7 @@ bool verb_list(command *c, fault *f) {
     return print_reply(c, call_daemon(c, "list", NULL, f), print_names);
 }
 
-static void print_stats_reply(const command *c, const json_t *reply) {
-    (void)c;
+static void print_stats_reply(const command *, const json_t *reply) {
     print_stats(reply);
 }
 

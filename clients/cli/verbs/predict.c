@@ -165,19 +165,18 @@ static bool print_gathered(const output *o, fault *f) {
 }
 
 static char *options_of(const command *c) {
-    json_t *options = json_object();
+    json_auto_t *options = json_object();
     if (c->explain)
         json_object_set_new(options, "explain", json_true());
     if (c->top > 0)
         json_object_set_new(options, "top", json_integer((json_int_t)c->top));
     char *text = json_object_size(options) > 0 ? json_dumps(options, 0) : NULL;
-    json_decref(options);
     return text;
 }
 
 bool verb_predict(command *c, fault *f) {
     output o = {.options = options_of(c)};
-    stream s = {.take = stream_add, .send = send_batch, .skip = skip_row, .context = &o};
+    SCOPED(stream_close) stream s = {.take = stream_add, .send = send_batch, .skip = skip_row, .context = &o};
     bool ok = stream_open(&s, c, false, false, f) && labels_from_stats(&s.labels, s.stats, f);
     o.has_values = predicts_numbers(s.stats);
     if (ok && o.has_values && c->probabilities)
@@ -191,7 +190,6 @@ bool verb_predict(command *c, fault *f) {
     if (ok && o.repeated_keys > 0)
         say("warning: %s of the keys waited already, and a label will go to the first row that had it",
             grouped((double)o.repeated_keys).text);
-    stream_close(&s);
     free(o.options);
     json_decref(o.classes);
     for (size_t k = 0; k < COUNT_OF(list_names); k++)

@@ -164,12 +164,11 @@ static void print_update(const command *c, const watched *w, const json_t *beat)
 
 /* Says whether it was an update. */
 static bool take_heartbeat(const command *c, screen *s, percept_value *message, bool as_table) {
-    json_t *beat = reply_to_json(message, &(fault){0});
+    json_auto_t *beat = reply_to_json(message, &(fault){0});
     watched *w = beat ? dict_ensure(&s->models, span_of(text_at(beat, "model")), sizeof *w) : NULL;
     bool changed = w != NULL && note_heartbeat(w, beat);
     if (changed && !as_table)
         print_update(c, w, beat);
-    json_decref(beat);
     s->heard_ms = clock_ms();
     s->has_reported_silence = false;
     return changed;
@@ -177,7 +176,7 @@ static bool take_heartbeat(const command *c, screen *s, percept_value *message, 
 
 /* Standard output has only updates, so a line for an alarm goes to standard error. */
 static void take_alarm(screen *s, percept_value *message, bool as_table) {
-    json_t *news = reply_to_json(message, &(fault){0});
+    json_auto_t *news = reply_to_json(message, &(fault){0});
     watched *w = news ? dict_ensure(&s->models, span_of(text_at(news, "model")), sizeof *w) : NULL;
     const json_t *standing = json_object_get(news, "alarms");
     if (w != NULL) {
@@ -188,7 +187,6 @@ static void take_alarm(screen *s, percept_value *message, bool as_table) {
     if (w != NULL && !as_table)
         say("%s%s: %s", json_is_true(json_object_get(news, "active")) ? "alarm for " : "", dict_key(w).data,
             text_at(news, "message"));
-    json_decref(news);
 }
 
 static void follow(const command *c, percept_subscription *subscription, percept_subscription *alarms) {
@@ -211,11 +209,10 @@ static void follow(const command *c, percept_subscription *subscription, percept
 }
 
 static percept_subscription *subscribe(const command *c, const char *kind, fault *f) {
-    buffer topic = {0};
+    scoped_buffer topic = {0};
     buffer_printf(&topic, "%s/%s%s", kind, c->model ? c->model : "", c->model ? "/" : "");
     percept_error error;
     percept_subscription *subscription = percept_subscribe(c->client, buffer_text(&topic), &error);
-    buffer_fini(&topic);
     if (subscription == NULL)
         fault_from(f, &error);
     return subscription;

@@ -31,14 +31,13 @@ static void log_new_classes(entry *e) {
     if (count == 0)
         return;
     e->logged_classes += count;
-    buffer names = {0};
+    scoped_buffer names = {0};
     for (size_t k = 0; k < size_min(count, MOST_NAMED); k++)
         buffer_printf(&names, "%s%s", k > 0 ? ", " : "", label_quote(classes_label(all, first + k)).text);
     if (count > MOST_NAMED)
         buffer_printf(&names, " and %zu more", count - MOST_NAMED);
     log_line(LOG_NEWS, "the model %s has %s: %s", entry_name(e).data,
              count == 1 ? "a new class" : "new classes", buffer_text(&names));
-    buffer_fini(&names);
 }
 
 /* Finding the alarms takes as long as learning a few examples, so it is done only now and then. */
@@ -70,13 +69,12 @@ void entry_list_alarms(const entry *e, buffer *alarms) {
 }
 
 void entry_review_alarms(entry *e) {
-    buffer found = {0};
+    scoped_buffer found = {0};
     entry_list_alarms(e, &found);
     if (found.size > 0 || e->may_have_alarms)
         e->alarms_changed = true;
     e->alarm_review = 0;
     e->task_alarms = found.size > 0 ? UINT_MAX : 0; /* so that the next change looks again */
-    buffer_fini(&found);
 }
 
 static void ensure_serial(model *m) {

@@ -72,7 +72,7 @@ void for_each_shadow(call *c, bool (*step)(call *, void *context), void *context
         return;
     fields *own_out = c->out;
     fault *own_fault = c->fault;
-    buffer unseen = {0};
+    scoped_buffer unseen = {0};
     fault missed;
     c->fault = &missed;
     c->has_changed = true; /* so that nothing is recorded until every shadow has changed */
@@ -88,7 +88,6 @@ void for_each_shadow(call *c, bool (*step)(call *, void *context), void *context
             c->entry->replay_ns += stopwatch_ns() - began_ns;
         call_changed(c);
     }
-    buffer_fini(&unseen);
     c->entry = primary;
     c->out = own_out;
     c->fault = own_fault;

@@ -16,21 +16,17 @@ bool alarm_is_from_learning(const entry *e, const model_alarm *a) {
 
 static onset find_earliest(const entry *e, const buffer *alarms) {
     onset earliest = {.is_only_in_error = true, .since = UINT64_MAX};
-    for (size_t i = 0; i < BUFFER_COUNT(alarms, model_alarm); i++) {
-        const model_alarm *a = &BUFFER_ITEMS(alarms, model_alarm)[i];
+    BUFFER_EACH (const model_alarm, a, alarms)
         if (alarm_is_from_learning(e, a))
             earliest = (onset){true, earliest.is_only_in_error && a->field[0] == '\0',
                                size_min(earliest.since, a->since)};
-    }
     return earliest;
 }
 
 bool has_alarm_from_learning(const entry *e) {
-    buffer alarms = {0};
+    scoped_buffer alarms = {0};
     entry_list_alarms(e, &alarms);
-    bool is_found = find_earliest(e, &alarms).is_found;
-    buffer_fini(&alarms);
-    return is_found;
+    return find_earliest(e, &alarms).is_found;
 }
 
 static bool is_candidate(const entry *e, const point *p, onset t) {

@@ -94,10 +94,9 @@ static bool is_due_early(entry *e, bool begins_load) {
 }
 
 static void thin_out(call *c) {
-    buffer alarms = {0};
+    scoped_buffer alarms = {0};
     entry_list_alarms(c->entry, &alarms);
     const point *named = safe_point_before(c->entry, &alarms);
-    buffer_fini(&alarms);
     for (point *spare; (spare = points_find_spare(&c->entry->ledger.points, named)) != NULL;)
         if (!saving_delete(c, spare))
             return;

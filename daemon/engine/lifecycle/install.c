@@ -118,8 +118,7 @@ bool install_alone(call *c, model *m) {
     return true;
 }
 
-bool install_realign_shadow(call *c, void *context) {
-    (void)context;
+bool install_realign_shadow(call *c, void *) {
     const model *shadowed = c->entry->shadowed->model;
     if (shadowed != NULL && !settings_have_same_targets(&c->entry->model->settings, &shadowed->settings)) {
         model *blank = shadowing_start_afresh(c->entry->model, shadowed, c->fault);

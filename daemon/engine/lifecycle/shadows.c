@@ -112,13 +112,11 @@ static bool learn_too(call *c, void *other_judgements) {
 void shadows_learn(call *c) {
     if (c->entry->shadow_count == 0)
         return;
-    buffer judgements = buffer_take(&c->scratch->workspace.judgements);
+    scoped_buffer judgements = buffer_take(&c->scratch->workspace.judgements);
     for_each_shadow(c, learn_too, judgements.data);
-    buffer_fini(&judgements);
 }
 
-static bool serve_too(call *c, void *context) {
-    (void)context;
+static bool serve_too(call *c, void *) {
     model *m = c->entry->model;
     const batch *b = &c->scratch->batch;
     workspace *w = call_workspace(c);

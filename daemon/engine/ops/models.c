@@ -141,8 +141,7 @@ bool op_history(call *c) {
 }
 
 /* The loop has the names, and adds them to the reply. */
-bool op_list(call *c) {
-    (void)c;
+bool op_list(call *) {
     return true;
 }
 

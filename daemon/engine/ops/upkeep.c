@@ -48,13 +48,11 @@ static bool edit_classes(call *c, class_edit *edit) {
 }
 
 /* A shadow with open classes may not have seen every class. */
-static bool edit_shadows_classes(call *c, void *context) {
-    (void)context;
-    class_edit edit = {0};
+static bool edit_shadows_classes(call *c, void *) {
+    SCOPED(class_edit_fini) class_edit edit = {0};
     bool ok = model_plan_classes(c->entry->model, c->request, true, &edit, c->fault);
     if (ok && !class_edit_is_empty(&edit, &c->entry->model->settings.classes))
         ok = edit_classes(c, &edit);
-    class_edit_fini(&edit);
     return ok;
 }
 
@@ -63,7 +61,7 @@ static bool edit_classes_and_labels(call *c, class_edit *edit) {
     if (feedback_held(c->entry->feedback) == 0)
         return edit_classes(c, edit);
     const classes *present = &c->entry->model->settings.classes;
-    classes before = {.kind = present->kind};
+    SCOPED(classes_fini) classes before = {.kind = present->kind};
     feedback_call work;
     bool ok = true;
     for (size_t k = 0; ok && before.kind != CLASSES_SIGNS && k < classes_count(present); k++)
@@ -74,7 +72,6 @@ static bool edit_classes_and_labels(call *c, class_edit *edit) {
             call_reject(c);
         keys_end(c, &work);
     }
-    classes_fini(&before);
     return ok;
 }
 
@@ -93,11 +90,10 @@ static bool save_and_edit(call *c, class_edit *edit) {
 
 bool op_classes(call *c) {
     const model *m = c->entry->model;
-    class_edit edit = {0};
+    SCOPED(class_edit_fini) class_edit edit = {0};
     bool ok = model_plan_classes(m, c->request, false, &edit, c->fault);
     if (ok && !class_edit_is_empty(&edit, &m->settings.classes))
         ok = save_and_edit(c, &edit);
-    class_edit_fini(&edit);
     if (!ok)
         return false;
     pack_model_mark(c->out, entry_name(c->entry), c->entry->epoch, m->version);

@@ -67,11 +67,10 @@ void alarm_pack_event(const model_alarm *a, bool is_active, fields *map) {
 }
 
 void alarms_report(const entry *e, fields *out) {
-    buffer list = {0};
+    scoped_buffer list = {0};
     alarms_list(e, &list);
     alarms_pack(buffer_span(&list), field(out, "alarms"));
     out->out->failed |= list.failed;
-    buffer_fini(&list);
 }
 
 static bool has(span list, const model_alarm *a) {

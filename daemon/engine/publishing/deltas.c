@@ -27,12 +27,10 @@ static bool write_changes(entry *e, term_set terms, pace *p, fields *map, fault 
         return delta_write_whole(m, terms, p, map, f);
     }
     continues = continues && changes_count(&d->changes) * stride <= MOST_VALUES;
-    buffer positions = {0};
+    scoped_buffer positions = {0};
     changes_take(&d->changes, continues ? &positions : NULL);
     pack_uint(field(map, "since"), continues ? d->version : m->version);
-    bool ok = delta_write(m, terms, &positions, p, map, f);
-    buffer_fini(&positions);
-    return ok;
+    return delta_write(m, terms, &positions, p, map, f);
 }
 
 /* A term is kept once it has been used, since adding one makes every subscriber fetch the model again. */

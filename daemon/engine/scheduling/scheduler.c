@@ -218,8 +218,7 @@ void scheduler_stop(scheduler *s) {
     scratch_fini(&s->scratch);
 }
 
-static void never_pause(pace *p) {
-    (void)p;
+static void never_pause(pace *) {
 }
 
 static call loop_call(scheduler *s, job *j, size_t most_work) {

@@ -2,8 +2,7 @@
 
 #include "proto/base/hash.h"
 
-bool ovr_start(predictor *p, fault *f) {
-    (void)f;
+bool ovr_start(predictor *p, fault *) {
     p->table.cell_bytes = learner_of(p)->slots * sizeof(double);
     columns_of(p)->kernels = kernels_best();
     return true;
@@ -38,13 +37,11 @@ bool ovr_set_outputs(predictor *p, size_t count, resources r, fault *f) {
     return true;
 }
 
-void ovr_write(const predictor *p, bool has_learned, fields *record) {
-    (void)has_learned;
+void ovr_write(const predictor *p, bool, fields *record) {
     pack_bin(field(record, "state"), buffer_span(&columns_of(p)->states));
 }
 
-bool ovr_read(predictor *p, const object *record, bool is_foreign, resources r, fault *f) {
-    (void)r;
+bool ovr_read(predictor *p, const object *record, bool is_foreign, resources, fault *f) {
     buffer *states = &columns_of(p)->states;
     span stored;
     if (!read_bytes(object_get(record, "state"), "state", states->size, &stored, f))

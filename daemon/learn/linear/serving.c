@@ -83,8 +83,7 @@ typedef struct {
 } viewed_column;
 
 bool ovr_view_weights(weight_view *v) {
-    buffer_clear(&v->room);
-    viewed_column *all = buffer_extend(&v->room, v->predictor->outputs * sizeof *all);
+    viewed_column *all = buffer_renew(&v->room, v->predictor->outputs * sizeof *all);
     for (size_t k = 0; all != NULL && k < v->predictor->outputs; k++)
         all[k].model = model_of(v->predictor, k, &all[k].served);
     return all != NULL;

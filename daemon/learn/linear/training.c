@@ -18,8 +18,7 @@ typedef struct {
     pace *pace;
 } running_column;
 
-bool ovr_prepare(predictor *p, row_set rows, resources r, training *t, fault *f) {
-    (void)r;
+bool ovr_prepare(predictor *p, row_set rows, resources, training *t, fault *f) {
     size_t each = learner_of(p)->scratch;
     size_t longest = 0;
     for (size_t i = 0; each > 0 && i < rows.count; i++)

@@ -1,10 +1,7 @@
 #include "daemon/migrations/records/former.h"
 
 static void destroy(former_parts *former) {
-    buffer_fini(&former->keys);
-    buffer_fini(&former->counts);
-    buffer_fini(&former->held);
-    buffer_fini(&former->states);
+    BUFFERS_DO(buffer_fini, &former->keys, &former->counts, &former->held, &former->states);
     free(former);
 }
 

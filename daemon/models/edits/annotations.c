@@ -33,11 +33,10 @@ static void replace_notes(model *m, buffer *packed) {
 }
 
 bool model_set_notes(model *m, const object *notes, resources r, fault *f) {
-    buffer packed = {0};
+    scoped_buffer packed = {0};
     bool ok = pack_notes(notes, &packed, f) && resources_take(r, growth(m->notes.size, packed.size), f);
     if (ok)
         replace_notes(m, &packed);
-    buffer_fini(&packed);
     return ok;
 }
 
@@ -66,9 +65,8 @@ static bool read_annotations(const model *m, const object *request, annotations 
         return false;
     if ((notes != NULL || (roles == NULL && absent == NULL)) && !pack_notes(notes, &wanted->notes, f))
         return false;
-    if (!roles_copy(&wanted->roles, present, f) || !roles_read(&wanted->roles, roles, f))
-        return false;
-    if (!check_kinds_stay(m, &wanted->roles, f) || !absent_read(&wanted->absent, absent, f))
+    if (!roles_copy(&wanted->roles, present, f) || !roles_read(&wanted->roles, roles, f) ||
+        !check_kinds_stay(m, &wanted->roles, f) || !absent_read(&wanted->absent, absent, f))
         return false;
     return resources_take(r,
                           growth(m->notes.size, wanted->notes.size) +

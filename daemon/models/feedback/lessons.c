@@ -88,8 +88,7 @@ static bool learn_readable(lessons *all, model *m, bool may_cite, workspace *w, 
 
 bool lessons_teach(lessons *all, model *m, workspace *w, fault *f) {
     size_t judged = w->lists_judgements ? lessons_count(all) : 0;
-    buffer_clear(&all->judgements);
-    judgement *each = buffer_extend(&all->judgements, judged * sizeof *each);
+    judgement *each = buffer_renew(&all->judgements, judged * sizeof *each);
     if (each == NULL)
         return fail_memory(f);
     if (!learn_readable(all, m, all->are_at_hand, w, f))
@@ -102,8 +101,7 @@ bool lessons_teach(lessons *all, model *m, workspace *w, fault *f) {
 }
 
 bool lessons_teach_shadow(lessons *all, model *shadow, workspace *w, fault *f) {
-    buffer_clear(&all->paired);
-    judgement *others = buffer_extend(&all->paired, lessons_count(all) * sizeof *others);
+    judgement *others = buffer_renew(&all->paired, lessons_count(all) * sizeof *others);
     if (others == NULL)
         return fail_memory(f);
     if (!learn_readable(all, shadow, false, w, f))

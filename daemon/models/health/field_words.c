@@ -55,7 +55,7 @@ static void describe(const field_state *s, const field_watch *w, field_test test
 void field_list_alarms(const profiled_field *field, buffer *alarms) {
     const field_watch *learning = &field->state.watches[ROWS_TO_LEARN];
     const field_watch *predicting = &field->state.watches[ROWS_TO_PREDICT];
-    buffer words = {0};
+    scoped_buffer words = {0};
     unsigned listed_kinds = 0;
     for (field_test test = 0; test < FIELD_TESTS; test++) {
         const field_watch *w = learning->raised[test] > 0 ? learning : predicting;
@@ -72,7 +72,6 @@ void field_list_alarms(const profiled_field *field, buffer *alarms) {
                  buffer_text(&words));
         buffer_append(alarms, &found, sizeof found);
     }
-    buffer_fini(&words);
 }
 
 void field_report(const field_state *s, bool with_range, buffer *out) {

@@ -67,7 +67,7 @@ static void empty(feature_names *n) {
 
 /* A key is a strength, whose bits rise with it, and then the entry's offset. */
 static void keep_stronger_half(feature_names *n, const weight_view *s, pace *p) {
-    buffer list = {0};
+    scoped_buffer list = {0};
     uint64_t *keys = buffer_extend(&list, n->count * sizeof *keys);
     if (keys == NULL)
         return;
@@ -80,7 +80,7 @@ static void keep_stronger_half(feature_names *n, const weight_view *s, pace *p) 
         pace_spend(p, LOOKUP_WORK * s->predictor->outputs);
     }
     sort_keys(keys, count);
-    buffer before = buffer_take(&n->entries);
+    scoped_buffer before = buffer_take(&n->entries);
     empty(n);
     size_t first_kept = count - size_min(count, MAX_FEATURE_NAMES / 2);
     for (size_t i = first_kept; i < count; i++)
@@ -89,8 +89,6 @@ static void keep_stronger_half(feature_names *n, const weight_view *s, pace *p) 
         first_kept > 0 ? (double)strength_at(s, entry_at(&before, (uint32_t)keys[first_kept - 1])->index) : 0;
     n->is_selective = n->is_rewritten = true;
     n->reviewed_rows = n->rows;
-    buffer_fini(&before);
-    buffer_fini(&list);
 }
 
 static bool review_is_due(const feature_names *n) {

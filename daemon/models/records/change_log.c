@@ -178,7 +178,7 @@ static void list_positions(change_log *log, buffer *positions, checkpoint *out) 
 /* The log records took the changes to producers and names, so a checkpoint that ends them holds all. */
 bool change_log_take_checkpoint(change_log *log, pace *p, checkpoint *out) {
     model *m = log->model;
-    buffer positions = {0};
+    scoped_buffer positions = {0};
     *out = (checkpoint){0};
     list_positions(log, &positions, out);
     record_parts parts = {.description = out->begins || log->edits != m->edits,
@@ -192,7 +192,6 @@ bool change_log_take_checkpoint(change_log *log, pace *p, checkpoint *out) {
     log->needs_checkpoint = false;
     buffer_fini(&log->rows);
     choose_marking(log);
-    buffer_fini(&positions);
     if (!out->run.failed)
         return true;
     buffer_fini(&out->run);

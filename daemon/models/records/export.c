@@ -12,7 +12,7 @@ enum {
 };
 
 bool export_write(model *m, export_options options, pace *p, buffer *file, fault *f) {
-    buffer positions = {0};
+    scoped_buffer positions = {0};
     table_list_by_index(model_table(m), &positions);
     buffer_append(file, MAGIC, MAGIC_BYTES);
     buffer_append(file, &(uint32_t){EXPORT_VERSION}, sizeof(uint32_t));
@@ -20,7 +20,6 @@ bool export_write(model *m, export_options options, pace *p, buffer *file, fault
         m,
         (record_parts){.description = true, .hides_origin = options.hides_origin, .names = options.has_names},
         &positions, p, file);
-    buffer_fini(&positions);
     if (!file->failed)
         buffer_append(file, &(uint64_t){XXH3_64bits(file->data, file->size)}, CHECKSUM_BYTES);
     return !file->failed || fail_memory(f);

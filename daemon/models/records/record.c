@@ -81,7 +81,7 @@ void records_write(model *m, record_parts parts, const buffer *positions, pace *
 }
 
 bool record_strip_names(span record, buffer *out, fault *f) {
-    unpacker u = {0};
+    scoped_unpacker u = {0};
     object map;
     bool ok = unpack_map(&u, record, MAX_ITEMS, &map, f);
     bool has_names = ok && (object_get(&map, "names") != NULL || object_get(&map, "all_names") != NULL);
@@ -94,7 +94,6 @@ bool record_strip_names(span record, buffer *out, fault *f) {
         pack_text(out, key);
         pack_object(out, &map.via.map.ptr[i].val);
     }
-    unpacker_fini(&u);
     return ok && (!out->failed || fail_memory(f));
 }
 

@@ -158,9 +158,8 @@ static bool learn_batches(replay *r, span rows, fault *f) {
     r->workspace.resources = r->resources;
     r->workspace.is_replaying = true;
     while (rows.size > 0) {
-        if (!logged_rows_read(&rows, &r->logged, f))
-            return false;
-        if (!model_learn(r->model, &r->logged.batch, r->logged.served, &r->workspace, f))
+        if (!logged_rows_read(&rows, &r->logged, f) ||
+            !model_learn(r->model, &r->logged.batch, r->logged.served, &r->workspace, f))
             return false;
     }
     return true;

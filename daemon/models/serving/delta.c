@@ -29,11 +29,9 @@ bool delta_write(const model *m, term_set terms, const buffer *positions, pace *
 bool delta_write_whole(const model *m, term_set terms, pace *p, fields *out, fault *f) {
     settings_report(&m->settings, out);
     pack_bool(field(out, "probabilities"), m->settings.algorithm->gives_probabilities);
-    buffer positions = {0};
+    scoped_buffer positions = {0};
     table_list(model_table(m), 0, SIZE_MAX, &positions);
-    bool ok = write_numbers(m, (delta_request){terms, .is_whole = true, .pace = p}, &positions, out, f);
-    buffer_fini(&positions);
-    return ok;
+    return write_numbers(m, (delta_request){terms, .is_whole = true, .pace = p}, &positions, out, f);
 }
 
 void delta_forget_changes(model *m) {

@@ -39,8 +39,7 @@ static bool check_explaining(const estimator *e, const batch *b, pace *pace, fau
     return pace_allows(pace, work, f);
 }
 
-static double weight_of(const void *context, uint32_t index, double value) {
-    (void)value;
+static double weight_of(const void *context, uint32_t index, double) {
     const explained_score *s = context;
     return weight_of_index(s->weights, index, s->output);
 }

@@ -40,14 +40,13 @@ bool model_snapshot(const model *m, pace *p, fields *out, fault *f) {
     pack_uint(field(out, "mistakes"), m->estimator.mistakes);
     settings_report(&m->settings, out);
     weight_view v = {0};
-    buffer positions = {0};
+    scoped_buffer positions = {0};
     table_list_by_index(model_table(m), &positions);
     bool ok = (!positions.failed && weight_view_begin(&v, &m->estimator.predictor)) || fail_memory(f);
     pack_array(field(out, "bias"), model_outputs(m));
     for (size_t k = 0; ok && k < model_outputs(m); k++)
         pack_double(out->out, weight_at(&v, BIAS_POSITION, k));
     ok = ok && pack_weights(&v, &positions, p, out, f);
-    buffer_fini(&positions);
     buffer_fini(&v.room);
     return ok;
 }

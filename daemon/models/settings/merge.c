@@ -126,8 +126,8 @@ static bool merge_live(settings *s, const settings *current, const object *given
 }
 
 bool settings_merge(settings *s, const settings *current, const object *given, fault *f) {
-    settings_view view = {0};
-    buffer entries = {0};
+    SCOPED(view_fini) settings_view view = {0};
+    scoped_buffer entries = {0};
     *s = (settings){0};
     bool ok = current == NULL || view_init(&view, current, f);
     if (ok) {
@@ -139,8 +139,6 @@ bool settings_merge(settings *s, const settings *current, const object *given, f
     ok = ok && merge_live(s, current, given, f);
     if (!ok)
         settings_fini(s);
-    buffer_fini(&entries);
-    view_fini(&view);
     return ok;
 }
 
@@ -168,7 +166,7 @@ bool settings_adjust(settings *s, const settings *current, const object *given, 
                      fault *f) {
     settings base = *current;
     base.chosen = (buffer){0};
-    buffer entries = {0};
+    scoped_buffer entries = {0};
     setting_walk walk = {0};
     for (const setting *which; (which = settings_next(&walk)) != NULL;) {
         const object *value = is_among(which->name, names) ? object_get(given, which->name) : NULL;
@@ -179,7 +177,6 @@ bool settings_adjust(settings *s, const settings *current, const object *given, 
     }
     object changes = map_of(&entries);
     bool ok = entries.failed || base.chosen.failed ? fail_memory(f) : settings_merge(s, &base, &changes, f);
-    buffer_fini(&entries);
     buffer_fini(&base.chosen);
     return ok;
 }
@@ -201,8 +198,7 @@ bool settings_take_keys(settings *s, const settings *from, fault *f) {
            (silence == NULL || classes_add(&s->silence, silence, f));
 }
 
-static bool is_fixed(const settings *s, const setting *which) {
-    (void)s;
+static bool is_fixed(const settings *, const setting *which) {
     return which != &setting_max_fed_bytes && !setting_is_live(which);
 }
 
@@ -214,8 +210,8 @@ static bool is_shadows_own(const settings *s, const setting *which) {
 
 static bool find_difference(const settings *a, const settings *b,
                             bool (*counts)(const settings *, const setting *), const char **name, fault *f) {
-    settings_view of_a = {0};
-    settings_view of_b = {0};
+    SCOPED(view_fini) settings_view of_a = {0};
+    SCOPED(view_fini) settings_view of_b = {0};
     bool ok = view_init(&of_a, a, f) && view_init(&of_b, b, f);
     setting_walk walk = {0};
     *name = NULL;
@@ -225,8 +221,6 @@ static bool find_difference(const settings *a, const settings *b,
         if (counts(a, s) && (x == NULL || y == NULL ? x != y : !msgpack_object_equal(*x, *y)))
             *name = s->name;
     }
-    view_fini(&of_b);
-    view_fini(&of_a);
     return ok;
 }
 

@@ -91,13 +91,12 @@ bool settings_read_algorithm(settings *s, const object *map, fault *f) {
     s->algorithm = found ? algorithm_for(found, s->task->objective) : NULL;
     if (s->algorithm != NULL)
         return true;
-    buffer known = {0};
+    scoped_buffer known = {0};
     for (const algorithm *const *a = algorithms; *a != NULL; a++)
         if (algorithm_for(*a, s->task->objective) != NULL)
             buffer_printf(&known, "%s%s", known.size > 0 ? ", " : "", (*a)->name);
     fault_set(f, FAULT_BAD_REQUEST, "algorithm %s is not one of %s%s", QUOTE(name), buffer_text(&known),
               s->task->ability);
-    buffer_fini(&known);
     return false;
 }
 
@@ -111,9 +110,8 @@ static bool read_silence(settings *s, const object *map, fault *f) {
         return setting_read(which, map, &y.amount, f) && classes_add(&s->silence, &y, f);
     if (given == NULL)
         return true;
-    if (!s->task->form->targets.read(given, which->name, &y, f))
-        return false;
-    return task_check_target(s, &y, f) ? classes_add(&s->silence, &y, f) : fail_at(f, "%s: ", which->name);
+    return s->task->form->targets.read(given, which->name, &y, f) &&
+           (task_check_target(s, &y, f) ? classes_add(&s->silence, &y, f) : fail_at(f, "%s: ", which->name));
 }
 
 static bool read_feedback_values(settings *s, const object *map, fault *f) {
@@ -175,9 +173,8 @@ static bool read_task(settings *s, const object *map, fault *f) {
 }
 
 bool settings_read_values(settings *s, const object *map, fault *f) {
-    if (!read_task(s, map, f) || !settings_read_algorithm(s, map, f))
-        return false;
-    if (!setting_read(&setting_lambda, map, &s->lambda, f) || !feature_settings_read(&s->features, map, f))
+    if (!read_task(s, map, f) || !settings_read_algorithm(s, map, f) ||
+        !setting_read(&setting_lambda, map, &s->lambda, f) || !feature_settings_read(&s->features, map, f))
         return false;
     const scorer *scoring = s->algorithm->methods->scorer;
     if (scoring->fit_features != NULL && !scoring->fit_features(&s->features, f))

@@ -144,8 +144,7 @@ static void on_alarmed(observer *self, span model) {
         dict_ensure(&all->changed, model, 1);
 }
 
-static void on_changed(observer *self, span model, const summary *before, const summary *now) {
-    (void)before, (void)now;
+static void on_changed(observer *self, span model, const summary *, const summary *) {
     on_alarmed(self, model);
 }
 

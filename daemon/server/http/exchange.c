@@ -52,8 +52,7 @@ static void read_body(uv_work_t *work) {
     buffer_fini(&x->body);
 }
 
-static void submit(uv_work_t *work, int status) {
-    (void)status;
+static void submit(uv_work_t *work, int) {
     exchange *x = work->data;
     engine *e = x->all->engine;
     if (e == NULL) {

@@ -22,8 +22,7 @@ static void wake(handshakes *all, handshake *h) {
     *all->is_due = true;
 }
 
-static void on_ready(uv_poll_t *poll, int status, int events) {
-    (void)status, (void)events;
+static void on_ready(uv_poll_t *poll, int, int) {
     handshakes *all = poll->data;
     struct epoll_event ready[WOKEN_AT_ONCE];
     int count = epoll_wait(all->epoll_fd, ready, WOKEN_AT_ONCE, 0);

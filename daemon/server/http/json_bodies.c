@@ -33,10 +33,9 @@ buffer error_as_json(const fault *f) {
 }
 
 void response_write_error(unsigned status, const fault *f, buffer *out) {
-    buffer text = error_as_json(f);
+    scoped_buffer text = error_as_json(f);
     buffer_printf(out, "HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: " JSON_TYPE "\r\n", status,
                   MHD_get_reason_phrase_for(status));
     buffer_printf(out, "Content-Length: %zu\r\n\r\n", text.size);
     buffer_append(out, text.data, text.size);
-    buffer_fini(&text);
 }

@@ -33,8 +33,7 @@ static void end(lingerer *one) {
     close(one->fd);
 }
 
-static void on_readable(uv_poll_t *poll, int status, int events) {
-    (void)events;
+static void on_readable(uv_poll_t *poll, int status, int) {
     lingerer *one = (lingerer *)poll;
     if (status != 0 || !drop_input(one->fd))
         end(one);

@@ -62,10 +62,9 @@ static void write_past_library(const connection *c, span text) {
 
 /* The library cannot respond in the middle of a request. */
 static void interrupt(connection *c, unsigned status, const fault *f) {
-    buffer text = {0};
+    scoped_buffer text = {0};
     response_write_error(status, f, &text);
     write_past_library(c, buffer_span(&text));
-    buffer_fini(&text);
 }
 
 /* The library then finds the connection closed. */
@@ -127,8 +126,7 @@ static void on_connection(void *context, struct MHD_Connection *mhd, void **own,
     free(c);
 }
 
-static void *on_first_line(void *context, const char *target, struct MHD_Connection *mhd) {
-    (void)context, (void)target;
+static void *on_first_line(void *, const char *, struct MHD_Connection *mhd) {
     connection *c = connection_of(mhd);
     if (c == NULL || c->is_cut_off)
         return NULL;
@@ -138,8 +136,7 @@ static void *on_first_line(void *context, const char *target, struct MHD_Connect
 }
 
 /* No path of ours needs an escape, and a decoded %00 would cut a model's name short. */
-static size_t keep_escapes(void *context, struct MHD_Connection *mhd, char *text) {
-    (void)context, (void)mhd;
+static size_t keep_escapes(void *, struct MHD_Connection *, char *text) {
     return strlen(text);
 }
 
@@ -183,10 +180,8 @@ static void hand_over(connection *c) {
     l->handlers.on_request(l->handlers.context, c);
 }
 
-static enum MHD_Result on_step(void *context, struct MHD_Connection *mhd, const char *path,
-                               const char *method, const char *version, const char *piece, size_t *piece_size,
-                               void **own) {
-    (void)context;
+static enum MHD_Result on_step(void *, struct MHD_Connection *mhd, const char *path, const char *method,
+                               const char *version, const char *piece, size_t *piece_size, void **own) {
     connection *c = *own;
     if (c == NULL || c->is_cut_off)
         return MHD_NO;
@@ -213,8 +208,7 @@ static enum MHD_Result on_step(void *context, struct MHD_Connection *mhd, const 
 }
 
 static void on_completed(void *context, struct MHD_Connection *mhd, void **own,
-                         enum MHD_RequestTerminationCode why) {
-    (void)why;
+                         enum MHD_RequestTerminationCode) {
     listener *l = context;
     connection *c = *own;
     if (c == NULL)
@@ -284,8 +278,7 @@ void connection_resume(connection *c) {
     MHD_resume_connection(c->mhd);
 }
 
-static void on_readable(uv_poll_t *poll, int status, int events) {
-    (void)status, (void)events;
+static void on_readable(uv_poll_t *poll, int, int) {
     ((listener *)poll->data)->is_due = true;
 }
 

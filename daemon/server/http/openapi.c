@@ -54,7 +54,7 @@ static void pack_words(buffer *out, const char *const *words) {
 /* Several algorithms may have a setting of one name, each with a default and a range of its own. */
 static void put_algorithms_setting(fields *schema, const setting *first) {
     setting widest = *first;
-    buffer help = {0};
+    scoped_buffer help = {0};
     for (const algorithm *const *a = algorithms; *a != NULL; a++) {
         const setting *own = algorithm_parameter(algorithm_fullest(*a), span_of(first->name));
         if (own == NULL)
@@ -69,7 +69,6 @@ static void put_algorithms_setting(fields *schema, const setting *first) {
         pack_double(field(schema, "minimum"), widest.least);
         pack_double(field(schema, "maximum"), widest.most);
     }
-    buffer_fini(&help);
 }
 
 static void put_common_setting(fields *schema, const setting *s) {
@@ -265,9 +264,9 @@ static void pack_description(const object *parts, buffer *out) {
 
 void openapi_write(buffer *out) {
     span json = {(const char *)openapi_assets[0].data, openapi_assets[0].size};
-    buffer packed_parts = {0};
-    buffer description = {0};
-    unpacker u = {0};
+    scoped_buffer packed_parts = {0};
+    scoped_buffer description = {0};
+    scoped_unpacker u = {0};
     object parts;
     fault f;
     bool ok = json_to_message(span_of(""), span_of(""), json, &packed_parts, &f) &&
@@ -278,7 +277,4 @@ void openapi_write(buffer *out) {
         json_write(buffer_span(&description), out);
     else
         out->failed = true;
-    unpacker_fini(&u);
-    buffer_fini(&description);
-    buffer_fini(&packed_parts);
 }

@@ -31,8 +31,7 @@ void respond_with(connection *c, unsigned status, const char *type, buffer *body
         response_add_header(c, MHD_HTTP_HEADER_RETRY_AFTER, "1");
 }
 
-static ssize_t read_streamed(void *context, uint64_t position, char *out, size_t room) {
-    (void)position;
+static ssize_t read_streamed(void *context, uint64_t, char *out, size_t room) {
     streamed_body *body = context;
     if (body->sent == body->text.size) {
         body->text.size = body->sent = 0;

@@ -26,13 +26,11 @@ void outbox_drop_first(publisher *p) {
     free(first);
 }
 
-static void free_body(void *data, void *hint) {
-    (void)hint;
+static void free_body(void *data, void *) {
     discard(data);
 }
 
-static void wake(uv_timer_t *timer) {
-    (void)timer;
+static void wake(uv_timer_t *) {
 }
 
 /* The high-water mark is low, so that a stalled subscriber holds little. To keep a burst from overrunning the

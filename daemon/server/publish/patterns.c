@@ -26,7 +26,7 @@ static void apply_narrowed(const publisher *p, int option, span prefix, span con
         zmq_setsockopt(p->socket, option, prefix.data, prefix.size);
         return;
     }
-    buffer allowed = {0};
+    scoped_buffer allowed = {0};
     for (topic_kind kind = 0; kind < TOPIC_KINDS; kind++) {
         buffer_clear(&allowed);
         topic_write(kind, grant_stem(g), &allowed);
@@ -40,7 +40,6 @@ static void apply_narrowed(const publisher *p, int option, span prefix, span con
                  (option == ZMQ_SUBSCRIBE || !holds_start_of(p, connection, widest)))
             zmq_setsockopt(p->socket, option, widest.data, widest.size);
     }
-    buffer_fini(&allowed);
 }
 
 static void join(publisher *p, span prefix, span connection, const grant *g) {

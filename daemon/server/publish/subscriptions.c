@@ -96,7 +96,7 @@ static void note_joiner(publisher *p, span prefix) {
 }
 
 void subscriptions_adopt(publisher *p, span model) {
-    buffer topic = {0};
+    scoped_buffer topic = {0};
     for (topic_kind kind = 0; kind < TOPIC_KINDS && dict_count(&p->prefixes) > 0; kind++) {
         buffer_clear(&topic);
         topic_write(kind, model, &topic);
@@ -109,7 +109,6 @@ void subscriptions_adopt(publisher *p, span model) {
                 engine_follow(p->engine, model, true);
         }
     }
-    buffer_fini(&topic);
 }
 
 uint64_t publisher_heartbeat_ms(const publisher *p) {

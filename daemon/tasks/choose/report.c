@@ -109,7 +109,7 @@ static void pack_tally(const policy_tally *tally, const char *subject, uncounted
         pack_rival(&earned, estimate_with(&tally->uniform, others), field(&map, "uniform"));
     policy_verdict against_first =
         pack_rival(&earned, estimate_with(&tally->first_action, others), field(&map, "first_action"));
-    buffer message = {0};
+    scoped_buffer message = {0};
     policies_describe(subject, against_uniform, against_first, &message);
     if (others.unlearned > 0)
         buffer_printf(&message, "; some choices could not be learned, and are not counted");
@@ -117,7 +117,6 @@ static void pack_tally(const policy_tally *tally, const char *subject, uncounted
         buffer_printf(&message, "; most choices still wait for their rewards");
     pack_text(field(&map, "message"), buffer_span(&message));
     out->failed |= message.failed;
-    buffer_fini(&message);
 }
 
 void choose_report_estimates(const estimator *e, size_t waiting, uint64_t unlearned, fields *out) {
@@ -130,8 +129,7 @@ void choose_report_estimates(const estimator *e, size_t waiting, uint64_t unlear
         pack_tally(&q->of_logged, "the logged policy", (uncounted_choices){0}, field(&map, "logged"));
 }
 
-void choose_report_history(const estimator *e, bool with_values, fields *out) {
-    (void)with_values;
+void choose_report_history(const estimator *e, bool, fields *out) {
     static const char *const names[] = {"mean_reward", "uniform_reward"};
     const chooser *c = chooser_of(e);
     curve_pack(&c->curve, present_point(&c->quality), names, COUNT_OF(names), field(out, "curve"));

@@ -8,8 +8,7 @@
 
 enum { WORK_PER_ACTION = 128 };
 
-static bool start(estimator *e, fault *f) {
-    (void)f;
+static bool start(estimator *e, fault *) {
     choose_update_policy(e);
     return true;
 }
@@ -54,8 +53,7 @@ static bool announce_work(const estimator *e, const batch *b, workspace *w, faul
 /* Leaves the appraisals of offer i's actions in the workspace. */
 static const appraisal *appraise(const estimator *e, const batch *b, size_t i, workspace *w, fault *f) {
     size_t count = batch_offer(b, i)->action_count;
-    buffer_clear(&w->scores);
-    appraisal *all = buffer_extend(&w->scores, count * sizeof *all);
+    appraisal *all = buffer_renew(&w->scores, count * sizeof *all);
     if (all == NULL || !weight_view_begin(&w->weights, &e->predictor)) {
         (void)fail_memory(f);
         return NULL;
@@ -86,8 +84,7 @@ static void pack_appraisals(const policy *p, const batch *b, size_t i, const app
     }
 }
 
-static bool predict(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f) {
-    (void)top;
+static bool predict(const estimator *e, const batch *b, size_t, workspace *w, fields *reply, fault *f) {
     if (!announce_work(e, b, w, f))
         return false;
     buffer_clear(&w->memo); /* it holds the second list meanwhile */
@@ -103,8 +100,7 @@ static bool predict(const estimator *e, const batch *b, size_t top, workspace *w
     return !w->memo.failed || fail_memory(f);
 }
 
-static size_t reply_bytes(const estimator *e, const batch *b, size_t top) {
-    (void)e, (void)top;
+static size_t reply_bytes(const estimator *, const batch *b, size_t) {
     return b->count * ROW_BYTES + BUFFER_COUNT(&b->action_list, action) * 2 * NUMBER_BYTES;
 }
 
@@ -147,8 +143,7 @@ static bool describe_drawn(const estimator *e, const batch *b, workspace *w, pre
     if (!crossed_rows_add(&w->crossed, &both, &choose_policy(e)->centres, e->predictor.bits, true, &size, f))
         return false;
     row crossed = crossed_row_at(&w->crossed, 0, size.count);
-    buffer_clear(&w->memo);
-    choice_memo *memo = buffer_extend(&w->memo, memo_bytes(e));
+    choice_memo *memo = buffer_renew(&w->memo, memo_bytes(e));
     *out = (prediction){.memo = buffer_span(&w->memo)};
     if (memo == NULL || !find_positions(&e->predictor, &crossed, w) || !join_sides(&both, &w->rows, &out->x))
         return fail_memory(f);
@@ -172,8 +167,7 @@ static const prediction *describe_logged(const batch *b, workspace *w) {
     return served;
 }
 
-static void write_state(const estimator *e, uint64_t since, fields *record) {
-    (void)since;
+static void write_state(const estimator *e, uint64_t, fields *record) {
     const chooser *c = chooser_of(e);
     sums_write(&c->scale, sizeof c->scale, field(record, "reward_scale"));
     sums_write(&c->quality, sizeof c->quality, field(record, "quality"));

@@ -77,8 +77,7 @@ static bool plan_example(plan *p, const batch *b, const prediction *served, size
 static bool list_rows(const plan *p, row_set *set, fault *f) {
     workspace *w = p->workspace;
     size_t count = BUFFER_COUNT(&w->targets, crossed_size);
-    buffer_clear(&w->rows);
-    row *rows = buffer_extend(&w->rows, count * sizeof *rows);
+    row *rows = buffer_renew(&w->rows, count * sizeof *rows);
     if (rows == NULL)
         return fail_memory(f);
     *set = (row_set){rows, count};

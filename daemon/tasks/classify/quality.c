@@ -56,9 +56,7 @@ size_t quality_bytes(const quality *q) {
 }
 
 void quality_fini(quality *q) {
-    buffer_fini(&q->plain);
-    buffer_fini(&q->weighted);
-    buffer_fini(&q->scores);
+    BUFFERS_DO(buffer_fini, &q->plain, &q->weighted, &q->scores);
 }
 
 void quality_count_weighted(quality *q, const answered *o) {

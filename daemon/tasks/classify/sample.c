@@ -103,7 +103,7 @@ void sample_fini(sample *s) {
 }
 
 void sample_write(const sample *s, uint64_t since, fields *record) {
-    buffer rows = {0};
+    scoped_buffer rows = {0};
     for (size_t slot = 0; slot < sample_count(s); slot++) {
         const sampled_row *kept = sample_at(s, slot);
         if (kept->example < since)
@@ -115,7 +115,6 @@ void sample_write(const sample *s, uint64_t since, fields *record) {
     if (rows.size > 0)
         pack_bin(field(record, "sample"), buffer_span(&rows));
     record->out->failed |= rows.failed;
-    buffer_fini(&rows);
 }
 
 static bool apply_row(sample *s, span *rest, size_t classes, fault *f) {

@@ -24,7 +24,7 @@ static span name_of(const scatter *s, uint32_t index) {
 }
 
 static void note_name(scatter *s, const feature_maker *maker, span given) {
-    buffer folded = {0};
+    scoped_buffer folded = {0};
     named_field field;
     if (given.size <= NAME_BYTES && features_name_field(maker, given, &folded, &field, &(fault){0})) {
         field_name name = {features_index(maker, field.hash), (uint32_t)given.size};
@@ -32,7 +32,6 @@ static void note_name(scatter *s, const feature_maker *maker, span given) {
         if (name_of(s, name.index).size == 0)
             buffer_append(&s->names, &name, sizeof name);
     }
-    buffer_fini(&folded);
 }
 
 /* The `x` of the first example, or of all if they come as columns. */

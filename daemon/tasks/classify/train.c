@@ -18,8 +18,7 @@ static bool find_new_target(const estimator *e, const label *y, classes *fresh, 
 
 static bool find_targets(const estimator *e, training_batch *t, classes *fresh, workspace *w, fault *f) {
     const batch *b = t->batch;
-    buffer_clear(&w->targets);
-    uint32_t *targets = buffer_extend(&w->targets, b->count * sizeof *targets);
+    uint32_t *targets = buffer_renew(&w->targets, b->count * sizeof *targets);
     if (targets == NULL)
         return fail_memory(f);
     t->targets = targets;
@@ -111,8 +110,7 @@ static bool make_room(estimator *e, training_batch *t, const classes *fresh, wor
         return false;
     if (classify_is_open(e) && !prepare_sample(e, t, &set, w, f))
         return false;
-    buffer_clear(&w->scores);
-    t->scores = buffer_extend(&w->scores, e->predictor.outputs * sizeof(double));
+    t->scores = buffer_renew(&w->scores, e->predictor.outputs * sizeof(double));
     if (t->scores == NULL)
         return fail_memory(f);
     if (!training_begin(e, set, t->batch->count, w, &t->training, f))
@@ -125,9 +123,8 @@ static bool make_room(estimator *e, training_batch *t, const classes *fresh, wor
 bool classify_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f) {
     training_batch t = {
         .batch = b, .served = served, .known_classes = e->predictor.outputs, .arrivals = &w->arrivals};
-    classes fresh = {.kind = CLASSES_OPEN};
+    SCOPED(classes_fini) classes fresh = {.kind = CLASSES_OPEN};
     bool ok = plan(e, &t, &fresh, w, f) && make_room(e, &t, &fresh, w, f);
-    classes_fini(&fresh);
     if (!ok) {
         sample_free_rows(t.arrivals);
         if (classify_is_open(e))

@@ -22,8 +22,7 @@ static bool predict(const estimator *e, const batch *b, size_t top, workspace *w
     return true;
 }
 
-static size_t reply_bytes(const estimator *e, const batch *b, size_t top) {
-    (void)e, (void)top;
+static size_t reply_bytes(const estimator *, const batch *b, size_t) {
     return b->count * 3 * NUMBER_BYTES;
 }
 
@@ -38,8 +37,7 @@ static void write_memo(const estimator *e, const row *positions, void *memo) {
         methods_of(&e->predictor)->write_memo(&e->predictor, positions, (char *)memo + sizeof(number_memo));
 }
 
-static void write_state(const estimator *e, uint64_t since, fields *record) {
-    (void)since;
+static void write_state(const estimator *e, uint64_t, fields *record) {
     const regressor *r = regressor_of(e);
     sums_write(&r->targets, sizeof r->targets, field(record, "targets"));
     sums_write(&r->interval, sizeof r->interval, field(record, "interval"));

@@ -89,7 +89,5 @@ void crossed_rows_recycle(crossed_rows *rows) {
 }
 
 void crossed_rows_fini(crossed_rows *rows) {
-    buffer_fini(&rows->indices);
-    buffer_fini(&rows->values);
-    buffer_fini(&rows->sides);
+    BUFFERS_DO(buffer_fini, &rows->indices, &rows->values, &rows->sides);
 }

@@ -45,12 +45,10 @@ static bool answer(const mirror *m, const object *request, fields *reply, fault 
     static const char *const keys[] = {FEATURE_KEYS, OFFER_KEYS, "key", NULL};
     if (object_get(request, "actions") == NULL)
         return refuse(f, "the model's task is choose, so it needs actions to choose from");
-    batch b = {0};
-    bool ok = check_keys(request, keys, f) &&
-              batch_read(&b, request, (batch_options){&m->features, .targets = m->task->targets}, f) &&
-              choose_from(m, &b, reply, f);
-    batch_fini(&b);
-    return ok;
+    SCOPED(batch_fini) batch b = {0};
+    return check_keys(request, keys, f) &&
+           batch_read(&b, request, (batch_options){&m->features, .targets = m->task->targets}, f) &&
+           choose_from(m, &b, reply, f);
 }
 
 const task_form form_choose = {

@@ -94,8 +94,7 @@ void verdict_pack(const verdict *v, fields *reply) {
         pack_top(v, field(reply, "top"));
 }
 
-static bool read_delta(void *state, const mirror *m, const object *delta, fault *f) {
-    (void)m;
+static bool read_delta(void *state, const mirror *, const object *delta, fault *f) {
     return decision_read(state, delta, f);
 }
 

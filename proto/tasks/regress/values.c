@@ -38,8 +38,7 @@ static bool read_target(const object *given, const char *name, label *target, fa
     return isfinite(target->amount) || refuse(f, "%s must be a finite number, not %g", name, target->amount);
 }
 
-static bool read_radius(void *radius, const mirror *m, const object *delta, fault *f) {
-    (void)m;
+static bool read_radius(void *radius, const mirror *, const object *delta, fault *f) {
     return read_number(object_get(object_get(delta, "limits"), "radius"), "radius", 0, DBL_MAX, radius, f);
 }
 
