@@ -103,14 +103,12 @@ percept_command = executable(
     'cli/by_column.c',
     'cli/eval/class_report.c',
     'cli/eval/classes.c',
-    'cli/eval/confusion.c',
     'cli/eval/decisions.c',
     'cli/eval/eval.c',
     'cli/eval/numbers.c',
     'cli/eval/ranking.c',
     'cli/eval/score_sums.c',
     'cli/flags.c',
-    'cli/output/estimates.c',
     'cli/output/notices.c',
     'cli/output/show.c',
     'cli/output/stats.c',
@@ -144,7 +142,7 @@ if nats.found()
   # It holds the library's objects, since it pipes raw requests through the library's inner functions.
   percept_nats = executable(
     'percept-nats',
-    files('nats/connection.c', 'nats/consumer.c', 'nats/daemon.c', 'nats/follower.c', 'nats/main.c', 'nats/stream.c'),
+    files('nats/connection.c', 'nats/consumer.c', 'nats/daemon.c', 'nats/main.c', 'nats/stream.c'),
     objects: libpercept.extract_all_objects(recursive: false),
     include_directories: public_headers,
     dependencies: [proto, curve, jansson, nats, threads, zmq],

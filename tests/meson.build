@@ -14,7 +14,8 @@ if cmocka.found()
   # These check two things that no one build can show: memory and threads, or memory and the bits of optimised code.
   builds = {'client': ['sanitized', 'threads'], 'engine': ['sanitized', 'threads'], 'kernels': ['sanitized', 'release']}
   foreach name : [
-    'allocation', 'cgroups', 'client', 'engine', 'features', 'kernels', 'log', 'models', 'numbers', 'slices', 'wire',
+    'allocation', 'cgroups', 'client', 'engine', 'features', 'kernels', 'log', 'models', 'numbers', 'predictors',
+    'slices', 'wire',
   ]
     program = executable(
       'test_' + name,

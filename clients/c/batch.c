@@ -2,10 +2,8 @@
 #include "clients/c/batch.h"
 
 static void each_buffer(percept_batch *b, void (*act)(buffer *)) {
-    buffer *all[] = {&b->indptr, &b->indices, &b->values,   &b->named, &b->text,
-                     &b->labels, &b->keys,    &b->examples, &b->whole};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        act(all[i]);
+    BUFFERS_DO(act, &b->indptr, &b->indices, &b->values, &b->named, &b->text, &b->labels, &b->keys,
+               &b->examples, &b->whole);
 }
 
 percept_batch *percept_batch_create(void) {

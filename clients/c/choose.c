@@ -8,27 +8,21 @@ percept_value *percept_choose(percept_client *client, const char *model, const p
                               const percept_batch *actions, const char *options_json, percept_error *error) {
     char key[MADE_KEY_BYTES + 1];
     fault f;
-    request r;
-    request_open(&r, client, "choose", model);
+    REQUEST(r, client, "choose", model);
     bool ok = offer_write(context, actions, true, &r.fields, error);
     if (ok && context->keys.size == 0) {
         ok = choice_make_key(key, &f) || error_from(error, &f);
         pack_text(field(&r.fields, "key"), span_of(ok ? key : ""));
     }
-    if (ok && fields_from_json(&r.fields, options_json, error))
-        return request_call(client, &r, true, error);
-    buffer_fini(&r.body);
-    return NULL;
+    return ok && fields_from_json(&r.fields, options_json, error) ? request_call(client, &r, true, error)
+                                                                  : NULL;
 }
 
 percept_value *percept_reward(percept_client *client, const char *model, const char *key, double reward,
                               percept_error *error) {
-    if (key == NULL) {
-        error_fail(error, "bad_request", "the key is missing");
-        return NULL;
-    }
-    request r;
-    request_open(&r, client, "reward", model);
+    if (key == NULL)
+        return no_object(error_fail(error, "bad_request", "the key is missing"));
+    REQUEST(r, client, "reward", model);
     pack_text(field(&r.fields, "key"), span_of(key));
     pack_double(field(&r.fields, "reward"), reward);
     return request_call(client, &r, true, error);

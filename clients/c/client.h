@@ -3,8 +3,10 @@
 
 #include "clients/c/link.h"
 #include "clients/c/value.h"
-#include "proto/base/dict.h"
-#include "proto/wire/limits.h"
+#include "proto/tasks/form.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
 
 /* A request that is not yet answered. */
 typedef struct {
@@ -48,7 +50,17 @@ typedef struct {
 } request;
 
 void request_open(request *r, percept_client *c, const char *op, const char *model);
-/* These release the request. The first only waits for room in the ring; the second waits for the reply. */
+static inline void request_fini(request *r) {
+    buffer_fini(&r->body);
+}
+
+/* Declares and opens one, which lasts to the end of the scope. */
+#define REQUEST(name, ...)                                                                                   \
+    SCOPED(request_fini) request name;                                                                       \
+    request_open(&name, __VA_ARGS__)
+
+/* These take the request's bytes. The first only waits for room in the ring; the second waits for the reply.
+ */
 bool request_send(percept_client *c, request *r, size_t examples, bool repeatable, percept_error *error);
 percept_value *request_call(percept_client *c, request *r, bool repeatable, percept_error *error);
 /* The same for a request that any of the daemons can answer. */
@@ -56,3 +68,19 @@ percept_value *request_read(percept_client *c, request *r, percept_error *error)
 /* Has the next read start at that one of several addresses. */
 bool client_read_from(percept_client *c, size_t place, percept_error *error);
 void pipeline_abandon(percept_client *c);
+
+struct percept_replica {
+    pthread_rwlock_t lock;
+    mirror *mirror; /* only the follower changes it, and under the lock */
+    _Atomic int64_t confirmed_ms;
+
+    /* The follower's own. */
+    pthread_t follower;
+    bool started;
+    atomic_bool stopping;
+    percept_client *client;
+    percept_subscription *subscription;
+    char *model;
+    bool behind;
+    int64_t next_fetch_ms;
+};

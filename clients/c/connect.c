@@ -1,8 +1,6 @@
 /* Creating, setting up and destroying a client. */
 #include "clients/c/client.h"
 
-#include "proto/base/text.h"
-
 #include <stdio.h>
 
 enum { DEFAULT_TIMEOUT_MS = 30000, PUSH_LINGER_MS = 5000 };
@@ -36,10 +34,8 @@ percept_client *percept_connect(const char *address, percept_error *error) {
     address = address ? address : getenv("PERCEPT_ADDRESS");
     destination to = {0};
     fault f;
-    if (!parse_addresses(span_of(address && address[0] ? address : DEFAULT_ADDRESS), &to, &f)) {
-        (void)error_from(error, &f);
-        return NULL;
-    }
+    if (!parse_addresses(span_of(address && address[0] ? address : DEFAULT_ADDRESS), &to, &f))
+        return no_object(error_from(error, &f));
     percept_client *c = client_create(&to, DEFAULT_TIMEOUT_MS);
     if (c == NULL)
         (void)error_memory(error);

@@ -1,12 +1,10 @@
 /* Reads that try several daemons in turn. */
 #include "clients/c/client.h"
-#include "clients/c/error.h"
-#include "proto/base/clock.h"
 
 enum { FIRST_TRY_MS = 1000 };
 
 static percept_value *try_once(percept_client *reader, const request *r, percept_error *error) {
-    request copy = {.id = r->id};
+    SCOPED(request_fini) request copy = {.id = r->id};
     buffer_append(&copy.body, r->body.data, r->body.size);
     copy.body.failed |= r->body.failed;
     return request_call(reader, &copy, true, error);
@@ -23,10 +21,9 @@ static percept_value *try_each(percept_client *c, const request *r, percept_erro
             return reply;
         reader->rpc.place = (reader->rpc.place + 1) % c->to.count;
         reader->timeout_ms = (int)size_min((size_t)reader->timeout_ms << silent, (size_t)c->timeout_ms);
-        if (clock_ms() - start_ms >= c->timeout_ms) {
-            error_set(error, "no_daemon", "no daemon answers at any of the %zu addresses", c->to.count);
-            return NULL;
-        }
+        if (clock_ms() - start_ms >= c->timeout_ms)
+            return no_object(
+                error_fail(error, "no_daemon", "no daemon answers at any of the %zu addresses", c->to.count));
     }
 }
 
@@ -45,7 +42,6 @@ percept_value *request_read(percept_client *c, request *r, percept_error *error)
     percept_value *reply = percept_flush(c, &why) && prepare_reader(c, &why) ? try_each(c, r, &why) : NULL;
     if (reply == NULL && error != NULL)
         *error = why;
-    buffer_fini(&r->body);
     return reply;
 }
 

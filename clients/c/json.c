@@ -1,5 +1,4 @@
-/* Values to JSON, and JSON to msgpack. Both recurse no deeper than the parser that made their input allows.
- */
+/* Values to JSON, and JSON to msgpack. Both recurse no deeper than their input's parser allows. */
 #include "clients/c/value.h"
 
 #include <jansson.h>
@@ -32,8 +31,7 @@ static json_t *to_json(const percept_value *value) {
 
 char *percept_json(const percept_value *value) {
     json_auto_t *json = to_json(value);
-    char *text = json_dumps(json, JSON_ENCODE_ANY);
-    return text;
+    return json_dumps(json, JSON_ENCODE_ANY);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)

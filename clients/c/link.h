@@ -4,7 +4,6 @@
 
 #include "clients/c/buffer_pool.h"
 #include "clients/c/error.h"
-#include "proto/base/buffer.h"
 #include "proto/base/clock.h"
 #include "proto/curve/key.h"
 #include "proto/wire/address.h"

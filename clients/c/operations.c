@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/random.h>
-#include <time.h>
 
 /* The daemon forgets a producer that has been idle on a model, so a name is never kept that long. */
 static bool name_producer(percept_client *c, percept_error *error) {
@@ -35,13 +34,11 @@ bool percept_learn(percept_client *client, const char *model, const percept_batc
         dict_ensure(&client->last_seqs, span_of(model ? model : "default"), sizeof *last_seq);
     if (last_seq == NULL)
         return error_memory(error);
-    request r;
-    request_open(&r, client, "learn", model);
+    REQUEST(r, client, "learn", model);
     pack_text(field(&r.fields, "producer"), span_of(client->producer));
     pack_uint(field(&r.fields, "seq"), *last_seq + 1);
     bool ok = batch_write(batch, true, &r.fields, error) &&
               request_send(client, &r, percept_batch_count(batch), true, error);
-    buffer_fini(&r.body);
     *last_seq += ok;
     return ok;
 }
@@ -69,12 +66,10 @@ bool percept_push(percept_client *client, const char *model, const percept_batch
 
 percept_value *percept_predict(percept_client *client, const char *model, const percept_batch *batch,
                                const char *options_json, percept_error *error) {
-    request r;
-    request_open(&r, client, "predict", model);
-    if (batch_write(batch, false, &r.fields, error) && fields_from_json(&r.fields, options_json, error))
-        return batch->keys.size > 0 ? request_call(client, &r, true, error) : request_read(client, &r, error);
-    buffer_fini(&r.body);
-    return NULL;
+    REQUEST(r, client, "predict", model);
+    if (!batch_write(batch, false, &r.fields, error) || !fields_from_json(&r.fields, options_json, error))
+        return NULL;
+    return batch->keys.size > 0 ? request_call(client, &r, true, error) : request_read(client, &r, error);
 }
 
 percept_value *percept_request(percept_client *client, const char *op, const char *model,
@@ -82,12 +77,9 @@ percept_value *percept_request(percept_client *client, const char *op, const cha
     static const char *const reads[] = {"hello", "snapshot", "stats", "features", "list", NULL};
     static const char *const repeatable[] = {"create",  "annotate", "predict", "label",  "configure",
                                              "promote", "choose",   "reward",  "cancel", NULL};
-    request r;
-    request_open(&r, client, op, model);
-    if (!fields_from_json(&r.fields, fields_json, error)) {
-        buffer_fini(&r.body);
+    REQUEST(r, client, op, model);
+    if (!fields_from_json(&r.fields, fields_json, error))
         return NULL;
-    }
     if (is_among(op, reads))
         return request_read(client, &r, error);
     percept_value *reply = request_call(client, &r, is_among(op, repeatable), error);

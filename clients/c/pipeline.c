@@ -25,7 +25,7 @@ void pipeline_abandon(percept_client *c) {
 }
 
 static bool transmit(percept_client *c, pending_request *pending, percept_error *error) {
-    zmq_msg_t copy;
+    SCOPED(zmq_msg_close) zmq_msg_t copy;
     zmq_msg_init(&copy);
     zmq_msg_copy(&copy, &pending->message);
     int sent = 0;
@@ -33,11 +33,8 @@ static bool transmit(percept_client *c, pending_request *pending, percept_error 
     }
     if (sent < 0) /* a socket whose key was refused takes no message; the wait for the reply reports that */
         link_was_lost(&c->rpc);
-    bool ok =
-        sent >= 0 || c->rpc.turned_away ||
-        error_fail(error, "system", "cannot send to %s: %s", link_address(&c->rpc), zmq_strerror(errno));
-    zmq_msg_close(&copy);
-    return ok;
+    return sent >= 0 || c->rpc.turned_away ||
+           error_fail(error, "system", "cannot send to %s: %s", link_address(&c->rpc), zmq_strerror(errno));
 }
 
 static bool resend_all(percept_client *c, percept_error *error) {
@@ -54,7 +51,7 @@ static bool resend_all(percept_client *c, percept_error *error) {
 /* Replies that are not to the oldest request come from before a failure, or from after a gap that a resend
  * fills. */
 static percept_value *await_oldest(percept_client *c, percept_error *error) {
-    zmq_msg_t frame;
+    SCOPED(zmq_msg_close) zmq_msg_t frame;
     zmq_msg_init(&frame);
     percept_value *reply = NULL;
     int64_t silent_since_ms = clock_ms();
@@ -73,7 +70,7 @@ static percept_value *await_oldest(percept_client *c, percept_error *error) {
             reply = NULL;
         }
     }
-    zmq_msg_close(&frame);
+
     return reply;
 }
 
@@ -129,8 +126,7 @@ static percept_value *take_reply(percept_client *c, percept_error *error) {
 }
 
 static bool take_and_drop_reply(percept_client *c, percept_error *error) {
-    percept_value *reply = take_reply(c, error);
-    percept_free(reply);
+    scoped_value *reply = take_reply(c, error);
     return reply != NULL;
 }
 
@@ -162,10 +158,8 @@ void request_open(request *r, percept_client *c, const char *op, const char *mod
 }
 
 bool request_send(percept_client *c, request *r, size_t examples, bool repeatable, percept_error *error) {
-    if (!make_room(c, error)) {
-        buffer_fini(&r->body);
+    if (!make_room(c, error))
         return false;
-    }
     pending_request *pending = pending_at(c, c->count);
     *pending = (pending_request){.id = r->id, .examples = examples, .repeatable = repeatable};
     if (!message_from_buffer(&pending->message, &r->body, examples > 0 ? &c->pool : NULL, error))
@@ -188,9 +182,5 @@ bool percept_flush(percept_client *client, percept_error *error) {
 }
 
 percept_value *request_call(percept_client *c, request *r, bool repeatable, percept_error *error) {
-    if (!percept_flush(c, error)) {
-        buffer_fini(&r->body);
-        return NULL;
-    }
-    return request_send(c, r, 0, repeatable, error) ? take_reply(c, error) : NULL;
+    return percept_flush(c, error) && request_send(c, r, 0, repeatable, error) ? take_reply(c, error) : NULL;
 }

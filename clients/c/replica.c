@@ -1,9 +1,5 @@
 /* Keeping a replica up to date. */
-#include "clients/c/replica.h"
-
-#include "clients/c/error.h"
-#include "clients/c/value.h"
-#include "proto/base/clock.h"
+#include "clients/c/client.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -108,10 +104,8 @@ static bool start_follower(percept_replica *r, percept_error *error) {
 
 percept_replica *percept_replica_create(percept_client *client, const char *model, percept_error *error) {
     percept_replica *r = malloc(sizeof *r);
-    if (r == NULL) {
-        (void)error_memory(error);
-        return NULL;
-    }
+    if (r == NULL)
+        return no_object(error_memory(error));
     /* With the usual kind of lock, busy readers would keep updates out for ever. */
     *r = (percept_replica){.lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
                            .model = strdup(model ? model : "default"),

@@ -1,11 +1,6 @@
 /* Scoring from a replica. */
 #include "clients/c/batch.h"
-#include "clients/c/error.h"
-#include "clients/c/replica.h"
-#include "clients/c/value.h"
-#include "proto/examples/array_checks.h"
-#include "proto/examples/batch.h"
-#include "proto/tasks/predict.h"
+#include "clients/c/client.h"
 
 static percept_replica_state state_of(const mirror *m) {
     return (percept_replica_state){m->epoch, m->version, m->examples, m->shape.outputs};

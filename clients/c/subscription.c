@@ -61,10 +61,8 @@ static bool await_daemon(percept_subscription *s, int timeout_ms, percept_error 
 
 percept_subscription *percept_subscribe(percept_client *client, const char *topic, percept_error *error) {
     percept_subscription *s = calloc(1, sizeof *s);
-    if (s == NULL) {
-        (void)error_memory(error);
-        return NULL;
-    }
+    if (s == NULL)
+        return no_object(error_memory(error));
     s->to = client->to;
     s->link = (link_state){.to = &s->to, .role = SOCKET_PUBLISH};
     buffer_append(&s->topics, topic, strlen(topic) + 1);
@@ -92,7 +90,7 @@ static bool receive_map(void *socket, int64_t wait_ms, zmq_msg_t *frame) {
 }
 
 percept_value *percept_receive(percept_subscription *subscription, int timeout_ms, percept_error *error) {
-    zmq_msg_t frame;
+    SCOPED(zmq_msg_close) zmq_msg_t frame;
     zmq_msg_init(&frame);
     bool ok = true;
     int64_t end_ms = clock_ms() + timeout_ms;
@@ -103,7 +101,5 @@ percept_value *percept_receive(percept_subscription *subscription, int timeout_m
         ok = check_link(subscription, error) &&
              (left_ms > 0 || error_fail(error, "timeout", "nothing was published in %g s", timeout_ms / 1e3));
     }
-    percept_value *message = ok ? value_from_frame(&frame, error) : NULL;
-    zmq_msg_close(&frame);
-    return message;
+    return ok ? value_from_frame(&frame, error) : NULL;
 }

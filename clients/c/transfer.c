@@ -24,12 +24,11 @@ static bool write_all(int fd, span data, percept_error *error) {
 }
 
 bool percept_export(percept_client *client, const char *model, int fd, percept_error *error) {
-    percept_value *reply = NULL;
+    scoped_value *reply = NULL;
     size_t offset = 0;
     bool ok = true;
     do {
-        request r;
-        request_open(&r, client, "export", model);
+        REQUEST(r, client, "export", model);
         continue_transfer(&r, reply, offset);
         percept_free(reply);
         reply = request_call(client, &r, true, error);
@@ -37,7 +36,6 @@ bool percept_export(percept_client *client, const char *model, int fd, percept_e
         ok = reply != NULL && write_all(fd, data, error);
         offset += data.size;
     } while (ok && percept_get(reply, "transfer") != NULL);
-    percept_free(reply);
     return ok;
 }
 
@@ -47,23 +45,19 @@ static percept_value *send_chunk(percept_client *c, request *r, int fd, size_t o
     ssize_t got = room ? pread(fd, room, size, (off_t)offset) : 0;
     if (room == NULL || (size_t)got == size)
         return request_call(c, r, false, error);
-    error_set(error, "system", "cannot read the export: %s", got < 0 ? strerror(errno) : "it has shrunk");
-    buffer_fini(&r->body);
-    return NULL;
+    return no_object(error_fail(error, "system", "cannot read the export: %s",
+                                got < 0 ? strerror(errno) : "it has shrunk"));
 }
 
 percept_value *percept_import(percept_client *client, const char *model, int fd, percept_error *error) {
     struct stat file;
-    if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode)) {
-        error_set(error, "system", "an import must come from a regular file");
-        return NULL;
-    }
+    if (fstat(fd, &file) != 0 || !S_ISREG(file.st_mode))
+        return no_object(error_fail(error, "system", "an import must come from a regular file"));
     percept_value *reply = NULL;
     size_t offset = 0;
     do {
         size_t size = size_min((size_t)file.st_size - offset, TRANSFER_CHUNK_BYTES);
-        request r;
-        request_open(&r, client, "import", model);
+        REQUEST(r, client, "import", model);
         continue_transfer(&r, reply, offset);
         if (reply == NULL)
             pack_int(field(&r.fields, "size"), file.st_size);

@@ -8,10 +8,8 @@ typedef struct {
 
 percept_value *value_from_frame(zmq_msg_t *frame, percept_error *error) {
     tree *t = calloc(1, sizeof *t);
-    if (t == NULL) {
-        (void)error_memory(error);
-        return NULL;
-    }
+    if (t == NULL)
+        return no_object(error_memory(error));
     zmq_msg_init(&t->frame);
     zmq_msg_move(&t->frame, frame);
     fault f;

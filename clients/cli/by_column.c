@@ -79,6 +79,5 @@ void by_column_clear(cells_by_column *all) {
 void by_column_fini(cells_by_column *all) {
     for (size_t place = 0; place < width_of(all); place++)
         buffer_fini(&column_at(all, place)->cells);
-    buffer_fini(&all->gathered);
-    buffer_fini(&all->lent);
+    BUFFERS_DO(buffer_fini, &all->gathered, &all->lent);
 }

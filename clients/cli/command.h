@@ -1,6 +1,7 @@
 /* One call of the command line. */
 #pragma once
 
+#include "clients/c/value.h"
 #include "clients/cli/input/reader.h"
 #include "clients/cli/input/replies.h"
 
@@ -82,3 +83,34 @@ static inline const char *or_variable(const char *given, const char *name) {
     const char *value = given ? given : getenv(name);
     return value && value[0] ? value : NULL;
 }
+
+/* `verbs` ends with one that has no name. Call command_fini() even if it fails. */
+bool command_parse(command *c, const verb *verbs, int argc, char **argv, fault *f);
+void command_print_help(const command *c, const verb *verbs);
+void command_fini(command *c);
+
+/* Sends a request about the command's model, and returns the reply's own fields. Releases `fields`. */
+json_t *call_daemon(command *c, const char *op, json_t *fields, fault *f);
+/* Its two steps. The second releases the reply, and passes NULL on. */
+percept_value *call_daemon_raw(command *c, const char *op, json_t *fields, fault *f);
+json_t *reply_to_json(percept_value *reply, fault *f);
+/* Copies the library's error into the fault. Always returns false. */
+bool fault_from(fault *f, const percept_error *error);
+
+typedef void reply_printer(const command *c, const json_t *reply);
+/* Prints the reply, as JSON if --json says so, and releases it. False if it is NULL. */
+bool print_reply(const command *c, json_t *reply, reply_printer *print);
+
+bool sink_open(command *c, fault *f);
+/* Whether the daemon may be asked what the model is like. With --nats, only if its address was given. */
+bool sink_has_daemon(const command *c);
+/* Sends a request about the model. Releases `fields`. */
+bool sink_send(command *c, const char *op, json_t *fields, fault *f);
+/* With --nats, waits until the daemon has applied what was published. */
+bool sink_await(command *c, fault *f);
+bool sink_learn(command *c, const percept_batch *batch, fault *f);
+bool sink_flush(command *c, fault *f);
+percept_progress sink_progress(const command *c);
+
+/* The whole of a verb that sends `op` with the command's settings as its fields, and prints the outcome. */
+bool send_settings(command *c, const char *op, reply_printer *print, fault *f);

@@ -1,7 +1,8 @@
-#include "clients/cli/flags.h"
+/* The flags: one row each, from which both the parsing and the help follow. */
+#include "clients/cli/command.h"
 
+#include "clients/cli/input/formats.h"
 #include "clients/cli/input/labels.h"
-#include "clients/cli/input/open.h"
 #include "clients/nats/publisher.h"
 #include "proto/curve/key.h"
 #include "proto/examples/common_settings.h"

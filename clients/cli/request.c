@@ -1,4 +1,5 @@
-#include "clients/cli/request.h"
+/* Requests whose replies are small enough to handle as JSON. */
+#include "clients/cli/command.h"
 
 #include "clients/cli/output/show.h"
 

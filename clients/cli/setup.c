@@ -1,9 +1,8 @@
-#include "clients/cli/setup.h"
+/* Prepares a model for a file: its settings, its classes, and its notes on the file's columns. */
+#include "clients/cli/stream.h"
 
-#include "clients/cli/input/open.h"
 #include "clients/cli/output/notices.h"
 #include "clients/cli/output/show.h"
-#include "clients/cli/sink.h"
 
 enum { CLASSES_SHOWN = 12 };
 

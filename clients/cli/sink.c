@@ -1,4 +1,5 @@
-#include "clients/cli/sink.h"
+/* Where changes go: to the daemon, or with --nats to a stream. */
+#include "clients/cli/command.h"
 
 #include "clients/cli/output/show.h"
 #include "clients/nats/publisher.h"
@@ -38,14 +39,13 @@ static bool publish(command *c, const char *op, const percept_batch *batch, cons
 
 bool sink_send(command *c, const char *op, json_t *fields, fault *f) {
     if (fields != NULL && c->publisher == NULL) {
-        json_t *reply = call_daemon(c, op, fields, f);
-        json_decref(reply);
+        json_auto_t *reply = call_daemon(c, op, fields, f);
         return reply != NULL;
     }
     char *text = json_dumps(fields, 0);
+    json_decref(fields);
     bool ok = text ? publish(c, op, NULL, text, f) : fail_memory(f);
     free(text);
-    json_decref(fields);
     return ok;
 }
 
@@ -86,7 +86,7 @@ percept_progress sink_progress(const command *c) {
 /* A shadow's messages go to the subject of the model that it shadows, so that they keep their order among its
  * examples on nodes that follow only some models. */
 static bool open_subject(command *c, fault *f) {
-    json_t *stats = NULL;
+    json_auto_t *stats = NULL;
     if (json_object_get(c->settings, "shadows") == NULL && sink_has_daemon(c))
         stats = call_daemon(c, "stats", NULL, &(fault){0});
     const char *shadowed = text_at(stats ? stats : c->settings, "shadows");
@@ -97,7 +97,7 @@ static bool open_subject(command *c, fault *f) {
     }
     bool ok = sink_open(c, f);
     c->model = own;
-    json_decref(stats);
+
     return ok;
 }
 

@@ -2,7 +2,6 @@
 
 #include "clients/cli/output/notices.h"
 #include "clients/cli/output/show.h"
-#include "clients/cli/request.h"
 #include "proto/base/clock.h"
 
 #include <signal.h>

@@ -53,3 +53,10 @@ static inline bool stream_has_targets(const stream *s) {
 static inline bool stream_has_decisions(const stream *s) {
     return s->reader.format == &format_decisions;
 }
+
+/* Works out the settings, and changes nothing in the daemon. */
+bool setup_plan(stream *s, fault *f);
+/* Creates the model, or checks that it agrees with the flags. */
+bool setup_create(stream *s, fault *f);
+/* Gives the model the columns' roles, if they have changed. */
+bool setup_annotate(stream *s, fault *f);

@@ -1,7 +1,6 @@
 /* Opening a stream: the model's task, roles and notes decide how its file is read. */
-#include "clients/cli/input/open.h"
+#include "clients/cli/command.h"
 #include "clients/cli/output/show.h"
-#include "clients/cli/sink.h"
 #include "clients/cli/stream.h"
 
 /* Whether the model has a weight for that name as a number. */

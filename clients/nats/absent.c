@@ -2,8 +2,7 @@
 #include "clients/nats/publisher.h"
 
 publisher *publisher_create(const char *, const char *, int, fault *f) {
-    fault_set(f, FAULT_SYSTEM, "this percept was built without NATS");
-    return NULL;
+    return no_object(fail(f, FAULT_SYSTEM, "this percept was built without NATS"));
 }
 
 void publisher_destroy(publisher *) {

@@ -58,3 +58,35 @@ typedef struct {
 
 /* Stops the follower for good, with that message. Evaluates to false. */
 #define halt(w, ...) ((w)->halted = true, fail(&(w)->fault, FAULT_SYSTEM, __VA_ARGS__))
+
+bool daemon_ask_position(follower *w);
+/* With a NULL `model` it only moves the position. */
+void daemon_queue(follower *w, position at, const char *model, span body);
+bool daemon_send_queue(follower *w);
+
+/* Creates the stream if it is absent and nothing was ever read from it. Refuses one that has lost what comes
+ * after the applied position, and gives its last. */
+bool stream_check(follower *w, position *last);
+/* Refuses a stream whose message at the applied position is not the one that was applied. */
+bool stream_check_history(follower *w);
+/* Queues the next message without a consumer. libnats takes an empty one with the header "Status: 503" for an
+ * error, so no consumer can get past it. */
+void stream_take_next(follower *w);
+/* Whether nothing after the applied position is the follower's. */
+bool stream_has_no_more(follower *w);
+
+/* The stream from the follower's position on. A zeroed one is closed. */
+typedef struct {
+    jsConsumerInfo *info;
+    uint64_t delivered;
+    size_t batch;       /* the most messages that a pull may ask for */
+    bool next_is_large; /* probably larger than the follower's share */
+    bool may_have_lost; /* messages, since a pull has ended with no status */
+} consumer;
+
+bool consumer_open(follower *w, consumer *c);
+void consumer_close(const follower *w, consumer *c);
+/* Asks for messages, and relays those that come. */
+bool consumer_pull(follower *w, consumer *c);
+/* Divides among so many followers what may be on its way from the server at once. */
+void bridge_share_pulls(bridge *b, size_t followers);

@@ -3,12 +3,8 @@
  *
  * All followers share one connection, and the server cuts that off as slow once 64 MiB wait in it. So each
  * pull asks for no more than its follower's share, and a message that is larger is fetched alone, under a
- * semaphore.
- */
-#include "clients/nats/consumer.h"
-
-#include "clients/nats/daemon.h"
-#include "clients/nats/stream.h"
+ * semaphore. */
+#include "clients/nats/bridge.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -169,8 +165,7 @@ static bool take_status(follower *w, consumer *c, pull *p, natsMsg *message) {
            fail(&w->fault, FAULT_SYSTEM, "NATS has ended the reading: %s %s", code, reason);
 }
 
-/* nats-server 2.9 silently drops a pull that expires while it is being served, so silence is ordinary.
- */
+/* nats-server 2.9 silently drops a pull that expires while it is served, so silence is ordinary. */
 static bool take_failure(follower *w, consumer *c, pull *p, natsStatus status) {
     if (status == NATS_TIMEOUT && w->count > 0)
         return relay_queue(w);

@@ -1,4 +1,5 @@
-#include "clients/nats/daemon.h"
+/* The follower's requests to its daemon. */
+#include "clients/nats/bridge.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -42,7 +43,7 @@ static bool call_relay(follower *w, request *r) {
 }
 
 bool daemon_ask_position(follower *w) {
-    request r;
+    SCOPED(request_fini) request r;
     open_relay(w, &r);
     return call_relay(w, &r);
 }
@@ -74,7 +75,7 @@ void daemon_queue(follower *w, position at, const char *model, span body) {
 }
 
 bool daemon_send_queue(follower *w) {
-    request r;
+    SCOPED(request_fini) request r;
     open_relay(w, &r);
     pack_uint(field(&r.fields, "after"), w->applied.seq);
     pack_uint(field(&r.fields, "pending"), w->pending);

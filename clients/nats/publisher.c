@@ -22,10 +22,8 @@ struct publisher {
 
 publisher *publisher_create(const char *servers, const char *model, int timeout_ms, fault *f) {
     publisher *p = calloc(1, sizeof *p);
-    if (p == NULL) {
-        (void)fail_memory(f);
-        return NULL;
-    }
+    if (p == NULL)
+        return no_object(fail_memory(f));
     p->timeout_ms = timeout_ms < LONGEST_TIMEOUT_MS ? timeout_ms : LONGEST_TIMEOUT_MS;
     snprintf(p->subject, sizeof p->subject, SUBJECT_PREFIX "%s", model);
     if (check_name(span_of(model), "model", f) &&

@@ -1,7 +1,5 @@
-#include "clients/nats/stream.h"
-
-#include "clients/nats/daemon.h"
-#include "proto/base/clock.h"
+/* Whether the stream is there, and still continues from the daemon's position. */
+#include "clients/nats/bridge.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,8 +2,7 @@
 #include "daemon/engine/engine.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/job_flow.h"
-#include "daemon/engine/loading.h"
+#include "daemon/engine/state.h"
 #include "proto/base/clock.h"
 
 /* When the disk falls behind, pushes wait first. */
@@ -11,10 +10,8 @@ enum { PUSH_BACKLOG_BYTES = 32 << 20 };
 
 engine *engine_create(const engine_options *o, fault *f) {
     engine *e = calloc(1, sizeof *e);
-    if (e == NULL) {
-        (void)fail_memory(f);
-        return NULL;
-    }
+    if (e == NULL)
+        return no_object(fail_memory(f));
     budget_init(&e->shared.budget, o->max_memory_bytes);
     e->shared.state_folder = o->state_folder;
     e->shared.durable = o->state_folder != NULL;
@@ -25,8 +22,7 @@ engine *engine_create(const engine_options *o, fault *f) {
     e->observer = o->observer;
     job_flow_init(e);
     commits_init(&e->commits, &e->scheduler);
-    if (scheduler_start(&e->scheduler, o->threads, f) && counting_init(&e->counting, f) &&
-        loading_load(e, 0, f))
+    if (scheduler_start(&e->scheduler, o->threads, f) && loading_load(e, 0, f))
         return e;
     engine_destroy(e);
     return NULL;
@@ -46,7 +42,7 @@ void engine_destroy(engine *e) {
     expiry_fini(&e->expiry);
     catalog_fini(&e->catalog);
     dict_fini(&e->declared);
-    counting_fini(&e->counting);
+
     budget_fini(&e->shared.budget);
     free(e);
 }

@@ -5,9 +5,7 @@
  * follows an example through the parts. */
 #pragma once
 
-#include "daemon/engine/jobs/request.h"
-#include "daemon/engine/jobs/stream.h"
-#include "daemon/engine/ops/counting.h"
+#include "daemon/engine/ops/operations.h"
 #include "daemon/engine/publishing/observer.h"
 
 typedef struct engine engine;
@@ -68,16 +66,15 @@ span engine_find_alarms(const engine *e, span model);
 /* How many alarms the model has raised since the daemon started. */
 uint64_t engine_model_alarms_raised(const engine *e, size_t index);
 
-/* Starts to keep what the model's deltas need. With `from_start` the first one is whole. */
-void engine_follow(engine *e, span model, bool from_start);
-void engine_unfollow(engine *e, span model);
+/* Starts or stops keeping what the model's deltas need. */
+void engine_follow(engine *e, span model, delta_mode mode);
 /* The observer gets the result, unless this is false for want of memory. */
 bool engine_render(engine *e, span model, rendering kind);
 
 /* What the engine counts about itself. */
 typedef struct {
     const operation_counters *operations;
-    size_t operation_count;
+
     const uint64_t *refusals; /* for each fault_code */
     const histogram *commits;
     uint64_t dropped_replies;

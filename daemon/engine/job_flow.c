@@ -5,13 +5,11 @@
  * and each part then learns what it needs from that: the catalog, the commits and checkpoints, the expiry
  * and the observer. So the loop never has to look at a model that a worker has. Last, senders.c lets the
  * reply go. */
-#include "daemon/engine/job_flow.h"
+#include "daemon/engine/state.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/ops/dispatch.h"
-#include "daemon/engine/ops/routing.h"
-#include "daemon/engine/publishing/deltas.h"
-#include "daemon/engine/publishing/snapshots.h"
+#include "daemon/engine/ops/handlers.h"
+#include "daemon/engine/publishing/rendering.h"
 #include "proto/base/clock.h"
 
 #include <unistd.h>
@@ -111,8 +109,8 @@ static void finish_job(engine *e, job *j) {
 }
 
 void job_flow_init(engine *e) {
-    e->senders = (senders){&e->scheduler, begin_job, answer_job, e};
-    senders_init(&e->senders);
+    e->senders =
+        (senders){&e->scheduler, begin_job, answer_job, e, .ready = TAILQ_HEAD_INITIALIZER(e->senders.ready)};
     e->alarms = (alarm_checks){&e->scheduler, notify_alarm_observers, e};
 }
 

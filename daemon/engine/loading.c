@@ -3,14 +3,12 @@
  * A commit that finds no room leaves the models ahead of the disk, and they cannot unlearn. So all that
  * waited for it is refused, and the models are loaded again, as after a crash. The engine then answers reads,
  * and takes the writes that make room, until the journal finds that there is some. */
-#include "daemon/engine/loading.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/durability/recover.h"
-#include "daemon/engine/job_flow.h"
-#include "daemon/engine/lifecycle/creating.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
+#include "daemon/engine/state.h"
 #include "proto/base/clock.h"
-#include "proto/examples/common_settings.h"
 
 /* If writes keep filling the disk at once, loading takes no more than about this share of the time. */
 enum { REST_PER_LOADING = 10 };

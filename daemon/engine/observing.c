@@ -1,8 +1,6 @@
 /* What the engine shows of its models and of itself, for publishing and metrics. */
 #include "daemon/engine/engine.h"
-#include "daemon/engine/ops/operations.h"
-#include "daemon/engine/publishing/deltas.h"
-#include "daemon/engine/publishing/snapshots.h"
+#include "daemon/engine/publishing/rendering.h"
 #include "daemon/engine/state.h"
 
 size_t engine_model_count(const engine *e) {
@@ -44,38 +42,23 @@ uint64_t engine_model_alarms_raised(const engine *e, size_t index) {
     return catalog_at(&e->catalog, index)->alarms_raised;
 }
 
-static void set_delta_mode(engine *e, span model, delta_mode mode) {
+void engine_follow(engine *e, span model, delta_mode mode) {
     entry *named = dict_find(&e->catalog.entries, model);
     if (named != NULL)
         named->delta_mode = mode;
 }
 
-void engine_follow(engine *e, span model, bool from_start) {
-    set_delta_mode(e, model, from_start ? DELTAS_FROM_START : DELTAS_FROM_NOW);
-}
-
-void engine_unfollow(engine *e, span model) {
-    set_delta_mode(e, model, DELTAS_OFF);
-}
-
 bool engine_render(engine *e, span model, rendering kind) {
     entry *named = dict_find(&e->catalog.entries, model);
-    if (named == NULL)
-        return false;
-    job *j =
-        scheduler_internal_job(named, kind == RENDERED_DELTA ? deltas_render : snapshots_render, NULL, NULL);
-    if (j == NULL)
-        return false;
-    j->goes_first = true;
-    scheduler_run(&e->scheduler, j, false);
-    return true;
+    bool (*render)(call *) = kind == RENDERED_DELTA ? deltas_render : snapshots_render;
+    return named != NULL && scheduler_run_first(&e->scheduler, named, render, NULL, NULL) != NULL;
 }
 
 engine_counters engine_count(const engine *e) {
     return (engine_counters){.examples = e->catalog.examples,
                              .abandoned_pushes = e->counting.abandoned_pushes,
                              .operations = e->counting.operations,
-                             .operation_count = operation_count,
+
                              .refusals = e->counting.refusals,
                              .commits = &e->commits.durations,
                              .dropped_replies = e->shared.dropped_replies,

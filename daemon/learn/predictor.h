@@ -8,7 +8,7 @@
 
 #include "daemon/learn/algorithm.h"
 #include "daemon/learn/arithmetic.h"
-#include "daemon/table/forgetting.h"
+#include "daemon/table/table.h"
 #include "proto/scoring/bounds.h"
 #include "proto/scoring/explain.h"
 #include "proto/scoring/scorer.h"
@@ -231,6 +231,10 @@ static inline void predictor_note_row(predictor *p, const row *positions, bool i
 static inline bool weight_view_begin(weight_view *v, const predictor *p) {
     v->predictor = p;
     return methods_of(p)->view_weights == NULL || methods_of(p)->view_weights(v);
+}
+
+static inline void weight_view_fini(weight_view *v) {
+    buffer_fini(&v->room);
 }
 
 static inline double weight_at(const weight_view *v, size_t position, size_t output) {

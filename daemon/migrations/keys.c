@@ -1,4 +1,6 @@
-#include "daemon/migrations/keys.h"
+/* Up to format 7 of the state folder, each model kept its keys in its own records, and one that chooses also
+ * the rewards that it held back. docs/formats.md has their layout. */
+#include "daemon/migrations/migrations.h"
 
 #include "daemon/models/feedback/key_record.h"
 #include "daemon/tasks/choose/choose.h"
@@ -148,8 +150,7 @@ bool migrate_keys(feedback *fb, model *const *family, size_t count, fault *f) {
     ok = ok && move_keys(fb, &all, f);
     for (size_t i = 0; i < count; i++)
         dict_fini(&all.keys[i]);
-    buffer_fini(&all.parts);
-    buffer_fini(&all.wrapped_name);
+    BUFFERS_DO(buffer_fini, &all.parts, &all.wrapped_name);
     unpacker_fini(&all.unpacker);
     return ok;
 }

@@ -1,6 +1,5 @@
-#include "daemon/migrations/settings.h"
+#include "daemon/migrations/migrations.h"
 
-#include "daemon/migrations/records/former.h"
 #include "proto/base/hash.h"
 
 static bool text_is(const object *o, const char *wanted) {

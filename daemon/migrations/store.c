@@ -1,6 +1,6 @@
 /* Version 9 gave `chains` three more columns. Zeros in them leave a row's checksum as it was. Records name
  * their own format, so they stay as they are. */
-#include "daemon/migrations/store.h"
+#include "daemon/migrations/migrations.h"
 
 const store_upgrade store_upgrade_from_earlier = {
     /* A temporary view hides the table of its name. */
@@ -12,3 +12,13 @@ const store_upgrade store_upgrade_from_earlier = {
                    "ALTER TABLE chains ADD COLUMN marks INTEGER NOT NULL DEFAULT 0",
     .needs_erasing = true, /* those versions left what they dropped in the file */
 };
+
+/* Old points may be from any history, so each gets a branch of its own. */
+void migrate_lineage(lineage *l, uint64_t name_hash, const point *p) {
+    uint64_t root = lineage_number(name_hash);
+    if (l->root == 0)
+        lineage_begin(l, root,
+                      p == NULL              ? root
+                      : p->place.branch != 0 ? p->place.branch
+                                             : root ^ p->last << 1);
+}

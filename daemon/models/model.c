@@ -1,15 +1,12 @@
 #include "daemon/models/model.h"
 
-#include "daemon/tasks/size_limit.h"
-
 enum { BOOKKEEPING_BYTES = 1024 };
 
 model *model_create(settings *s, fault *f) {
     model *m = calloc(1, sizeof *m);
     if (m == NULL) {
         settings_fini(s);
-        (void)fail_memory(f);
-        return NULL;
+        return no_object(fail_memory(f));
     }
     m->settings = *s;
     m->profile = profile_create();
@@ -69,8 +66,4 @@ void model_report(const model *m, bool with_values, pace *p, fields *out) {
     pack_uint(field(out, "features"), features);
     profile_report(m->profile, with_values, field(out, "fields"));
     e->task->report(e, out);
-}
-
-void model_report_history(const model *m, bool with_values, fields *out) {
-    m->estimator.task->report_history(&m->estimator, with_values, out);
 }

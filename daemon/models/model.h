@@ -13,7 +13,6 @@
 #include "daemon/models/origin.h"
 #include "daemon/models/producers.h"
 #include "daemon/models/settings/settings.h"
-#include "daemon/tasks/task.h"
 
 typedef struct {
     uint64_t examples;
@@ -75,7 +74,6 @@ bool model_adjust(model *m, settings *wanted);
 live_settings model_adopt_decisions(const model *m, const settings *from, bool *are_lifted);
 /* Lifts the decisions in `live`, if the model's algorithm cannot have them. */
 void model_fit_live(const model *m, live_settings *live);
-bool model_would_forget(const model *m, const live_settings *wanted);
 
 /* Works out what `rename` and `remove` in a request come to. With `is_lenient`, it passes over classes that
  * the model lacks. Call class_edit_fini() even if it fails. */
@@ -133,11 +131,9 @@ bool model_report_features(const model *m, feature_query query, pace *p, fields 
 bool model_snapshot(const model *m, pace *p, fields *out, fault *f);
 /* Roughly the most memory that a snapshot or a whole delta takes while it is made. */
 size_t model_snapshot_bytes(const model *m);
-/* Adds the settings, the counters and the task's report. In these two, values that users have sent are left
+/* Adds the settings, the counters and the task's report. Values that users have sent are left
  * out unless it is `with_values`. */
 void model_report(const model *m, bool with_values, pace *p, fields *out);
-/* Adds the task's history, and the latest examples. */
-void model_report_history(const model *m, bool with_values, fields *out);
 
 static inline size_t model_outputs(const model *m) {
     return m->estimator.predictor.outputs;

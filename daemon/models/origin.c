@@ -26,5 +26,5 @@ bool origin_read(origin *o, const object *stored, fault *f) {
            read_name_into(&parts[1], "a model's name", o->model, f) &&
            position_read(&parts[2], &o->position, f) &&
            read_uint(&parts[4], "a position", 0, INT64_MAX, &o->born, f) &&
-           read_uint(&parts[5], "a census", 0, UINT64_MAX, &o->names_hash, f);
+           read_uint(&parts[5], "a hash of names", 0, UINT64_MAX, &o->names_hash, f);
 }

@@ -1,8 +1,6 @@
-/* Where in a replicated stream a model stands. It travels in exports, so that a new node reads only the tail.
- */
+/* Where in a replicated stream a model stands. It travels in exports, so a new node reads only the tail. */
 #pragma once
 
-#include "proto/wire/limits.h"
 #include "proto/wire/pack.h"
 
 typedef struct {

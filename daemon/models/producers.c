@@ -1,7 +1,5 @@
 #include "daemon/models/producers.h"
 
-#include "proto/wire/limits.h"
-
 enum {
     BYTES_EACH = 160,
     /* Programs that take a new name for each run or request leave many names behind. Past so many, those that

@@ -1,8 +1,7 @@
 #include "daemon/replication/apply.h"
 
-#include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/lifecycle/dropping.h"
-#include "daemon/engine/ops/dispatch.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
+#include "daemon/engine/ops/handlers.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * model's changes back from the journal, for the relay to release. */
 #pragma once
 
-#include "daemon/engine/catalog/call.h"
+#include "daemon/replication/replication.h"
 
 typedef struct {
     const char *stream;
@@ -17,3 +17,6 @@ typedef struct {
 bool apply_message(call *c);
 /* Drops or adopts a local model that a new cursor covers. */
 bool apply_takeover(call *c);
+
+/* The operation `relay`. relay.c says how it works. */
+bool relay_begin(follower *self, call *c);

@@ -1,6 +1,7 @@
-#include "daemon/replication/follower.h"
+/* Replication as the engine's follower: see engine/jobs/stream.h. */
+#include "daemon/replication/replication.h"
 
-#include "daemon/replication/relay.h"
+#include "daemon/replication/apply.h"
 
 static stream_view view(const follower *self, span model, bool with_names_hash) {
     const replication *r = (const replication *)self;

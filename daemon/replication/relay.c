@@ -8,10 +8,9 @@
  * them is recorded, and then everything is released together with the cursor.
  *
  * Relays for different models run side by side. One for all models waits for any other. */
-#include "daemon/replication/relay.h"
-#include "daemon/engine/durability/recording.h"
-#include "daemon/engine/ops/request_fields.h"
-#include "daemon/engine/ops/routing.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/engine/ops/handlers.h"
+#include "daemon/engine/ops/operations.h"
 #include "daemon/replication/apply.h"
 #include "proto/base/clock.h"
 

@@ -20,3 +20,8 @@ stream_position replication_position(const replication *r, const char *stream, s
 stream_position replication_position_of_all(const replication *r, const char *stream);
 /* The furthest that any model has got, which an import may put ahead of `position`. */
 stream_position replication_furthest(const replication *r, const char *stream, stream_position position);
+
+/* Give its follower to engine_create(), and then set `engine`. */
+void replication_init(replication *r);
+/* Once the engine is destroyed. */
+void replication_fini(replication *r);

@@ -1,10 +1,7 @@
 /* libuv 1.44 reads only the top of a cgroup tree of version 1, and so misses a unit's MemoryMax, and any
  * limit of version 2. A quota of processor time does not change the number of cores that it sees. */
-#include "daemon/server/cgroups.h"
+#include "daemon/server/startup.h"
 
-#include "proto/base/span.h"
-
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <uv.h>

@@ -1,7 +1,7 @@
-#include "daemon/server/config.h"
+/* The configuration file: the flags' names at the top, and then a section for each model that it declares. */
+#include "daemon/server/startup.h"
 
 #include "proto/base/text.h"
-#include "proto/wire/limits.h"
 
 #include <errno.h>
 #include <ini.h>

@@ -1,17 +1,13 @@
-#include "daemon/server/flags.h"
+/* The daemon's command line. */
+#include "daemon/server/startup.h"
 
 #include "daemon/base/log.h"
 #include "daemon/models/settings/settings.h"
 #include "daemon/server/access/allow_list.h"
-#include "daemon/server/cgroups.h"
-#include "daemon/server/config.h"
-#include "daemon/server/http/tls.h"
-#include "daemon/server/listen.h"
-#include "proto/wire/limits.h"
+#include "daemon/server/http/connections.h"
 
 #include <getopt.h>
 #include <stdio.h>
-#include <uv.h>
 
 enum {
     DEFAULT_PUBLISH_INTERVAL_MS = 500,
@@ -27,43 +23,24 @@ static bool set_listen(options *o, const char *value, fault *f) {
     return address_parse(value, &o->listen, f);
 }
 
-static bool read_host_and_port(const char *value, address *a, fault *f) {
+static bool read_host_and_port(const char *value, void *a, fault *f) {
     char text[ADDRESS_BYTES];
     snprintf(text, sizeof text, "tcp://%s", value);
     return (!strchr(value, '/') && address_parse(text, a, f)) ||
            refuse(f, "%s is not HOST:PORT", QUOTE(span_of(value)));
 }
 
-static bool set_http(options *o, const char *value, fault *f) {
-    return read_host_and_port(value, &o->http, f);
-}
-
-static bool set_metrics(options *o, const char *value, fault *f) {
-    return read_host_and_port(value, &o->metrics, f);
-}
-
-static bool read_path(const char *value, char path[PATH_MAX], fault *f) {
+static bool read_path(const char *value, void *path, fault *f) {
     int size = snprintf(path, PATH_MAX, "%s", value);
     return (size > 0 && size < PATH_MAX - 32) || refuse(f, "the path is empty or too long");
 }
 
 /* A flag that is a switch has no value. */
-static bool read_switch(const char *value, bool *on, fault *f) {
+static bool read_switch(const char *value, void *out, fault *f) {
+    bool *on = out;
     *on = value == NULL || strcasecmp(value, "true") == 0 || strcasecmp(value, "yes") == 0;
     return *on || strcasecmp(value, "false") == 0 || strcasecmp(value, "no") == 0 ||
            refuse(f, "%s is not true or false", QUOTE(span_of(value)));
-}
-
-static bool set_state_dir(options *o, const char *value, fault *f) {
-    return read_path(value, o->folder_text, f);
-}
-
-static bool set_in_memory(options *o, const char *value, fault *f) {
-    return read_switch(value, &o->in_memory, f);
-}
-
-static bool set_insecure(options *o, const char *value, fault *f) {
-    return read_switch(value, &o->insecure, f);
 }
 
 static bool set_key(options *o, const char *value, fault *f) {
@@ -71,19 +48,11 @@ static bool set_key(options *o, const char *value, fault *f) {
 }
 
 static bool set_allow(options *o, const char *value, fault *f) {
-    allow_list list = {0};
+    SCOPED(allow_list_fini) allow_list list = {0};
     bool ok = read_path(value, o->allow_path, f) && allow_list_read(&list, value, f);
     o->allows_keys = list.key_count > 0;
-    allow_list_fini(&list);
+
     return ok;
-}
-
-static bool set_tls_cert(options *o, const char *value, fault *f) {
-    return read_path(value, o->tls_certificate_path, f);
-}
-
-static bool set_tls_key(options *o, const char *value, fault *f) {
-    return read_path(value, o->tls_key_path, f);
 }
 
 static bool set_algorithm(options *o, const char *value, fault *f) {
@@ -94,19 +63,12 @@ static bool set_lambda(options *o, const char *value, fault *f) {
     return options_declare(o, span_of(DEFAULT_MODEL), "lambda", value, f);
 }
 
-static bool read_interval(const char *value, uint64_t *ms, fault *f) {
+static bool read_interval(const char *value, void *out, fault *f) {
+    uint64_t *ms = out;
     char *end = NULL;
     *ms = strtoull(value, &end, 10);
     return (*end == '\0' && *ms >= 1 && *ms <= INT32_MAX) ||
            refuse(f, "%s is not a whole number of milliseconds, 1 or more", QUOTE(span_of(value)));
-}
-
-static bool set_publish_interval(options *o, const char *value, fault *f) {
-    return read_interval(value, &o->publish_interval_ms, f);
-}
-
-static bool set_delta_interval(options *o, const char *value, fault *f) {
-    return read_interval(value, &o->delta_interval_ms, f);
 }
 
 static bool set_threads(options *o, const char *value, fault *f) {
@@ -131,39 +93,69 @@ static bool set_max_memory(options *o, const char *value, fault *f) {
     return true;
 }
 
+/* A flag has a function of its own, or one that reads a value of its type into a member of the options. */
+typedef struct {
+    bool (*set)(options *, const char *, fault *);
+    bool (*read)(const char *, void *, fault *);
+    size_t offset;
+} flag_action;
+
+#define INTO(member, reader)                                                                                 \
+    { NULL, reader, offsetof(options, member) }
+
+static bool act(flag_action a, options *o, const char *value, fault *f) {
+    return a.set ? a.set(o, value, f) : a.read == NULL || a.read(value, (char *)o + a.offset, f);
+}
+
 static const struct {
     const char *name;
     const char *value;
-    bool (*set)(options *, const char *, fault *);
+    flag_action action;
     const char *help;
 } flags[] = {
-    {"listen", "ADDRESS", set_listen,
+    {"listen",
+     "ADDRESS",
+     {set_listen},
      "tcp://HOST:PORT, with the next two ports, or ipc://FOLDER (" DEFAULT_ADDRESS ")"},
-    {"http", "HOST:PORT", set_http, "serve the page and the JSON API, as on 127.0.0.1:7418"},
-    {"state-dir", "DIR", set_state_dir, "where the models are kept ($XDG_STATE_HOME/perceptd)"},
-    {"in-memory", NULL, set_in_memory, "keep nothing on disk"},
-    {"algorithm", "NAME", set_algorithm, "of the model \"default\" (auto)"},
-    {"lambda", "L", set_lambda, "regularisation of the model \"default\", 0 to 10 (0.0001)"},
-    {"publish-interval", "MS", set_publish_interval, "between snapshots of a model that is changing (500)"},
-    {"delta-interval", "MS", set_delta_interval, "between deltas of a model that is changing (5)"},
-    {"max-memory", "SIZE", set_max_memory,
+    {"http", "HOST:PORT", INTO(http, read_host_and_port),
+     "serve the page and the JSON API, as on 127.0.0.1:7418"},
+    {"state-dir", "DIR", INTO(folder_text, read_path),
+     "where the models are kept ($XDG_STATE_HOME/perceptd)"},
+    {"in-memory", NULL, INTO(in_memory, read_switch), "keep nothing on disk"},
+    {"algorithm", "NAME", {set_algorithm}, "of the model \"default\" (auto)"},
+    {"lambda", "L", {set_lambda}, "regularisation of the model \"default\", 0 to 10 (0.0001)"},
+    {"publish-interval", "MS", INTO(publish_interval_ms, read_interval),
+     "between snapshots of a model that is changing (500)"},
+    {"delta-interval", "MS", INTO(delta_interval_ms, read_interval),
+     "between deltas of a model that is changing (5)"},
+    {"max-memory",
+     "SIZE",
+     {set_max_memory},
      "for all models and work in flight, such as 512M or 4G (a quarter of the machine's or cgroup's)"},
-    {"threads", "N", set_threads,
+    {"threads",
+     "N",
+     {set_threads},
      "how many models may do long work at once (one for each core that it may use)"},
-    {"key", "FILE", set_key, "the daemon's secret key, from \"percept keygen\"; clients then need keys too"},
-    {"allow", "FILE", set_allow,
+    {"key",
+     "FILE",
+     {set_key},
+     "the daemon's secret key, from \"percept keygen\"; clients then need keys too"},
+    {"allow",
+     "FILE",
+     {set_allow},
      "the clients' public keys and tokens, with their rights; SIGHUP reads it again"},
-    {"tls-cert", "FILE", set_tls_cert, "the certificate chain with which --http serves HTTPS, in PEM"},
-    {"tls-key", "FILE", set_tls_key, "that certificate's private key, in PEM"},
-    {"insecure", NULL, set_insecure, "listen beyond loopback without keys, tokens or TLS"},
-    {"metrics", "HOST:PORT", set_metrics, "serve /metrics and /healthz over HTTP"},
-    {"config", "FILE", NULL, "read these names, and models to declare, from a file; flags override it"},
-    {"check-config", NULL, NULL, "check the file and the flags, and exit"},
+    {"tls-cert", "FILE", INTO(tls_certificate_path, read_path),
+     "the certificate chain with which --http serves HTTPS, in PEM"},
+    {"tls-key", "FILE", INTO(tls_key_path, read_path), "that certificate's private key, in PEM"},
+    {"insecure", NULL, INTO(insecure, read_switch), "listen beyond loopback without keys, tokens or TLS"},
+    {"metrics", "HOST:PORT", INTO(metrics, read_host_and_port), "serve /metrics and /healthz over HTTP"},
+    {"config", "FILE", {NULL}, "read these names, and models to declare, from a file; flags override it"},
+    {"check-config", NULL, {NULL}, "check the file and the flags, and exit"},
 };
 
 static bool set_from_file(options *o, const char *name, const char *value, size_t line, fault *f) {
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        if (flags[i].set == NULL || strcmp(flags[i].name, name) != 0)
+        if ((flags[i].action.set == NULL && flags[i].action.read == NULL) || strcmp(flags[i].name, name) != 0)
             continue;
         size_t *noted = dict_ensure(&o->lines, span_of(name), sizeof *noted);
         if (noted == NULL)
@@ -173,7 +165,7 @@ static bool set_from_file(options *o, const char *name, const char *value, size_
             flags[i].value && (strcmp(flags[i].value, "FILE") == 0 || strcmp(flags[i].value, "DIR") == 0);
         if (is_path && strspn(value, "\"'~") > 0)
             return refuse(f, "a path takes no quotes and no ~");
-        return flags[i].set(o, value, f);
+        return act(flags[i].action, o, value, f);
     }
     return refuse(f, "there is no such key; perceptd --help lists them");
 }
@@ -219,11 +211,6 @@ static bool choose_state_folder(options *o, fault *f) {
     else if (uv_os_homedir(home, &(size_t){sizeof home}) == 0)
         snprintf(o->folder_text, sizeof o->folder_text, "%s/.local/state/perceptd", home);
     return o->folder_text[0] != '\0' || refuse(f, "there is no home folder; give --state-dir or --in-memory");
-}
-
-/* One snapshot or export may pass the limit, and takes up to about three times its model. */
-static size_t default_max_memory(void) {
-    return memory_limit_bytes() / 4;
 }
 
 /* What the command line gave for each flag. */
@@ -275,7 +262,7 @@ static bool apply(options *o, const call_flags *call, fault *f) {
         o->folder_text[0] = '\0';
     }
     for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (call->given[i] && flags[i].set != NULL && !flags[i].set(o, call->values[i], f))
+        if (call->given[i] && !act(flags[i].action, o, call->values[i], f))
             return fail_at(f, "--%s: ", flags[i].name);
     return true;
 }
@@ -318,10 +305,8 @@ static bool check_tls(const options *o, fault *f) {
         return true;
     if (o->http.text[0] == '\0')
         return refuse(f, "--tls-cert is for --http, which is not given");
-    tls_identity tls = {0};
-    bool ok = tls_read(&tls, o->tls_certificate_path, o->tls_key_path, f);
-    tls_fini(&tls);
-    return ok;
+    SCOPED(tls_fini) tls_identity tls = {0};
+    return tls_read(&tls, o->tls_certificate_path, o->tls_key_path, f);
 }
 
 /* Without the daemon's own key, nothing checks the clients' keys. */
@@ -351,9 +336,10 @@ static bool check_whole(options *o, const call_flags *call, fault *f) {
 }
 
 options_outcome flags_parse(options *o, int argc, char **argv, fault *f) {
+    /* One snapshot or export may pass max-memory, and takes up to about three times its model. */
     *o = (options){.publish_interval_ms = DEFAULT_PUBLISH_INTERVAL_MS,
                    .delta_interval_ms = DEFAULT_DELTA_INTERVAL_MS,
-                   .max_memory_bytes = default_max_memory(),
+                   .max_memory_bytes = memory_limit_bytes() / 4,
                    .threads = size_min(usable_cores(), MOST_THREADS)};
     call_flags call = {0};
     options_outcome outcome = read_flags(argc, argv, &call, f);

@@ -1,4 +1,5 @@
-#include "daemon/server/listen.h"
+/* Where the daemon listens: as it was asked to, or on the sockets that systemd hands it. */
+#include "daemon/server/startup.h"
 
 #include <netdb.h>
 #include <stdio.h>

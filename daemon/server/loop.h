@@ -4,7 +4,6 @@
 #include "daemon/server/http/http.h"
 #include "daemon/server/notify.h"
 #include "daemon/server/publish/publisher.h"
-#include "daemon/server/zmq/intake.h"
 
 typedef enum { PHASE_SERVING, PHASE_DRAINING, PHASE_SETTLING, PHASE_PUBLISHING } phase;
 

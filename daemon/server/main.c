@@ -1,6 +1,5 @@
 #include "daemon/base/log.h"
-#include "daemon/server/flags.h"
-#include "daemon/server/server.h"
+#include "daemon/server/startup.h"
 #include "proto/base/descriptors.h"
 
 #include <malloc.h>

@@ -3,9 +3,7 @@
 #include "daemon/server/options.h"
 
 #include "daemon/models/settings/settings.h"
-#include "proto/base/text.h"
 
-#include <math.h>
 #include <stdio.h>
 
 /* As on the command line, 1.0 is the integer 1. */

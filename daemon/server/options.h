@@ -5,7 +5,6 @@
 #include "proto/base/dict.h"
 #include "proto/curve/key.h"
 #include "proto/wire/address.h"
-#include "proto/wire/pack.h"
 
 #include <limits.h>
 

@@ -1,12 +1,10 @@
 /* Starting the daemon's parts, handing each what it needs, and taking them down in reverse. */
-#include "daemon/server/server.h"
+#include "daemon/server/startup.h"
 
 #include "daemon/base/log.h"
-#include "daemon/replication/follower.h"
-#include "daemon/server/cgroups.h"
-#include "daemon/server/listen.h"
+#include "daemon/replication/replication.h"
 #include "daemon/server/loop.h"
-#include "proto/scoring/linear/kernels.h"
+#include "proto/base/cpu.h"
 
 /* Only this file sees the whole. */
 typedef struct {
@@ -120,7 +118,10 @@ static void announce(const server *s) {
                  address_host_and_port(&o->http));
     log_line(LOG_NEWS, "ready on %s with %zu model%s in %s (version %s, %s kernels, %zu thread%s)",
              s->sockets.activated ? s->sockets.bound.text : o->listen.text, count, count == 1 ? "" : "s",
-             o->state_folder ? o->state_folder : "memory only", PERCEPT_VERSION, kernels_best()->name,
+             o->state_folder ? o->state_folder : "memory only", PERCEPT_VERSION,
+             cpu_has_avx512() ? "avx512"
+             : cpu_has_avx2() ? "avx2"
+                              : "portable",
              o->threads, o->threads == 1 ? "" : "s");
 }
 

@@ -1,10 +1,9 @@
 /* SQLite can write a copy only to a named file. That is made in the state folder, which is private, and loses
  * its name as soon as it is whole. */
-#include "daemon/store/backup.h"
+#include "daemon/store/store.h"
 
 #include "daemon/store/database.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 #include "daemon/store/database.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <xxhash.h>
 

@@ -8,7 +8,6 @@
  * https://sqlite.org/fileformat2.html has the layout. */
 #include "daemon/store/database.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -40,8 +39,7 @@ static size_t number_at(const page *p, size_t offset) {
     return (size_t)p->bytes[offset] << 8 | p->bytes[offset + 1];
 }
 
-/* A page of a tree has a gap between its list of cells and the cells, and a chain of free blocks among those.
- */
+/* A page of a tree has a gap between its list of cells and the cells, and free blocks chained among those. */
 static void zero_gaps(page *p, size_t header, bool is_leaf) {
     size_t list_end =
         header + (is_leaf ? LEAF_HEADER_BYTES : INNER_HEADER_BYTES) + 2 * number_at(p, header + 3);

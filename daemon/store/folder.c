@@ -1,10 +1,9 @@
-#include "daemon/store/folder.h"
+#include "daemon/store/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 

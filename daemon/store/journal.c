@@ -6,10 +6,8 @@
 change *change_create(change_kind kind, span model, span tag, fault *f) {
     assert(model.size <= MAX_NAME_BYTES && tag.size <= MAX_NAME_BYTES);
     change *c = calloc(1, sizeof *c);
-    if (c == NULL) {
-        (void)fail_memory(f);
-        return NULL;
-    }
+    if (c == NULL)
+        return no_object(fail_memory(f));
     c->kind = kind;
     memcpy(c->model, model.data, model.size);
     memcpy(c->tag, tag.data, tag.size);

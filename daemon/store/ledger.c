@@ -74,7 +74,3 @@ bool ledger_drop(ledger *l, journal *j, span model, fault *f) {
     l->has_log = false;
     return true;
 }
-
-void ledger_fini(ledger *l) {
-    dict_fini(&l->points);
-}

@@ -33,4 +33,3 @@ bool ledger_save(ledger *l, journal *j, span model, span tag, point saved, fault
 bool ledger_unsave(ledger *l, journal *j, span model, point *p, fault *f);
 /* Deletes all the records and points. */
 bool ledger_drop(ledger *l, journal *j, span model, fault *f);
-void ledger_fini(ledger *l);

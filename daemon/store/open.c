@@ -1,10 +1,6 @@
 /* Opening, locking and closing the state folder. */
 #include "daemon/store/database.h"
 
-#include "daemon/store/backup.h"
-#include "daemon/store/folder.h"
-
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -156,10 +152,8 @@ static bool open_database(store *s, const char *folder, const store_reader *read
 
 store *store_open(const char *folder, const store_upgrade *upgrade, const store_reader *reader, fault *f) {
     store *s = malloc(sizeof *s);
-    if (s == NULL) {
-        (void)fail_memory(f);
-        return NULL;
-    }
+    if (s == NULL)
+        return no_object(fail_memory(f));
     *s = (store){.upgrade = upgrade,
                  .folder_fd = -1,
                  .file_fd = -1,

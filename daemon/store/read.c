@@ -2,7 +2,6 @@
 #include "daemon/store/database.h"
 
 #include "proto/base/text.h"
-#include "proto/wire/limits.h"
 
 #include <inttypes.h>
 #include <stdio.h>

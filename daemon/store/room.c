@@ -6,7 +6,6 @@
  * both. */
 #include "daemon/store/database.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/statvfs.h>
 #include <unistd.h>

@@ -7,7 +7,9 @@
 
 #include "daemon/base/place.h"
 #include "proto/base/buffer.h"
-#include "proto/base/fault.h"
+#include "proto/base/pace.h"
+
+#include <sys/types.h>
 
 typedef struct store store;
 
@@ -98,3 +100,13 @@ bool store_read(store *s, const chain *c, size_t enough_bytes, buffer *run, faul
  * been committed. Any thread may call it at any time, for a store that has a folder, and so may a
  * store_reader. */
 bool store_find(store *s, const char *model, series_kind which, uint64_t *number, buffer *record, fault *f);
+
+/* Creates the folder and its parents if need be, and locks its file `lock_name`, or with NULL the folder
+ * itself, for as long as `fd` stays open. The fault's message starts with the folder's path. */
+bool folder_lock(const char *path, mode_t mode, const char *lock_name, int *fd, fault *f);
+
+/* Maps a new copy, which takes room in the folder until it is unmapped. One thread at a time may call it for
+ * a folder. It gives up once the pace is abandoned. */
+bool backup_map(const char *folder, pace *p, span *copy, fault *f);
+/* Deletes what a crash has left of a copy in the making. */
+void backup_clear(int folder_fd);

@@ -53,6 +53,5 @@ void changes_take(changes *c, buffer *positions) {
 }
 
 void changes_fini(changes *c) {
-    buffer_fini(&c->list);
-    buffer_fini(&c->listed);
+    BUFFERS_DO(buffer_fini, &c->list, &c->listed);
 }

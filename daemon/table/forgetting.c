@@ -4,7 +4,7 @@
  * to its uses. When an example takes the table over its limit, the eighth with the fewest uses goes, and the
  * uses of the others fade by an eighth. So an id that came once goes before a word that keeps coming, and of
  * two such ids the older goes first. All of this follows from the order of the examples alone. */
-#include "daemon/table/forgetting.h"
+#include "daemon/table/table.h"
 
 #define KEPT_USES 0.875F
 #define LEAST_USES 1e-30F

@@ -80,11 +80,9 @@ bool table_find(const table *t, row_set set, placement *p, fault *f) {
 }
 
 void placement_recycle(placement *p) {
-    buffer_recycle(&p->row_list);
-    buffer_recycle(&p->positions);
+    BUFFERS_DO(buffer_recycle, &p->row_list, &p->positions);
 }
 
 void placement_fini(placement *p) {
-    buffer_fini(&p->row_list);
-    buffer_fini(&p->positions);
+    BUFFERS_DO(buffer_fini, &p->row_list, &p->positions);
 }

@@ -12,8 +12,6 @@
 #include "daemon/base/budget.h"
 #include "daemon/table/changes.h"
 #include "daemon/table/lookup.h"
-#include "daemon/table/pages.h"
-#include "proto/base/fault.h"
 #include "proto/wire/pack.h"
 
 enum { CELL_BYTES_PER_WORK = 8 };
@@ -157,3 +155,14 @@ bool table_grow_compact(table *t, size_t width, resources r, fault *f);
 bool table_speed_up(table *t, resources r, fault *f);
 void table_shrink_compact(table *t, size_t count, size_t capacity);
 void table_fit_watchers(const table *t);
+
+/* Counts a use of each feature of a row that has been learned, and marks them. */
+void forgetting_note_row(table *t, const row *positions);
+/* Blanks the least used features. Positions stay as they are, and it cannot fail. */
+void forgetting_run(table *t, pace *p);
+/* Roughly the work that so many more features may bring. */
+size_t forgetting_work(const table *t, size_t added);
+
+static inline bool forgetting_is_due(const table *t) {
+    return t->usage.features > t->usage.most_features;
+}

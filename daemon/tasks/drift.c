@@ -111,10 +111,6 @@ bool drift_has_doubts(const drift *d) {
     return d->evidence >= NOTABLE_EVIDENCE;
 }
 
-void drift_write(const drift *d, fields *record) {
-    sums_write(d, sizeof *d, field(record, "drift"));
-}
-
 bool drift_apply(drift *d, const object *record, fault *f) {
     const object *stored = object_get(record, "drift");
     return stored == NULL || sums_read(stored, "drift", 0, d, sizeof *d, f);

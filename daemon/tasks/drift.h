@@ -39,7 +39,6 @@ bool drift_describe(const drift *d, const char *subject, model_alarm *out);
 /* Whether there is some evidence of a rise, if too little for an alarm. */
 bool drift_has_doubts(const drift *d);
 
-void drift_write(const drift *d, fields *record);
 bool drift_apply(drift *d, const object *record, fault *f);
 
 /* A binary model's classes each have a group. `example` counts from 1. */

@@ -4,7 +4,7 @@
  * The size here is that of the cells alone, of the features that hold any number. Counting those features
  * takes a pass over the table, so a bound is kept, and they are counted only when the bound does not settle
  * the matter. */
-#include "daemon/tasks/size_limit.h"
+#include "daemon/tasks/task.h"
 
 #include "proto/base/sort.h"
 

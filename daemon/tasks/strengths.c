@@ -1,4 +1,6 @@
-#include "daemon/tasks/strengths.h"
+/* How much each feature moves a model's scores: its weight, times the spread of its values if the predictor
+ * knows that. Use it only between messages. */
+#include "daemon/tasks/estimator.h"
 
 static feature_facts facts_of(const predictor *p, uint32_t position, size_t output) {
     return methods_of(p)->describe ? methods_of(p)->describe(p, position, output) : (feature_facts){0};

@@ -15,8 +15,7 @@ typedef struct {
     span memo; /* what write_memo() noted */
 } prediction;
 
-/* A first score of NaN marks a key that this model did not answer, or not with the classes that it has now.
- */
+/* A first score of NaN marks a key that this model did not answer, or not with its present classes. */
 static inline bool prediction_has_scores(const prediction *p) {
     return p->score_count == 0 || !isnan(p->scores[0]);
 }
@@ -139,3 +138,8 @@ static inline size_t estimator_task_bytes(const estimator *e) {
 static inline size_t task_list_alarms(const estimator *e, model_alarm room[MOST_TASK_ALARMS]) {
     return e->task->list_alarms ? e->task->list_alarms(e, room) : 0;
 }
+
+/* Call it before every batch is learned. It refuses rows that would make a model of so many `outputs` grow
+ * past the workspace's `most_model_bytes`. */
+bool size_limit_check(estimator *e, row_set rows, size_t outputs, const workspace *w, fault *f);
+bool size_limit_is_passed(const estimator *e, size_t limit_bytes);

@@ -1,10 +1,8 @@
 #include "daemon/tasks/workspace.h"
 
 static void each_buffer(workspace *w, void (*act)(buffer *)) {
-    buffer *all[] = {&w->targets,  &w->scores, &w->scratch, &w->rows,
-                     &w->arrivals, &w->served, &w->memo,    &w->judgements};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        act(all[i]);
+    BUFFERS_DO(act, &w->targets, &w->scores, &w->scratch, &w->rows, &w->arrivals, &w->served, &w->memo,
+               &w->judgements);
 }
 
 void workspace_recycle(workspace *w) {

@@ -33,11 +33,6 @@ void buffer_fini(buffer *b) {
     *b = (buffer){0};
 }
 
-void buffers_do(void (*act)(buffer *), buffer *const *all) {
-    for (; *all != NULL; all++)
-        act(*all);
-}
-
 void buffer_recycle(buffer *b) {
     if (b->capacity > KEPT_CAPACITY)
         buffer_fini(b);

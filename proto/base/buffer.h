@@ -14,15 +14,17 @@ typedef struct {
 } buffer;
 
 /* A local variable that is released when it goes out of scope, by whichever way. It must be initialised. */
-#define SCOPED(fini) __attribute__((cleanup(fini)))
+#define SCOPED(fini) __attribute__((cleanup(fini), unused))
 #define scoped_buffer SCOPED(buffer_fini) buffer
 
 #define BUFFER_COUNT(b, type) ((b)->size / sizeof(type))
 #define BUFFER_ITEMS(b, type) ((type *)(void *)(b)->data)
 /* Points `item` at each in turn. The buffer must not grow meanwhile. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments declare a variable
 #define BUFFER_EACH(type, item, b)                                                                           \
-    for (type *item = BUFFER_ITEMS(b, type); (size_t)(item - BUFFER_ITEMS(b, type)) < BUFFER_COUNT(b, type); \
-         item++)
+    for (type *item = BUFFER_ITEMS(b, type); item != BUFFER_END(b, type); item++)
+// NOLINTEND(bugprone-macro-parentheses)
+#define BUFFER_END(b, type) ((b)->size > 0 ? (type *)(void *)((b)->data + (b)->size) : BUFFER_ITEMS(b, type))
 
 /* Makes room for `extra` more bytes without changing the size. */
 bool buffer_reserve(buffer *b, size_t extra);
@@ -31,7 +33,6 @@ bool buffer_grow_zeroed(buffer *b, size_t size);
 void buffer_fini(buffer *b);
 /* Calls a function such as that one on each of some buffers. */
 #define BUFFERS_DO(act, ...) buffers_do(act, (buffer *const[]){__VA_ARGS__, NULL})
-void buffers_do(void (*act)(buffer *), buffer *const *all);
 /* Empties the buffer, and gives its memory back if an unusual input made it large. */
 void buffer_recycle(buffer *b);
 /* Keeps only the items that `kept` lists, in that order. `room` has space for as many. */
@@ -39,6 +40,11 @@ void buffer_pick(buffer *b, size_t item_bytes, const uint32_t *kept, size_t coun
 void buffer_printf(buffer *b, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* The contents with a terminator that the size does not count, or "" after a failure. */
 const char *buffer_text(buffer *b);
+
+static inline void buffers_do(void (*act)(buffer *), buffer *const *all) {
+    for (; *all != NULL; all++)
+        act(*all);
+}
 
 /* Adds `size` uninitialised bytes and returns them, or NULL. */
 static inline void *buffer_extend(buffer *b, size_t size) {

@@ -33,6 +33,9 @@ static inline bool fault_false(void) {
     return false;
 }
 
+/* For a function that returns a pointer: `return no_object(fail(...))`. */
+#define no_object(failure) ((void)(failure), NULL)
+
 /* Each fills the fault and is false, for `return fail(...)`. */
 #define fail(f, code, ...) (fault_set(f, code, __VA_ARGS__), fault_false())
 #define refuse(f, ...) fail(f, FAULT_BAD_REQUEST, __VA_ARGS__)

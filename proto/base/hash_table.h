@@ -15,8 +15,7 @@ typedef struct {
     unsigned bits; /* the logarithm of their number */
 } hash_table;
 
-/* Grows the table until so many entries leave it half free. False without memory, and then nothing changes.
- */
+/* Grows the table until so many entries leave it half free. False without memory, and nothing changes. */
 bool hash_table_reserve(hash_table *t, size_t entries);
 
 static inline void hash_table_fini(hash_table *t) {

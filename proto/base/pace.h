@@ -37,8 +37,7 @@ static inline void pace_spend(pace *p, size_t work) {
     p->pause(p);
 }
 
-/* Hands the work back, to be started again on a thread that can afford it. It returns false, as fail() does.
- */
+/* Hands the work back, to be started again on a thread that can afford it. It is false, as fail() is. */
 static inline bool pace_decline(pace *p, fault *f) {
     p->declined = true;
     return fail(f, FAULT_BUSY, "the work is too long for this thread");

@@ -1,5 +1,4 @@
-/* Bearer tokens for HTTP. The allow list holds only a token's digest, so reading that file gives no access.
- */
+/* Bearer tokens for HTTP. The allow list holds only a token's digest, so reading it gives no access. */
 #pragma once
 
 #include "proto/base/span.h"

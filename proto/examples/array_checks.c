@@ -1,4 +1,5 @@
-#include "proto/examples/array_checks.h"
+/* Quick checks of packed arrays, which decide whether their rows can be used where they lie. */
+#include "proto/examples/batch.h"
 
 #include "proto/base/cpu.h"
 

@@ -1,13 +1,9 @@
 #include "proto/examples/batch.h"
 
-#include "proto/wire/limits.h"
-
 row *batch_begin(batch *b, size_t count, fault *f) {
-    if (count > MAX_EXAMPLES) {
-        fault_set(f, FAULT_TOO_LARGE, "%zu examples are more than the limit of %d a message", count,
-                  MAX_EXAMPLES);
-        return NULL;
-    }
+    if (count > MAX_EXAMPLES)
+        return no_object(fail(f, FAULT_TOO_LARGE, "%zu examples are more than the limit of %d a message",
+                              count, MAX_EXAMPLES));
     row *rows = buffer_extend(&b->row_list, count * sizeof *rows);
     if (rows == NULL)
         (void)fail_memory(f);
@@ -100,17 +96,14 @@ bool batch_blame_label(const batch *b, size_t i, fault *f) {
     return b->form == FORM_EXAMPLES ? fail_at(f, "examples[%zu]: y: ", i) : fail_at(f, "y: ");
 }
 
+static void each_buffer(batch *b, void (*act)(buffer *)) {
+    BUFFERS_DO(act, &b->row_list, &b->label_list, &b->weight_list, &b->key_list, &b->column_list,
+               &b->bookmarks, &b->column_names, &b->offer_list, &b->action_list);
+}
+
 void batch_recycle(batch *b) {
     features_recycle(&b->maker);
-    buffer_recycle(&b->row_list);
-    buffer_recycle(&b->label_list);
-    buffer_recycle(&b->weight_list);
-    buffer_recycle(&b->key_list);
-    buffer_recycle(&b->column_list);
-    buffer_recycle(&b->bookmarks);
-    buffer_recycle(&b->column_names);
-    buffer_recycle(&b->offer_list);
-    buffer_recycle(&b->action_list);
+    each_buffer(b, buffer_recycle);
     b->count = b->nonzeros = b->width = 0;
     b->labels = b->keys = NULL;
     b->codes = NULL;
@@ -120,6 +113,5 @@ void batch_recycle(batch *b) {
 
 void batch_fini(batch *b) {
     features_fini(&b->maker);
-    BUFFERS_DO(buffer_fini, &b->row_list, &b->label_list, &b->weight_list, &b->key_list, &b->column_list,
-               &b->bookmarks, &b->column_names, &b->offer_list, &b->action_list);
+    each_buffer(b, buffer_fini);
 }

@@ -3,8 +3,6 @@
 
 #include "proto/base/pace.h"
 #include "proto/examples/offers.h"
-#include "proto/features/features.h"
-#include "proto/features/row.h"
 
 /* The keys of a request that batch_read() takes. */
 #define FEATURE_KEYS "x", "text", "indices", "values"
@@ -21,8 +19,7 @@ typedef struct {
     bool has_offers;  /* see offers.h */
 } target_form;
 
-/* A zeroed batch is ready. It reuses its memory from one request to the next, and borrows from the request.
- */
+/* A zeroed batch is ready. It reuses its memory for each request, and borrows from that. */
 struct batch {
     batch_form form;
     bool labelled;
@@ -121,3 +118,12 @@ void batch_adopt_made_row(batch *b, row *x);
 bool example_read_features(feature_maker *m, const object *example, fault *f);
 bool batch_read_key(batch *b, const object *key, fault *f);
 bool check_weight(double weight, fault *f);
+
+typedef struct {
+    bool all_finite;
+    bool any_zero;
+} value_checks;
+
+value_checks check_values(const f32le *values, size_t count);
+/* How many indices are no greater than the one before. */
+size_t count_descents(const u32le *indices, size_t count);

@@ -1,7 +1,5 @@
 #include "proto/examples/classes.h"
 
-#include "proto/wire/limits.h"
-
 /* So few are found faster without hashing. */
 enum { SEARCHED_IN_TURN = 8 };
 

@@ -1,7 +1,5 @@
 #include "proto/examples/label.h"
 
-#include "proto/wire/limits.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>

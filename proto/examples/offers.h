@@ -3,7 +3,6 @@
 #pragma once
 
 #include "proto/examples/label.h"
-#include "proto/features/bands.h"
 #include "proto/features/features.h"
 
 #define OFFER_KEYS "actions"

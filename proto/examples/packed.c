@@ -2,11 +2,6 @@
  * indices out of order. columns.c reads its named columns. */
 #include "proto/examples/batch.h"
 
-#include "proto/examples/array_checks.h"
-#include "proto/wire/limits.h"
-
-#include <math.h>
-
 /* Reads an array of 4-byte elements whose length is known. */
 static bool read_sized(const object *packed, const char *key, size_t expected, const char *unit,
                        const void **data, fault *f) {

@@ -1,8 +1,6 @@
 /* Finds the form of a request, and reads examples that are maps. */
 #include "proto/examples/batch.h"
 
-#include "proto/wire/limits.h"
-
 static bool read_label_and_weight(batch *b, const object *example, fault *f) {
     const char *name = b->targets.has_offers ? "reward" : "y";
     label y;

@@ -3,10 +3,6 @@
 #include "proto/base/hash.h"
 #include "proto/base/sort.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 /* A sort key is an id's hash, with the action's place in these lowest bits. */
 enum { PLACE_BITS = 10, PLACE_MASK = (1 << PLACE_BITS) - 1 };
 

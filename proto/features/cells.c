@@ -6,7 +6,6 @@
 #include "proto/features/features.h"
 
 #include "proto/base/c_locale.h"
-#include "proto/base/hash.h"
 
 #include <inttypes.h>
 #include <msgpack.h>

@@ -2,7 +2,6 @@
 #include "proto/features/features.h"
 
 #include "proto/base/hash.h"
-#include "proto/wire/limits.h"
 
 #include <inttypes.h>
 
@@ -10,11 +9,8 @@
 enum { MAX_PATH_BYTES = 1024 };
 
 static void each_buffer(feature_maker *m, void (*act)(buffer *)) {
-    buffer *all[] = {&m->indices,    &m->values,     &m->named_features, &m->named_ends, &m->names,
-                     &m->entries,    &m->crossable,  &m->folded,         &m->words,      &m->path,
-                     &m->held_texts, &m->held_bytes, &m->cells};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        act(all[i]);
+    BUFFERS_DO(act, &m->indices, &m->values, &m->named_features, &m->named_ends, &m->names, &m->entries,
+               &m->crossable, &m->folded, &m->words, &m->path, &m->held_texts, &m->held_bytes, &m->cells);
 }
 
 void features_begin(feature_maker *m, const feature_settings *settings, bool named, size_t most_features) {
@@ -71,7 +67,7 @@ static inline bool add_entry(feature_maker *m, uint32_t index, double value, siz
         return fail(f, FAULT_TOO_LARGE, "the message makes more than the limit of %zu features",
                     m->most_added);
     float rounded = (float)value;
-    if (rounded == 0 && !(m->named && m->settings->is_for_trees))
+    if (rounded == 0 && !(m->named && m->settings->keeps_words_apart))
         return true;
     uint64_t entry = features_entry(index, rounded);
     if (rounded != 0 && !buffer_append(&m->entries, &entry, sizeof entry))
@@ -89,7 +85,7 @@ bool features_add_named(feature_maker *m, uint32_t index, double value, size_t n
 }
 
 bool features_add_word(feature_maker *m, uint64_t hash, size_t name_start, fault *f) {
-    uint32_t first_word = (uint32_t)m->settings->is_for_trees << m->settings->bits;
+    uint32_t first_word = (uint32_t)m->settings->keeps_words_apart << m->settings->bits;
     return add_entry(m, first_word + features_index(m, hash), 1, name_start, f);
 }
 

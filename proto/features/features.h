@@ -82,8 +82,7 @@ bool features_read_x(feature_maker *m, const object *x, fault *f);
 bool features_read_listed(feature_maker *m, const object *indices, const object *values, fault *f);
 bool features_read_text(feature_maker *m, const object *text, fault *f);
 bool features_add(feature_maker *m, uint32_t index, double value, fault *f);
-/* Adds the crosses, sorts the row, adds up its repeats, drops its zeros, and says how many features are left.
- */
+/* Adds the crosses, sorts the row, adds up its repeats, drops its zeros, and counts what is left. */
 bool features_end_row(feature_maker *m, size_t *count, fault *f);
 
 /* For a model that chooses, these two end a row in place of that, and move its features to their band. */

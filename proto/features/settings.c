@@ -93,8 +93,7 @@ bool feature_settings_equal(const feature_settings *a, const feature_settings *b
 }
 
 void feature_settings_fini(feature_settings *s) {
-    buffer_fini(&s->crosses);
-    buffer_fini(&s->cross_names);
+    BUFFERS_DO(buffer_fini, &s->crosses, &s->cross_names);
     roles_fini(&s->roles);
     absent_fini(&s->absent);
 }

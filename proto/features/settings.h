@@ -16,9 +16,9 @@ typedef struct {
     unsigned bits;
     unsigned ngrams;
     bool word_counts;
-    /* A word's index is then raised by 2^bits, by which trees know to leave it alone. And a field whose value
-     * is 0 keeps its name for an explanation, since to a tree that value can matter. */
-    bool is_for_trees;
+    /* For a predictor that is not linear. A word's index is then raised by 2^bits, so that it can be told
+     * from a field's. And a field whose value is 0 keeps its name for an explanation, since 0 can matter. */
+    bool keeps_words_apart;
     buffer crosses;
     buffer cross_names; /* msgpack: an array of pairs of folded names */
     role_table roles;

@@ -3,7 +3,6 @@
 
 #include "proto/base/hash.h"
 #include "proto/features/tokeniser.h"
-#include "proto/wire/limits.h"
 
 /* The last few words, newest first. `hashes[n]` is of the n + 1 newest words. */
 typedef struct {

@@ -51,3 +51,24 @@ static inline bool mirror_score(const mirror *m, const row *x, double *scores) {
 static inline size_t task_form_outputs(const task_form *task, const classes *all) {
     return task->has_classes ? classes_columns(all) : 1;
 }
+
+mirror *mirror_create(const object *whole, fault *f);
+void mirror_destroy(mirror *m);
+
+/* Whether the mirror already holds the version that a delta or a heartbeat names. */
+bool mirror_has(const mirror *m, const object *message);
+/* Fails, and changes nothing, unless the delta continues from the mirror's version. */
+bool mirror_apply(mirror *m, const object *delta, fault *f);
+
+/* Reads a request's `top`, which is 0 if it is absent. */
+bool predict_read_top(const task_form *task, const object *request, size_t *top, fault *f);
+
+/* A replica's scores for one request. Zero it, and release `scores`. */
+typedef struct {
+    buffer scores; /* the outputs of each example together */
+    size_t count;
+    size_t top;
+} scored_request;
+
+/* Makes the request's rows with the daemon's own code, and scores them. */
+bool predict_from_mirror(const mirror *m, const object *request, scored_request *out, fault *f);

@@ -1,4 +1,5 @@
-#include "proto/tasks/mirror.h"
+/* Making a mirror from a whole delta, and keeping it up by later ones. It knows no task and no predictor. */
+#include "proto/tasks/form.h"
 
 static bool read_count(const object *delta, const char *key, uint64_t *value, fault *f) {
     return read_uint(object_get(delta, key), key, 0, UINT64_MAX, value, f);

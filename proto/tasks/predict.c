@@ -1,4 +1,5 @@
-#include "proto/tasks/predict.h"
+/* What the tasks that answer with scores have in common. */
+#include "proto/tasks/form.h"
 
 bool predict_read_top(const task_form *task, const object *request, size_t *top, fault *f) {
     const object *given = object_get_filled(request, "top");

@@ -5,8 +5,7 @@ enum {
     PROTOCOL_VERSION = 1,
 
     MAX_MESSAGE_BYTES = 16 << 20,
-    /* ZeroMQ drops the connection of a larger frame, so this stands well above the limit that gets a reply.
-     */
+    /* ZeroMQ drops the connection of a larger frame, so this is well above the limit that gets a reply. */
     MAX_FRAME_BYTES = 64 << 20,
     MAX_ITEMS = 1 << 23,
     MAX_DEPTH = 16,

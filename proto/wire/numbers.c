@@ -1,7 +1,5 @@
 #include "proto/wire/numbers.h"
 
-#include <msgpack.h>
-
 enum {
     FIXMAP = 0x80,
     FLOAT32 = 0xCA,

@@ -1,7 +1,6 @@
 #include "proto/wire/peek.h"
 
 #include "proto/wire/guard.h"
-#include "proto/wire/limits.h"
 #include "proto/wire/step.h"
 
 #include <msgpack.h>

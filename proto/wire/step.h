@@ -51,8 +51,7 @@ static inline bool step(span *rest, uint64_t *children) {
     return true;
 }
 
-/* A long message is nearly all numbers of these kinds. Branches find their sizes faster than the table does.
- */
+/* A long message is nearly all numbers of these kinds. Branches find their sizes faster than a table. */
 static inline size_t number_size(uint8_t type) {
     if (type == 0xCA)
         return 5;

@@ -2,11 +2,9 @@
 
 #include "proto/base/text.h"
 #include "proto/wire/guard.h"
-#include "proto/wire/limits.h"
 #include "proto/wire/numbers.h"
 
 #include <inttypes.h>
-#include <msgpack.h>
 #include <stdio.h>
 
 enum { ZONE_CHUNK_BYTES = 64 << 10 };

@@ -1,5 +1,4 @@
-/* Untrusted msgpack to objects, and checked access to them. Messages of faults start with the field's name.
- */
+/* Untrusted msgpack to objects, and checked access to them. A fault starts with the field's name. */
 #pragma once
 
 #include "proto/base/fault.h"

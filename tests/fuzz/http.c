@@ -1,10 +1,8 @@
 /* What the daemon parses of an HTTP request. The input's first five lines are its method, path, Host, Origin
  * and Authorization, and the rest is its body. That goes through an engine, and the reply is written as JSON.
  */
-#include "daemon/server/http/admission.h"
 #include "daemon/server/http/routes.h"
-#include "daemon/server/json/reader.h"
-#include "daemon/server/json/writer.h"
+#include "daemon/server/json/json.h"
 #include "proto/wire/guard.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/caller.h"

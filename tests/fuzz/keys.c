@@ -1,5 +1,5 @@
 /* The records of a model's keys, one after another; and the same bytes as what an earlier release stored. */
-#include "daemon/migrations/keys.h"
+#include "daemon/migrations/migrations.h"
 #include "daemon/migrations/records/former.h"
 #include "daemon/models/feedback/key_record.h"
 #include "tests/fuzz/exercise.h"

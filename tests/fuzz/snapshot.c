@@ -1,6 +1,6 @@
 /* What a client decodes: snapshots and other messages from a daemon. */
 #include "clients/c/value.h"
-#include "proto/tasks/mirror.h"
+#include "proto/tasks/form.h"
 #include "tests/fuzz/fuzz.h"
 
 static void follow(const object *delta) {

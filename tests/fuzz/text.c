@@ -1,6 +1,5 @@
 /* The file readers. The first byte picks the format and some flags. */
 #include "clients/cli/input/formats.h"
-#include "clients/cli/input/open.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>

@@ -13,27 +13,24 @@ BUILT_ON: dict[str, list[str]] = {
     "proto/roles": ["proto/wire"],
     "proto/features": ["proto/roles"],
     "proto/examples": ["proto/features"],
-    "proto/scoring/linear": ["proto/examples"],
-    "proto/scoring/trees": ["proto/examples"],
+    "proto/scoring": ["proto/examples"],
     "proto/scoring/policy": ["proto/examples"],
-    "proto/scoring": ["proto/scoring/linear", "proto/scoring/trees", "proto/scoring/policy"],
+    "proto/scoring/trees": ["proto/scoring/linear"],
+    "proto/tasks": ["proto/scoring", "proto/scoring/policy"],
     "daemon/base": ["proto/wire"],
-    "daemon/table": ["daemon/base", "proto/scoring"],
-    "daemon/learn": ["daemon/table"],
-    "daemon/learn/linear": ["daemon/learn"],
-    "daemon/learn/auto": ["daemon/learn"],
-    "daemon/learn/forest": ["daemon/learn/auto"],
-    "daemon/tasks": ["daemon/learn/forest", "daemon/learn/linear"],
-    "daemon/tasks/regress": ["daemon/tasks"],
-    "daemon/tasks/classify": ["daemon/tasks"],
-    "daemon/tasks/choose": ["daemon/tasks"],
+    "daemon/table": ["daemon/base", "proto/features"],
+    "daemon/learn": ["daemon/table", "proto/scoring"],
+    "daemon/learn/auto": ["daemon/learn/linear"],
+    "daemon/learn/forest": ["daemon/learn/auto", "proto/scoring/trees"],
+    "daemon/tasks": ["daemon/learn", "proto/tasks"],
     "daemon/models/health": ["daemon/tasks"],
     "daemon/models/settings": ["daemon/tasks"],
     "daemon/models": ["daemon/models/health", "daemon/models/settings"],
-    "daemon/models/records": ["daemon/models"],
+    "daemon/migrations/records": ["daemon/models"],
+    "daemon/models/records": ["daemon/migrations/records"],
     "daemon/models/serving": ["daemon/models"],
     "daemon/models/edits": ["daemon/models/records"],
-    "daemon/models/feedback": ["daemon/models/records", "daemon/tasks/choose"],
+    "daemon/models/feedback": ["daemon/models/records"],
     "daemon/store": ["daemon/base"],
     "daemon/migrations": ["daemon/models/feedback", "daemon/store"],
     "daemon/engine/jobs": ["daemon/migrations", "daemon/models/edits", "daemon/models/serving", "daemon/store"],
@@ -52,25 +49,43 @@ BUILT_ON: dict[str, list[str]] = {
     "daemon/server/http": ["daemon/replication", "daemon/server/access", "daemon/server/json"],
     "daemon/server": ["daemon/server/publish", "daemon/server/http"],
     "clients/c/percept": [],
-    "clients/c": ["clients/c/percept", "proto/scoring", "proto/curve"],
+    "clients/c": ["clients/c/percept", "proto/tasks", "proto/curve"],
     "clients/nats": ["clients/c"],
-    "clients/cli/input": ["proto/scoring"],
+    "clients/cli/input": ["proto/tasks"],
     "clients/cli/output": ["clients/cli/input"],
     "clients/cli": ["clients/cli/output", "clients/nats"],
     "clients/cli/eval": ["clients/cli"],
     "clients/cli/verbs": ["clients/cli/eval"],
 }
+# A predictor's or a task's folder needs no line above. It is built on its parent, and in the daemon on the folder of
+# its name in proto/.
+FAMILIES = {"proto/scoring": None, "proto/tasks": None, "daemon/learn": "proto/scoring", "daemon/tasks": "proto/tasks"}
+# These may include any such folder, which gives that right to nothing that is built on them. seams.py has the reasons.
+KNOW_ALL = ("daemon/migrations", "clients/cli")
 # Only the folders that start so may include these libraries.
 LIBRARIES = {"uv.h": ("daemon/server",), "zmq.h": ("daemon/server", "clients", "proto/curve"),
              "sqlite3.h": ("daemon/store",)}
 
 
-def reachable() -> dict[str, set[str]]:
-    """Raises graphlib.CycleError if the table itself has a circle."""
-    found: dict[str, set[str]] = {}
-    for folder in graphlib.TopologicalSorter(BUILT_ON).static_order():
-        found[folder] = {folder}.union(*(found[below] for below in BUILT_ON[folder]))
+def members(top: Path) -> dict[str, list[str]]:
+    """Each predictor's and task's folder, with what it is built on."""
+    found = {}
+    for family, shared in FAMILIES.items():
+        for path in (top / family).glob("*/"):
+            has_twin = shared is not None and (top / shared / path.name).is_dir()
+            if path.is_dir():
+                found[f"{family}/{path.name}"] = [family, f"{shared}/{path.name}"] if has_twin else [family]
     return found
+
+
+def reachable(top: Path) -> dict[str, set[str]]:
+    """Raises graphlib.CycleError if the table itself has a circle."""
+    built_on = members(top) | BUILT_ON
+    found: dict[str, set[str]] = {}
+    for folder in graphlib.TopologicalSorter(built_on).static_order():
+        found[folder] = {folder}.union(*(found[below] for below in built_on.get(folder, [])))
+    return {folder: below | set(members(top)) if folder.startswith(KNOW_ALL) else below
+            for folder, below in found.items()}
 
 
 def faults_of(path: Path, text: str, allowed: dict[str, set[str]]) -> list[str]:
@@ -85,7 +100,7 @@ def faults_of(path: Path, text: str, allowed: dict[str, set[str]]) -> list[str]:
 
 
 def main(top: Path) -> int:
-    allowed = reachable()
+    allowed = reachable(top)
     paths = sorted(path for name in ("proto", "daemon", "clients") for path in (top / name).rglob("*.[ch]"))
     faults = [fault for path in paths for fault in faults_of(path.relative_to(top), path.read_text(), allowed)]
     for fault in faults:

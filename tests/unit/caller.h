@@ -2,7 +2,7 @@
  * cannot. */
 #pragma once
 
-#include "daemon/replication/follower.h"
+#include "daemon/replication/replication.h"
 
 #include "daemon/engine/engine.h"
 

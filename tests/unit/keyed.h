@@ -1,7 +1,7 @@
 /* A model's keys with no engine, no disk and no clock, for the unit tests and the fuzzer. */
 #pragma once
 
-#include "daemon/models/feedback/choices.h"
+#include "daemon/models/feedback/feedback.h"
 
 typedef struct {
     feedback_scratch scratch;

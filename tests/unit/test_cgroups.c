@@ -1,6 +1,7 @@
 /* The limits of a cgroup, from a tree that the test makes. */
-#include "daemon/server/cgroups.h"
 #include "tests/unit/support.h"
+
+#include "daemon/server/startup.h"
 
 #include <ftw.h>
 #include <stdio.h>

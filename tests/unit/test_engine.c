@@ -1,7 +1,7 @@
 /* The engine by itself. The linker routes two of its functions through the counters here. */
 #include "tests/unit/support.h"
 
-#include "daemon/engine/ops/routing.h"
+#include "daemon/engine/ops/operations.h"
 #include "daemon/server/publish/publisher.h"
 #include "tests/unit/caller.h"
 

@@ -3,7 +3,7 @@
 
 #include "daemon/learn/linear/learner.h"
 #include "proto/base/probability.h"
-#include "proto/examples/array_checks.h"
+#include "proto/examples/batch.h"
 
 enum { WIDTH = 400, LONGEST = 70 };
 

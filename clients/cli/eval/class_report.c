@@ -1,4 +1,5 @@
-#include "clients/cli/eval/class_report.h"
+/* Prints what `eval` found, for a person or as JSON. */
+#include "clients/cli/eval/class_sums.h"
 
 #include "clients/cli/output/show.h"
 
@@ -85,8 +86,7 @@ static bool is_rare(double part, double rows) {
     return part > 0 && 100 * part < RARE_PERCENT * rows;
 }
 
-/* Where one class has nearly all rows, a high accuracy means little, so it stands beside that class's share.
- */
+/* Where one class has nearly all rows, a high accuracy means little, so that class's share is shown. */
 static void add_baseline(const class_report *r, buffer *out) {
     double rows = r->confusion.rows;
     for (size_t k = 0; k < labels_count(r->labels); k++) {

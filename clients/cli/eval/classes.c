@@ -1,5 +1,5 @@
 /* `eval` for a classifier: counts the model's answers against the file's labels. */
-#include "clients/cli/eval/class_report.h"
+#include "clients/cli/eval/class_sums.h"
 #include "clients/cli/eval/eval.h"
 #include "clients/cli/output/notices.h"
 #include "clients/cli/output/show.h"
@@ -49,6 +49,6 @@ bool eval_classes(stream *s, fault *f) {
     if (ok)
         report(s, &r);
     score_sums_fini(&r.score_sums);
-    confusion_fini(&r.confusion);
+    dict_fini(&r.confusion.pairs);
     return ok;
 }

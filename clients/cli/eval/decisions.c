@@ -1,6 +1,6 @@
 /* `eval` for a model that chooses: what it would have earned on logged decisions, beside what they did. */
 #include "clients/cli/eval/eval.h"
-#include "clients/cli/output/estimates.h"
+#include "clients/cli/output/show.h"
 
 typedef struct {
     policy_tally tally;

@@ -1,7 +1,5 @@
 #include "clients/cli/eval/eval.h"
 
-#include "clients/cli/request.h"
-
 typedef struct {
     buffer truths; /* of the batch, and then perhaps of a large row that will go alone */
     row_scorer *score;

@@ -5,7 +5,6 @@
 #include "clients/cli/eval/ranking.h"
 
 #include <float.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -82,10 +81,6 @@ bool ranking_add(ranking *r, double value, bool positive) {
     r->rows += 1;
     r->positives += positive;
     return true;
-}
-
-void ranking_fini(ranking *r) {
-    buffer_fini(&r->groups);
 }
 
 /* The sum, over the thresholds from the highest down, of the precision times the gain in recall. */

@@ -31,7 +31,6 @@ typedef struct {
 bool ranking_add(ranking *r, double value, bool positive);
 /* Call it after the last row, and before asking for any figure. */
 void ranking_finish(ranking *r);
-void ranking_fini(ranking *r);
 
 /* As scikit-learn's average_precision_score. NaN if no row is positive. */
 double ranking_average_precision(const ranking *r);

@@ -1,9 +1,40 @@
-#include "clients/cli/eval/score_sums.h"
+/* What a file's predictions and their scores add up to, in bounded memory. Log loss and AUC mean what they do
+ * in `stats`. */
+#include "clients/cli/eval/class_sums.h"
 
 #include "proto/base/probability.h"
 
 #include <float.h>
 #include <stdlib.h>
+
+bool confusion_add(confusion *c, size_t actual, size_t predicted) {
+    size_t pair[] = {actual, predicted};
+    size_t *count = dict_ensure(&c->pairs, (span){(const char *)pair, sizeof pair}, sizeof *count);
+    if (count == NULL)
+        return false;
+    *count += 1;
+    c->rows += 1;
+    c->right += predicted == actual;
+    c->abstained += predicted == ABSTAINED;
+    return true;
+}
+
+double confusion_count(const confusion *c, size_t actual, size_t predicted) {
+    size_t pair[] = {actual, predicted};
+    const size_t *count = dict_find(&c->pairs, (span){(const char *)pair, sizeof pair});
+    return count ? (double)*count : 0;
+}
+
+class_counts confusion_of_class(const confusion *c, size_t place) {
+    class_counts counts = {.right = confusion_count(c, place, place)};
+    DICT_EACH (size_t, count, &c->pairs) {
+        size_t pair[2];
+        memcpy(pair, dict_key(count).data, sizeof pair);
+        counts.actual += pair[0] == place ? (double)*count : 0;
+        counts.predicted += pair[1] == place ? (double)*count : 0;
+    }
+    return counts;
+}
 
 enum { BIN_BITS = 20, BINS = 1 << BIN_BITS };
 
@@ -54,7 +85,7 @@ bool score_sums_add(score_sums *s, const percept_value *reply, size_t i, size_t 
 }
 
 void score_sums_fini(score_sums *s) {
-    ranking_fini(&s->ranking);
+    buffer_fini(&s->ranking.groups);
     free(s->bins);
     buffer_fini(&s->scores);
 }

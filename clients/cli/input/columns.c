@@ -57,8 +57,7 @@ void columns_fini(columns *c) {
     }
     dict_fini(&c->by_name);
     absent_fini(&c->model_absent);
-    buffer_fini(&c->text_columns);
-    buffer_fini(&c->folded);
+    BUFFERS_DO(buffer_fini, &c->text_columns, &c->folded);
 }
 
 /* In the order in which the daemon joins texts: those that the model knows, and then the new ones. */

@@ -83,8 +83,7 @@ static shape choose_delimiter(reader *r) {
     return best;
 }
 
-/* R writes no name for the first column, which holds the names of the rows, and no delimiter for it either.
- */
+/* R writes no name for the first column, which holds the rows' names, and no delimiter for it either. */
 static bool lacks_first_name(const table_state *t, shape s) {
     return row_fields(t) + 1 == s.fields && s.used == s.fields && used_fields(t) == row_fields(t);
 }

@@ -211,6 +211,5 @@ void lines_close(lines *l) {
     source_close(&l->source);
     if (l->converter != NULL)
         iconv_close(l->converter);
-    buffer_fini(&l->text);
-    buffer_fini(&l->undecoded);
+    BUFFERS_DO(buffer_fini, &l->text, &l->undecoded);
 }

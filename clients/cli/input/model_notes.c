@@ -50,8 +50,7 @@ bool columns_init(columns *c, const column_options *options, model_columns model
     return restore_absent(c, f);
 }
 
-/* Producers may have sent a field in another type than this file shows, so no guess is forced on their model.
- */
+/* Producers may have sent a field in another type than this file shows, so no guess is forced on them. */
 static bool model_needs_role(const columns *c, const file_column *col) {
     return !col->model_has_role && col->role != ROLE_UNDECIDED && (col->is_chosen || !c->keeps_strings_exact);
 }

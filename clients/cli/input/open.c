@@ -1,6 +1,6 @@
-#include "clients/cli/input/open.h"
-
+/* Opening a reader: choosing the file's format, and surveying its columns. */
 #include "clients/cli/input/formats.h"
+
 #include "clients/cli/input/rows.h"
 
 static const format *const formats[] = {&format_libsvm, &format_vw,   &format_csv,     &format_tsv,

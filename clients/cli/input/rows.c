@@ -146,8 +146,7 @@ static bool row_is_empty(const table_state *t) {
     return true;
 }
 
-/* Only a line with a quote can hold the start of a row that goes on, so any other can be passed over unread.
- */
+/* Only a line with a quote can hold the start of a row that goes on, so any other can be skipped unread. */
 static read_status next_row(reader *r, fault *f) {
     table_state *t = r->table;
     span line;

@@ -74,8 +74,7 @@ numeral amount(double value) {
     return n;
 }
 
-/* "+ve" and "@home" are harmless labels, and keep their spelling: a formula must call or refer to something.
- */
+/* "+ve" and "@home" are harmless labels, and keep their spelling: a formula must call something. */
 static void add_cell(buffer *out, span text) {
     char first = (char)(text.size > 0 ? text.data[0] : ' ');
     bool calls = span_has(text, '(') || span_has(text, '|') || span_has(text, '!');

@@ -4,6 +4,7 @@
 #include "clients/cli/input/replies.h"
 #include "proto/base/text.h"
 
+#include <jansson.h>
 #include <percept/percept.h>
 #include <stdio.h>
 
@@ -40,3 +41,14 @@ void add_padded(buffer *out, span text, int width);
 /* Writes the buffer to standard output at once, and releases it. */
 void print_buffer(buffer *out);
 void print_json(const json_t *value);
+
+void print_stats(const json_t *stats);
+
+#define ROW "%-15s " /* the title of a line */
+
+void add_decisions(buffer *out, const json_t *stats);
+void add_fields(buffer *out, const json_t *stats);
+void add_comparisons(buffer *out, const json_t *stats);
+
+/* `policy` names the one that made the decisions, and `noun` is the word for one of those. */
+void add_estimates(buffer *out, const json_t *all, const char *policy, const char *noun);

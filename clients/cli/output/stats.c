@@ -1,11 +1,7 @@
-#include "clients/cli/output/stats.h"
+/* A model's stats for a person to read. */
+#include "clients/cli/output/show.h"
 
 #include "clients/cli/input/columns.h"
-#include "clients/cli/output/estimates.h"
-#include "clients/cli/output/show.h"
-#include "clients/cli/output/stats_health.h"
-
-#include <time.h>
 
 #define WIDE_ROW "%-18s "
 

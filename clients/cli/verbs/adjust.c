@@ -1,6 +1,6 @@
 /* The verbs that look into a live model and adjust it. */
+#include "clients/cli/command.h"
 #include "clients/cli/output/show.h"
-#include "clients/cli/sink.h"
 #include "clients/cli/verbs/verbs.h"
 
 #include <stdlib.h>
@@ -80,10 +80,9 @@ bool verb_classes(command *c, fault *f) {
     if (json_object_size(c->settings) > 0)
         return send_settings(c, "classes", print_classes, f);
     json_auto_t *stats = call_daemon(c, "stats", NULL, f);
-    if (predicts_numbers(stats) || chooses(stats)) {
-        const char *what = chooses(stats) ? "chooses" : "predicts numbers";
-        return refuse(f, "the model %s %s, and has no classes", command_model(c), what);
-    }
+    if (predicts_numbers(stats) || chooses(stats))
+        return refuse(f, "the model %s %s, and has no classes", command_model(c),
+                      chooses(stats) ? "chooses" : "predicts numbers");
     json_t *reply = stats ? json_pack("{sO}", "classes", json_object_get(stats, "classes")) : NULL;
     return print_reply(c, reply, print_classes);
 }
@@ -118,10 +117,10 @@ bool verb_features(command *c, fault *f) {
         json_object_set_new(fields, "top", json_integer((json_int_t)c->top));
     if (c->json)
         return print_reply(c, call_daemon(c, "features", fields, f), NULL);
-    percept_value *reply = call_daemon_raw(c, "features", fields, f);
+    scoped_value *reply = call_daemon_raw(c, "features", fields, f);
     if (reply != NULL)
         print_features(reply);
-    percept_free(reply);
+
     return reply != NULL;
 }
 

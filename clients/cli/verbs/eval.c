@@ -3,10 +3,9 @@
 
 bool verb_eval(command *c, fault *f) {
     SCOPED(stream_close) stream s = {0};
-    bool ok = stream_open(&s, c, false, true, f);
-    if (ok && stream_has_decisions(&s))
-        ok = eval_decisions(&s, f);
-    else if (ok)
-        ok = (stream_has_targets(&s) ? eval_numbers : eval_classes)(&s, f);
-    return ok;
+    if (!stream_open(&s, c, false, true, f))
+        return false;
+    return (stream_has_decisions(&s) ? eval_decisions
+            : stream_has_targets(&s) ? eval_numbers
+                                     : eval_classes)(&s, f);
 }

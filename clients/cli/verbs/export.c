@@ -1,6 +1,5 @@
 /* The verbs that write what the daemon holds to a file: export and backup. */
 #include "clients/cli/output/show.h"
-#include "clients/cli/verbs/output_file.h"
 #include "clients/cli/verbs/verbs.h"
 
 enum { BACKUP_TIMEOUT_MS = 3600 * 1000 };
@@ -48,11 +47,10 @@ static bool write_chunks(command *c, const char *op, json_t *fields, FILE *file,
         size_t size = 0;
         const char *data = percept_bytes(percept_get(reply, "data"), &size);
         offset += (json_int_t)fwrite(data, 1, size, file);
-        bool has_more = percept_get(reply, "transfer") != NULL && !ferror(file);
-        json_int_t transfer = percept_integer(percept_get(reply, "transfer"));
-        if (!has_more)
+        const percept_value *transfer = percept_get(reply, "transfer");
+        if (transfer == NULL || ferror(file))
             return true;
-        fields = json_pack("{sIsI}", "transfer", transfer, "offset", offset);
+        fields = json_pack("{sIsI}", "transfer", (json_int_t)percept_integer(transfer), "offset", offset);
     }
 }
 
@@ -90,8 +88,7 @@ static bool write_backup(command *c, FILE *file, fault *f) {
     return write_chunks(c, "backup", NULL, file, f);
 }
 
-/* The daemon is silent while it makes the copy, which for a large folder takes longer than any other request.
- */
+/* The daemon is silent while it makes the copy, which may take longer than any other request. */
 bool verb_backup(command *c, fault *f) {
     if (c->model != NULL)
         return refuse(f, "a backup holds every model; for one, use percept export");

@@ -38,14 +38,14 @@ static bool take_row(stream *s, const example *e, const known_label *y, fault *f
 
 static bool send_labels(stream *s, bool, fault *f) {
     feedback *all = s->context;
-    json_t *reply =
+    json_auto_t *reply =
         call_daemon(s->command, s->command->verb->name, json_pack("{sO}", "examples", all->examples), f);
     const json_t *outcomes = json_object_get(reply, "outcomes");
     for (size_t i = 0; i < json_array_size(outcomes); i++)
         for (size_t k = 0; k < COUNT_OF(outcome_names); k++)
             all->counts[k] += strcmp(json_string_value(json_array_get(outcomes, i)), outcome_names[k]) == 0;
     json_array_clear(all->examples);
-    json_decref(reply);
+
     return reply != NULL;
 }
 

@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <nettle/base16.h>
 #include <unistd.h>
-#include <zmq.h>
 
 /* A key or a token is never overwritten. */
 static bool write_new(const char *path, mode_t mode, const char *word, const char *text, fault *f) {

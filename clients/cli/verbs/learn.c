@@ -1,7 +1,7 @@
+#include "clients/cli/command.h"
 #include "clients/cli/output/notices.h"
 #include "clients/cli/output/show.h"
-#include "clients/cli/setup.h"
-#include "clients/cli/sink.h"
+#include "clients/cli/stream.h"
 #include "clients/cli/verbs/verbs.h"
 #include "proto/base/clock.h"
 
@@ -205,7 +205,6 @@ bool verb_learn(command *c, fault *f) {
     load l = {.on_terminal = isatty(STDERR_FILENO), .start_ms = clock_ms()};
     SCOPED(stream_close) stream s = {.send = send_batch, .context = &l};
     bool ok = stream_open(&s, c, true, true, f) && setup_plan(&s, f) && load_file(&s, f);
-    buffer_fini(&l.order);
-    buffer_fini(&l.stored);
+    BUFFERS_DO(buffer_fini, &l.order, &l.stored);
     return ok;
 }

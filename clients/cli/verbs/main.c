@@ -1,5 +1,5 @@
 /* The table of verbs, and the program that runs one. */
-#include "clients/cli/flags.h"
+#include "clients/cli/command.h"
 #include "clients/cli/output/show.h"
 #include "clients/cli/verbs/verbs.h"
 

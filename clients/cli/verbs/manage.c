@@ -1,7 +1,6 @@
 /* The verbs that are one request each. */
+#include "clients/cli/command.h"
 #include "clients/cli/output/show.h"
-#include "clients/cli/output/stats.h"
-#include "clients/cli/sink.h"
 #include "clients/cli/verbs/verbs.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
-#include "clients/cli/verbs/output_file.h"
+/* Writing the file that a command names, so that it appears whole or not at all. */
+#include "clients/cli/verbs/verbs.h"
 
 #include <errno.h>
 #include <fcntl.h>

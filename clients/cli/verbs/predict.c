@@ -1,6 +1,6 @@
 #include "clients/cli/output/notices.h"
 #include "clients/cli/output/show.h"
-#include "clients/cli/setup.h"
+#include "clients/cli/stream.h"
 #include "clients/cli/verbs/verbs.h"
 
 /* With --json, the reply's lists are gathered as text until the end. */
@@ -170,8 +170,7 @@ static char *options_of(const command *c) {
         json_object_set_new(options, "explain", json_true());
     if (c->top > 0)
         json_object_set_new(options, "top", json_integer((json_int_t)c->top));
-    char *text = json_object_size(options) > 0 ? json_dumps(options, 0) : NULL;
-    return text;
+    return json_object_size(options) > 0 ? json_dumps(options, 0) : NULL;
 }
 
 bool verb_predict(command *c, fault *f) {

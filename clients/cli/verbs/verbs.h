@@ -1,7 +1,9 @@
 /* The verbs' handlers, which main.c lists. */
 #pragma once
 
-#include "clients/cli/request.h"
+#include "clients/cli/command.h"
+
+#include <stdio.h>
 
 bool verb_learn(command *c, fault *f);
 bool verb_predict(command *c, fault *f);
@@ -26,3 +28,13 @@ bool verb_save(command *c, fault *f);
 bool verb_rollback(command *c, fault *f);
 bool verb_keygen(command *c, fault *f);
 bool verb_token(command *c, fault *f);
+
+typedef struct {
+    bool (*write)(command *c, FILE *file, fault *f);
+    bool is_binary;
+    bool is_private; /* to its owner, from its first byte on. Any other keeps the mode of a file that it
+                        replaces. */
+} output_file;
+
+/* "-" is standard output. */
+bool output_file_write(command *c, output_file what, fault *f);

@@ -27,7 +27,7 @@ static void remove_entry(catalog *all, entry *e) {
     feedback_destroy(e->feedback);
     account_set(&e->memory, 0);
     account_set(&e->key_memory, 0);
-    ledger_fini(&e->ledger);
+    dict_fini(&e->ledger.points);
     buffer_fini(&e->alarms);
     dict_remove(&all->entries, e);
 }
@@ -59,8 +59,7 @@ entry *catalog_rejoin(catalog *all, entry *e, span shadowed) {
     return e->queue_owner = owner;
 }
 
-/* A dropped shadow keeps using its model's queue while anything refers to its entry, or until this is called.
- */
+/* A dropped shadow keeps using its model's queue while anything refers to it, or until this is called. */
 static void release_former_shadows(catalog *all, const entry *owner) {
     DICT_EACH (entry, other, &all->entries)
         if (other->queue_owner == owner && other->shadowed == NULL)

@@ -7,6 +7,21 @@
 #include <sys/random.h>
 #include <xxhash.h>
 
+/* With an `epoch` of 0 the first delta is whole. NULL without memory. */
+static delta_log *delta_log_create(model *m, uint64_t epoch) {
+    delta_log *d = malloc(sizeof *d);
+    if (d == NULL)
+        return NULL;
+    *d = (delta_log){
+        .epoch = epoch, .version = m->version, .outputs = model_outputs(m), .terms = delta_terms(m)};
+    /* A small table would soon count as changed all over, and a whole delta carries all that the predictor
+     * has beside it. */
+    d->changes.keeps_marking = model_methods(m)->forget_changes != NULL;
+    delta_forget_changes(m);
+    table_watch(model_table(m), &d->changes);
+    return d;
+}
+
 /* Changes that are recorded together are often to the same features, which saves writing. These bound the
  * next record, and the wait for the commit that holds it. */
 enum { BACKLOG_FEATURES = 1 << 17, BACKLOG_KEYS = 1 << 16, BACKLOG_BYTES = 16 << 20 };
@@ -94,7 +109,11 @@ void entry_changed(entry *e, const shared_state *shared) {
 }
 
 static void stop_logging_deltas(entry *e) {
-    delta_log_destroy(e->deltas, e->model);
+    if (e->deltas == NULL)
+        return;
+    table_unwatch(model_table(e->model), &e->deltas->changes);
+    changes_fini(&e->deltas->changes);
+    free(e->deltas);
     e->deltas = NULL;
 }
 
@@ -113,8 +132,8 @@ void entry_attach_model(entry *e, const shared_state *shared, model *m, bool sto
     e->logged_classes = classes_count(&m->settings.classes);
     e->last_streamed = (stream_position){0};
     ensure_serial(m);
-    if (m->lineage.root == 0) { /* a model from an earlier release must get the same root at each start */
-        uint64_t root = stored ? lineage_number(name_hash(entry_name(e))) : random_id();
+    if (m->lineage.root == 0) {
+        uint64_t root = random_id();
         lineage_begin(&m->lineage, root, root);
     }
     e->edition_edits = m->edits;

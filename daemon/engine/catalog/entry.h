@@ -1,18 +1,19 @@
-/* A name in the catalog, with its queue and any model that has it. Each part belongs to one thread at a time.
- */
+/* A name in the catalog, with its queue and any model. Each part belongs to one thread at a time. */
 #pragma once
 
-#include "daemon/engine/catalog/delta_log.h"
 #include "daemon/engine/jobs/workers.h"
 #include "daemon/models/feedback/feedback.h"
 #include "daemon/models/records/change_log.h"
+#include "daemon/models/serving/delta.h"
 #include "daemon/store/ledger.h"
 
-typedef enum {
-    DELTAS_OFF,
-    DELTAS_FROM_NOW,   /* for a subscriber who can fetch the model as it is */
-    DELTAS_FROM_START, /* the first one is whole */
-} delta_mode;
+typedef struct {
+    changes changes;
+    uint64_t epoch; /* these four are of the last delta */
+    uint64_t version;
+    size_t outputs;
+    term_set terms;
+} delta_log;
 
 /* A value in the catalog's dict, whose key is the name. */
 struct entry {

@@ -1,4 +1,5 @@
-#include "daemon/engine/durability/key_changes.h"
+/* Turns the changes to a model's waiting keys into records for the journal. */
+#include "daemon/engine/durability/durability.h"
 
 enum { WORK_PER_KEY = 32 };
 

@@ -1,7 +1,7 @@
-#include "daemon/engine/durability/recording.h"
+/* Writes a model's changes to the journal. These functions run between messages. */
+#include "daemon/engine/durability/durability.h"
 
 #include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/key_changes.h"
 
 enum {
     BYTES_PER_WORK =

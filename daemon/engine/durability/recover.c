@@ -1,11 +1,7 @@
-#include "daemon/engine/durability/recover.h"
+#include "daemon/engine/durability/durability.h"
 
 #include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/recording.h"
-#include "daemon/migrations/keys.h"
-#include "daemon/migrations/settings.h"
-#include "daemon/migrations/store.h"
-#include "daemon/models/feedback/key_record.h"
+#include "daemon/migrations/migrations.h"
 #include "proto/base/clock.h"
 
 typedef struct {
@@ -27,6 +23,7 @@ static void attach_model(recovery *r, bool ok) {
     if (m == NULL)
         return;
     r->entry->ledger.base_bytes = r->entry->ledger.bytes;
+    migrate_lineage(&m->lineage, name_hash(entry_name(r->entry)), NULL);
     entry_attach_model(r->entry, r->shared, m, true);
     r->shared->model_count++;
 }
@@ -99,7 +96,7 @@ static bool take_series(void *context, store *s, series_kind which, const chain 
 
 static bool take_log_record(recovery *r, span record, fault *f) {
     uint64_t began_ns = stopwatch_ns();
-    change_log_begin_replay(&r->entry->log);
+    change_log_demand_checkpoint(&r->entry->log);
     if (!replay_log_record(&r->replay, record, f))
         return false;
     change_log_end_replay(&r->entry->log, record.size);
@@ -115,7 +112,7 @@ static bool take_point(recovery *r, const chain *c, fault *f) {
     if (p == NULL)
         return fail_memory(f);
     *p = (point){c->first, c->last, c->time_s, c->place, c->marks};
-    r->entry->may_store_names |= p->place.branch == 0; /* an earlier release left them in its points */
+    r->entry->may_store_names |= point_may_keep_names(p);
     if (point_is_automatic(p))
         r->entry->point_period = c->time_s / POINT_PERIOD_S;
     return true;

@@ -1,4 +1,6 @@
-#include "daemon/engine/durability/safe_points.h"
+/* Finds the restore point that an alarm should name: one from before the model began to learn bad data. All
+ * of this is for the thread that has the entry. */
+#include "daemon/engine/durability/durability.h"
 
 /* An alarm estimates its onset from a sample of the rows, and may be this many examples late. For an error
  * that rises slowly it may be later still. */

@@ -1,8 +1,8 @@
-#include "daemon/engine/durability/saving.h"
+/* Saving, deleting and reading a model's restore points. These run between messages. */
+#include "daemon/engine/durability/durability.h"
 
 #include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/recording.h"
-#include "daemon/engine/durability/safe_points.h"
+#include "daemon/migrations/migrations.h"
 #include "proto/base/clock.h"
 
 enum {
@@ -141,15 +141,6 @@ static bool read_records(call *c, uint64_t first, uint64_t last, reading *into) 
     return into->ok;
 }
 
-/* The records of an earlier release have no lineage. Its points may be from any history, so each gets a
- * branch of its own. */
-static void resume_lineage(lineage *l, span name, const point *p) {
-    uint64_t root = lineage_number(name_hash(name));
-    if (l->root == 0)
-        lineage_begin(l, root, p->place.branch != 0 ? p->place.branch : root ^ p->last << 1);
-    l->edition = (double)p->place.edition;
-}
-
 /* A few records at a time, since a point's records can be several times the size of its model. */
 model *saving_restore(call *c, const point *p) {
     replay r = {.resources = call_resources(c)};
@@ -163,7 +154,9 @@ model *saving_restore(call *c, const point *p) {
     }
     buffer_fini(&part.run);
     model *m = replay_finish(&r, ok, c->fault);
-    if (m != NULL)
-        resume_lineage(&m->lineage, entry_name(c->entry), p);
+    if (m != NULL) {
+        migrate_lineage(&m->lineage, name_hash(entry_name(c->entry)), p);
+        m->lineage.edition = (double)p->place.edition;
+    }
     return m;
 }

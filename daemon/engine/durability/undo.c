@@ -1,9 +1,10 @@
-#include "daemon/engine/durability/undo.h"
+/* Undo points: the restore points that the daemon saves before it replaces a model, or cuts some of it away.
+ *
+ * The latest of each kind has a plain tag, such as "before-rollback". The one that it displaces is kept with
+ * a number, as "before-rollback-1", unless another point or an export holds the same. */
+#include "daemon/engine/durability/durability.h"
 
 #include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/saving.h"
-
-#include <time.h>
 
 /* A shadow that merely follows the call's model gets a new edition with every change to that, so then only
  * what it has learned counts. */

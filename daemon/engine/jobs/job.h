@@ -3,7 +3,6 @@
 #pragma once
 
 #include "daemon/engine/jobs/operation.h"
-#include "daemon/engine/jobs/reply.h"
 #include "daemon/engine/jobs/request.h"
 #include "daemon/engine/jobs/stream.h"
 #include "daemon/engine/jobs/summary.h"

@@ -6,6 +6,7 @@
 
 typedef struct call call;
 typedef struct operation operation;
+enum { MOST_OPERATIONS = 40 };
 
 enum {
     NEEDS_MODEL = 1 << 0,
@@ -69,4 +70,5 @@ struct operation {
     bool (*begin)(call *, const loop_parts *);
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument declares a variable
 #define EACH_FIELD(each, op) for (const request_field *each = (op)->fields; each && each->name; each++)

@@ -21,7 +21,6 @@ typedef struct request {
     /* Called once. It may take the reply's bytes over. The reply is NULL for a pushed message, and for a
      * request that the engine gave up when it stopped. */
     void (*answer)(struct request *, reply *);
-    /* The caller may set it at any time, once the sender has gone. A request that changes nothing then stops.
-     */
+    /* The caller may set it once the sender has gone. A request that changes nothing then stops. */
     atomic_bool is_abandoned;
 } request;

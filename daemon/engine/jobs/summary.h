@@ -3,6 +3,12 @@
 
 #include "daemon/models/model.h"
 
+typedef enum {
+    DELTAS_OFF,
+    DELTAS_FROM_NOW,   /* for a subscriber who can fetch the model as it is */
+    DELTAS_FROM_START, /* the first one is whole */
+} delta_mode;
+
 typedef struct {
     bool exists;
     uint64_t epoch;

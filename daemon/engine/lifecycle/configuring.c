@@ -1,9 +1,7 @@
-#include "daemon/engine/lifecycle/configuring.h"
+/* Changing the settings of an entry's model, and of its shadows. */
+#include "daemon/engine/lifecycle/lifecycle.h"
 
-#include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/undo.h"
-#include "daemon/engine/lifecycle/keys.h"
-#include "daemon/engine/lifecycle/shadows.h"
+#include "daemon/engine/durability/durability.h"
 
 static bool read_wanted(const call *c, const object *given, live_settings *wanted) {
     const settings *present = &c->entry->model->settings;
@@ -71,7 +69,8 @@ bool configuring_apply_live(call *c, const object *given) {
     if (!shadow_group_needs_worker(c) || !read_wanted(c, given, &wanted) ||
         !settings_check_live(&m->settings, &wanted, c->fault))
         return false;
-    bool forgets = wanted.max_features != m->settings.live.max_features && model_would_forget(m, &wanted);
+    bool forgets = wanted.max_features != m->settings.live.max_features && wanted.max_features > 0 &&
+                   wanted.max_features < table_used(model_table(m));
     if (forgets && !undo_save(c, BEFORE_CONFIGURE))
         return false;
     bool changed = false;
@@ -144,8 +143,7 @@ static bool keeps_key_settings(const entry *e, bool is_import) {
 /* The successor inherits the settings for keys, those for decisions, and feature_names. But an import keeps
  * its own decisions if the present model has none, and keeps feature_names off if it has them off. An import
  * into a shadow inherits all that the shadow had from its model. A model of a stream must stay as the other
- * nodes have it.
- */
+ * nodes have it. */
 bool configuring_hand_over(call *c, model *successor, bool is_shadows_own, arrival how, lost_settings *lost) {
     const model *present = c->entry->model;
     bool is_import = how == BY_IMPORT;

@@ -1,9 +1,8 @@
-#include "daemon/engine/lifecycle/install.h"
+/* The steps by which a model takes another's place in an entry. Create, replace and drop share them. */
+#include "daemon/engine/lifecycle/lifecycle.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/lifecycle/keys.h"
-#include "daemon/migrations/keys.h"
+#include "daemon/migrations/migrations.h"
 #include "daemon/models/edits/shadowing.h"
 
 enum { FREED_BYTES_PER_WORK = 16 };

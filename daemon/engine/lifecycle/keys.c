@@ -1,8 +1,7 @@
-#include "daemon/engine/lifecycle/keys.h"
+/* Joins a model's keys to the engine: to the clock, the budget, the store and the model's shadows. */
+#include "daemon/engine/lifecycle/lifecycle.h"
 
-#include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/recording.h"
-#include "daemon/engine/durability/saving.h"
+#include "daemon/engine/durability/durability.h"
 #include "proto/base/clock.h"
 
 /* The loop never waits for the disk. */

@@ -1,13 +1,9 @@
-#include "daemon/engine/lifecycle/replacing.h"
+/* Replacing the model of an entry, in a rollback or an import. */
+#include "daemon/engine/lifecycle/lifecycle.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/recording.h"
-#include "daemon/engine/durability/undo.h"
-#include "daemon/engine/lifecycle/configuring.h"
-#include "daemon/engine/lifecycle/install.h"
-#include "daemon/migrations/keys.h"
-#include "daemon/migrations/settings.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/migrations/migrations.h"
 #include "daemon/models/edits/shadowing.h"
 
 #include <inttypes.h>
@@ -48,8 +44,7 @@ static bool install_restored_shadow(call *c, void *context) {
 }
 
 /* Shadows that go back with the model keep their standing, so a promotion that is sent again stays a
- * duplicate.
- */
+ * duplicate. */
 static bool install_with_shadows(call *c, model *m, restored_shadows *restored) {
     if (restored == NULL || c->entry->shadow_count == 0)
         return install_model(c, m);

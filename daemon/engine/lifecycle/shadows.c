@@ -1,7 +1,8 @@
-#include "daemon/engine/lifecycle/shadows.h"
+/* What a model's shadows do once it has taken a request. Each of these does nothing for a model that has
+ * none. */
+#include "daemon/engine/lifecycle/lifecycle.h"
 
 #include "daemon/models/edits/shadowing.h"
-#include "proto/examples/common_settings.h"
 
 /* The loop could not join the two queues, or the other name has no model. */
 static bool refuse_to_shadow(const call *c, span name) {

@@ -1,25 +1,12 @@
-#include "daemon/engine/ops/counting.h"
+/* What the engine counts and logs about the messages that it handles. All of this is for the loop. */
+#include "daemon/engine/ops/operations.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/ops/operations.h"
 #include "proto/base/clock.h"
 
 #include <inttypes.h>
 
 enum { REJECTION_LOG_MS = 5000 };
-
-bool counting_init(counting *all, fault *f) {
-    all->operations = calloc(operation_count, sizeof *all->operations);
-    if (all->operations == NULL)
-        return fail_memory(f);
-    for (size_t i = 0; i < operation_count; i++)
-        all->operations[i].name = operations[i].name;
-    return true;
-}
-
-void counting_fini(counting *all) {
-    free(all->operations);
-}
 
 void counting_note_run(counting *all, const job *j, const char *model) {
     all->abandoned_pushes += j->abandoned && j->source == FROM_PUSH;
@@ -30,7 +17,7 @@ void counting_note_run(counting *all, const job *j, const char *model) {
     if (j->operation == NULL)
         return;
     operation_counters *own = &all->operations[j->operation - operations];
-    own->was_used = true;
+    own->name = j->operation->name;
     own->pushed += j->source != FROM_REQUEST;
 }
 

@@ -1,9 +1,9 @@
-#include "daemon/engine/ops/dispatch.h"
+/* The checks that every message passes on its way to its handler, and what becomes of one that is refused. */
+#include "daemon/engine/ops/handlers.h"
 
-#include "daemon/engine/durability/recording.h"
-#include "daemon/engine/lifecycle/shadows.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
 #include "daemon/engine/ops/operations.h"
-#include "daemon/engine/ops/request_fields.h"
 
 /* Decoding takes about this long an item. */
 enum { WORK_PER_ITEM = 32 };

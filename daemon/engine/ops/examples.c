@@ -1,8 +1,7 @@
 /* The operations that carry examples. */
-#include "daemon/engine/durability/saving.h"
-#include "daemon/engine/lifecycle/shadows.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
 #include "daemon/engine/ops/handlers.h"
-#include "proto/tasks/predict.h"
 
 #include <inttypes.h>
 

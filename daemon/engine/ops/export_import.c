@@ -1,13 +1,11 @@
-/* Export, import and backup. The loop hands out and gathers the chunks, and the model's queue writes or reads
- * the file. */
+/* The operations that begin on the loop. In an export, import or backup, it hands out and gathers the chunks,
+ * and the model's queue writes or reads the file. */
 #include "daemon/base/discard.h"
-#include "daemon/engine/durability/recording.h"
-#include "daemon/engine/lifecycle/replacing.h"
-#include "daemon/engine/lifecycle/shadows.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
 #include "daemon/engine/ops/handlers.h"
 #include "daemon/engine/ops/loop_parts.h"
 #include "daemon/models/records/export.h"
-#include "daemon/store/backup.h"
 
 static bool continues_transfer(const call *c) {
     return call_get(c, "transfer") != NULL || call_get(c, "offset") != NULL;
@@ -225,4 +223,10 @@ bool op_import(call *c, const loop_parts *parts) {
     if (!ok)
         transfer_end(t);
     return ok;
+}
+
+bool op_relay(call *c, const loop_parts *parts) {
+    if (parts->follower == NULL)
+        return refuse(c->fault, "this engine follows no stream");
+    return call_check_disk(c) && parts->follower->relay(parts->follower, c);
 }

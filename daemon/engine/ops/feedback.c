@@ -1,14 +1,11 @@
 /* Keyed predictions and choices, and their labels and rewards. */
-#include "daemon/engine/durability/recording.h"
-#include "daemon/engine/durability/saving.h"
-#include "daemon/engine/lifecycle/keys.h"
-#include "daemon/engine/lifecycle/shadows.h"
+#include "daemon/models/feedback/feedback.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
 #include "daemon/engine/ops/handlers.h"
-#include "daemon/models/feedback/choices.h"
 #include "proto/scoring/policy/policy.h"
 
 #include <assert.h>
-#include <time.h>
 
 enum { STEPS_BEFORE_LABELS = 4096 };
 

@@ -1,7 +1,7 @@
 /* The handlers of the operations. Fields are checked before a handler runs, unless `is_checked_late`. */
 #pragma once
 
-#include "daemon/engine/ops/request_fields.h"
+#include "daemon/engine/catalog/call.h"
 
 enum { DEFAULT_EXPLAINED = 10, MAX_EXPLAINED = 1000, DEFAULT_FEATURES = 20, MAX_LISTED_FEATURES = 10000 };
 
@@ -33,3 +33,30 @@ bool op_relay(call *c, const loop_parts *parts);
 
 /* The rest of a prediction whose batch has keys. */
 bool predict_and_remember(call *c, prediction_extras extras);
+
+/* Decodes the job's message, carries it out and fills the reply, whatever the message holds. */
+bool dispatch(call *c);
+/* The same on the loop, for an operation that has `begin`. */
+bool dispatch_beginning(call *c, const loop_parts *parts);
+
+/* Refuses a key that is unknown or repeated. */
+bool request_check_keys(const call *c);
+/* Refuses a field that is missing, of another type, or out of range, among those whose `is_checked_late` is
+ * `late`. */
+bool request_check_values(const operation *op, const object *request, bool late, fault *f);
+
+/* These three are for fields that were checked. `usual` stands for one that is not given. */
+static inline bool request_switch(const object *request, const char *name, bool usual) {
+    const object *given = object_get_filled(request, name);
+    return given ? given->via.boolean : usual;
+}
+
+static inline uint64_t request_count(const object *request, const char *name, uint64_t usual) {
+    const object *given = object_get_filled(request, name);
+    return given ? given->via.u64 : usual;
+}
+
+/* Text, a name or bytes, which must have been given. */
+static inline span request_span(const object *request, const char *name) {
+    return object_span(object_get(request, name));
+}

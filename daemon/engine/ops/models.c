@@ -1,11 +1,9 @@
 /* The operations that make, describe and remove models. */
 #include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/lifecycle/creating.h"
-#include "daemon/engine/lifecycle/dropping.h"
-#include "daemon/engine/lifecycle/shadows.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
 #include "daemon/engine/ops/handlers.h"
 #include "daemon/engine/publishing/alarms.h"
-#include "daemon/engine/publishing/snapshots.h"
+#include "daemon/engine/publishing/rendering.h"
 
 enum { WORK_PER_REPORTED_COLUMN = 1024, WORK_PER_ANNOTATED_BYTE = 32 };
 
@@ -79,12 +77,10 @@ static bool annotate(call *c, const role_table *roles_before) {
 bool op_annotate(call *c) {
     if (!pace_allows(&c->pace, c->job->message.size * WORK_PER_ANNOTATED_BYTE, c->fault))
         return false;
-    role_table before = {0};
-    bool ok = c->entry->shadow_count == 0 ||
-              roles_copy(&before, &c->entry->model->settings.features.roles, c->fault);
-    ok = ok && annotate(c, &before);
-    roles_fini(&before);
-    return ok;
+    SCOPED(roles_fini) role_table before = {0};
+    return (c->entry->shadow_count == 0 ||
+            roles_copy(&before, &c->entry->model->settings.features.roles, c->fault)) &&
+           annotate(c, &before);
 }
 
 /* An import can be ahead of the cursor. */
@@ -136,7 +132,7 @@ bool op_stats(call *c) {
 bool op_history(call *c) {
     const entry *e = c->entry;
     pack_model_mark(c->out, entry_name(e), e->epoch, e->model->version);
-    model_report_history(e->model, grant_shows_values(c->job->grant), c->out);
+    e->model->estimator.task->report_history(&e->model->estimator, grant_shows_values(c->job->grant), c->out);
     return true;
 }
 
@@ -155,8 +151,8 @@ bool op_drop(call *c) {
 
 bool op_snapshot(call *c) {
     bool as_terms = request_switch(c->request, "terms", false);
-    bool takes_trees = request_switch(c->request, "trees", false);
-    if (!model_methods(c->entry->model)->scorer->is_linear && !(as_terms && takes_trees))
+    bool takes_nonlinear = request_switch(c->request, "trees", false);
+    if (!model_methods(c->entry->model)->scorer->is_linear && !(as_terms && takes_nonlinear))
         return refuse(c->fault,
                       "the algorithm %s is not linear, so the model %s has no weights that predict; score it "
                       "with predict or with a replica of this release, or export it",

@@ -102,6 +102,7 @@ const operation operations[] = {
 };
 
 const size_t operation_count = COUNT_OF(operations);
+_Static_assert(COUNT_OF(operations) <= MOST_OPERATIONS, "each has its counters");
 
 const operation *operation_find(span name) {
     for (size_t i = 0; i < operation_count; i++)

@@ -1,7 +1,7 @@
 /* Restore points. */
 #include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/saving.h"
-#include "daemon/engine/lifecycle/replacing.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
 #include "daemon/engine/ops/handlers.h"
 
 static point *find_point(const call *c, span tag) {

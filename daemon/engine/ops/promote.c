@@ -1,12 +1,8 @@
 /* A promotion swaps the models of two names. The one that is displaced goes on as the shadow, so the swap can
  * be undone without losing what has been learned since, even in a cluster. */
 #include "daemon/base/log.h"
-#include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/recording.h"
-#include "daemon/engine/durability/undo.h"
-#include "daemon/engine/lifecycle/configuring.h"
-#include "daemon/engine/lifecycle/install.h"
-#include "daemon/engine/lifecycle/keys.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
 #include "daemon/engine/ops/handlers.h"
 #include "daemon/models/edits/shadowing.h"
 

@@ -1,4 +1,5 @@
-#include "daemon/engine/ops/request_fields.h"
+/* Checks a request against the fields of its operation, and gives the handler their values. */
+#include "daemon/engine/ops/handlers.h"
 
 #include <assert.h>
 

@@ -1,6 +1,6 @@
-#include "daemon/engine/ops/routing.h"
-
+/* Which operation and which model a message is for, found without decoding it. */
 #include "daemon/engine/ops/operations.h"
+
 #include "proto/wire/peek.h"
 
 enum { MOST_FIELDS = 256, SMALL_BYTES = 4096 }; /* no operation takes nearly so many fields */

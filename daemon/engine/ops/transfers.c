@@ -14,15 +14,13 @@ transfer *transfers_begin(transfers *all, span model, bool importing, size_t siz
         if (all->slots[i].id == 0)
             t = &all->slots[i];
     }
-    if (t == NULL) {
-        fault_set(f, FAULT_BUSY, "the limit of %d large exports and imports are under way", MAX_TRANSFERS);
-        return NULL;
-    }
-    if (size > 0 && held_bytes > 0 && held_bytes + size > budget_room(all->budget)) {
-        fault_set(f, FAULT_BUSY,
-                  "other large exports or imports are under way, and max-memory has no room for more");
-        return NULL;
-    }
+    if (t == NULL)
+        return no_object(
+            fail(f, FAULT_BUSY, "the limit of %d large exports and imports are under way", MAX_TRANSFERS));
+    if (size > 0 && held_bytes > 0 && held_bytes + size > budget_room(all->budget))
+        return no_object(
+            fail(f, FAULT_BUSY,
+                 "other large exports or imports are under way, and max-memory has no room for more"));
     budget_hold(all->budget, size);
     *t = (transfer){all, random_id(), importing, .size = size, .used_ms = clock_ms()};
     memcpy(t->model, model.data, model.size);
@@ -37,8 +35,8 @@ transfer *transfers_find(transfers *all, const grant *g, uint64_t id, bool impor
             return t;
         }
     }
-    fault_set(f, FAULT_NOT_FOUND, "the transfer has ended or expired, or the daemon has restarted");
-    return NULL;
+    return no_object(
+        fail(f, FAULT_NOT_FOUND, "the transfer has ended or expired, or the daemon has restarted"));
 }
 
 void transfer_end(transfer *t) {

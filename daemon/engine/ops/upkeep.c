@@ -1,9 +1,7 @@
 /* The operations that look into a live model and adjust it. */
 #include "daemon/base/log.h"
-#include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/undo.h"
-#include "daemon/engine/lifecycle/configuring.h"
-#include "daemon/engine/lifecycle/keys.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
 #include "daemon/engine/ops/handlers.h"
 
 enum { WORK_PER_LISTED_FEATURE = 256 };
@@ -50,10 +48,8 @@ static bool edit_classes(call *c, class_edit *edit) {
 /* A shadow with open classes may not have seen every class. */
 static bool edit_shadows_classes(call *c, void *) {
     SCOPED(class_edit_fini) class_edit edit = {0};
-    bool ok = model_plan_classes(c->entry->model, c->request, true, &edit, c->fault);
-    if (ok && !class_edit_is_empty(&edit, &c->entry->model->settings.classes))
-        ok = edit_classes(c, &edit);
-    return ok;
+    return model_plan_classes(c->entry->model, c->request, true, &edit, c->fault) &&
+           (class_edit_is_empty(&edit, &c->entry->model->settings.classes) || edit_classes(c, &edit));
 }
 
 /* Labels that wait to be learned have the old names, so the classes are copied before the edit. */
@@ -91,10 +87,8 @@ static bool save_and_edit(call *c, class_edit *edit) {
 bool op_classes(call *c) {
     const model *m = c->entry->model;
     SCOPED(class_edit_fini) class_edit edit = {0};
-    bool ok = model_plan_classes(m, c->request, false, &edit, c->fault);
-    if (ok && !class_edit_is_empty(&edit, &m->settings.classes))
-        ok = save_and_edit(c, &edit);
-    if (!ok)
+    if (!model_plan_classes(m, c->request, false, &edit, c->fault) ||
+        (!class_edit_is_empty(&edit, &m->settings.classes) && !save_and_edit(c, &edit)))
         return false;
     pack_model_mark(c->out, entry_name(c->entry), c->entry->epoch, m->version);
     classes_pack(&m->settings.classes, field(c->out, "classes"));

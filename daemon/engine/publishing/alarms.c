@@ -1,6 +1,6 @@
 #include "daemon/engine/publishing/alarms.h"
 
-#include "daemon/engine/durability/safe_points.h"
+#include "daemon/engine/durability/durability.h"
 
 #include <stdio.h>
 

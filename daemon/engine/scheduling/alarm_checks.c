@@ -1,4 +1,9 @@
-#include "daemon/engine/scheduling/alarm_checks.h"
+/* How the loop learns of a model's alarms.
+ *
+ * Any job may find that an alarm has begun or ended, even a plain prediction, and it then sets the entry's
+ * flag. The loop then runs a job that lists them, and keeps the list for the log, subscribers and the
+ * metrics. */
+#include "daemon/engine/scheduling/background.h"
 
 #include "daemon/base/log.h"
 #include "daemon/engine/publishing/alarms.h"
@@ -35,12 +40,7 @@ static void after_listing(job *j) {
 
 /* Without the memory for a job, the model's next job tries again. */
 void alarm_checks_note(alarm_checks *all, entry *e) {
-    if (!e->alarms_changed || e->is_listing_alarms || all->scheduler->shared->abandons_requests)
-        return;
-    job *j = scheduler_internal_job(e, check_alarms, after_listing, all);
-    if (j == NULL)
-        return;
-    j->goes_first = true;
-    e->is_listing_alarms = true;
-    scheduler_run(all->scheduler, j, false);
+    if (e->alarms_changed && !e->is_listing_alarms && !all->scheduler->shared->abandons_requests)
+        e->is_listing_alarms =
+            scheduler_run_first(all->scheduler, e, check_alarms, after_listing, all) != NULL;
 }

@@ -3,10 +3,10 @@
  * the loop asks for a checkpoint of the oldest log whenever the logs together would take too long to replay,
  * when that log is too old, and when the daemon is stopping. It asks for one at a time, since each is a copy
  * in memory until it is written. */
-#include "daemon/engine/scheduling/checkpoints.h"
+#include "daemon/engine/scheduling/background.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/durability/recording.h"
+#include "daemon/engine/durability/durability.h"
 #include "proto/base/clock.h"
 
 #define MOST_REPLAY_NS 4000000000U
@@ -74,15 +74,12 @@ static int64_t next_due_ms(const checkpoints *all) {
 int64_t checkpoints_turn(checkpoints *all, int64_t now_ms) {
     if (next_due_ms(all) > now_ms)
         return next_due_ms(all);
-    job *j = scheduler_internal_job(TAILQ_FIRST(&all->with_log), recording_checkpoint, after_checkpoint, all);
-    if (j == NULL) {
+    entry *oldest = TAILQ_FIRST(&all->with_log);
+    all->is_under_way =
+        scheduler_run_first(all->scheduler, oldest, recording_checkpoint, after_checkpoint, all) != NULL;
+    if (!all->is_under_way)
         note_failure(all);
-        return next_due_ms(all);
-    }
-    j->goes_first = true;
-    all->is_under_way = true;
-    scheduler_run(all->scheduler, j, false);
-    return INT64_MAX;
+    return next_due_ms(all);
 }
 
 bool checkpoints_are_settled(const checkpoints *all) {

@@ -3,10 +3,10 @@
  * For a model that a worker has, it runs after the message at hand. The commit waits a little for those,
  * unless another model is ready, and those that come later go into the next one. So a long job delays no
  * other model's commit. */
-#include "daemon/engine/scheduling/commits.h"
+#include "daemon/engine/scheduling/background.h"
 
 #include "daemon/base/log.h"
-#include "daemon/engine/durability/recording.h"
+#include "daemon/engine/durability/durability.h"
 #include "proto/base/clock.h"
 
 enum {
@@ -65,15 +65,11 @@ static void after_recording(job *j) {
 static bool record(commits *all, entry *e) {
     if (e->is_recording || !journal_takes_records(journal_of(all)))
         return false;
-    job *j = scheduler_internal_job(e, recording_catch_up, after_recording, all);
-    if (j == NULL) {
+    const job *j = scheduler_run_first(all->scheduler, e, recording_catch_up, after_recording, all);
+    e->is_recording = j != NULL;
+    if (j == NULL)
         want_soon(all);
-        return false;
-    }
-    j->goes_first = true;
-    e->is_recording = true;
-    scheduler_run(all->scheduler, j, false);
-    return !j->went_to_workers;
+    return j != NULL && !j->went_to_workers;
 }
 
 void commits_note(commits *all, const job *j, size_t bytes_behind) {

@@ -1,7 +1,8 @@
-#include "daemon/engine/scheduling/expiry.h"
+/* Lets waiting keys and idle producers expire. The models that have keys are kept in a heap by their next
+ * expiry, so the timer looks only at those that are due. All of this is for the loop. */
+#include "daemon/engine/scheduling/background.h"
 
-#include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/lifecycle/keys.h"
+#include "daemon/engine/lifecycle/lifecycle.h"
 #include "proto/base/clock.h"
 
 enum {

@@ -14,8 +14,8 @@
 #include "daemon/engine/scheduling/scheduler.h"
 
 #include "daemon/engine/catalog/shadow_group.h"
-#include "daemon/engine/durability/recording.h"
-#include "daemon/engine/publishing/deltas.h"
+#include "daemon/engine/durability/durability.h"
+#include "daemon/engine/publishing/rendering.h"
 #include "proto/base/clock.h"
 
 enum {
@@ -280,6 +280,15 @@ job *scheduler_internal_job(entry *e, bool (*run)(call *), void (*finish)(job *)
     j->finish = finish;
     j->context = context;
     e->references++;
+    return j;
+}
+
+job *scheduler_run_first(scheduler *s, entry *e, bool (*run)(call *), void (*finish)(job *), void *context) {
+    job *j = scheduler_internal_job(e, run, finish, context);
+    if (j != NULL) {
+        j->goes_first = true;
+        scheduler_run(s, j, false);
+    }
     return j;
 }
 

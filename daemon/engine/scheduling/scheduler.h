@@ -27,6 +27,8 @@ void scheduler_run(scheduler *s, job *j, bool as_read);
 /* Makes a job that no client asked for, for scheduler_run(). It holds a reference to the entry. `finish` may
  * be NULL. NULL without memory. */
 job *scheduler_internal_job(entry *e, bool (*run)(call *), void (*finish)(job *), void *context);
+/* The same, and runs it before the entry's other jobs that wait. */
+job *scheduler_run_first(scheduler *s, entry *e, bool (*run)(call *), void (*finish)(job *), void *context);
 /* For a job that needs no more running. */
 void scheduler_finish(scheduler *s, job *j);
 job *scheduler_take_finished(scheduler *s);

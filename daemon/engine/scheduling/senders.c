@@ -54,10 +54,6 @@ static bool goes_alone(const job *j) {
     return j->routed != NULL && (j->routed->traits & GOES_ALONE);
 }
 
-void senders_init(senders *all) {
-    TAILQ_INIT(&all->ready);
-}
-
 static sender_queue *find_queue(const job *j) {
     sender_queue *q = NULL;
     LIST_FOREACH (q, &entry_queue_owner(j->entry)->sender_queues, link)

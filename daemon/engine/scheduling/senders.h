@@ -38,8 +38,6 @@ typedef struct {
     int64_t last_queued_push_ms; /* when one last came back from a worker, or was the first to wait */
 } senders;
 
-/* The first four fields must be set. */
-void senders_init(senders *all);
 /* Takes a job that has its request, entry and route. False without memory. */
 bool senders_submit(senders *all, job *j);
 /* Starts one job that was held and need wait no longer, and says whether there was one. */

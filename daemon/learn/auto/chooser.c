@@ -16,8 +16,7 @@ const member_table auto_choosers = {
 };
 
 /* Where actions come and go, each has too few rewards for weights of its own on every feature of the context.
- * The pooled members start those weights with a far stronger prior, and so go by what actions have in common.
- */
+ * The pooled members start those weights with a far stronger prior, and so go by what actions share. */
 static const quad specific_priors = {100, 100, 1, 1};
 
 /* A weighted mean of what members_losses() gives for the two labels. */
@@ -83,8 +82,7 @@ FOR_AVX2 static double learn_with_avx2(column c, row x, double y) {
     return learn_reward(&c, &x, y);
 }
 
-/* The last feature counts tries. Each member has the count, so that it is the served weight whichever leads.
- */
+/* The last feature counts tries. Each member has the count, so it is served whichever leads. */
 static double learn(column *c, const row *x, double y, double weight) {
     (void)weight; /* rewards have none */
     row learned = {x->indices, x->values, x->count - 1};

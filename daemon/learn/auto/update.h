@@ -13,7 +13,6 @@
  * values: centring only moves the bias against them. So the served model is plainly linear. */
 #pragma once
 
-#include "daemon/learn/auto/delay.h"
 #include "daemon/learn/auto/standardise.h"
 
 enum { LABEL_DELAY };

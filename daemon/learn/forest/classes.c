@@ -1,12 +1,6 @@
 /* What follows for a forest when classes are merged or removed. */
 #include "daemon/learn/forest/state.h"
 
-typedef struct {
-    const uint32_t *destinations;
-    size_t before;
-    size_t after;
-} class_moves;
-
 static bool is_kept(const class_moves *m, size_t class_index) {
     return class_index < m->before && m->destinations[class_index] < m->after;
 }
@@ -23,20 +17,19 @@ static tree_leaf moved_leaf(const tree_leaf *leaf, const class_moves *m) {
 }
 
 /* The row of a class that is removed stays in its leaves' lists, and weighs nothing. */
-void forest_move_classes(forest *f, const uint32_t *destinations, size_t before, size_t count) {
-    class_moves m = {destinations, before, count};
+void forest_move_classes(forest *f, const class_moves *m) {
     for (growing_tree *g = f->trees; g <= f->trees + SCOUT; g++) {
         for (size_t number = 0; number < g->tree.size; number++) {
-            g->tree.leaves[number] = moved_leaf(&g->tree.leaves[number], &m);
-            g->histories[number].old = moved_leaf(&g->histories[number].old, &m);
+            g->tree.leaves[number] = moved_leaf(&g->tree.leaves[number], m);
+            g->histories[number].old = moved_leaf(&g->histories[number].old, m);
             tree_mark(g, number);
         }
     }
     for (size_t age = 0; age < f->window.count; age++) {
         kept_row *x = window_row(&f->window, age);
-        bool stays = is_kept(&m, (size_t)x->target);
+        bool stays = is_kept(m, (size_t)x->target);
         x->weight = stays ? x->weight : 0;
-        x->target = stays ? (float)destinations[(size_t)x->target] : 0;
+        x->target = stays ? (float)m->destinations[(size_t)x->target] : 0;
     }
     stacking_loosen(f);
 }

@@ -16,22 +16,16 @@
  * repeating the last label. proto/scoring/trees/trees.h has the equations of a prediction. */
 #pragma once
 
-#include "daemon/base/budget.h"
+#include "daemon/learn/predictor.h"
 #include "proto/scoring/trees/trees.h"
-#include "proto/wire/pack.h"
 
 typedef struct forest forest;
 
-/* Features with indices from `first_word` up to twice that are words, which the trees leave alone. NULL
- * without memory. */
-forest *forest_create(size_t bytes, bool predicts_numbers, uint32_t first_word);
-/* The last two are the units in which numbers are kept from now on. */
-void forest_configure(forest *f, uint64_t label_delay, double centre, double unit);
-void forest_destroy(forest *f);
+/* Fills a zeroed forest. Features with indices from `first_word` up to twice that are words, which the trees
+ * leave alone. */
+void forest_init(forest *f, size_t bytes, bool predicts_numbers, uint32_t first_word);
 /* Takes all the memory that the forest will ever need, unless it has it. Call it before learning. */
 bool forest_reserve(forest *f, resources r, fault *why);
-bool forest_is_reserved(const forest *f);
-size_t forest_bytes(const forest *f);
 
 typedef struct {
     const row *x;  /* with indices, not positions */
@@ -49,10 +43,7 @@ void forest_learn(forest *f, const forest_example *given);
 size_t forest_renew(forest *f);
 /* Roughly the work that so many more examples would bring it. */
 size_t forest_renewal_work(const forest *f, size_t examples);
-const tree_ensemble *forest_served(const forest *f);
-
-/* Gives each class's rows to its destination, or forgets them if that is `count` or more. */
-void forest_move_classes(forest *f, const uint32_t *destinations, size_t before, size_t count);
+void forest_move_classes(forest *f, const class_moves *m);
 
 /* Adds the map that `stats` shows. */
 void forest_report(const forest *f, buffer *out);

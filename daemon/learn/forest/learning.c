@@ -1,8 +1,6 @@
 /* A forest's memory, and one example's way through it. */
 #include "daemon/learn/forest/state.h"
 
-#include <stdlib.h>
-
 /* With these bounds, no sum of a leaf can overflow. */
 #define LIGHTEST_WEIGHT 1e-9
 #define HEAVIEST_WEIGHT 1e9
@@ -13,40 +11,16 @@ static size_t tree_bytes(size_t leaves) {
 }
 
 /* Half the memory is for the trees, and the rest for the window. */
-forest *forest_create(size_t bytes, bool predicts_numbers, uint32_t first_word) {
-    forest *f = calloc(1, sizeof *f);
-    if (f == NULL)
-        return NULL;
+void forest_init(forest *f, size_t bytes, bool predicts_numbers, uint32_t first_word) {
     f->served.predicts_numbers = predicts_numbers;
+    f->served.mix = (tree_mix){.weights = {predicts_numbers ? 0 : 1}, .unit = 1};
     f->first_word = first_word;
     f->most_bytes = bytes / 64 * 64;
     f->most_leaves = f->most_bytes / 2 / ALL_TREES / tree_bytes(64) * 64;
-    stacking_start(f);
-    return f;
-}
-
-void forest_configure(forest *f, uint64_t label_delay, double centre, double unit) {
-    f->label_delay = label_delay;
-    f->served.mix.centre = centre;
-    f->served.mix.unit = unit;
-}
-
-const tree_ensemble *forest_served(const forest *f) {
-    return &f->served;
-}
-
-void forest_destroy(forest *f) {
-    if (f != NULL)
-        pages_fini(&f->memory);
-    free(f);
-}
-
-bool forest_is_reserved(const forest *f) {
-    return f->memory.bytes > 0;
 }
 
 bool forest_reserve(forest *f, resources r, fault *why) {
-    if (forest_is_reserved(f))
+    if (f->memory.bytes > 0)
         return true;
     if (!resources_take(r, f->most_bytes, why))
         return false;
@@ -65,10 +39,6 @@ bool forest_reserve(forest *f, resources r, fault *why) {
     }
     window_start(&f->window, next, f->most_bytes - ALL_TREES * tree_bytes(f->most_leaves));
     return true;
-}
-
-size_t forest_bytes(const forest *f) {
-    return sizeof *f + (forest_is_reserved(f) ? f->most_bytes : 0);
 }
 
 /* The periods are as long as auto's. A leaf copies its sums when it is first reached in one. */

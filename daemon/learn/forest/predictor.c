@@ -1,6 +1,6 @@
 /* The predictor forest: auto's columns, and the trees of forest.h on top of their scores. */
 #include "daemon/learn/auto/auto.h"
-#include "daemon/learn/forest/forest.h"
+#include "daemon/learn/forest/state.h"
 
 #include "proto/base/hash.h"
 
@@ -9,35 +9,34 @@ enum { WORK_PER_EXAMPLE = 4096, WORK_PER_SCORE = 1024 };
 
 typedef struct {
     column_set columns;
-    forest *trees;
+    forest trees;
 } own_state;
 
 static forest *trees_of(const predictor *p) {
-    return ((const own_state *)p->own)->trees;
+    return &((own_state *)p->own)->trees;
 }
 
 static void follow(predictor *p) {
-    forest_configure(trees_of(p), (uint64_t)p->parameters[LABEL_DELAY], p->centre, p->unit);
+    trees_of(p)->label_delay = (uint64_t)p->parameters[LABEL_DELAY];
+    trees_of(p)->served.mix.centre = p->centre;
+    trees_of(p)->served.mix.unit = p->unit;
 }
 
 static bool start(predictor *p, fault *f) {
-    own_state *own = p->own;
-    own->trees =
-        forest_create((size_t)p->parameters[FOREST_BYTES], p->objective == OBJECTIVE_NUMBERS, 1U << p->bits);
-    if (own->trees == NULL)
-        return fail_memory(f);
+    forest_init(trees_of(p), (size_t)p->parameters[FOREST_BYTES], p->objective == OBJECTIVE_NUMBERS,
+                1U << p->bits);
     follow(p);
     return ovr_start(p, f);
 }
 
 static void stop(predictor *p) {
-    forest_destroy(trees_of(p));
+    pages_fini(&trees_of(p)->memory);
     ovr_stop(p);
 }
 
 static predictor_sizes sizes(const predictor *p) {
     predictor_sizes all = ovr_sizes(p);
-    all.memory_bytes += forest_bytes(trees_of(p));
+    all.memory_bytes += sizeof(forest) + (trees_of(p)->memory.bytes > 0 ? trees_of(p)->most_bytes : 0);
     all.stored_bytes += forest_written_bytes(trees_of(p));
     all.served_bytes += forest_served_bytes(trees_of(p));
     return all;
@@ -56,7 +55,7 @@ static void learn(predictor *p, const training *t, double *scores) {
     double judged[MAX_CLASSES];
     ovr_learn_judged(p, t, scores, judged);
     if (t->spares_others) {
-        trees_score(forest_served(trees), &p->bounds, t->x, scores, t->outputs);
+        trees_score(&trees->served, &p->bounds, t->x, scores, t->outputs);
         return;
     }
 
@@ -69,8 +68,7 @@ static void learn(predictor *p, const training *t, double *scores) {
 static bool score(const predictor *p, const scoring *s, fault *f) {
     bool ok = ovr_score(p, s, f);
     for (size_t i = 0; ok && i < s->count; i++) {
-        trees_score(forest_served(trees_of(p)), &p->bounds, &s->rows[i], s->scores + i * s->outputs,
-                    s->outputs);
+        trees_score(&trees_of(p)->served, &p->bounds, &s->rows[i], s->scores + i * s->outputs, s->outputs);
         pace_spend(s->pace, WORK_PER_SCORE);
         ok = pace_check_wanted(s->pace, f);
     }
@@ -80,13 +78,13 @@ static bool score(const predictor *p, const scoring *s, fault *f) {
 static bool move_classes(predictor *p, const class_moves *moves, pace *pace, fault *f) {
     if (!ovr_move_classes(p, moves, pace, f))
         return false;
-    forest_move_classes(trees_of(p), moves->destinations, moves->before, moves->after);
+    forest_move_classes(trees_of(p), moves);
     return true;
 }
 
 static void write_record(const predictor *p, bool has_learned, fields *record) {
     ovr_write(p, has_learned, record);
-    if (has_learned && forest_is_reserved(trees_of(p)))
+    if (has_learned && trees_of(p)->memory.bytes > 0)
         forest_write(trees_of(p), field(record, "forest"));
 }
 
@@ -97,7 +95,7 @@ static bool read_record(predictor *p, const object *record, bool is_foreign, res
 }
 
 static uint64_t fingerprint(const predictor *p, uint64_t seed) {
-    return XXH3_64bits_withSeed(&forest_served(trees_of(p))->mix, sizeof(tree_mix), ovr_fingerprint(p, seed));
+    return XXH3_64bits_withSeed(&trees_of(p)->served.mix, sizeof(tree_mix), ovr_fingerprint(p, seed));
 }
 
 static bool write_delta(const predictor *p, const delta_request *wanted, fields *delta, fault *f) {
@@ -124,18 +122,18 @@ static bool explain(const explained_score *s, explanation wanted) {
     const predictor *p = s->weights->predictor;
     asked_score asked = {s->weights,
                          {.linear = ovr_score_output(p, s->positions, s->output), s->output, s->outputs}};
-    tree_inputs_read(&forest_served(trees_of(p))->inputs, s->x, asked.question.values);
+    tree_inputs_read(&trees_of(p)->served.inputs, s->x, asked.question.values);
     return explain_example(wanted, (weight_source){contribution_of, &asked});
 }
 
 static size_t explaining_work(const predictor *p, size_t features) {
-    size_t inputs = size_min(features, forest_served(trees_of(p))->inputs.count);
+    size_t inputs = size_min(features, trees_of(p)->served.inputs.count);
     return (2 * features + inputs * COMPARED_ROWS) * WORK_PER_SCORE;
 }
 
 /* The mix lets a share of the linear strength through, and the trees add their own. */
 static double strength(const predictor *p, uint32_t index, double by_weight, size_t *work) {
-    const tree_ensemble *trees = forest_served(trees_of(p));
+    const tree_ensemble *trees = &trees_of(p)->served;
     if (trees->mix.is_used == 0)
         return by_weight;
     double share = trees->predicts_numbers ? 1 - trees->mix.weights[0] : trees->mix.weights[0];

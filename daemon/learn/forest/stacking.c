@@ -15,8 +15,6 @@
  * lose to the present ones. */
 #include "daemon/learn/forest/state.h"
 
-#include "proto/base/probability.h"
-
 #define LONGEST_MEMORY 8000.0 /* examples. Before that it is half of those since the last drift. */
 #define FIRST_CURVATURE 2.0
 #define RIDGE_SHARE 0.003     /* of the trace of H, since the evidence is often nearly collinear */
@@ -32,10 +30,6 @@ typedef struct {
 
 static const weight_bounds for_classes = {{0, -3, -10, 0}, {2, 6, 10, 6}};
 static const weight_bounds for_numbers = {{0, 0, 0, 0}, {1, 1.5, 0, 0}};
-
-void stacking_start(forest *f) {
-    f->served.mix = (tree_mix){.weights = {f->served.predicts_numbers ? 0 : 1}, .unit = 1};
-}
 
 static void fade(forest_sums *s, double kept) {
     for (size_t i = 0; i < MIX_WEIGHTS; i++)

@@ -1,10 +1,8 @@
 /* All that a forest keeps, for the files of this folder. docs/formats.md says what of it is stored. */
 #pragma once
 
-#include "daemon/learn/arithmetic.h"
 #include "daemon/learn/forest/forest.h"
 #include "daemon/learn/forest/window.h"
-#include "daemon/table/pages.h"
 #include "proto/base/probability.h"
 
 /* Beside the trees that vote are the scout, and a spare in which a new tree grows. */
@@ -123,7 +121,7 @@ void growth_begin_replacement(forest *f, size_t t, size_t rows);
 size_t growth_continue_replacement(forest *f);
 
 /* stacking.c */
-void stacking_start(forest *f);
+
 /* Makes it quick to change its weights again. */
 void stacking_loosen(forest *f);
 /* The example's scores must still be the linear ones. */

@@ -48,11 +48,6 @@ static double learn(column *c, const row *x, double y, double weight) {
     return served;
 }
 
-static serving serve(const column *c) {
-    const feature *bias = c->state;
-    return serving_plain(bias->theta);
-}
-
 static const setting parameters[] = {
     [R] = {"r", "how much noise to expect; larger learns more slowly", SETTING_NUMBER, 1, 1e-9, 1e9},
     [FORGET] = FORGET_PARAMETER,
@@ -65,7 +60,6 @@ static const learner rule = {
     .state_bytes = sizeof(feature),
     .bias_offset = offsetof(feature, theta),
     .learn = learn,
-    .serve = serve,
 };
 
 const algorithm algorithm_arow = {
@@ -73,6 +67,5 @@ const algorithm algorithm_arow = {
     .help = "AROW: long steps for rare features and short ones for common; good on text",
     .parameters = parameters,
     .limits_weights = true,
-    .methods = &one_against_rest,
-    .rule = &rule,
+    ONE_AGAINST_REST(rule),
 };

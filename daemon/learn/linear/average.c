@@ -42,7 +42,7 @@ static double learn(column *c, const row *x, double y, double weight) {
 static serving serve(const column *c) {
     const state *s = c->state;
     if (s->t == 0)
-        return serving_plain(0);
+        return (serving){.divisor = 1, .terms = {{.factor = 1}}};
     return (serving){.divisor = s->t, .terms = {{s->t, s->bias}, {-1, s->bias_u}}};
 }
 
@@ -59,6 +59,5 @@ static const learner rule = {
 const algorithm algorithm_average = {
     .name = "average",
     .help = "the averaged perceptron: serves the mean of the perceptron's weights",
-    .methods = &one_against_rest,
-    .rule = &rule,
+    ONE_AGAINST_REST(rule),
 };

@@ -42,11 +42,6 @@ static double learn(column *c, const row *x, double y, double weight) {
     return served;
 }
 
-static serving serve(const column *c) {
-    const feature *bias = c->state;
-    return serving_plain(bias->theta);
-}
-
 /* The next update takes θ from z, so z is given the value that θ would follow from. */
 static void shift(column *c, double *slots, double amount) {
     const double *p = c->parameters;
@@ -70,8 +65,8 @@ static const learner rule = {
     .slots = SLOTS,
     .terms = 1,
     .state_bytes = sizeof(feature),
+    .bias_offset = offsetof(feature, theta),
     .learn = learn,
-    .serve = serve,
     .shift = shift,
 };
 
@@ -81,6 +76,5 @@ const algorithm algorithm_ftrl = {
     .parameters = parameters,
     .gives_probabilities = true,
     .limits_weights = true,
-    .methods = &one_against_rest,
-    .rule = &rule,
+    ONE_AGAINST_REST(rule),
 };

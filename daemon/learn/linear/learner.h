@@ -42,7 +42,7 @@ typedef struct {
     summation order; /* SUM_IN_LANES if `learn` uses the kernels */
     size_t scratch;
     size_t state_bytes;
-    size_t bias_offset; /* in the state, of a double that adds to the score. With `shift`, it is unused. */
+    size_t bias_offset; /* in the state, of the double that adds to the score */
     bool fetches_ahead; /* it has several slots, and uses `ahead`. With one, column_dot() does. */
 
     /* Optional: sets what in the state does not start at zero. */
@@ -50,7 +50,8 @@ typedef struct {
     /* Learns that `x` has the target `y`, which for classes is -1 or 1, and returns the score that was served
      * for it beforehand. */
     double (*learn)(column *c, const row *x, double y, double weight);
-    /* linear_score() must make of this the very score that `learn` would return. */
+    /* Optional: without it, the first slot and the bias serve as they are. linear_score() must make of this
+     * the very score that `learn` would return. */
     serving (*serve)(const column *c);
     /* Optional: whether so many more examples might bring a call of column_rescale(). */
     bool (*may_rescale)(const column *c, size_t examples);
@@ -62,6 +63,9 @@ typedef struct {
 } learner;
 
 extern const predictor_methods one_against_rest;
+/* These are fields of an algorithm, and of a learner. */
+#define ONE_AGAINST_REST(learner) .methods = &one_against_rest, .rule = &(learner)
+#define ONE_WEIGHT_A_FEATURE .slots = 1, .terms = 1, .order = SUM_IN_LANES
 
 #define EPSILON_PARAMETER                                                                                    \
     {                                                                                                        \
@@ -78,9 +82,9 @@ extern const predictor_methods one_against_rest;
 /* Multiplies a whole column of one slot by `scale`, during `learn`. A product below `least` becomes 0. */
 void column_rescale(column *c, double scale, double least);
 
-/* For a learner that serves its first slot as it is. */
-static inline serving serving_plain(double bias) {
-    return (serving){.bias = bias, .divisor = 1, .terms = {{.factor = 1}}};
+static inline serving learner_serve(const learner *l, const column *c) {
+    const double *bias = (const double *)c->state + l->bias_offset / sizeof(double);
+    return l->serve ? l->serve(c) : (serving){.bias = *bias, .divisor = 1, .terms = {{.factor = 1}}};
 }
 
 /* The model borrows from `served`. */
@@ -90,7 +94,7 @@ static inline linear_model learner_model(const learner *l, const double *cells, 
 }
 
 static inline double learner_score(const learner *l, const column *c, const row *x) {
-    serving served = l->serve(c);
+    serving served = learner_serve(l, c);
     linear_model m = learner_model(l, c->cells, &served);
     return linear_score(&m, x);
 }

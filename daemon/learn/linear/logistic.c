@@ -138,11 +138,6 @@ static void start(column *c) {
     s->bias.scale = 1;
 }
 
-static serving serve(const column *c) {
-    const state *s = c->state;
-    return serving_plain(s->bias.theta);
-}
-
 static feature_facts describe(const double *slots) {
     return (feature_facts){.spread = (double)((const feature *)slots)->scale};
 }
@@ -161,7 +156,6 @@ static const learner rule = {
     .bias_offset = offsetof(state, bias.theta),
     .start = start,
     .learn = learn,
-    .serve = serve,
     .describe = describe,
 };
 
@@ -171,6 +165,5 @@ const algorithm algorithm_logistic = {
     .parameters = parameters,
     .gives_probabilities = true,
     .limits_weights = true,
-    .methods = &one_against_rest,
-    .rule = &rule,
+    ONE_AGAINST_REST(rule),
 };

@@ -45,11 +45,6 @@ static double learn_number(column *c, const row *x, double y, double weight) {
     return served;
 }
 
-static serving serve(const column *c) {
-    const state *s = c->state;
-    return serving_plain(s->bias);
-}
-
 #define CAP_PARAMETER                                                                                        \
     { "c", "the longest step; smaller suits noisy labels", SETTING_NUMBER, 0.1, 1e-9, 1e9 }
 
@@ -57,29 +52,23 @@ static const setting parameters[] = {[CAP] = CAP_PARAMETER, {0}};
 static const setting number_parameters[] = {[CAP] = CAP_PARAMETER, [EPSILON] = EPSILON_PARAMETER, {0}};
 
 static const learner rule_for_numbers = {
-    .slots = 1,
-    .terms = 1,
-    .order = SUM_IN_LANES,
+    ONE_WEIGHT_A_FEATURE,
     .state_bytes = sizeof(state),
+    .bias_offset = offsetof(state, bias),
     .learn = learn_number,
-    .serve = serve,
 };
 
 static const algorithm for_numbers = {
     .name = "pa",
     .parameters = number_parameters,
-    .methods = &one_against_rest,
-    .rule = &rule_for_numbers,
+    ONE_AGAINST_REST(rule_for_numbers),
 };
 
 static const learner rule = {
-    .slots = 1,
-    .terms = 1,
-    .order = SUM_IN_LANES,
+    ONE_WEIGHT_A_FEATURE,
     .state_bytes = sizeof(state),
     .bias_offset = offsetof(state, bias),
     .learn = learn,
-    .serve = serve,
 };
 
 const algorithm algorithm_pa = {
@@ -87,6 +76,5 @@ const algorithm algorithm_pa = {
     .help = "passive-aggressive: corrects each margin at once, and so follows drift",
     .for_numbers = &for_numbers,
     .parameters = parameters,
-    .methods = &one_against_rest,
-    .rule = &rule,
+    ONE_AGAINST_REST(rule),
 };

@@ -113,34 +113,20 @@ static const setting parameters[] = {SHARED_PARAMETERS, {0}};
 static const setting number_parameters[] = {SHARED_PARAMETERS, [EPSILON] = EPSILON_PARAMETER, {0}};
 
 static const learner rule_for_numbers = {
-    .slots = 1,
-    .terms = 1,
-    .order = SUM_IN_LANES,
-    .state_bytes = sizeof(state),
-    .start = start,
-    .learn = learn_number,
-    .serve = serve,
-    .may_rescale = may_rescale,
+    ONE_WEIGHT_A_FEATURE, .state_bytes = sizeof(state), .start = start, .learn = learn_number,
+    .serve = serve,       .may_rescale = may_rescale,
 };
 
 static const algorithm for_numbers = {
     .name = "pegasos",
     .parameters = number_parameters,
     .check = check,
-    .methods = &one_against_rest,
-    .rule = &rule_for_numbers,
+    ONE_AGAINST_REST(rule_for_numbers),
 };
 
 static const learner rule = {
-    .slots = 1,
-    .terms = 1,
-    .order = SUM_IN_LANES,
-    .state_bytes = sizeof(state),
-    .start = start,
-    .learn = learn,
-    .serve = serve,
-    .shift = shift,
-    .may_rescale = may_rescale,
+    ONE_WEIGHT_A_FEATURE, .state_bytes = sizeof(state), .start = start, .learn = learn, .serve = serve,
+    .shift = shift,       .may_rescale = may_rescale,
 };
 
 const algorithm algorithm_pegasos = {
@@ -149,6 +135,5 @@ const algorithm algorithm_pegasos = {
     .for_numbers = &for_numbers,
     .parameters = parameters,
     .check = check,
-    .methods = &one_against_rest,
-    .rule = &rule,
+    ONE_AGAINST_REST(rule),
 };

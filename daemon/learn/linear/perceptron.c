@@ -23,24 +23,15 @@ static double learn(column *c, const row *x, double y, double weight) {
     return served;
 }
 
-static serving serve(const column *c) {
-    const state *s = c->state;
-    return serving_plain(s->bias);
-}
-
 static const learner rule = {
-    .slots = 1,
-    .terms = 1,
-    .order = SUM_IN_LANES,
+    ONE_WEIGHT_A_FEATURE,
     .state_bytes = sizeof(state),
     .bias_offset = offsetof(state, bias),
     .learn = learn,
-    .serve = serve,
 };
 
 const algorithm algorithm_perceptron = {
     .name = "perceptron",
     .help = "the perceptron: moves on each mistake",
-    .methods = &one_against_rest,
-    .rule = &rule,
+    ONE_AGAINST_REST(rule),
 };

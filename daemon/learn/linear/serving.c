@@ -12,7 +12,7 @@ static serving serve(const predictor *p, size_t output) {
     if (predictor_holds_back(p, output))
         return (serving){.bias = HELD_SCORE, .divisor = 1};
     column c = column_of(p, output);
-    serving served = learner_of(p)->serve(&c);
+    serving served = learner_serve(learner_of(p), &c);
     if (p->objective == OBJECTIVE_NUMBERS) {
         for (size_t j = 0; j < learner_of(p)->terms; j++)
             served.terms[j].factor *= p->unit;

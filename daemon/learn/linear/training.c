@@ -98,7 +98,7 @@ static double learn_number(const predictor *p, const training *t, column *c) {
     return served;
 }
 
-INLINE void learn_example(predictor *p, const training *t, double *scores, double *judged) {
+void ovr_learn_judged(predictor *p, const training *t, double *scores, double *judged) {
     const learner *l = learner_of(p);
     running_column run = begin_example(p, t, 0);
     column *c = &run.column;
@@ -118,11 +118,7 @@ INLINE void learn_example(predictor *p, const training *t, double *scores, doubl
 }
 
 void ovr_learn(predictor *p, const training *t, double *scores) {
-    learn_example(p, t, scores, NULL);
-}
-
-void ovr_learn_judged(predictor *p, const training *t, double *scores, double *judged) {
-    learn_example(p, t, scores, judged);
+    ovr_learn_judged(p, t, scores, NULL);
 }
 
 static void rehearse_row(running_column *run, const row *positions, double y, double weight) {

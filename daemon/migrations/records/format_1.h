@@ -14,5 +14,5 @@ void format_1_finish(model *m);
 
 /* For the files of this folder. */
 enum { OLD_AUTO_DOUBLES = 52 };
-void upgrade_auto(column *c, size_t positions, const double *old_state);
+void upgrade_auto(column *c, size_t positions, const double *old_doubles);
 bool upgrade_quality(estimator *e, const object *stored, fault *f);

@@ -1,6 +1,5 @@
 /* Changing the settings of a model that has learned. */
 #include "daemon/models/records/change_log.h"
-#include "daemon/tasks/strengths.h"
 
 static bool are_equal(const live_settings *a, const live_settings *b) {
     if (a->decision.threshold != b->decision.threshold ||
@@ -84,10 +83,6 @@ live_settings model_adopt_decisions(const model *m, const settings *from, bool *
     if (!settings_check_live(&m->settings, &wanted, &(fault){0}))
         wanted = (live_settings){.max_features = own.max_features, .hides_names = own.hides_names};
     return wanted;
-}
-
-bool model_would_forget(const model *m, const live_settings *wanted) {
-    return wanted->max_features > 0 && wanted->max_features < table_used(model_table(m));
 }
 
 bool model_configure(model *m, live_settings wanted, resources r, bool *changed, fault *f) {

@@ -58,7 +58,7 @@ static bool follow_roles(role_table *own, const role_table *now, const role_tabl
 }
 
 static bool follow_absent(absent_words *own, const absent_words *wanted, bool *changed, fault *f) {
-    absent_words copy = {.is_given = wanted->is_given};
+    SCOPED(absent_fini) absent_words copy = {.is_given = wanted->is_given};
     bool ok = true;
     *changed |= own->is_given != wanted->is_given || dict_count(&own->words) != dict_count(&wanted->words);
     DICT_EACH (char, word, &wanted->words) {
@@ -67,7 +67,7 @@ static bool follow_absent(absent_words *own, const absent_words *wanted, bool *c
     }
     if (ok)
         SWAP(*own, copy);
-    absent_fini(&copy);
+
     return ok;
 }
 

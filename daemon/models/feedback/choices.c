@@ -1,6 +1,6 @@
 /* A choice's memo is the task's, then the hash of its actions' ids, and then its ranking. The key keeps it
  * after its reward too, so that a choice and a reward that are both sent again count once. */
-#include "daemon/models/feedback/choices.h"
+#include "daemon/models/feedback/feedback.h"
 
 #include "proto/scoring/policy/policy.h"
 

@@ -20,8 +20,7 @@ feedback *feedback_create(bool is_stored) {
 void feedback_destroy(feedback *fb) {
     if (fb == NULL)
         return;
-    buffer_fini(&fb->log.states);
-    buffer_fini(&fb->log.keys);
+    BUFFERS_DO(buffer_fini, &fb->log.states, &fb->log.keys);
     fifo_fini(&fb->late);
     fifo_fini(&fb->held);
     key_rows_fini(&fb->rows);

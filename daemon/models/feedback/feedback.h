@@ -185,3 +185,9 @@ void feedback_report_outcomes(const feedback_call *c, fields *reply);
 void feedback_tidy(feedback *fb);
 /* Lets the rows go from memory that are on disk and do not fit the cache. */
 void feedback_trim_cache(const feedback_call *c);
+
+/* Draws an action for the batch's one offer, which has a key, and adds the choice to a reply. */
+bool model_choose(const model *m, batch *b, workspace *w, fields *reply, fault *f);
+/* The same, and the choice then waits under its key. A key that the model knows gets the choice that it got
+ * at first. */
+bool feedback_choose(const feedback_call *c, batch *b, fields *reply, fault *f);

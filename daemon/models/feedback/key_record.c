@@ -106,8 +106,7 @@ key_commit key_record_write(const feedback *fb, bool ends_log, buffer *out) {
 /* The buffers are freed, since thousands of idle models should not each keep two. */
 void key_record_note_written(feedback *fb, const key_commit *written) {
     key_log *log = &fb->log;
-    buffer_fini(&log->keys);
-    buffer_fini(&log->states);
+    BUFFERS_DO(buffer_fini, &log->keys, &log->states);
     log->changes = fb->changes;
     log->has_timing = log->has_patience = false;
     log->first_new = fb->keys.end;

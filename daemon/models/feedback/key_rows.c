@@ -24,8 +24,7 @@ static size_t bytes_of(const row_page *page) {
 }
 
 static void page_fini(row_page *page) {
-    buffer_fini(&page->bytes);
-    buffer_fini(&page->starts);
+    BUFFERS_DO(buffer_fini, &page->bytes, &page->starts);
 }
 
 void key_rows_fini(key_rows *r) {

@@ -1,7 +1,5 @@
 #include "daemon/models/feedback/timing.h"
 
-#include "proto/base/probability.h"
-
 #include <xxhash.h>
 
 #define KEPT_AT_CHANGE 0.999

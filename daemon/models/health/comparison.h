@@ -1,5 +1,4 @@
-/* How a shadow has done beside the model that it shadows, on the same examples. comparison.c has the method.
- */
+/* How a shadow has done beside its primary, on the same examples. comparison.c has the method. */
 #pragma once
 
 #include "daemon/tasks/workspace.h"

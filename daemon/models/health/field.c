@@ -125,8 +125,7 @@ static bool has_evidence(const field_watch *w, double least) {
     return false;
 }
 
-/* From which more rows are wanted. A table with many fields of categories has new ones in most of its rows.
- */
+/* From which more rows are wanted. A table with many fields of categories has new ones in most rows. */
 static double doubtful_evidence(field_test test) {
     return test == TEST_CATEGORIES ? ALARM_EVIDENCE / 2 : SUSPECT_EVIDENCE;
 }

@@ -1,9 +1,6 @@
 /* A field's profile and its alarms, as people read them. */
 #include "daemon/models/health/field.h"
 
-#include "proto/base/text.h"
-
-#include <math.h>
 #include <stdio.h>
 
 static const char *const kind_names[CELL_KINDS] = {"number", "category", "text", "date"};

@@ -6,9 +6,7 @@
  * those were. */
 #include "daemon/models/health/names.h"
 
-#include "daemon/tasks/strengths.h"
 #include "proto/base/sort.h"
-#include "proto/base/text.h"
 
 enum {
     NAME_BYTES = 128,

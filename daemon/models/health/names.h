@@ -4,7 +4,6 @@
 
 #include "daemon/tasks/estimator.h"
 #include "daemon/tasks/workspace.h"
-#include "proto/base/hash_table.h"
 
 enum { MAX_FEATURE_NAMES = 8192 };
 

@@ -1,8 +1,6 @@
 /* Which rows are sampled, and which fields have a place. */
 #include "daemon/models/health/profile.h"
 
-#include "proto/base/text.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

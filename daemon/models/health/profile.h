@@ -53,8 +53,7 @@ void profile_recount(profile *p, uint64_t examples_before, uint64_t examples);
 
 /* Appends a model_alarm for each. */
 void profile_list_alarms(profile *p, buffer *alarms);
-/* Writes the map `fields` of `stats`. The least and the greatest of a field's numbers are users' own values.
- */
+/* Writes the map `fields` of `stats`. A field's least and greatest numbers are users' own values. */
 void profile_report(profile *p, bool with_ranges, buffer *out);
 
 /* Whether it has alarms that no record holds. */

@@ -133,10 +133,6 @@ void change_log_note_batch(change_log *log, const batch *b, logged_extras extras
         change_log_demand_checkpoint(log);
 }
 
-void change_log_begin_replay(change_log *log) {
-    change_log_demand_checkpoint(log);
-}
-
 void change_log_end_replay(change_log *log, size_t bytes) {
     log->needs_checkpoint = false;
     log->logged_bytes += bytes;

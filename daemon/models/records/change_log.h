@@ -48,8 +48,8 @@ void change_log_demand_checkpoint(change_log *log);
 void change_log_demand_whole_checkpoint(change_log *log);
 /* For model_learn(). It keeps the rows, unless a checkpoint would be the cheaper record. */
 void change_log_note_batch(change_log *log, const batch *b, logged_extras extras, pace *p);
-/* Call these around replay_log_record(), the second with the record's size. */
-void change_log_begin_replay(change_log *log);
+/* Call it after replay_log_record(), with the record's size. Demand a checkpoint before, so no rows are kept.
+ */
 void change_log_end_replay(change_log *log, size_t bytes);
 
 /* Roughly the size of the next checkpoint, of the next log record, and of a checkpoint of everything. */

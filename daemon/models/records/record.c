@@ -42,7 +42,7 @@ static void write_head(model *m, record_parts parts, fields *record) {
         write_history(m, parts.whole, record);
         profile_write(m->profile, parts.whole ? WRITE_ALWAYS : WRITE_IF_CHANGED, record);
         if (e->task->list_alarms != NULL)
-            drift_write(&e->drift, record);
+            sums_write(&e->drift, sizeof e->drift, field(record, "drift"));
     }
     if (parts.names)
         names_write_copy(&m->names, record);

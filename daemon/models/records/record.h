@@ -21,8 +21,7 @@ typedef struct {
                               large parts of a predictor that has learned no more */
 } record_parts;
 
-/* Appends to `run` as many records as it takes to hold the counters, the parts, and the cells at `positions`.
- */
+/* Appends to `run` enough records to hold the counters, the parts, and the cells at `positions`. */
 void records_write(model *m, record_parts parts, const buffer *positions, pace *p, buffer *run);
 
 /* Appends one log record, with batches that logged_rows_write() has written, and the history that changed.

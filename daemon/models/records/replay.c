@@ -3,7 +3,6 @@
 
 #include "daemon/migrations/records/format_1.h"
 #include "daemon/tasks/sums.h"
-#include "proto/wire/limits.h"
 
 #include <inttypes.h>
 

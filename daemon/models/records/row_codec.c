@@ -1,7 +1,6 @@
 #include "daemon/models/records/row_codec.h"
 
 #include "daemon/tasks/row_copy.h"
-#include "proto/base/text.h"
 
 enum { ONE_BITS = 0x3F800000, WIDEST_FIELD = 29 };
 
@@ -79,9 +78,7 @@ char *put_row(char *out, const row *x, const prediction *served) {
 }
 
 static void each_buffer(decoded_rows *d, void (*act)(buffer *)) {
-    buffer *all[] = {&d->predictions, &d->indices, &d->values, &d->scores};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        act(all[i]);
+    BUFFERS_DO(act, &d->predictions, &d->indices, &d->values, &d->scores);
 }
 
 void decoded_rows_recycle(decoded_rows *d) {

@@ -1,5 +1,5 @@
 #include "daemon/models/model.h"
-#include "daemon/tasks/scoring.h"
+#include "daemon/tasks/driving.h"
 
 /* Some seconds, as for the other limits on a message. */
 #define MOST_EXPLAINING_WORK ((size_t)1 << 32)

@@ -39,20 +39,18 @@ bool model_snapshot(const model *m, pace *p, fields *out, fault *f) {
     pack_uint(field(out, "examples"), m->estimator.examples);
     pack_uint(field(out, "mistakes"), m->estimator.mistakes);
     settings_report(&m->settings, out);
-    weight_view v = {0};
+    SCOPED(weight_view_fini) weight_view v = {0};
     scoped_buffer positions = {0};
     table_list_by_index(model_table(m), &positions);
-    bool ok = (!positions.failed && weight_view_begin(&v, &m->estimator.predictor)) || fail_memory(f);
+    if (positions.failed || !weight_view_begin(&v, &m->estimator.predictor))
+        return fail_memory(f);
     pack_array(field(out, "bias"), model_outputs(m));
-    for (size_t k = 0; ok && k < model_outputs(m); k++)
+    for (size_t k = 0; k < model_outputs(m); k++)
         pack_double(out->out, weight_at(&v, BIAS_POSITION, k));
-    ok = ok && pack_weights(&v, &positions, p, out, f);
-    buffer_fini(&v.room);
-    return ok;
+    return pack_weights(&v, &positions, p, out, f);
 }
 
-/* Each weight is held twice for a while, and each feature has its index in the list, the sort and the result.
- */
+/* Each weight is held twice for a while, and each index is in the list, the sort and the result. */
 size_t model_snapshot_bytes(const model *m) {
     const table *t = model_table(m);
     predictor_sizes sizes = model_sizes(m);

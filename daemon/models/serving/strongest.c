@@ -1,8 +1,6 @@
 /* The features that move a model's scores most. */
 #include "daemon/models/model.h"
 
-#include "daemon/tasks/strengths.h"
-
 typedef struct {
     feature_strength found;
     uint32_t index;
@@ -88,7 +86,7 @@ bool model_report_features(const model *m, feature_query query, pace *p, fields 
     if (wanted_class == classes_count(all))
         return fail(f, FAULT_NOT_FOUND, "the model has no class %s; stats lists them",
                     label_quote(wanted).text);
-    weight_view v = {0};
+    SCOPED(weight_view_fini) weight_view v = {0};
     ranked_feature *list = malloc(2 * most * sizeof *list);
     bool ok = list != NULL && weight_view_begin(&v, &m->estimator.predictor);
     size_t count = ok ? find_strongest(m, &v, wanted_class, most, list, p) : 0;
@@ -98,7 +96,7 @@ bool model_report_features(const model *m, feature_query query, pace *p, fields 
             list[i].name.size = 0;
         pack_feature(all, &list[i], wanted_class, out->out);
     }
-    buffer_fini(&v.room);
+
     free(list);
     return ok || fail_memory(f);
 }

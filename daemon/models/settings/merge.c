@@ -108,8 +108,7 @@ static bool keep_annotations(settings *s, const object *current_map, const objec
     return absent_read(&features->absent, object_get(current_map, setting_absent.name), f);
 }
 
-/* These too are never among the chosen. A cutoff that min_precision has found is of no use to other classes.
- */
+/* These too are never among the chosen. A cutoff that min_precision has found does not suit other classes. */
 static bool merge_live(settings *s, const settings *current, const object *given, fault *f) {
     bool binary = classes_are_binary(&s->classes);
     if (current != NULL) {

@@ -63,17 +63,9 @@ const setting *settings_next(setting_walk *w) {
     return NULL;
 }
 
-static const setting *chosen_at(const settings *s, size_t i) {
-    return BUFFER_ITEMS(&s->chosen, const setting *)[i];
-}
-
-static size_t chosen_count(const settings *s) {
-    return BUFFER_COUNT(&s->chosen, const setting *);
-}
-
 bool settings_is_chosen(const settings *s, const setting *which) {
-    for (size_t i = 0; i < chosen_count(s); i++)
-        if (chosen_at(s, i) == which)
+    BUFFER_EACH (const setting *, chosen, &s->chosen)
+        if (*chosen == which)
             return true;
     return false;
 }
@@ -95,9 +87,7 @@ bool settings_read_algorithm(settings *s, const object *map, fault *f) {
     for (const algorithm *const *a = algorithms; *a != NULL; a++)
         if (algorithm_for(*a, s->task->objective) != NULL)
             buffer_printf(&known, "%s%s", known.size > 0 ? ", " : "", (*a)->name);
-    fault_set(f, FAULT_BAD_REQUEST, "algorithm %s is not one of %s%s", QUOTE(name), buffer_text(&known),
-              s->task->ability);
-    return false;
+    return refuse(f, "algorithm %s is not one of %s%s", QUOTE(name), buffer_text(&known), s->task->ability);
 }
 
 /* A silence that is a scalar has a default. One that is a target may be absent. */
@@ -210,8 +200,7 @@ bool settings_restore(settings *s, const object *values, const object *chosen, f
 }
 
 void settings_fini(settings *s) {
-    buffer_fini(&s->chosen);
-    buffer_fini(&s->parameters);
+    BUFFERS_DO(buffer_fini, &s->chosen, &s->parameters);
     classes_fini(&s->classes);
     classes_fini(&s->silence);
     feature_settings_fini(&s->features);
@@ -234,10 +223,6 @@ static void pack_silence(const settings *s, fields *map) {
         label_pack(out, silence);
 }
 
-static void pack_task(const settings *s, fields *map) {
-    pack_text(field(map, setting_task.name), span_of(s->task->form->name));
-}
-
 static void pack_all_but_classes(const settings *s, fields *map) {
     pack_text(field(map, setting_algorithm.name), span_of(s->algorithm->name));
     setting_pack(&setting_lambda, s->lambda, map);
@@ -250,7 +235,7 @@ static void pack_all_but_classes(const settings *s, fields *map) {
     if (settings_are_shadow(s))
         pack_text(field(map, setting_shadows.name), span_of(s->shadows));
     if (s->task != tasks[0])
-        pack_task(s, map);
+        pack_text(field(map, setting_task.name), span_of(s->task->form->name));
     for (size_t i = 0; s->task->settings[i] != NULL; i++) {
         const setting *own = s->task->settings[i];
         if (own == s->task->silence && settings_silence(s) != NULL)
@@ -281,15 +266,15 @@ void settings_pack(const settings *s, fields *map) {
 void settings_report(const settings *s, fields *map) {
     pack_all_but_classes(s, map);
     if (s->task == tasks[0])
-        pack_task(s, map);
+        pack_text(field(map, setting_task.name), span_of(s->task->form->name));
     classes_pack(&s->classes, field(map, setting_classes.name));
     pack_bool(field(map, "open"), s->classes.kind == CLASSES_OPEN);
 }
 
 void settings_pack_chosen(const settings *s, buffer *out) {
-    pack_array(out, chosen_count(s));
+    pack_array(out, BUFFER_COUNT(&s->chosen, const setting *));
     setting_walk walk = {0};
-    for (const setting *which; chosen_count(s) > 0 && (which = settings_next(&walk)) != NULL;)
+    for (const setting *which; s->chosen.size > 0 && (which = settings_next(&walk)) != NULL;)
         if (settings_is_chosen(s, which))
             pack_text(out, span_of(which->name));
 }

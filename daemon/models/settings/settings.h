@@ -9,8 +9,7 @@ const setting *settings_find(span name);
 const setting *settings_find_common(span name);
 bool settings_has(span name);
 
-/* Walks through the name of every setting once: the common ones, each task's, and each algorithm's. Zero it.
- */
+/* Walks through each setting's name once: the common ones, each task's, and each algorithm's. Zero it. */
 typedef struct {
     size_t common;
     size_t task;

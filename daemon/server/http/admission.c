@@ -1,9 +1,7 @@
 /* A page can reach a daemon in two ways. It can post to it, and then the browser names the page in Origin. Or
  * its owner can point the page's own name at the daemon's address (DNS rebinding), and then the origin is the
  * same, but Host has that name. So a Host passes only if nobody outside can have chosen where it leads. */
-#include "daemon/server/http/admission.h"
-
-#include "proto/base/text.h"
+#include "daemon/server/http/routes.h"
 
 #include <arpa/inet.h>
 #include <limits.h>

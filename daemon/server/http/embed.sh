@@ -15,7 +15,7 @@ type_of() {
   esac
 }
 
-echo '#include "daemon/server/http/assets.h"'
+echo '#include "daemon/server/http/routes.h"'
 echo "const asset ${name}[] = {"
 for file in "$@"; do
   type=$(type_of "$file")

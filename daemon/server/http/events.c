@@ -5,7 +5,7 @@
 
 #include "daemon/engine/publishing/alarms.h"
 #include "daemon/server/http/responses.h"
-#include "daemon/server/json/writer.h"
+#include "daemon/server/json/json.h"
 
 enum {
     MOST_STREAMS = 256,

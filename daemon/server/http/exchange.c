@@ -5,10 +5,9 @@
 
 #include "daemon/base/discard.h"
 #include "daemon/server/http/responses.h"
-#include "daemon/server/json/reader.h"
+#include "daemon/server/json/json.h"
 
-/* The loop reads a body of up to this size itself. Larger ones go to libuv's pool, which nothing else uses.
- */
+/* The loop reads a body of up to this size itself. Larger ones have libuv's pool to themselves. */
 enum { LOOP_BODY_BYTES = 32 << 10 };
 
 typedef struct exchange {
@@ -85,8 +84,7 @@ void exchange_begin(exchanges *all, connection *c, const target *t) {
         connection_respond(c, status_of_fault(FAULT_OUT_OF_MEMORY), NULL);
         return;
     }
-    /* ZeroMQ keeps names that start with 0 for itself, and makes shorter ones, so no client of it has this.
-     */
+    /* ZeroMQ keeps names that start with 0 for itself, and makes shorter ones, so no client has this. */
     memcpy(x->sender + 1, &(uintptr_t){(uintptr_t)c}, sizeof(uintptr_t));
     x->request = (request){.grant = c->grant,
                            .sender = {x->sender, sizeof x->sender},

@@ -1,6 +1,10 @@
-#include "daemon/server/http/handshakes.h"
+/* TLS handshakes that wait for their client.
+ *
+ * libmicrohttpd 0.9.75 counts a connection as ready for as long as its handshake lasts, so one slow client
+ * would make the loop spin. Such a connection is therefore suspended after each run of the library, and
+ * resumed when its socket is ready. */
+#include "daemon/server/http/connections.h"
 
-#include <gnutls/gnutls.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>

@@ -1,10 +1,8 @@
 #include "daemon/server/http/http.h"
 
 #include "daemon/base/log.h"
-#include "daemon/server/http/openapi.h"
 #include "daemon/server/http/responses.h"
 #include "proto/base/clock.h"
-#include "proto/base/text.h"
 
 #include <inttypes.h>
 #include <netdb.h>
@@ -229,8 +227,8 @@ bool http_is_settled(const http *h) {
 
 void http_wind_down(http *h) {
     http_refuse_more(h);
-    listener_wind_down(&h->api);
-    listener_wind_down(&h->monitoring);
+    linger_no_more(&h->api.lingering);
+    linger_no_more(&h->monitoring.lingering);
 }
 
 void http_fini(http *h) {

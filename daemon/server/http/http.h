@@ -2,7 +2,6 @@
  * --metrics. Both run on the loop, so an answer also shows that the loop turns. */
 #pragma once
 
-#include "daemon/server/http/admission.h"
 #include "daemon/server/http/events.h"
 #include "daemon/server/http/exchange.h"
 #include "daemon/server/http/metrics.h"

@@ -1,6 +1,6 @@
 #include "daemon/server/http/json_bodies.h"
 
-#include "daemon/server/json/writer.h"
+#include "daemon/server/json/json.h"
 
 #include <microhttpd.h>
 

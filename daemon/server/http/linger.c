@@ -1,4 +1,6 @@
-#include "daemon/server/http/linger.h"
+/* Closing a socket while its client still sends would reset the connection, and the client would see a broken
+ * pipe in place of the refusal that says why. So what it sends is read and dropped for a little while. */
+#include "daemon/server/http/connections.h"
 
 #include <errno.h>
 #include <fcntl.h>

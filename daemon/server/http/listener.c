@@ -15,7 +15,6 @@
 
 #include "daemon/base/discard.h"
 #include "daemon/server/http/json_bodies.h"
-#include "proto/wire/limits.h"
 
 #include <poll.h>
 #include <sys/resource.h>
@@ -253,8 +252,7 @@ void connection_hold(connection *c, size_t bytes) {
     c->held_bytes = bytes;
 }
 
-/* A client that has closed its side may still be waiting. Only one that has gone answers data with a reset.
- */
+/* A client that has closed its side may still be waiting. Only one that has gone answers with a reset. */
 bool connection_has_left(connection *c) {
     struct pollfd look = {socket_of(c->mhd), POLLRDHUP};
     if (poll(&look, 1, 0) != 1)
@@ -352,10 +350,6 @@ bool listener_start(listener *l, uv_loop_t *loop, const struct sockaddr_storage 
     uv_poll_init(loop, &l->poll, MHD_get_daemon_info(l->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_poll_start(&l->poll, UV_READABLE, on_readable);
     return true;
-}
-
-void listener_wind_down(listener *l) {
-    linger_no_more(&l->lingering);
 }
 
 void listener_stop(listener *l) {

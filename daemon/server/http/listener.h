@@ -2,9 +2,7 @@
 #pragma once
 
 #include "daemon/engine/jobs/rights.h"
-#include "daemon/server/http/handshakes.h"
-#include "daemon/server/http/linger.h"
-#include "daemon/server/http/tls.h"
+#include "daemon/server/http/connections.h"
 #include "proto/base/buffer.h"
 
 #include <microhttpd.h>
@@ -66,12 +64,10 @@ struct listener {
 /* `tls` may be NULL, and is borrowed. On failure, errno says why. */
 bool listener_start(listener *l, uv_loop_t *loop, const struct sockaddr_storage *where,
                     const tls_identity *tls, handlers on);
-/* Reads and writes what is ready. Call it again, without sleeping, while `is_due`. These three are harmless
+/* Reads and writes what is ready. Call it again, without sleeping, while `is_due`. These two are harmless
  * on a zeroed listener. */
 void listener_turn(listener *l);
-/* Before the loop's handles are closed. */
-void listener_wind_down(listener *l);
-/* After that, when every request has a response. */
+/* After linger_no_more() and the closing of the loop's handles, when every request has a response. */
 void listener_stop(listener *l);
 
 /* NULL if the request lacks it. */

@@ -4,9 +4,7 @@
 #include "proto/base/clock.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
-#include <uv.h>
 
 enum { PIECE_BYTES = 16 << 10 };
 
@@ -37,12 +35,12 @@ static void write_histogram(buffer *out, const char *name, const char *label, co
 }
 
 static void write_traffic(const engine_counters *m, buffer *out) {
-    const operation_counters *end = m->operations + m->operation_count;
+    const operation_counters *end = m->operations + MOST_OPERATIONS;
     declare(out, "perceptd_request_seconds", "histogram",
             "From reading a request to sending its reply, with any commit.");
     for (const operation_counters *op = m->operations; op < end; op++) {
         char label[48];
-        if (op->was_used && snprintf(label, sizeof label, "op=\"%s\"", op->name) > 0)
+        if (op->name != NULL && snprintf(label, sizeof label, "op=\"%s\"", op->name) > 0)
             write_histogram(out, "perceptd_request_seconds", label, &op->latency);
     }
     declare(out, "perceptd_pushes_total", "counter",

@@ -1,14 +1,10 @@
 /* The paths, their fields and the rights that they need come from the descriptors of the operations and the
  * settings. schemas.json adds the shapes of nested values, and of the replies. The description is put
  * together as msgpack, like any other reply. */
-#include "daemon/server/http/openapi.h"
-
-#include "daemon/engine/jobs/rights.h"
-#include "daemon/models/settings/settings.h"
-#include "daemon/server/http/json_bodies.h"
 #include "daemon/server/http/routes.h"
-#include "daemon/server/json/reader.h"
-#include "daemon/server/json/writer.h"
+
+#include "daemon/server/http/json_bodies.h"
+#include "daemon/server/json/json.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -51,6 +47,13 @@ static void pack_words(buffer *out, const char *const *words) {
         pack_text(out, span_of(words[i]));
 }
 
+static void put_range(fields *schema, const setting *s) {
+    if (s->type == SETTING_NUMBER || s->type == SETTING_COUNT) {
+        pack_double(field(schema, "minimum"), s->least);
+        pack_double(field(schema, "maximum"), s->most);
+    }
+}
+
 /* Several algorithms may have a setting of one name, each with a default and a range of its own. */
 static void put_algorithms_setting(fields *schema, const setting *first) {
     setting widest = *first;
@@ -65,10 +68,7 @@ static void put_algorithms_setting(fields *schema, const setting *first) {
         widest.most = fmax(widest.most, own->most);
     }
     put_text(schema, "description", buffer_text(&help));
-    if (first->type == SETTING_NUMBER || first->type == SETTING_COUNT) {
-        pack_double(field(schema, "minimum"), widest.least);
-        pack_double(field(schema, "maximum"), widest.most);
-    }
+    put_range(schema, &widest);
 }
 
 static void put_common_setting(fields *schema, const setting *s) {
@@ -82,10 +82,7 @@ static void put_common_setting(fields *schema, const setting *s) {
         return;
     }
     put_text(schema, "description", setting_describe(s).text);
-    if (s->type == SETTING_NUMBER || s->type == SETTING_COUNT) {
-        pack_double(field(schema, "minimum"), s->least);
-        pack_double(field(schema, "maximum"), s->most);
-    }
+    put_range(schema, s);
 }
 
 static void put_setting(fields *properties, const setting *s, bool allows_null, const object *parts) {

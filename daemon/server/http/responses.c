@@ -1,7 +1,7 @@
 #include "daemon/server/http/responses.h"
 
 #include "daemon/base/discard.h"
-#include "daemon/server/json/writer.h"
+#include "daemon/server/json/json.h"
 
 /* A longer reply is written as JSON while it is being sent. */
 enum { WHOLE_BYTES = 16 << 10, PIECE_BYTES = 16 << 10 };

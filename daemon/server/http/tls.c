@@ -1,4 +1,5 @@
-#include "daemon/server/http/tls.h"
+/* The certificate and key with which HTTP is served. */
+#include "daemon/server/http/connections.h"
 
 #include <errno.h>
 

@@ -10,7 +10,7 @@
  * Generated clients send null for a field that is not set, and may write an integer as 18.0. So among the
  * protocol's own fields the first is left out, and the second becomes an integer. Users' values stay as they
  * are. */
-#include "daemon/server/json/reader.h"
+#include "daemon/server/json/json.h"
 
 #include "proto/base/number.h"
 #include "proto/base/text.h"

@@ -1,4 +1,4 @@
-#include "daemon/server/json/writer.h"
+#include "daemon/server/json/json.h"
 
 #include "proto/base/number.h"
 #include "proto/base/text.h"

@@ -1,7 +1,6 @@
 /* Sends what has been rendered, no faster than live subscribers take it. */
 #include "daemon/base/discard.h"
 #include "daemon/server/publish/state.h"
-#include "daemon/server/zmq/sockets.h"
 
 enum { PATIENCE_MS = 10 };
 
@@ -21,8 +20,7 @@ void outbox_post(publisher *p, topic_kind kind, span model, buffer *body) {
 void outbox_drop_first(publisher *p) {
     publication *first = STAILQ_FIRST(&p->outbox);
     STAILQ_REMOVE_HEAD(&p->outbox, link);
-    buffer_fini(&first->body);
-    buffer_fini(&first->topic);
+    BUFFERS_DO(buffer_fini, &first->body, &first->topic);
     free(first);
 }
 

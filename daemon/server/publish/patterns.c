@@ -90,8 +90,7 @@ static void take_request(publisher *p, zmq_msg_t *message, dict *joined) {
     }
 }
 
-/* It must read to the end, since only that shows whether a connection has closed. So a flood is cut off too.
- */
+/* It must read to the end, since only that shows whether a connection has closed. So floods are cut off. */
 void patterns_read_subscriptions(publisher *p) {
     enum { MOST_AT_ONCE = 1 << 16 };
     dict joined = {0};

@@ -8,7 +8,6 @@
 
 #include "daemon/engine/publishing/alarms.h"
 
-#include "daemon/server/zmq/sockets.h"
 #include "proto/wire/peek.h"
 
 enum {

@@ -1,9 +1,7 @@
-/* The publisher's state, and what its parts do with it. Each part calls only those that are listed before it.
- */
+/* The publisher's state, and what its parts do with it. Each part calls only those listed before it. */
 #pragma once
 
-#include "daemon/engine/engine.h"
-#include "daemon/server/zmq/gate.h"
+#include "daemon/server/zmq/transport.h"
 
 #include <sys/queue.h>
 #include <uv.h>

@@ -4,8 +4,6 @@
  * names, so it costs a search and those models. A new model looks up each prefix of its own topics. */
 #include "daemon/server/publish/state.h"
 
-#include <zmq.h>
-
 enum { JOIN_DELAY_MS = 10, LEAST_HEARTBEAT_MS = 100, MOST_HEARTBEAT_MS = 1000, SUBSCRIPTIONS_A_TURN = 16 };
 
 static const char *const topic_heads[TOPIC_KINDS] = {"snapshot/", "delta/", "version/", "alarm/",
@@ -43,7 +41,7 @@ static void visit_matches(publisher *p, span prefix, void (*visit)(publisher *, 
 static void count_in(publisher *p, span model, topic_kind kind) {
     watch *w = dict_ensure(&p->watches, model, sizeof *w);
     if (w != NULL && w->subscriptions[kind]++ == 0 && kind == TOPIC_DELTA)
-        engine_follow(p->engine, model, false);
+        engine_follow(p->engine, model, DELTAS_FROM_NOW);
 }
 
 static void count_out(publisher *p, span model, topic_kind kind) {
@@ -51,7 +49,7 @@ static void count_out(publisher *p, span model, topic_kind kind) {
     if (w == NULL || w->subscriptions[kind] == 0 || --w->subscriptions[kind] > 0)
         return;
     if (kind == TOPIC_DELTA)
-        engine_unfollow(p->engine, model);
+        engine_follow(p->engine, model, DELTAS_OFF);
     for (topic_kind other = 0; other < TOPIC_KINDS; other++)
         if (w->subscriptions[other] > 0)
             return;
@@ -106,7 +104,7 @@ void subscriptions_adopt(publisher *p, span model) {
             count_in(p, model, counted_as(kind));
             note_joiner(p, buffer_span(&topic));
             if (counted_as(kind) == TOPIC_DELTA)
-                engine_follow(p->engine, model, true);
+                engine_follow(p->engine, model, DELTAS_FROM_START);
         }
     }
 }

@@ -26,7 +26,7 @@ void watch_stop_waiting(publisher *p, watch *w) {
 void watch_remove(publisher *p, watch *w) {
     watch_take_due(p, w);
     watch_stop_waiting(p, w);
-    engine_unfollow(p->engine, dict_key(w));
+    engine_follow(p->engine, dict_key(w), DELTAS_OFF);
     buffer_fini(&w->told_alarms);
     dict_remove(&p->watches, w);
 }

@@ -1,4 +1,5 @@
-#include "daemon/server/zmq/gate.h"
+/* Admits connections by their keys. It answers ZeroMQ's ZAP requests, without which CURVE admits any key. */
+#include "daemon/server/zmq/transport.h"
 
 #include "daemon/base/log.h"
 

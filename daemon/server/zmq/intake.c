@@ -1,4 +1,5 @@
-#include "daemon/server/zmq/intake.h"
+/* Reading the request and ingest sockets into the engine, a bounded turn at a time. */
+#include "daemon/server/zmq/transport.h"
 
 #include "proto/base/clock.h"
 

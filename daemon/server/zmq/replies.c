@@ -1,9 +1,9 @@
-#include "daemon/server/zmq/replies.h"
+/* Sending replies, and bounding what ZeroMQ holds for a client that does not read them. */
+#include "daemon/server/zmq/transport.h"
 
 #include "daemon/base/discard.h"
 
 #include <xxhash.h>
-#include <zmq.h>
 
 enum { COPIED_BELOW = 4096, MAX_UNSENT_BYTES = 32 << 20, LEAST_FOR_ALL_BYTES = 256 << 20 };
 

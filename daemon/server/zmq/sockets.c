@@ -1,11 +1,8 @@
-#include "daemon/server/zmq/sockets.h"
-
-#include "daemon/store/folder.h"
-#include "proto/wire/limits.h"
+/* The three listening sockets. */
+#include "daemon/server/zmq/transport.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>

@@ -1,6 +1,16 @@
-#include "daemon/tasks/choose/centring.h"
+/* Finds the centres of the numeric features that are in many examples, and their radii.
+ * proto/scoring/policy/crossing.h says why.
+ *
+ * A centre is the feature's mean over the examples, counting 0 where it is absent, so it changes what the
+ * weights mean but not what they can express. It has a long memory, or it would follow a slow feature, such
+ * as the hour, and hide it. A feature is followed from its first value that is not 1, which leaves out words
+ * and categories. It is centred while over a fifth of the examples have it, and let go below a tenth.
+ *
+ * The radius is eight times the mean distance from the centre. A run of values beyond it shows that they are
+ * meant, and it then grows to hold them. A long run of values that are tiny beside the centre means a new
+ * unit, or a wild first value, and the feature then starts afresh. */
+#include "daemon/tasks/choose/choose.h"
 
-#include "daemon/learn/arithmetic.h"
 #include "daemon/tasks/sums.h"
 
 #define FEWEST_EXAMPLES 4.0

@@ -4,13 +4,62 @@
  * crossed only when it is scored or learned, so keys and logs stay small. */
 #pragma once
 
-#include "daemon/tasks/choose/centring.h"
-#include "daemon/tasks/choose/reward_scale.h"
 #include "daemon/tasks/curve.h"
 #include "daemon/tasks/task.h"
-#include "proto/features/bands.h"
 #include "proto/scoring/policy/off_policy.h"
 #include "proto/scoring/policy/policy.h"
+
+#include <stdbool.h>
+
+/* It is stored as a list of these numbers. */
+typedef struct {
+    double index;
+    double count;    /* of the examples since it has been followed */
+    double presence; /* the share of those, but for the first, that had it */
+    double mean;
+    double deviation; /* the mean distance from that */
+    double proven_radius;
+    double run; /* of values beyond the radius, or below 0 of tiny ones */
+} followed_feature;
+
+/* A zeroed one is ready. */
+typedef struct {
+    size_t count;
+    followed_feature features[MOST_CENTRES]; /* their indices rise */
+} centring;
+
+void centring_note(centring *c, const row *x);
+void centring_serve(const centring *c, centres *out);
+/* It copies only the part that is in use. */
+void centring_copy(centring *to, const centring *from);
+
+void centring_write(const centring *c, buffer *out);
+bool centring_read(centring *c, const object *stored, unsigned bits, fault *f);
+
+typedef struct {
+    double least;
+    double most;
+} reward_range;
+
+/* A zeroed one is ready. It is stored as a list of these numbers. */
+typedef struct {
+    reward_range range;
+    double count;
+    reward_range of_period;
+    double period_start;
+
+    /* Of the recent targets. */
+    double learned;
+    double mean;
+    double variance;
+} reward_scale;
+
+/* False while all rewards have been alike, since they then say nothing of which action is better. */
+bool reward_scale_note(reward_scale *s, double reward, double *target);
+/* The targets' standard deviation. */
+double reward_scale_spread(const reward_scale *s);
+/* For one that was read from outside. */
+bool reward_scale_is_sound(const reward_scale *s);
 
 /* The start of an example's memo. In one of the model's own choices the predictor's memo follows. */
 typedef struct {

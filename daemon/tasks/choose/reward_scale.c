@@ -1,6 +1,10 @@
-#include "daemon/tasks/choose/reward_scale.h"
-
-#include "daemon/learn/arithmetic.h"
+/* Turns rewards of any scale into the learner's targets, which are from 0 to 1.
+ *
+ * A target is a reward's place in the range of those so far. A reward outside the range widens it, but to
+ * twice its width at most. So a wild one is learned as a large one, and rewards that have really moved are
+ * soon inside. If all the rewards of a long period then fill under a quarter of the range, it shrinks to fit
+ * them. */
+#include "daemon/tasks/choose/choose.h"
 
 /* A period is as long as all before it, within these limits. So a wild first reward is soon forgotten. */
 #define SHORTEST_PERIOD 32.0

@@ -1,8 +1,8 @@
 /* The task's descriptor, how it scores actions, and how it is stored. */
 #include "daemon/tasks/choose/choose.h"
 
+#include "daemon/tasks/driving.h"
 #include "daemon/tasks/row_copy.h"
-#include "daemon/tasks/scoring.h"
 #include "daemon/tasks/sums.h"
 #include "proto/tasks/choose/choice.h"
 
@@ -54,10 +54,8 @@ static bool announce_work(const estimator *e, const batch *b, workspace *w, faul
 static const appraisal *appraise(const estimator *e, const batch *b, size_t i, workspace *w, fault *f) {
     size_t count = batch_offer(b, i)->action_count;
     appraisal *all = buffer_renew(&w->scores, count * sizeof *all);
-    if (all == NULL || !weight_view_begin(&w->weights, &e->predictor)) {
-        (void)fail_memory(f);
-        return NULL;
-    }
+    if (all == NULL || !weight_view_begin(&w->weights, &e->predictor))
+        return no_object(fail_memory(f));
     action_scorer weights = {e->predictor.bits, score_crossed, weight_of, w};
     return policy_appraise(choose_policy(e), b, i, &weights, &w->crossed, all, f) ? all : NULL;
 }

@@ -4,7 +4,7 @@
  * that can fail must come before the first is learned. So the batch is first planned, with a copy of the
  * centres. */
 #include "daemon/tasks/choose/choose.h"
-#include "daemon/tasks/training.h"
+#include "daemon/tasks/driving.h"
 
 /* That is room for as many keys as expire at once, each with the most that one choice may have. */
 enum { MOST_PLANNED_FEATURES = 1 << 24 };

@@ -13,7 +13,8 @@ bool classify_add_class(estimator *e, const label *y, resources r, fault *f) {
     size_t count = p->outputs;
     size_t unused = e->unused_outputs;
     bool ok = resources_take(r, sizeof(label) + sizeof(backlog) + 2 * sizeof(class_counters), f);
-    if (ok && !(young_add_class(&c->young) && quality_set_classes(&c->quality, count + 1) &&
+    if (ok && !(buffer_grow_zeroed(&c->young.backlogs, (count + 1) * sizeof(backlog)) &&
+                quality_set_classes(&c->quality, count + 1) &&
                 buffer_grow_zeroed(&p->held, (count + 1) * sizeof(bool))))
         ok = fail_memory(f);
     ok = ok && predictor_set_outputs(p, count + 1, r, f) && classes_add(&e->settings->classes, y, f);
@@ -27,7 +28,8 @@ void classify_drop_classes(estimator *e, size_t kept) {
     classes_truncate(&e->settings->classes, kept);
     predictor_set_outputs(&e->predictor, kept, (resources){0}, NULL);
     quality_set_classes(&classifier_of(e)->quality, kept);
-    young_drop_classes(&classifier_of(e)->young, kept);
+    buffer *backlogs = &classifier_of(e)->young.backlogs;
+    backlogs->size = size_min(backlogs->size, kept * sizeof(backlog));
     classify_hold_back(e);
     e->unused_outputs = 0;
 }

@@ -2,7 +2,6 @@
 
 #include "proto/scoring/metrics.h"
 
-#include <math.h>
 #include <stdio.h>
 
 /* To be called worse than its baseline a model needs few examples. To be called no better it needs more, and

@@ -21,8 +21,7 @@ size_t history_bytes(const history *h) {
 }
 
 void history_fini(history *h) {
-    buffer_fini(&h->curve.points);
-    buffer_fini(&h->answers);
+    BUFFERS_DO(buffer_fini, &h->curve.points, &h->answers);
 }
 
 static int compare_pairs(const void *left, const void *right) {

@@ -4,9 +4,7 @@
  * came earlier. "Recent" is the first two, and "lifetime" all three. */
 #pragma once
 
-#include "proto/base/probability.h"
 #include "proto/tasks/classify/verdict.h"
-#include "proto/wire/pack.h"
 
 enum { EARLIER, PREVIOUS, CURRENT, PERIODS };
 enum { SCORE_BINS = 256 };
@@ -60,8 +58,7 @@ typedef struct {
 bool quality_start(quality *q, uint64_t window, bool binary, bool with_probabilities);
 /* Growing can fail, and then changes nothing. */
 bool quality_set_classes(quality *q, size_t count);
-/* Gives each class's counts to its destination, as class_edit has them. `room` holds `count` class_counters.
- */
+/* Gives each class's counts to its destination, as class_edit has them. `room` holds `count` of them. */
 void quality_move_classes(quality *q, const uint32_t *destinations, size_t count, bool binary,
                           class_counters *room);
 size_t quality_bytes(const quality *q);

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "daemon/table/table.h"
-#include "proto/wire/pack.h"
 
 enum { SAMPLE_ROWS = 256 };
 

@@ -157,6 +157,5 @@ size_t scatter_bytes(const scatter *s) {
 }
 
 void scatter_fini(scatter *s) {
-    buffer_fini(&s->points);
-    buffer_fini(&s->names);
+    BUFFERS_DO(buffer_fini, &s->points, &s->names);
 }

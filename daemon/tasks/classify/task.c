@@ -1,9 +1,8 @@
 /* The task's descriptor, how it predicts, and how it is stored. */
 #include "daemon/tasks/classify/classify.h"
 
-#include "daemon/tasks/scoring.h"
+#include "daemon/tasks/driving.h"
 #include "proto/examples/common_settings.h"
-#include "proto/tasks/classify/verdict.h"
 
 static bool start(estimator *e, fault *f) {
     classifier *c = classifier_of(e);
@@ -17,16 +16,17 @@ static bool start(estimator *e, fault *f) {
 static void stop(estimator *e) {
     classifier *c = classifier_of(e);
     scatter_fini(&c->scatter);
-    buffer_fini(&c->cutoff.state);
+    BUFFERS_DO(buffer_fini, &c->cutoff.state, &c->young.backlogs);
     history_fini(&c->history);
-    young_fini(&c->young);
+    sample_fini(&c->young.sample);
     quality_fini(&c->quality);
 }
 
 static size_t bytes(const estimator *e) {
     const classifier *c = classifier_of(e);
-    return quality_bytes(&c->quality) + young_bytes(&c->young) + history_bytes(&c->history) +
-           scatter_bytes(&c->scatter) + c->cutoff.state.size + e->settings->classes.labels.size;
+    return quality_bytes(&c->quality) + c->young.backlogs.size + c->young.sample.bytes +
+           history_bytes(&c->history) + scatter_bytes(&c->scatter) + c->cutoff.state.size +
+           e->settings->classes.labels.size;
 }
 
 static bool predict(const estimator *e, const batch *b, size_t top, workspace *w, fields *reply, fault *f) {

@@ -1,9 +1,9 @@
 /* Learning from a batch, in three stages. The first finds each example's class and what the batch will cost,
  * and changes nothing. The second makes room: new classes, the sample's rows and the features' positions. It
  * can fail, and then takes the classes away again. The third is the updates, which cannot fail. */
-#include "daemon/tasks/classify/updates.h"
+#include "daemon/tasks/classify/classify.h"
 
-#include "daemon/tasks/training.h"
+#include "daemon/tasks/driving.h"
 
 /* An open model's new classes are numbered on from those that it has. */
 static bool find_new_target(const estimator *e, const label *y, classes *fresh, uint32_t *target, fault *f) {

@@ -1,7 +1,7 @@
 /* Has the predictor learn a prepared batch, and judges the model by what it served for each example. */
-#include "daemon/tasks/classify/updates.h"
+#include "daemon/tasks/classify/classify.h"
 
-#include "daemon/tasks/training.h"
+#include "daemon/tasks/driving.h"
 #include "proto/base/cpu.h"
 
 /* With many classes it is half the sum over them, which for two is the same. */
@@ -33,8 +33,7 @@ static void judge_further(estimator *e, const training_batch *t, size_t i, const
     t->judgements[i] = (judgement){(float)o->weight, is_wrong, (float)brier_score(o, binary)};
 }
 
-/* The error's alarm and shadows go by the best score, since a threshold that moves would move the error too.
- */
+/* The error's alarm and shadows go by the best score, since a moving threshold would move the error too. */
 INLINE void judge(estimator *e, training_batch *t, size_t i, const double *scores, size_t count) {
     classifier *c = classifier_of(e);
     answered o = {scores, count, t->targets[i], batch_weight(t->batch, i)};

@@ -15,23 +15,6 @@ enum {
     MOST_NEGATIVES_NEEDED = 100,
 };
 
-bool young_add_class(young_classes *y) {
-    return buffer_grow_zeroed(&y->backlogs, y->backlogs.size + sizeof(backlog));
-}
-
-void young_drop_classes(young_classes *y, size_t kept) {
-    y->backlogs.size = size_min(y->backlogs.size, kept * sizeof(backlog));
-}
-
-size_t young_bytes(const young_classes *y) {
-    return y->backlogs.size + y->sample.bytes;
-}
-
-void young_fini(young_classes *y) {
-    buffer_fini(&y->backlogs);
-    sample_fini(&y->sample);
-}
-
 void young_note_birth(young_classes *y, size_t target, uint64_t earlier_examples) {
     if (earlier_examples < LEAST_MISSED)
         return;

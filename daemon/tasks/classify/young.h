@@ -27,12 +27,6 @@ typedef struct {
     sample sample;
 } young_classes;
 
-/* Gives the next class its place, with nothing to rehearse. False without memory. */
-bool young_add_class(young_classes *y);
-void young_drop_classes(young_classes *y, size_t kept);
-size_t young_bytes(const young_classes *y);
-void young_fini(young_classes *y);
-
 /* Notes that a class came after so many examples of others. */
 void young_note_birth(young_classes *y, size_t target, uint64_t earlier_examples);
 /* Notes how many examples and classes the model now has. */

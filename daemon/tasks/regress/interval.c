@@ -10,10 +10,7 @@
  *
  * A late label's error is set against the present radius. Against the one that it was served with, the radius
  * would go on moving the same way until the answers to its moves came in. */
-#include "daemon/tasks/regress/interval.h"
-
-#include "daemon/learn/arithmetic.h"
-#include "proto/base/probability.h"
+#include "daemon/tasks/regress/regress.h"
 
 #define SHORTEST_STEP 0.005
 #define BEYOND_CHANCE 3.0 /* standard deviations of the fading sum */

@@ -8,9 +8,7 @@
  * A target is wild if it lies further outside the range of those believed than that range is wide. It is
  * counted, and not learned. But it triples the leeway, which then fades, so targets that have really moved,
  * or a long tail, are soon believed. */
-#include "daemon/tasks/regress/targets.h"
-
-#include "daemon/learn/arithmetic.h"
+#include "daemon/tasks/regress/regress.h"
 
 #include <stdlib.h>
 

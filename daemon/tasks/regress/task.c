@@ -1,14 +1,13 @@
 /* The task's descriptor, how it predicts, and how it is stored. */
 #include "daemon/tasks/regress/regress.h"
 
-#include "daemon/tasks/scoring.h"
+#include "daemon/tasks/driving.h"
 #include "daemon/tasks/sums.h"
 #include "proto/examples/common_settings.h"
 #include "proto/tasks/regress/values.h"
 
 static void stop(estimator *e) {
-    buffer_fini(&regressor_of(e)->answers);
-    buffer_fini(&regressor_of(e)->curve.points);
+    BUFFERS_DO(buffer_fini, &regressor_of(e)->answers, &regressor_of(e)->curve.points);
 }
 
 static size_t bytes(const estimator *e) {

@@ -1,7 +1,7 @@
 /* Learning numbers from a batch. All that can fail comes before the first example is learned. */
 #include "daemon/tasks/regress/regress.h"
 
-#include "daemon/tasks/training.h"
+#include "daemon/tasks/driving.h"
 
 void regress_follow_targets(estimator *e) {
     const target_scale *targets = &regressor_of(e)->targets;

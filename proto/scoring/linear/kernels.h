@@ -16,7 +16,6 @@ typedef struct {
 } pair;
 
 typedef struct {
-    const char *name;
     /* w · x, and w += step x, on one weight an index. */
     double (*dot)(const double *w, const row *x);
     void (*add)(double *w, const row *x, double step);

@@ -31,9 +31,7 @@ static double dot_fetching(const double *w, const row *x, const row *ahead) {
     return dot(w, x);
 }
 
-const kernels kernels_portable = {
-    "portable", dot, add, dot_pairs, add_pairs, dot_fetching,
-};
+const kernels kernels_portable = {dot, add, dot_pairs, add_pairs, dot_fetching};
 
 const kernels *kernels_best(void) {
 #ifdef __x86_64__

@@ -1,1 +1,1 @@
-proto_sources += files('copied_values.c', 'copy.c', 'kernels_portable.c', 'linear.c')
+proto_sources += files('copy.c', 'kernels_portable.c', 'linear.c')

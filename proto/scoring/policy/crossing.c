@@ -83,9 +83,7 @@ void crossed_rows_add_index(crossed_rows *out, uint32_t index) {
 }
 
 void crossed_rows_recycle(crossed_rows *rows) {
-    buffer_recycle(&rows->indices);
-    buffer_recycle(&rows->values);
-    buffer_recycle(&rows->sides);
+    BUFFERS_DO(buffer_recycle, &rows->indices, &rows->values, &rows->sides);
 }
 
 void crossed_rows_fini(crossed_rows *rows) {

@@ -7,7 +7,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/random.h>
 
 #define SHARPNESS 30.0
@@ -192,8 +191,7 @@ void choice_pack(const batch *b, const uint16_t *ranking, fields *reply) {
     label_pack(field(reply, "key"), &b->keys[0]);
 }
 
-/* A count would come again after a crash that lost its choice, and an old reward would then go to a new one.
- */
+/* A count would come again after a crash that lost its choice, and an old reward would go to a new one. */
 bool choice_make_key(char room[MADE_KEY_BYTES + 1], fault *f) {
     uint64_t random[2];
     if (getentropy(random, sizeof random) != 0)

@@ -92,10 +92,8 @@ static bool apply(void *copy, copy_shape shape, const object *delta, fault *f) {
 
 static void fini(void *copy) {
     copied_trees *c = copy;
-    for (size_t t = 0; t < TREES; t++) {
-        buffer_fini(&c->splits[t]);
-        buffer_fini(&c->leaves[t]);
-    }
+    for (size_t t = 0; t < TREES; t++)
+        BUFFERS_DO(buffer_fini, &c->splits[t], &c->leaves[t]);
     scorer_linear.fini(&c->linear);
 }
 
@@ -111,7 +109,7 @@ static bool fit_features(feature_settings *s, fault *f) {
     if (s->bits >= setting_bits.most)
         return refuse(f, "a forest's words take a bit more, so its bits can be %.0f at most",
                       setting_bits.most - 1);
-    s->is_for_trees = true;
+    s->keeps_words_apart = true;
     return true;
 }
 

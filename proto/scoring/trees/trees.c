@@ -1,7 +1,6 @@
 #include "proto/scoring/trees/trees.h"
 
 #include "proto/base/probability.h"
-#include "proto/wire/limits.h"
 
 /* Keeps the log-odds of a unanimous vote finite. */
 #define VOTE_SMOOTHING 0.02

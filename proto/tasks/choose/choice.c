@@ -2,8 +2,6 @@
 
 #include "proto/scoring/policy/policy.h"
 
-#include <math.h>
-
 static bool read_reward(const object *given, const char *name, label *reward, fault *f) {
     *reward = (label){0};
     if (given == NULL || given->type == MSGPACK_OBJECT_NIL)
@@ -30,15 +28,13 @@ static bool choose_from(const mirror *m, batch *b, fields *reply, fault *f) {
     char key_room[MADE_KEY_BYTES + 1];
     appraisal appraisals[MAX_ACTIONS];
     uint16_t ranking[MAX_ACTIONS];
-    crossed_rows scratch = {0};
-    bool ok = choice_ensure_key(b, key_room, f) && policy_check_work(p, b, &(size_t){0}, f) &&
-              policy_appraise(p, b, 0, &weights, &scratch, appraisals, f);
-    if (ok) {
-        policy_draw(p, b, appraisals, ranking);
-        choice_pack(b, ranking, reply);
-    }
-    crossed_rows_fini(&scratch);
-    return ok;
+    SCOPED(crossed_rows_fini) crossed_rows scratch = {0};
+    if (!choice_ensure_key(b, key_room, f) || !policy_check_work(p, b, &(size_t){0}, f) ||
+        !policy_appraise(p, b, 0, &weights, &scratch, appraisals, f))
+        return false;
+    policy_draw(p, b, appraisals, ranking);
+    choice_pack(b, ranking, reply);
+    return true;
 }
 
 static bool answer(const mirror *m, const object *request, fields *reply, fault *f) {

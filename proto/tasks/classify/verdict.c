@@ -1,7 +1,5 @@
 #include "proto/tasks/classify/verdict.h"
 
-#include "proto/tasks/predict.h"
-
 #include <stdlib.h>
 
 static void pack_labels(const verdict *v, buffer *out) {

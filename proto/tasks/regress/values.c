@@ -1,9 +1,5 @@
 #include "proto/tasks/regress/values.h"
 
-#include "proto/tasks/predict.h"
-
-#include <math.h>
-
 const setting setting_interval = {
     "interval", "for regress: the share of outcomes between lower and upper", SETTING_NUMBER, 0.9, 0.1,
     0.999};
