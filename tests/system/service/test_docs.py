@@ -3,10 +3,11 @@
 import json
 import re
 import shutil
+import tempfile
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, free_ports, shell
+from harness import BUILD, RELEASE, ROOT, free_ports, shell
 
 DOCS = ROOT / "docs"
 EXAMPLES = DOCS / "examples"
@@ -107,8 +108,10 @@ def test_every_link_leads_to_a_file():
 @pytest.mark.tools
 def test_it_installs_under_any_prefix_and_a_program_builds_against_it(daemon, tmp_path):
     prefix = tmp_path / "prefix"
-    shell(f"meson setup {tmp_path}/build --prefix {prefix} --libdir lib -Dtests=disabled -Dbuildtype=plain"
-          f" && meson install -C {tmp_path}/build && rm -r {tmp_path}/build", ROOT)
+    # Beside build/release and with its flags, so that ccache has the objects.
+    with tempfile.TemporaryDirectory(dir=RELEASE.parent) as folder:
+        shell(f"meson setup {folder} --prefix {prefix} --libdir lib -Dtests=disabled -Dc_args=-Werror"
+              f" && meson install -C {folder}", ROOT)
     env = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig", "PERCEPT_ADDRESS": daemon.address, "LD_LIBRARY_PATH": ""}
     build = "cc -Wall -Werror {0}/{1}.c -o {1} $(pkg-config --cflags --libs percept) && ./{1}"
     assert shell(build.format(EXAMPLES, "client"), tmp_path, **env) == "spam\n"

@@ -36,12 +36,15 @@ def assert_it_works_by_itself(folder, package):
     assert {path.name for path in package.glob("*.*")} == {path.name for path in (PACKAGE / "percept").glob("*.*")}
 
 
-def test_the_git_url_brings_the_daemon_the_command_line_and_the_library(tmp_path):
+def test_the_git_url_brings_the_daemon_the_command_line_and_the_library(tmp_path, monkeypatch):
     shutil.copytree(ROOT, tmp_path / "repo", ignore=shutil.ignore_patterns("build", ".git", "tests", "node_modules"))
     shell(COMMIT, tmp_path / "repo")
-    # Unoptimised, it builds in half the time. ./dev wheel has time for the build that a user gets.
-    quicker = "" if "PERCEPT_WHEEL" in os.environ else "--config-settings setup-args=-Doptimization=0"
-    package = install_in_new_environment(tmp_path, f"{quicker} git+file://{tmp_path}/repo")
+    # With the flags of build/release, ccache has the objects. ./dev wheel builds with no flags, as a user does.
+    source = f"git+file://{tmp_path}/repo"
+    if "PERCEPT_WHEEL" not in os.environ:
+        monkeypatch.setenv("CFLAGS", "-Werror")
+        source += " --config-settings setup-args=-Doptimization=3"
+    package = install_in_new_environment(tmp_path, source)
     shutil.rmtree(tmp_path / "repo")
     assert_it_works_by_itself(tmp_path, package)
 
