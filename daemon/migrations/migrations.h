@@ -1,4 +1,4 @@
-/* Brings what an earlier release stored or exported up to date. keys.h and records/ have the rest. */
+/* Brings what an earlier release stored or exported up to date. records/ does so for a model's records. */
 #pragma once
 
 #include "daemon/migrations/records/former.h"

@@ -8,7 +8,7 @@
 
 typedef struct task_form task_form;
 
-/* A replica's copy of a served model. mirror.h makes it and keeps it up. */
+/* A replica's copy of a served model. mirror.c makes it and keeps it up. */
 typedef struct {
     uint64_t epoch;
     uint64_t version;

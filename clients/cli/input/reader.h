@@ -1,4 +1,4 @@
-/* Reads examples from a file or a pipe in any of the formats, in constant memory. open.h makes one. */
+/* Reads examples from a file or a pipe in any of the formats, in constant memory. */
 #pragma once
 
 #include "clients/cli/input/columns.h"

@@ -7,7 +7,7 @@
 #define FORMER_RECORD_KEYS "keys", "all_keys", "key_counts", "timing", "held", "held_count"
 
 struct former_parts {
-    /* Up to format 7 of the state folder: see keys.h. */
+    /* Up to format 7 of the state folder: see ../keys.c. */
     buffer keys;
     buffer counts;
     buffer held;
