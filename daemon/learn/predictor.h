@@ -63,7 +63,7 @@ typedef struct {
 
 typedef struct {
     const row *rows;
-    const row *positions;
+    const row *positions; /* these are empty until the table has held a feature */
     size_t count;
     size_t outputs; /* the first so many are scored */
     double *scores; /* those of each row together */

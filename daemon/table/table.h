@@ -66,7 +66,8 @@ bool table_set_limit(table *t, size_t most_features, resources r, fault *f);
 
 /* Gives every feature of the rows a position, for learning. */
 bool table_place(table *t, row_set rows, resources r, placement *p, fault *f);
-/* For reading: a feature that the table lacks gets a position that holds zeros. */
+/* For reading: a feature that the table lacks gets a position that holds zeros. A table that has never held a
+ * feature has no such position, and gives empty rows. */
 bool table_find(const table *t, row_set rows, placement *p, fault *f);
 /* The same for one index, in a table whose capacity is not 0. */
 uint32_t table_position(const table *t, uint32_t index);
