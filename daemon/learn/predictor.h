@@ -162,7 +162,7 @@ typedef struct predictor_methods {
     /* Changes nothing if it fails. Without it, classes can only be renamed. */
     bool (*move_classes)(predictor *p, const class_moves *moves, pace *pace, fault *f);
     /* Notes what learn() will want to know of this moment, should the row's label come later. */
-    size_t memo_bytes; /* a whole number of floats */
+    size_t memo_bytes; /* a whole number of floats; 0 if there is no write_memo() */
     void (*write_memo)(const predictor *p, const row *positions, void *memo);
     /* Hashes some of what it has learned, by which a replay knows that it has arrived at the same bits. */
     uint64_t (*fingerprint)(const predictor *p, uint64_t seed);

@@ -15,7 +15,7 @@ typedef struct {
 } copy_shape;
 
 typedef struct {
-    /* A delta for this scorer has a field of this name. */
+    /* A delta for this scorer has a field of this name, which no setting or task may use. */
     const char *name;
     bool is_linear;
     /* Optional: changes how names become features, or refuses the settings. */

@@ -51,7 +51,7 @@ typedef struct {
     bool allows_nil;          /* which is then the same as leaving it out */
     const char *needs[3];     /* the fields that must come with it, and NULL */
     const char *only_without; /* it is ignored if that other field is given */
-    bool is_checked_late;     /* by the handler, which first looks for the transfer or the stream */
+    bool is_checked_late;     /* the handler must check it, once it has found the transfer or stream */
 } request_field;
 
 /* What only the loop can give a handler. */

@@ -9,9 +9,10 @@ bool request_check_keys(const call *c) {
     size_t count = 3;
     for (const char *const *key = op->more_keys; key != NULL && *key != NULL; key++)
         keys[count++] = *key;
-    EACH_FIELD (each, op)
+    EACH_FIELD (each, op) {
+        assert(count + 1 < COUNT_OF(keys));
         keys[count++] = each->name;
-    assert(count < COUNT_OF(keys));
+    }
     return check_keys_or(c->request, keys, op->traits & TAKES_SETTINGS ? settings_has : NULL, c->fault);
 }
 
