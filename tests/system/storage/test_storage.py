@@ -7,7 +7,7 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import ALGORITHMS, PERCEPT, dense, scattered, unpack, wait_for
+from harness import ALGORITHMS, PATIENCE_S, PERCEPT, SANITIZED, dense, scattered, unpack, wait_for
 from state_folder import edit, files
 
 
@@ -137,10 +137,11 @@ def test_an_import_carries_on_with_the_same_bits(daemon, make_daemon, tmp_path, 
 @pytest.mark.large
 def test_a_model_larger_than_any_message_is_exported_and_imported(daemon, tmp_path):
     daemon.call("learn", packed=dense(np.random.default_rng(1).normal(size=(1, 3_500_000)), [1]))
-    daemon.cli("export", tmp_path / "a")
+    patience = ["--timeout", 4 * PATIENCE_S] if SANITIZED else []  # under TSan, each step takes ten times as long
+    daemon.cli("export", tmp_path / "a", *patience)
     assert (tmp_path / "a").stat().st_size > 64 << 20
-    daemon.cli("import", tmp_path / "a", "--model", "copy")
-    daemon.cli("export", tmp_path / "b", "--model", "copy")
+    daemon.cli("import", tmp_path / "a", "--model", "copy", *patience)
+    daemon.cli("export", tmp_path / "b", "--model", "copy", *patience)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
