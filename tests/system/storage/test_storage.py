@@ -7,7 +7,7 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import ALGORITHMS, PATIENCE_S, PERCEPT, SANITIZED, dense, scattered, unpack, wait_for
+from harness import ALGORITHMS, PATIENCE_S, PERCEPT, UNDER_TSAN, dense, scattered, unpack, wait_for
 from state_folder import edit, files
 
 
@@ -137,7 +137,7 @@ def test_an_import_carries_on_with_the_same_bits(daemon, make_daemon, tmp_path, 
 @pytest.mark.large
 def test_a_model_larger_than_any_message_is_exported_and_imported(daemon, tmp_path):
     daemon.call("learn", packed=dense(np.random.default_rng(1).normal(size=(1, 3_500_000)), [1]))
-    patience = ["--timeout", 4 * PATIENCE_S] if SANITIZED else []  # under TSan, each step takes ten times as long
+    patience = ["--timeout", 4 * PATIENCE_S] if UNDER_TSAN else []  # there each step takes ten times as long
     daemon.cli("export", tmp_path / "a", *patience)
     assert (tmp_path / "a").stat().st_size > 64 << 20
     daemon.cli("import", tmp_path / "a", "--model", "copy", *patience)
