@@ -25,6 +25,7 @@ add_project_arguments(
     '-Wvla',
     '-Wno-format-truncation',
     '-Wno-missing-field-initializers',
+    '-Wno-psabi', # vectors are passed only to functions that are inlined
   ),
   language: 'c',
 )

@@ -47,6 +47,7 @@ learn = declare_dependency(
     learn_sources,
     files(
       'learn/algorithms.c',
+      'learn/moments.c',
       'table/blanks.c',
       'table/changes.c',
       'table/forgetting.c',
@@ -69,7 +70,8 @@ models = declare_dependency(
     task_sources,
     files(
       'migrations/keys.c',
-      'migrations/records/auto.c',
+      'migrations/records/auto_1.c',
+      'migrations/records/auto_2.c',
       'migrations/records/former.c',
       'migrations/records/quality.c',
       'migrations/records/states.c',
@@ -123,6 +125,7 @@ models = declare_dependency(
       'tasks/sums.c',
       'tasks/tasks.c',
       'tasks/driving.c',
+      'tasks/usual_values.c',
       'tasks/workspace.c',
     ),
     c_args: each_task,

@@ -70,6 +70,7 @@ proto = declare_dependency(
       'features/rows.c',
       'features/settings.c',
       'features/tokeniser.c',
+      'features/usual.c',
       'features/words.c',
       'roles/absent.c',
       'roles/roles.c',

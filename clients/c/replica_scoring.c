@@ -21,11 +21,17 @@ static row row_at(const percept_rows *rows, size_t i) {
                  rows->indptr[i + 1] - start};
 }
 
+/* Memory that most rows do not need. */
+typedef struct {
+    buffer without_zeros;
+    completed_rows completed;
+} scoring_room;
+
 /* The daemon drops zeros before it scores, and a sum's last bits depend on where each product stands. */
-static bool score_without_zeros(const mirror *m, const row *x, buffer *scratch, double *scores) {
-    if (!buffer_reserve(scratch, x->count * (sizeof(uint32_t) + sizeof(float))))
+static bool score_without_zeros(const mirror *m, const row *x, scoring_room *room, double *scores) {
+    if (!buffer_reserve(&room->without_zeros, x->count * (sizeof(uint32_t) + sizeof(float))))
         return false;
-    uint32_t *indices = BUFFER_ITEMS(scratch, uint32_t);
+    uint32_t *indices = BUFFER_ITEMS(&room->without_zeros, uint32_t);
     f32le *values = (f32le *)(indices + x->count);
     size_t kept = 0;
     for (size_t i = 0; i < x->count; i++) {
@@ -33,11 +39,11 @@ static bool score_without_zeros(const mirror *m, const row *x, buffer *scratch, 
         values[kept] = x->values[i];
         kept += x->values[i] != 0;
     }
-    return mirror_score(m, &(row){indices, values, kept}, scores);
+    return mirror_score(m, &(row){indices, values, kept}, &room->completed, scores);
 }
 
 /* False for a row that needs the daemon's own reading: one to be sorted, or refused. */
-static bool score_row(const mirror *m, row x, buffer *scratch, double *scores) {
+static bool score_row(const mirror *m, row x, scoring_room *room, double *scores) {
     if (x.count > 0 && x.indices != NULL) {
         if (x.indices[x.count - 1] >= INDEX_LIMIT || count_descents(x.indices, x.count) > 0)
             return false;
@@ -46,17 +52,20 @@ static bool score_row(const mirror *m, row x, buffer *scratch, double *scores) {
     if (!found.all_finite)
         return false;
     if (x.values != NULL && found.any_zero)
-        return score_without_zeros(m, &x, scratch, scores);
-    return mirror_score(m, &x, scores);
+        return score_without_zeros(m, &x, room, scores);
+    return mirror_score(m, &x, &room->completed, scores);
 }
 
 static bool score_in_place(const mirror *m, percept_rows rows, double *scores) {
-    buffer scratch = {0};
+    scoring_room room = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < rows.count; i++)
-        ok = score_row(m, row_at(&rows, i), &scratch, scores + i * m->shape.outputs);
-    if (scratch.data != NULL) /* even the call shows in the time of one row */
-        buffer_fini(&scratch);
+        ok = score_row(m, row_at(&rows, i), &room, scores + i * m->shape.outputs);
+    if (room.without_zeros.data != NULL ||
+        m->usual.size > 0) { /* even the calls show in the time of one row */
+        buffer_fini(&room.without_zeros);
+        completed_rows_fini(&room.completed);
+    }
     return ok;
 }
 

@@ -25,9 +25,7 @@ typedef struct algorithm {
 
     bool gives_probabilities; /* a score is a log-odds */
     bool limits_weights; /* one wild weight would silence it for good, so the model passes on a tamer one */
-    /* Logged rows name the revision that learned them, since only that one replays them to the same bits. So
-     * a change to how they are learned raises the revision, from 0. */
-    unsigned revision;
+    bool knows_usual_values; /* its rows are completed as proto/features/usual.h describes */
 
     const struct predictor_methods *methods; /* see predictor.h */
     const void *rule;                        /* for methods that several algorithms share */

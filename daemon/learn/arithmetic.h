@@ -11,6 +11,15 @@ static inline double faded(double sum, double kept) {
     return fabs(sum) < 1e-250 ? 0 : sum * kept;
 }
 
+/* Unlike fmin() and fmax(), these two are one instruction and no call. */
+static inline double at_most(double value, double most) {
+    return value < most ? value : most;
+}
+
+static inline double at_least(double value, double least) {
+    return value > least ? value : least;
+}
+
 static inline double clamp(double value, double least, double most) {
     value = value < least ? least : value;
     return value > most ? most : value;

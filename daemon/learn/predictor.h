@@ -41,11 +41,13 @@ typedef struct {
     size_t rows_ahead;    /* how many rows follow `positions` in memory, and may be prefetched */
     double weight;
     const void *memo; /* if given, what write_memo() noted when the row was predicted */
+    double *judged; /* if given, a predictor that judges its one output by another score leaves that there */
 
     const uint32_t *classes; /* that the example is of, in rising order */
     size_t class_count;
-    size_t outputs;     /* the first so many take part */
-    bool spares_others; /* it may be mislabelled, so it is no example against the other classes */
+    size_t outputs;      /* the first so many take part */
+    bool spares_others;  /* it may be mislabelled, so it is no example against the other classes */
+    bool is_catching_up; /* its class came late, so how it is scored says little of the model */
 
     double target;        /* a number, or a reward from 0 to 1 */
     double usual_target;  /* for numbers: the mean of the recent ones, in units */
@@ -53,13 +55,6 @@ typedef struct {
     size_t general_count; /* for rewards: the features after so many are about one action alone. The last one
                              is not learned: its weight must count the examples that had it. */
 } training;
-
-/* Rows of other classes, which the class of the example at hand is to learn as negatives. */
-typedef struct {
-    const row *const *positions;
-    size_t count;
-    double winning_score; /* that the example should stay above */
-} rehearsal;
 
 typedef struct {
     const row *rows;
@@ -91,7 +86,8 @@ typedef struct {
 /* What a predictor knows of a feature's past. */
 typedef struct {
     double spread; /* of its values, by which its weight is multiplied to tell its effect */
-    double count;  /* of its examples, or 0 if that is not known */
+    double count;  /* roughly, of its examples, or 0 if that is not known */
+    double usual;  /* the value from which an explanation measures it */
 } feature_facts;
 
 /* One score of one row, whose features are to be weighed. */
@@ -157,8 +153,13 @@ typedef struct predictor_methods {
     size_t (*upkeep_work)(const predictor *p, size_t examples);
     /* Hears that the parameters or the units have changed. */
     void (*follow)(predictor *p);
-    /* Without it, a class that comes late is held back until it has met enough real negatives. */
-    void (*rehearse)(predictor *p, const training *t, const rehearsal *r);
+    /* What a feature's cells take with so many outputs. Without it, each output has one. */
+    size_t (*feature_bytes)(const predictor *p, size_t outputs);
+    /* The first teaches the class of the example at hand, and no other, that a row is its own or is not. The
+     * second gives that class's present score for the example, even if it is held back. Without them, a class
+     * that comes late is held back until it has met enough real negatives. */
+    void (*teach_class)(predictor *p, const training *t, const row *positions, bool is_own, double weight);
+    double (*score_class)(predictor *p, const training *t);
     /* Changes nothing if it fails. Without it, classes can only be renamed. */
     bool (*move_classes)(predictor *p, const class_moves *moves, pace *pace, fault *f);
     /* Notes what learn() will want to know of this moment, should the row's label come later. */
@@ -171,7 +172,7 @@ typedef struct predictor_methods {
     term_set (*terms)(const predictor *p);
     void (*forget_changes)(predictor *p);
 
-    /* These are for people. A linear predictor must have the first two. */
+    /* These are for people. A linear predictor must have the second. */
     bool (*view_weights)(weight_view *v);
     double (*weight)(const weight_view *v, size_t position, size_t output);
     feature_facts (*describe)(const predictor *p, size_t position, size_t output);
@@ -194,9 +195,8 @@ static inline predictor_sizes sizes_of(const predictor *p) {
 
 /* What a feature's cells would take if there were so many outputs. */
 static inline size_t predictor_feature_bytes(const predictor *p, size_t outputs) {
-    if (outputs == p->outputs)
-        return table_feature_bytes(&p->table);
-    return outputs * (p->outputs > 0 ? table_feature_bytes(&p->table) / p->outputs : p->table.cell_bytes);
+    return methods_of(p)->feature_bytes ? methods_of(p)->feature_bytes(p, outputs)
+                                        : outputs * p->table.cell_bytes;
 }
 
 static inline bool predictor_set_outputs(predictor *p, size_t count, resources r, fault *f) {

@@ -3,6 +3,7 @@
 #include "daemon/migrations/migrations.h"
 
 const store_upgrade store_upgrade_from_earlier = {
+    .version = 9,
     /* A temporary view hides the table of its name. */
     .for_reading =
         "PRAGMA temp_store = MEMORY;"

@@ -135,6 +135,11 @@ size_t model_snapshot_bytes(const model *m);
  * out unless it is `with_values`. */
 void model_report(const model *m, bool with_values, pace *p, fields *out);
 
+/* How the examples of a prediction are read. */
+static inline batch_options model_question_options(const model *m, bool named) {
+    return (batch_options){&m->settings.features, .named = named, .usual = estimator_usual(&m->estimator)};
+}
+
 static inline size_t model_outputs(const model *m) {
     return m->estimator.predictor.outputs;
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define STORE_VERSION 9
+#define STORE_VERSION 10
 #define APPLICATION_ID 1346588756 /* "PCPT" */
 #define TEXT(number) #number
 #define PRAGMA(name, number) "PRAGMA " name " = " TEXT(number) ";"
@@ -61,7 +61,7 @@ static bool check_format(store *s, int *version, fault *f) {
 }
 
 static bool load(store *s, int version, const store_reader *reader, fault *f) {
-    if (version < STORE_VERSION && !database_run(s, s->upgrade->for_reading, "read", f))
+    if (version < s->upgrade->version && !database_run(s, s->upgrade->for_reading, "read", f))
         return false;
     return store_load(s, reader, f);
 }
@@ -92,9 +92,11 @@ static bool inspect(store *s, const store_reader *reader, fault *f) {
 }
 
 /* The new number keeps out a release which could not read the records to come. */
-static bool upgrade_tables(store *s, fault *f) {
-    return database_run(s, "BEGIN", "write", f) && database_run(s, s->upgrade->for_writing, "write", f) &&
-           (!s->upgrade->needs_erasing || store_note_erasure(s, f)) &&
+static bool upgrade_tables(store *s, int version, fault *f) {
+    const store_upgrade *u = s->upgrade;
+    return database_run(s, "BEGIN", "write", f) &&
+           (version >= u->version || (database_run(s, u->for_writing, "write", f) &&
+                                      (!u->needs_erasing || store_note_erasure(s, f)))) &&
            database_run(s, PRAGMA("user_version", STORE_VERSION) "COMMIT", "write", f);
 }
 
@@ -104,7 +106,7 @@ static bool connect_to_write(store *s, fault *f) {
         return false;
     if ((version == 0 && !database_run(s, schema, "create", f)) || !database_run(s, for_writing, "write", f))
         return false;
-    if (version > 0 && version < STORE_VERSION && !upgrade_tables(s, f))
+    if (version > 0 && version < STORE_VERSION && !upgrade_tables(s, version, f))
         return false;
     int page_bytes = 0;
     if (!database_run(s, discarding_unfinished, "write", f) ||

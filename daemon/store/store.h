@@ -43,6 +43,7 @@ typedef struct {
 
 /* The SQL for a folder of an earlier version. */
 typedef struct {
+    int version;             /* the first that has today's tables */
     const char *for_reading; /* makes its tables look like today's, and writes nothing */
     const char *for_writing; /* changes them, in the transaction that raises the version */
     bool needs_erasing;      /* store_erase() is then due */

@@ -116,13 +116,6 @@ size_t table_count_features(const table *t, pace *p) {
     return count;
 }
 
-uint32_t table_position(const table *t, uint32_t index) {
-    if (t->direct)
-        return (uint32_t)size_min(index, t->width);
-    const bucket *found = lookup_find(&t->lookup, index);
-    return bucket_is_free(found) ? (uint32_t)t->lookup.count : found->value;
-}
-
 void table_prefetch(const table *t, const uint32_t *indices, size_t count) {
     if (t->capacity == 0 || table_columns(t) == 0)
         return;

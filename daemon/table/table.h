@@ -70,7 +70,12 @@ bool table_place(table *t, row_set rows, resources r, placement *p, fault *f);
  * feature has no such position, and gives empty rows. */
 bool table_find(const table *t, row_set rows, placement *p, fault *f);
 /* The same for one index, in a table whose capacity is not 0. */
-uint32_t table_position(const table *t, uint32_t index);
+static inline uint32_t table_position(const table *t, uint32_t index) {
+    if (t->direct)
+        return (uint32_t)size_min(index, t->width);
+    const bucket *found = lookup_find(&t->lookup, index);
+    return bucket_is_free(found) ? (uint32_t)t->lookup.count : found->value;
+}
 /* Brings these features into the cache together, which is much quicker than as they are needed. */
 void table_prefetch(const table *t, const uint32_t *indices, size_t count);
 /* Whether the feature has any number but 0, and how many features have. Neither depends on the form. */

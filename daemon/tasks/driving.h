@@ -1,5 +1,6 @@
 /* How every task drives its predictor. A prediction begins with scoring_run(), and learning has these steps:
  *
+ *     training_complete() fills the gaps of the rows, for a task whose algorithms know usual values
  *     training_admit()    may refuse the batch, and changes no number
  *     training_begin()    takes the memory, after which nothing can fail
  *     for each example:   the predictor's learn(), and then training_end_example(), which may pause
@@ -10,6 +11,8 @@
 
 enum { WEIGHT_GROWTH = 10 };
 
+/* Gives the rows as they are to be learned, which lie in the workspace. */
+bool training_complete(const estimator *e, const batch *b, workspace *w, row_set *rows, fault *f);
 /* The model will have so many `outputs`. `more_work` is the task's own, beside learning the rows. */
 bool training_admit(estimator *e, row_set rows, size_t outputs, size_t more_work, workspace *w, fault *f);
 /* Leaves the positions of `rows` in the workspace. The first so many of them are the batch's `examples`. */

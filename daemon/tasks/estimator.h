@@ -4,6 +4,7 @@
 #include "daemon/learn/predictor.h"
 #include "daemon/tasks/drift.h"
 #include "daemon/tasks/live_settings.h"
+#include "daemon/tasks/usual_values.h"
 #include "proto/examples/classes.h"
 
 /* A model's settings. daemon/models/settings/ reads, checks and packs them. */
@@ -50,7 +51,8 @@ typedef struct {
      * them. */
     size_t unused_outputs;
     feature_count features;
-    drift drift; /* for a task that has alarms */
+    usual_values usual; /* empty unless its algorithm knows those */
+    drift drift;        /* for a task that has alarms */
 
     uint64_t examples; /* these two rise at the end of a message */
     uint64_t mistakes;
@@ -61,6 +63,10 @@ static inline size_t estimator_served_outputs(const estimator *e) {
     return e->predictor.outputs - e->unused_outputs;
 }
 
+static inline usual_numbers estimator_usual(const estimator *e) {
+    return usual_numbers_in(&e->usual.served);
+}
+
 typedef struct {
     double strength;
     double weight;
@@ -68,7 +74,7 @@ typedef struct {
 } feature_strength;
 
 feature_strength strength_in_output(const weight_view *v, uint32_t position, size_t output);
-/* In the output where it is greatest. */
+/* In the output that the feature has most to do with. */
 feature_strength strength_of(const weight_view *v, uint32_t position);
 
 /* Sets or lifts the limit on features, and forgets any that are over it. */

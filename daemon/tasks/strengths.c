@@ -12,11 +12,17 @@ feature_strength strength_in_output(const weight_view *v, uint32_t position, siz
     return (feature_strength){fabs(weight) * (spread > 0 ? spread : 1), weight, (uint32_t)output};
 }
 
+/* A feature that speaks for one class speaks about as loudly against the others. The class that it is for
+ * says more, so a weight against one counts for half in the choice. */
+static double claim_of(feature_strength own) {
+    return own.weight > 0 ? own.strength : own.strength / 2;
+}
+
 feature_strength strength_of(const weight_view *v, uint32_t position) {
     feature_strength best = {0};
     for (size_t k = 0; k < v->predictor->outputs; k++) {
         feature_strength own = strength_in_output(v, position, k);
-        if (own.strength > best.strength)
+        if (claim_of(own) > claim_of(best))
             best = own;
     }
     return best;

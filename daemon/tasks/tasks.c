@@ -47,10 +47,12 @@ void estimator_fini(estimator *e) {
         methods_of(p)->stop(p);
     free(e->task_state);
     free(p->own);
+    usual_values_fini(&e->usual);
     buffer_fini(&p->held);
     table_fini(&p->table);
 }
 
 size_t estimator_bytes(const estimator *e) {
-    return table_bytes(&e->predictor.table) + sizes_of(&e->predictor).memory_bytes + estimator_task_bytes(e);
+    return table_bytes(&e->predictor.table) + sizes_of(&e->predictor).memory_bytes + estimator_task_bytes(e) +
+           usual_values_bytes(&e->usual);
 }

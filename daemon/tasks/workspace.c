@@ -7,6 +7,7 @@ static void each_buffer(workspace *w, void (*act)(buffer *)) {
 
 void workspace_recycle(workspace *w) {
     placement_recycle(&w->placement);
+    completed_rows_recycle(&w->completed);
     crossed_rows_recycle(&w->crossed);
     features_recycle(&w->second_maker);
     each_buffer(w, buffer_recycle);
@@ -14,6 +15,8 @@ void workspace_recycle(workspace *w) {
 
 void workspace_fini(workspace *w) {
     placement_fini(&w->placement);
+    completed_rows_fini(&w->completed);
+    usual_values_fini(&w->next_usual);
     crossed_rows_fini(&w->crossed);
     features_fini(&w->second_maker);
     buffer_fini(&w->weights.room);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/learn/predictor.h"
+#include "daemon/tasks/usual_values.h"
 #include "proto/examples/batch.h"
 #include "proto/scoring/policy/crossing.h"
 
@@ -24,6 +25,10 @@ typedef struct {
     const uint64_t *key_positions; /* optional, for the log of the batch at hand: see logged_rows.h */
     bool lists_judgements;         /* of each batch that is learned, in `judgements` */
 
+    const row *scored_rows; /* as they were last scored */
+    completed_rows completed;
+    usual_values next_usual; /* what the model will know once the batch at hand is accepted */
+    bool has_next_usual;
     placement placement;
     buffer targets;
     buffer scores;

@@ -32,6 +32,12 @@ static inline double decay(double a) {
     return power * (low + r4 * (middle + r4 * (high + r4 * (1. / 479001600))));
 }
 
+/* e^a, where a counts as no further from 0 than LARGEST_LOG_ODDS. */
+static inline double exponential(double a) {
+    double e = decay(fabs(a) < LARGEST_LOG_ODDS ? fabs(a) : LARGEST_LOG_ODDS);
+    return a > 0 ? 1 / e : e;
+}
+
 /* The natural logarithm of a positive, normal number: with x = 2^k m and m near 1, k ln 2 plus the series of
  * 2 atanh((m − 1) / (m + 1)). */
 static inline double logarithm(double x) {
@@ -62,6 +68,24 @@ static inline double sigmoid_sum(const double *scores, size_t count) {
     for (size_t k = 0; k < count; k++)
         sum += sigmoid(scores[k]);
     return sum;
+}
+
+/* The log-odds of a probability that is `part` of `total`. It stays finite. */
+static inline double log_odds_among(double part, double total) {
+    double rest = total - part;
+    return logarithm(part / (rest > part * 0x1p-60 ? rest : part * 0x1p-60));
+}
+
+/* Far below 0 a sigmoid is an exponential, and those probabilities are a softmax. So a predictor that learns
+ * a softmax adds one offset to all of its scores, which keeps the highest of a row at about this. Readers
+ * then need only the one rule. */
+#define USUAL_TOP_SCORE (-16.0)
+
+/* Moves such an offset, given the highest score of a row, as a mean over so many rows. */
+static inline double softmax_offset(double offset, double top, double rows) {
+    double shortfall = USUAL_TOP_SCORE - top;
+    return offset +
+           (fabs(shortfall) < LARGEST_LOG_ODDS ? shortfall : copysign(LARGEST_LOG_ODDS, shortfall)) / rows;
 }
 
 /* Whether `count` scores give the class any chance. They do not if it is new, or held back. */

@@ -23,8 +23,16 @@ void batch_adopt_made_row(batch *b, row *x) {
 void batch_adopt_made_rows(batch *b) {
     b->nonzeros = 0;
     b->width = 0;
-    for (size_t i = 0; i < b->count; i++)
-        batch_adopt_made_row(b, &BUFFER_ITEMS(&b->row_list, row)[i]);
+    const uint32_t *next = BUFFER_ITEMS(&b->maker.numbers, uint32_t);
+    const uint32_t *numbers = NULL;
+    for (size_t i = 0; i < b->count; i++) {
+        row *x = &BUFFER_ITEMS(&b->row_list, row)[i];
+        batch_adopt_made_row(b, x);
+        if (*next != SAME_NUMBERS)
+            numbers = *next > 0 ? next : NULL;
+        next += *next != SAME_NUMBERS ? *next + 1 : 1;
+        x->numbers = numbers;
+    }
 }
 
 bool check_weight(double weight, fault *f) {

@@ -56,6 +56,7 @@ typedef struct {
     bool named;  /* keep the features' names, for an explanation */
     target_form targets;
     pace *pace;
+    usual_numbers usual; /* for a prediction: what the model knows of its named numbers */
 } batch_options;
 
 bool batch_read(batch *b, const object *request, batch_options options, fault *f);

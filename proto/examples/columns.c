@@ -132,8 +132,11 @@ static bool read_text_cell(feature_maker *m, packed_column *c, size_t i, fault *
 /* What read_cell() does, for the leading cells that need no more thought. Says how many it took. */
 static size_t take_plain_cells(feature_maker *m, packed_column *all, size_t count, size_t i) {
     if (m->named || m->added + count > m->most_added ||
-        !buffer_reserve(&m->entries, count * sizeof(uint64_t)))
+        !buffer_reserve(&m->entries, count * sizeof(uint64_t)) ||
+        !buffer_reserve(&m->number_keys, count * sizeof(uint64_t)))
         return 0;
+    uint64_t *keys = BUFFER_END(&m->number_keys, uint64_t);
+    size_t numbers = 0;
     uint64_t *out = BUFFER_ITEMS(&m->entries, uint64_t) + BUFFER_COUNT(&m->entries, uint64_t);
     const uint32_t index_mask = features_index(m, UINT64_MAX);
     size_t added = 0;
@@ -155,7 +158,10 @@ static size_t take_plain_cells(feature_maker *m, packed_column *all, size_t coun
             break;
         out[added] = features_entry((uint32_t)c->field.hash & index_mask, value);
         added += fabsf(value) > 0; /* which NaN is not */
+        keys[numbers] = features_entry((uint32_t)c->field.hash & index_mask, 0);
+        numbers += (size_t)!isnan(value);
     }
+    m->number_keys.size += numbers * sizeof *keys;
     m->entries.size += added * sizeof *out;
     m->added += added;
     return (size_t)(c - all);

@@ -137,6 +137,7 @@ bool batch_read(batch *b, const object *request, batch_options options, fault *f
         most_features = options.pace->most_work / WORK_PER_MADE_FEATURE;
     batch_recycle(b);
     features_begin(&b->maker, options.features, options.named, most_features);
+    b->maker.usual = options.usual;
     b->request = request;
     b->labelled = options.labelled;
     b->by_key = options.by_key;

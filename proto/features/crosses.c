@@ -54,7 +54,34 @@ static bool cross_fields(feature_maker *m, cross fields, const crossable *all, c
     return true;
 }
 
+/* A gap that has a feature of its own stays one, since the model has learned it without a cross. */
+static bool fill_gap(feature_maker *m, uint64_t field) {
+    const usual_number *known = usual_numbers_find(m->usual, features_index(m, field));
+    if (known == NULL || known->gap_index != NO_GAP_FEATURE)
+        return true;
+    BUFFER_EACH (crossable, c, &m->crossable)
+        if (c->field == field)
+            return true;
+    return buffer_append(&m->crossable, &(crossable){field, field, (double)known->usual}, sizeof(crossable));
+}
+
+/* usual.h completes a row too late for its products, so the numbers in those are completed here. */
+static bool complete_crossed_numbers(feature_maker *m) {
+    BUFFER_EACH (crossable, c, &m->crossable) {
+        const usual_number *known =
+            c->hash == c->field ? usual_numbers_find(m->usual, features_index(m, c->hash)) : NULL;
+        if (known != NULL)
+            c->value = (double)believable(known, (float)c->value);
+    }
+    BUFFER_EACH (cross, pair, &m->settings->crosses)
+        if (!fill_gap(m, pair->left) || !fill_gap(m, pair->right))
+            return false;
+    return true;
+}
+
 bool features_add_crosses(feature_maker *m, fault *f) {
+    if (m->usual.count > 0 && !complete_crossed_numbers(m))
+        return fail_memory(f);
     crossable *all = BUFFER_ITEMS(&m->crossable, crossable);
     size_t count = BUFFER_COUNT(&m->crossable, crossable);
     if (count == 0)

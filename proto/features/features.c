@@ -10,7 +10,8 @@ enum { MAX_PATH_BYTES = 1024 };
 
 static void each_buffer(feature_maker *m, void (*act)(buffer *)) {
     BUFFERS_DO(act, &m->indices, &m->values, &m->named_features, &m->named_ends, &m->names, &m->entries,
-               &m->crossable, &m->folded, &m->words, &m->path, &m->held_texts, &m->held_bytes, &m->cells);
+               &m->crossable, &m->folded, &m->words, &m->path, &m->held_texts, &m->held_bytes, &m->cells,
+               &m->numbers, &m->number_keys, &m->last_number_keys);
 }
 
 void features_begin(feature_maker *m, const feature_settings *settings, bool named, size_t most_features) {
@@ -18,6 +19,7 @@ void features_begin(feature_maker *m, const feature_settings *settings, bool nam
     m->settings = settings;
     m->named = named;
     m->lists_cells = m->has_read_names = false;
+    m->usual = (usual_numbers){0};
     m->added = 0;
     m->most_added = most_features;
 }
@@ -67,7 +69,7 @@ static inline bool add_entry(feature_maker *m, uint32_t index, double value, siz
         return fail(f, FAULT_TOO_LARGE, "the message makes more than the limit of %zu features",
                     m->most_added);
     float rounded = (float)value;
-    if (rounded == 0 && !(m->named && m->settings->keeps_words_apart))
+    if (rounded == 0 && !(m->named && (m->settings->keeps_words_apart || m->names.size > name_start)))
         return true;
     uint64_t entry = features_entry(index, rounded);
     if (rounded != 0 && !buffer_append(&m->entries, &entry, sizeof entry))
@@ -122,6 +124,9 @@ static bool add_named(feature_maker *m, const named_field *field, const span *ca
 }
 
 bool features_add_number(feature_maker *m, const named_field *field, double value, fault *f) {
+    uint64_t key = features_entry(features_index(m, field->hash), 0);
+    if (!m->lists_cells && !buffer_append(&m->number_keys, &key, sizeof key))
+        return fail_memory(f);
     return add_named(m, field, NULL, value, f);
 }
 

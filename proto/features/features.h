@@ -4,6 +4,7 @@
 #include "proto/base/text.h"
 #include "proto/features/bands.h"
 #include "proto/features/settings.h"
+#include "proto/features/usual.h"
 
 /* A feature as its sender knows it, kept for explanations. */
 typedef struct {
@@ -26,6 +27,8 @@ typedef struct {
     double number;
 } field_cell;
 
+#define SAME_NUMBERS UINT32_MAX
+
 /* A zeroed maker is ready. The rows made since features_begin() lie end to end in `indices` and `values`. */
 typedef struct {
     const feature_settings *settings;
@@ -34,6 +37,8 @@ typedef struct {
     bool has_read_names; /* of the fields of an `x` that is a map, or a text */
     buffer indices;
     buffer values;
+    buffer numbers; /* for each row, its `numbers`, or SAME_NUMBERS if they are those of the row before */
+    usual_numbers usual; /* for the crosses of a prediction. The caller may set it. */
 
     bool named;
     buffer named_features;
@@ -43,10 +48,12 @@ typedef struct {
     bool lists_cells; /* it makes no features of named fields and text, and lists their values in `cells` */
     buffer cells;
 
-    buffer entries;    /* of the row being made: index and value in one sortable key */
-    buffer crossable;  /* of the row being made: the features of named fields */
-    buffer path;       /* the name of the nested field at hand */
-    buffer held_texts; /* of the row being made: the cells of its text fields, until they are joined */
+    buffer entries;          /* of the row being made: index and value in one sortable key */
+    buffer number_keys;      /* of the row being made: an entry for each named number, with no value */
+    buffer last_number_keys; /* the same, of the row before */
+    buffer crossable;        /* of the row being made: the features of named fields */
+    buffer path;             /* the name of the nested field at hand */
+    buffer held_texts;       /* of the row being made: the cells of its text fields, until they are joined */
     buffer held_bytes;
     buffer folded;
     buffer words;
@@ -109,6 +116,8 @@ static inline bool category_is_plain(const feature_maker *m, const field_role *r
 
 /* For the files of this folder. A named feature takes what was appended to `names` since `name_start`. */
 bool features_add_named(feature_maker *m, uint32_t index, double value, size_t name_start, fault *f);
+/* Sorts the entries, adds up their repeats, and appends those that are not 0 to the other two. */
+bool entries_merge(buffer *entries, buffer *indices, buffer *values, size_t *count, fault *f);
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f);
 bool features_add_word(feature_maker *m, uint64_t hash, size_t name_start, fault *f);
 bool features_list_cell(feature_maker *m, const named_field *field, field_cell cell, fault *f);

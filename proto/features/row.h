@@ -8,7 +8,14 @@ typedef struct {
     const u32le *indices; /* NULL: 0, 1, 2... */
     const f32le *values;  /* NULL: all 1 */
     size_t count;
+    /* Optional: how many named numbers the example has, and then their rising indices. It lists those that
+     * are 0 too, and so tells them from the ones that are absent. */
+    const u32le *numbers;
 } row;
+
+static inline size_t row_number_count(const row *x) {
+    return x->numbers ? x->numbers[0] : 0;
+}
 
 static inline uint32_t row_index(const row *x, size_t i) {
     return x->indices ? x->indices[i] : (uint32_t)i;

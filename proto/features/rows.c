@@ -23,14 +23,14 @@ static bool split_distinct(const uint64_t *entries, size_t count, uint32_t *indi
 }
 
 /* The value is part of the sort key, so the order in which repeats arrived cannot change their sum. */
-static bool merge_entries(feature_maker *m, size_t *count, fault *f) {
-    uint64_t *entries = BUFFER_ITEMS(&m->entries, uint64_t);
-    size_t total = BUFFER_COUNT(&m->entries, uint64_t);
-    if (!buffer_reserve(&m->indices, 4 * total) || !buffer_reserve(&m->values, 4 * total))
+bool entries_merge(buffer *all, buffer *index_list, buffer *value_list, size_t *count, fault *f) {
+    uint64_t *entries = BUFFER_ITEMS(all, uint64_t);
+    size_t total = BUFFER_COUNT(all, uint64_t);
+    if (!buffer_reserve(index_list, 4 * total) || !buffer_reserve(value_list, 4 * total))
         return fail_memory(f);
     sort_keys(entries, total);
-    uint32_t *indices = BUFFER_ITEMS(&m->indices, uint32_t) + BUFFER_COUNT(&m->indices, uint32_t);
-    float *values = BUFFER_ITEMS(&m->values, float) + BUFFER_COUNT(&m->values, float);
+    uint32_t *indices = BUFFER_ITEMS(index_list, uint32_t) + BUFFER_COUNT(index_list, uint32_t);
+    float *values = BUFFER_ITEMS(value_list, float) + BUFFER_COUNT(value_list, float);
     size_t kept = split_distinct(entries, total, indices, (u32le *)values) ? total : 0;
     for (size_t i = kept; i < total;) {
         uint32_t index = (uint32_t)(entries[i] >> 32);
@@ -44,17 +44,43 @@ static bool merge_entries(feature_maker *m, size_t *count, fault *f) {
         values[kept] = (float)sum;
         kept += (float)sum != 0;
     }
-    m->indices.size += kept * sizeof *indices;
-    m->values.size += kept * sizeof *values;
+    index_list->size += kept * sizeof *indices;
+    value_list->size += kept * sizeof *values;
     *count = kept;
+    return true;
+}
+
+/* Most rows have the named numbers of the row before, in the same order, and share its list. */
+static bool list_numbers(feature_maker *m) {
+    if (span_equal(buffer_span(&m->number_keys), buffer_span(&m->last_number_keys))) {
+        buffer_clear(&m->number_keys);
+        return buffer_append(&m->numbers, &(uint32_t){SAME_NUMBERS}, sizeof(uint32_t));
+    }
+    uint64_t *keys = BUFFER_ITEMS(&m->number_keys, uint64_t);
+    size_t total = BUFFER_COUNT(&m->number_keys, uint64_t);
+    buffer_clear(&m->last_number_keys);
+    if (!buffer_append(&m->last_number_keys, keys, m->number_keys.size) ||
+        !buffer_reserve(&m->numbers, (total + 1) * sizeof(uint32_t)))
+        return false;
+    sort_keys(keys, total);
+    uint32_t *list = BUFFER_END(&m->numbers, uint32_t);
+    uint32_t count = 0;
+    for (size_t i = 0; i < total; i++)
+        if (i == 0 || keys[i] != keys[i - 1])
+            list[++count] = (uint32_t)(keys[i] >> 32);
+    list[0] = count;
+    m->numbers.size += (count + 1) * sizeof *list;
+    buffer_clear(&m->number_keys);
     return true;
 }
 
 bool features_end_row(feature_maker *m, size_t *count, fault *f) {
     if (m->held_texts.size > 0 && !features_add_held_texts(m, f))
         return false;
-    if (!features_add_crosses(m, f) || !merge_entries(m, count, f))
+    if (!features_add_crosses(m, f) || !entries_merge(&m->entries, &m->indices, &m->values, count, f))
         return false;
+    if (!list_numbers(m))
+        return fail_memory(f);
     buffer_clear(&m->entries);
     size_t end = BUFFER_COUNT(&m->named_features, named_feature);
     return !m->named || buffer_append(&m->named_ends, &end, sizeof end) || fail_memory(f);

@@ -17,7 +17,8 @@ typedef struct {
     unsigned ngrams;
     bool word_counts;
     /* For a predictor that is not linear. A word's index is then raised by 2^bits, so that it can be told
-     * from a field's. And a field whose value is 0 keeps its name for an explanation, since 0 can matter. */
+     * from a field's. And an index whose value is 0 is kept for an explanation, as a named number always is.
+     */
     bool keeps_words_apart;
     buffer crosses;
     buffer cross_names; /* msgpack: an array of pairs of folded names */

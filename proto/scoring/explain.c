@@ -8,6 +8,7 @@ typedef struct {
     double value;
     double weight;
     double contribution;
+    double usual;
 } reason;
 
 static int by_identity(const void *left, const void *right) {
@@ -36,17 +37,30 @@ static void list_features(const feature_maker *maker, size_t example, buffer *re
     }
 }
 
+/* A value counts as it did in the score, which is as no wilder than is believable. */
+static void measure(weight_source weights, usual_numbers usual, reason *r) {
+    const usual_number *known = usual_numbers_find(usual, r->index);
+    double counted = known ? (double)believable(known, (float)r->value) : r->value;
+    double answer = weights.ask(weights.context, r->index, counted);
+    if (weights.usual == NULL) {
+        r->contribution = answer;
+        r->weight = counted != 0 ? answer / counted : 0;
+        return;
+    }
+    r->usual = known && known->usual != 0 ? (double)known->usual : weights.usual(weights.context, r->index);
+    r->weight = answer;
+    r->contribution = answer * (counted - r->usual);
+}
+
 /* Merges the repeats of a feature, looks up the weights, and keeps what has an effect. Returns how many. */
-static size_t weigh(weight_source weights, reason *reasons, size_t count) {
+static size_t weigh(weight_source weights, usual_numbers usual, reason *reasons, size_t count) {
     qsort(reasons, count, sizeof *reasons, by_identity);
     size_t kept = 0;
     for (size_t i = 0; i < count;) {
         reason r = reasons[i];
         while (++i < count && by_identity(&reasons[i], &r) == 0)
             r.value += reasons[i].value;
-        double answer = weights.ask(weights.context, r.index, r.value);
-        r.contribution = weights.is_linear ? r.value * answer : answer;
-        r.weight = weights.is_linear ? answer : r.value != 0 ? answer / r.value : 0;
+        measure(weights, usual, &r);
         if (r.contribution != 0)
             reasons[kept++] = r;
     }
@@ -59,7 +73,10 @@ static void pack_reason(const reason *r, buffer *out) {
         pack_text(field(&map, "feature"), r->name);
     else
         pack_uint(field(&map, "feature"), r->index);
+    pack_uint(field(&map, "index"), r->index);
     pack_double(field(&map, "value"), r->value);
+    if (r->usual != 0)
+        pack_double(field(&map, "usual"), r->usual);
     pack_double(field(&map, "weight"), r->weight);
     pack_double(field(&map, "contribution"), r->contribution);
 }
@@ -68,7 +85,8 @@ bool explain_example(explanation wanted, weight_source weights) {
     scoped_buffer list = {0};
     list_features(wanted.maker, wanted.example, &list);
     reason *reasons = BUFFER_ITEMS(&list, reason);
-    size_t count = list.size > 0 ? weigh(weights, reasons, BUFFER_COUNT(&list, reason)) : 0;
+    size_t count =
+        list.size > 0 ? weigh(weights, wanted.maker->usual, reasons, BUFFER_COUNT(&list, reason)) : 0;
     if (count > 0)
         qsort(reasons, count, sizeof *reasons, by_effect);
     pack_array(wanted.out, size_min(count, wanted.most));

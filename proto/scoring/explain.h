@@ -15,8 +15,9 @@ typedef struct {
 typedef struct {
     /* Gives a linear model's weight, or else the whole contribution of that value. */
     double (*ask)(const void *context, uint32_t index, double value);
+    /* For a linear model alone: the value from which it measures a feature that is not a usual_number. */
+    double (*usual)(const void *context, uint32_t index);
     const void *context;
-    bool is_linear;
 } weight_source;
 
 /* Writes the list. False without memory. */

@@ -21,6 +21,7 @@ typedef struct {
     copy_shape shape;
     const scorer *scorer;
     void *copy;
+    buffer usual; /* of usual_number */
 } mirror;
 
 struct task_form {
@@ -44,8 +45,12 @@ extern const setting setting_task;
 extern const task_form *const task_forms[];
 
 /* Writes a score for each output. The row's indices must rise. False without memory. */
-static inline bool mirror_score(const mirror *m, const row *x, double *scores) {
-    return m->scorer->score(m->copy, x, scores);
+static inline bool mirror_score(const mirror *m, const row *x, completed_rows *room, double *scores) {
+    if (m->usual.size == 0)
+        return m->scorer->score(m->copy, x, scores);
+    completed_rows_recycle(room);
+    return completed_rows_add(room, usual_numbers_in(&m->usual), x, true) &&
+           m->scorer->score(m->copy, completed_rows_end(room), scores);
 }
 
 static inline size_t task_form_outputs(const task_form *task, const classes *all) {

@@ -18,13 +18,19 @@ static bool take_delta(mirror *m, const object *delta, fault *f) {
     uint64_t examples = 0;
     if (!read_count(delta, "version", &version, f) || !read_count(delta, "examples", &examples, f))
         return false;
-    void *state = malloc(m->task->state_bytes);
+    usual_numbers usual;
+    if (!usual_numbers_read(&usual, delta, f))
+        return false;
+    size_t usual_bytes = usual.count * sizeof *usual.items;
+    void *state = buffer_reserve(&m->usual, usual_bytes) ? malloc(m->task->state_bytes) : NULL;
     if (state == NULL)
         return fail_memory(f);
 
     bool ok = m->task->read_delta(state, m, delta, f) && m->scorer->apply(m->copy, m->shape, delta, f);
     if (ok) {
         SWAP(m->task_state, state);
+        buffer_clear(&m->usual);
+        buffer_append(&m->usual, usual.items, usual_bytes);
         m->version = version;
         m->examples = examples;
     }
@@ -85,6 +91,7 @@ void mirror_destroy(mirror *m) {
         m->scorer->fini(m->copy);
     free(m->copy);
     free(m->task_state);
+    buffer_fini(&m->usual);
     classes_fini(&m->classes);
     feature_settings_fini(&m->features);
     free(m);

@@ -10,7 +10,8 @@ static void follow(const object *delta) {
         return;
     double *scores = calloc(m->shape.outputs + 1, sizeof *scores);
     mirror_apply(m, delta, &f);
-    mirror_score(m, &(row){(uint32_t[]){1, 70000}, NULL, 2}, scores);
+    SCOPED(completed_rows_fini) completed_rows room = {0};
+    mirror_score(m, &(row){(uint32_t[]){1, 70000}, NULL, 2}, &room, scores);
     free(scores);
     mirror_destroy(m);
 }

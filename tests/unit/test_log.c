@@ -111,12 +111,11 @@ static double learn_twice_as_fast(column *c, const row *x, double y, double weig
 }
 
 /* What a later release would make of `logistic`, if it changed its rule. */
-static algorithm changed_logistic(unsigned revision) {
+static algorithm changed_logistic(void) {
     static learner rule;
     rule = *(const learner *)logistic()->rule;
     rule.learn = learn_twice_as_fast;
     algorithm later = *logistic();
-    later.revision = revision;
     later.rule = &rule;
     return later;
 }
@@ -127,8 +126,9 @@ static model *logistic_model(const algorithm *a) {
     return m;
 }
 
-/* Logs some rows under one rule and replays them under another. NULL stands for the real `logistic`. */
-static bool replays_alike(const algorithm *writer, const algorithm *reader, fault *f) {
+/* Logs some rows under one rule, as if in that format, and replays them under another. NULL stands for the
+ * real `logistic`. */
+static bool replays_alike(const algorithm *writer, const algorithm *reader, char format, fault *f) {
     model *m[] = {logistic_model(writer), logistic_model(reader)};
     const algorithm *present = m[1]->settings.algorithm;
     change_log log;
@@ -137,6 +137,7 @@ static bool replays_alike(const algorithm *writer, const algorithm *reader, faul
     teach_noise(m[0], &(uint64_t){1}, 1, 2400, 2);
     buffer run = {0};
     assert_true(change_log_prefers_rows(&log) && change_log_take_rows(&log, &run));
+    ((char *)memmem(run.data, run.size, "format", strlen("format")))[strlen("format")] = format;
     replay r = {.model = m[1]};
     bool ok = replay_log_record(&r, span_after(buffer_span(&run), sizeof(uint32_t)), f);
     assert_ptr_equal(replay_finish(&r, true, f)->estimator.predictor.algorithm, present);
@@ -153,26 +154,25 @@ static bool replays_alike(const algorithm *writer, const algorithm *reader, faul
     return ok;
 }
 
-TEST(a_log_of_an_earlier_revision_is_learned_by_the_present_rule) {
-    const algorithm later = changed_logistic(1000);
-    assert_true(replays_alike(NULL, &later, &(fault){0}));
-    assert_true(replays_alike(&later, &later, &(fault){0}));
+TEST(a_log_of_an_earlier_format_is_learned_by_the_present_rule) {
+    const algorithm later = changed_logistic();
+    assert_true(replays_alike(NULL, &later, RECORD_FORMAT - 1, &(fault){0}));
+    assert_true(replays_alike(&later, &later, RECORD_FORMAT, &(fault){0}));
 }
 
-TEST(a_log_of_a_later_revision_is_refused) {
-    const algorithm later = changed_logistic(1000);
+TEST(a_log_of_a_later_format_is_refused) {
     fault f;
-    assert_false(replays_alike(&later, NULL, &f));
-    assert_mentions(&f, "needs revision 1000 of logistic");
+    assert_false(replays_alike(NULL, NULL, RECORD_FORMAT + 1, &f));
+    assert_mentions(&f, "format");
 }
 
-TEST(a_rule_that_changed_without_a_new_revision_is_noticed) {
-    const algorithm careless = changed_logistic(logistic()->revision);
+TEST(a_rule_that_changed_without_a_new_format_is_noticed) {
+    const algorithm careless = changed_logistic();
     fault f;
-    assert_false(replays_alike(NULL, &careless, &f));
+    assert_false(replays_alike(NULL, &careless, RECORD_FORMAT, &f));
     assert_mentions(&f, "its rows give another model");
 }
 
 RUN(T(logged_rows_read_back_as_they_were), T(logged_rows_that_are_cut_short_are_refused),
-    T(a_log_of_an_earlier_revision_is_learned_by_the_present_rule), T(a_log_of_a_later_revision_is_refused),
-    T(a_rule_that_changed_without_a_new_revision_is_noticed))
+    T(a_log_of_an_earlier_format_is_learned_by_the_present_rule), T(a_log_of_a_later_format_is_refused),
+    T(a_rule_that_changed_without_a_new_format_is_noticed))

@@ -72,9 +72,14 @@ bool score_sums_add(score_sums *s, const percept_value *reply, size_t i, size_t 
     if (binary && !rank_row(&s->ranking, reply, i, actual == POSITIVE_PLACE))
         return false;
     s->ranked += 1;
-    for (size_t k = 0; k < count; k++)
-        s->bins[bin_of(scores[k])][binary ? actual == POSITIVE_PLACE : k == actual]++;
-    if (percept_get(reply, "probabilities") == NULL)
+    bool has_probabilities = percept_get(reply, "probabilities") != NULL;
+    double total = sigmoid_sum(scores, count);
+    for (size_t k = 0; k < count; k++) {
+        double ranked_by =
+            has_probabilities && !binary ? log_odds_among(sigmoid(scores[k]), total) : scores[k];
+        s->bins[bin_of(ranked_by)][binary ? actual == POSITIVE_PLACE : k == actual]++;
+    }
+    if (!has_probabilities)
         return true;
     double loss = -log(class_probability(scores, count, actual, binary));
     s->examples += 1;

@@ -150,20 +150,18 @@ static void add_positive_class(buffer *out, const json_t *stats) {
 static void add_standings(buffer *out, const json_t *stats) {
     const json_t *all = json_object_get(stats, "standings");
     bool of_numbers = predicts_numbers(stats) || chooses(stats);
-    bool has_one_column = is_binary(stats) || of_numbers;
-    const char *error_title = has_one_column ? "error" : "per class";
     if (json_array_size(all) > 0)
         buffer_printf(out, "\n" WIDE_ROW "%13s %10s\n", "standings", of_numbers ? "RMSE" : "squared error",
-                      of_numbers ? "absolute" : error_title);
+                      of_numbers ? "absolute" : "error");
     for (size_t i = 0; i < json_array_size(all); i++) {
         const json_t *member = json_array_get(all, i);
-        double serves = number_at(member, "serves");
+        double own_share = number_at(member, "share");
         buffer_printf(
             out, WIDE_ROW "%13s %10s%s", text_at(member, "member"),
             (of_numbers ? amount(sqrt(number_at(member, "loss"))) : decimal(number_at(member, "loss"))).text,
-            (of_numbers ? amount : share)(number_at(member, "error")).text, serves > 0 ? "  serves" : "");
-        if (serves > 0 && !has_one_column)
-            buffer_printf(out, " %.0f class%s", serves, serves == 1 ? "" : "es");
+            (of_numbers ? amount : share)(number_at(member, "error")).text, own_share > 0 ? "  serves" : "");
+        if (own_share > 0 && own_share < 1)
+            buffer_printf(out, " %.0f%%", 100 * own_share);
         buffer_printf(out, "\n");
     }
 }

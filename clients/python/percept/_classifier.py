@@ -91,10 +91,17 @@ class Classifier(Estimator):
     def coef_(self) -> Floats:
         """By index; or by column, after a DataFrame of numbers."""
         snapshot = self._snapshot()
-        if self._shape.names and self._shape.numeric:
-            probes = np.column_stack([self.decision_function([{}, *({name: 1} for name in self._shape.names)])])
-            return np.transpose(probes[1:] - probes[0])
-        return self._margins(self._weights_by_index(snapshot), snapshot["classes"]).T
+        if not (self._shape.names and self._shape.numeric):
+            return self._margins(self._weights_by_index(snapshot), snapshot["classes"]).T
+        probes = [{name: 1} for name in self._shape.names]
+        if "numbers" not in snapshot:
+            scores = np.column_stack([self.decision_function([{}, *probes])])
+            return np.transpose(scores[1:] - scores[0])
+        # A model that knows usual values fills a probe's gaps, and bounds its 1. But it says where each name lies.
+        by_index = dict(zip(snapshot["indices"].tolist(), snapshot["weights"]))
+        weights = [by_index[reasons[0]["index"]] if reasons else np.zeros(len(snapshot["bias"]))
+                   for reasons in self._ask(probes, 1).explanations or []]
+        return self._margins(np.reshape(weights, (len(probes), -1)), snapshot["classes"]).T
 
     @property
     def intercept_(self) -> Floats:

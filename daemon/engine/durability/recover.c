@@ -16,16 +16,19 @@ typedef struct {
     store *store;
 } recovery;
 
-static void attach_model(recovery *r, bool ok) {
-    fault ignored; /* there is no model only before the first chain */
-    model *m = replay_finish(&r->replay, ok, &ignored);
+/* There is no model before the first chain, or after a log. */
+static bool attach_model(recovery *r, bool ok, fault *f) {
+    bool has_model = r->replay.model != NULL;
+    model *m = replay_finish(&r->replay, ok && has_model, f);
     r->replay = (replay){0};
     if (m == NULL)
-        return;
+        return ok &&
+               (!has_model || fail_at(f, "the model %s cannot be loaded: ", QUOTE(entry_name(r->entry))));
     r->entry->ledger.base_bytes = r->entry->ledger.bytes;
     migrate_lineage(&m->lineage, name_hash(entry_name(r->entry)), NULL);
     entry_attach_model(r->entry, r->shared, m, true);
     r->shared->model_count++;
+    return true;
 }
 
 /* Completes the entry that is being read. Returns false if that fails, or if `ok` is false. */
@@ -33,7 +36,7 @@ static bool finish_entry(recovery *r, bool ok, fault *f) {
     entry *e = r->entry;
     if (r->is_in_log)
         r->replay.model = NULL; /* it is the entry's */
-    attach_model(r, ok);
+    ok = attach_model(r, ok, f);
     if (e != NULL && e->model != NULL) {
         bool is_default = e == r->shared->default_entry;
         ok = ok && (is_default ? migrate_settings_of_default : migrate_settings)(e->model, f);
@@ -83,7 +86,8 @@ static bool take_series(void *context, store *s, series_kind which, const chain 
         r->entry->feedback->log.next_record = c->first;
         return true;
     }
-    attach_model(r, true);
+    if (!attach_model(r, true, f))
+        return false;
     r->replay.model = r->entry->model;
     r->store = s;
     if (r->entry->feedback != NULL)

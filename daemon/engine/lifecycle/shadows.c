@@ -122,7 +122,7 @@ static bool serve_too(call *c, void *) {
     const batch *b = &c->scratch->batch;
     workspace *w = call_workspace(c);
     buffer *parts = &c->scratch->feedback.parts[1 + shadow_index(c->entry)];
-    if (!call_read_batch(c, (batch_options){&m->settings.features}) ||
+    if (!call_read_batch(c, model_question_options(m, false)) ||
         !model_predict(m, b, (prediction_extras){0}, w, c->out, c->fault) ||
         !served_write_batch(m, b, w, parts, c->fault)) {
         buffer_clear(parts);

@@ -78,7 +78,7 @@ bool op_predict(call *c) {
     uint64_t explained = count_to_explain(call_get(c, "explain"));
     size_t top = 0;
     if (!predict_read_top(m->settings.task->form, c->request, &top, c->fault) ||
-        !call_read_batch(c, (batch_options){&m->settings.features, .named = explained > 0}))
+        !call_read_batch(c, model_question_options(m, explained > 0)))
         return false;
     prediction_extras extras = {explained, top};
     if (!call_reserve_reply(c, model_reply_bytes(m, &c->scratch->batch, extras)))

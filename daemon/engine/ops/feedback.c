@@ -73,8 +73,7 @@ bool op_choose(call *c) {
     char key_room[MADE_KEY_BYTES + 1];
     if (!check_task(c, true, "create one with the task choose"))
         return false;
-    if (!call_read_batch(c, (batch_options){&m->settings.features}) ||
-        !choice_ensure_key(b, key_room, c->fault))
+    if (!call_read_batch(c, model_question_options(m, false)) || !choice_ensure_key(b, key_room, c->fault))
         return false;
     if (c->job->stream.name != NULL || origin_is_set(&m->origin))
         return choose_for_stream(c);

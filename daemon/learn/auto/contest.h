@@ -1,77 +1,79 @@
-/* Which of auto's members serves.
+/* How much each of some rival members counts in what is served.
  *
- * A member's score is stretched by a factor that is learned alongside, so that a member with long steps is
- * not judged on its overconfidence. The member whose probabilities have the least recent squared error (Brier
- * score) leads. For a member's margin m = y · score, and an example whose weight is w times the mean:
+ * A rival's score is stretched by a factor that is learned alongside, so that one with long steps is not
+ * judged on its overconfidence. Its loss is the recent squared error of its probabilities (Brier score), and
+ * its share follows from that, as in exponential weights (Vovk, 1990):
  *
- *     miss = sigmoid(−stretch m),   loss += w miss²,   stretch += rate · miss · m · stretch²
+ *     share ∝ exp(−2 · loss − handicap)
  *
- * The last is a gradient step on the log loss, taken in the logarithm of the stretch. Its rate falls as the
- * members' recent loss grows, and its parts are bounded, so that no one example moves the stretch far.
- *
- * The past fades with each error, not with each example: the sums reach back over about 200 of the members'
- * mean squared error. That is some 2,000 examples of a usual stream, far more where positives are rare, and
+ * The past fades with each error, not with each example: the sums reach back over so much of the rivals' mean
+ * squared error. That is some thousands of examples of a usual stream, far more where positives are rare, and
  * fewer when the stream has just changed. */
 #pragma once
 
 #include "daemon/learn/auto/members.h"
 
-#define CONTEST_MEMORY 200.0
-#define STRETCH_RATE 0.25 /* over the recent loss, which starts as if it were FIRST_LOSS */
-#define FIRST_LOSS 8.0
+#define SHARPNESS 2.0
+#define LEAST_SHARE 0.02F /* of the greatest. A smaller one is 0, which spares scoring and publishing it. */
+#define FIRST_LOSS 8.0    /* a stretch's rate falls with the recent loss, which starts as if it were this */
 #define HIGHEST_RATE 0.1
-#define WIDEST_MARGIN 4.0
+#define WIDEST_MARGIN 4.0F
 #define LEAST_STRETCH 0.01
 #define MOST_STRETCH 10.0
 #define SLOW_STRETCH 0.3 /* a smaller one is pulled as hard as this, or it would never grow back */
 
 typedef struct {
-    double total_weight;
-    double examples;  /* these two fade as the losses and errors do */
-    double mean_loss; /* of the members */
-    double stretches[MEMBERS];
-    double losses[MEMBERS];
-    double errors[MEMBERS];
-} contest;
+    size_t rivals;
+    double memory;
+    double stretch_rate;
+    float handicaps[MOST_MEMBERS];
+} contest_rules;
 
-INLINE size_t contest_leader(const contest *c) {
-    size_t leader = 0;
-    for (size_t k = 1; k < MEMBERS; k++)
-        leader = c->losses[k] < c->losses[leader] ? k : leader;
-    return leader;
+/* How the rivals did on one example. Any lanes past the last rival are 0. */
+typedef struct {
+    half_lanes losses;
+    half_lanes errors; /* 1 for a wrong class */
+    half_lanes pulls;  /* how hard the loss pulls the logarithm of the stretch up, within bounds */
+} contest_round;
+
+/* Late in a stream, an example that was answered right stands for a few such, and the others judge nobody.
+ * Returns how many it stands for. */
+INLINE double judging_weight(const auto_sums *s, bool was_right) {
+    enum { ALL_JUDGE = 4096, STANDS_FOR = 4 };
+    if (!was_right || s->t <= ALL_JUDGE)
+        return 1;
+    return short_count(s->t) * 0xC13FA9A9U < UINT32_MAX / STANDS_FOR ? STANDS_FOR : 0;
 }
 
-/* A margin member stops pulling at a score of 2, where a logistic one would go on. */
-INLINE void contest_start(contest *c) {
-    for (size_t k = 0; k < MEMBERS; k++)
-        c->stretches[k] = member_seeks_margin(k) ? 2 : 1;
+INLINE double sum_of_four(half_doubles a) {
+    return (a[0] + a[2]) + (a[1] + a[3]);
 }
 
-/* Judges the members by their scores for the t-th example. */
-INLINE void contest_judge(contest *restrict c, const double *restrict scores, double y, double weight,
-                          double t) {
-    c->total_weight += weight;
-    double importance = weight * t / c->total_weight;
-    double rate = clamp(importance * STRETCH_RATE / (c->mean_loss + FIRST_LOSS), 0, HIGHEST_RATE);
-    double squares[MEMBERS];
-    for (size_t k = 0; k < MEMBERS; k++) {
-        double margin = y * scores[k];
-        double stretch = c->stretches[k];
-        double miss = sigmoid(-stretch * margin);
-        squares[k] = importance * miss * miss;
-        double stretched = clamp(stretch, SLOW_STRETCH, MOST_STRETCH) * margin;
-        double pull = miss * clamp(stretched, -WIDEST_MARGIN, WIDEST_MARGIN);
-        c->stretches[k] = clamp(stretch * (1 + rate * pull), LEAST_STRETCH, MOST_STRETCH);
-    }
-    double mean_square = 0;
-    for (size_t k = 0; k < MEMBERS; k++)
-        mean_square += squares[k] / MEMBERS;
+/* `importance` is the example's weight over the mean one. */
+INLINE void contest_judge(contest *c, const contest_rules *rules, const contest_round *round,
+                          double importance) {
+    double rate = clamp(importance * rules->stretch_rate / (c->mean_loss + FIRST_LOSS), 0, HIGHEST_RATE);
+    half_lanes stretches = as_floats(DOUBLES_AT(c->stretches, 0));
+    DOUBLES_AT(c->stretches, 0) *= 1 + rate * as_doubles(round->pulls);
+    lanes both = joined(stretches, stretches);
+    if (true_lanes((both < (float)LEAST_STRETCH) | (both > (float)MOST_STRETCH)) != 0)
+        for (size_t k = 0; k < MOST_MEMBERS; k++)
+            c->stretches[k] = clamp(c->stretches[k], LEAST_STRETCH, MOST_STRETCH);
 
-    double kept = 1 / (1 + mean_square / CONTEST_MEMORY);
+    half_doubles losses = importance * as_doubles(round->losses);
+    double mean_loss = sum_of_four(losses) / (double)rules->rivals;
+    double kept = 1 / (1 + mean_loss / rules->memory);
     c->examples = kept * (c->examples + importance);
-    c->mean_loss = kept * (c->mean_loss + mean_square);
-    for (size_t k = 0; k < MEMBERS; k++) {
-        c->losses[k] = kept * (c->losses[k] + squares[k]);
-        c->errors[k] = faded(c->errors[k] + (y * scores[k] > 0 ? 0 : importance), kept);
-    }
+    c->mean_loss = kept * (c->mean_loss + mean_loss);
+    DOUBLES_AT(c->losses, 0) = kept * (DOUBLES_AT(c->losses, 0) + losses);
+    /* The tiny term keeps the errors of a rival that makes none from the denormals. */
+    DOUBLES_AT(c->errors, 0) =
+        kept * (DOUBLES_AT(c->errors, 0) + importance * as_doubles(round->errors)) + 1e-250;
+
+    half_lanes merits = as_floats(-SHARPNESS * DOUBLES_AT(c->losses, 0)) - HALF_AT(rules->handicaps, 0);
+    truths competes = LANE_NUMBERS < (int32_t)rules->rivals;
+    lanes all = where(competes, joined(merits, merits), all_lanes(-INFINITY));
+    lanes shares = exponentials(all - greatest_of(all));
+    shares = only_where(competes & (shares > LEAST_SHARE), shares);
+    DOUBLES_AT(c->shares, 0) = as_doubles(low_half(shares / sum_of(shares)));
 }

@@ -1,117 +1,93 @@
-/* The members of auto: how far each moves a weight, and the loss that it descends.
+/* The members of auto. Each is a linear classifier of its own, and all take the same kind of step.
  *
- * With z = (x − μ) / v for a feature of centre μ and variance v, a member moves the feature's weight along
+ * A feature with the value x, the centre μ and the scale σ is learned as u = (x − μ) / σ. Its energy H sums
+ * u² times the members' squared error e. With D for the mean number of features in an example, a member has
+ * the direction
  *
- *     adaptive   z η / √(D (H + 0.1))       AdaGrad
- *     steady     z η / D                    never slows, and so follows drift
- *     annealed   z / (D / η + (1 + λ) H)    a diagonal Newton step, which settles
+ *     d = u / ((D + padding) / η + brake · H)
  *
- * where D is the mean number of features in an example, and H, the feature's energy, sums (x − μ)² / v times
- * the members' squared error. The bias is a feature with z = 1 and λ = 0, or in the first two kinds z = 2.
+ * for each feature, and d₀ for its bias, which is a feature with u = 1 and no padding. The padding keeps
+ * a new feature in a short row from taking over what the bias should learn. With a brake of 1 that is a
+ * diagonal Newton step, which settles. With 0 it never slows, and so follows drift. For an example of weight
+ * w, whose loss has the slope g and the curvature h:
  *
- * A member with λ above 0 also decays the weights of the features at hand. That is the penalty to which
- * dropout amounts (Wager, Wang and Liang, 2013). The margin members descend the squared hinge loss, as AROW
- * does, and the others the logistic loss. Both kinds of member are for text. */
+ *     step = w g / (1 + w h (d₀ + Σ d u)),   Δθ = step · d / σ,   Δθ₀ = step · d₀ − Σ Δθ μ
+ *
+ * That is the implicit step, which cannot overshoot however large d or w is. The weights always apply to raw
+ * values: centring only moves the bias against them. So the served model is plainly linear.
+ *
+ * The margin member descends the squared hinge loss, as AROW does, and also takes the share λ e u d off each
+ * weight. That is the penalty to which dropout amounts (Wager, Wang and Liang, 2013). Both are for text. The
+ * others descend the log loss. */
 #pragma once
 
 #include "daemon/learn/auto/lanes.h"
-#include "daemon/learn/linear/learner.h"
-#include "proto/base/probability.h"
+#include "daemon/learn/auto/state.h"
 
-enum {
-    ADAPTIVE_SLOW,
-    ADAPTIVE_FAST,
-    STEADY_SLOW,
-    STEADY_FAST,
-    ANNEALED,
-    DROPOUT,
-    MARGIN,
-    MARGIN_DROPOUT,
-    MEMBERS
-};
+#define WANTED_MARGIN 2.0F
+#define HINGE_CURVATURE (0.5F / WANTED_MARGIN)
 
-/* Where the two groups start: the adaptive and steady members, and the annealed ones. */
-enum { GRADIENT = 0, NEWTON = QUAD };
-// NOLINTNEXTLINE(bugprone-macro-parentheses): g is the name of a variable
-#define EACH_GROUP(g) for (size_t g = GRADIENT; g <= NEWTON; g += QUAD)
-/* The same for what all members do alike, which takes as many at once as there are lanes. */
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define EACH_LANES(k) for (size_t k = 0; k < MEMBERS; k += LANES)
-
-#define FIRST_ENERGY 0.1
-#define WANTED_MARGIN 2.0
+/* An energy stops growing at so many times the mean weight. Steps thus stay long enough to move a float32,
+ * however long the stream is. */
+#define MOST_ENERGY 65536.0
+#define HEAVIEST_WEIGHT 1e18 /* so that no energy overflows */
 
 typedef struct {
-    const char *names[MEMBERS];
-    double etas[MEMBERS];
-    double lambdas[MEMBERS];
-    double brakes[MEMBERS]; /* 1 + λ, or less for a member that is to settle later */
+    float etas[MOST_MEMBERS];
+    float paddings[MOST_MEMBERS];
+    float brakes[MOST_MEMBERS];
+    float bias_brakes[MOST_MEMBERS];
+    float lambda; /* of the margin member, whose brake must be no less */
 } member_table;
 
-static const member_table classifiers = {
-    {"adaptive 0.5", "adaptive 4", "steady 0.5", "steady 8", "annealed 12", "dropout 200", "margin 100",
-     "margin dropout 50"},
-    .etas = {0.5, 4, 0.5, 8, 12, 200, 100, 50},
-    .lambdas = {[DROPOUT] = 1, [MARGIN_DROPOUT] = 0.3},
-    .brakes = {[ANNEALED] = 1, [DROPOUT] = 1 + 1, [MARGIN] = 1, [MARGIN_DROPOUT] = 1 + 0.3},
+static const member_table two_class_members = {
+    .etas = {[ANNEALED] = 4, [MARGIN] = 35, [STEADY] = 9, [RESTLESS] = 30},
+    .paddings = {[ANNEALED] = 10},
+    .brakes = {[ANNEALED] = 1, [MARGIN] = 1.25F, [RESTLESS] = 0.25F},
+    .bias_brakes = {[ANNEALED] = 4, [MARGIN] = 1, [RESTLESS] = 0.4F},
+    .lambda = 0.25F,
 };
 
-INLINE bool member_seeks_margin(size_t k) {
-    return k >= MARGIN;
-}
+/* There is no restless member, but its η is divided by too. */
+static const member_table many_class_members = {
+    .etas = {[ANNEALED] = 15, [MARGIN] = 400, [STEADY] = 5, [RESTLESS] = 1},
+    .paddings = {[ANNEALED] = 20, [STEADY] = 10},
+    .brakes = {[ANNEALED] = 0.6F, [MARGIN] = 3},
+    .bias_brakes = {[ANNEALED] = 0.7F, [MARGIN] = 3},
+    .lambda = 1,
+};
 
-/* The parts of the directions that are the same for all features. */
+/* What the steps of one example have in common. */
 typedef struct {
-    quad adaptive; /* η / √D, and 0 for the steady members */
-    quad steady;   /* η / D, and 0 for the adaptive ones */
-    quad prior;    /* D / η */
-    quad brake;    /* what the annealed members multiply H by */
-    quad lambdas;
-} rates;
+    float weight;
+    float most_energy;
+    float priors[MOST_MEMBERS]; /* (D + padding) / η */
+    float bias_priors[MOST_MEMBERS];
+} step_terms;
 
-/* `width` is D. */
-INLINE void members_rates(const member_table *members, double width, rates *r) {
-    r->adaptive = QUAD_AT(members->etas, GRADIENT) * (quad){1, 1, 0, 0} / sqrt(width);
-    r->steady = QUAD_AT(members->etas, GRADIENT) * (quad){0, 0, 1, 1} / width;
-    r->prior = width / QUAD_AT(members->etas, NEWTON);
-    r->brake = QUAD_AT(members->brakes, NEWTON);
-    r->lambdas = QUAD_AT(members->lambdas, NEWTON);
+INLINE step_terms step_terms_for(const member_table *members, const auto_sums *s, double weight) {
+    step_terms terms = {(float)at_most(weight, HEAVIEST_WEIGHT),
+                        (float)(MOST_ENERGY * clamp(s->total_weight / s->t, 1, HEAVIEST_WEIGHT))};
+    float width = (float)(s->nonzeros / s->t);
+    HALF_AT(terms.priors, 0) = (width + HALF_AT(members->paddings, 0)) * (1 / HALF_AT(members->etas, 0));
+    HALF_AT(terms.bias_priors, 0) = width * (1 / HALF_AT(members->etas, 0));
+    return terms;
 }
 
-/* The directions d of each group. `z_per_root` is z / √(H + 0.1). The first is linear in its arguments, so
- * given their sums over the features it gives the sum of d. */
-#define GRADIENT_DIRECTIONS(r, z, z_per_root) ((r).adaptive * (z_per_root) + (r).steady * (z))
-#define NEWTON_DIRECTIONS(r, z, energy) ((z) / ((r).prior + (r).brake * (energy)))
-
-INLINE void members_bias_directions(const rates *r, double energy, double *d) {
-    QUAD_AT(d, GRADIENT) = GRADIENT_DIRECTIONS(*r, 2, 2 / sqrt(energy + FIRST_ENERGY));
-    QUAD_AT(d, NEWTON) = 1 / (r->prior + energy);
+/* A member's directions, for features or for classes that have these energies. */
+INLINE lanes directions(const member_table *members, const step_terms *terms, size_t member, lanes u,
+                        lanes energies) {
+    if (members->brakes[member] == 0)
+        return u * (1 / terms->priors[member]);
+    return u / (terms->priors[member] + members->brakes[member] * energies);
 }
 
-/* Each member's loss at its score: the slope g, which is how hard it pulls, and the curvature h. */
-typedef struct {
-    double slopes[MEMBERS];
-    double curvatures[MEMBERS];
-} losses;
-
-/* On a wrong answer the logistic curvature is taken as large enough to end the step at the wanted margin. */
-INLINE void members_losses(const double *restrict scores, double y, losses *restrict l) {
-    for (size_t k = 0; k < MEMBERS; k++) {
-        double margin = y * scores[k];
-        double miss = sigmoid(-margin);
-        l->slopes[k] = miss;
-        l->curvatures[k] = miss * (margin > 0 ? 1 - miss : 1 / (WANTED_MARGIN + clamp(-margin, 0, 1000)));
-    }
-    for (size_t k = MARGIN; k < MEMBERS; k++) {
-        l->slopes[k] = clamp(1 - y * scores[k] / WANTED_MARGIN, 0, 1000) / 2;
-        l->curvatures[k] = 0.5 / WANTED_MARGIN;
-    }
+/* How hard the squared hinge loss pulls, at these margins. */
+INLINE lanes hinge_slopes(lanes margins) {
+    return within(0.5F - margins * HINGE_CURVATURE, 0, 500);
 }
 
-/* The mean of the squared slopes. A hinge's slope has no bound, so it counts as 1 at most. */
-INLINE double members_squared_error(const losses *l) {
-    double sum = 0;
-    for (size_t k = 0; k < MEMBERS; k++)
-        sum += clamp(l->slopes[k] * l->slopes[k], 0, 1);
-    return sum / MEMBERS;
+/* A hinge's slope has no bound, so it counts as 1 at most. */
+INLINE lanes squared_errors(lanes slopes) {
+    return lesser(slopes * slopes, all_lanes(1));
 }

@@ -1,118 +1,200 @@
-/* Turns a row's values into standardised ones, a vector of features at a time, and updates their moments. */
+/* Turns a row's values into the standardised ones that members.h learns from, eight features at a time.
+ *
+ * A row has no zeros, but a centred feature that it lacks is far from its centre, and has much to teach. So
+ * the model lists the centred features that some rows lack, and adds those to each row that does. */
 #pragma once
 
-#include "daemon/learn/auto/delay.h"
+#include "daemon/learn/auto/kernels.h"
+#include "daemon/learn/auto/lanes.h"
 
-enum { STRIP = 8, STRIP_FEATURES = STRIP * LANES };
+enum { THINNEST_SAMPLE = 256 };
 
-/* For each feature of the row. The arrays are filled up to whole lanes, with a z of 0. */
+/* Where the scores go that an example was served. They are usually a by-product of learning it. */
 typedef struct {
-    double *centre;     /* μ */
-    double *distance;   /* x − μ, with x as it is learned */
-    double *z;          /* (x − μ) / v */
-    double *energy;     /* H */
-    double *z_per_root; /* z / √(H + 0.1) */
+    const training *example;
+    double *scores;
+    bool are_written; /* early, since a value was about to be tamed or a weight to shrink */
+} served_scores;
+
+/* The arrays lie in the scratch memory. They are filled up to whole lanes with copies of the last feature
+ * that teach nothing. So lanes are written back from the last to the first, which leaves the real one. */
+typedef struct {
+    char *cells;  /* the first column's */
+    size_t count; /* with the features that were added */
+    size_t given; /* the row's own, which come first */
+    uint32_t *positions;
+    float *values; /* x, as it is learned */
+    float *u;
+    float *per_scale;       /* 1 / σ */
+    lanes *facts;           /* for each eight features, the last four numbers of their moments */
+    uint8_t *new_to_period; /* a bit for each of the row's own: see delay.h */
+    served_scores *served;
+    float *rest; /* MORE_FLOATS for each feature, and then what the caller has reserved beyond those */
 } standardised;
 
-/* What the features need to know of the example as a whole. */
+enum { CENTRE, SCALE, ENERGY, LAST_SEEN, FACTS };
+enum { MORE_FLOATS = 2 * LANES };
+_Static_assert(SCRATCH_BYTES_PER_FEATURE >= (5 + FACTS + MORE_FLOATS) * sizeof(float), "they fit");
+
+/* These two are the rare steps, in observing.c. The first takes in a value, or with no occasion only makes it
+ * fit to learn. The second writes the positions of the listed features that the example at hand lacks, and
+ * returns how many. */
+float auto_observe(predictor *p, uint32_t position, float value, const occasion *now, served_scores *served);
+size_t auto_find_absent_features(predictor *p, uint32_t *positions);
+
+/* The cells of eight features. */
 typedef struct {
-    double error;      /* the members' squared error, times the example's weight */
-    double large_step; /* see large_run_step() */
-} example_facts;
+    char *of[LANES];
+} eight_cells;
 
-INLINE size_t whole_lanes(size_t count) {
-    return (count + LANES - 1) / LANES * LANES;
-}
-
-/* The bias makes up for the part of the weights that goes. */
-INLINE void shrink_weights(state *s, feature *f, double kept, double old_centre) {
-    EACH_LANES (k) {
-        LANES_AT(s->biases, k) += (1 - kept) * old_centre * LANES_AT(f->weights, k);
-        LANES_AT(f->weights, k) *= kept;
-    }
-    if (kept == 0)
-        delay_end_period(s);
-}
-
-/* A vector of features on their way through standardise_strip(). */
-typedef struct {
-    moments moments;
-    observation seen;
-    lanes given; /* the values as they came */
-    stored_moments *stored[LANES];
-} __attribute__((aligned(sizeof(lanes)))) bundle;
-
-/* Any lanes past the row's end work on `spare`. */
-INLINE void gather(ensemble e, const row *x, size_t first, stored_moments *spare, bundle *b) {
-    b->given = ALL_LANES(1);
-    if (first + LANES <= x->count) {
-        for (size_t j = 0; j < LANES; j++)
-            b->stored[j] = &feature_at(e, x, first + j)->moments;
-        if (x->values != NULL)
-            b->given = WIDENED(*(const unaligned_floats *)&x->values[first]);
-        return;
-    }
-    size_t last = x->count - 1;
+INLINE eight_cells cells_from(const standardised *x, size_t first) {
+    eight_cells cells;
     for (size_t j = 0; j < LANES; j++)
-        b->stored[j] = first + j <= last ? &feature_at(e, x, first + j)->moments : spare;
-    if (x->values != NULL)
-        b->given = LAST_VALUES(x->values + first, last - first);
+        cells.of[j] = x->cells + (size_t)x->positions[first + j] * CELL_BYTES;
+    return cells;
 }
 
-INLINE void write_standardised(bundle *b, double error, standardised out, size_t first) {
-    lanes distance = b->seen.value - b->seen.scale.centre;
-    lanes z = distance / b->seen.scale.variance;
-    b->moments.energy += error * z * distance;
-    LANES_AT(out.centre, first) = b->seen.scale.centre;
-    LANES_AT(out.distance, first) = distance;
-    LANES_AT(out.z, first) = z;
-    LANES_AT(out.energy, first) = b->moments.energy;
+/* Reads four floats at `offset` in each cell, as four vectors with a cell in each lane. */
+INLINE void read_four(const eight_cells *cells, size_t offset, lanes out[HALF]) {
+    for (size_t j = 0; j < HALF; j++)
+        out[j] = joined(HALF_AT(cells->of[j], offset), HALF_AT(cells->of[j + HALF], offset));
+    transpose(out);
 }
 
-/* Takes up to STRIP bundles from the feature `first` on. Each stage has a loop of its own: together they
- * make a chain of arithmetic too long for the processor to overlap with the next bundle's. */
-INLINE bool standardise_strip(ensemble e, const row *x, size_t first, example_facts facts, standardised out) {
-    bundle all[STRIP];
-    size_t features = size_min(STRIP_FEATURES, x->count - first);
-    size_t count = whole_lanes(features) / LANES;
-    stored_moments spare = {0};
-    uint32_t now = short_count(e.state);
-    for (size_t n = 0; n < count; n++) {
-        lanes absence;
-        gather(e, x, first + n * LANES, &spare, &all[n]);
-        moments_load(all[n].stored, now, &all[n].moments, &absence);
-        moments_count(&all[n].moments, &all[n].given, &absence, &all[n].seen);
+/* Copies the row, into scratch memory with room for `more` features. */
+INLINE standardised begin_row(const predictor *p, const training *t, const row *given, size_t more,
+                              served_scores *served) {
+    size_t count = given->count;
+    size_t n = whole_lanes(count + more);
+    uint32_t *positions = (uint32_t *)(void *)(t->scratch->data + -(uintptr_t)t->scratch->data % CELL_BYTES);
+    float *floats = (float *)(void *)(positions + n);
+    standardised x = {table_cell(&p->table, 0, 0),
+                      count,
+                      count,
+                      positions,
+                      floats,
+                      floats + n,
+                      floats + 2 * n,
+                      (lanes *)(floats + 3 * n),
+                      (uint8_t *)(floats + (3 + FACTS) * n),
+                      served,
+                      floats + (4 + FACTS) * n};
+    size_t whole = count / LANES * LANES;
+    for (size_t i = 0; i < whole; i += LANES) {
+        if (given->indices != NULL)
+            memcpy(&x.positions[i], &given->indices[i], sizeof(lanes));
+        else
+            INTEGERS_AT(x.positions, i) = LANE_NUMBERS + (int32_t)i;
+        if (given->values != NULL)
+            memcpy(&x.values[i], &given->values[i], sizeof(lanes));
+        else
+            LANES_AT(x.values, i) = all_lanes(1);
     }
-    for (size_t n = 0; n < count; n++)
-        moments_meet(&all[n].moments, &all[n].seen, e.state->t, facts.large_step);
-    for (size_t n = 0; n < count; n++)
-        moments_add(&all[n].moments, &all[n].seen);
-    truths changed = {0};
-    for (size_t n = 0; n < count; n++) {
-        write_standardised(&all[n], facts.error, out, first + n * LANES);
-        changed |= (all[n].seen.value != all[n].given) | (all[n].seen.kept != 1);
+    if (count > whole) {
+        truths last;
+        lanes values;
+        for (size_t j = 0; j < LANES; j++) {
+            last[j] = (int32_t)row_index(given, size_min(whole + j, count - 1));
+            values[j] = (float)row_value(given, size_min(whole + j, count - 1));
+        }
+        INTEGERS_AT(x.positions, whole) = last;
+        LANES_AT(x.values, whole) = only_where(LANE_NUMBERS < (int32_t)(count - whole), values);
     }
-    for (size_t n = 0; n < count; n++) {
-        lanes energy = all[n].moments.energy + FIRST_ENERGY;
-        LANES_AT(out.z_per_root, first + n * LANES) = LANES_AT(out.z, first + n * LANES) / ROOTS(energy);
-        moments_store(&all[n].moments, now, all[n].stored);
-    }
-    if (!ANY(changed))
-        return false;
-    for (size_t i = 0; i < features; i++) {
-        const observation *seen = &all[i / LANES].seen;
-        shrink_weights(e.state, feature_at(e, x, first + i), seen->kept[i % LANES],
-                       seen->old_centre[i % LANES]);
-    }
-    return true;
+    return x;
 }
 
-/* Says whether it tamed a value or shrank a weight, which outdates the scores. */
-INLINE bool standardise(ensemble e, const row *x, example_facts facts, standardised out) {
-    bool outdated = false;
-    for (size_t first = 0; first < x->count; first += STRIP_FEATURES)
-        outdated |= standardise_strip(e, x, first, facts, out);
-    for (size_t i = x->count; i % LANES != 0; i++)
-        out.z[i] = out.z_per_root[i] = 0;
-    return outdated;
+INLINE void keep_standardised(const standardised *x, size_t first, const lanes facts[FACTS]) {
+    truths is_real = LANE_NUMBERS < (int32_t)(x->count - first);
+    lanes per_scale = 1 / magnitudes(facts[SCALE]);
+    LANES_AT(x->u, first) = only_where(is_real, (LANES_AT(x->values, first) - facts[CENTRE]) * per_scale);
+    LANES_AT(x->per_scale, first) = per_scale;
+    for (size_t k = 0; k < FACTS; k++)
+        x->facts[first / LANES * FACTS + k] = facts[k];
+}
+
+/* Standardises eight of the row's own features. Their `facts` then say that they were seen, though their
+ * cells do not yet. Without an occasion, the row is not one of the stream's, and leaves the moments as they
+ * are. */
+INLINE void standardise_eight(predictor *p, const standardised *x, size_t first, const eight_cells *cells,
+                              const occasion *now, uint32_t period_age) {
+    lanes values = LANES_AT(x->values, first);
+    lanes facts[FACTS];
+    read_four(cells, offsetof(moments, centre), facts);
+    unsigned real = true_lanes(values != 0);
+
+    /* This is moments_need(). */
+    unsigned odd = true_lanes(magnitudes(values - facts[CENTRE]) > LARGE_OUTLIER * facts[SCALE]);
+    unsigned needy =
+        real & true_lanes(values != -facts[SCALE]) & (now != NULL && now->is_sampled ? real : odd);
+    if (__builtin_expect(needy != 0, 0)) {
+        for (; needy != 0; needy &= needy - 1) {
+            size_t i = first + (size_t)__builtin_ctz(needy);
+            x->values[i] = auto_observe(p, x->positions[i], x->values[i], now, x->served);
+        }
+        read_four(cells, offsetof(moments, centre), facts);
+    }
+    if (now != NULL) {
+        truths stamps = (truths){0} + (int32_t)now->short_number;
+        truths absences = (truths)((words)stamps - (words)facts[LAST_SEEN]) & (SHORT_COUNTS - 1);
+        x->new_to_period[first / LANES] = (uint8_t)(real & true_lanes(absences > (int32_t)period_age));
+        facts[LAST_SEEN] = (lanes)stamps;
+    }
+    keep_standardised(x, first, facts);
+}
+
+/* Calls `copy` for the position of each of the row's features that is new to the period. Nothing foretells
+ * which are, so it goes by their bits, many at a time. */
+INLINE void each_new_to_period(const standardised *x, void (*copy)(void *, const void *, uint32_t),
+                               const void *from) {
+    for (size_t first = 0; first < x->given; first += 64) {
+        uint64_t bits = 0;
+        for (size_t i = 0; i < size_min(64, x->given - first); i += LANES)
+            bits |= (uint64_t)x->new_to_period[(first + i) / LANES] << i;
+        for (; bits != 0; bits &= bits - 1)
+            copy(x->cells, from, x->positions[first + (size_t)__builtin_ctzll(bits)]);
+    }
+}
+
+INLINE void note_seen(const standardised *x, const occasion *now) {
+    uint32_t stamp = now->short_number;
+    for (size_t i = 0; i < x->given; i++)
+        ((shared_cell *)(void *)x->cells)[x->positions[i]].moments.last_seen = stamp;
+}
+
+/* Fetches the first column's cells of some features of a row that is soon to come. */
+INLINE void fetch_cells(const char *cells, const row *ahead, size_t from, size_t to) {
+    for (size_t i = from; i < size_min(to, ahead->count); i++)
+        __builtin_prefetch(cells + (size_t)ahead->indices[i] * CELL_BYTES, 1);
+}
+
+/* The row that comes so many later, or an empty one if it is not known or needs no fetching. */
+INLINE row row_ahead(const training *t, size_t rows) {
+    return t->rows_ahead >= rows && t->positions[rows].indices != NULL ? t->positions[rows] : (row){0};
+}
+
+/* Call it after note_seen(). It returns the first feature of the lanes that it has standardised anew. */
+INLINE size_t add_absent_features(predictor *p, standardised *x) {
+    size_t added = auto_find_absent_features(p, x->positions + x->given);
+    if (added == 0)
+        return x->given;
+    x->count += added;
+    for (size_t i = x->given; i < whole_lanes(x->count); i++) {
+        x->positions[i] = x->positions[size_min(i, x->count - 1)];
+        x->values[i] = 0;
+    }
+    size_t first = x->given / LANES * LANES;
+    for (size_t i = first; i < x->count; i += LANES) {
+        eight_cells cells = cells_from(x, i);
+        lanes facts[FACTS];
+        read_four(&cells, offsetof(moments, centre), facts);
+        keep_standardised(x, i, facts);
+    }
+    return first;
+}
+
+/* Tells the table of all that learning has written. */
+INLINE void note_written(predictor *p, const row *positions, const standardised *x) {
+    predictor_note_row(p, positions, true);
+    if (x->count > x->given)
+        table_mark(&p->table, &(row){x->positions + x->given, NULL, x->count - x->given});
 }

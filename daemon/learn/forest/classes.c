@@ -32,4 +32,9 @@ void forest_move_classes(forest *f, const class_moves *m) {
         x->target = stays ? (float)m->destinations[(size_t)x->target] : 0;
     }
     stacking_loosen(f);
+    /* The one score of two classes is the second's less the first's, and their votes add up to 1. */
+    double *weights = f->served.mix.weights;
+    if (m->turns_binary)
+        memcpy(weights, (double[]){weights[0], 2 * weights[1], 0, 2 * weights[3]},
+               sizeof f->served.mix.weights);
 }

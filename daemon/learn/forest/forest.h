@@ -21,6 +21,9 @@
 
 typedef struct forest forest;
 
+/* Those of a predictor whose algorithm is `forest`. */
+forest *trees_of(const predictor *p);
+
 /* Fills a zeroed forest. Features with indices from `first_word` up to twice that are words, which the trees
  * leave alone. */
 void forest_init(forest *f, size_t bytes, bool predicts_numbers, uint32_t first_word);
@@ -31,9 +34,10 @@ typedef struct {
     const row *x;  /* with indices, not positions */
     double target; /* the index of a class, or a number */
     double weight;
-    double *scores;       /* the linear ones, which become those that the forest served */
-    const double *judged; /* the linear scores by which auto was judged */
+    double *scores; /* the linear ones, which become those that the forest served */
     size_t columns;
+    bool has_one_score; /* for two classes or a number */
+    double judged;      /* if so, the linear score by which auto was judged */
 } forest_example;
 
 /* Steps 1 to 3. It cannot fail. */

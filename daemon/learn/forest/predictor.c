@@ -1,19 +1,27 @@
-/* The predictor forest: auto's columns, and the trees of forest.h on top of their scores. */
+/* The predictor forest: auto, and the trees of forest.h on top of its scores. */
 #include "daemon/learn/auto/auto.h"
+#include "daemon/learn/ensemble/ensemble.h"
 #include "daemon/learn/forest/state.h"
 
 #include "proto/base/hash.h"
 
-enum { LABEL_DELAY, FOREST_BYTES }; /* auto reads the first too */
+enum { FOREST_BYTES = LABEL_DELAY + 1 }; /* auto reads the first parameter too */
 enum { WORK_PER_EXAMPLE = 4096, WORK_PER_SCORE = 1024 };
 
 typedef struct {
-    column_set columns;
+    union {
+        auto_state for_classes;
+        column_set for_numbers;
+    } linear;
     forest trees;
 } own_state;
 
-static forest *trees_of(const predictor *p) {
+forest *trees_of(const predictor *p) {
     return &((own_state *)p->own)->trees;
+}
+
+static const predictor_methods *linear_part(const predictor *p) {
+    return p->objective == OBJECTIVE_NUMBERS ? &ensemble_methods : &auto_methods;
 }
 
 static void follow(predictor *p) {
@@ -26,16 +34,16 @@ static bool start(predictor *p, fault *f) {
     forest_init(trees_of(p), (size_t)p->parameters[FOREST_BYTES], p->objective == OBJECTIVE_NUMBERS,
                 1U << p->bits);
     follow(p);
-    return ovr_start(p, f);
+    return linear_part(p)->start(p, f);
 }
 
 static void stop(predictor *p) {
     pages_fini(&trees_of(p)->memory);
-    ovr_stop(p);
+    linear_part(p)->stop(p);
 }
 
 static predictor_sizes sizes(const predictor *p) {
-    predictor_sizes all = ovr_sizes(p);
+    predictor_sizes all = linear_part(p)->sizes(p);
     all.memory_bytes += sizeof(forest) + (trees_of(p)->memory.bytes > 0 ? trees_of(p)->most_bytes : 0);
     all.stored_bytes += forest_written_bytes(trees_of(p));
     all.served_bytes += forest_served_bytes(trees_of(p));
@@ -43,7 +51,7 @@ static predictor_sizes sizes(const predictor *p) {
 }
 
 static bool prepare(predictor *p, row_set rows, resources r, training *t, fault *f) {
-    return forest_reserve(trees_of(p), r, f) && ovr_prepare(p, rows, r, t, f);
+    return forest_reserve(trees_of(p), r, f) && linear_part(p)->prepare(p, rows, r, t, f);
 }
 
 static size_t upkeep_work(const predictor *p, size_t examples) {
@@ -52,21 +60,24 @@ static size_t upkeep_work(const predictor *p, size_t examples) {
 
 static void learn(predictor *p, const training *t, double *scores) {
     forest *trees = trees_of(p);
-    double judged[MAX_CLASSES];
-    ovr_learn_judged(p, t, scores, judged);
+    double judged = 0;
+    training example = *t;
+    example.judged = &judged;
+    linear_part(p)->learn(p, &example, scores);
     if (t->spares_others) {
         trees_score(&trees->served, &p->bounds, t->x, scores, t->outputs);
         return;
     }
 
     double target = p->objective == OBJECTIVE_NUMBERS ? t->target : t->classes[0];
-    forest_learn(trees, &(forest_example){t->x, target, t->weight, scores, judged, t->outputs});
+    forest_learn(trees, &(forest_example){t->x, target, t->weight, scores, t->outputs,
+                                          p->is_binary || p->objective == OBJECTIVE_NUMBERS, judged});
     for (size_t work; (work = forest_renew(trees)) > 0;)
         pace_spend(t->pace, work);
 }
 
 static bool score(const predictor *p, const scoring *s, fault *f) {
-    bool ok = ovr_score(p, s, f);
+    bool ok = linear_part(p)->score(p, s, f);
     for (size_t i = 0; ok && i < s->count; i++) {
         trees_score(&trees_of(p)->served, &p->bounds, &s->rows[i], s->scores + i * s->outputs, s->outputs);
         pace_spend(s->pace, WORK_PER_SCORE);
@@ -76,31 +87,32 @@ static bool score(const predictor *p, const scoring *s, fault *f) {
 }
 
 static bool move_classes(predictor *p, const class_moves *moves, pace *pace, fault *f) {
-    if (!ovr_move_classes(p, moves, pace, f))
+    if (!linear_part(p)->move_classes(p, moves, pace, f))
         return false;
     forest_move_classes(trees_of(p), moves);
     return true;
 }
 
 static void write_record(const predictor *p, bool has_learned, fields *record) {
-    ovr_write(p, has_learned, record);
+    linear_part(p)->write(p, has_learned, record);
     if (has_learned && trees_of(p)->memory.bytes > 0)
         forest_write(trees_of(p), field(record, "forest"));
 }
 
 static bool read_record(predictor *p, const object *record, bool is_foreign, resources r, fault *f) {
     const object *stored = object_get(record, "forest");
-    return ovr_read(p, record, is_foreign, r, f) &&
+    return linear_part(p)->read(p, record, is_foreign, r, f) &&
            (stored == NULL || forest_read(trees_of(p), stored, is_foreign, r, f));
 }
 
 static uint64_t fingerprint(const predictor *p, uint64_t seed) {
-    return XXH3_64bits_withSeed(&trees_of(p)->served.mix, sizeof(tree_mix), ovr_fingerprint(p, seed));
+    return XXH3_64bits_withSeed(&trees_of(p)->served.mix, sizeof(tree_mix),
+                                linear_part(p)->fingerprint(p, seed));
 }
 
 static bool write_delta(const predictor *p, const delta_request *wanted, fields *delta, fault *f) {
     forest_write_served(trees_of(p), wanted->is_whole, field(delta, scorer_trees.name));
-    return ovr_write_delta(p, wanted, delta, f);
+    return linear_part(p)->write_delta(p, wanted, delta, f);
 }
 
 static void forget_changes(predictor *p) {
@@ -120,10 +132,11 @@ static double contribution_of(const void *context, uint32_t index, double value)
 
 static bool explain(const explained_score *s, explanation wanted) {
     const predictor *p = s->weights->predictor;
-    asked_score asked = {s->weights,
-                         {.linear = ovr_score_output(p, s->positions, s->output), s->output, s->outputs}};
+    double linear[MAX_CLASSES];
+    linear_part(p)->score(p, &(scoring){s->x, s->positions, 1, s->outputs, linear}, NULL);
+    asked_score asked = {s->weights, {.linear = linear[s->output], s->output, s->outputs}};
     tree_inputs_read(&trees_of(p)->served.inputs, s->x, asked.question.values);
-    return explain_example(wanted, (weight_source){contribution_of, &asked});
+    return explain_example(wanted, (weight_source){contribution_of, NULL, &asked});
 }
 
 static size_t explaining_work(const predictor *p, size_t features) {
@@ -145,37 +158,29 @@ static double strength(const predictor *p, uint32_t index, double by_weight, siz
 }
 
 static void report(const predictor *p, size_t outputs, double unit, fields *out) {
-    auto_report(p, outputs, unit, out);
+    linear_part(p)->report(p, outputs, unit, out);
     forest_report(trees_of(p), field(out, "forest"));
 }
 
-static const predictor_methods methods = {
-    COLUMN_METHODS,
-    .scorer = &scorer_trees,
-    .own_bytes = sizeof(own_state),
-    .record_keys = (const char *const[]){"state", "forest", NULL},
-    .work_to_learn_row = WORK_PER_EXAMPLE,
-    .work_to_score_row = WORK_PER_SCORE,
-    .start = start,
-    .stop = stop,
-    .sizes = sizes,
-    .prepare = prepare,
-    .learn = learn,
-    .score = score,
-    .write = write_record,
-    .read = read_record,
-    .write_delta = write_delta,
-    .upkeep_work = upkeep_work,
-    .follow = follow,
+#define SHARED_METHODS                                                                                       \
+    .scorer = &scorer_trees, .own_bytes = sizeof(own_state), .work_to_learn_row = WORK_PER_EXAMPLE,          \
+    .work_to_score_row = WORK_PER_SCORE, .start = start, .stop = stop, .sizes = sizes, .prepare = prepare,   \
+    .learn = learn, .score = score, .write = write_record, .read = read_record, .write_delta = write_delta,  \
+    .upkeep_work = upkeep_work, .follow = follow, .fingerprint = fingerprint,                                \
+    .forget_changes = forget_changes, .explain = explain, .explaining_work = explaining_work,                \
+    .strength = strength, .report = report
+
+static const predictor_methods for_classes = {
+    SHARED_METHODS,
+    AUTO_CELL_METHODS,
+    .record_keys = (const char *const[]){"state", "blocks", "patchy", "forest", NULL},
     .move_classes = move_classes,
-    .memo_bytes = sizeof(memo),
-    .write_memo = auto_write_memo,
-    .fingerprint = fingerprint,
-    .forget_changes = forget_changes,
-    .explain = explain,
-    .explaining_work = explaining_work,
-    .strength = strength,
-    .report = report,
+};
+
+static const predictor_methods for_numbers = {
+    SHARED_METHODS,
+    ENSEMBLE_CELL_METHODS,
+    .record_keys = (const char *const[]){"state", "forest", NULL},
 };
 
 static const setting parameters[] = {
@@ -185,12 +190,13 @@ static const setting parameters[] = {
     {0},
 };
 
-#define SHARED_FIELDS .name = "forest", .parameters = parameters, .limits_weights = true, .methods = &methods
+#define SHARED_FIELDS .name = "forest", .parameters = parameters, .limits_weights = true
 
 const algorithm algorithm_forest = {
     SHARED_FIELDS,
     .help = "trees mixed with auto, for tables whose columns interact; needs no tuning; gives probabilities",
-    .for_numbers = &(const algorithm){SHARED_FIELDS, .rule = &auto_for_numbers},
+    .for_numbers = &(const algorithm){SHARED_FIELDS, .methods = &for_numbers, .rule = &ensemble_for_numbers},
     .gives_probabilities = true,
-    .rule = &auto_for_classes,
+    .knows_usual_values = true,
+    .methods = &for_classes,
 };

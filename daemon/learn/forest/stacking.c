@@ -6,8 +6,9 @@
  *
  *     H = kept · H + Σ h u uᵀ,   θ += (H + ridge)⁻¹ Σ r u
  *
- * All classes share θ. The sums reach back over thousands of examples, so a run of one label hardly moves
- * them.
+ * Many classes share θ, and their loss is that of a softmax. Its constant changes no probability, and is the
+ * offset that probability.h describes. The sums reach back over thousands of examples, so a run of one label
+ * hardly moves them.
  *
  * The mix serves only once its log likelihood has lately been clearly above that of the linear scores alone.
  * Until then, and wherever trees are no help, the model answers exactly as auto does. It must also be no
@@ -20,8 +21,11 @@
 #define RIDGE_SHARE 0.003     /* of the trace of H, since the evidence is often nearly collinear */
 #define CLEAR_ADVANTAGE 8.0   /* in the log likelihood */
 #define LARGEST_ADVANTAGE 4.0 /* of one example, either way */
+#define OFFSET_MEMORY 32.0
 #define LOOSENED_SHARE 0.01
 #define OVERSHOOT 1.001 /* so that rounding cannot leave a weight just short of its bound */
+
+enum { OF_LINEAR = 0, CONSTANT = 2 }; /* places among the weights for classes */
 
 typedef struct {
     double least[MIX_WEIGHTS];
@@ -29,6 +33,7 @@ typedef struct {
 } weight_bounds;
 
 static const weight_bounds for_classes = {{0, -3, -10, 0}, {2, 6, 10, 6}};
+static const weight_bounds for_softmax = {{0, -3, -100, 0}, {2, 6, 100, 6}};
 static const weight_bounds for_numbers = {{0, 0, 0, 0}, {1, 1.5, 0, 0}};
 
 static void fade(forest_sums *s, double kept) {
@@ -68,17 +73,74 @@ static score_outcome judge_number(const forest_sums *s, double correction, doubl
                            s->squared_error > 0 ? saved * s->weight / (2 * s->squared_error) : 0};
 }
 
-/* How the mix does on score `k`, given these votes and this linear score. It writes the evidence to `u`. */
-static score_outcome judge_score(const forest *f, const forest_example *example, const float *votes, size_t k,
-                                 double linear, double u[MIX_WEIGHTS]) {
-    const tree_mix *mix = &f->served.mix;
-    trees_evidence(&f->served, votes, k, example->columns, linear, u);
+static double mixed_score(const forest *f, const double u[MIX_WEIGHTS]) {
     double mixed = 0;
     for (size_t i = 0; i < MIX_WEIGHTS; i++)
-        mixed += mix->weights[i] * u[i];
-    if (f->served.predicts_numbers)
-        return judge_number(&f->sums, mixed, (example->target - linear) / mix->unit);
-    return judge_class(mixed, u[0], example->target == (example->columns == 1 ? 1 : (double)k));
+        mixed += f->served.mix.weights[i] * u[i];
+    return mixed;
+}
+
+/* How the mix does on one example, by one set of votes. */
+typedef struct {
+    double slope[MIX_WEIGHTS];
+    double curvature[MIX_WEIGHTS][MIX_WEIGHTS];
+    double advantage;
+    double top; /* of many classes' scores */
+} outcome;
+
+static outcome judge_one_score(const forest *f, const forest_example *example, const float *votes,
+                               double linear) {
+    double u[MIX_WEIGHTS];
+    trees_evidence(&f->served, votes, 0, 1, linear, u);
+    double mixed = mixed_score(f, u);
+    score_outcome own = f->served.predicts_numbers
+                            ? judge_number(&f->sums, mixed, (example->target - linear) / f->served.mix.unit)
+                            : judge_class(mixed, u[OF_LINEAR], example->target == 1);
+    outcome o = {.advantage = own.advantage};
+    for (size_t i = 0; i < MIX_WEIGHTS; i++) {
+        o.slope[i] = example->weight * own.residual * u[i];
+        for (size_t j = 0; j < MIX_WEIGHTS; j++)
+            o.curvature[i][j] = example->weight * own.curvature * u[i] * u[j];
+    }
+    return o;
+}
+
+/* With v for the own class's evidence less another's, the slope is the mean of v by the probabilities. The
+ * curvature is its variance, but for a sure answer that is wrong it keeps a quarter of the slope's square. */
+static outcome judge_softmax(const forest *f, const forest_example *example, const float *votes) {
+    size_t own_class = (size_t)example->target;
+    double own[MIX_WEIGHTS];
+    trees_evidence(&f->served, votes, own_class, example->columns, example->scores[own_class], own);
+    outcome o = {0};
+    double total = 0;
+    double linear_total = 0;
+    for (size_t k = 0; k < example->columns; k++) {
+        if (example->scores[k] == HELD_SCORE)
+            continue;
+        double v[MIX_WEIGHTS];
+        trees_evidence(&f->served, votes, k, example->columns, example->scores[k], v);
+        for (size_t i = 0; i < MIX_WEIGHTS; i++)
+            v[i] = own[i] - v[i];
+        double lead = mixed_score(f, v);
+        double odds = exponential(-lead);
+        o.top = fmax(o.top, -lead);
+        total += odds;
+        linear_total += exponential(-v[OF_LINEAR]);
+        for (size_t i = 0; i < MIX_WEIGHTS; i++) {
+            o.slope[i] += odds * v[i];
+            for (size_t j = 0; j < MIX_WEIGHTS; j++)
+                o.curvature[i][j] += odds * v[i] * v[j];
+        }
+    }
+    for (size_t i = 0; i < MIX_WEIGHTS; i++)
+        for (size_t j = 0; j < MIX_WEIGHTS; j++)
+            o.curvature[i][j] =
+                example->weight * (o.curvature[i][j] - 0.75 * o.slope[i] * o.slope[j] / total) / total;
+    for (size_t i = 0; i < MIX_WEIGHTS; i++)
+        o.slope[i] *= example->weight / total;
+    o.advantage = logarithm(linear_total / total);
+    o.top += mixed_score(f, own);
+    return o;
 }
 
 /* Gaussian elimination, which needs no pivoting for a positive definite matrix. `b` becomes the solution. */
@@ -108,12 +170,14 @@ static double share_within(const weight_bounds *bounds, const double *weights, c
 }
 
 /* A weight that lies at a bound steps on its own, lest the others make up for a move that it cannot make. */
-static void take_step(forest *f, double slope[MIX_WEIGHTS]) {
-    const weight_bounds *bounds = f->served.predicts_numbers ? &for_numbers : &for_classes;
+static void take_step(forest *f, const weight_bounds *bounds, outcome *o) {
+    double *slope = o->slope;
     double *weights = f->served.mix.weights;
     double ridge = f->served.predicts_numbers ? 1e-100 : FIRST_CURVATURE;
     bool is_free[MIX_WEIGHTS];
     for (size_t i = 0; i < MIX_WEIGHTS; i++) {
+        for (size_t j = 0; j < MIX_WEIGHTS; j++)
+            f->sums.curvature[i][j] += o->curvature[i][j];
         ridge += RIDGE_SHARE * f->sums.curvature[i][i];
         is_free[i] = weights[i] > bounds->least[i] && weights[i] < bounds->most[i];
     }
@@ -130,19 +194,6 @@ static void take_step(forest *f, double slope[MIX_WEIGHTS]) {
             weights[i] = clamp(weights[i] + share * slope[i], bounds->least[i], bounds->most[i]);
 }
 
-/* Adds one score to the sums, and returns its advantage. */
-static double add_score(forest *f, const forest_example *example, const float *votes, size_t k,
-                        double slope[MIX_WEIGHTS]) {
-    double u[MIX_WEIGHTS];
-    score_outcome o = judge_score(f, example, votes, k, example->judged[k], u);
-    for (size_t i = 0; i < MIX_WEIGHTS; i++) {
-        slope[i] += example->weight * o.residual * u[i];
-        for (size_t j = 0; j < MIX_WEIGHTS; j++)
-            f->sums.curvature[i][j] += example->weight * o.curvature * u[i] * u[j];
-    }
-    return o.advantage;
-}
-
 /* Once it serves it needs less of a lead, so that it does not come and go. */
 static void decide_whether_to_serve(forest *f) {
     double slack = f->served.mix.is_used != 0 ? CLEAR_ADVANTAGE / 2 : 0;
@@ -150,27 +201,42 @@ static void decide_whether_to_serve(forest *f) {
         f->sums.advantage + slack > CLEAR_ADVANTAGE && f->sums.present_advantage + slack > 0;
 }
 
+static void note_advantages(forest *f, const outcome *old, const outcome *present, double weight) {
+    f->sums.advantage += weight * clamp(old->advantage, -LARGEST_ADVANTAGE, LARGEST_ADVANTAGE);
+    f->sums.present_advantage += weight * clamp(present->advantage, -LARGEST_ADVANTAGE, LARGEST_ADVANTAGE);
+    decide_whether_to_serve(f);
+}
+
+/* The linear scores bring an offset of their own, so the constant makes up at once for a new weight on them.
+ */
+static void learn_softmax(forest *f, const float *old_votes, const float *present_votes,
+                          const forest_example *example) {
+    double *weights = f->served.mix.weights;
+    double of_linear = weights[OF_LINEAR];
+    outcome old = judge_softmax(f, example, old_votes);
+    outcome present = judge_softmax(f, example, present_votes);
+    take_step(f, &for_softmax, &old);
+    weights[CONSTANT] = softmax_offset(weights[CONSTANT], present.top, OFFSET_MEMORY) -
+                        (weights[OF_LINEAR] - of_linear) * USUAL_TOP_SCORE;
+    note_advantages(f, &old, &present, example->weight);
+}
+
 void stacking_learn(forest *f, const float *old_votes, const float *present_votes,
                     const forest_example *example) {
     forest_sums *s = &f->sums;
     fade(s, 1 - 1 / fmin(LONGEST_MEMORY, (double)(f->counts.examples - f->counts.last_drift) / 2 + 10));
+    if (!example->has_one_score) {
+        if (example->columns > 1 && example->scores[(size_t)example->target] != HELD_SCORE)
+            learn_softmax(f, old_votes, present_votes, example);
+        return;
+    }
     if (f->served.predicts_numbers) {
-        double linear_error = (example->target - example->judged[0]) / f->served.mix.unit;
+        double linear_error = (example->target - example->judged) / f->served.mix.unit;
         s->squared_error += example->weight * linear_error * linear_error;
         s->weight += example->weight;
     }
-    double slope[MIX_WEIGHTS] = {0};
-    double advantage = 0;
-    double present_advantage = 0;
-    for (size_t k = 0; k < example->columns; k++) {
-        if (!f->served.predicts_numbers && example->scores[k] == HELD_SCORE)
-            continue;
-        double unused[MIX_WEIGHTS];
-        advantage += add_score(f, example, old_votes, k, slope);
-        present_advantage += judge_score(f, example, present_votes, k, example->scores[k], unused).advantage;
-    }
-    take_step(f, slope);
-    s->advantage += example->weight * clamp(advantage, -LARGEST_ADVANTAGE, LARGEST_ADVANTAGE);
-    s->present_advantage += example->weight * clamp(present_advantage, -LARGEST_ADVANTAGE, LARGEST_ADVANTAGE);
-    decide_whether_to_serve(f);
+    outcome old = judge_one_score(f, example, old_votes, example->judged);
+    outcome present = judge_one_score(f, example, present_votes, example->scores[0]);
+    take_step(f, f->served.predicts_numbers ? &for_numbers : &for_classes, &old);
+    note_advantages(f, &old, &present, example->weight);
 }

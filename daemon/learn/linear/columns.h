@@ -3,14 +3,13 @@
  *
  *     columns.c    has its memory and its record
  *     training.c   learns
- *     serving.c    scores, and writes deltas
+ *     serving.c    scores, and gives delta.c its numbers
  *     merging.c    merges classes
  *
  * These are its methods, for one_against_rest and for predictors that add to it. */
 #pragma once
 
 #include "daemon/learn/linear/learner.h"
-#include "proto/scoring/linear/copy.h"
 
 /* Its own struct. That of a predictor which adds to it begins with one. */
 typedef struct {
@@ -31,9 +30,8 @@ uint64_t ovr_fingerprint(const predictor *p, uint64_t seed);
 
 bool ovr_prepare(predictor *p, row_set rows, resources r, training *t, fault *f);
 void ovr_learn(predictor *p, const training *t, double *scores);
-/* The same, which also writes the scores that the learner is judged by. */
-void ovr_learn_judged(predictor *p, const training *t, double *scores, double *judged);
-void ovr_rehearse(predictor *p, const training *t, const rehearsal *r);
+void ovr_teach_class(predictor *p, const training *t, const row *positions, bool is_own, double weight);
+double ovr_score_class(predictor *p, const training *t);
 size_t ovr_rescaling_work(const predictor *p, size_t examples);
 
 bool ovr_score(const predictor *p, const scoring *s, fault *f);
@@ -49,17 +47,17 @@ bool ovr_move_classes(predictor *p, const class_moves *moves, pace *pace, fault 
 
 /* The methods that stay as they are in a predictor that adds to this one. */
 #define COLUMN_METHODS                                                                                       \
-    .number_bytes = sizeof(double), .set_outputs = ovr_set_outputs, .rehearse = ovr_rehearse,                \
-    .terms = ovr_terms, .view_weights = ovr_view_weights, .weight = ovr_weight, .describe = ovr_describe
+    .number_bytes = sizeof(double), .set_outputs = ovr_set_outputs, .terms = ovr_terms,                      \
+    .view_weights = ovr_view_weights, .weight = ovr_weight, .describe = ovr_describe
 
-/* Those, and the others. */
-#define ONE_AGAINST_REST_METHODS                                                                             \
-    COLUMN_METHODS, .scorer = &scorer_linear, .own_bytes = sizeof(column_set),                               \
-                    .record_keys = (const char *const[]){"state", NULL}, .start = ovr_start,                 \
-                    .stop = ovr_stop, .sizes = ovr_sizes, .prepare = ovr_prepare, .learn = ovr_learn,        \
-                    .score = ovr_score, .write = ovr_write, .read = ovr_read,                                \
-                    .write_delta = ovr_write_delta, .upkeep_work = ovr_rescaling_work,                       \
-                    .move_classes = ovr_move_classes, .fingerprint = ovr_fingerprint
+/* The others. */
+#define WHOLE_PREDICTOR_METHODS                                                                              \
+    .scorer = &scorer_linear, .own_bytes = sizeof(column_set),                                               \
+    .record_keys = (const char *const[]){"state", NULL}, .start = ovr_start, .stop = ovr_stop,               \
+    .sizes = ovr_sizes, .prepare = ovr_prepare, .learn = ovr_learn, .score = ovr_score, .write = ovr_write,  \
+    .read = ovr_read, .write_delta = ovr_write_delta, .upkeep_work = ovr_rescaling_work,                     \
+    .teach_class = ovr_teach_class, .score_class = ovr_score_class, .move_classes = ovr_move_classes,        \
+    .fingerprint = ovr_fingerprint
 
 static inline const learner *learner_of(const predictor *p) {
     return p->algorithm->rule;

@@ -3,11 +3,10 @@
  * its equations and exports an algorithm whose `rule` is one of these. */
 #pragma once
 
-#include "daemon/learn/predictor.h"
+#include "daemon/learn/linear/delta.h"
 #include "proto/scoring/linear/kernels.h"
-#include "proto/scoring/linear/linear.h"
 
-enum { MAX_TERMS = 8, SCRATCH_MARGIN = 7 };
+enum { SCRATCH_MARGIN = 7 };
 
 /* What a learner works on. The indices of the rows that it is given are positions in `cells`. */
 typedef struct {
@@ -16,11 +15,10 @@ typedef struct {
     double lambda;
     const double *parameters;
     const kernels *kernels;
-    double *scratch;           /* the learner's `scratch` doubles a feature, and SCRATCH_MARGIN more */
-    bool touched;              /* the learner sets this when it writes the cells of the row's features */
-    const row *ahead;          /* if given, a sparse row soon to come, whose cells the learner prefetches */
-    const double *ahead_cells; /* the column that it is for. With one slot, that is this one. */
-    double *judged;            /* if given, a learner that is judged by another score leaves that there */
+    double *scratch;  /* the learner's `scratch` doubles a feature, and SCRATCH_MARGIN more */
+    bool touched;     /* the learner sets this when it writes the cells of the row's features */
+    const row *ahead; /* if given, a sparse row soon to come, whose cells the learner prefetches */
+    double *judged;   /* if given, a learner that is judged by another score leaves that there */
 
     /* As in `training`. */
     const void *memo;
@@ -28,13 +26,6 @@ typedef struct {
     double spread;
     size_t general_count;
 } column;
-
-/* How a column predicts: see linear.h. A feature's first slots are its values for the terms. */
-typedef struct {
-    double bias;
-    double divisor;
-    term terms[MAX_TERMS];
-} serving;
 
 typedef struct {
     size_t slots; /* doubles for each feature */

@@ -2,6 +2,7 @@ learn_sources += files(
   'arow.c',
   'average.c',
   'columns.c',
+  'delta.c',
   'ftrl.c',
   'logistic.c',
   'merging.c',

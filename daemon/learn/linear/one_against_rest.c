@@ -1,3 +1,3 @@
 #include "daemon/learn/linear/columns.h"
 
-const predictor_methods one_against_rest = {ONE_AGAINST_REST_METHODS};
+const predictor_methods one_against_rest = {COLUMN_METHODS, WHOLE_PREDICTOR_METHODS};

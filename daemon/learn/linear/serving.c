@@ -1,6 +1,4 @@
-/* The columns as they predict. A delta has them as terms, each a factor times one slot of every feature. So a
- * learner that changes all its weights at once only changes a factor, and its deltas stay sparse.
- * docs/protocol.md has the fields. */
+/* The columns as they predict. A feature's first slots are its values for the terms of delta.h. */
 #include "daemon/learn/linear/columns.h"
 
 #include "proto/base/probability.h"
@@ -109,63 +107,15 @@ term_set ovr_terms(const predictor *p) {
     return terms;
 }
 
-typedef struct {
-    size_t slots[MAX_TERMS];
-    size_t count;
-} term_list;
-
-/* `formulas` is the same model as `bias` and `factors`, in the form that gives the daemon's own bits. */
-static void write_formulas(const predictor *p, const term_list *terms, fields *delta) {
-    serving served;
-    pack_array(field(delta, "bias"), p->outputs);
+static void write_values(const predictor *p, size_t position, const term_list *terms, f64le *out) {
     for (size_t k = 0; k < p->outputs; k++) {
-        linear_model m = model_of(p, k, &served);
-        pack_double(delta->out, linear_bias(&m));
-    }
-
-    f64le *out = pack_bin_room(field(delta, "factors"), p->outputs * terms->count * sizeof *out);
-    for (size_t k = 0; out != NULL && k < p->outputs; k++) {
-        linear_model m = model_of(p, k, &served);
+        const double *slots = table_cell(&p->table, k, position);
         for (size_t j = 0; j < terms->count; j++)
-            *out++ = linear_factor(&m, terms->slots[j]);
-    }
-
-    out = pack_bin_room(field(delta, "formulas"), p->outputs * (2 + 2 * terms->count) * sizeof *out);
-    for (size_t k = 0; out != NULL && k < p->outputs; k++) {
-        served = serve(p, k);
-        *out++ = served.bias;
-        *out++ = served.divisor;
-        for (size_t j = 0; j < terms->count; j++) {
-            *out++ = served.terms[terms->slots[j]].factor;
-            *out++ = served.terms[terms->slots[j]].offset;
-        }
+            *out++ = slots[terms->slots[j]];
     }
 }
 
 bool ovr_write_delta(const predictor *p, const delta_request *wanted, fields *delta, fault *f) {
-    term_list terms = {0};
-    for (size_t slot = 0; slot < MAX_TERMS; slot++)
-        if (wanted->terms >> slot & 1)
-            terms.slots[terms.count++] = slot;
-    size_t bytes = wanted->count * p->outputs * terms.count * sizeof(double);
-    if (bytes > UINT32_MAX)
-        return fail(f, FAULT_TOO_LARGE, "the terms are over a snapshot's limit of 4 GiB");
-
-    if (wanted->is_whole)
-        pack_bool(field(delta, "lanes"), learner_of(p)->order == SUM_IN_LANES);
-    pack_array(field(delta, "terms"), terms.count);
-    for (size_t j = 0; j < terms.count; j++)
-        pack_uint(delta->out, terms.slots[j]);
-    write_formulas(p, &terms, delta);
-
-    f64le *values = pack_bin_room(field(delta, "values"), bytes);
-    for (size_t i = 0; values != NULL && i < wanted->count; i++) {
-        for (size_t k = 0; k < p->outputs; k++) {
-            const double *slots = table_cell(&p->table, k, wanted->positions[i]);
-            for (size_t j = 0; j < terms.count; j++)
-                *values++ = slots[terms.slots[j]];
-        }
-        pace_spend(wanted->pace, table_feature_work(&p->table));
-    }
-    return true;
+    return linear_write_delta(p, wanted, &(linear_source){learner_of(p)->order, serve, write_values}, delta,
+                              f);
 }

@@ -6,10 +6,6 @@
 #include "proto/base/probability.h"
 
 enum { CACHE_LINE = 64, CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 2, PREFETCH_COLUMNS = 2 };
-/* In a rehearsal, the class's own row comes again after so many others, and its score is checked after so
- * many. */
-enum { ROWS_PER_REPEAT = 64, ROWS_PER_CHECK = 4 };
-#define REHEARSED_WEIGHT 0.5
 
 /* The column that a learner is given, with what it need not know. */
 typedef struct {
@@ -52,9 +48,8 @@ static bool outgrows_cache(const table *t) {
 static void prefetch_cells(const learner *l, column *c, const double *cells, const row *x) {
     if (x->indices == NULL)
         return;
-    if (l->fetches_ahead || (l->slots == 1 && cells == c->cells)) {
+    if (cells == c->cells && (l->fetches_ahead || l->slots == 1)) {
         c->ahead = x;
-        c->ahead_cells = cells;
         return;
     }
     for (size_t slot = 0; slot < l->slots; slot += CACHE_LINE / sizeof(double))
@@ -62,15 +57,13 @@ static void prefetch_cells(const learner *l, column *c, const double *cells, con
             __builtin_prefetch(cells + slot + x->indices[i] * l->slots);
 }
 
-static void learn_against_rest(const predictor *p, const training *t, column *c, double *scores,
-                               double *judged) {
+static void learn_against_rest(const predictor *p, const training *t, column *c, double *scores) {
     const learner *l = learner_of(p);
     bool prefetches = outgrows_cache(&p->table);
     const uint32_t *own = t->classes;
     for (size_t k = 0; k < t->outputs; k++) {
         size_t ahead = k + PREFETCH_COLUMNS;
         column_select(p, k, c);
-        c->judged = judged ? &judged[k] : NULL;
         c->ahead = NULL;
         if (prefetches && ahead < t->outputs)
             prefetch_cells(l, c, table_cell(&p->table, ahead, 0), t->positions);
@@ -98,14 +91,14 @@ static double learn_number(const predictor *p, const training *t, column *c) {
     return served;
 }
 
-void ovr_learn_judged(predictor *p, const training *t, double *scores, double *judged) {
+void ovr_learn(predictor *p, const training *t, double *scores) {
     const learner *l = learner_of(p);
     running_column run = begin_example(p, t, 0);
     column *c = &run.column;
     if (p->objective == OBJECTIVE_CLASSES && !p->is_binary) {
-        learn_against_rest(p, t, c, scores, judged);
+        learn_against_rest(p, t, c, scores);
     } else {
-        c->judged = judged;
+        c->judged = t->judged;
         if (t->rows_ahead >= PREFETCH_ROWS && outgrows_cache(&p->table))
             prefetch_cells(l, c, c->cells, t->positions + PREFETCH_ROWS);
         if (p->objective == OBJECTIVE_NUMBERS)
@@ -117,30 +110,16 @@ void ovr_learn_judged(predictor *p, const training *t, double *scores, double *j
     predictor_note_row(p, t->positions, c->touched);
 }
 
-void ovr_learn(predictor *p, const training *t, double *scores) {
-    ovr_learn_judged(p, t, scores, NULL);
-}
-
-static void rehearse_row(running_column *run, const row *positions, double y, double weight) {
-    const learner *l = learner_of(run->predictor);
-    run->column.touched = false;
-    l->learn(&run->column, positions, y, weight);
-    predictor_note_row(run->predictor, positions, run->column.touched);
-    pace_spend(run->pace, (positions->count + 1) * l->slots);
-}
-
-/* So many negatives would teach the class only to say no. They therefore count for half, and its own row
- * comes again between them: now and then, and whenever they have pushed that row's score too low. */
-void ovr_rehearse(predictor *p, const training *t, const rehearsal *r) {
+void ovr_teach_class(predictor *p, const training *t, const row *positions, bool is_own, double weight) {
     running_column run = begin_example(p, t, t->classes[0]);
-    for (size_t n = 0; n < r->count; n++) {
-        bool repeats = n > 0 && n % ROWS_PER_REPEAT == 0;
-        if (!repeats && n > 0 && n % ROWS_PER_CHECK == 0)
-            repeats = learner_score(learner_of(p), &run.column, t->positions) <= r->winning_score;
-        if (repeats)
-            rehearse_row(&run, t->positions, 1, t->weight);
-        rehearse_row(&run, r->positions[n], -1, REHEARSED_WEIGHT * t->weight);
-    }
+    learner_of(p)->learn(&run.column, positions, is_own ? 1 : -1, weight);
+    predictor_note_row(p, positions, run.column.touched);
+    pace_spend(t->pace, (positions->count + 1) * learner_of(p)->slots);
+}
+
+double ovr_score_class(predictor *p, const training *t) {
+    column c = column_of(p, t->classes[0]);
+    return learner_score(learner_of(p), &c, t->positions);
 }
 
 /* serving.c can score from the column at each pause. */

@@ -2,6 +2,7 @@
 
 static void destroy(former_parts *former) {
     BUFFERS_DO(buffer_fini, &former->keys, &former->counts, &former->held, &former->states);
+    table_fini(&former->auto_cells);
     free(former);
 }
 

@@ -5,6 +5,7 @@
 #include "daemon/models/model.h"
 
 #define FORMER_RECORD_KEYS "keys", "all_keys", "key_counts", "timing", "held", "held_count"
+#define FORMER_LOG_KEYS "revision"
 
 struct former_parts {
     /* Up to format 7 of the state folder: see ../keys.c. */
@@ -14,7 +15,11 @@ struct former_parts {
     uint64_t held_count;
 
     bool predates_roles; /* see settings.c */
-    buffer states;       /* see format_1.h */
+
+    /* See formats.h. */
+    uint64_t states_format; /* 0 while none are set aside */
+    buffer states;
+    table auto_cells;
 };
 
 /* Makes them if the model has none. NULL without memory. */

@@ -1,5 +1,5 @@
 /* Reads a classifier's quality in format 1. */
-#include "daemon/migrations/records/format_1.h"
+#include "daemon/migrations/records/formats.h"
 
 #include "daemon/tasks/classify/classify.h"
 #include "daemon/tasks/sums.h"

@@ -119,7 +119,7 @@ bool change_log_prefers_rows(const change_log *log) {
 /* A longer log would save writing, and a shorter one room on the disk. */
 bool change_log_is_full(const change_log *log) {
     size_t bytes = change_log_checkpoint_bytes(log);
-    return log->logged_bytes + change_log_record_bytes(log) > bytes + bytes / 3;
+    return log->logged_bytes + change_log_record_bytes(log) > bytes + bytes / 2;
 }
 
 void change_log_note_batch(change_log *log, const batch *b, logged_extras extras, pace *p) {

@@ -5,7 +5,7 @@
 #define MAGIC "PERCEPT\n"
 
 enum {
-    EXPORT_VERSION = 7,
+    EXPORT_VERSION = 8,
     MAGIC_BYTES = sizeof MAGIC - 1,
     HEADER_BYTES = MAGIC_BYTES + 4,
     CHECKSUM_BYTES = 8

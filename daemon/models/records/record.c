@@ -49,6 +49,7 @@ static void write_head(model *m, record_parts parts, fields *record) {
     pack_uint(field(record, "examples"), e->examples);
     pack_uint(field(record, "mistakes"), e->mistakes);
     pack_double(field(record, "heaviest_weight"), e->heaviest_weight);
+    usual_values_write(&e->usual, record);
     e->task->write_state(e, parts.sample_since, record);
     model_methods(m)->write(&e->predictor, e->examples > parts.sample_since, record);
 }
@@ -109,7 +110,7 @@ bool record_write_log(model *m, span rows, bool with_description, buffer *run) {
     size_t start = buffer_begin_sized(run);
     fields record = fields_open(run);
     if (rows.size > 0) {
-        pack_uint(field(&record, "revision"), m->settings.algorithm->revision);
+        pack_uint(field(&record, "format"), RECORD_FORMAT);
         pack_bin(field(&record, "rows"), rows);
         pack_uint(field(&record, "fingerprint"), record_fingerprint(m));
     }

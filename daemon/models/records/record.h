@@ -8,7 +8,7 @@
 #include "daemon/models/model.h"
 #include "daemon/models/records/logged_rows.h"
 
-enum { RECORD_FORMAT = 2 };
+enum { RECORD_FORMAT = 3 };
 
 typedef struct {
     bool description; /* settings, classes, notes and origin, and with `history` the lineage */

@@ -1,15 +1,13 @@
 /* Reads records. An imported file reaches this code, so it trusts nothing. */
 #include "daemon/models/records/record.h"
 
-#include "daemon/migrations/records/format_1.h"
+#include "daemon/migrations/records/formats.h"
 #include "daemon/tasks/sums.h"
-
-#include <inttypes.h>
 
 /* The keys that both kinds of record may have. */
 #define SHARED_KEYS                                                                                          \
-    "settings", "chosen", "notes", "origin", "lineage", "version", "serial", "producers", "all_producers",   \
-        "field_counts", "fields", "names", "all_names", "trial", FORMER_RECORD_KEYS
+    "format", "settings", "chosen", "notes", "origin", "lineage", "version", "serial", "producers",          \
+        "all_producers", "field_counts", "fields", "names", "all_names", "trial", FORMER_RECORD_KEYS
 #define ADVICE "start the release that wrote it, and stop it cleanly"
 
 /* A new limit on features begins a new chain of records, so that one cannot differ. */
@@ -62,12 +60,11 @@ static bool apply_description(replay *r, const object *record, fault *f) {
     return notes == NULL || model_set_notes(r->model, notes, r->resources, f);
 }
 
-static bool read_format(replay *r, const object *record, fault *f) {
+/* A record that does not say is of the first format. */
+static bool read_format(const object *record, uint64_t *format, fault *f) {
     const object *given = object_get(record, "format");
-    if (given == NULL)
-        return true;
-    format_1_finish(r->model);
-    return read_uint(given, "format", RECORD_FORMAT, RECORD_FORMAT, &(uint64_t){0}, f);
+    *format = 1;
+    return given == NULL || read_uint(given, "format", 2, RECORD_FORMAT, format, f);
 }
 
 /* The task and the predictor say which keys are theirs. */
@@ -84,7 +81,7 @@ static bool check_record_keys(const model *m, const object *record, const char *
 }
 
 /* Only the first record of a run has the counters, and the format. */
-static bool apply_state(replay *r, const object *record, fault *f) {
+static bool apply_state(replay *r, const object *record, uint64_t format, fault *f) {
     model *m = r->model;
     estimator *e = &m->estimator;
     const object *version = object_get(record, "version");
@@ -95,20 +92,24 @@ static bool apply_state(replay *r, const object *record, fault *f) {
     if (!read_uint(object_get(record, "examples"), "examples", 0, INT64_MAX, &e->examples, f) ||
         !read_uint(object_get(record, "mistakes"), "mistakes", 0, e->examples, &e->mistakes, f))
         return false;
-    if (object_get(record, "format") == NULL)
-        return format_1_read_state(m, record, r->foreign, r->resources, f);
+    if (format < RECORD_FORMAT ? !former_read_state(m, record, format, r->foreign, r->resources, f)
+                               : !model_methods(m)->read(&e->predictor, record, r->foreign, r->resources, f))
+        return false;
+    if (format == 1)
+        return true;
 
     const object *heaviest = object_get(record, "heaviest_weight");
-    return model_methods(m)->read(&e->predictor, record, r->foreign, r->resources, f) &&
+    return usual_values_read(&e->usual, record, e->predictor.bits, f) &&
            read_number(heaviest, "heaviest_weight", 1, (double)FLT_MAX, &e->heaviest_weight, f) &&
            e->task->read_state(e, record, f) && drift_apply(&e->drift, record, f);
 }
 
 static bool apply_cells(replay *r, const object *record, fault *f) {
-    if (!table_read(model_table(r->model), record, r->resources, &r->workspace.placement, f))
+    table *t = former_table(r->model, r->resources, f);
+    if (t == NULL || !table_read(t, record, r->resources, &r->workspace.placement, f))
         return false;
     span cells = object_span(object_get(record, "cells"));
-    bool are_floats = model_methods(r->model)->number_bytes == sizeof(float);
+    bool are_floats = t == model_table(r->model) && model_methods(r->model)->number_bytes == sizeof(float);
     return !r->foreign || (are_floats ? floats_are_finite : doubles_are_finite)(cells.data, cells.size) ||
            refuse(f, "cells holds a number that is not finite");
 }
@@ -134,12 +135,14 @@ static bool apply_history(const replay *r, const object *record, fault *f) {
 }
 
 bool replay_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {SHARED_KEYS, "format",  "examples", "mistakes", "heaviest_weight",
-                                       "drift",     "indices", "uses",     "cells",    NULL};
+    static const char *const keys[] = {SHARED_KEYS, "examples", "mistakes", "heaviest_weight", "numbers",
+                                       "drift",     "indices",  "uses",     "cells",           NULL};
     object map;
-    return unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) && read_format(r, &map, f) &&
-           apply_description(r, &map, f) && check_record_keys(r->model, &map, keys, f) &&
-           apply_state(r, &map, f) && apply_history(r, &map, f) && apply_cells(r, &map, f);
+    uint64_t format = 0;
+    return unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) && read_format(&map, &format, f) &&
+           former_finish(r->model, format, r->resources, f) && apply_description(r, &map, f) &&
+           check_record_keys(r->model, &map, keys, f) && apply_state(r, &map, format, f) &&
+           apply_history(r, &map, f) && apply_cells(r, &map, f);
 }
 
 bool replay_run(replay *r, span run, fault *f) {
@@ -164,27 +167,21 @@ static bool learn_batches(replay *r, span rows, fault *f) {
     return true;
 }
 
+/* The rows that an earlier format logged may have met other rules, and then give other bits. */
 static bool learn_again(replay *r, const object *record, fault *f) {
-    const algorithm *a = r->model->settings.algorithm;
     const object *rows = object_get(record, "rows");
-    uint64_t revision = 0;
+    uint64_t format = 0;
     uint64_t fingerprint = 0;
-    if (!read_type(rows, "rows", MSGPACK_OBJECT_BIN, f) ||
-        !read_uint(object_get(record, "revision"), "revision", 0, UINT32_MAX, &revision, f) ||
-        !read_uint(object_get(record, "fingerprint"), "fingerprint", 0, UINT64_MAX, &fingerprint, f))
+    if (!read_type(rows, "rows", MSGPACK_OBJECT_BIN, f) || !read_format(record, &format, f) ||
+        !read_uint(object_get(record, "fingerprint"), "fingerprint", 0, UINT64_MAX, &fingerprint, f) ||
+        !learn_batches(r, object_span(rows), f))
         return false;
-    if (revision > a->revision)
-        return refuse(f, "it needs revision %" PRIu64 " of %s, which is newer than this daemon's %u; " ADVICE,
-                      revision, a->name, a->revision);
-    /* Rows that an earlier rule learned are learned once more by today's, and so give other bits. */
-    bool ok = learn_batches(r, object_span(rows), f);
-    if (ok && revision == a->revision && record_fingerprint(r->model) != fingerprint)
-        return refuse(f, "its rows give another model than they did at first; " ADVICE);
-    return ok;
+    return format < RECORD_FORMAT || record_fingerprint(r->model) == fingerprint ||
+           refuse(f, "its rows give another model than they did at first; " ADVICE);
 }
 
 bool replay_log_record(replay *r, span record, fault *f) {
-    static const char *const keys[] = {SHARED_KEYS, "revision", "rows", "fingerprint", NULL};
+    static const char *const keys[] = {SHARED_KEYS, FORMER_LOG_KEYS, "rows", "fingerprint", NULL};
     model *m = r->model;
     object map;
     if (!unpack_map(&r->unpacker, record, MAX_ITEMS, &map, f) || !check_record_keys(m, &map, keys, f))
@@ -200,8 +197,7 @@ bool replay_log_record(replay *r, span record, fault *f) {
 
 model *replay_finish(replay *r, bool ok, fault *f) {
     model *m = r->model;
-    if (ok)
-        format_1_finish(m);
+    ok = ok && former_finish(m, RECORD_FORMAT, r->resources, f);
     workspace_fini(&r->workspace);
     logged_batch_fini(&r->logged);
     unpacker_fini(&r->unpacker);

@@ -2,7 +2,7 @@
 
 #include "daemon/tasks/row_copy.h"
 
-enum { ONE_BITS = 0x3F800000, WIDEST_FIELD = 29 };
+enum { ONE_BITS = 0x3F800000, WIDEST_FIELD = 29, HAS_NUMBERS = 0x80 };
 
 /* A text is its size, which is never 0, and its bytes. A number is a 0, and then its zigzag code. */
 char *put_label(char *out, label y) {
@@ -33,11 +33,11 @@ static unsigned gap_bits(const row *x) {
 
 /* Each feature has a field of `width` bits: the number of indices that it skips, and below that a bit which
  * says that its value is not 1. Those values follow the fields. It overwrites up to 8 bytes past the end. */
-static char *put_features(char *out, const row *given) {
+static char *put_features(char *out, const row *given, unsigned flags) {
     const row x = *given;
     unsigned width = gap_bits(&x) + 1;
     out = put_varint(out, x.count);
-    *out++ = (char)width;
+    *out++ = (char)(width | flags);
     uint64_t waiting = 0;
     unsigned waiting_bits = 0;
     uint32_t next_index = 0;
@@ -64,12 +64,14 @@ static char *put_features(char *out, const row *given) {
 }
 
 size_t row_most_bytes(const row *x, const prediction *served) {
-    size_t bytes = 4 * (size_t)LONGEST_VARINT + row_copy_bytes(x->count + 2);
+    size_t bytes = 4 * (size_t)LONGEST_VARINT + row_copy_bytes(x->count + row_number_count(x) + 4);
     return served ? bytes + served->score_count * sizeof(double) + served->memo.size : bytes;
 }
 
 char *put_row(char *out, const row *x, const prediction *served) {
-    out = put_features(out, x);
+    out = put_features(out, x, x->numbers ? HAS_NUMBERS : 0);
+    if (x->numbers != NULL)
+        out = put_features(out, &(row){x->numbers + 1, NULL, row_number_count(x)}, 0);
     if (served == NULL)
         return out;
     out =
@@ -78,7 +80,7 @@ char *put_row(char *out, const row *x, const prediction *served) {
 }
 
 static void each_buffer(decoded_rows *d, void (*act)(buffer *)) {
-    BUFFERS_DO(act, &d->predictions, &d->indices, &d->values, &d->scores);
+    BUFFERS_DO(act, &d->predictions, &d->indices, &d->values, &d->scores, &d->numbers);
 }
 
 void decoded_rows_recycle(decoded_rows *d) {
@@ -99,18 +101,19 @@ static uint64_t field_at(span fields, size_t bit, unsigned width) {
     return bits >> bit % 8 & (((uint64_t)1 << width) - 1);
 }
 
-static bool take_features(span *rest, decoded_rows *d, row *x) {
+static bool take_features(span *rest, buffer *index_list, buffer *value_list, row *x, bool *has_numbers) {
     uint64_t count = 0;
     span width;
     span fields;
     if (!take_varint(rest, &count) || count > INDEX_LIMIT || !take_bytes(rest, 1, &width))
         return false;
-    unsigned bits = (uint8_t)width.data[0];
+    unsigned bits = (uint8_t)width.data[0] % HAS_NUMBERS;
+    *has_numbers = (uint8_t)width.data[0] >= HAS_NUMBERS;
     if (bits == 0 || bits > WIDEST_FIELD || !take_bytes(rest, (count * bits + 7) / 8, &fields))
         return false;
     fields.size += rest->size; /* so that the last fields too can be read eight bytes at a time */
-    u32le *indices = buffer_extend(&d->indices, count * sizeof *indices);
-    u32le *values = buffer_extend(&d->values, count * sizeof *values);
+    u32le *indices = buffer_extend(index_list, count * sizeof *indices);
+    u32le *values = buffer_extend(value_list, count * sizeof *values);
     if (indices == NULL || values == NULL)
         return false;
     uint32_t next_index = 0;
@@ -144,9 +147,25 @@ static bool take_scores(span *rest, decoded_rows *d, prediction *p) {
     return room != NULL;
 }
 
+/* Each row gets a count in `numbers`, and then any indices. The list's values, which are all 1, are dropped.
+ */
+static bool take_numbers(span *rest, bool has_numbers, decoded_rows *d) {
+    size_t start = d->numbers.size;
+    size_t values_size = d->values.size;
+    row list = {0};
+    if (!buffer_extend(&d->numbers, sizeof(uint32_t)) ||
+        (has_numbers && !take_features(rest, &d->numbers, &d->values, &list, &has_numbers)))
+        return false;
+    d->values.size = values_size;
+    *(u32le *)(d->numbers.data + start) = (uint32_t)list.count;
+    return true;
+}
+
 bool take_row(span *rest, bool has_prediction, decoded_rows *d) {
     prediction p = {0};
-    return take_features(rest, d, &p.x) && (!has_prediction || take_scores(rest, d, &p)) &&
+    bool has_numbers = false;
+    return take_features(rest, &d->indices, &d->values, &p.x, &has_numbers) &&
+           take_numbers(rest, has_numbers, d) && (!has_prediction || take_scores(rest, d, &p)) &&
            buffer_append(&d->predictions, &p, sizeof p);
 }
 
@@ -154,9 +173,12 @@ prediction *decoded_rows_end(decoded_rows *d) {
     prediction *all = BUFFER_ITEMS(&d->predictions, prediction);
     size_t features = 0;
     size_t doubles = 0;
+    const uint32_t *numbers = BUFFER_ITEMS(&d->numbers, uint32_t);
     for (size_t i = 0; i < BUFFER_COUNT(&d->predictions, prediction); i++) {
         all[i].x.indices = BUFFER_ITEMS(&d->indices, u32le) + features;
         all[i].x.values = BUFFER_ITEMS(&d->values, f32le) + features;
+        all[i].x.numbers = *numbers > 0 ? numbers : NULL;
+        numbers += *numbers + 1;
         features += all[i].x.count;
         if (d->scores.data == NULL)
             continue;
@@ -168,7 +190,8 @@ prediction *decoded_rows_end(decoded_rows *d) {
 }
 
 bool decoded_rows_blame(const decoded_rows *d, const char *what, fault *f) {
-    if (d->predictions.failed || d->indices.failed || d->values.failed || d->scores.failed)
+    if (d->predictions.failed || d->indices.failed || d->values.failed || d->scores.failed ||
+        d->numbers.failed)
         return fail_memory(f);
     return refuse(f, "%s is damaged", what);
 }

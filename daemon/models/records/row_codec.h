@@ -71,6 +71,7 @@ typedef struct {
     buffer predictions;
     buffer indices;
     buffer values;
+    buffer numbers;
     buffer scores; /* and memos, which are read as aligned numbers too */
 } decoded_rows;
 

@@ -4,7 +4,7 @@
 /* Some seconds, as for the other limits on a message. */
 #define MOST_EXPLAINING_WORK ((size_t)1 << 32)
 
-enum { REASON_BYTES = 68, OUTCOME_BYTES = 11, WORK_PER_WEIGHT = 256 };
+enum { REASON_BYTES = 94, OUTCOME_BYTES = 11, WORK_PER_WEIGHT = 256 };
 
 size_t model_reply_bytes(const model *m, const batch *b, prediction_extras extras) {
     size_t bytes = m->estimator.task->reply_bytes(&m->estimator, b, extras.top);
@@ -44,8 +44,16 @@ static double weight_of(const void *context, uint32_t index, double) {
     return weight_of_index(s->weights, index, s->output);
 }
 
+static double usual_of(const void *context, uint32_t index) {
+    const explained_score *s = context;
+    const predictor *p = s->weights->predictor;
+    if (methods_of(p)->describe == NULL || p->table.capacity == 0)
+        return 0;
+    return methods_of(p)->describe(p, table_position(&p->table, index), s->output).usual;
+}
+
 static bool explain_by_weights(const explained_score *s, explanation wanted) {
-    return explain_example(wanted, (weight_source){weight_of, s, .is_linear = true});
+    return explain_example(wanted, (weight_source){weight_of, usual_of, s});
 }
 
 /* It is the highest score that is explained. */
@@ -62,7 +70,7 @@ static bool pack_explanations(const estimator *e, const batch *b, size_t most, w
             continue;
         }
         size_t picked = class_picked(BUFFER_ITEMS(&w->scores, double) + i * outputs, outputs, false);
-        explained_score s = {&w->weights, &b->rows[i], &w->placement.rows[i], picked, outputs};
+        explained_score s = {&w->weights, &w->scored_rows[i], &w->placement.rows[i], picked, outputs};
         if (!(methods_of(p)->explain ? methods_of(p)->explain
                                      : explain_by_weights)(&s, (explanation){&b->maker, i, most, out}))
             return fail_memory(f);

@@ -47,7 +47,8 @@ static inline size_t classify_memo_bytes(const estimator *e) {
 /* A batch that is ready to be learned: train.c prepares it, and updates.c learns it. */
 typedef struct {
     const batch *batch;
-    const row *rows; /* the batch's, with positions for indices; then the sample's, if any class rehearses */
+    row_set set;     /* the batch's rows, as they are learned */
+    const row *rows; /* the same, with positions for indices; then the sample's, if any class rehearses */
     bool has_sample_rows;
     const uint32_t *targets;
     const prediction *served; /* one an example, or NULL */
@@ -64,6 +65,6 @@ uint64_t updates_run(estimator *e, training_batch t);
 
 /* Whether the class has rows to rehearse, and the predictor can. */
 static inline bool class_rehearses(const estimator *e, size_t target) {
-    return methods_of(&e->predictor)->rehearse != NULL &&
+    return methods_of(&e->predictor)->teach_class != NULL &&
            young_must_rehearse(&classifier_of(e)->young, target);
 }

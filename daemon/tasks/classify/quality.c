@@ -1,6 +1,7 @@
 #include "daemon/tasks/classify/quality.h"
 
 #include "daemon/tasks/sums.h"
+#include "proto/base/cpu.h"
 
 bool quality_start(quality *q, uint64_t window, bool binary, bool with_probabilities) {
     *q = (quality){.window = window, .binary = binary};
@@ -72,15 +73,61 @@ static void tally_probability(tally *t, double loss, double probability, double 
     t->probability.in[CURRENT] += weight * probability;
 }
 
+static void count_in_bin(quality *q, bool is_own, size_t bin, double count) {
+    BUFFER_ITEMS(&q->scores, histograms)->bins[is_own][bin].in[CURRENT] += count;
+}
+
+/* These three return the probability of the actual class. Each of many classes is binned by the log-odds of
+ * its probability, and most lie in the lowest bin, which needs no logarithm. */
+INLINE double count_classes(quality *q, const answered *o) {
+    enum { AT_ONCE = 8 };
+    double odds[MAX_CLASSES];
+    double totals[AT_ONCE] = {0};
+    size_t count = o->score_count;
+    for (size_t k = 0; k < count; k++)
+        odds[k] = sigmoid(o->scores[k]);
+    size_t whole = count - count % AT_ONCE;
+    for (size_t k = 0; k < whole; k += AT_ONCE)
+        for (size_t j = 0; j < AT_ONCE; j++)
+            totals[j] += odds[k + j];
+    double total = ((totals[0] + totals[4]) + (totals[2] + totals[6])) +
+                   ((totals[1] + totals[5]) + (totals[3] + totals[7]));
+    for (size_t k = whole; k < count; k++)
+        total += odds[k];
+
+    double own = sigmoid(o->scores[o->actual]);
+    double lowest = total * sigmoid(-BINNED_LOG_ODDS);
+    size_t higher = 0;
+    odds[o->actual] = 0;
+    for (size_t k = 0; k < count; k++) {
+        double other = odds[higher] = odds[k];
+        higher += other > lowest;
+    }
+    odds[higher] = own;
+    for (size_t n = 0; n <= higher; n++)
+        odds[n] = log_odds_among(odds[n], total);
+    for (size_t n = 0; n <= higher; n++)
+        count_in_bin(q, n == higher, score_bin(odds[n]), 1);
+    count_in_bin(q, false, 0, (double)(count - 1 - higher));
+    return own / total;
+}
+
+FOR_AVX2 static double count_classes_with_avx2(quality *q, const answered *o) {
+    return count_classes(q, o);
+}
+
+static double count_scores(quality *q, const answered *o) {
+    if (!q->binary)
+        return cpu_has_avx2() ? count_classes_with_avx2(q, o) : count_classes(q, o);
+    count_in_bin(q, o->actual, score_bin(o->scores[0]), 1);
+    return class_probability(o->scores, 1, o->actual, true);
+}
+
 /* An example of a class that was new, or held back, had no probability, and is left out. */
 void quality_count_probability(quality *q, const answered *o) {
     if (!class_is_scored(o->scores, o->score_count, o->actual, q->binary))
         return;
-    histograms *h = BUFFER_ITEMS(&q->scores, histograms);
-    for (size_t k = 0; k < o->score_count; k++)
-        h->bins[q->binary ? o->actual : k == o->actual][score_bin(o->scores[k])].in[CURRENT]++;
-
-    double of_actual = class_probability(o->scores, o->score_count, o->actual, q->binary);
+    double of_actual = count_scores(q, o);
     double loss = -logarithm(of_actual);
     double of_positive = 0;
     if (q->binary)

@@ -42,7 +42,7 @@ static size_t count_rehearsing(const estimator *e, const training_batch *t) {
 
 /* For one feature in one output. */
 static size_t cell_work(const estimator *e) {
-    return predictor_feature_bytes(&e->predictor, 1) / CELL_BYTES_PER_WORK;
+    return predictor_feature_bytes(&e->predictor, MAX_CLASSES) / MAX_CLASSES / CELL_BYTES_PER_WORK;
 }
 
 static bool plan(estimator *e, training_batch *t, classes *fresh, workspace *w, fault *f) {
@@ -54,8 +54,8 @@ static bool plan(estimator *e, training_batch *t, classes *fresh, workspace *w, 
     size_t rehearsing = count_rehearsing(e, t);
     size_t rehearsed_features = rehearsing * (classifier_of(e)->young.sample.bytes / sizeof(double));
     size_t more_cells = rehearsed_features / 2 + classes_count(fresh) * e->predictor.table.capacity;
-    if (!check_work(b, outputs, f) ||
-        !training_admit(e, batch_rows(b), outputs, more_cells * cell_work(e), w, f))
+    if (!check_work(b, outputs, f) || !training_complete(e, b, w, &t->set, f) ||
+        !training_admit(e, t->set, outputs, more_cells * cell_work(e), w, f))
         return false;
     t->has_sample_rows = rehearsing > 0;
     if (t->has_sample_rows) /* their features may get numbers too */
@@ -105,7 +105,7 @@ static bool prepare_sample(estimator *e, training_batch *t, row_set *set, worksp
 }
 
 static bool make_room(estimator *e, training_batch *t, const classes *fresh, workspace *w, fault *f) {
-    row_set set = batch_rows(t->batch);
+    row_set set = t->set;
     if (!add_classes(e, t, fresh, w->resources, f))
         return false;
     if (classify_is_open(e) && !prepare_sample(e, t, &set, w, f))

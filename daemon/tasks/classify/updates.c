@@ -64,7 +64,7 @@ static const void *memo_of(const estimator *e, const prediction *served) {
 
 INLINE void learn_example(estimator *e, training_batch *t, size_t i) {
     training *example = &t->training;
-    example->x = &t->batch->rows[i];
+    example->x = &t->set.rows[i];
     example->positions = &t->rows[i];
     example->rows_ahead = t->batch->count - i - 1;
     example->weight = weight_to_learn(e, batch_weight(t->batch, i));
@@ -92,17 +92,23 @@ static double winning_score(const double *scores, size_t classes, size_t target)
     return fmin(0, best_other + 1);
 }
 
-/* The class of the example at hand learns sampled rows of other classes as negatives. */
+/* The class of the example at hand learns sampled rows of other classes as negatives. So many would teach it
+ * only to say no. They therefore count for half, and its own row comes again between them: now and then, and
+ * whenever they have pushed that row's score too low. */
 static void rehearse(estimator *e, const training_batch *t, const row *const *sample_rows) {
+    enum { ROWS_PER_REPEAT = 64, ROWS_PER_CHECK = 4 };
     classifier *c = classifier_of(e);
-    size_t target = t->training.classes[0];
+    predictor *p = &e->predictor;
+    const training *own = &t->training;
     size_t slots[REHEARSED_AT_ONCE];
-    const row *rows[REHEARSED_AT_ONCE];
-    rehearsal r = {rows, young_take_rehearsal(&c->young, &c->quality, target, slots),
-                   winning_score(t->scores, t->training.outputs, target)};
-    for (size_t n = 0; n < r.count; n++)
-        rows[n] = sample_rows[slots[n]];
-    methods_of(&e->predictor)->rehearse(&e->predictor, &t->training, &r);
+    size_t count = young_take_rehearsal(&c->young, &c->quality, own->classes[0], slots);
+    double least = winning_score(t->scores, own->outputs, own->classes[0]);
+    for (size_t n = 0; n < count; n++) {
+        if (n > 0 && n % ROWS_PER_CHECK == 0 &&
+            (n % ROWS_PER_REPEAT == 0 || methods_of(p)->score_class(p, own) <= least))
+            methods_of(p)->teach_class(p, own, own->positions, true, own->weight);
+        methods_of(p)->teach_class(p, own, sample_rows[slots[n]], false, own->weight / 2);
+    }
 }
 
 /* A class takes part from the example that first shows it, wherever the batch began. */
@@ -125,12 +131,13 @@ static void learn_open_classes(estimator *e, training_batch *t) {
             classify_hold_back(e);
         }
         at_hand->spares_others = class_examples(&c->quality, target) + 1 < (double)c->young.examples_needed;
+        at_hand->is_catching_up = class_rehearses(e, target);
         learn_example(e, t, i);
         if (!at_hand->spares_others)
             young_note_negative(&c->young, target, at_hand->outputs);
         judge(e, t, i, t->scores, served_classes);
         e->unused_outputs = e->predictor.outputs - at_hand->outputs;
-        if (class_rehearses(e, target))
+        if (at_hand->is_catching_up)
             rehearse(e, t, sample_rows);
         young_note_size(&c->young, example + 1, at_hand->outputs);
         classify_hold_back(e);

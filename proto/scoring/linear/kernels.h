@@ -27,7 +27,7 @@ typedef struct {
 } kernels;
 
 extern const kernels kernels_portable;
-extern const kernels kernels_avx2, kernels_avx512; /* only on x86-64 */
+extern const kernels kernels_avx2; /* only on x86-64 */
 
 /* The fastest that this CPU runs. */
 const kernels *kernels_best(void);

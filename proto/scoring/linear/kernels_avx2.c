@@ -157,6 +157,3 @@ static double dot_fetching(const double *w, const row *x, const row *ahead) {
 }
 
 const kernels kernels_avx2 = {dot, add, dot_pairs, add_pairs, dot_fetching};
-
-/* These wait for memory, so wider vectors would gain them nothing. Its address tells auto to use its own. */
-const kernels kernels_avx512 = {dot, add, dot_pairs, add_pairs, dot_fetching};

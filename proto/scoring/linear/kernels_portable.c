@@ -35,8 +35,6 @@ const kernels kernels_portable = {dot, add, dot_pairs, add_pairs, dot_fetching};
 
 const kernels *kernels_best(void) {
 #ifdef __x86_64__
-    if (cpu_has_avx512())
-        return &kernels_avx512;
     if (cpu_has_avx2())
         return &kernels_avx2;
 #endif

@@ -52,10 +52,6 @@ static double dot(const linear_model *s, size_t j, const row *x) {
     return dot_in_lanes(s, j, x);
 }
 
-static double term_score(const term *t, double dot_product) {
-    return t->factor == 0 ? 0 : t->factor * (dot_product + t->offset);
-}
-
 double linear_score(const linear_model *s, const row *x) {
     double sum = 0;
     bool has_pairs = s->order == SUM_IN_LANES && s->stride == 2 && s->term_count == 2;

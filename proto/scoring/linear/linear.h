@@ -16,6 +16,10 @@ typedef struct {
     double offset;
 } term;
 
+static inline double term_score(const term *t, double dot_product) {
+    return t->factor == 0 ? 0 : t->factor * (dot_product + t->offset);
+}
+
 /* The order in which v·x adds up its products. */
 typedef enum {
     SUM_SERIAL,   /* from left to right */

@@ -1,14 +1,12 @@
-/* What auto knows of a feature's values, from which it takes the feature's centre and scale. The moments are
- * of the values that are not zero. Each lane is one feature.
+/* What the ensemble knows of a feature's values, from which it takes the feature's centre and scale. The
+ * moments are of the values that are not zero. Each lane is one feature.
  *
  * A value that does not fit the scale is an outlier. A wild one, which is far too large, is learned as a
  * tamer value and kept out of the scale. A run of outliers, large or small, means that the column has a new
- * unit, or that its first values were wild. The moments then start afresh. But large values that come with
- * the rarer label are what the model is there to notice, as in a burst of fraud, so they count against such a
- * run. */
+ * unit, or that its first values were wild. The moments then start afresh. */
 #pragma once
 
-#include "daemon/learn/auto/lanes.h"
+#include "daemon/learn/ensemble/lanes.h"
 #include "daemon/learn/linear/learner.h"
 
 #define LARGE_OUTLIER 6.0 /* standard deviations from the centre: at most one value in 36 lies beyond */
@@ -94,15 +92,8 @@ INLINE void handle_outlier(moments *m, observation *o, size_t j, double t) {
     }
 }
 
-/* What a large outlier adds to a run, when its example's label has this share of all labels. The rarer label
- * takes off less than the commoner adds in the meantime, so values that have no bearing on the label always
- * make a run. */
-INLINE double large_run_step(double label_share) {
-    return label_share >= 0.5 ? LARGE_STEP : floor(1 - 0.5 / label_share);
-}
-
 /* Finds the scale that the value meets, and follows the runs of outliers. `t` counts the examples. */
-INLINE void moments_meet(moments *m, observation *o, double t, double large_step) {
+INLINE void moments_meet(moments *m, observation *o, double t) {
     find_scale(m, o);
     o->old_centre = o->scale.centre;
     if (o->constant)
@@ -117,7 +108,7 @@ INLINE void moments_meet(moments *m, observation *o, double t, double large_step
                   (TINY_RATIO * TINY_RATIO * x * x < mean_square);
 
     lanes large_run = AT_LEAST_0(m->outliers);
-    lanes after_large = AT_LEAST_0(large_run + large_step);
+    lanes after_large = large_run + LARGE_STEP;
     lanes after_small = m->outliers - large_run - WHERE(tiny, TINY_COUNTS_AS, 1);
     lanes after_usual = AT_LEAST_0(m->outliers - 1);
     m->outliers = WHERE(large, after_large, WHERE(small, after_small, after_usual));

@@ -3,12 +3,12 @@
  * classifier, and an amount as the share of a click.
  *
  * The member with the least recent squared error serves, judged as delay.h describes. */
-#include "daemon/learn/auto/update.h"
+#include "daemon/learn/ensemble/update.h"
 
 #define LONGEST_MEMORY 1000.0 /* examples. Before that it is half of them. */
 
 /* A bandit sees only the actions that it favours, so one member never quite settles. */
-const member_table auto_choosers = {
+const member_table ensemble_choosers = {
     {"adaptive 0.5", "adaptive 3", "steady 1", "steady 8", "pooled 2", "pooled 10", "annealed 100",
      "restless 200"},
     .etas = {0.5, 3, 1, 8, 2, 10, 100, 200},
@@ -19,7 +19,8 @@ const member_table auto_choosers = {
  * The pooled members start those weights with a far stronger prior, and so go by what actions share. */
 static const quad specific_priors = {100, 100, 1, 1};
 
-/* A weighted mean of what members_losses() gives for the two labels. */
+/* A weighted mean of the logistic losses of the two labels. On a wrong answer the curvature is taken as large
+ * enough to end the step at the wanted margin. */
 INLINE void find_losses(const double *scores, double y, losses *l) {
     for (size_t k = 0; k < MEMBERS; k++) {
         double p = sigmoid(scores[k]);
@@ -67,14 +68,14 @@ INLINE double learn_reward(const column *c, const row *x, double y) {
     update u = {.error = members_squared_error(&loss)};
     s->bias_energy += u.error;
     share_out_scratch(c->scratch, x->count, &u);
-    if (standardise(e, x, (example_facts){u.error, LARGE_STEP}, u.x)) {
+    if (standardise(e, x, u.error, u.x)) {
         rescore(e, x, &u, scores);
         find_losses(scores, y, &loss);
     }
-    members_rates(&auto_choosers, s->nonzeros / s->t, &u.rates);
+    members_rates(&ensemble_choosers, s->nonzeros / s->t, &u.rates);
     find_directions(c, x->count, &u);
     pool_specific_features(c->general_count, x->count, &u);
-    descend(e, x, &u, &loss, 1, 1);
+    descend(e, x, &u, &loss, 1);
     return served;
 }
 
@@ -94,4 +95,4 @@ static double learn(column *c, const row *x, double y, double weight) {
     return served;
 }
 
-const learner auto_for_rewards = {AUTO_FIELDS, .start = start_unstretched, .learn = learn};
+const learner ensemble_for_rewards = {ENSEMBLE_FIELDS, .start = start_unstretched, .learn = learn};

@@ -1,19 +1,19 @@
-/* Eight linear classifiers, the members, that learn from one stream and of which the best lately serves.
+/* Eight linear models, the members, that learn from one stream and of which the best lately serves.
  *
- * For an example of weight w and label y:
+ * For an example of weight w:
  *
  *     1. The members are judged, by scores that the latest labels have not helped (delay.h, contest.h).
  *     2. Each feature's value updates its centre μ and variance v (standardise.h, moments.h).
  *     3. Each member takes a direction d for each feature, and d₀ for its bias (members.h).
  *     4. With the slope g and curvature h of its loss, and q = d₀ + Σ d (x − μ):
  *
- *            step = y w g / (1 + w h q),   θ += step d,   θ₀ += step (d₀ − Σ d μ)
+ *            step = w g / (1 + w h q),   θ += step d,   θ₀ += step (d₀ − Σ d μ)
  *
  * That is the implicit step, which cannot overshoot however large d or w is. The weights always apply to raw
  * values: centring only moves the bias against them. So the served model is plainly linear. */
 #pragma once
 
-#include "daemon/learn/auto/standardise.h"
+#include "daemon/learn/ensemble/standardise.h"
 
 enum { LABEL_DELAY };
 enum { SCRATCH_DOUBLES = 9 }; /* for each feature of a row */
@@ -74,7 +74,7 @@ INLINE void find_directions(const column *c, size_t count, update *u) {
     const state *s = c->state;
     const standardised x = u->x;
     const rates r = u->rates;
-    const feature *coming = (const feature *)c->ahead_cells;
+    const feature *coming = (const feature *)c->cells;
     const row ahead = c->ahead ? *c->ahead : (row){0};
     quad *directions = u->newton_directions;
     quad reach = {0};
@@ -99,12 +99,11 @@ INLINE void find_directions(const column *c, size_t count, update *u) {
 }
 
 /* Step 4. Dropout takes the share λ w error (x − μ) d of each weight, and the bias makes up for it at μ. */
-INLINE void descend(ensemble e, const row *row_x, const update *u, const losses *loss, double y,
-                    double weight) {
+INLINE void descend(ensemble e, const row *row_x, const update *u, const losses *loss, double weight) {
     double steps[MEMBERS];
     EACH_GROUP (g) {
         quad damping = 1 + weight * QUAD_AT(loss->curvatures, g) * QUAD_AT(u->reaches, g);
-        QUAD_AT(steps, g) = y * weight * QUAD_AT(loss->slopes, g) / damping;
+        QUAD_AT(steps, g) = weight * QUAD_AT(loss->slopes, g) / damping;
         QUAD_AT(e.state->biases, g) += QUAD_AT(steps, g) * QUAD_AT(u->bias_moves, g);
     }
     const standardised x = u->x;
@@ -132,44 +131,7 @@ INLINE void begin_example(const column *c, const row *x, double *scores, double 
     delay_scores(c, x, c->parameters[LABEL_DELAY], scores, judged);
 }
 
-INLINE double learn_shaped(const column *c, double y, double weight, const row *x) {
-    ensemble e = ensemble_of(c);
-    state *s = e.state;
-    s->positives += y > 0;
-
-    double scores[MEMBERS];
-    double judged[MEMBERS];
-    begin_example(c, x, scores, judged);
-    size_t leader = contest_leader(&s->contest);
-    double served = s->contest.stretches[leader] * scores[leader];
-    if (c->judged != NULL)
-        *c->judged = s->contest.stretches[leader] * judged[leader];
-    contest_judge(&s->contest, judged, y, weight, s->t);
-
-    losses loss;
-    update u;
-    members_losses(scores, y, &loss);
-    u.error = weight * members_squared_error(&loss);
-    s->bias_energy += u.error;
-    share_out_scratch(c->scratch, x->count, &u);
-    double label_share = (y > 0 ? s->positives : s->t - s->positives) / s->t;
-    if (standardise(e, x, (example_facts){u.error, large_run_step(label_share)}, u.x)) {
-        rescore(e, x, &u, scores);
-        members_losses(scores, y, &loss);
-    }
-
-    members_rates(&classifiers, s->nonzeros / s->t, &u.rates);
-    find_directions(c, x->count, &u);
-    descend(e, x, &u, &loss, y, weight);
-    return served;
-}
-
-/* The same, compiled in a file of its own with eight lanes. */
-double auto_learn_with_avx512(const column *c, const row *x, double y, double weight);
-
-/* The rest is what the learners for classes, numbers and rewards have in common. */
-
-extern const member_table auto_regressors, auto_choosers;
+extern const member_table ensemble_regressors, ensemble_choosers;
 
 static inline void start_unstretched(column *c) {
     state *s = c->state;
@@ -193,6 +155,6 @@ static inline feature_facts describe_feature(const double *slots) {
     return (feature_facts){sqrt(m->variance + absence * m->mean * m->mean), m->count};
 }
 
-#define AUTO_FIELDS                                                                                          \
+#define ENSEMBLE_FIELDS                                                                                      \
     .slots = SLOTS, .terms = MEMBERS, .scratch = SCRATCH_DOUBLES, .state_bytes = sizeof(state),              \
     .fetches_ahead = true, .serve = serve_leader, .describe = describe_feature

@@ -1,8 +1,9 @@
-/* Turns an auto column of format 1, which had twelve members, into today's. Each member takes over from the
+/* Turns an auto column of format 1, which had twelve members, into one of format 2, which is
+ * laid out as the ensemble's are. Each member takes over from the
  * old one most like it, and the old leader always has an heir, which leads in its turn. So the column
  * predicts as it did, to the bit. */
-#include "daemon/learn/auto/delay.h"
-#include "daemon/migrations/records/format_1.h"
+#include "daemon/learn/ensemble/delay.h"
+#include "daemon/migrations/records/formats.h"
 
 /* Four adaptive, three annealed, one with dropout and four steady, each kind from short steps to long. */
 enum { OLD_MEMBERS = 12, OLD_CONTEST_EXAMPLES = 2000 };
@@ -27,7 +28,9 @@ typedef struct {
 } old_state;
 
 _Static_assert(sizeof(old_feature) == sizeof(feature), "features are upgraded in place");
-_Static_assert(sizeof(old_state) == OLD_AUTO_DOUBLES * sizeof(double), "it is stored as so many doubles");
+_Static_assert(sizeof(old_state) == AUTO_1_DOUBLES * sizeof(double), "it is stored as so many doubles");
+
+enum { ADAPTIVE_SLOW, ADAPTIVE_FAST, STEADY_SLOW, STEADY_FAST, ANNEALED, DROPOUT };
 
 static const size_t usual_parents[MEMBERS] = {0, 2, 9, 11, 5, 7, 6, 6};
 static const size_t heirs[OLD_MEMBERS] = {ADAPTIVE_SLOW, ADAPTIVE_SLOW, ADAPTIVE_FAST, ADAPTIVE_FAST,
@@ -53,7 +56,6 @@ static void upgrade_state(state *s, const old_state *old, const size_t *parents)
         s->contest.stretches[k] = old->stretches[parents[k]];
         s->contest.losses[k] = examples * clamp(old->losses[parents[k]], 0, 1);
         s->contest.errors[k] = examples * clamp(old->errors[parents[k]], 0, 1);
-        s->contest.mean_loss += s->contest.losses[k] / MEMBERS;
     }
 }
 
@@ -69,7 +71,7 @@ static feature upgraded_feature(const state *s, const old_feature *old, const si
     return f;
 }
 
-void upgrade_auto(column *c, size_t positions, const double *old_doubles) {
+void upgrade_auto_1(column *c, size_t positions, const double *old_doubles) {
     old_state old;
     memcpy(&old, old_doubles, sizeof old);
     size_t leader = old_leader(&old);

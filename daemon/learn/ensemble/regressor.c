@@ -3,7 +3,7 @@
  * proportion to the residual and the target's scale changes nothing.
  *
  * The member with the least recent squared error serves, judged as delay.h describes. */
-#include "daemon/learn/auto/update.h"
+#include "daemon/learn/ensemble/update.h"
 
 #define LONGEST_MEMORY 2000.0  /* examples. Before that it is half of them. */
 #define LARGEST_ERROR 10.0     /* times the leader's usual one */
@@ -11,11 +11,11 @@
 
 /* Added to the direction of one member's bias, which then takes up most of each error. That member all but
  * repeats the last target, and wins on a time series whose outcomes are known before the next prediction. */
-enum { CHASING = ADAPTIVE_FAST };
+enum { CHASING = 1 };
 #define CHASING_DIRECTION 4.0
 
 /* The annealed members settle at three speeds, since steps of 1/t are too short for similar columns. */
-const member_table auto_regressors = {
+const member_table ensemble_regressors = {
     {"adaptive 1", "chasing", "steady 0.02", "steady 0.3", "annealed 1", "annealed 4", "annealed 20",
      "dropout"},
     .etas = {1, 0.01, 0.02, 0.3, 1, 3, 10, 3},
@@ -57,18 +57,18 @@ INLINE double learn_number(const column *c, const row *x, double y, double weigh
     update u = {.error = weight};
     s->bias_energy += weight;
     share_out_scratch(c->scratch, x->count, &u);
-    if (standardise(e, x, (example_facts){weight, LARGE_STEP}, u.x))
+    if (standardise(e, x, weight, u.x))
         rescore(e, x, &u, scores);
     losses loss;
     for (size_t k = 0; k < MEMBERS; k++) {
         loss.slopes[k] = y - scores[k];
         loss.curvatures[k] = 1;
     }
-    members_rates(&auto_regressors, s->nonzeros / s->t, &u.rates);
+    members_rates(&ensemble_regressors, s->nonzeros / s->t, &u.rates);
     find_directions(c, x->count, &u);
     u.reaches[CHASING] += CHASING_DIRECTION;
     u.bias_moves[CHASING] += CHASING_DIRECTION;
-    descend(e, x, &u, &loss, 1, weight);
+    descend(e, x, &u, &loss, weight);
     return served;
 }
 
@@ -83,4 +83,4 @@ static double learn(column *c, const row *x, double y, double weight) {
     return learn_with_avx2(*c, *x, y, weight);
 }
 
-const learner auto_for_numbers = {AUTO_FIELDS, .start = start_unstretched, .learn = learn};
+const learner ensemble_for_numbers = {ENSEMBLE_FIELDS, .start = start_unstretched, .learn = learn};
