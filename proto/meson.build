@@ -13,7 +13,7 @@ base = declare_dependency(
       'base/unicode.c',
     ),
     include_directories: root,
-    dependencies: utf8proc,
+    dependencies: [utf8proc, xxhash],
   ),
   include_directories: root,
   dependencies: [libm, utf8proc],

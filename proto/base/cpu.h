@@ -8,8 +8,10 @@
 
 #ifdef __x86_64__
 #define FOR_AVX2 __attribute__((target("avx2")))
+#define FOR_AVX512 __attribute__((target("avx512vl,avx512dq")))
 #else
 #define FOR_AVX2
+#define FOR_AVX512
 #endif
 
 static inline bool cpu_has_avx2(void) {

@@ -20,18 +20,25 @@ static bool is_ascii(span text) {
     uint64_t bits = 0;
     for (size_t i = 0; i < text.size / 8; i++)
         bits |= ((const u64le *)text.data)[i];
-    for (size_t i = text.size / 8 * 8; i < text.size; i++)
+    if (text.size >= 8) /* the last eight overlap the others */
+        bits |= *(const u64le *)(text.data + text.size - 8);
+    for (size_t i = 0; text.size < 8 && i < text.size; i++)
         bits |= (unsigned char)text.data[i];
     return (bits & 0x8080808080808080U) == 0;
 }
 
 size_t text_valid_size(span text) {
-    if (is_ascii(text))
-        return text.size;
-    size_t valid = 0;
-    for (span rest = text; rest.size > 0 && text_next(&rest) >= 0;)
-        valid = text.size - rest.size;
-    return valid;
+    enum { PIECE_BYTES = 64 };
+    span rest = text;
+    while (rest.size > 0) {
+        span after = span_after(rest, size_min(rest.size, PIECE_BYTES));
+        if (is_ascii((span){rest.data, rest.size - after.size}))
+            rest = after;
+        for (span next = rest; rest.size > after.size; rest = next)
+            if (text_next(&next) < 0)
+                return text.size - rest.size;
+    }
+    return text.size;
 }
 
 static bool is_space(int32_t character) {

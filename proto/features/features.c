@@ -87,8 +87,7 @@ bool features_add_named(feature_maker *m, uint32_t index, double value, size_t n
 }
 
 bool features_add_word(feature_maker *m, uint64_t hash, size_t name_start, fault *f) {
-    uint32_t first_word = (uint32_t)m->settings->keeps_words_apart << m->settings->bits;
-    return add_entry(m, first_word + features_index(m, hash), 1, name_start, f);
+    return add_entry(m, features_word_index(m, hash), 1, name_start, f);
 }
 
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f) {

@@ -160,6 +160,10 @@ static inline uint32_t features_index(const feature_maker *m, uint64_t hash) {
     return (uint32_t)(hash & ((1U << m->settings->bits) - 1));
 }
 
+static inline uint32_t features_word_index(const feature_maker *m, uint64_t hash) {
+    return ((uint32_t)m->settings->keeps_words_apart << m->settings->bits) + features_index(m, hash);
+}
+
 static inline uint64_t features_entry(uint32_t index, float value) {
     uint32_t bits = 0;
     memcpy(&bits, &value, sizeof bits);

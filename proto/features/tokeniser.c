@@ -46,7 +46,7 @@ static void take_rest_of_word(tokeniser *t, character_kind first) {
     }
 }
 
-bool tokeniser_next(tokeniser *t, word *w) {
+bool tokeniser_next_slowly(tokeniser *t, word *w) {
     while (t->rest.size > 0) {
         const char *start = t->rest.data;
         character_kind kind = kind_of(text_next(&t->rest));

@@ -35,7 +35,7 @@ static bool clear_seen(feature_maker *m, size_t text_size, fault *f) {
 }
 
 /* The set is no hash_table, whose keys are too short: with that, learning from text is 3% slower. */
-static bool seen_before(feature_maker *m, uint64_t hash) {
+static inline bool seen_before(feature_maker *m, uint64_t hash) {
     uint64_t *seen = BUFFER_ITEMS(&m->words, uint64_t);
     size_t mask = BUFFER_COUNT(&m->words, uint64_t) - 1;
     uint64_t key = hash | 1; /* 0 marks a free slot */
@@ -58,16 +58,33 @@ static bool add_words(feature_maker *m, uint64_t hash, const span *newest_first,
     return features_add_word(m, hash, name_start, f) || fail_at(f, "text: ");
 }
 
+/* What add_words() does for single words that need no name, into room that has been reserved. */
+static inline void add_plain_word(feature_maker *m, span text) {
+    uint64_t hash = hash_after(SEED_WORD, text);
+    size_t is_new = m->settings->word_counts || !seen_before(m, hash);
+    *(uint64_t *)(void *)(m->entries.data + m->entries.size) =
+        features_entry(features_word_index(m, hash), 1);
+    m->entries.size += is_new * sizeof(uint64_t);
+    m->added += is_new;
+}
+
 static bool add_all_words(feature_maker *m, span text, fault *f) {
-    if (!text_fold(text, &m->folded))
+    if (!text_fold(text, &m->folded) || !buffer_append(&m->folded, &(uint64_t){0}, sizeof(uint64_t)))
         return fail_memory(f);
-    if (!clear_seen(m, m->folded.size, f))
+    size_t size = m->folded.size - sizeof(uint64_t);
+    if (!clear_seen(m, size, f))
         return false;
-    tokeniser t = {.rest = buffer_span(&m->folded)};
+    bool are_plain = !m->named && m->settings->ngrams == 1 && m->added + size <= m->most_added &&
+                     buffer_reserve(&m->entries, (size + 1) * sizeof(uint64_t));
+    tokeniser t = {.rest = {m->folded.data, size}};
     window last = {0};
     for (word w; tokeniser_next(&t, &w);) {
         if (w.pair.size > 0 && !add_words(m, hash_after(SEED_WORD, w.pair), &w.pair, 1, f))
             return false;
+        if (are_plain) {
+            add_plain_word(m, w.text);
+            continue;
+        }
         slide(&last, w.text, m->settings->ngrams);
         for (size_t n = 0; n < last.count; n++)
             if (!add_words(m, last.hashes[n], last.words, n + 1, f))

@@ -19,8 +19,11 @@ static inline size_t class_picked(const double *scores, size_t count, bool binar
     if (count == 0)
         return SIZE_MAX;
     size_t best = 0;
-    for (size_t k = 1; k < count; k++)
-        best = scores[k] > scores[best] ? k : best;
+    double top = scores[0];
+    for (size_t k = 1; k < count; k++) {
+        best = scores[k] > top ? k : best;
+        top = scores[k] > top ? scores[k] : top;
+    }
     return binary ? scores[0] > 0 : best;
 }
 

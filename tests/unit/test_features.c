@@ -49,11 +49,38 @@ TEST(characters_from_after_unicode_15_are_gaps) {
     assert_features("{}", "{'x': {'É\uA7CB': 2}}", "é\uA7CB:2");              /* 16.0 folds it to ɤ */
 }
 
+TEST(words_found_eight_bytes_at_a_time_are_those_found_by_character) {
+    static const char *const pieces[] = {"a", "z", "0", "9",    "abcdefg", " ",  "/",
+                                         ":", "`", "{", "....", "é",       "東", "👍"};
+    uint64_t seed = 1;
+    buffer text = {0};
+    for (int round = 0; round < 20000; round++) {
+        buffer_clear(&text);
+        for (uint64_t left = random_bits(&seed) % 12; left > 0; left--)
+            buffer_printf(&text, "%s", pieces[random_bits(&seed) % COUNT_OF(pieces)]);
+        size_t size = text.size;
+        assert_true(buffer_append(&text, &(uint64_t){0}, sizeof(uint64_t)));
+        tokeniser quick = {{text.data, size}};
+        tokeniser slow = quick;
+        word found;
+        for (word expected; tokeniser_next_slowly(&slow, &expected);) {
+            assert_true(tokeniser_next(&quick, &found));
+            assert_ptr_equal(found.text.data, expected.text.data);
+            assert_int_equal(found.text.size, expected.text.size);
+            assert_int_equal(found.pair.size, expected.pair.size);
+        }
+        assert_false(tokeniser_next(&quick, &found));
+    }
+    buffer_fini(&text);
+}
+
 /* Chains the hashes of the folded text and of each of its words onto `digest`. */
 static uint64_t digest_words(span text, buffer *folded, uint64_t digest) {
     assert_true(text_fold(text, folded));
     digest = XXH3_64bits_withSeed(folded->data, folded->size, digest + text_trim(text).size);
-    tokeniser t = {buffer_span(folded)};
+    size_t size = folded->size;
+    assert_true(buffer_append(folded, &(uint64_t){0}, sizeof(uint64_t)));
+    tokeniser t = {{folded->data, size}};
     for (word w; tokeniser_next(&t, &w);)
         digest = XXH3_64bits_withSeed(w.text.data, w.text.size, digest + w.pair.size);
     return digest;

@@ -45,7 +45,7 @@ INLINE void score_steady(const class_work *w, size_t block) {
 }
 
 /* Begins the work on a row that has been standardised, with the scores of the first so many classes. */
-INLINE void score_blocks(class_work *w, size_t classes) {
+INLINE void score_blocks(class_work *w, size_t classes, const row *ahead) {
     const standardised x = w->x;
     w->block_count = blocks_for(classes);
     w->blocks = (block_work *)(x.rest + MORE_FLOATS * whole_lanes(x.count));
@@ -54,6 +54,7 @@ INLINE void score_blocks(class_work *w, size_t classes) {
     for (size_t block = 0; block < w->block_count; block++) {
         const settled_cell *cells = settled_cells(w->predictor, block);
         const class_block *own = block_at(w->predictor, block);
+        fetch_cells((const char *)cells, ahead, 0, ahead->count);
         lanes annealed = {0};
         lanes margin = {0};
         for (size_t i = 0; i < x.given; i++) {

@@ -163,7 +163,9 @@ INLINE class_work begin_class_work(predictor *p, const training *t, const row *p
     if (patchy > 0)
         add_absent_features(p, &x);
     class_work w = {p, t->pace, x, .scores_steady = auto_state_of(p)->sums.contest.shares[STEADY_RIVAL] > 0};
-    score_blocks(&w, t->outputs);
+    row ahead = now ? row_ahead(t, 1) : (row){0};
+    fetch_cells(x.cells, &ahead, 0, ahead.count);
+    score_blocks(&w, t->outputs, &ahead);
     return w;
 }
 
@@ -224,8 +226,6 @@ INLINE void learn_many_classes(predictor *p, const training *t, double *served) 
     double class_examples = home->examples[first_class % LANES] += 1;
     occasion now =
         occasion_of(s->t, THINNEST_SAMPLE, large_run_step(s->t / (double)t->outputs / class_examples));
-    row ahead = row_ahead(t, 1);
-    fetch_cells(table_cell(&p->table, 0, 0), &ahead, 0, ahead.count);
     class_work w = begin_class_work(p, t, t->positions, &now, &early);
     each_new_to_period(&w.x, copy_old_steady, steady_cells(p, (size_t)s->watched_block));
     for (size_t i = 0; i < w.x.given; i++) /* here a feature's own energy only counts its examples */

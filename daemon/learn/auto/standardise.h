@@ -161,7 +161,7 @@ INLINE void note_seen(const standardised *x, const occasion *now) {
         ((shared_cell *)(void *)x->cells)[x->positions[i]].moments.last_seen = stamp;
 }
 
-/* Fetches the first column's cells of some features of a row that is soon to come. */
+/* Fetches one column's cells of some features of a row that is soon to come. */
 INLINE void fetch_cells(const char *cells, const row *ahead, size_t from, size_t to) {
     for (size_t i = from; i < size_min(to, ahead->count); i++)
         __builtin_prefetch(cells + (size_t)ahead->indices[i] * CELL_BYTES, 1);

@@ -19,8 +19,8 @@ typedef struct {
 /* Gives an open model a class and its output, which counts as unused. */
 bool classify_add_class(estimator *e, const label *y, resources r, fault *f);
 void classify_drop_classes(estimator *e, size_t kept);
-/* Tells the predictor which classes young.h holds back now. */
-void classify_hold_back(estimator *e);
+/* Tells the predictor which classes young.h holds back now, and returns the first, or SIZE_MAX. */
+size_t classify_hold_back(estimator *e);
 
 bool classify_learn(estimator *e, const batch *b, const prediction *served, workspace *w, fault *f);
 bool classify_edit_classes(estimator *e, class_edit *edit, pace *p, fault *f);

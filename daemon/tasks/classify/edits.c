@@ -34,12 +34,16 @@ void classify_drop_classes(estimator *e, size_t kept) {
     e->unused_outputs = 0;
 }
 
-void classify_hold_back(estimator *e) {
+size_t classify_hold_back(estimator *e) {
     const classifier *c = classifier_of(e);
     buffer *held = &e->predictor.held;
     held->size = BUFFER_COUNT(&c->young.backlogs, backlog) * sizeof(bool);
-    for (size_t k = 0; k < BUFFER_COUNT(held, bool); k++)
+    size_t first = SIZE_MAX;
+    for (size_t k = BUFFER_COUNT(held, bool); k-- > 0;) {
         BUFFER_ITEMS(held, bool)[k] = young_is_held(&c->young, &c->quality, k);
+        first = BUFFER_ITEMS(held, bool)[k] ? k : first;
+    }
+    return first;
 }
 
 static void find_heirs(const estimator *e, const class_moves *m, uint32_t *heirs, bool *is_added) {

@@ -77,7 +77,7 @@ static void count_in_bin(quality *q, bool is_own, size_t bin, double count) {
     BUFFER_ITEMS(&q->scores, histograms)->bins[is_own][bin].in[CURRENT] += count;
 }
 
-/* These three return the probability of the actual class. Each of many classes is binned by the log-odds of
+/* These return the probability of the actual class. Each of many classes is binned by the log-odds of
  * its probability, and most lie in the lowest bin, which needs no logarithm. */
 INLINE double count_classes(quality *q, const answered *o) {
     enum { AT_ONCE = 8 };
@@ -116,7 +116,13 @@ FOR_AVX2 static double count_classes_with_avx2(quality *q, const answered *o) {
     return count_classes(q, o);
 }
 
+FOR_AVX512 static double count_classes_with_avx512(quality *q, const answered *o) {
+    return count_classes(q, o);
+}
+
 static double count_scores(quality *q, const answered *o) {
+    if (!q->binary && cpu_has_avx512())
+        return count_classes_with_avx512(q, o);
     if (!q->binary)
         return cpu_has_avx2() ? count_classes_with_avx2(q, o) : count_classes(q, o);
     count_in_bin(q, o->actual, score_bin(o->scores[0]), 1);

@@ -121,6 +121,7 @@ static void learn_open_classes(estimator *e, training_batch *t) {
     sampled_row **arrivals = BUFFER_ITEMS(t->arrivals, sampled_row *);
     size_t admitted = 0;
     at_hand->outputs = t->known_classes;
+    bool holds_any = classify_hold_back(e) < at_hand->outputs;
 
     for (size_t i = 0; i < t->batch->count; i++) {
         uint64_t example = e->examples + i;
@@ -129,18 +130,21 @@ static void learn_open_classes(estimator *e, training_batch *t) {
         if (target == served_classes) {
             young_note_birth(&c->young, at_hand->outputs++, example);
             classify_hold_back(e);
+            holds_any = true;
         }
         at_hand->spares_others = class_examples(&c->quality, target) + 1 < (double)c->young.examples_needed;
         at_hand->is_catching_up = class_rehearses(e, target);
         learn_example(e, t, i);
-        if (!at_hand->spares_others)
+        if (holds_any && !at_hand->spares_others)
             young_note_negative(&c->young, target, at_hand->outputs);
         judge(e, t, i, t->scores, served_classes);
         e->unused_outputs = e->predictor.outputs - at_hand->outputs;
         if (at_hand->is_catching_up)
             rehearse(e, t, sample_rows);
+        uint64_t needed = c->young.examples_needed;
         young_note_size(&c->young, example + 1, at_hand->outputs);
-        classify_hold_back(e);
+        if (holds_any || c->young.examples_needed != needed)
+            holds_any = classify_hold_back(e) < at_hand->outputs;
         training_end_example(e, at_hand);
 
         if (admitted < BUFFER_COUNT(t->arrivals, sampled_row *) && arrivals[admitted]->example == example) {
