@@ -1,14 +1,18 @@
 """The figures of docs/performance.md for this build and for another, measured in turn."""
 
+import statistics
 import time
 
 import latency
+import msgpack
+import numpy as np
+import recommended
 import scaling
 import throughput
 import workloads
-from harness import BUILD, DEFINING
+from harness import BUILD, DEFINING, raw, scattered
 from report import heading, row
-from rig import daemon, median, run, trips_during, using
+from rig import daemon, run, seconds, summarise, trips_during, using
 
 
 def learning(rig):
@@ -22,6 +26,25 @@ def learning(rig):
         rig, "average", lambda d: run(d.address, "probe", "push", rig.file("news", "bin")))]
     yield ["`percept learn news.svm` (s)"], lambda: [throughput.time_daemon(
         rig, "average", lambda d: throughput.time_command(d, rig.file("news", "svm")))]
+
+
+def time_many_classes():
+    """The median round trips for one row and for 100, of 20 features each, among 1,000 classes of `auto`."""
+    with daemon("--algorithm", "auto") as started:
+        started.call("create", classes=list(range(1000)))
+        started.call("learn", packed=scattered(0, 3000, 1000) | {"labels": raw(np.arange(3000) % 1000, "<i4")})
+        frames = [[msgpack.packb({"op": "predict", "top": 1, "packed": scattered(seed, rows, 1000)})
+                   for seed in range(1, 100)] for rows in (1, 100)]
+        return in_ms([statistics.median(seconds(lambda: started.send_raw(frame)) for frame in some) for some in frames])
+
+
+def files(rig):
+    for title, paths in (("table.csv", recommended.table_files(rig)),
+                         ("A fifth as many rows", recommended.short_table_files(rig)),
+                         ("banking77 ten times over", recommended.intent_files(rig))):
+        if paths:
+            yield [f"{title}, auto (s)"], lambda: recommended.time_file(paths[0])[:1]
+    yield ["A prediction among 1,000 classes (ms)", "100 of them (ms)"], time_many_classes
 
 
 def spreads(*titles):
@@ -59,7 +82,8 @@ def growing(rig):
     yield ["A cluster, for each example (µs)"], lambda: [1e6 / scaling.time_cluster(rig)[0]]
 
 
-PARTS = [learning, waiting, growing]
+PARTS = [learning, files, waiting, growing]
+BEST_OF = [learning, files]  # the others give medians
 
 
 def compare(rig, part, other):
@@ -70,5 +94,6 @@ def compare(rig, part, other):
             for build in list(results)[::-1 if round_number % 2 else 1]:
                 with using(build):
                     results[build].append(measure())
-        for title, theirs, ours in zip(titles, median(results[other]), median(results[BUILD])):
+        summary = min if part in BEST_OF else statistics.median
+        for title, theirs, ours in zip(titles, summarise(results[other], summary), summarise(results[BUILD], summary)):
             row(title, f"{theirs:.3f}", f"{ours:.3f}", f"{ours / theirs:.2f}×" if theirs else "-")

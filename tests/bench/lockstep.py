@@ -12,7 +12,7 @@ import workloads
 from breakages import classes_of, named_table
 from harness import BUILD, raw
 from report import heading, row
-from rig import daemon, median, using
+from rig import daemon, summarise, using
 from scaling import cpu_seconds
 
 
@@ -84,5 +84,5 @@ def lockstep(rig, other):
     for title, settings, requests in loads(rig):
         frames = [msgpack.packb(request) for request in requests]
         runs = [time_both(other, settings, frames) for _ in range(rig.repeats)]
-        theirs, ours, ratio = median([[*run, run[1] / run[0]] for run in runs])
+        theirs, ours, ratio = summarise([[*run, run[1] / run[0]] for run in runs])
         row(title, f"{theirs:.2f}", f"{ours:.2f}", f"{ratio:.3f}×")

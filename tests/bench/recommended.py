@@ -27,13 +27,26 @@ def auto(rig):
 
         peer, alone, in_memory, durable = rig.in_turn(
             vw_timer(rig, name, "-c"), lambda: run("", "driver", "memory", path, "auto"),
-            lambda: time_daemon(rig, "auto", load, "--in-memory"), lambda: time_daemon(rig, "auto", load))
+            lambda: time_daemon(rig, "auto", load, "--in-memory"), lambda: time_daemon(rig, "auto", load), summary=min)
         row(name, *(rate(rig, spent) for spent in (peer, alone, in_memory, durable)), ratio(peer, durable),
             ratio(in_memory, durable))
 
 
 def table_files(rig):
     return rig.table("table", functools.partial(workloads.write_table, rig.rows))
+
+
+def short_table_files(rig):
+    return rig.table("short-table", functools.partial(workloads.write_table, rig.rows // 5))
+
+
+def intent_files(rig):
+    """None without the public data."""
+    source = rig.data / "banking77_train.csv.gz"
+    if not source.exists():
+        print(f"\nThere is no {source}; see --data.")
+        return None
+    return rig.table("intents", functools.partial(workloads.write_intents, source, INTENT_PASSES))
 
 
 def time_file(path):
@@ -63,20 +76,20 @@ def tables(rig):
     def report(title, examples, peer, own):
         row(title, *(f"{examples / spent / 1000:,.0f}" if spent else "-" for spent in (peer, own)), ratio(peer, own))
 
+    def report_file(title, csv_path, vw_path, *vw_flags):
+        peer, (loaded, examples) = rig.in_turn(peers.vw_timer(vw_path, "-b", "20", *vw_flags),
+                                               lambda: time_file(csv_path), summary=min)
+        report(title, examples, peer, loaded)
+
     csv_path, vw_path = table_files(rig)
     frame = read_frame(csv_path)
     peer, (loaded, examples), framed = rig.in_turn(peers.vw_timer(vw_path, "-b", "20"), lambda: time_file(csv_path),
-                                                   lambda: time_frame(frame))
+                                                   lambda: time_frame(frame), summary=min)
     report("`percept learn table.csv`, beside VW's text", examples, peer, loaded)
     report("A DataFrame of it, beside the command line", examples, loaded, framed)
-    source = rig.data / "banking77_train.csv.gz"
-    if not source.exists():
-        print(f"\nThere is no {source}; see --data.")
-        return
-    csv_path, vw_path = rig.table("intents", functools.partial(workloads.write_intents, source, INTENT_PASSES))
-    peer, (loaded, examples) = rig.in_turn(peers.vw_timer(vw_path, "-b", "20", "--oaa", "77"),
-                                           lambda: time_file(csv_path))
-    report("banking77 ten times over, beside VW's `--oaa 77`", examples, peer, loaded)
+    report_file("A fifth as many rows, beside VW's text", *short_table_files(rig))
+    if files := intent_files(rig):
+        report_file("banking77 ten times over, beside VW's `--oaa 77`", *files, "--oaa", "77")
 
 
 def packed_batches(w, size):

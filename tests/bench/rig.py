@@ -41,10 +41,10 @@ class Rig:
             os.sync()
         return [warm_file(path) for path in paths]
 
-    def in_turn(self, *measures, repeats=None):
-        """The median of each measure, or of each of its figures. One that is None stays so."""
+    def in_turn(self, *measures, repeats=None, summary=statistics.median):
+        """The summary of each measure, or of each of its figures. One that is None stays so."""
         rounds = [[measure and measure() for measure in measures] for _ in range(repeats or self.repeats)]
-        return [median(results) for results in zip(*rounds)]
+        return [summarise(results, summary) for results in zip(*rounds)]
 
 
 def warm_file(path):
@@ -55,10 +55,10 @@ def warm_file(path):
     return path
 
 
-def median(results):
+def summarise(results, summary=statistics.median):
     if isinstance(results[0], (list, tuple)):
-        return [statistics.median(figures) for figures in zip(*results)]
-    return None if results[0] is None else statistics.median(results)
+        return [summary(figures) for figures in zip(*results)]
+    return None if results[0] is None else summary(results)
 
 
 BUILDS = [BUILD]  # the last one's programs are measured

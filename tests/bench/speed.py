@@ -1,4 +1,4 @@
-"""Speed beside scikit-learn and Vowpal Wabbit: each measure runs in turn with its peers, and medians are printed."""
+"""Speed beside scikit-learn and Vowpal Wabbit: each measure runs in turn with its peers."""
 
 import argparse
 import os
@@ -35,7 +35,7 @@ def main():
     args = parser.parse_args()
     peers.rerun_among_peers()
     os.environ["PATH"] += f":{TOOLS}"
-    print(f"{args.rows:,} rows; medians of {args.repeats}; {os.cpu_count()} cores")
+    print(f"{args.rows:,} rows; {args.repeats} runs of each; {os.cpu_count()} cores")
     for part in beside.PARTS if args.beside else PARTS:
         if part.__name__ not in (args.only or names):
             continue

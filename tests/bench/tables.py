@@ -18,15 +18,15 @@ DELAY = 100
 STRETCH = 500
 
 
-def soiled(examples, wild_targets=False):
-    """One cell in 50 is missing and one number in 1,000 is 999999.
+def soiled(examples, wild_targets=False, wild_share=0.001):
+    """One cell in 50 is missing, and that share of the numbers is 999999.
 
     With `wild_targets`, one target in 1,000 is a million times too large.
     """
     rng = random.Random(1)
 
     def soil(value):
-        return 999999 if isinstance(value, float) and rng.random() < 0.001 else value
+        return 999999 if isinstance(value, float) and rng.random() < wild_share else value
 
     return [{**example, "x": {name: soil(value) for name, value in example["x"].items() if rng.random() >= 0.02},
              "y": 1e6 * example["y"] + 999999 if wild_targets and rng.random() < 0.001 else example["y"]}
@@ -54,6 +54,14 @@ def error_on_disk(examples, algorithm):
     return percent_wrong(labels, examples)
 
 
+def points_lost_to_gaps(daemon, examples, algorithm):
+    def mistakes(rows):
+        Model(daemon, algorithm=algorithm, classes=classes_of(examples)).learn(rows)
+        return daemon.call("stats")["mistakes"]
+
+    return 100 * (mistakes(soiled(examples, wild_share=0)) - mistakes(examples)) / len(examples)
+
+
 def calibration_error(daemon, examples, algorithm):
     """The mean gap between the answer's probability and how often it is right, over tenths of the last quarter."""
     start = len(examples) * 3 // 4
@@ -71,6 +79,8 @@ def table_forest(daemon, folder):
         show_with_mean(f"`{algorithm}`", [table_error(daemon, folder, name, algorithm) for name in TABLES])
     if None not in (rivers := [peers.river_forest(examples) for examples in sets]):
         show_with_mean("River's adaptive random forest", [error for error, _ in rivers])
+    for algorithm in ("forest", "auto"):
+        show_with_mean(f"`{algorithm}`, lost to gaps", [points_lost_to_gaps(daemon, e, algorithm) for e in sets])
     for algorithm in ("forest", "auto"):
         show_with_mean(f"`{algorithm}`, late and dirty", [error_on_disk(soiled(e), algorithm) for e in sets])
     for algorithm in ("forest", "auto"):

@@ -15,11 +15,14 @@ static void assert_features(const char *settings_json, const char *example_json,
     buffer list = {0};
     const named_feature *all = BUFFER_ITEMS(&b.maker.named_features, named_feature);
     size_t count = BUFFER_COUNT(&b.maker.named_features, named_feature);
-    for (size_t i = 0; i < count; i++)
+    size_t nonzeros = 0;
+    for (size_t i = 0; i < count; i++) {
         buffer_printf(&list, "%s%.*s:%g", i ? "," : "", (int)all[i].name_size,
                       b.maker.names.data + all[i].name_start, (double)all[i].value);
+        nonzeros += all[i].value != 0;
+    }
     assert_string_equal(buffer_text(&list), expected);
-    assert_true(m->settings.features.word_counts || b.rows[0].count == count);
+    assert_true(m->settings.features.word_counts || b.rows[0].count == nonzeros);
     buffer_fini(&list);
     batch_fini(&b);
     message_destroy(request);
@@ -117,7 +120,7 @@ TEST(settings_add_ngrams_counts_and_crosses) {
 
 TEST(names_are_folded_and_categories_are_exact) {
     assert_features("{}", "{'x': {' Size ': 2, 'OK': true, 'no': false, 'City': ['Oslo', 'oslo']}}",
-                    "size:2,ok:1,city=Oslo:1,city=oslo:1");
+                    "size:2,ok:1,no:0,city=Oslo:1,city=oslo:1");
 }
 
 TEST(data_is_never_read_as_syntax) {
@@ -127,6 +130,7 @@ TEST(data_is_never_read_as_syntax) {
 }
 
 RUN(T(words_are_folded_and_count_once), T(scripts_without_spaces_give_characters_and_pairs),
-    T(characters_from_after_unicode_15_are_gaps), T(every_character_is_folded_and_split_as_by_unicode_15),
-    T(settings_add_ngrams_counts_and_crosses), T(names_are_folded_and_categories_are_exact),
-    T(data_is_never_read_as_syntax))
+    T(characters_from_after_unicode_15_are_gaps),
+    T(words_found_eight_bytes_at_a_time_are_those_found_by_character),
+    T(every_character_is_folded_and_split_as_by_unicode_15), T(settings_add_ngrams_counts_and_crosses),
+    T(names_are_folded_and_categories_are_exact), T(data_is_never_read_as_syntax))
