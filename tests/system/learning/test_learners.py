@@ -3,7 +3,6 @@
 import statistics
 
 import numpy as np
-import plain_auto
 import plain_learners
 import pytest
 from harness import ALGORITHMS, DEFINING, dense, raw, sparse, stream
@@ -11,8 +10,7 @@ from public_sets import SETS, one_pass_error
 
 CASES = [
     ("pa", {}), ("pa", {"c": 10}), ("arow", {}), ("arow", {"r": 0.3, "forget": 0.05}), ("logistic", {}),
-    ("logistic", {"step": 0.5, "forget": 0.05}), ("ftrl", {}), ("auto", {}),
-    ("auto", {"label_delay": 0}), ("auto", {"label_delay": 5}),
+    ("logistic", {"step": 0.5, "forget": 0.05}), ("ftrl", {}),
     ("ftrl", {"step": 0.5, "beta": 0.1, "l1": 2, "l2": 0.3, "forget": 0.01}),
     ("pegasos", {"lambda": 0.1, "schedule": "inverse"}), ("pegasos", {"lambda": 0.3, "project": True}),
     ("pegasos", {"lambda": 0.01, "schedule": "inverse", "project": True}),
@@ -20,8 +18,8 @@ CASES = [
 
 
 def test_every_learner_has_a_plain_version():
-    """That of `forest` is in test_plain_versions.py."""
-    assert set(ALGORITHMS) == {*DEFINING, *(name for name, _ in CASES), "forest"}
+    """Those of `auto` and `forest` are in test_plain_versions.py."""
+    assert set(ALGORITHMS) == {*DEFINING, *(name for name, _ in CASES), "auto", "forest"}
 
 
 @pytest.mark.accuracy
@@ -31,7 +29,7 @@ def test_a_learner_matches_its_plain_version(daemon, algorithm, settings, weight
     x, y = stream(1, 400, 6)
     rng = np.random.default_rng(2)
     x[:, 0], x[:, 1], x[70, 2] = rng.normal(3, 1, len(y)), 0.5, 60
-    if algorithm in ("auto", "logistic"):  # two columns change their unit
+    if algorithm == "logistic":  # two columns change their unit
         x[150:, 3] *= 50
         x[100:, 4] /= 200
     weights = np.ones(len(y))
@@ -40,12 +38,10 @@ def test_a_learner_matches_its_plain_version(daemon, algorithm, settings, weight
         weights[90] = 100
     rows = np.column_stack([x, np.ones(len(y))])
     daemon.call("create", algorithm=algorithm, **settings)
-    learner = plain_auto.auto if algorithm == "auto" else getattr(plain_learners, algorithm)
-    plain = learner(zip(rows, y, weights.tolist()), np.zeros(7), **settings)
+    plain = getattr(plain_learners, algorithm)(zip(rows, y, weights.tolist()), np.zeros(7), **settings)
     for i, expected in enumerate(plain):
         daemon.call("learn", packed=dense(x[i:i + 1], y[i:i + 1], weights=raw(weights[i], "<f4")))
-        if i >= 20:  # before this, auto's members can tie to within rounding
-            np.testing.assert_allclose(np.append(*daemon.weights(width=6)), expected, rtol=1e-9, atol=1e-9)
+        np.testing.assert_allclose(np.append(*daemon.weights(width=6)), expected, rtol=1e-9, atol=1e-9)
     np.testing.assert_allclose(daemon.call("predict", packed=sparse(x))["scores"], rows @ expected, atol=1e-9)
 
 
@@ -120,7 +116,8 @@ def test_the_probabilities_of_many_classes_add_up_and_the_standings_name_who_ser
     reply = daemon.call("predict", text="b")
     assert sum(reply["probabilities"][0]) == pytest.approx(1) and reply["probabilities"][0][1] > 0.8
     standings = daemon.call("stats")["standings"]
-    assert len({member["member"] for member in standings}) == 8 and sum(m["serves"] for m in standings) == 3
+    assert [(m["member"], m["serves"]) for m in standings] == [("annealed and margin", 3), ("steady", 0)]
+    assert sum(m["share"] for m in standings) == pytest.approx(1)
     assert "serves" in daemon.cli("stats").stdout
 
 
@@ -137,7 +134,9 @@ def test_a_wrong_setting_is_named(daemon, settings, words):
     assert words in daemon.refusal("create", **settings)[1]
 
 
-@pytest.mark.parametrize("algorithm, settings", [case for case in CASES if case[1]])
+@pytest.mark.parametrize("algorithm, settings", [
+    *(case for case in CASES if case[1]), ("auto", {"label_delay": 0}), ("auto", {"label_delay": 5}),
+])
 def test_huge_values_leave_the_model_finite_under_other_settings(daemon, algorithm, settings):
     rng = np.random.default_rng(8)
     x = rng.choice([3e38, -3e38, 1e-45, 0], (5000, 9))

@@ -1,4 +1,4 @@
-"""The learners of numbers, and `forest`, give what their plain versions give."""
+"""`auto`, the learners of numbers and `forest` give what their plain versions give."""
 
 import numpy as np
 import plain_auto
@@ -13,6 +13,8 @@ pytestmark = pytest.mark.accuracy
 PLAIN = {"auto": Auto, "pa": Pa, "pegasos": Pegasos}
 # What SMALL_FOREST has room for: leaves in a tree, and rows of up to eight inputs in the window.
 ROOM = {"most_leaves": 128, "capacity": 2665}
+# How far rounding takes the weights of `auto` for classes from the plain ones, in thousands of rows.
+FLOAT32_DRIFT = 2e-5
 
 
 def with_bias(x):
@@ -21,6 +23,56 @@ def with_bias(x):
 
 def some_weights(count):
     return np.random.default_rng(2).uniform(0.2, 3, count).astype("f4").tolist()
+
+
+def awkward_stream(rows, classes):
+    """Columns of every kind that the moments tell apart, and labels whose meaning changes after three quarters."""
+    rng = np.random.default_rng(classes)
+    x = rng.normal(size=(rows, 10))
+    x[:, 2:5] *= rng.random((rows, 3)) < [0.3, 0.8, 0.97]
+    x[:, 5] = rng.random(rows) < 0.3
+    y = np.argmax(x @ rng.normal(size=(10, classes)) + rng.gumbel(size=(rows, classes)) / 2, axis=1)
+    y[rows * 3 // 4:] = (y[rows * 3 // 4:] + 1) % classes
+    x[:, 0], x[:, 1] = x[:, 0] + 3, 0.5
+    x[:, 3:5] += 2 * (x[:, 3:5] != 0)  # centred, with gaps
+    x[rows // 2:rows // 2 + 50, 4] = 0  # and gone for long
+    x[[10, 70, rows - 40], 6] = 200, -3000, 1e4  # wild
+    x[rows // 4:, 7] *= 5000  # new units
+    x[100:, 8] /= 2000
+    x[:, 9] = np.exp(1.5 * x[:, 9])  # a long tail
+    return x.astype("f4"), y
+
+
+def follow_auto(daemon, rows, classes, weighted, **settings):
+    """Compares the weights, each times its column's scale, and the shares. Returns all the shares that it saw."""
+    x, y = awkward_stream(rows, classes)
+    weights = some_weights(rows) if weighted else [1] * rows
+    weights[90] = 100 if weighted else 1
+    daemon.call("create", algorithm="auto", classes=list(range(classes)), **settings)
+    plain, shares = plain_auto.auto(x.shape[1] + 1, classes, **settings), []
+    for part in np.split(np.arange(rows), 100):
+        daemon.call("learn", packed=dense(x[part], y[part], weights=raw(np.take(weights, part), "<f4")))
+        for i, row in zip(part, with_bias(x[part])):
+            plain.learn(row, y[i], weights[i])
+        scales = np.array([*(feature.scale for feature in plain.features), 1])[:, None]
+        theta = np.append(*daemon.weights(width=x.shape[1])).reshape(len(scales), -1)
+        np.testing.assert_allclose(theta * scales, plain.weights() * scales, rtol=FLOAT32_DRIFT, atol=FLOAT32_DRIFT)
+        shares.append([rival["share"] for rival in daemon.call("stats")["standings"]])
+        np.testing.assert_allclose(shares[-1], plain.contest.shares, atol=FLOAT32_DRIFT)
+    return np.array(shares)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 19])
+@pytest.mark.parametrize("settings", [{}, {"label_delay": 0}, {"label_delay": 5}])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_auto_matches_its_plain_version(daemon, classes, settings, weighted):
+    follow_auto(daemon, 600, classes, weighted, **settings)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 19])
+def test_auto_matches_its_plain_version_once_it_samples_rows(daemon, classes):
+    steady = follow_auto(daemon, 10_000, classes, weighted=True)[:, 2 if classes == 2 else 1]
+    assert steady.min() == 0 and steady.max() > 0.5, "the steady member must both rest and serve"
 
 
 def test_every_regressor_has_a_plain_version(daemon):
@@ -61,19 +113,17 @@ def follow_classes(daemon, x, y, weights, columns):
     """Teaches both forests, compares them every hundred rows, and returns the plain one."""
     daemon.call("create", classes=list(range(max(columns, 2))), **SMALL_FOREST)
     plain, rows = Forest(columns, **ROOM), with_bias(x)
-    judged = [[] for _ in range(columns)]
-    learners = [plain_auto.auto(zip(rows, np.where(y == k, 1, -1), weights), np.zeros(5), judged=scores)
-                for k, scores in zip(range(columns) if columns > 1 else [1], judged)]
-    before = np.zeros((columns, 5))
-    for i, thetas in enumerate(zip(*learners)):
-        plain.learn(x[i], int(y[i]), weights[i], before @ rows[i], np.array([scores[i] for scores in judged]))
-        before = np.array(thetas)
+    linear = plain_auto.auto(5, max(columns, 2))
+    for i, row in enumerate(rows):
+        scores = linear.learn(row, y[i], weights[i])
+        plain.learn(x[i], int(y[i]), weights[i], scores, linear.judged if columns == 1 else scores)
         if i % 100 == 99:
             part = slice(i - 99, i + 1)
             daemon.call("learn", packed=dense(x[part], y[part], weights=raw(weights[part], "<f4")))
             assert_same_trees(daemon, plain)
             served = np.reshape(daemon.call("predict", packed=dense(x[:30]))["scores"], (30, columns))
-            np.testing.assert_allclose(served, [plain.predict(x[j], thetas @ rows[j]) for j in range(30)], atol=1e-6)
+            expected = [plain.predict(x[j], rows[j] @ linear.weights()) for j in range(30)]
+            np.testing.assert_allclose(served, expected, atol=1e-6)
     return plain
 
 

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-import plain_auto
+import plain_ensemble
 from plain_learners import sigmoid
 
 # A family, a rate, a brake, and the prior on the crosses with an action's id.
@@ -11,12 +11,12 @@ MEMBERS = [("adaptive", 0.5, 1, 1), ("adaptive", 3, 1, 1), ("steady", 1, 1, 1), 
            ("annealed", 2, 1, 100), ("annealed", 10, 1, 100), ("annealed", 100, 1, 1), ("annealed", 200, 0.2, 1)]
 
 
-class Member(plain_auto.Member):
+class Member(plain_ensemble.Member):
     def __init__(self, family, eta, brake, prior, is_specific):
         super().__init__(family, eta, 0, len(is_specific))
         self.brake, self.priors = brake, np.where(is_specific, prior, 1)
 
-    def slope_and_curvature(self, x, _):
+    def slope_and_curvature(self, x):
         score = self.theta @ x
         p, if_wrong = sigmoid(score), 1 / (2 + abs(score))
         curvatures = (1 - p) * (p if score > 0 else if_wrong), p * (1 - p if score < 0 else if_wrong)
@@ -53,7 +53,7 @@ class Chooser:
         self.actions, self.centres = actions, [Centre() for _ in range(width + 1)]
         is_specific = np.append(np.outer([0, 0, *[1] * actions], [0, *[1] * width]).ravel()[1:], 0)
         self.members = [Member(*kind, is_specific) for kind in MEMBERS]
-        self.features = [plain_auto.Feature() for _ in is_specific]
+        self.features = [plain_ensemble.Feature() for _ in is_specific]
         self.tries, self.range = np.zeros(actions), None
         self.t = self.nonzeros = self.bias_energy = self.period_end = 0
 
@@ -88,12 +88,12 @@ class Chooser:
         for m in self.members:
             m.target = y
             m.loss = (m.loss + (y - sigmoid(m.old_theta @ x)) ** 2) * (1 - 1 / min(1000, t / 2 + 10))
-        error = np.mean([m.slope_and_curvature(x, 1)[0] ** 2 for m in self.members])
+        error = np.mean([m.slope_and_curvature(x)[0] ** 2 for m in self.members])
         self.bias_energy += error
-        x, *moments, is_fresh = plain_auto.standardise(x, t, self.features, self.members, error, self.bias_energy, 1)
+        x, *moments, is_fresh = plain_ensemble.standardise(x, t, self.features, self.members, error, self.bias_energy)
         self.period_end = t if is_fresh else self.period_end
         for m in self.members:
-            m.learn(x, 1, 1, *moments, self.nonzeros / t, error)
+            m.learn(x, 1, *moments, self.nonzeros / t, error)
 
     def appraise(self, context, numbers):
         """Each action's expected reward and probability."""

@@ -7,6 +7,7 @@ from outside. Trees work in float32, where a sum in another order could choose a
 from dataclasses import dataclass
 
 import numpy as np
+from plain_auto import softmax
 from plain_learners import sigmoid
 
 F = np.float32
@@ -89,7 +90,7 @@ class Forest:
         self.empty = np.zeros(1 + max(columns, 2), F)
         self.trees = [Node([], self.empty) for _ in range(TREES)]
         self.sizes = [1] * TREES
-        self.mix = Mix(predicts_numbers)
+        self.mix = Mix(predicts_numbers, columns)
 
     def weighted_goals(self, sample, weights, pair):
         signs = self.random.bits()
@@ -212,7 +213,7 @@ class Forest:
         return linear + self.unit * mixed if self.predicts_numbers else mixed
 
     def learn(self, x, y, weight, linear, judged):
-        """`linear` are the linear scores that were served, and `judged` those by which auto was judged."""
+        """`linear` are the linear scores that were served, and `judged` those by which a model of one score judged."""
         self.total_weight += weight
         weight *= (self.examples + 1) / self.total_weight
         self.random = Random(self.examples << 32)
@@ -226,8 +227,10 @@ class Forest:
         self.mix.fade(1 - 1 / min(8000, (self.examples - self.last_drift) / 2 + 10))
         if self.predicts_numbers:
             self.mix.learn_number(old, present, (y - judged[0]) / self.unit, (y - linear[0]) / self.unit, weight)
+        elif self.columns == 1:
+            self.mix.learn_class(old, present, np.array([2 * y - 1]), weight)
         else:
-            self.mix.learn_class(old, present, 2 * np.eye(len(votes))[y][-self.columns:] - 1, weight)
+            self.mix.learn_softmax(old, present, y, weight)
         row.loss = float(F(self.loss(votes, row)))
         if self.scout is not None:
             self.judge_scout(row)
@@ -237,9 +240,10 @@ class Forest:
 
 
 class Mix:
-    def __init__(self, predicts_numbers):
+    def __init__(self, predicts_numbers, columns):
         self.weights = np.array([0.0 if predicts_numbers else 1.0, 0, 0, 0])
-        self.least, self.most = ([0] * 4, [1, 1.5, 0, 0]) if predicts_numbers else ([0, -3, -10, 0], [2, 6, 10, 6])
+        far = 10 if columns == 1 else 100
+        self.least, self.most = ([0] * 4, [1, 1.5, 0, 0]) if predicts_numbers else ([0, -3, -far, 0], [2, 6, far, 6])
         self.first_ridge = 1e-100 if predicts_numbers else 2
         self.curvature, self.squares, self.weight, self.is_used = np.zeros((4, 4)), 0, 0, False
         self.advantages = np.zeros(2)  # by the old leaves and weights, and by the present ones
@@ -248,12 +252,12 @@ class Mix:
         self.curvature *= kept
         self.advantages, self.squares, self.weight = self.advantages * kept, self.squares * kept, self.weight * kept
 
-    def step(self, evidence, residuals, curvatures, advantages, weight):
-        self.curvature += weight * (evidence.T * curvatures) @ evidence
+    def step(self, slope, curvature, advantages, weight):
+        self.curvature += weight * curvature
         is_free = (self.weights > self.least) & (self.weights < self.most)
         ridge = self.first_ridge + 0.003 * self.curvature.trace()
         hessian = self.curvature * (np.outer(is_free, is_free) | np.eye(4, dtype=bool)) + ridge * np.eye(4)
-        step = np.linalg.solve(hessian, weight * residuals @ evidence)
+        step = np.linalg.solve(hessian, weight * slope)
         room = np.where(step > 0, self.most - self.weights, self.weights - self.least)
         crossing = is_free & (abs(step) > room)
         step *= np.min(1.001 * room[crossing] / abs(step[crossing]), initial=1)
@@ -265,11 +269,20 @@ class Mix:
         advantages = [np.log(sigmoid(signs * (evidence @ self.weights)) / sigmoid(signs * evidence[:, 0])).sum()
                       for evidence in (old, present)]
         miss = sigmoid(-signs * (old @ self.weights))
-        self.step(old, signs * miss, np.maximum(miss * (1 - miss), miss**2 / 4), advantages, weight)
+        self.step(signs * miss @ old, np.maximum(miss * (1 - miss), miss**2 / 4) * old.T @ old, advantages, weight)
+
+    def learn_softmax(self, old, present, y, weight):
+        """The constant changes no probability. It keeps the highest score of a row near -16."""
+        advantages = [np.log(softmax(evidence @ self.weights)[y] / softmax(evidence[:, 0])[y])
+                      for evidence in (old, present)]
+        leads, probabilities = old[y] - old, softmax(old @ self.weights)
+        slope, top, of_linear = probabilities @ leads, max(present @ self.weights), self.weights[0]
+        self.step(slope, (leads.T * probabilities) @ leads - 0.75 * np.outer(slope, slope), advantages, weight)
+        self.weights[2] += np.clip(-16 - top, -40, 40) / 32 + 16 * (self.weights[0] - of_linear)
 
     def learn_number(self, old, present, old_error, present_error, weight):
         self.squares, self.weight = self.squares + weight * old_error**2, self.weight + weight
         saved = np.array([error**2 - (error - evidence[0] @ self.weights) ** 2
                           for evidence, error in ((old, old_error), (present, present_error))])
         advantages = saved * self.weight / (2 * self.squares) if self.squares else 0
-        self.step(old, old_error - old @ self.weights, 1, advantages, weight)
+        self.step((old_error - old @ self.weights) @ old, old.T @ old, advantages, weight)

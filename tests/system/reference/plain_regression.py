@@ -7,7 +7,7 @@ weights in `theta`.
 from collections import Counter
 
 import numpy as np
-import plain_auto
+import plain_ensemble
 
 
 class Pa:
@@ -32,12 +32,12 @@ class Pegasos:
         self.theta += np.sign(residual) * min(eta * w * targets.spread, loss / (x @ x)) * x
 
 
-class Member(plain_auto.Member):
+class Member(plain_ensemble.Member):
     def __init__(self, size, family, eta, brake=1, penalty=0, chase=0):
         super().__init__(family, eta, penalty, size)
         self.brake, self.chase = brake, chase
 
-    def slope_and_curvature(self, x, _):
+    def slope_and_curvature(self, x):
         return self.target - self.theta @ x, 1
 
     def rates(self, energy, width):
@@ -52,7 +52,7 @@ class Auto:
                         Member(size, "steady", 0.02), Member(size, "steady", 0.3), Member(size, "annealed", 1),
                         Member(size, "annealed", 3, 0.25), Member(size, "annealed", 10, 0.05),
                         Member(size, "annealed", 3, penalty=0.2)]
-        self.features, self.label_delay = [plain_auto.Feature() for _ in range(size)], label_delay
+        self.features, self.label_delay = [plain_ensemble.Feature() for _ in range(size)], label_delay
         self.t = self.total_weight = self.nonzeros = self.period_end = self.recent_weight = 0
         self.theta = self.leader().theta
 
@@ -77,11 +77,11 @@ class Auto:
                 m.remember()
         self.judged = self.leader().old_theta @ x
         self.hold_contest(x, y, w * t / self.total_weight, targets)
-        x, *moments, is_fresh = plain_auto.standardise(x, t, self.features, self.members, w, self.total_weight, 1)
+        x, *moments, is_fresh = plain_ensemble.standardise(x, t, self.features, self.members, w, self.total_weight)
         self.period_end = t if is_fresh else self.period_end
         for m in self.members:
             m.target = y
-            m.learn(x, 1, w, *moments, self.nonzeros / t, w)
+            m.learn(x, w, *moments, self.nonzeros / t, w)
         self.theta = self.leader().theta
 
 
