@@ -1,6 +1,7 @@
 /* What the seam of predictors allows, beyond what today's tasks and algorithms use of it. */
 #include "tests/unit/support.h"
 
+#include "daemon/learn/auto/auto.h"
 #include "daemon/tasks/driving.h"
 #include "proto/wire/limits.h"
 
@@ -18,25 +19,41 @@ static void learn_labels(estimator *e, const row *x, const uint32_t *labels, siz
     methods_of(&e->predictor)->learn(&e->predictor, &t, scores);
 }
 
-TEST(one_against_rest_learns_an_example_of_several_classes_or_of_none) {
+/* Teaches one row that is of the first and the last of three classes, and one that is of none. */
+static void learn_tags(const char *name, double of_tagged[3], double of_untagged[3]) {
     const row tagged = {(uint32_t[]){1}, NULL, 1};
     const row untagged = {(uint32_t[]){2}, NULL, 1};
+    char json[80];
+    snprintf(json, sizeof json, "{'algorithm': '%s', 'classes': [0, 1, 2]}", name);
+    model *m = model_from(json);
+    for (int round = 0; round < 50; round++) {
+        learn_labels(&m->estimator, &tagged, (uint32_t[]){0, 2}, 2, of_tagged);
+        learn_labels(&m->estimator, &untagged, NULL, 0, of_untagged);
+    }
+    model_destroy(m);
+}
+
+TEST(one_against_rest_learns_an_example_of_several_classes_or_of_none) {
     for (const algorithm *const *a = algorithms; *a != NULL; a++) {
-        if (!(*a)->methods->scorer->is_linear)
+        if (!(*a)->methods->scorer->is_linear || (*a)->methods == &auto_methods)
             continue;
-        char json[80];
-        snprintf(json, sizeof json, "{'algorithm': '%s', 'classes': [0, 1, 2]}", (*a)->name);
-        model *m = model_from(json);
         double of_tagged[3];
         double of_untagged[3];
-        for (int round = 0; round < 50; round++) {
-            learn_labels(&m->estimator, &tagged, (uint32_t[]){0, 2}, 2, of_tagged);
-            learn_labels(&m->estimator, &untagged, NULL, 0, of_untagged);
-        }
+        learn_tags((*a)->name, of_tagged, of_untagged);
         assert_true(of_tagged[0] > 0 && of_tagged[1] < 0 && of_tagged[2] > 0);
         assert_true(of_untagged[0] < 0 && of_untagged[1] < 0 && of_untagged[2] < 0);
-        model_destroy(m);
     }
+}
+
+/* Its scores are those of a softmax, so their sign says nothing. */
+TEST(auto_ranks_all_classes_of_an_example_above_the_rest) {
+    double of_tagged[3];
+    double of_untagged[3];
+    learn_tags("auto", of_tagged, of_untagged);
+    assert_true(fmin(of_tagged[0], of_tagged[2]) > of_tagged[1] + 2);
+    assert_near(of_tagged[0], of_tagged[2], 1e-6);
+    for (size_t k = 0; k < 3; k++)
+        assert_true(of_untagged[k] < of_tagged[0] - 2);
 }
 
 static unsigned char *last_byte(const table *t, uint32_t index) {
@@ -86,4 +103,5 @@ TEST(a_cell_of_any_size_survives_a_change_of_form_and_a_record) {
 }
 
 RUN(T(one_against_rest_learns_an_example_of_several_classes_or_of_none),
+    T(auto_ranks_all_classes_of_an_example_above_the_rest),
     T(a_cell_of_any_size_survives_a_change_of_form_and_a_record))

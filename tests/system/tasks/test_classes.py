@@ -15,7 +15,7 @@ def test_two_named_classes_are_signs_by_another_name(daemon):
     assert named["labels"] == ["spam" if label == 1 else "ham" for label in signs["labels"]]
 
 
-@pytest.mark.parametrize("algorithm", LINEAR)
+@pytest.mark.parametrize("algorithm", [name for name in LINEAR if name != "auto"])
 @pytest.mark.parametrize("classes", [[0, 1, 2], "open"])
 def test_each_class_is_one_binary_learner_against_the_rest(daemon, algorithm, classes):
     x, _ = stream(2, 300, 6)
@@ -30,6 +30,21 @@ def test_each_class_is_one_binary_learner_against_the_rest(daemon, algorithm, cl
         daemon.call("create", model=f"m{label}", algorithm=algorithm)
         daemon.call("learn", model=f"m{label}", packed=dense(x[first:], y[first:] == label))
         assert daemon.call("predict", model=f"m{label}", packed=dense(x))["scores"] == list(scores[:, place])
+
+
+@pytest.mark.parametrize("classes", [[0, 1, 2], "open"])
+def test_the_probabilities_of_auto_are_a_softmax_of_its_scores(daemon, classes):
+    x, _ = stream(2, 1000, 6, density=1)
+    y = np.argmax(x[:, :3] + np.random.default_rng(3).gumbel(size=(len(x), 3)), axis=1)
+    daemon.call("create", algorithm="auto", classes=classes)
+    daemon.call("learn", packed=dense(x, y))
+    reply = daemon.call("predict", packed=dense(x))
+    scores = np.array(reply["scores"])
+    assert reply["labels"] == [reply["classes"][k] for k in scores.argmax(axis=1)]
+    assert np.mean(reply["labels"] == x[:, :3].argmax(axis=1)) > 0.8
+    assert scores.max(axis=1).mean() == pytest.approx(-16, abs=0.5)
+    odds = np.exp(scores)
+    np.testing.assert_allclose(reply["probabilities"], odds / odds.sum(axis=1, keepdims=True), atol=1e-5)
 
 
 @pytest.mark.large
