@@ -1,7 +1,9 @@
-#include "proto/base/cpu.h"
 #include "tests/unit/support.h"
 
+#include "daemon/learn/auto/kernels.h"
 #include "daemon/learn/linear/learner.h"
+#include "daemon/tasks/driving.h"
+#include "proto/base/cpu.h"
 #include "proto/base/probability.h"
 #include "proto/examples/batch.h"
 
@@ -130,10 +132,112 @@ TEST(every_learner_gives_the_same_bits_on_every_kernel) {
         compare_learning(*a, kernels_best(), false);
         compare_learning((*a)->for_numbers, kernels_best(), false);
         compare_learning((*a)->for_rewards, kernels_best(), true);
+    }
+}
+
+/* Enough for auto to sample its rows. The classes fill two blocks and part of a third. */
+enum { AUTO_ROWS = 6000, AUTO_CLASSES = 19, ROWS_PER_NEW_CLASS = 200 };
+
+static const char *const auto_settings[] = {"{'algorithm': 'auto', 'classes': [0, 1]}",
+                                            "{'algorithm': 'auto', 'classes': 'open'}"};
+
+static float draw_value(uint64_t *seed, uint32_t index, size_t number) {
+    static const float wild[] = {3e38F, -1e20F, 5e3F, 1e-45F};
+    if (random_bits(seed) % 2000 == 0)
+        return wild[random_bits(seed) % COUNT_OF(wild)];
+    double unit = index == 5 && number > AUTO_ROWS / 2 ? 1e4 : 1;
+    return (float)(unit * (index % 3 + random_real(seed) + 0x1p-40));
+}
+
+typedef struct {
+    test_row features;
+    int32_t label;
+    float weight;
+} test_example;
+
+/* Most rows have the low indices, which are therefore centred, and some lack them. Classes keep arriving, and
+ * late in the stream they change their meaning, so that the steady member serves too. */
+static batch draw_example(test_example *e, uint64_t *seed, size_t number, bool is_binary) {
+    u32le *indices = (u32le *)(e->features.bytes + 1);
+    f32le *values = (f32le *)(indices + LONGEST);
+    size_t count = number % (LONGEST + 1);
+    size_t shape = number % 3;
+    size_t classes = is_binary ? 2 : size_min(2 + number / ROWS_PER_NEW_CLASS, AUTO_CLASSES);
+    size_t kind = random_bits(seed) % classes;
+    uint32_t width = 0;
+    for (size_t i = 0; i < count; i++) {
+        width += shape != 0 && random_bits(seed) % 8 == 0;
+        indices[i] = width++;
+        values[i] = draw_value(seed, indices[i], number) + (indices[i] % AUTO_CLASSES == kind ? 4.0F : 0);
+    }
+    e->features.x = (row){shape == 0 ? NULL : indices, shape == 1 ? NULL : values, count};
+    e->label = (int32_t)((kind + (number > AUTO_ROWS * 3 / 4)) % classes);
+    e->weight = (float)exp(random_real(seed));
+    return (batch){.count = 1,
+                   .rows = &e->features.x,
+                   .nonzeros = count,
+                   .width = width,
+                   .codes = &e->label,
+                   .weights = &e->weight};
+}
+
+/* Predicts each example and then learns it. It keeps the scores of both, of the classes that were known. */
+static model *train_auto(const char *settings_json, const auto_kernels *vector, buffer *predicted,
+                         buffer *reported) {
+    model *m = model_from(settings_json);
+    const predictor *p = &m->estimator.predictor;
+    auto_state *own = auto_state_of(p);
+    own->kernels = vector;
+    SCOPED(workspace_fini) workspace w = {0};
+    uint64_t seed = 5;
+    bool steady_has_served = false;
+    for (size_t number = 0; number < AUTO_ROWS; number++) {
+        test_example e;
+        batch b = draw_example(&e, &seed, number, p->is_binary);
+        size_t bytes = estimator_served_outputs(&m->estimator) * sizeof(double);
+        assert_true(scoring_run(&m->estimator, &b, false, &w, &(fault){0}));
+        buffer_append(predicted, w.scores.data, bytes);
+        assert_true(model_learn(m, &b, NULL, &w, &(fault){0}));
+        buffer_append(reported, w.scores.data, bytes);
+        steady_has_served |= own->sums.contest.shares[p->is_binary ? STEADY : STEADY_RIVAL] > 0;
+    }
+    assert_true(steady_has_served && own->patchy.count > 0);
+    assert_int_equal(p->outputs, p->is_binary ? 1 : AUTO_CLASSES);
+    return m;
+}
+
+static void compare_auto(const auto_kernels *vector) {
+    for (size_t k = 0; k < COUNT_OF(auto_settings); k++) {
+        scoped_buffer plain_scores = {0};
+        scoped_buffer fast_scores = {0};
+        model *plain = train_auto(auto_settings[k], &auto_kernels_portable, &plain_scores, &plain_scores);
+        model *fast = train_auto(auto_settings[k], vector, &fast_scores, &fast_scores);
+        assert_true(span_equal(buffer_span(&plain_scores), buffer_span(&fast_scores)));
+        assert_same_state(plain, fast);
+        model_destroy(fast);
+        model_destroy(plain);
+    }
+}
+
+TEST(auto_gives_the_same_bits_on_every_kernel) {
+    if (!cpu_has_avx2())
+        skip();
 #ifdef __x86_64__
-        if (cpu_has_avx512())
-            compare_learning(*a, &kernels_avx2, false);
+    compare_auto(&auto_kernels_avx2);
+    if (cpu_has_avx512())
+        compare_auto(&auto_kernels_avx512);
 #endif
+}
+
+/* The tolerance is a few roundings of terms as large as the offset of many classes. */
+TEST(learning_reports_the_scores_that_auto_had_just_predicted) {
+    for (size_t k = 0; k < COUNT_OF(auto_settings); k++) {
+        scoped_buffer predicted = {0};
+        scoped_buffer reported = {0};
+        model_destroy(train_auto(auto_settings[k], &auto_kernels_portable, &predicted, &reported));
+        assert_true(BUFFER_COUNT(&predicted, double) >= AUTO_ROWS);
+        for (size_t i = 0; i < BUFFER_COUNT(&predicted, double); i++)
+            assert_near(BUFFER_ITEMS(&reported, double)[i], BUFFER_ITEMS(&predicted, double)[i], 1e-5);
     }
 }
 
@@ -143,6 +247,7 @@ TEST(the_sigmoid_agrees_with_libm) {
     assert_true(sigmoid(0) == 0.5 && sigmoid(INFINITY) == 1 && sigmoid(-1e300) > 1e-18);
 }
 
-RUN(T(every_learner_gives_the_same_bits_on_every_kernel), T(the_sigmoid_agrees_with_libm),
+RUN(T(every_learner_gives_the_same_bits_on_every_kernel), T(auto_gives_the_same_bits_on_every_kernel),
+    T(learning_reports_the_scores_that_auto_had_just_predicted), T(the_sigmoid_agrees_with_libm),
     T(vector_kernels_give_the_portable_bits), T(the_dot_product_is_the_plain_sum),
     T(fetching_a_row_of_any_length_leaves_the_dot_product_its_bits), T(a_survey_finds_one_odd_value_anywhere))
