@@ -13,9 +13,10 @@ if cmocka.found()
   }
   # These check two things that no one build can show: memory and threads, or memory and the bits of optimised code.
   builds = {'client': ['sanitized', 'threads'], 'engine': ['sanitized', 'threads'], 'kernels': ['sanitized', 'release']}
+  builds += {'long_streams': ['release']} # too slow under a sanitizer
   foreach name : [
-    'allocation', 'cgroups', 'client', 'engine', 'features', 'kernels', 'log', 'models', 'numbers', 'predictors',
-    'slices', 'wire',
+    'allocation', 'cgroups', 'client', 'engine', 'features', 'kernels', 'log', 'long_streams', 'models', 'numbers',
+    'predictors', 'slices', 'wire',
   ]
     program = executable(
       'test_' + name,
