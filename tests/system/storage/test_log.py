@@ -212,7 +212,7 @@ def test_a_crash_that_keeps_a_batch_also_keeps_the_automatic_point_from_before_i
 def test_a_damaged_log_is_refused_untouched(daemon, sql, words):
     daemon.call("create", model="spam", algorithm="auto")
     for seed in range(3):
-        daemon.call("learn", model="spam", packed=clicks(seed, 100))
+        daemon.call("learn", model="spam", packed=clicks(seed, 100, each=60))  # too large for an early restore point
     daemon.kill()
     edit(daemon, sql)
     before = files(daemon)
@@ -262,7 +262,9 @@ def test_kills_during_a_replay_lose_nothing(daemon):
 
 
 def assert_the_next_reply_ends_the_log(daemon):
-    """Otherwise a daemon that is killed soon after each start would have ever more to replay."""
+    """Otherwise a daemon that is killed soon after each start would have ever more to replay.
+
+    The model must be over 2 MiB, or the start itself ends the log, and the rows begin a new one."""
     daemon.start().call("learn", packed=clicks(0, 10))
     daemon.kill()
     assert logged(daemon) == 0
@@ -271,7 +273,7 @@ def assert_the_next_reply_ends_the_log(daemon):
 def test_no_rows_are_added_to_a_log_that_took_too_long_to_replay(daemon):
     daemon.call("create", algorithm="auto")
     for seed in range(5):
-        daemon.call("learn", packed=clicks(seed, 200))
+        daemon.call("learn", packed=clicks(seed, 200, each=60))
     daemon.kill()
     assert logged(daemon) == 5
     (daemon.folder / "stopwatch").write_bytes(bytes(900))
@@ -284,7 +286,7 @@ def test_no_rows_are_added_to_a_log_that_a_crash_left_full(daemon):
     def crash_with_a_full_log():
         daemon.call("create", algorithm="auto")
         for seed in range(4):
-            daemon.call("learn", packed=scattered(seed, 2500, 20_000, 80))
+            daemon.call("learn", packed=scattered(seed, 2500, 40_000, 88))
         daemon.kill()
         if logged(daemon) == 4:
             return True

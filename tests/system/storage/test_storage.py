@@ -52,7 +52,7 @@ def test_pushed_examples_reach_the_disk_unasked(daemon):
     ("DELETE FROM records WHERE model = 'spam' AND number = 3", 'record 3 of model "spam" is missing'),
     ("UPDATE chains SET last = 2 WHERE model = 'spam'", 'model "spam" is damaged'),
     ("DELETE FROM chains WHERE model = 'spam'", 'of model "spam" is damaged'),
-    ("PRAGMA user_version = 10", "newer than this daemon's 9"),
+    ("PRAGMA user_version = 11", "newer than this daemon's 10"),
     ("PRAGMA application_id = 7", "not a perceptd database"),
 ])
 def test_damage_and_newer_formats_are_refused_untouched(daemon, sql, words):
@@ -159,7 +159,7 @@ def test_a_bad_import_changes_nothing(daemon, write):
     daemon.call("learn", x=[1], y=1)
     good = daemon.bits()
     for content, words in [(good[:-1], "cut short"), (b"", "not a perceptd export"),
-                           (good[:8] + b"\x08" + good[9:], "format version 8")]:
+                           (good[:8] + b"\x09" + good[9:], "format version 9")]:
         assert words in daemon.cli("import", write("bad", content), status=1).stderr
     assert daemon.bits() == good
 
