@@ -12,6 +12,7 @@ import zmq
 from harness import SANITIZED, UNDER_TSAN, dense, raw, scattered, unpack, wait_for
 
 CLASSES = 512
+WIDE = {"algorithm": "ftrl", "classes": list(range(CLASSES))}  # a learner that is slow with many classes
 ROWS = 100 if UNDER_TSAN else 300 if SANITIZED else 3000  # which take seconds
 
 
@@ -21,7 +22,7 @@ def long_learn(rows=ROWS):
 
 
 def create_wide(daemon):
-    daemon.call("create", model="wide", algorithm="auto", classes=list(range(CLASSES)))
+    daemon.call("create", model="wide", **WIDE)
     daemon.call(**long_learn(1))
 
 
@@ -126,8 +127,7 @@ def notifications(daemon):
 @pytest.mark.threads
 def test_the_watchdog_is_pinged_during_long_messages_of_a_stream(make_daemon):
     daemon = make_daemon()
-    create = {"op": "create", "algorithm": "auto", "classes": list(range(CLASSES))}
-    bodies = [create, long_learn(1), {"op": "create"}, *[long_learn()] * 3]
+    bodies = [{"op": "create", **WIDE}, long_learn(1), {"op": "create"}, *[long_learn()] * 3]
     names = [b"wide", b"wide", b"other", *[b"wide"] * 3]
     messages = [[seq, seq, name, msgpack.packb(body)] for seq, (name, body) in enumerate(zip(names, bodies), 1)]
     with notifications(daemon) as told:

@@ -271,12 +271,12 @@ def test_a_message_that_would_swell_a_model_is_skipped_on_every_node_until_the_l
         following(nats, node)
     roomy.cli("create", "--nats", nats.url, "--algorithm", "auto", "--classes", "open")
     nats.publish("default", examples=[{"x": {"a": 1}, "y": "good"}])
-    by_id = [{"indices": list(range(4 * i, 4 * i + 4)), "y": i} for i in range(2000)]
+    by_id = [{"x": [1] * (40_000 if i == 0 else 1), "y": i} for i in range(2000)]  # 1.2 GiB, in one small message
     nats.publish("default", examples=by_id)
     await_position(nats.publish("default", examples=[{"x": {"a": 2}, "y": "good"}]), roomy, tight)
     assert "max_fed_bytes" in tight.log() and tight.call("stats")["classes"] == ["good"]
 
-    roomy.cli("create", "--nats", nats.url, "--set", f"max_fed_bytes={50 * 128}")  # 50 features of auto
+    roomy.cli("create", "--nats", nats.url, "--set", f"max_fed_bytes={50 * (64 + 128)}")  # 50 features, up to 8 classes
     for index in range(60):
         seq = nats.publish("default", indices=[index, index // 2], y="good")
         if index == 30:
