@@ -53,8 +53,8 @@ INLINE double sum_of_four(half_doubles a) {
 INLINE void contest_judge(contest *c, const contest_rules *rules, const contest_round *round,
                           double importance) {
     double rate = clamp(importance * rules->stretch_rate / (c->mean_loss + FIRST_LOSS), 0, HIGHEST_RATE);
-    half_lanes stretches = as_floats(DOUBLES_AT(c->stretches, 0));
     DOUBLES_AT(c->stretches, 0) *= 1 + rate * as_doubles(round->pulls);
+    half_lanes stretches = as_floats(DOUBLES_AT(c->stretches, 0));
     lanes both = joined(stretches, stretches);
     if (true_lanes((both < (float)LEAST_STRETCH) | (both > (float)MOST_STRETCH)) != 0)
         for (size_t k = 0; k < MOST_MEMBERS; k++)

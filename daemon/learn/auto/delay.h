@@ -7,7 +7,8 @@
  * - The memo of a keyed prediction, which holds their scores at the time.
  * - Their old weights. The stream is cut into periods of `label_delay` examples, or of an eighth of all
  *   so far if that is less, and the old weights are those from the start of the period. A feature copies
- *   its own when it is first seen in a period, so starting one costs nothing.
+ *   its own when it is first seen in a period, so starting one costs nothing. A centred one may
+ *   by then have learned from the few rows that lacked it.
  *
  * A memo from the first half of the model's life says little about the members as they are now. With a long
  * wait for negatives, it is from when the model had seen positives alone. After one such, all memos are

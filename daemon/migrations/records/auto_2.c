@@ -4,7 +4,7 @@
 #include "daemon/learn/auto/auto.h"
 #include "daemon/migrations/records/formats.h"
 
-enum { OLD_MEMBERS = 8 };
+enum { OLD_MEMBERS = 8, OLD_STEADY = 3 };
 
 typedef struct {
     double weights[OLD_MEMBERS];
@@ -25,7 +25,8 @@ typedef struct {
     double bias_energy;
     double biases[OLD_MEMBERS];
     double total_weight;
-    double contest_sums[2];
+    double contest_examples;
+    double mean_loss;
     double stretches[OLD_MEMBERS];
     double losses[OLD_MEMBERS];
     double errors[OLD_MEMBERS];
@@ -49,6 +50,18 @@ static old_leader leader_of(const old_state *old) {
     return (old_leader){member, old->stretches[member]};
 }
 
+/* The members that settle take over the old leader's record, and the others that of the old member with their
+ * long steps. With no record, those would serve before they had earned it. */
+static void inherit_standings(contest *c, const old_state *old, size_t leader) {
+    c->examples = at_least(old->contest_examples, 0);
+    c->mean_loss = at_least(old->losses[leader], 0);
+    for (size_t k = 0; k < MOST_MEMBERS; k++) {
+        size_t parent = k == ANNEALED || k == MARGIN ? leader : OLD_STEADY;
+        c->losses[k] = old->losses[parent];
+        c->errors[k] = old->errors[parent];
+    }
+}
+
 /* The oldest column has seen all the examples. */
 static void upgrade_sums(predictor *p, const old_state *all, size_t count, old_leader *leaders) {
     const old_state *oldest = all;
@@ -66,6 +79,8 @@ static void upgrade_sums(predictor *p, const old_state *all, size_t count, old_l
     s->total_weight = oldest->total_weight;
     s->positives = p->is_binary ? oldest->positives : 0;
     auto_start_contest(p);
+    if (p->is_binary)
+        inherit_standings(&s->contest, oldest, leaders[0].member);
 }
 
 /* A feature that some rows lack is centred once its next value has put it on the list of such. */

@@ -100,10 +100,8 @@ class Contest:
         self.losses, self.memory, self.stretch_rate = np.zeros(len(shares)), memory, stretch_rate
 
     def judge(self, losses, pulls, importance):
-        were_in_bounds = ((0.01 <= self.stretches) & (self.stretches <= 10)).all()
         self.stretches *= 1 + min(importance * self.stretch_rate / (self.losses.mean() + 8), 0.1) * pulls
-        if not were_in_bounds:
-            self.stretches = np.clip(self.stretches, 0.01, 10)
+        self.stretches = np.clip(self.stretches, 0.01, 10)
         self.losses = (self.losses + importance * losses) / (1 + importance * losses.mean() / self.memory)
         shares = softmax(-2 * self.losses - self.handicaps)
         shares[shares <= 0.02 * shares.max()] = 0
