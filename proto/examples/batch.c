@@ -24,14 +24,10 @@ void batch_adopt_made_rows(batch *b) {
     b->nonzeros = 0;
     b->width = 0;
     const uint32_t *next = BUFFER_ITEMS(&b->maker.numbers, uint32_t);
-    const uint32_t *numbers = NULL;
     for (size_t i = 0; i < b->count; i++) {
         row *x = &BUFFER_ITEMS(&b->row_list, row)[i];
         batch_adopt_made_row(b, x);
-        if (*next != SAME_NUMBERS)
-            numbers = *next > 0 ? next : NULL;
-        next += *next != SAME_NUMBERS ? *next + 1 : 1;
-        x->numbers = numbers;
+        x->numbers = row_take_numbers(&next, i > 0 ? x - 1 : NULL);
     }
 }
 

@@ -2,7 +2,7 @@
  * that it would in an example's `x` or `text`. */
 #include "proto/examples/batch.h"
 
-#include "proto/base/eight_bytes.h"
+#include "proto/base/byte_search.h"
 #include "proto/base/hash.h"
 
 enum { WORK_PER_CELL = 8, WORK_PER_COLUMN = 128, BOOKMARK_ROWS = 8 };
@@ -101,12 +101,9 @@ static bool add_column(batch *b, packed_column c, const object *given, fault *f)
 /* Most cells are so short that calling strlen() would cost more than hashing them. */
 static inline span take_string(packed_column *c) {
     const char *at = c->cells;
-    uint64_t nuls = 0;
-    for (; nuls == 0 && c->end - at >= 8; at += 8)
-        nuls = eight_bytes_matching(at, '\0');
-    at = nuls ? at - 8 + __builtin_ctzll(nuls) : at + strlen(at);
-    span cell = {c->cells, (size_t)(at - c->cells)};
-    c->cells = at + 1;
+    uint64_t nuls = c->end - at >= BYTES_AT_ONCE ? bytes_matching(at, '\0') : 0;
+    span cell = {at, nuls ? (size_t)__builtin_ctzll(nuls) : strlen(at)};
+    c->cells = at + cell.size + 1;
     return cell;
 }
 

@@ -27,8 +27,6 @@ typedef struct {
     double number;
 } field_cell;
 
-#define SAME_NUMBERS UINT32_MAX
-
 /* A zeroed maker is ready. The rows made since features_begin() lie end to end in `indices` and `values`. */
 typedef struct {
     const feature_settings *settings;
@@ -37,7 +35,7 @@ typedef struct {
     bool has_read_names; /* of the fields of an `x` that is a map, or a text */
     buffer indices;
     buffer values;
-    buffer numbers; /* for each row, its `numbers`, or SAME_NUMBERS if they are those of the row before */
+    buffer numbers; /* for row_take_numbers() */
     usual_numbers usual; /* for the crosses of a prediction. The caller may set it. */
 
     bool named;

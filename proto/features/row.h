@@ -17,6 +17,18 @@ static inline size_t row_number_count(const row *x) {
     return x->numbers ? x->numbers[0] : 0;
 }
 
+#define SAME_NUMBERS UINT32_MAX
+
+/* Takes a row's `numbers` off the front of those of many rows. They lie end to end, with SAME_NUMBERS in place of
+ * those of the row before, which may be NULL. */
+static inline const u32le *row_take_numbers(const uint32_t **rest, const row *before) {
+    const uint32_t *own = (*rest)++;
+    if (*own == SAME_NUMBERS)
+        return before ? before->numbers : NULL;
+    *rest += *own;
+    return *own > 0 ? own : NULL;
+}
+
 static inline uint32_t row_index(const row *x, size_t i) {
     return x->indices ? x->indices[i] : (uint32_t)i;
 }

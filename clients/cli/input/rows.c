@@ -1,6 +1,6 @@
 #include "clients/cli/input/rows.h"
 
-#include "proto/base/eight_bytes.h"
+#include "proto/base/byte_search.h"
 
 #include <stdlib.h>
 
@@ -114,7 +114,7 @@ static read_status continue_row(reader *r, span line, fault *f) {
                    refuse(f, "a quote is not closed, or a quote inside a quoted field is not doubled"));
 }
 
-/* A line with no quote needs no parser and no copy. This looks at eight bytes at a time. */
+/* A line with no quote needs no parser and no copy. */
 static void split_in_place(table_state *t, span line) {
     t->row = line.data;
     buffer_clear(&t->ends);
@@ -123,11 +123,13 @@ static void split_in_place(table_state *t, span line) {
     uint32_t *ends = BUFFER_ITEMS(&t->ends, uint32_t);
     size_t count = 0;
     uint32_t at = 0;
-    while (at + 8 <= line.size) {
+    while (line.size >= BYTES_AT_ONCE && at < line.size) {
         uint64_t found = 0; /* a bit for each of up to 64 bytes from `start` */
         uint32_t start = at;
-        for (; at < start + 64 && at + 8 <= line.size; at += 8)
-            found |= eight_bytes_matching(line.data + at, t->delimiter) << (at - start);
+        for (; at < start + 64 && at < line.size; at += BYTES_AT_ONCE) {
+            size_t from = size_min(at, line.size - BYTES_AT_ONCE);
+            found |= bytes_matching(line.data + from, t->delimiter) >> (at - from) << (at - start);
+        }
         for (; found != 0; found &= found - 1)
             ends[count++] = start + (uint32_t)__builtin_ctzll(found);
     }
@@ -135,7 +137,7 @@ static void split_in_place(table_state *t, span line) {
         ends[count] = at;
         count += line.data[at] == t->delimiter;
     }
-    ends[count++] = at;
+    ends[count++] = (uint32_t)line.size;
     t->ends.size = count * sizeof *ends;
 }
 

@@ -13,7 +13,7 @@ void served_write(const model *m, const prediction *p, buffer *out) {
     if (!buffer_reserve(out, LONGEST_VARINT + sizeof head + row_most_bytes(&p->x, p)))
         return;
     char *part = out->data + out->size + LONGEST_VARINT;
-    size_t size = (size_t)(put_row(put_bytes(part, &head, sizeof head), &p->x, p) - part);
+    size_t size = (size_t)(put_row(put_bytes(part, &head, sizeof head), &p->x, NULL, p) - part);
     char *start = put_varint(out->data + out->size, size);
     memmove(start, part, size);
     out->size = (size_t)(start + size - out->data);

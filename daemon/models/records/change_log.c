@@ -118,7 +118,7 @@ bool change_log_prefers_rows(const change_log *log) {
 
 /* A longer log would save writing, and a shorter one room on the disk. */
 bool change_log_is_full(const change_log *log) {
-    size_t bytes = change_log_checkpoint_bytes(log);
+    size_t bytes = size_max(change_log_checkpoint_bytes(log), table_bytes(model_table(log->model)));
     return log->logged_bytes + change_log_record_bytes(log) > bytes + bytes / 2;
 }
 

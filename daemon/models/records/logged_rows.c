@@ -45,7 +45,7 @@ void logged_rows_write(const batch *b, logged_extras extras, pace *p, buffer *ou
             end = put_varint(end,
                              zigzag((int64_t)(extras.positions[i] - (i > 0 ? extras.positions[i - 1] : 0))));
         else
-            end = put_row(end, &b->rows[i], own);
+            end = put_row(end, &b->rows[i], i > 0 ? &b->rows[i - 1] : NULL, own);
         out->size = (size_t)(end - out->data);
         pace_spend(p, (b->rows[i].count + 1) * WORK_PER_FEATURE);
     }

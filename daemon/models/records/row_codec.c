@@ -2,7 +2,7 @@
 
 #include "daemon/tasks/row_copy.h"
 
-enum { ONE_BITS = 0x3F800000, WIDEST_FIELD = 29, HAS_NUMBERS = 0x80 };
+enum { ONE_BITS = 0x3F800000, WIDEST_FIELD = 29, REPEATS_NUMBERS = 0x40, HAS_NUMBERS = 0x80 };
 
 /* A text is its size, which is never 0, and its bytes. A number is a 0, and then its zigzag code. */
 char *put_label(char *out, label y) {
@@ -68,9 +68,10 @@ size_t row_most_bytes(const row *x, const prediction *served) {
     return served ? bytes + served->score_count * sizeof(double) + served->memo.size : bytes;
 }
 
-char *put_row(char *out, const row *x, const prediction *served) {
-    out = put_features(out, x, x->numbers ? HAS_NUMBERS : 0);
-    if (x->numbers != NULL)
+char *put_row(char *out, const row *x, const row *before, const prediction *served) {
+    unsigned flags = x->numbers == NULL ? 0 : before && before->numbers == x->numbers ? REPEATS_NUMBERS : HAS_NUMBERS;
+    out = put_features(out, x, flags);
+    if (flags == HAS_NUMBERS)
         out = put_features(out, &(row){x->numbers + 1, NULL, row_number_count(x)}, 0);
     if (served == NULL)
         return out;
@@ -101,14 +102,14 @@ static uint64_t field_at(span fields, size_t bit, unsigned width) {
     return bits >> bit % 8 & (((uint64_t)1 << width) - 1);
 }
 
-static bool take_features(span *rest, buffer *index_list, buffer *value_list, row *x, bool *has_numbers) {
+static bool take_features(span *rest, buffer *index_list, buffer *value_list, row *x, unsigned *flags) {
     uint64_t count = 0;
     span width;
     span fields;
     if (!take_varint(rest, &count) || count > INDEX_LIMIT || !take_bytes(rest, 1, &width))
         return false;
-    unsigned bits = (uint8_t)width.data[0] % HAS_NUMBERS;
-    *has_numbers = (uint8_t)width.data[0] >= HAS_NUMBERS;
+    unsigned bits = (uint8_t)width.data[0] % REPEATS_NUMBERS;
+    *flags = (uint8_t)width.data[0] - bits;
     if (bits == 0 || bits > WIDEST_FIELD || !take_bytes(rest, (count * bits + 7) / 8, &fields))
         return false;
     fields.size += rest->size; /* so that the last fields too can be read eight bytes at a time */
@@ -149,12 +150,14 @@ static bool take_scores(span *rest, decoded_rows *d, prediction *p) {
 
 /* Each row gets a count in `numbers`, and then any indices. The list's values, which are all 1, are dropped.
  */
-static bool take_numbers(span *rest, bool has_numbers, decoded_rows *d) {
+static bool take_numbers(span *rest, unsigned flags, decoded_rows *d) {
+    if (flags == REPEATS_NUMBERS)
+        return buffer_append(&d->numbers, &(uint32_t){SAME_NUMBERS}, sizeof(uint32_t));
     size_t start = d->numbers.size;
     size_t values_size = d->values.size;
     row list = {0};
     if (!buffer_extend(&d->numbers, sizeof(uint32_t)) ||
-        (has_numbers && !take_features(rest, &d->numbers, &d->values, &list, &has_numbers)))
+        (flags != 0 && !take_features(rest, &d->numbers, &d->values, &list, &flags)))
         return false;
     d->values.size = values_size;
     *(u32le *)(d->numbers.data + start) = (uint32_t)list.count;
@@ -163,9 +166,9 @@ static bool take_numbers(span *rest, bool has_numbers, decoded_rows *d) {
 
 bool take_row(span *rest, bool has_prediction, decoded_rows *d) {
     prediction p = {0};
-    bool has_numbers = false;
-    return take_features(rest, &d->indices, &d->values, &p.x, &has_numbers) &&
-           take_numbers(rest, has_numbers, d) && (!has_prediction || take_scores(rest, d, &p)) &&
+    unsigned flags = 0;
+    return take_features(rest, &d->indices, &d->values, &p.x, &flags) &&
+           take_numbers(rest, flags, d) && (!has_prediction || take_scores(rest, d, &p)) &&
            buffer_append(&d->predictions, &p, sizeof p);
 }
 
@@ -177,8 +180,7 @@ prediction *decoded_rows_end(decoded_rows *d) {
     for (size_t i = 0; i < BUFFER_COUNT(&d->predictions, prediction); i++) {
         all[i].x.indices = BUFFER_ITEMS(&d->indices, u32le) + features;
         all[i].x.values = BUFFER_ITEMS(&d->values, f32le) + features;
-        all[i].x.numbers = *numbers > 0 ? numbers : NULL;
-        numbers += *numbers + 1;
+        all[i].x.numbers = row_take_numbers(&numbers, i > 0 ? &all[i - 1].x : NULL);
         features += all[i].x.count;
         if (d->scores.data == NULL)
             continue;

@@ -62,9 +62,10 @@ char *put_label(char *out, label y);
 /* The label borrows its text. */
 bool take_label(span *rest, label *y);
 
-/* The room that put_row() needs. Without `served`, only the features are written. */
+/* The room that put_row() needs. Without `served`, only the features are written. `before`
+ * is any row that will be read just before this one. */
 size_t row_most_bytes(const row *x, const prediction *served);
-char *put_row(char *out, const row *x, const prediction *served);
+char *put_row(char *out, const row *x, const row *before, const prediction *served);
 
 /* Rows that have been read back, each as a prediction. Zero it, and reuse it. */
 typedef struct {
