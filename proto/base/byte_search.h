@@ -12,7 +12,8 @@ enum { BYTES_AT_ONCE = 16 };
 /* Bit i of the result is set if at[i] is the wanted byte. */
 static inline uint64_t bytes_matching(const char *at, char wanted) {
 #ifdef __SSE2__
-    return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)at), _mm_set1_epi8(wanted)));
+    return (unsigned)_mm_movemask_epi8(
+        _mm_cmpeq_epi8(_mm_loadu_si128((const void *)at), _mm_set1_epi8(wanted)));
 #else
     const uint64_t ones = 0x0101010101010101U;
     const uint64_t low_bits = 0x7F * ones;

@@ -13,7 +13,8 @@ typedef struct {
     named_field field; /* all zeros for the text */
     span given_name;
     column_kind kind;
-    bool is_plain; /* its cells can be taken by take_plain_cells() */
+    bool is_plain;     /* its cells can be taken by take_plain_cells() */
+    size_t plain_size; /* of strings: from this size on, they need not even be looked at */
     size_t count;
     const char *cells; /* of strings: the next one */
     const char *start;
@@ -88,6 +89,9 @@ static bool add_column(batch *b, packed_column c, const object *given, fault *f)
     if (!read_column(given, &c, f))
         return blame_column(&c, f);
     c.is_plain = is_plain(&b->maker, &c);
+    if (c.is_plain && c.kind == OF_STRINGS && c.field.named != NULL)
+        c.plain_size =
+            category_plain_size(&b->maker, &c.field.named->role, (span){c.start, (size_t)(c.end - c.start)});
     size_t count = b->column_list.size > 0 ? BUFFER_ITEMS(&b->column_list, packed_column)->count : c.count;
     if (c.count != count) {
         fault_set(f, FAULT_BAD_REQUEST, "it has %zu cell%s, and the first column %zu", c.count,
@@ -141,8 +145,8 @@ static size_t take_plain_cells(feature_maker *m, packed_column *all, size_t coun
     for (; c < all + count && c->is_plain; c++) {
         if (c->kind == OF_STRINGS) {
             span category = take_string(c);
-            const named_role *named = c->field.named;
-            if (named != NULL && category.size > 0 && !category_is_plain(m, &named->role, category)) {
+            if (category.size < c->plain_size && category.size > 0 &&
+                !category_is_plain(m, &c->field.named->role, category)) {
                 c->cells = category.data;
                 break;
             }

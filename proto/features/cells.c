@@ -172,3 +172,12 @@ bool features_read_cell(feature_maker *m, const named_field *field, const object
     span cell;
     return spell(value, room, &cell, f) && features_add_cell(m, field, cell, f);
 }
+
+size_t category_plain_size(const feature_maker *m, const field_role *role, span cells) {
+    unsigned char is_odd = 0;
+    for (size_t i = 0; i < cells.size; i++)
+        is_odd |= (unsigned char)((cells.data[i] == '.') |
+                                  ((cells.data[i] != '\0') & !is_visible_ascii(cells.data[i])));
+    size_t longest_word = size_max(m->settings->absent.longest, strlen("false"));
+    return is_odd ? SIZE_MAX : size_max(longest_word + 1, role->digits);
+}

@@ -35,7 +35,7 @@ typedef struct {
     bool has_read_names; /* of the fields of an `x` that is a map, or a text */
     buffer indices;
     buffer values;
-    buffer numbers; /* for row_take_numbers() */
+    buffer numbers;      /* for row_take_numbers() */
     usual_numbers usual; /* for the crosses of a prediction. The caller may set it. */
 
     bool named;
@@ -111,6 +111,9 @@ static inline bool category_is_plain(const feature_maker *m, const field_role *r
         return false;
     return last != '0' || !span_has(cell, '.');
 }
+
+/* The size from which all these cells, each of which ends in a NUL, pass that test; or SIZE_MAX. */
+size_t category_plain_size(const feature_maker *m, const field_role *role, span cells);
 
 /* For the files of this folder. A named feature takes what was appended to `names` since `name_start`. */
 bool features_add_named(feature_maker *m, uint32_t index, double value, size_t name_start, fault *f);

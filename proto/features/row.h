@@ -19,8 +19,8 @@ static inline size_t row_number_count(const row *x) {
 
 #define SAME_NUMBERS UINT32_MAX
 
-/* Takes a row's `numbers` off the front of those of many rows. They lie end to end, with SAME_NUMBERS in place of
- * those of the row before, which may be NULL. */
+/* Takes a row's `numbers` off the front of those of many rows. They lie end to end, with SAME_NUMBERS in
+ * place of those of the row before, which may be NULL. */
 static inline const u32le *row_take_numbers(const uint32_t **rest, const row *before) {
     const uint32_t *own = (*rest)++;
     if (*own == SAME_NUMBERS)

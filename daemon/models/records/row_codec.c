@@ -69,7 +69,9 @@ size_t row_most_bytes(const row *x, const prediction *served) {
 }
 
 char *put_row(char *out, const row *x, const row *before, const prediction *served) {
-    unsigned flags = x->numbers == NULL ? 0 : before && before->numbers == x->numbers ? REPEATS_NUMBERS : HAS_NUMBERS;
+    unsigned flags = x->numbers == NULL                        ? 0
+                     : before && before->numbers == x->numbers ? REPEATS_NUMBERS
+                                                               : HAS_NUMBERS;
     out = put_features(out, x, flags);
     if (flags == HAS_NUMBERS)
         out = put_features(out, &(row){x->numbers + 1, NULL, row_number_count(x)}, 0);
@@ -167,9 +169,8 @@ static bool take_numbers(span *rest, unsigned flags, decoded_rows *d) {
 bool take_row(span *rest, bool has_prediction, decoded_rows *d) {
     prediction p = {0};
     unsigned flags = 0;
-    return take_features(rest, &d->indices, &d->values, &p.x, &flags) &&
-           take_numbers(rest, flags, d) && (!has_prediction || take_scores(rest, d, &p)) &&
-           buffer_append(&d->predictions, &p, sizeof p);
+    return take_features(rest, &d->indices, &d->values, &p.x, &flags) && take_numbers(rest, flags, d) &&
+           (!has_prediction || take_scores(rest, d, &p)) && buffer_append(&d->predictions, &p, sizeof p);
 }
 
 prediction *decoded_rows_end(decoded_rows *d) {
