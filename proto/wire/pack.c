@@ -35,7 +35,15 @@ void pack_double(buffer *out, double value) {
     msgpack_pack_double(PACKER(out), value);
 }
 
-/* Most texts are short names, for which the library's two calls cost more than the copying. */
+void pack_doubles(buffer *out, const double *values, size_t count) {
+    enum { FLOAT_64 = 0xCB, EACH = 1 + sizeof(double) };
+    char *room = buffer_extend(out, count * EACH);
+    for (size_t i = 0; room != NULL && i < count; i++, room += EACH) {
+        room[0] = (char)FLOAT_64;
+        *(u64le *)(room + 1) = __builtin_bswap64(((const u64le *)values)[i]);
+    }
+}
+
 void pack_figure(buffer *out, double figure) {
     if (isnan(figure))
         pack_nil(out);
@@ -43,6 +51,7 @@ void pack_figure(buffer *out, double figure) {
         pack_double(out, figure);
 }
 
+/* Most texts are short names, for which the library's two calls cost more than the copying. */
 void pack_text(buffer *out, span text) {
     char *room = text.size > 0 && text.size <= FIXSTR_BYTES ? buffer_extend(out, 1 + text.size) : NULL;
     if (room == NULL) {

@@ -10,6 +10,8 @@ void pack_int(buffer *out, int64_t value);
 void pack_uint(buffer *out, uint64_t value);
 void pack_float(buffer *out, float value);
 void pack_double(buffer *out, double value);
+/* Each as by pack_double(), with no array around them. */
+void pack_doubles(buffer *out, const double *values, size_t count);
 /* The same, where NaN becomes nil. */
 void pack_figure(buffer *out, double figure);
 void pack_text(buffer *out, span text);

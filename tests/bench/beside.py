@@ -10,9 +10,10 @@ import recommended
 import scaling
 import throughput
 import workloads
-from harness import BUILD, DEFINING, raw, scattered
+import zmq
+from harness import BUILD, DEFINING, raw, scattered, unpack
 from report import heading, row
-from rig import daemon, run, seconds, summarise, trips_during, using
+from rig import daemon, run, summarise, trips_during, using
 
 
 def learning(rig):
@@ -33,9 +34,19 @@ def time_many_classes():
     with daemon("--algorithm", "auto") as started:
         started.call("create", classes=list(range(1000)))
         started.call("learn", packed=scattered(0, 3000, 1000) | {"labels": raw(np.arange(3000) % 1000, "<i4")})
-        frames = [[msgpack.packb({"op": "predict", "top": 1, "packed": scattered(seed, rows, 1000)})
-                   for seed in range(1, 100)] for rows in (1, 100)]
-        return in_ms([statistics.median(seconds(lambda: started.send_raw(frame)) for frame in some) for some in frames])
+        socket = started.socket(zmq.DEALER)
+
+        def trip(seed, rows):
+            packed = {name: array for name, array in scattered(seed, rows, 1000).items() if name != "labels"}
+            frame = msgpack.packb({"op": "predict", "packed": packed})
+            begin = time.perf_counter()
+            socket.send(frame)
+            reply = socket.recv()
+            spent = time.perf_counter() - begin
+            assert unpack(reply)["ok"]
+            return spent
+
+        return in_ms([statistics.median(trip(seed, rows) for seed in range(100)) for rows in (1, 100)])
 
 
 def files(rig):
@@ -96,4 +107,4 @@ def compare(rig, part, other):
                     results[build].append(measure())
         summary = min if part in BEST_OF else statistics.median
         for title, theirs, ours in zip(titles, summarise(results[other], summary), summarise(results[BUILD], summary)):
-            row(title, f"{theirs:.3f}", f"{ours:.3f}", f"{ours / theirs:.2f}×" if theirs else "-")
+            row(title, f"{theirs:.3f}", f"{ours:.3f}", f"{ours / theirs:.3f}×" if theirs else "-")

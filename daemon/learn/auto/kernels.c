@@ -3,6 +3,8 @@
 #include "daemon/learn/auto/many_classes.h"
 #include "daemon/learn/auto/two_classes.h"
 
+enum { BLOCKS_AHEAD = 2 };
+
 /* Of `count` halves of lanes that lie at the same place in each cell of a column. */
 INLINE void multiply_halves(const float *weights, size_t count, const row *x, double *products) {
     half_doubles sums[CELL_BYTES / sizeof(half_lanes)] = {0};
@@ -20,6 +22,11 @@ static void multiply(const predictor *p, const row *positions, size_t block, siz
         multiply_halves(((const two_class_cell *)table_cell(&p->table, 0, 0))->weights, 1, positions,
                         products);
         return;
+    }
+    if (block + BLOCKS_AHEAD < blocks_for(p->outputs) && positions->indices != NULL) {
+        fetch_cells((const char *)settled_cells(p, block + BLOCKS_AHEAD), positions, 0, positions->count);
+        if (members > STEADY)
+            fetch_cells((const char *)steady_cells(p, block + BLOCKS_AHEAD), positions, 0, positions->count);
     }
     multiply_halves((const float *)settled_cells(p, block), 4, positions, products);
     if (members > STEADY)

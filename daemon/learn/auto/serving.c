@@ -52,19 +52,20 @@ static void score_block(const predictor *p, const row *x, size_t first, size_t c
     }
 }
 
+/* It takes a block at a time for all rows, while that block's cells are in the cache. */
 bool auto_score(const predictor *p, const scoring *s, fault *f) {
-    for (size_t i = 0; i < s->count; i++) {
-        if (s->outputs > 1 && i > 0 && !pace_check_wanted(s->pace, f))
+    for (size_t first = 0; first < s->outputs; first += BLOCK_CLASSES) {
+        if (first > 0 && s->count > 1 && !pace_check_wanted(s->pace, f))
             return false;
-        for (size_t first = 0; first < s->outputs; first += BLOCK_CLASSES) {
+        for (size_t i = 0; i < s->count; i++) {
             score_block(p, &s->positions[i], first, size_min(BLOCK_CLASSES, s->outputs - first),
                         s->scores + i * s->outputs + first);
             pace_spend(s->pace, 4 * s->positions[i].count + WORK_PER_BLOCK);
         }
-        for (size_t k = 0; k < size_min(p->held.size, s->outputs); k++)
-            if (predictor_holds_back(p, k))
-                s->scores[i * s->outputs + k] = HELD_SCORE;
     }
+    for (size_t k = 0; k < size_min(p->held.size, s->outputs); k++)
+        for (size_t i = 0; predictor_holds_back(p, k) && i < s->count; i++)
+            s->scores[i * s->outputs + k] = HELD_SCORE;
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "proto/tasks/classify/verdict.h"
 
+#include "proto/base/cpu.h"
+
 #include <stdlib.h>
 
 static void pack_labels(const verdict *v, buffer *out) {
@@ -67,17 +69,36 @@ static void pack_top(const verdict *v, buffer *out) {
     free(ranking);
 }
 
+/* These are class_probability()'s. A binary model's one score gives that of its positive class. */
+INLINE void find_probabilities(const double *scores, size_t count, bool binary, double *restrict out) {
+    double total = 0;
+    for (size_t k = 0; k < count; k++)
+        out[k] = sigmoid(scores[k]);
+    for (size_t k = 0; k < count; k++)
+        total += out[k];
+    for (size_t k = 0; !binary && k < count; k++)
+        out[k] /= total;
+}
+
+FOR_AVX2 static void find_probabilities_with_avx2(const double *scores, size_t count, bool binary,
+                                                  double *out) {
+    find_probabilities(scores, count, binary, out);
+}
+
 static void pack_scores(const verdict *v, bool as_probabilities, buffer *out) {
     size_t columns = classes_columns(v->classes);
     bool binary = classes_are_binary(v->classes);
+    double probabilities[MAX_CLASSES];
     pack_array(out, v->count);
     for (size_t i = 0; i < v->count; i++) {
         const double *scores = v->scores + i * columns;
-        double total = as_probabilities && !binary ? sigmoid_sum(scores, columns) : 1;
+        if (as_probabilities && cpu_has_avx2())
+            find_probabilities_with_avx2(scores, columns, binary, probabilities);
+        else if (as_probabilities)
+            find_probabilities(scores, columns, binary, probabilities);
         if (!binary)
             pack_array(out, columns);
-        for (size_t k = 0; k < columns; k++)
-            pack_double(out, as_probabilities ? sigmoid(scores[k]) / total : scores[k]);
+        pack_doubles(out, as_probabilities ? probabilities : scores, columns);
     }
 }
 
