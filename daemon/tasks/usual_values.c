@@ -18,6 +18,10 @@
 #define GAPS_ARE_COMMON 0.9F
 #define GAPS_ARE_RARE 0.95F
 
+/* A number that is 0 in all but this share of its rows is usually 0, and from twice that share on it is
+ * usually its mean. A tree would take a small mean for a value that is there. */
+#define MOSTLY_ZERO 0.25
+
 /* The margin is so many widths of the range, and more while few values have come. */
 #define MARGIN 0.25
 #define MARGIN_TIMES_COUNT 32.0
@@ -56,6 +60,7 @@ static usual_number served_by(const tally *t, unsigned bits) {
         clamp((sure_presence - (t->nonzero_share < 1 ? LEAST_PRESENCE : MOST_ROWS)) / FADING_PRESENCE, 0, 1);
     if (!t->has_varied || fading == 0)
         return served;
+    fading *= clamp(((double)t->nonzero_share - MOSTLY_ZERO) / MOSTLY_ZERO, 0, 1);
     served.usual = narrowed(fading * (double)t->nonzero_share * (double)t->moments.mean);
     if (t->marks_gaps)
         served.gap_index =

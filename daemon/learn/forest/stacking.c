@@ -18,9 +18,10 @@
 
 #define LONGEST_MEMORY 8000.0 /* examples. Before that it is half of those since the last drift. */
 #define FIRST_CURVATURE 2.0
-#define RIDGE_SHARE 0.003     /* of the trace of H, since the evidence is often nearly collinear */
-#define CLEAR_ADVANTAGE 8.0   /* in the log likelihood */
-#define LARGEST_ADVANTAGE 4.0 /* of one example, either way */
+#define RIDGE_SHARE 0.003        /* of the trace of H, since the evidence is often nearly collinear */
+#define CLEAR_ADVANTAGE 8.0      /* in the log likelihood */
+#define LARGEST_ADVANTAGE 4.0    /* of one example, either way */
+#define LONGEST_LINEAR_SLOPE 8.0 /* or rows with a wild value would discredit the linear scores */
 #define OFFSET_MEMORY 32.0
 #define LOOSENED_SHARE 0.01
 #define OVERSHOOT 1.001 /* so that rounding cannot leave a weight just short of its bound */
@@ -132,12 +133,13 @@ static outcome judge_softmax(const forest *f, const forest_example *example, con
                 o.curvature[i][j] += odds * v[i] * v[j];
         }
     }
+    double trust = fmin(LONGEST_LINEAR_SLOPE * total / fabs(o.slope[OF_LINEAR]), 1);
     for (size_t i = 0; i < MIX_WEIGHTS; i++)
         for (size_t j = 0; j < MIX_WEIGHTS; j++)
-            o.curvature[i][j] =
-                example->weight * (o.curvature[i][j] - 0.75 * o.slope[i] * o.slope[j] / total) / total;
+            o.curvature[i][j] = trust * trust * example->weight *
+                                (o.curvature[i][j] - 0.75 * o.slope[i] * o.slope[j] / total) / total;
     for (size_t i = 0; i < MIX_WEIGHTS; i++)
-        o.slope[i] *= example->weight / total;
+        o.slope[i] *= trust * example->weight / total;
     o.advantage = logarithm(linear_total / total);
     o.top += mixed_score(f, own);
     return o;

@@ -95,6 +95,16 @@ def test_an_absent_or_null_number_scores_as_its_mean_does(daemon, learner, class
 
 
 @any_learner
+def test_a_number_that_is_mostly_zero_is_usually_zero(daemon, learner):
+    create(daemon, learner, 2)
+    columns, y = people(1, 3000, 2)
+    columns["gain"] = np.where((y == 1) & (np.arange(3000) % 4 == 0), 100 * columns["age"], 0)
+    daemon.call("learn", packed=packed(columns, y))
+    absent, zero, some = scores(daemon, USUAL, {**USUAL, "gain": 0}, {**USUAL, "gain": 500})
+    assert absent == zero != some
+
+
+@any_learner
 @any_classes
 def test_a_real_zero_is_no_gap(daemon, learner, classes):
     train(daemon, learner, classes)

@@ -277,7 +277,9 @@ class Mix:
                       for evidence in (old, present)]
         leads, probabilities = old[y] - old, softmax(old @ self.weights)
         slope, top, of_linear = probabilities @ leads, max(present @ self.weights), self.weights[0]
-        self.step(slope, (leads.T * probabilities) @ leads - 0.75 * np.outer(slope, slope), advantages, weight)
+        trust = 8 / max(abs(slope[0]), 8)
+        curvature = (leads.T * probabilities) @ leads - 0.75 * np.outer(slope, slope)
+        self.step(trust * slope, trust**2 * curvature, advantages, weight)
         self.weights[2] += np.clip(-16 - top, -40, 40) / 32 + 16 * (self.weights[0] - of_linear)
 
     def learn_number(self, old, present, old_error, present_error, weight):
