@@ -65,6 +65,7 @@ proto = declare_dependency(
       'features/actions.c',
       'features/cells.c',
       'features/crosses.c',
+      'features/entries.c',
       'features/features.c',
       'features/fields.c',
       'features/rows.c',

@@ -3,6 +3,7 @@
 
 #include "proto/base/text.h"
 #include "proto/features/bands.h"
+#include "proto/features/entries.h"
 #include "proto/features/settings.h"
 #include "proto/features/usual.h"
 
@@ -117,8 +118,6 @@ size_t category_plain_size(const feature_maker *m, const field_role *role, span 
 
 /* For the files of this folder. A named feature takes what was appended to `names` since `name_start`. */
 bool features_add_named(feature_maker *m, uint32_t index, double value, size_t name_start, fault *f);
-/* Sorts the entries, adds up their repeats, and appends those that are not 0 to the other two. */
-bool entries_merge(buffer *entries, buffer *indices, buffer *values, size_t *count, fault *f);
 bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t name_start, fault *f);
 bool features_add_word(feature_maker *m, uint64_t hash, size_t name_start, fault *f);
 bool features_list_cell(feature_maker *m, const named_field *field, field_cell cell, fault *f);
@@ -163,10 +162,4 @@ static inline uint32_t features_index(const feature_maker *m, uint64_t hash) {
 
 static inline uint32_t features_word_index(const feature_maker *m, uint64_t hash) {
     return ((uint32_t)m->settings->keeps_words_apart << m->settings->bits) + features_index(m, hash);
-}
-
-static inline uint64_t features_entry(uint32_t index, float value) {
-    uint32_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return (uint64_t)index << 32 | bits;
 }

@@ -1,6 +1,10 @@
 #include "proto/features/usual.h"
 
-#include "proto/features/features.h"
+#include "proto/features/entries.h"
+#include "proto/wire/limits.h"
+
+#include <math.h>
+#include <stdlib.h>
 
 void usual_numbers_pack(usual_numbers all, fields *map) {
     if (all.count > 0)

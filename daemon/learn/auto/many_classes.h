@@ -7,7 +7,7 @@
  * its old weights. To keep those for every class would take a quarter more memory, so each period watches the
  * block of its first example, and the contest is over the examples and the classes of that block.
  *
- * The offset changes no ranking. probability.h says what it is for. */
+ * The offset changes no ranking. proto/base/probability.h says what it is for. */
 #pragma once
 
 #include "daemon/learn/auto/class_blocks.h"

@@ -1,8 +1,6 @@
-/* Merging and removing classes, and setting the members from weights that serve.
- *
- * Each member merges as ../linear/merging.c describes. The classes then close up in place, a feature at a
+/* Each member merges as ../linear/merging.c describes. The classes then close up in place, a feature at a
  * time, which nobody can read meanwhile. */
-#include "daemon/learn/auto/auto.h"
+#include "daemon/learn/auto/merging.h"
 
 #include <stdlib.h>
 

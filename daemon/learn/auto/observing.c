@@ -1,7 +1,7 @@
-/* The rare steps of standardise.h: a value that the moments must look at, and a feature that a row lacks. */
-#include "daemon/learn/auto/auto.h"
+#include "daemon/learn/auto/observing.h"
+
 #include "daemon/learn/auto/delay.h"
-#include "daemon/learn/auto/standardise.h"
+#include "daemon/learn/auto/serving.h"
 
 /* A feature that so many rows in a row have lacked is no longer in most of them. */
 enum { LONGEST_ABSENCE = 32 };

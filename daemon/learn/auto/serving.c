@@ -1,8 +1,5 @@
-/* auto as it predicts. Each member is one term of the linear model in proto/scoring/linear/linear.h, so a new
- * mix changes only the factors, and deltas stay sparse. */
-#include "daemon/learn/auto/auto.h"
+#include "daemon/learn/auto/serving.h"
 
-#include "daemon/learn/auto/kernels.h"
 #include "daemon/learn/linear/delta.h"
 #include "proto/base/probability.h"
 

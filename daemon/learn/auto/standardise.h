@@ -4,17 +4,10 @@
  * the model lists the centred features that some rows lack, and adds those to each row that does. */
 #pragma once
 
-#include "daemon/learn/auto/kernels.h"
 #include "daemon/learn/auto/lanes.h"
+#include "daemon/learn/auto/observing.h"
 
 enum { THINNEST_SAMPLE = 256 };
-
-/* Where the scores go that an example was served. They are usually a by-product of learning it. */
-typedef struct {
-    const training *example;
-    double *scores;
-    bool are_written; /* early, since a value was about to be tamed or a weight to shrink */
-} served_scores;
 
 /* The arrays lie in the scratch memory. They are filled up to whole lanes with copies of the last feature
  * that teach nothing. So lanes are written back from the last to the first, which leaves the real one. */
@@ -35,12 +28,6 @@ typedef struct {
 enum { CENTRE, SCALE, ENERGY, LAST_SEEN, FACTS };
 enum { MORE_FLOATS = 2 * LANES };
 _Static_assert(SCRATCH_BYTES_PER_FEATURE >= (5 + FACTS + MORE_FLOATS) * sizeof(float), "they fit");
-
-/* These two are the rare steps, in observing.c. The first takes in a value, or with no occasion only makes it
- * fit to learn. The second writes the positions of the listed features that the example at hand lacks, and
- * returns how many. */
-float auto_observe(predictor *p, uint32_t position, float value, const occasion *now, served_scores *served);
-size_t auto_find_absent_features(predictor *p, uint32_t *positions);
 
 /* The cells of eight features. */
 typedef struct {

@@ -92,7 +92,17 @@ typedef struct {
     uint32_t indices[MOST_PATCHY];
 } patchy_features;
 
-typedef struct auto_kernels auto_kernels;
+/* See kernels.h. */
+typedef struct {
+    void (*learn_two_classes)(predictor *p, const training *t, double *served);
+    void (*learn_many_classes)(predictor *p, const training *t, double *served);
+    /* This is the predictor's method. */
+    void (*teach_class)(predictor *p, const training *t, const row *positions, bool is_own, double weight);
+    /* Writes each member's θ·x, without its bias: for two classes in the first four, or for the classes of
+     * one block. They are in float64, and add up from left to right, as in a replica. */
+    void (*multiply)(const predictor *p, const row *positions, size_t block, size_t members,
+                     double *products);
+} auto_kernels;
 
 typedef struct {
     auto_sums sums;
@@ -156,4 +166,13 @@ static inline void auto_factors(const predictor *p, double factors[MOST_MEMBERS]
     factors[ANNEALED] = c->shares[SETTLED_RIVAL] * s->mix[ANNEALED];
     factors[MARGIN] = c->shares[SETTLED_RIVAL] * s->mix[MARGIN];
     factors[STEADY] = c->shares[STEADY_RIVAL] * c->stretches[STEADY_RIVAL];
+}
+
+enum { SCRATCH_BYTES_PER_FEATURE = 100, SCRATCH_BYTES_PER_BLOCK = 260 };
+
+/* The scratch memory that the kernels need, for rows of up to so many features. */
+static inline size_t auto_scratch_bytes(size_t longest, size_t outputs) {
+    return 2 * (size_t)CELL_BYTES +
+           (longest + MOST_PATCHY + 2 * (size_t)BLOCK_CLASSES) * SCRATCH_BYTES_PER_FEATURE +
+           blocks_for(outputs) * SCRATCH_BYTES_PER_BLOCK;
 }
