@@ -3,12 +3,16 @@
 #include "clients/cli/output/show.h"
 #include "clients/cli/stream.h"
 
-/* Whether the model has a weight for that name as a number. */
+/* Whether the model has a weight for that name as a number. The value tells it from the gaps of others. */
 static bool knows_as_number(command *c, const file_column *col) {
+    const double probe = 0.5;
     json_auto_t *reply = call_daemon(
-        c, "predict", json_pack("{s{si}sb}", "x", dict_key(col).data, 1, "explain", true), &(fault){0});
-    return number_at(json_array_get(json_array_get(json_object_get(reply, "explanations"), 0), 0),
-                     "weight") != 0;
+        c, "predict", json_pack("{s{sf}si}", "x", dict_key(col).data, probe, "explain", 1000), &(fault){0});
+    const json_t *reasons = json_array_get(json_object_get(reply, "explanations"), 0);
+    for (size_t i = 0; i < json_array_size(reasons); i++)
+        if (number_at(json_array_get(reasons, i), "value") == probe)
+            return true;
+    return false;
 }
 
 /* For columns that the model has no role for. A code such as 02134 stays a number if the model has learned it

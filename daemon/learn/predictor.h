@@ -168,6 +168,9 @@ typedef struct predictor_methods {
     /* Hashes some of what it has learned, by which a replay knows that it has arrived at the same bits. */
     uint64_t (*fingerprint)(const predictor *p, uint64_t seed);
 
+    /* Whether its many classes' scores are those of a softmax. Without it, each is a class's log-odds. */
+    bool (*is_softmax)(const predictor *p);
+
     /* These are for deltas: the terms that serve now, and a call once a delta has had all that changed. */
     term_set (*terms)(const predictor *p);
     void (*forget_changes)(predictor *p);
@@ -187,6 +190,10 @@ typedef struct predictor_methods {
 
 static inline const predictor_methods *methods_of(const predictor *p) {
     return p->algorithm->methods;
+}
+
+static inline bool predictor_is_softmax(const predictor *p) {
+    return !p->is_binary && methods_of(p)->is_softmax != NULL && methods_of(p)->is_softmax(p);
 }
 
 static inline predictor_sizes sizes_of(const predictor *p) {

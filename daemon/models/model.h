@@ -135,6 +135,17 @@ size_t model_snapshot_bytes(const model *m);
  * out unless it is `with_values`. */
 void model_report(const model *m, bool with_values, pace *p, fields *out);
 
+/* Adds what a reader of its weights needs beside them: its named numbers, and whether it is a softmax. */
+static inline void model_pack_reading(const model *m, fields *out) {
+    usual_numbers_pack(estimator_usual(&m->estimator), out);
+    if (predictor_is_softmax(&m->estimator.predictor))
+        pack_bool(field(out, "softmax"), true);
+}
+
+static inline void model_name_gaps(const model *m, buffer *gaps) {
+    profile_name_gaps(m->profile, estimator_usual(&m->estimator), m->settings.features.bits, gaps);
+}
+
 /* How the examples of a prediction are read. */
 static inline batch_options model_question_options(const model *m, bool named) {
     return (batch_options){&m->settings.features, .named = named, .usual = estimator_usual(&m->estimator)};

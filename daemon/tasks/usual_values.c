@@ -1,9 +1,9 @@
 /* A number's usual value is its mean, and its believable range is what it has had and a margin. Both come
- * from the values as the moments tame them, so a wild value moves neither far, and a new unit is followed.
+ * from the values as the moments tame them, and a wild one at most doubles the range. So one does little
+ * harm, while a new unit is followed, and large values that keep coming are believed.
  *
  * Many senders leave out their zeros, as with the counts of words. So a number is a column with gaps only if
- * most rows have it, or a fair share does and it has been sent as 0. Any other is 0 where it is absent. So is
- * one that has never varied, since its presence is all that it tells. */
+ * most rows have it, or a fair share does and it has been sent as 0. Any other is 0 where it is absent. */
 #include "daemon/tasks/usual_values.h"
 
 #include "daemon/learn/moments.h"
@@ -11,12 +11,15 @@
 
 /* Shares of the rows that have a number. It is forgotten below the first, and is a column above the first or
  * the second. Its usual value fades in over the third, so that the score does not jump when a column comes or
- * goes. Gaps get a feature below the fourth, and lose it above the fifth. */
+ * goes. */
 #define LEAST_PRESENCE 0.125F
 #define MOST_ROWS 0.5F
 #define FADING_PRESENCE 0.125F
-#define GAPS_ARE_COMMON 0.9F
-#define GAPS_ARE_RARE 0.95F
+
+/* Gaps get a feature once so many have lately come, and lose it when that count has faded to the second. */
+#define GAPS_TO_MARK 1.5F
+#define GAPS_TO_UNMARK 0.125F
+#define GAPS_MEMORY 16384.0 /* rows */
 
 /* A number that is 0 in all but this share of its rows is usually 0, and from twice that share on it is
  * usually its mean. A tree would take a small mean for a value that is there. */
@@ -40,8 +43,8 @@ typedef struct {
     float nonzero_share; /* of its values */
     float least;
     float most;
-    uint16_t has_varied;
-    uint16_t marks_gaps;
+    float gaps;
+    uint32_t marks_gaps;
 } tally;
 
 static usual_number served_by(const tally *t, unsigned bits) {
@@ -58,7 +61,7 @@ static usual_number served_by(const tally *t, unsigned bits) {
     float sure_presence = t->presence * t->rows / (t->rows + FEWEST_SAMPLES / 2.0F);
     double fading =
         clamp((sure_presence - (t->nonzero_share < 1 ? LEAST_PRESENCE : MOST_ROWS)) / FADING_PRESENCE, 0, 1);
-    if (!t->has_varied || fading == 0)
+    if (fading == 0)
         return served;
     fading *= clamp(((double)t->nonzero_share - MOSTLY_ZERO) / MOSTLY_ZERO, 0, 1);
     served.usual = narrowed(fading * (double)t->nonzero_share * (double)t->moments.mean);
@@ -75,7 +78,10 @@ static bool note_value(tally *t, float value, const occasion *now) {
         value = moments_start(&t->moments, value);
     } else if (value != 0 && moments_need(&t->moments, value, now)) {
         observation seen = moments_observe(&t->moments, value, 1, now);
-        value = seen.value;
+        double width = (double)t->most - t->least;
+        value = seen.value == value || width == 0
+                    ? seen.value
+                    : narrowed(clamp(seen.value, t->least - width, t->most + width));
         if (seen.starts_afresh && seen.kept == 1)
             t->least = t->most = value;
     } else if (value >= t->least && value <= t->most) {
@@ -83,16 +89,21 @@ static bool note_value(tally *t, float value, const occasion *now) {
     }
     t->least = fminf(t->least, value);
     t->most = fmaxf(t->most, value);
-    t->has_varied |= t->most > t->least;
     return true;
 }
 
-static void note_sampled_row(tally *t, float value) {
+static bool note_gap(tally *t) {
+    t->gaps += 1;
+    bool begins_marking = !t->marks_gaps && t->gaps >= GAPS_TO_MARK;
+    t->marks_gaps |= begins_marking;
+    return begins_marking;
+}
+
+static void note_sampled_row(tally *t, float value, const occasion *now) {
     t->rows = fminf(t->rows + 1, PRESENCE_MEMORY);
     t->presence += ((float)!isnan(value) - t->presence) / t->rows;
-    if (t->rows >= FEWEST_SAMPLES)
-        t->marks_gaps = t->presence < (t->marks_gaps ? GAPS_ARE_RARE : GAPS_ARE_COMMON) &&
-                        (t->marks_gaps || t->rows * (1 - t->presence) >= FEWEST_SAMPLES / 2);
+    t->gaps = (float)faded(t->gaps, 1 - now->sampling / GAPS_MEMORY);
+    t->marks_gaps = t->marks_gaps && t->gaps > GAPS_TO_UNMARK;
     if (isnan(value))
         return;
     t->values = fminf(t->values + 1, ZEROS_MEMORY);
@@ -144,9 +155,9 @@ bool usual_values_learn(usual_values *u, const row *x, uint64_t example, unsigne
     const float *found = BUFFER_ITEMS(&out->found, float);
     tally *all = BUFFER_ITEMS(&u->tallies, tally);
     for (size_t n = 0, count = BUFFER_COUNT(&u->tallies, tally); n < count; n++) {
-        bool has_changed = !isnan(found[n]) && note_value(&all[n], found[n], &now);
+        bool has_changed = isnan(found[n]) ? note_gap(&all[n]) : note_value(&all[n], found[n], &now);
         if (now.is_sampled)
-            note_sampled_row(&all[n], found[n]);
+            note_sampled_row(&all[n], found[n], &now);
         if (has_changed || now.is_sampled)
             BUFFER_ITEMS(&u->served, usual_number)[n] = served_by(&all[n], bits);
     }

@@ -62,23 +62,15 @@ static inline double sigmoid(double log_odds) {
     return (log_odds > 0 ? 1 : e) / (1 + e);
 }
 
-/* With a score for each class, a class's probability is its own sigmoid over this. */
-static inline double sigmoid_sum(const double *scores, size_t count) {
-    double sum = 0;
-    for (size_t k = 0; k < count; k++)
-        sum += sigmoid(scores[k]);
-    return sum;
+/* It stays finite. */
+static inline double log_odds_of(double probability) {
+    double rest = 1 - probability;
+    return logarithm(probability / (rest > 0x1p-60 ? rest : 0x1p-60));
 }
 
-/* The log-odds of a probability that is `part` of `total`. It stays finite. */
-static inline double log_odds_among(double part, double total) {
-    double rest = total - part;
-    return logarithm(part / (rest > part * 0x1p-60 ? rest : part * 0x1p-60));
-}
-
-/* Far below 0 a sigmoid is an exponential, and those probabilities are a softmax. So a predictor that learns
- * a softmax adds one offset to all of its scores, which keeps the highest of a row at about this. Readers
- * then need only the one rule. */
+/* A softmax does not care what is added to all of its scores. A predictor adds an offset that keeps the
+ * highest of a row at about this, where a sigmoid is an exponential. A reader that knows only
+ * LINK_AGAINST_REST then gets nearly the same probabilities. */
 #define USUAL_TOP_SCORE (-16.0)
 
 /* Moves such an offset, given the highest score of a row, as a mean over so many rows. */
@@ -93,11 +85,4 @@ static inline bool class_is_scored(const double *scores, size_t count, size_t in
     if (binary)
         return count > 0;
     return index < count && scores[index] != HELD_SCORE;
-}
-
-/* A binary model has one score, for class 1. */
-static inline double class_probability(const double *scores, size_t count, size_t index, bool binary) {
-    if (binary)
-        return sigmoid(index == 1 ? scores[0] : -scores[0]);
-    return sigmoid(scores[index]) / sigmoid_sum(scores, count);
 }

@@ -43,26 +43,30 @@ static const crossable *find_field(const crossable *first, const crossable *end,
 /* A field crossed with itself gives each pair of its features once. */
 static bool cross_fields(feature_maker *m, cross fields, const crossable *all, const crossable *end,
                          fault *f) {
-    const crossable *right = find_field(all, end, fields.right);
-    if (right == end || right->field != fields.right)
+    const crossable *right = find_field(all, end, fields.right.hash);
+    if (right == end || right->field != fields.right.hash)
         return true;
-    for (const crossable *a = find_field(all, end, fields.left); a < end && a->field == fields.left; a++)
-        for (const crossable *b = fields.left == fields.right ? a : right;
-             b < end && b->field == fields.right; b++)
+    for (const crossable *a = find_field(all, end, fields.left.hash); a < end && a->field == fields.left.hash;
+         a++)
+        for (const crossable *b = fields.left.hash == fields.right.hash ? a : right;
+             b < end && b->field == fields.right.hash; b++)
             if (!add_cross(m, a, b, f))
                 return false;
     return true;
 }
 
 /* A gap that has a feature of its own stays one, since the model has learned it without a cross. */
-static bool fill_gap(feature_maker *m, uint64_t field) {
-    const usual_number *known = usual_numbers_find(m->usual, features_index(m, field));
+static bool fill_gap(feature_maker *m, crossed_field field) {
+    const usual_number *known = usual_numbers_find(m->usual, features_index(m, field.hash));
     if (known == NULL || known->gap_index != NO_GAP_FEATURE)
         return true;
     BUFFER_EACH (crossable, c, &m->crossable)
-        if (c->field == field)
+        if (c->field == field.hash)
             return true;
-    return buffer_append(&m->crossable, &(crossable){field, field, (double)known->usual}, sizeof(crossable));
+    crossable filled = {field.hash, field.hash, (double)known->usual, m->names.size,
+                        m->named ? field.name_size : 0};
+    buffer_append(&m->names, m->settings->cross_names.data + field.name_start, filled.name_size);
+    return buffer_append(&m->crossable, &filled, sizeof filled);
 }
 
 /* usual.h completes a row too late for its products, so the numbers in those are completed here. */

@@ -97,7 +97,7 @@ bool features_add_hashed(feature_maker *m, uint64_t hash, double value, size_t n
 static bool is_crossed(const feature_settings *s, uint64_t field) {
     const cross *crosses = BUFFER_ITEMS(&s->crosses, cross);
     for (size_t i = 0; i < BUFFER_COUNT(&s->crosses, cross); i++)
-        if (crosses[i].left == field || crosses[i].right == field)
+        if (crosses[i].left.hash == field || crosses[i].right.hash == field)
             return true;
     return false;
 }

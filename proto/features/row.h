@@ -36,3 +36,16 @@ static inline uint32_t row_index(const row *x, size_t i) {
 static inline double row_value(const row *x, size_t i) {
     return x->values ? (double)x->values[i] : 1.0;
 }
+
+/* The place of an index in the row, or its count if it is not there. It tries `guess` first. The search has
+ * no branch, since nothing foretells a hashed index's place. */
+static inline size_t row_find(const row *x, uint32_t index, size_t guess) {
+    if (x->indices == NULL || x->count == 0)
+        return size_min(index, x->count);
+    if (guess < x->count && x->indices[guess] == index)
+        return guess;
+    size_t first = 0;
+    for (size_t left = x->count; left > 1; left -= left / 2)
+        first += x->indices[first + left / 2] <= index ? left / 2 : 0;
+    return x->indices[first] == index ? first : x->count;
+}

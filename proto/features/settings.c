@@ -17,7 +17,7 @@ const setting setting_crosses = {"crosses", "pairs of named fields whose product
 static const setting tokeniser_version = {"tokeniser",       NULL, SETTING_COUNT,
                                           TOKENISER_VERSION, 1,    TOKENISER_VERSION};
 
-static bool read_cross_name(feature_settings *s, const object *o, uint64_t *hash, fault *f) {
+static bool read_cross_name(feature_settings *s, const object *o, crossed_field *field, fault *f) {
     scoped_buffer scratch = {0};
     span name;
     bool ok =
@@ -26,8 +26,8 @@ static bool read_cross_name(feature_settings *s, const object *o, uint64_t *hash
          fail(f, FAULT_TOO_LARGE, "a name in crosses is over the limit of %d bytes", MAX_CROSS_NAME_BYTES)) &&
         fold_name(&name, &scratch, f);
     if (ok) {
-        *hash = hash_name(name);
         pack_text(&s->cross_names, name);
+        *field = (crossed_field){hash_name(name), s->cross_names.size - name.size, name.size};
     }
     return ok;
 }

@@ -8,8 +8,14 @@ extern const setting setting_bits, setting_ngrams, setting_word_counts, setting_
 enum { TOKENISER_VERSION = 1, MAX_NGRAMS = 5, MAX_CROSSES = 256 };
 
 typedef struct {
-    uint64_t left; /* hashes of the two fields' names */
-    uint64_t right;
+    uint64_t hash;
+    size_t name_start; /* in `cross_names` */
+    size_t name_size;
+} crossed_field;
+
+typedef struct {
+    crossed_field left;
+    crossed_field right;
 } cross;
 
 typedef struct {

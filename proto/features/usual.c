@@ -40,30 +40,19 @@ const usual_number *usual_numbers_find(usual_numbers all, uint32_t index) {
                          : NULL;
 }
 
-/* The place of an index among rising ones, or `count` if it is not there. It tries `guess` first. The search
- * has no branch, since nothing foretells a hashed index's place. */
-static inline size_t place_among(const u32le *indices, size_t count, uint32_t index, size_t guess) {
-    if (indices == NULL || count == 0)
-        return size_min(index, count);
-    if (guess < count && indices[guess] == index)
-        return guess;
-    size_t first = 0;
-    for (size_t left = count; left > 1; left -= left / 2)
-        first += indices[first + left / 2] <= index ? left / 2 : 0;
-    return indices[first] == index ? first : count;
-}
-
 /* Fills `found`, and says whether the row needs any change. */
 static bool find_values(usual_numbers all, const row *x, bool is_prediction, float *found) {
     size_t named = row_number_count(x);
     bool is_incomplete = false;
     for (size_t n = 0; n < all.count; n++) {
         const usual_number *number = &all.items[n];
-        size_t place = place_among(x->indices, x->count, number->index, x->count == all.count ? n : SIZE_MAX);
+        size_t place = row_find(x, number->index, x->count == all.count ? n : SIZE_MAX);
         if (place < x->count)
             found[n] = (float)row_value(x, place);
         else
-            found[n] = named > 0 && place_among(x->numbers + 1, named, number->index, n) < named ? 0 : NAN;
+            found[n] = named > 0 && row_find(&(row){x->numbers + 1, NULL, named}, number->index, n) < named
+                           ? 0
+                           : NAN;
         if (isnan(found[n]))
             is_incomplete |= number->usual != 0 || number->gap_index != NO_GAP_FEATURE;
         else if (is_prediction)

@@ -37,6 +37,12 @@ static void list_features(const feature_maker *maker, size_t example, buffer *re
     }
 }
 
+static void list_gaps(const buffer *gaps, const row *scored, buffer *reasons) {
+    BUFFER_EACH (const named_gap, gap, gaps)
+        if (row_find(scored, gap->index, SIZE_MAX) < scored->count)
+            buffer_append(reasons, &(reason){gap->index, span_of(gap->name), 1}, sizeof(reason));
+}
+
 /* A value counts as it did in the score, which is as no wilder than is believable. */
 static void measure(weight_source weights, usual_numbers usual, reason *r) {
     const usual_number *known = usual_numbers_find(usual, r->index);
@@ -84,6 +90,7 @@ static void pack_reason(const reason *r, buffer *out) {
 bool explain_example(explanation wanted, weight_source weights) {
     scoped_buffer list = {0};
     list_features(wanted.maker, wanted.example, &list);
+    list_gaps(wanted.gaps, wanted.scored, &list);
     reason *reasons = BUFFER_ITEMS(&list, reason);
     size_t count =
         list.size > 0 ? weigh(weights, wanted.maker->usual, reasons, BUFFER_COUNT(&list, reason)) : 0;

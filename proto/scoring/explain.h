@@ -3,12 +3,20 @@
 
 #include "proto/features/features.h"
 
+/* The feature that a gap in a named number adds. */
+typedef struct {
+    uint32_t index;
+    char name[80]; /* empty if the number's is not known */
+} named_gap;
+
 /* What is asked for. The maker must have kept the features' names. */
 typedef struct {
     const feature_maker *maker;
     size_t example;
     size_t most; /* features */
     buffer *out;
+    const buffer *gaps; /* of named_gap: all that the model has */
+    const row *scored;  /* the example's row, as it was completed */
 } explanation;
 
 /* Where an explanation learns how much of a score each feature accounts for. */

@@ -19,7 +19,7 @@ typedef struct {
     double probabilities[BATCH_ROWS][MOST_CLASSES];
 } stream;
 
-static void find_probabilities(stream *s) {
+static void find_truths(stream *s) {
     for (size_t i = 0; i < BATCH_ROWS; i++) {
         double total = 0;
         for (size_t k = 0; k < s->classes; k++) {
@@ -41,7 +41,7 @@ static void stream_init(stream *s, size_t classes) {
             s->values[i][j] = (float)(2 * random_real(&s->seed) + (double)j);
         s->rows[i] = (row){NULL, s->values[i], WIDTH};
     }
-    find_probabilities(s);
+    find_truths(s);
 }
 
 static batch batch_of(const stream *s) {
@@ -109,7 +109,7 @@ static void assert_follows_a_shift(model *m, stream *s) {
     assert_knows_the_truth(m, s);
     s->truth[1][0] += SHIFT;
     s->truth[1][1] -= SHIFT;
-    find_probabilities(s);
+    find_truths(s);
     learn_rows(m, s, 4 * (size_t)MILLION);
     assert_knows_the_truth(m, s);
 }

@@ -72,16 +72,16 @@ bool score_sums_add(score_sums *s, const percept_value *reply, size_t i, size_t 
     if (binary && !rank_row(&s->ranking, reply, i, actual == POSITIVE_PLACE))
         return false;
     s->ranked += 1;
-    bool has_probabilities = percept_get(reply, "probabilities") != NULL;
-    double total = sigmoid_sum(scores, count);
+    const percept_value *probabilities = percept_at(percept_get(reply, "probabilities"), i);
     for (size_t k = 0; k < count; k++) {
         double ranked_by =
-            has_probabilities && !binary ? log_odds_among(sigmoid(scores[k]), total) : scores[k];
+            probabilities && !binary ? log_odds_of(percept_number(percept_at(probabilities, k))) : scores[k];
         s->bins[bin_of(ranked_by)][binary ? actual == POSITIVE_PLACE : k == actual]++;
     }
-    if (!has_probabilities)
+    if (probabilities == NULL)
         return true;
-    double loss = -log(class_probability(scores, count, actual, binary));
+    double loss = -log(binary ? sigmoid(actual == POSITIVE_PLACE ? scores[0] : -scores[0])
+                              : percept_number(percept_at(probabilities, actual)));
     s->examples += 1;
     s->loss += loss;
     s->weight += weight;

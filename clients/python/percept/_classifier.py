@@ -93,15 +93,17 @@ class Classifier(Estimator):
         snapshot = self._snapshot()
         if not (self._shape.names and self._shape.numeric):
             return self._margins(self._weights_by_index(snapshot), snapshot["classes"]).T
-        probes = [{name: 1} for name in self._shape.names]
         if "numbers" not in snapshot:
-            scores = np.column_stack([self.decision_function([{}, *probes])])
+            scores = np.column_stack([self.decision_function([{}, *({name: 1} for name in self._shape.names)])])
             return np.transpose(scores[1:] - scores[0])
-        # A model that knows usual values fills a probe's gaps, and bounds its 1. But it says where each name lies.
+        # A model that knows usual values fills a probe's gaps, and bounds its value. But it says where each name lies,
+        # and that value tells the name from its crosses and from the gaps of the others.
+        probe = 0.8125
         by_index = dict(zip(snapshot["indices"].tolist(), snapshot["weights"]))
-        weights = [by_index[reasons[0]["index"]] if reasons else np.zeros(len(snapshot["bias"]))
-                   for reasons in self._ask(probes, 1).explanations or []]
-        return self._margins(np.reshape(weights, (len(probes), -1)), snapshot["classes"]).T
+        weights = [next((by_index[reason["index"]] for reason in reasons if reason["value"] == probe),
+                        np.zeros(len(snapshot["bias"])))
+                   for reasons in self._ask([{name: probe} for name in self._shape.names], 1000).explanations or []]
+        return self._margins(np.reshape(weights, (len(weights), -1)), snapshot["classes"]).T
 
     @property
     def intercept_(self) -> Floats:

@@ -14,7 +14,8 @@ extern const predictor_methods auto_methods;
 #define AUTO_CELL_METHODS                                                                                    \
     .number_bytes = sizeof(float), .set_outputs = auto_set_outputs, .feature_bytes = auto_feature_bytes,     \
     .teach_class = auto_teach_class, .score_class = auto_score_class, .memo_bytes = sizeof(auto_memo),       \
-    .write_memo = auto_write_memo, .terms = auto_terms, .weight = auto_weight, .describe = auto_describe
+    .write_memo = auto_write_memo, .is_softmax = auto_is_softmax, .terms = auto_terms,                       \
+    .weight = auto_weight, .describe = auto_describe
 
 bool auto_set_outputs(predictor *p, size_t count, resources r, fault *f);
 size_t auto_feature_bytes(const predictor *p, size_t outputs);

@@ -96,6 +96,11 @@ feature_facts auto_describe(const predictor *p, size_t position, size_t) {
                            (double)m->centre};
 }
 
+/* Weights that were migrated have no offset, and keep their meaning until they learn. */
+bool auto_is_softmax(const predictor *p) {
+    return auto_state_of(p)->sums.offset != 0;
+}
+
 term_set auto_terms(const predictor *p) {
     double factors[MOST_MEMBERS];
     auto_factors(p, factors);

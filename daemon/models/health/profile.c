@@ -285,6 +285,20 @@ void profile_list_alarms(profile *p, buffer *alarms) {
     pthread_mutex_unlock(&p->lock);
 }
 
+void profile_name_gaps(profile *p, usual_numbers numbers, unsigned bits, buffer *gaps) {
+    pthread_mutex_lock(&p->lock);
+    for (const usual_number *number = numbers.items; number < numbers.items + numbers.count; number++) {
+        if (number->gap_index == NO_GAP_FEATURE)
+            continue;
+        named_gap gap = {number->gap_index};
+        BUFFER_EACH (const profiled_field, field, &p->fields)
+            if (field->hash % ((uint64_t)1 << bits) == number->index)
+                snprintf(gap.name, sizeof gap.name, "%s is absent", field->name);
+        buffer_append(gaps, &gap, sizeof gap);
+    }
+    pthread_mutex_unlock(&p->lock);
+}
+
 void profile_report(profile *p, bool with_ranges, buffer *out) {
     pthread_mutex_lock(&p->lock);
     pack_map(out, profile_field_count(p));

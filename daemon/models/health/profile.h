@@ -56,6 +56,9 @@ void profile_list_alarms(profile *p, buffer *alarms);
 /* Writes the map `fields` of `stats`. A field's least and greatest numbers are users' own values. */
 void profile_report(profile *p, bool with_ranges, buffer *out);
 
+/* Appends a named_gap for each of the numbers whose gaps have a feature. */
+void profile_name_gaps(profile *p, usual_numbers numbers, unsigned bits, buffer *gaps);
+
 /* Whether it has alarms that no record holds. */
 bool profile_wants_record(profile *p);
 typedef enum { WRITE_IF_DUE, WRITE_IF_CHANGED, WRITE_ALWAYS } profile_writing;

@@ -13,7 +13,7 @@ static bool write_numbers(const model *m, delta_request wanted, const buffer *po
     if (e->task->write_served != NULL)
         e->task->write_served(e, out);
 
-    usual_numbers_pack(estimator_usual(e), out);
+    model_pack_reading(m, out);
     u32le *indices = pack_bin_room(field(out, "indices"), wanted.count * sizeof *indices);
     for (size_t i = 0; indices != NULL && i < wanted.count; i++)
         indices[i] = table_index(model_table(m), wanted.positions[i]);

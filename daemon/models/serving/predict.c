@@ -29,8 +29,11 @@ static bool check_explaining(const estimator *e, const batch *b, pace *pace, fau
     if (methods_of(p)->explain == NULL && methods_of(p)->weight == NULL)
         return refuse(f, "the algorithm %s cannot explain its answers", p->algorithm->name);
     size_t work = 0;
-    for (size_t i = 0; i < b->count; i++)
-        work += explaining_work(p, explained_features(&b->maker, i));
+    size_t numbers = estimator_usual(e).count;
+    for (size_t i = 0; i < b->count; i++) {
+        size_t gaps = numbers - size_min(numbers, row_number_count(&b->rows[i]));
+        work += explaining_work(p, explained_features(&b->maker, i) + gaps);
+    }
     if (work > MOST_EXPLAINING_WORK)
         return fail(
             f, FAULT_TOO_LARGE,
@@ -57,12 +60,14 @@ static bool explain_by_weights(const explained_score *s, explanation wanted) {
 }
 
 /* It is the highest score that is explained. */
-static bool pack_explanations(const estimator *e, const batch *b, size_t most, workspace *w, buffer *out,
+static bool pack_explanations(const model *m, const batch *b, size_t most, workspace *w, buffer *out,
                               fault *f) {
-    const predictor *p = &e->predictor;
-    size_t outputs = estimator_served_outputs(e);
+    const predictor *p = &m->estimator.predictor;
+    size_t outputs = estimator_served_outputs(&m->estimator);
+    scoped_buffer gaps = {0};
+    model_name_gaps(m, &gaps);
     pack_array(out, b->count);
-    if (!weight_view_begin(&w->weights, p))
+    if (gaps.failed || !weight_view_begin(&w->weights, p))
         return fail_memory(f);
     for (size_t i = 0; i < b->count; i++) {
         if (outputs == 0) {
@@ -71,10 +76,10 @@ static bool pack_explanations(const estimator *e, const batch *b, size_t most, w
         }
         size_t picked = class_picked(BUFFER_ITEMS(&w->scores, double) + i * outputs, outputs, false);
         explained_score s = {&w->weights, &w->scored_rows[i], &w->placement.rows[i], picked, outputs};
-        if (!(methods_of(p)->explain ? methods_of(p)->explain
-                                     : explain_by_weights)(&s, (explanation){&b->maker, i, most, out}))
+        if (!(methods_of(p)->explain ? methods_of(p)->explain : explain_by_weights)(
+                &s, (explanation){&b->maker, i, most, out, &gaps, s.x}))
             return fail_memory(f);
-        pace_spend(w->resources.pace, explaining_work(p, b->rows[i].count));
+        pace_spend(w->resources.pace, explaining_work(p, s.x->count));
         if (!pace_check_wanted(w->resources.pace, f))
             return false;
     }
@@ -90,7 +95,7 @@ bool model_predict(const model *m, const batch *b, prediction_extras extras, wor
         return false;
     pack_uint(field(reply, "version"), m->version);
     if (extras.explained > 0 &&
-        !pack_explanations(e, b, extras.explained, w, field(reply, "explanations"), f))
+        !pack_explanations(m, b, extras.explained, w, field(reply, "explanations"), f))
         return false;
     return !reply->out->failed || fail_memory(f);
 }

@@ -39,7 +39,7 @@ bool model_snapshot(const model *m, pace *p, fields *out, fault *f) {
     pack_uint(field(out, "examples"), m->estimator.examples);
     pack_uint(field(out, "mistakes"), m->estimator.mistakes);
     settings_report(&m->settings, out);
-    usual_numbers_pack(estimator_usual(&m->estimator), out);
+    model_pack_reading(m, out);
     SCOPED(weight_view_fini) weight_view v = {0};
     scoped_buffer positions = {0};
     table_list_by_index(model_table(m), &positions);

@@ -90,8 +90,13 @@ bool model_report_features(const model *m, feature_query query, pace *p, fields 
     ranked_feature *list = malloc(2 * most * sizeof *list);
     bool ok = list != NULL && weight_view_begin(&v, &m->estimator.predictor);
     size_t count = ok ? find_strongest(m, &v, wanted_class, most, list, p) : 0;
+    scoped_buffer gaps = {0};
+    model_name_gaps(m, &gaps);
     pack_array(field(out, "features"), count);
     for (size_t i = 0; i < count; i++) {
+        BUFFER_EACH (const named_gap, gap, &gaps)
+            if (gap->index == list[i].index)
+                list[i].name = span_of(gap->name);
         if (!query.with_names)
             list[i].name.size = 0;
         pack_feature(all, &list[i], wanted_class, out->out);

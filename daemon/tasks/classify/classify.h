@@ -68,3 +68,7 @@ static inline bool class_rehearses(const estimator *e, size_t target) {
     return methods_of(&e->predictor)->teach_class != NULL &&
            young_must_rehearse(&classifier_of(e)->young, target);
 }
+
+static inline link_function classify_link(const estimator *e) {
+    return link_for(e->predictor.is_binary, predictor_is_softmax(&e->predictor));
+}

@@ -82,7 +82,7 @@ static void fade(tracker_state *s) {
 
 static void count_for_precision(tracker_state *s, live_settings *live, bool binary, const answered *o) {
     double *cutoff = live_settings_cutoff(live, binary);
-    double probability = binary ? sigmoid(o->scores[0]) : confidence_of(o->scores, o->score_count, false);
+    double probability = binary ? sigmoid(o->scores[0]) : confidence_of(o->scores, o->score_count, o->link);
     bool is_hit = o->actual == (binary ? 1 : class_picked(o->scores, o->score_count, false));
     s->bins[is_hit][bin_of_probability(probability)] += o->weight;
     s->examples += 1;
@@ -98,7 +98,7 @@ static void count_for_precision(tracker_state *s, live_settings *live, bool bina
 void cutoff_note(cutoff_tracker *t, live_settings *live, const quality *q, const answered *o) {
     tracker_state *s = state_of(t);
     double kept = 1 - 1 / (double)q->window;
-    bool answers = !decision_abstains(&live->decision, o->scores, o->score_count, q->binary);
+    bool answers = !decision_abstains(&live->decision, o->scores, o->score_count, o->link);
     s->judged = s->judged * kept + 1;
     s->answers = faded(s->answers, kept) + answers;
     s->wrong_answers = faded(s->wrong_answers, kept) + (answers && o->picked != o->actual);

@@ -1,7 +1,6 @@
 #include "daemon/tasks/classify/quality.h"
 
 #include "daemon/tasks/sums.h"
-#include "proto/base/cpu.h"
 
 bool quality_start(quality *q, uint64_t window, bool binary, bool with_probabilities) {
     *q = (quality){.window = window, .binary = binary};
@@ -79,54 +78,30 @@ static void count_in_bin(quality *q, bool is_own, size_t bin, double count) {
 
 /* These return the probability of the actual class. Each of many classes is binned by the log-odds of
  * its probability, and most lie in the lowest bin, which needs no logarithm. */
-INLINE double count_classes(quality *q, const answered *o) {
-    enum { AT_ONCE = 8 };
-    double odds[MAX_CLASSES];
-    double totals[AT_ONCE] = {0};
+static double count_classes(quality *q, const answered *o) {
+    double probabilities[MAX_CLASSES];
     size_t count = o->score_count;
-    for (size_t k = 0; k < count; k++)
-        odds[k] = sigmoid(o->scores[k]);
-    size_t whole = count - count % AT_ONCE;
-    for (size_t k = 0; k < whole; k += AT_ONCE)
-        for (size_t j = 0; j < AT_ONCE; j++)
-            totals[j] += odds[k + j];
-    double total = ((totals[0] + totals[4]) + (totals[2] + totals[6])) +
-                   ((totals[1] + totals[5]) + (totals[3] + totals[7]));
-    for (size_t k = whole; k < count; k++)
-        total += odds[k];
-
-    double own = sigmoid(o->scores[o->actual]);
-    double lowest = total * sigmoid(-BINNED_LOG_ODDS);
+    find_probabilities(o->scores, count, o->link, probabilities);
+    double own = probabilities[o->actual];
+    double lowest = sigmoid(-BINNED_LOG_ODDS);
     size_t higher = 0;
-    odds[o->actual] = 0;
+    probabilities[o->actual] = 0;
     for (size_t k = 0; k < count; k++) {
-        double other = odds[higher] = odds[k];
+        double other = probabilities[higher] = probabilities[k];
         higher += other > lowest;
     }
-    odds[higher] = own;
+    probabilities[higher] = own;
     for (size_t n = 0; n <= higher; n++)
-        odds[n] = log_odds_among(odds[n], total);
-    for (size_t n = 0; n <= higher; n++)
-        count_in_bin(q, n == higher, score_bin(odds[n]), 1);
+        count_in_bin(q, n == higher, score_bin(log_odds_of(probabilities[n])), 1);
     count_in_bin(q, false, 0, (double)(count - 1 - higher));
-    return own / total;
-}
-
-FOR_AVX2 static double count_classes_with_avx2(quality *q, const answered *o) {
-    return count_classes(q, o);
-}
-
-FOR_AVX512 static double count_classes_with_avx512(quality *q, const answered *o) {
-    return count_classes(q, o);
+    return own;
 }
 
 static double count_scores(quality *q, const answered *o) {
-    if (!q->binary && cpu_has_avx512())
-        return count_classes_with_avx512(q, o);
     if (!q->binary)
-        return cpu_has_avx2() ? count_classes_with_avx2(q, o) : count_classes(q, o);
+        return count_classes(q, o);
     count_in_bin(q, o->actual, score_bin(o->scores[0]), 1);
-    return class_probability(o->scores, 1, o->actual, true);
+    return class_probability(o->scores, 1, o->actual, LINK_BINARY);
 }
 
 /* An example of a class that was new, or held back, had no probability, and is left out. */

@@ -52,6 +52,7 @@ typedef struct {
     size_t score_count;
     size_t actual;
     double weight;
+    link_function link;
     size_t picked; /* under any threshold, or SIZE_MAX if there was no class */
 } answered;
 

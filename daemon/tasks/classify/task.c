@@ -34,7 +34,8 @@ static bool predict(const estimator *e, const batch *b, size_t top, workspace *w
     if (!scoring_run(e, b, top > 0, w, f))
         return false;
     verdict_pack(&(verdict){&served, BUFFER_ITEMS(&w->scores, double), b->count,
-                            e->predictor.algorithm->gives_probabilities, e->settings->live.decision, top},
+                            e->predictor.algorithm->gives_probabilities, classify_link(e),
+                            e->settings->live.decision, top},
                  reply);
     return true;
 }
@@ -77,7 +78,7 @@ static double correction_weight(const estimator *e, const prediction *served, co
     if (!e->predictor.algorithm->gives_probabilities || !prediction_has_scores(served) ||
         !class_is_scored(served->scores, served->score_count, actual, binary))
         return 1;
-    double p = class_probability(served->scores, served->score_count, actual, binary);
+    double p = class_probability(served->scores, served->score_count, actual, classify_link(e));
     return 1 / fmax(1 - p, 1.0 / HEAVIEST);
 }
 

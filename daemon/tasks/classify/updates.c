@@ -5,17 +5,18 @@
 #include "proto/base/cpu.h"
 
 /* With many classes it is half the sum over them, which for two is the same. */
-static double brier_score(const answered *o, bool binary) {
+static double brier_score(const answered *o) {
     if (o->score_count == 0)
         return 1;
-    if (binary) {
-        double miss = 1 - class_probability(o->scores, 1, o->actual, true);
+    if (o->link == LINK_BINARY) {
+        double miss = 1 - class_probability(o->scores, 1, o->actual, o->link);
         return miss * miss;
     }
-    double total = sigmoid_sum(o->scores, o->score_count);
+    double probabilities[MAX_CLASSES];
+    find_probabilities(o->scores, o->score_count, o->link, probabilities);
     double sum = o->actual >= o->score_count;
     for (size_t k = 0; k < o->score_count; k++) {
-        double miss = sigmoid(o->scores[k]) / total - (k == o->actual);
+        double miss = probabilities[k] - (k == o->actual);
         sum += miss * miss;
     }
     return sum / 2;
@@ -30,13 +31,13 @@ static void judge_further(estimator *e, const training_batch *t, size_t i, const
     if (t->judgements == NULL)
         return;
     bool is_wrong = class_picked(o->scores, o->score_count, binary) != o->actual;
-    t->judgements[i] = (judgement){(float)o->weight, is_wrong, (float)brier_score(o, binary)};
+    t->judgements[i] = (judgement){(float)o->weight, is_wrong, (float)brier_score(o)};
 }
 
 /* The error's alarm and shadows go by the best score, since a moving threshold would move the error too. */
 INLINE void judge(estimator *e, training_batch *t, size_t i, const double *scores, size_t count) {
     classifier *c = classifier_of(e);
-    answered o = {scores, count, t->targets[i], batch_weight(t->batch, i)};
+    answered o = {scores, count, t->targets[i], batch_weight(t->batch, i), classify_link(e)};
     if (t->served != NULL && prediction_has_scores(&t->served[i])) {
         o.scores = t->served[i].scores;
         o.score_count = size_min(t->served[i].score_count, e->predictor.outputs);

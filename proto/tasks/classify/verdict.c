@@ -1,7 +1,5 @@
 #include "proto/tasks/classify/verdict.h"
 
-#include "proto/base/cpu.h"
-
 #include <stdlib.h>
 
 static void pack_labels(const verdict *v, buffer *out) {
@@ -10,7 +8,7 @@ static void pack_labels(const verdict *v, buffer *out) {
     pack_array(out, v->count);
     for (size_t i = 0; i < v->count; i++) {
         const double *scores = v->scores + i * columns;
-        if (decision_abstains(&v->decision, scores, columns, binary))
+        if (decision_abstains(&v->decision, scores, columns, v->link))
             pack_nil(out);
         else
             label_pack(out, classes_label(v->classes, decision_class(&v->decision, scores, columns, binary)));
@@ -48,13 +46,16 @@ static size_t rank_classes(const classes *all, const double *scores, ranked_clas
 
 static void pack_ranking(const verdict *v, const double *scores, ranked_class *ranking, buffer *out) {
     size_t count = size_min(rank_classes(v->classes, scores, ranking), v->top);
-    double total = classes_are_binary(v->classes) ? 1 : sigmoid_sum(scores, classes_count(v->classes));
+    double probabilities[MAX_CLASSES];
+    if (count > 0 && v->link != LINK_BINARY)
+        find_probabilities(scores, classes_count(v->classes), v->link, probabilities);
     pack_array(out, count);
     for (const ranked_class *r = ranking; r < ranking + count; r++) {
         fields map = fields_open(out);
         label_pack(field(&map, "label"), classes_label(v->classes, r->index));
         if (v->with_probabilities)
-            pack_double(field(&map, "probability"), sigmoid(r->score) / total);
+            pack_double(field(&map, "probability"),
+                        v->link == LINK_BINARY ? sigmoid(r->score) : probabilities[r->index]);
         else
             pack_double(field(&map, "score"), r->score);
     }
@@ -69,22 +70,6 @@ static void pack_top(const verdict *v, buffer *out) {
     free(ranking);
 }
 
-/* These are class_probability()'s. A binary model's one score gives that of its positive class. */
-INLINE void find_probabilities(const double *scores, size_t count, bool binary, double *restrict out) {
-    double total = 0;
-    for (size_t k = 0; k < count; k++)
-        out[k] = sigmoid(scores[k]);
-    for (size_t k = 0; k < count; k++)
-        total += out[k];
-    for (size_t k = 0; !binary && k < count; k++)
-        out[k] /= total;
-}
-
-FOR_AVX2 static void find_probabilities_with_avx2(const double *scores, size_t count, bool binary,
-                                                  double *out) {
-    find_probabilities(scores, count, binary, out);
-}
-
 static void pack_scores(const verdict *v, bool as_probabilities, buffer *out) {
     size_t columns = classes_columns(v->classes);
     bool binary = classes_are_binary(v->classes);
@@ -92,10 +77,8 @@ static void pack_scores(const verdict *v, bool as_probabilities, buffer *out) {
     pack_array(out, v->count);
     for (size_t i = 0; i < v->count; i++) {
         const double *scores = v->scores + i * columns;
-        if (as_probabilities && cpu_has_avx2())
-            find_probabilities_with_avx2(scores, columns, binary, probabilities);
-        else if (as_probabilities)
-            find_probabilities(scores, columns, binary, probabilities);
+        if (as_probabilities && columns > 0)
+            find_probabilities(scores, columns, v->link, probabilities);
         if (!binary)
             pack_array(out, columns);
         pack_doubles(out, as_probabilities ? probabilities : scores, columns);
@@ -113,16 +96,28 @@ void verdict_pack(const verdict *v, fields *reply) {
         pack_top(v, field(reply, "top"));
 }
 
-static bool read_delta(void *state, const mirror *, const object *delta, fault *f) {
-    return decision_read(state, delta, f);
+/* What a replica keeps beside its scorer's copy. */
+typedef struct {
+    decision decision;
+    link_function link;
+} answering;
+
+static bool read_delta(void *state, const mirror *m, const object *delta, fault *f) {
+    answering *own = state;
+    const object *given = object_get(delta, "softmax");
+    bool is_softmax = false;
+    bool ok = given == NULL || read_bool(given, "softmax", &is_softmax, f);
+    own->link = link_for(classes_are_binary(&m->classes), is_softmax);
+    return ok && decision_read(&own->decision, delta, f);
 }
 
 static bool answer(const mirror *m, const object *request, fields *reply, fault *f) {
+    const answering *own = m->task_state;
     scored_request r = {0};
     bool ok = predict_from_mirror(m, request, &r, f);
     if (ok)
         verdict_pack(&(verdict){&m->classes, BUFFER_ITEMS(&r.scores, double), r.count, m->gives_probabilities,
-                                *(const decision *)m->task_state, r.top},
+                                own->link, own->decision, r.top},
                      reply);
     buffer_fini(&r.scores);
     return ok;
@@ -133,7 +128,7 @@ const task_form form_classify = {
     .activity = "names classes",
     .targets = {label_read},
     .has_classes = true,
-    .state_bytes = sizeof(decision),
+    .state_bytes = sizeof(answering),
     .read_delta = read_delta,
     .answer = answer,
 };

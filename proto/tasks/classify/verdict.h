@@ -11,6 +11,7 @@ typedef struct {
     const double *scores; /* the columns of each example together */
     size_t count;
     bool with_probabilities;
+    link_function link;
     decision decision;
     size_t top; /* how many classes to rank, or 0 */
 } verdict;

@@ -177,10 +177,11 @@ def test_the_usual_value_follows_a_new_unit(daemon, learner, classes, factor):
 
 @any_learner
 @any_classes
-def test_common_gaps_that_carry_meaning_are_learned(daemon, learner, classes):
+@pytest.mark.parametrize("share", [0.3, 0.05])
+def test_gaps_that_carry_meaning_are_learned_and_named(daemon, learner, classes, share):
     def with_shy_rich(seed):
         columns, y = people(seed, 3000, classes)
-        is_shy = np.random.default_rng(seed + 100).random(len(y)) < 0.3
+        is_shy = np.random.default_rng(seed + 100).random(len(y)) < share
         columns["age"][is_shy], y[is_shy] = np.nan, classes - 1
         return columns, y, is_shy
 
@@ -188,8 +189,32 @@ def test_common_gaps_that_carry_meaning_are_learned(daemon, learner, classes):
     daemon.call("learn", packed=packed(*with_shy_rich(1)[:2]))
     columns, y, is_shy = with_shy_rich(2)
     is_wrong = daemon.call("predict", packed=packed(columns))["labels"] != y
-    assert is_wrong[is_shy].mean() < 0.02
+    assert is_wrong[is_shy].mean() < 0.006 / share
     assert is_wrong[~is_shy].mean() < (0.12 if classes == 2 else 0.2)
+    label, reasons = reasons_for(daemon, without(USUAL, "age"))
+    assert label == classes - 1 and next(iter(reasons)) == "age is absent"
+    assert "age is absent" in [strong["feature"] for strong in daemon.call("features")["features"]]
+    assert "age is absent" not in reasons_for(daemon, USUAL)[1]
+
+
+@any_learner
+def test_one_wild_value_at_most_doubles_the_range_and_many_are_believed(daemon, learner):
+    train(daemon, learner, 2)
+    before = known(daemon, "age")
+    daemon.call("learn", x={**USUAL, "age": 1e9}, y=1)
+    once = known(daemon, "age")
+    assert once["most"] - once["least"] <= 2.01 * (before["most"] - before["least"])
+    daemon.call("learn", examples=[{"x": {**USUAL, "age": 1e9}, "y": 1}] * 3)
+    assert known(daemon, "age")["most"] > 40 + 30 * 12
+
+
+def test_a_constant_column_explains_nothing_and_is_not_missed(daemon):
+    create(daemon, "auto", 2)
+    columns, y = people(1, 3000, 2)
+    daemon.call("learn", packed=packed({**columns, "version": np.full(3000, 9)}, y))
+    assert "version" not in reasons_for(daemon, {**USUAL, "version": 9})[1]
+    with_it, without_it = scores(daemon, {**USUAL, "version": 9}, USUAL)
+    assert with_it == without_it
 
 
 @any_learner
@@ -350,6 +375,20 @@ def test_a_contribution_is_what_the_score_would_lose_at_the_usual_value(daemon, 
         with_it, without_it = np.reshape(scores(daemon, x, without(x, name)), (2, -1))[:, label if classes > 2 else 0]
         assert reasons[name]["usual"] == known(daemon, name)["usual"]
         assert reasons[name]["contribution"] == pytest.approx(with_it - without_it)
+
+
+def test_a_cross_with_a_gap_keeps_both_names(daemon):
+    train(daemon, "auto", 2, crosses=[["age", "children"]])
+    assert "age * children" in reasons_for(daemon, {"children": 2})[1]
+
+
+def test_the_coefficients_are_the_columns_own_beside_crosses_and_gaps(daemon):
+    columns, y = people(1, 3000, 2)
+    columns["share"][y * np.arange(3000) % 7 == 1] = np.nan
+    settings = {"crosses": [["age", "children"]]}
+    model = percept.Classifier(daemon.address, "m", settings=settings).fit(pd.DataFrame(columns), y)
+    weights = {strong["feature"]: strong["weight"] for strong in daemon.call("features", model="m")["features"]}
+    assert list(model.coef_[0]) == pytest.approx([weights[name] for name in columns])
 
 
 @any_classes

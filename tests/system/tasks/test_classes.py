@@ -1,6 +1,7 @@
 """Named features, many classes and explanations, on the wire."""
 
 import numpy as np
+import percept
 import pytest
 from harness import ALGORITHMS, LINEAR, dense, stream
 
@@ -44,7 +45,34 @@ def test_the_probabilities_of_auto_are_a_softmax_of_its_scores(daemon, classes):
     assert np.mean(reply["labels"] == x[:, :3].argmax(axis=1)) > 0.8
     assert scores.max(axis=1).mean() == pytest.approx(-16, abs=0.5)
     odds = np.exp(scores)
-    np.testing.assert_allclose(reply["probabilities"], odds / odds.sum(axis=1, keepdims=True), atol=1e-5)
+    np.testing.assert_allclose(reply["probabilities"], odds / odds.sum(axis=1, keepdims=True), atol=1e-12)
+
+
+def test_the_softmax_holds_at_every_door_for_scores_far_from_the_usual(daemon, write):
+    x = np.exp(np.random.default_rng(0).normal(3, 1, (20000, 1))).astype("f4")
+    y = np.digitize(x[:, 0], [10, 25, 60])
+    daemon.call("create", classes=[0, 1, 2, 3], abstain_below=0.6)
+    daemon.call("learn", packed=dense(x, y))
+    x, y = x[-2000:], y[-2000:]
+    reply = daemon.call("predict", packed=dense(x), top=1)
+    scores = np.array(reply["scores"])
+    assert (np.sort(scores)[:, -2] > 5).any(), "two sigmoids would be at 1"
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    softmax = odds / odds.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(reply["probabilities"], softmax, atol=1e-12)
+    np.testing.assert_allclose([best["probability"] for (best,) in reply["top"]], softmax.max(axis=1))
+    assert [label is None for label in reply["labels"]] == list(softmax.max(axis=1) < 0.6)
+    assert daemon.call("snapshot")["softmax"]
+    with percept.Replica(daemon.address) as replica:
+        np.testing.assert_array_equal(replica.predict(x).probabilities, reply["probabilities"])
+
+    loss = -np.log(softmax[np.arange(len(y)), y]).mean()
+    rows = "".join(f"{label} 0:{float(value)!r}\n" for label, (value,) in zip(y, x))
+    assert daemon.json("eval", write("tiers.svm", rows))["log_loss"] == pytest.approx(loss)
+    before = daemon.call("stats")["lifetime"]["log_loss"]
+    daemon.call("predict", packed={**dense(x), "keys": list(range(2000))})
+    daemon.call("label", examples=[{"key": key, "y": int(label)} for key, label in enumerate(y)])
+    assert daemon.call("stats")["lifetime"]["log_loss"] == pytest.approx((10 * before + loss) / 11)
 
 
 @pytest.mark.large
