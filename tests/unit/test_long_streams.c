@@ -100,7 +100,8 @@ static void assert_knows_the_truth(const model *m, const stream *s) {
     for (size_t i = 0; i < BATCH_ROWS; i++) {
         const double *scores = BUFFER_ITEMS(&w.scores, double) + i * p->outputs;
         for (size_t k = 0; k < s->classes; k++)
-            error += fabs(class_probability(scores, p->outputs, k, p->is_binary) - s->probabilities[i][k]);
+            error += fabs(class_probability(scores, p->outputs, k, link_for(p->is_binary, true)) -
+                          s->probabilities[i][k]);
     }
     assert_near(error / (double)(BATCH_ROWS * s->classes), 0, 0.015);
 }
