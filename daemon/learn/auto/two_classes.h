@@ -7,7 +7,7 @@
 #include "daemon/learn/auto/standardise.h"
 
 static const contest_rules two_class_contest = {MOST_MEMBERS, .memory = 150, .stretch_rate = 0.5,
-                                                .handicaps = {[RESTLESS] = 3}};
+                                                .handicaps = {[RESTLESS] = 5}};
 
 /* Rows ahead, whose cells are fetched. */
 enum { PREFETCH_ROWS = 2 };

@@ -123,7 +123,7 @@ def follow_classes(daemon, x, y, weights, columns):
             assert_same_trees(daemon, plain)
             served = np.reshape(daemon.call("predict", packed=dense(x[:30]))["scores"], (30, columns))
             expected = [plain.predict(x[j], rows[j] @ linear.weights()) for j in range(30)]
-            np.testing.assert_allclose(served, expected, atol=1e-6)
+            np.testing.assert_allclose(served, expected, rtol=1e-6, atol=1e-6)  # the linear part is float32
     return plain
 
 

@@ -104,7 +104,7 @@ class Contest:
         self.stretches = np.clip(self.stretches, 0.01, 10)
         self.losses = (self.losses + importance * losses) / (1 + importance * losses.mean() / self.memory)
         shares = softmax(-2 * self.losses - self.handicaps)
-        shares[shares <= 0.02 * shares.max()] = 0
+        shares[shares <= shares.max() / 16] = 0
         self.shares = shares / shares.sum()
 
 
@@ -191,7 +191,7 @@ class TwoClasses(Members):
 
     def __init__(self, size, label_delay=1024):
         super().__init__(size, 2, 1, label_delay)
-        self.contest = Contest([1, 2, 1, 1], [0.25] * 4, [0, 0, 0, 3], memory=150, stretch_rate=0.5)
+        self.contest = Contest([1, 2, 1, 1], [0.25] * 4, [0, 0, 0, 5], memory=150, stretch_rate=0.5)
 
     def factors(self):
         return self.contest.shares * self.contest.stretches
