@@ -14,9 +14,10 @@
 #include "daemon/learn/auto/members.h"
 
 #define SHARPNESS 2.0
-#define LEAST_SHARE 0.0625F /* of the greatest. A smaller one is 0, which spares scoring and publishing it.  \
-                             */
-#define FIRST_LOSS 8.0      /* a stretch's rate falls with the recent loss, which starts as if it were this */
+#define LEAST_SHARE                                                                                          \
+    0.0625F            /* of the greatest. A smaller one is 0, which spares scoring and publishing it.       \
+                        */
+#define FIRST_LOSS 8.0 /* a stretch's rate falls with the recent loss, which starts as if it were this */
 #define HIGHEST_RATE 0.1
 #define WIDEST_MARGIN 4.0F
 #define LEAST_STRETCH 0.01

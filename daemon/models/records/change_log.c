@@ -116,10 +116,12 @@ bool change_log_prefers_rows(const change_log *log) {
     return prefers_rows_with(log, 0);
 }
 
-/* A longer log would save writing, and a shorter one room on the disk. */
+/* A longer log would save writing. This one, between two checkpoints, keeps the folder within three and a
+ * half times the model. */
 bool change_log_is_full(const change_log *log) {
+    enum { LONGEST_LOG_PERCENT = 147 };
     size_t bytes = size_max(change_log_checkpoint_bytes(log), table_bytes(model_table(log->model)));
-    return log->logged_bytes + change_log_record_bytes(log) > bytes + bytes / 2;
+    return log->logged_bytes + change_log_record_bytes(log) > bytes * LONGEST_LOG_PERCENT / 100;
 }
 
 void change_log_note_batch(change_log *log, const batch *b, logged_extras extras, pace *p) {
