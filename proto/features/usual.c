@@ -20,7 +20,9 @@ bool usual_numbers_read(usual_numbers *all, const object *delta, fault *f) {
     const object *given = object_get(delta, "numbers");
     const void *items = NULL;
     *all = (usual_numbers){0};
-    if (given != NULL && !read_elements(given, "numbers", sizeof(usual_number), &items, &all->count, f))
+    if (given == NULL)
+        return true;
+    if (!read_elements(given, "numbers", sizeof(usual_number), &items, &all->count, f))
         return false;
     all->items = items;
     for (size_t n = 0; n < all->count; n++)

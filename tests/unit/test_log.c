@@ -137,7 +137,7 @@ static bool replays_alike(const algorithm *writer, const algorithm *reader, char
     teach_noise(m[0], &(uint64_t){1}, 1, 2400, 2);
     buffer run = {0};
     assert_true(change_log_prefers_rows(&log) && change_log_take_rows(&log, &run));
-    ((char *)memmem(run.data, run.size, "format", strlen("format")))[strlen("format")] = format;
+    ((char *)memmem(buffer_span(&run).data, run.size, "format", strlen("format")))[strlen("format")] = format;
     replay r = {.model = m[1]};
     bool ok = replay_log_record(&r, span_after(buffer_span(&run), sizeof(uint32_t)), f);
     assert_ptr_equal(replay_finish(&r, true, f)->estimator.predictor.algorithm, present);

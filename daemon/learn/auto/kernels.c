@@ -18,6 +18,10 @@ INLINE void multiply_halves(const float *weights, size_t count, const row *x, do
 
 static void multiply(const predictor *p, const row *positions, size_t block, size_t members,
                      double *products) {
+    if (positions->count == 0) { /* the table may have no cells yet */
+        memset(products, 0, members * (p->is_binary ? 1 : LANES) * sizeof *products);
+        return;
+    }
     if (p->is_binary) {
         multiply_halves(((const two_class_cell *)table_cell(&p->table, 0, 0))->weights, 1, positions,
                         products);

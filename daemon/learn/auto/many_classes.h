@@ -142,7 +142,7 @@ INLINE void judge_rivals(const class_work *w, size_t own_class, double importanc
         lanes misses =
             only_where(LANE_NUMBERS == (int32_t)(own_class % LANES), all_lanes(1)) - odds / sum_of(odds);
         round.losses[k] = sum_of(misses * misses) / 2;
-        round.errors[k] = rivals[k][own_class % LANES] < top;
+        round.errors[k] = (float)(rivals[k][own_class % LANES] < top);
         float pull = sum_of(misses * rivals[k]) * (float)at_least(SLOW_STRETCH / (double)stretch, 1);
         if (k == STEADY_RIVAL)
             round.pulls[k] = within(all_lanes(pull), -WIDEST_MARGIN, WIDEST_MARGIN)[0];
@@ -199,7 +199,7 @@ INLINE void learn_what_serves(const class_work *w, const training *t, const doub
     s->offset = softmax_offset(s->offset, top, at_most(s->t, OFFSET_MEMORY));
     if (t->is_catching_up)
         return;
-    if ((double)(own_class / LANES) == s->watched_block)
+    if (own_class / LANES == (size_t)s->watched_block)
         judge_rivals(w, own_class, importance);
     double stands_for = judging_weight(s, served[own_class] >= top);
     if (stands_for > 0)
@@ -218,9 +218,10 @@ INLINE void learn_many_classes(predictor *p, const training *t, double *served) 
     }
 
     size_t first_class = t->class_count > 0 ? t->classes[0] : 0;
-    class_block *home = block_at(p, first_class / LANES);
+    size_t first_block = first_class / LANES;
+    class_block *home = block_at(p, first_block);
     if (delay_count_example(p, t)) {
-        s->watched_block = (double)(first_class / LANES);
+        s->watched_block = (double)first_block;
         memcpy(s->old_biases, home->biases[STEADY], sizeof s->old_biases);
     }
     double class_examples = home->examples[first_class % LANES] += 1;
