@@ -4,7 +4,10 @@
  * judged on its overconfidence. Its loss is the recent squared error of its probabilities (Brier score), and
  * its share follows from that, as in exponential weights (Vovk, 1990):
  *
- *     share ∝ exp(−2 · loss − handicap)
+ *     share ∝ exp(−2 · loss − handicap) · min(1, stretch / 0.2)²
+ *
+ * The last factor is for streams with little to learn. There a jumpy rival is stretched to almost nothing, so
+ * it gives even odds, and its loss is low enough to win by chance, though its classes are coin tosses.
  *
  * The past fades with each error, not with each example: the sums reach back over so much of the rivals' mean
  * squared error. That is some thousands of examples of a usual stream, far more where positives are rare, and
@@ -14,15 +17,15 @@
 #include "daemon/learn/auto/members.h"
 
 #define SHARPNESS 2.0
-#define LEAST_SHARE                                                                                          \
-    0.0625F            /* of the greatest. A smaller one is 0, which spares scoring and publishing it.       \
-                        */
+/* Of the greatest share. A smaller one is 0, which spares scoring and publishing it. */
+#define LEAST_SHARE 0.0625F
 #define FIRST_LOSS 8.0 /* a stretch's rate falls with the recent loss, which starts as if it were this */
 #define HIGHEST_RATE 0.1
 #define WIDEST_MARGIN 4.0F
 #define LEAST_STRETCH 0.01
 #define MOST_STRETCH 10.0
-#define SLOW_STRETCH 0.3 /* a smaller one is pulled as hard as this, or it would never grow back */
+#define MUTED_STRETCH 0.2F /* a smaller one costs a rival some of its share */
+#define SLOW_STRETCH 0.3   /* a smaller one is pulled as hard as this, or it would never grow back */
 
 typedef struct {
     size_t rivals;
@@ -75,7 +78,8 @@ INLINE void contest_judge(contest *c, const contest_rules *rules, const contest_
     half_lanes merits = as_floats(-SHARPNESS * DOUBLES_AT(c->losses, 0)) - HALF_AT(rules->handicaps, 0);
     truths competes = LANE_NUMBERS < (int32_t)rules->rivals;
     lanes all = where(competes, joined(merits, merits), all_lanes(-INFINITY));
-    lanes shares = exponentials(all - greatest_of(all));
-    shares = only_where(competes & (shares > LEAST_SHARE), shares);
+    lanes voices = lesser(both * (1 / MUTED_STRETCH), all_lanes(1));
+    lanes shares = only_where(competes, exponentials(all - greatest_of(all)) * voices * voices);
+    shares = only_where(shares > LEAST_SHARE * greatest_of(shares), shares);
     DOUBLES_AT(c->shares, 0) = as_doubles(low_half(shares / sum_of(shares)));
 }

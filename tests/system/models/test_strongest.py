@@ -31,10 +31,17 @@ def test_the_weights_are_those_that_explain_a_prediction(daemon, algorithm):
 
 
 def test_a_number_is_ranked_by_its_effect_whatever_its_unit(daemon):
-    in_cents = [{**order, "x": {**order["x"], "amount": order["x"]["amount"] * 100}} for order in orders(1, 3000)]
-    daemon.call("create", algorithm="auto", crosses=[["country", "coupon"]])
-    serve_and_label(daemon, in_cents, 500, step=500)
-    assert names(daemon)[:2] == ["amount", "age"] and "country=dk * coupon=vip" in names(daemon, top=99)
+    strengths = {}
+    for model, unit in ("euros", 1), ("cents", 100):
+        priced = [{**order, "x": {**order["x"], "amount": order["x"]["amount"] * unit}} for order in orders(1, 3000)]
+        daemon.call("create", model=model, algorithm="auto", crosses=[["country", "coupon"]])
+        serve_and_label(daemon, priced, 500, step=500, model=model)
+        found = daemon.call("features", model=model, top=99)["features"]
+        strengths[model] = {each["feature"]: each["strength"] for each in found}
+    ranked = list(strengths["cents"])
+    assert ranked[0] == "amount" and "country=dk * coupon=vip" in ranked
+    assert [name for name in ranked if name in ("amount", "age", "refund")] == ["amount", "age", "refund"]
+    assert strengths["cents"] == pytest.approx(strengths["euros"], abs=0.001)
 
 
 def test_each_class_has_its_own_and_indices_stay_indices(daemon):

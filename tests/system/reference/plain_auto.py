@@ -103,7 +103,7 @@ class Contest:
         self.stretches *= 1 + min(importance * self.stretch_rate / (self.losses.mean() + 8), 0.1) * pulls
         self.stretches = np.clip(self.stretches, 0.01, 10)
         self.losses = (self.losses + importance * losses) / (1 + importance * losses.mean() / self.memory)
-        shares = softmax(-2 * self.losses - self.handicaps)
+        shares = softmax(-2 * self.losses - self.handicaps) * np.minimum(self.stretches / 0.2, 1)**2
         shares[shares <= shares.max() / 16] = 0
         self.shares = shares / shares.sum()
 
