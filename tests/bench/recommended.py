@@ -131,7 +131,7 @@ def use_disk(requests):
             assert started.send_raw(frame)["ok"]
             sent, folder = sent + len(frame), max(folder, started.disk())
         written, stats = started.bytes_written(), started.call("stats")
-        if stats["restore_points"]:
+        if len(stats["restore_points"]) > 1:
             return None
         started.kill()
         begin = time.perf_counter()
@@ -141,7 +141,7 @@ def use_disk(requests):
 
 
 def without_points(measure):
-    """A run that crosses into the next ten minutes gets a restore point, and is made again."""
+    """A run that crosses into the next ten minutes gets a second restore point, and is made again."""
     while (figures := measure()) is None:
         pass
     return figures
