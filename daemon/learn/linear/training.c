@@ -23,21 +23,25 @@ bool ovr_prepare(predictor *p, row_set rows, resources, training *t, fault *f) {
            fail_memory(f);
 }
 
-/* Its scratch begins at the start of a cache line. */
-INLINE running_column begin_example(predictor *p, const training *t, size_t output) {
+/* Its scratch begins at the start of a cache line. It is filled in place, since reading back a struct that was
+ * just written in pieces stalls the processor for a fifth of a perceptron's whole step. */
+INLINE void begin_example(running_column *run, predictor *p, const training *t, size_t output) {
     char *scratch = t->scratch->data + -(uintptr_t)t->scratch->data % CACHE_LINE;
-    running_column run = {{.lambda = p->lambda,
-                           .parameters = p->parameters,
-                           .kernels = columns_of(p)->kernels,
-                           .scratch = (double *)(void *)scratch,
-                           .memo = t->memo,
-                           .usual_target = t->usual_target,
-                           .spread = t->spread,
-                           .general_count = t->general_count},
-                          p,
-                          t->pace};
-    column_select(p, output, &run.column);
-    return run;
+    column *c = &run->column;
+    column_select(p, output, c);
+    c->lambda = p->lambda;
+    c->parameters = p->parameters;
+    c->kernels = columns_of(p)->kernels;
+    c->scratch = (double *)(void *)scratch;
+    c->touched = false;
+    c->ahead = NULL;
+    c->judged = NULL;
+    c->memo = t->memo;
+    c->usual_target = t->usual_target;
+    c->spread = t->spread;
+    c->general_count = t->general_count;
+    run->predictor = p;
+    run->pace = t->pace;
 }
 
 static bool outgrows_cache(const table *t) {
@@ -93,7 +97,8 @@ static double learn_number(const predictor *p, const training *t, column *c) {
 
 void ovr_learn(predictor *p, const training *t, double *scores) {
     const learner *l = learner_of(p);
-    running_column run = begin_example(p, t, 0);
+    running_column run;
+    begin_example(&run, p, t, 0);
     column *c = &run.column;
     if (p->objective == OBJECTIVE_CLASSES && !p->is_binary) {
         learn_against_rest(p, t, c, scores);
@@ -111,7 +116,8 @@ void ovr_learn(predictor *p, const training *t, double *scores) {
 }
 
 void ovr_teach_class(predictor *p, const training *t, const row *positions, bool is_own, double weight) {
-    running_column run = begin_example(p, t, t->classes[0]);
+    running_column run;
+    begin_example(&run, p, t, t->classes[0]);
     learner_of(p)->learn(&run.column, positions, is_own ? 1 : -1, weight);
     predictor_note_row(p, positions, run.column.touched);
     pace_spend(t->pace, (positions->count + 1) * learner_of(p)->slots);
