@@ -119,7 +119,7 @@ static void compare_learning(const algorithm *a, const kernels *vector, bool lea
             scored.count -= learns_rewards; /* the last feature only counts tries */
             double expected = learner_score(l, &c, &scored);
             double y = random_real(&seed) > 0 ? 1 : learns_rewards - 1;
-            c.general_count = scored.count / 2;
+            c.example = &(training){.general_count = scored.count / 2};
             assert_true(l->learn(&c, &s.x, y, 1.5) == expected);
         }
     }

@@ -74,7 +74,7 @@ INLINE double learn_reward(const column *c, const row *x, double y) {
     }
     members_rates(&ensemble_choosers, s->nonzeros / s->t, &u.rates);
     find_directions(c, x->count, &u);
-    pool_specific_features(c->general_count, x->count, &u);
+    pool_specific_features(c->example->general_count, x->count, &u);
     descend(e, x, &u, &loss, 1);
     return served;
 }

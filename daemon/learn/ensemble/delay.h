@@ -68,7 +68,7 @@ INLINE void score_now_and_then(ensemble e, const row *x, double *present, double
 INLINE void delay_scores(const column *c, const row *x, double label_delay, double *present, double *judged) {
     ensemble e = ensemble_of(c);
     state *s = e.state;
-    const memo *then = c->memo;
+    const memo *then = c->example->memo;
     if (s->t > s->period_end)
         start_period(s, label_delay);
     score_now_and_then(e, x, present, judged);

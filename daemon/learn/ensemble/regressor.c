@@ -52,7 +52,7 @@ INLINE double learn_number(const column *c, const row *x, double y, double weigh
         *c->judged = judged[leader];
     for (size_t k = 0; k < MEMBERS; k++)
         judged[k] -= y;
-    judge_members(&s->contest, judged, weight, s->t, c->spread, fabs(y - c->usual_target));
+    judge_members(&s->contest, judged, weight, s->t, c->example->spread, fabs(y - c->example->usual_target));
 
     update u = {.error = weight};
     s->bias_energy += weight;

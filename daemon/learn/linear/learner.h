@@ -15,16 +15,11 @@ typedef struct {
     double lambda;
     const double *parameters;
     const kernels *kernels;
-    double *scratch;  /* the learner's `scratch` doubles a feature, and SCRATCH_MARGIN more */
-    bool touched;     /* the learner sets this when it writes the cells of the row's features */
-    const row *ahead; /* if given, a sparse row soon to come, whose cells the learner prefetches */
-    double *judged;   /* if given, a learner that is judged by another score leaves that there */
-
-    /* As in `training`. */
-    const void *memo;
-    double usual_target;
-    double spread;
-    size_t general_count;
+    double *scratch;         /* the learner's `scratch` doubles a feature, and SCRATCH_MARGIN more */
+    bool touched;            /* the learner sets this when it writes the cells of the row's features */
+    const row *ahead;        /* if given, a sparse row soon to come, whose cells the learner prefetches */
+    double *judged;          /* if given, a learner that is judged by another score leaves that there */
+    const training *example; /* what else is known of the one being learned */
 } column;
 
 typedef struct {

@@ -36,9 +36,9 @@ static double learn(column *c, const row *x, double y, double weight) {
 static double learn_number(column *c, const row *x, double y, double weight) {
     state *s = c->state;
     double served = score(c, x);
-    double loss = fabs(y - served) - c->parameters[EPSILON] * c->spread;
+    double loss = fabs(y - served) - c->parameters[EPSILON] * c->example->spread;
     if (loss > 0) {
-        double tau = fmin(weight * c->parameters[CAP] * c->spread, loss / (row_square(x) + 1));
+        double tau = fmin(weight * c->parameters[CAP] * c->example->spread, loss / (row_square(x) + 1));
         column_add(c, x, copysign(tau, y - served));
         s->bias += copysign(tau, y - served);
     }

@@ -72,8 +72,8 @@ static double learn_number(column *c, const row *x, double y, double weight) {
     const state *s = c->state;
     double dot = scaled_dot(c, s->scale, x);
     double served = dot + s->bias;
-    double loss = fmax(fabs(y - served) - c->parameters[EPSILON] * c->spread, 0);
-    descend(c, x, dot, weight, copysign(c->spread, y - served), loss / (row_square(x) + 1));
+    double loss = fmax(fabs(y - served) - c->parameters[EPSILON] * c->example->spread, 0);
+    descend(c, x, dot, weight, copysign(c->example->spread, y - served), loss / (row_square(x) + 1));
     return served;
 }
 

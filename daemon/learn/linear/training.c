@@ -11,7 +11,6 @@ enum { CACHE_LINE = 64, CACHED_BYTES = 4 << 20, PREFETCH_ROWS = 2, PREFETCH_COLU
 typedef struct {
     column column;
     predictor *predictor;
-    pace *pace;
 } running_column;
 
 bool ovr_prepare(predictor *p, row_set rows, resources, training *t, fault *f) {
@@ -23,8 +22,8 @@ bool ovr_prepare(predictor *p, row_set rows, resources, training *t, fault *f) {
            fail_memory(f);
 }
 
-/* Its scratch begins at the start of a cache line. It is filled in place, since reading back a struct that was
- * just written in pieces stalls the processor for a fifth of a perceptron's whole step. */
+/* Its scratch begins at the start of a cache line. It is filled in place, since reading back a struct that
+ * was just written in pieces stalls the processor for a fifth of a perceptron's whole step. */
 INLINE void begin_example(running_column *run, predictor *p, const training *t, size_t output) {
     char *scratch = t->scratch->data + -(uintptr_t)t->scratch->data % CACHE_LINE;
     column *c = &run->column;
@@ -36,12 +35,8 @@ INLINE void begin_example(running_column *run, predictor *p, const training *t, 
     c->touched = false;
     c->ahead = NULL;
     c->judged = NULL;
-    c->memo = t->memo;
-    c->usual_target = t->usual_target;
-    c->spread = t->spread;
-    c->general_count = t->general_count;
+    c->example = t;
     run->predictor = p;
-    run->pace = t->pace;
 }
 
 static bool outgrows_cache(const table *t) {
@@ -140,7 +135,7 @@ void column_rescale(column *c, double scale, double least) {
         for (size_t i = start; i < all->rescaled_count; i++)
             if (cells[i] != 0) /* a page that was never written stays unmapped */
                 cells[i] = fabs(cells[i]) < least_kept ? 0 : cells[i] * scale;
-        pace_spend(run->pace, all->rescaled_count - start);
+        pace_spend(c->example->pace, all->rescaled_count - start);
     }
     all->rescaled_cells = NULL;
     all->rescaled_count = 0;
