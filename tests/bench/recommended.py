@@ -131,8 +131,6 @@ def use_disk(requests):
             assert started.send_raw(frame)["ok"]
             sent, folder = sent + len(frame), max(folder, started.disk())
         written, stats = started.bytes_written(), started.call("stats")
-        if len(stats["restore_points"]) > 1:
-            return None
         started.kill()
         begin = time.perf_counter()
         assert started.start().examples() == stats["examples"]
@@ -140,11 +138,11 @@ def use_disk(requests):
                 time.perf_counter() - begin]
 
 
-def without_points(measure):
-    """A run that crosses into the next ten minutes gets a second restore point, and is made again."""
-    while (figures := measure()) is None:
-        pass
-    return figures
+def within_ten_minutes(measure):
+    """A run that crosses into the clock's next ten minutes gets one more restore point, and is made again."""
+    period = time.time() // 600
+    figures = measure()
+    return figures if time.time() // 600 == period else measure()
 
 
 def disk(rig):
@@ -157,7 +155,7 @@ def disk(rig):
               ("table", 100, lambda: named_batches(frame, 100)),
               ("table, late labels", 100, lambda: late_batches(frame, 100))]
     for name, size, requests in loads:
-        sent, written, model, folder, start = without_points(lambda: use_disk(requests()))
+        sent, written, model, folder, start = within_ten_minutes(lambda: use_disk(requests()))
         row(name, str(size), f"{sent:,.0f} B", f"{written:,.0f} B", f"{written / sent:.1f}×",
             f"{model / 2**20:.2f} MiB", f"{folder / 2**20:.1f} MiB", f"{folder / model:.1f}×", f"{start:.2f} s")
 
